@@ -1,0 +1,1 @@
+"""Household surveys to comparable welfare in PPP dollars."""

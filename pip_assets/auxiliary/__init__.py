@@ -1,0 +1,1 @@
+"""The price framework, CPI, PPP, population, national accounts and grouped means."""

@@ -1,0 +1,1 @@
+"""The YAML vocabulary and its checks."""

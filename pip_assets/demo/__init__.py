@@ -1,0 +1,1 @@
+"""The synthetic example workspace."""

@@ -1,0 +1,1 @@
+"""Fingerprints, planning, and executing a plan on a worker pool."""

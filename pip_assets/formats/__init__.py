@@ -1,0 +1,1 @@
+"""Reading and writing Stata, Parquet and other tables."""

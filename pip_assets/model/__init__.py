@@ -1,0 +1,1 @@
+"""Ids, findings, outcomes, errors and the values that packages hand to one another."""

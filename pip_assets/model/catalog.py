@@ -1,0 +1,63 @@
+"""What a source lists, and how it hands a file over."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import Struct
+
+from pip_assets.model.findings import Finding
+
+
+class CatalogEntry(Struct, frozen=True, omit_defaults=True):
+    """One survey file. `survey_id` always parses."""
+
+    survey_id: str
+    file_name: str
+    checksum: str  # Empty for a new file in a folder: it is hashed while it is copied.
+    location: str = ""  # A folder's relative path, with forward slashes.
+    stamp: str = ""  # A folder's size and time for `checksum`; empty when too recent to trust.
+    columns: dict[str, str] = {}  # The server's own columns, as listed.
+
+
+class Catalog(Struct, frozen=True):
+    entries: dict[str, CatalogEntry]  # By survey_id; never empty.
+    waiting: frozenset[str] = frozenset()  # Entries that are still being copied.
+    findings: tuple[Finding, ...] = ()  # Such as files that are not named as surveys.
+
+
+class Sink(Protocol):
+    """Where a delivery goes. Its own failures are `StoreError`s, which sources let pass."""
+
+    def write(self, chunk: bytes | memoryview) -> None: ...
+
+    def restart(self) -> None:
+        """Drop what was written, before another attempt."""
+
+    def sha256(self) -> str:
+        """The hash of what was written."""
+
+    def flushed_path(self) -> Path:
+        """The file that holds what was written, for a look before it is accepted."""
+
+
+class Source(Protocol):
+    """Safe to call from several threads."""
+
+    def discover(self, known: Mapping[str, CatalogEntry], *, rehash: bool = False) -> Catalog:
+        """List the files; `known` holds the entries as last recorded.
+
+        Raises `CatalogError` or `TokenError`.
+        """
+
+    def delivers(self, module: str) -> bool:
+        """Whether files of this module are fetched."""
+
+    def fetch(self, entry: CatalogEntry, sink: Sink) -> CatalogEntry:
+        """Write the file to `sink` and return its entry as delivered.
+
+        Raises a `SurveyError` or `TokenError`.
+        """
+
+    def stop(self) -> None:
+        """Make fetches that are under way give up soon."""

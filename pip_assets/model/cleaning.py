@@ -1,0 +1,23 @@
+"""What cleaning reports about an output, so that later stages need not open it."""
+
+from msgspec import Struct
+
+from pip_assets.model.findings import Finding
+
+
+class DroppedRows(Struct, frozen=True):
+    reason: str
+    rows: int
+    weight_share: float  # Of the file's usable weight. A sum could be one household's weight.
+
+
+class CleanFacts(Struct, frozen=True, omit_defaults=True):
+    rows_read: int
+    rows: int
+    columns: tuple[str, ...]
+    areas: tuple[str, ...]  # The distinct non-empty values of `area`, sorted.
+    distribution_type: str  # micro, imputed, group or aggregate.
+    gd_type: str | None = None
+    weight_source: str = "weight"  # The column used, or "1/rows".
+    dropped: tuple[DroppedRows, ...] = ()
+    findings: tuple[Finding, ...] = ()

@@ -1,0 +1,1 @@
+"""Where surveys come from: Datalibweb or a folder."""

@@ -1,0 +1,1 @@
+"""The survey rules: tables in, tables and findings out. No file or network access."""

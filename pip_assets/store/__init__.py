@@ -1,0 +1,1 @@
+"""Immutable artifacts, the manifest that says which are current, and the writer's lease."""

@@ -1,0 +1,22 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
+for inherited in ("DAGSTER_HOME", "DATALIBWEB_TOKEN", "PIP_ASSETS_WORKSPACE"):
+    os.environ.pop(inherited, None)
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=50)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The reference data, which is not ours to ship."""
+    if not (SHARED / "data").is_dir():
+        pytest.skip("the reference data is not in ../shared")
+    return SHARED
