@@ -1,0 +1,30 @@
+"""Arrow arrays to and from raw memory. `pa.array` and `to_numpy` would import pandas, at half a second."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+
+def number_array(values: NDArray[Any], valid: NDArray[np.bool_] | None = None) -> pa.Array:
+    bitmap = None if valid is None or valid.all() else pa.py_buffer(np.packbits(valid, bitorder="little"))
+    kind = pa.from_numpy_dtype(values.dtype)
+    return pa.Array.from_buffers(kind, len(values), [bitmap, pa.py_buffer(values)])
+
+
+def string_array(texts: Sequence[str]) -> pa.Array:
+    encoded = [text.encode("utf-8") for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)]).astype(np.int32)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(encoded), buffers)
+
+
+def string_parts(array: pa.Array) -> tuple[NDArray[Any], NDArray[np.uint8]]:
+    """The offsets of a non-empty string or binary array, and the bytes that they span."""
+    _, offset_buffer, content = array.buffers()
+    large = array.type in (pa.large_string(), pa.large_binary())
+    count = array.offset + len(array) + 1
+    offsets = np.frombuffer(offset_buffer, np.int64 if large else np.int32, count)[array.offset :]
+    return offsets, np.frombuffer(content or b"", np.uint8)[offsets[0] : offsets[-1]]

@@ -1,0 +1,73 @@
+"""A table as a file for people: Stata, Parquet or CSV."""
+
+import uuid
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from pip_assets.formats.parquet import to_parquet
+from pip_assets.model.errors import UsageError
+
+_FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
+_SIGNED_NUMBER = r"^[+\-][0-9]+(\.[0-9]+)?$"
+
+
+def write_table(table: pa.Table, path: Path, format: Literal["dta", "parquet", "csv"]) -> None:
+    """Write `path` whole, or leave what was there."""
+    writers = {"dta": _write_dta, "parquet": _write_parquet, "csv": _write_csv}
+    if format not in writers:
+        raise UsageError(f"{path}: there is no format named {format!r}. Choose dta, parquet or csv.")
+    temporary = path.parent / f".{uuid.uuid4().hex}.tmp"
+    try:
+        file = temporary.open("xb")
+        try:
+            with file:
+                writers[format](table, file)
+            temporary.replace(path)
+        finally:
+            temporary.unlink(missing_ok=True)
+    except OSError as error:
+        raise UsageError(
+            f"{path}: it cannot be written ({error.strerror or error}). "
+            "Close it in other programs, or choose another place."
+        ) from error
+
+
+def _write_dta(table: pa.Table, file: BinaryIO) -> None:
+    from pip_assets.formats.stata.write import write_stata  # It imports pandas.
+
+    write_stata(table, file)
+
+
+def _write_parquet(table: pa.Table, file: BinaryIO) -> None:
+    file.write(to_parquet(table))
+
+
+def _write_csv(table: pa.Table, file: BinaryIO) -> None:
+    names = _kept_as_text(pa.array(table.column_names, pa.string())).to_pylist()
+    pyarrow.csv.write_csv(
+        pa.Table.from_arrays([_csv_column(column) for column in table.columns], names), file
+    )
+
+
+def _csv_column(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if pa.types.is_floating(column.type):
+        # Readers parse to doubles, and the shortest digits of a float32 name another double.
+        return column.cast(pa.float64())
+    if column.type in (pa.string(), pa.large_string()):
+        return _kept_as_text(column)
+    return column
+
+
+def _kept_as_text(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """A spreadsheet runs a cell that starts as a formula does, unless an apostrophe comes first."""
+    starts_formula = pc.match_substring_regex(texts, _FORMULA_START)
+    if not pc.any(starts_formula).as_py():
+        return texts
+    is_formula = pc.and_not(starts_formula, pc.match_substring_regex(texts, _SIGNED_NUMBER))
+    return pc.if_else(is_formula, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)

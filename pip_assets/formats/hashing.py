@@ -1,0 +1,94 @@
+"""The content hash of a table: its column names, types and values, and nothing about their storage."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from pip_assets.formats.buffers import string_parts
+from pip_assets.model.errors import UsageError
+
+_VARIABLE_WIDTH = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+# Values are normalized a block at a time, which stays in the processor's cache.
+_BLOCK_ROWS = 65_536
+
+
+def content_hash(table: pa.Table) -> str:
+    """SHA-256 in hex. The categories of a label column count, in order; schema metadata does not."""
+    columns = zip(table.column_names, table.columns, strict=True)
+    return _hash_of([table.num_rows, [[name, _describe(column)] for name, column in columns]])
+
+
+def _hash_of(description: list[Any]) -> str:
+    return hashlib.sha256(json.dumps(description).encode("ascii")).hexdigest()
+
+
+def _describe(column: pa.ChunkedArray) -> list[Any]:
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        chunks = column.unify_dictionaries().chunks
+        categories = pa.chunked_array([chunk.dictionary for chunk in chunks[:1]], kind.value_type)
+        indices = pa.chunked_array([chunk.indices for chunk in chunks], kind.index_type)
+        return ["dictionary", bool(kind.ordered), _describe(categories), _describe(indices)]
+    if column.null_count == len(column) and not pa.types.is_nested(kind):
+        return [str(kind), len(column)]
+    nulls = _hash_bits(column.is_valid()) if column.null_count else None
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        return ["list", _describe(pc.list_value_length(column)), _describe(pc.list_flatten(column))]
+    if pa.types.is_struct(kind):
+        return ["struct", nulls, [field.name for field in kind], [_describe(c) for c in column.flatten()]]
+    if pa.types.is_boolean(kind):
+        return [str(kind), nulls, _hash_bits(column.drop_null())]
+    if kind in _VARIABLE_WIDTH:
+        return [str(kind), nulls, *_hash_strings(column)]
+    if pa.types.is_primitive(kind):
+        return [str(kind), nulls, _hash_numbers(column)]
+    raise UsageError(f"A column of type {kind} cannot be stored. Convert it to numbers or text.")
+
+
+def _blocks(column: pa.ChunkedArray) -> Iterator[pa.Array]:
+    for chunk in column.chunks:
+        for start in range(0, len(chunk), _BLOCK_ROWS):
+            yield chunk.slice(start, _BLOCK_ROWS)
+
+
+def _unpack(bitmap: pa.Buffer, array: pa.Array) -> NDArray[np.uint8]:
+    first_byte, skipped = divmod(array.offset, 8)
+    packed = np.frombuffer(bitmap, np.uint8)[first_byte:]
+    return np.unpackbits(packed, count=skipped + len(array), bitorder="little")[skipped:]
+
+
+def _hash_bits(column: pa.ChunkedArray) -> str:
+    bits = np.concatenate([_unpack(chunk.buffers()[1], chunk) for chunk in column.chunks if len(chunk)])
+    return hashlib.sha256(np.packbits(bits, bitorder="little").data).hexdigest()
+
+
+def _hash_strings(column: pa.ChunkedArray) -> tuple[str, str]:
+    lengths, contents = hashlib.sha256(), hashlib.sha256()
+    for block in _blocks(column):
+        if block.null_count < len(block):
+            offsets, content = string_parts(block.drop_null() if block.null_count else block)
+            lengths.update(np.diff(offsets).data)
+            contents.update(content.data)
+    return lengths.hexdigest(), contents.hexdigest()
+
+
+def _hash_numbers(column: pa.ChunkedArray) -> str:
+    digest = hashlib.sha256()
+    width = column.type.byte_width
+    for block in _blocks(column):
+        bitmap, buffer = block.buffers()
+        values = np.frombuffer(buffer, f"u{width}", len(block), block.offset * width)
+        if block.null_count:
+            values = values * _unpack(bitmap, block)  # Whatever lies under a null counts as zero.
+        if pa.types.is_floating(column.type):
+            floats = values.view(f"f{width}")
+            if (is_nan := np.isnan(floats)).any():
+                values = np.where(is_nan, np.nan, floats)  # Processors disagree on the bits of a NaN.
+        digest.update(values.data)
+    return digest.hexdigest()

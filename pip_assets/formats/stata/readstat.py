@@ -1,0 +1,80 @@
+"""Numeric and fixed-width string columns through pyreadstat."""
+
+import io
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyreadstat
+
+from pip_assets.formats.buffers import number_array, string_array
+from pip_assets.formats.stata.cursor import corrupt
+from pip_assets.formats.stata.layout import TEXT, Column, Layout
+from pip_assets.formats.stata.text import decode
+from pip_assets.formats.stata.values import FIRST_MISSING
+
+# pyreadstat makes a Python object of every value, so it gets this many at a time.
+BATCH_VALUES = 2_000_000
+# Formats up to 105 write a missing double as this number, which pyreadstat passes on.
+_EARLY_MISSING_DOUBLE = 2.0**333
+
+
+def read_with_pyreadstat(
+    data: memoryview, name: str, layout: Layout, columns: Sequence[Column]
+) -> dict[str, Any]:
+    # Labels are never used, and one that pyreadstat dislikes should not cost the survey.
+    file = io.BytesIO(data[: layout.labels_start])
+    if layout.release >= 117:
+        file.seek(0, io.SEEK_END)
+        file.write(b"<value_labels></value_labels></stata_dta>")
+    names = [column.stored_name.decode("latin-1") for column in columns]
+    chunks: dict[Column, list[pa.Array]] = {column: [] for column in columns}
+    batch_rows = max(1, BATCH_VALUES // len(columns))
+    for start in range(0, layout.rows, batch_rows):
+        rows = min(batch_rows, layout.rows - start)
+        batch = _read_batch(file, name, names, start, rows)
+        for column, key in zip(columns, names, strict=True):
+            if len(batch.get(key, ())) != rows:
+                raise corrupt(name, f"pyreadstat did not return every row of column {column.name}")
+            convert = _strings if column.kind == TEXT else _numbers
+            chunks[column].append(convert(batch[key], column, layout.release))
+    return {column.name: pa.chunked_array(parts, _arrow_type(column)) for column, parts in chunks.items()}
+
+
+def _read_batch(file: io.BytesIO, name: str, names: list[str], start: int, rows: int) -> dict[str, list[Any]]:
+    file.seek(0)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            batch, _ = pyreadstat.read_dta(
+                file,
+                encoding="ISO-8859-1",  # Keeps every byte, so that both readers apply one rule for text.
+                usecols=names,
+                row_offset=start,
+                row_limit=rows,
+                disable_datetime_conversion=True,
+                output_format="dict",
+            )
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
+        # Only ReadStat's own messages are sure to quote no record.
+        reason = error if isinstance(error, pyreadstat.ReadstatError) else type(error).__name__
+        raise corrupt(name, f"pyreadstat could not read the file ({reason})") from None
+    return batch
+
+
+def _arrow_type(column: Column) -> pa.DataType:
+    return pa.string() if column.kind == TEXT else pa.from_numpy_dtype(np.dtype(column.kind))
+
+
+def _numbers(items: list[Any], column: Column, release: int) -> pa.Array:
+    values = np.array(items, np.float64)  # None becomes NaN, and every Stata number fits exactly.
+    valid = np.abs(values) < (FIRST_MISSING[column.kind] if column.kind.startswith("f") else np.inf)
+    if release <= 105:
+        valid &= values != _EARLY_MISSING_DOUBLE
+    return number_array(np.where(valid, values, 0).astype(column.kind), valid)
+
+
+def _strings(items: list[str], column: Column, release: int) -> pa.Array:
+    texts = {item: decode(item.encode("latin-1").rstrip(b" "), release) for item in set(items)}
+    return string_array([texts[item] for item in items])

@@ -1,0 +1,103 @@
+"""An Arrow table as a Stata file, through pandas."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, BinaryIO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.io.stata import StataWriterUTF8
+
+from pip_assets.formats.stata.values import FIRST_MISSING
+
+_MAX_NAME_LENGTH = 32
+_MAX_LABEL_LENGTH = 80
+_MAX_VALUE_LABEL_BYTES = 32_000  # pandas' limit for the labels of one column together.
+_LARGEST_EXACT_DOUBLE = 2**53
+_RESERVED = re.compile(
+    "|".join([*map(re.escape, StataWriterUTF8.RESERVED_WORDS), "_n", "_coef", "_r_[a-z]+", r"str\d+"])
+)
+
+
+def write_stata(table: pa.Table, file: BinaryIO) -> None:
+    names = stata_names(table.column_names)
+    columns, value_labels = {}, {}
+    for name, column in zip(names, table.unify_dictionaries().columns, strict=True):
+        if pa.types.is_dictionary(column.type):
+            column, labels = _codes_and_labels(column.combine_chunks())
+            if labels:
+                value_labels[name] = labels
+        columns[name] = _stata_column(column)
+    renamed = zip(names, table.column_names, strict=True)
+    pd.DataFrame(columns, copy=False).to_stata(
+        file,
+        version=None,  # 118, or 119 when there are too many columns for it.
+        write_index=False,
+        value_labels=value_labels,
+        variable_labels={
+            name: original[:_MAX_LABEL_LENGTH] for name, original in renamed if name != original
+        },
+    )
+
+
+def stata_names(originals: Sequence[str]) -> list[str]:
+    """Distinct names that Stata accepts. One that it accepts already is never given to another column."""
+    untouched = {name for name in originals if name == _legal_name(name)}
+    names: dict[str, None] = {}
+    for original in originals:
+        name = stem = _legal_name(original)
+        copy = 1
+        while name in names or (name != original and name in untouched):
+            copy += 1
+            name = f"{stem[: _MAX_NAME_LENGTH - len(str(copy)) - 1]}_{copy}"
+        names[name] = None
+    return list(names)
+
+
+def _legal_name(original: str) -> str:
+    name = "".join(c if re.match("[0-9A-Za-z]", c) or (c.isalpha() and c >= "À") else "_" for c in original)
+    if not name or name[0].isdigit():
+        name = f"_{name}"
+    if _RESERVED.fullmatch(name):
+        name = f"{name}_"
+    return name[:_MAX_NAME_LENGTH]
+
+
+def _codes_and_labels(array: pa.DictionaryArray) -> tuple[pa.Array, dict[int, str]]:
+    """Codes count from 1, as those of Stata's `encode` do. Too many labels are written as text."""
+    labels = array.dictionary.to_pylist()
+    if all(isinstance(label, str) for label in labels):
+        size = sum(len(label.encode("utf-8")) + 1 for label in labels)
+        if size <= _MAX_VALUE_LABEL_BYTES:
+            return pc.add(array.indices.cast(pa.int64()), 1), dict(enumerate(labels, start=1))
+    return array.dictionary_decode(), {}
+
+
+def _stata_column(column: pa.Array | pa.ChunkedArray) -> Any:
+    if pa.types.is_boolean(column.type) or pa.types.is_null(column.type):
+        column = column.cast(pa.int8())
+    if pa.types.is_integer(column.type):
+        return _integers(column)
+    if pa.types.is_floating(column.type):
+        values = column.to_numpy(zero_copy_only=False)
+        return np.where(np.isinf(values), np.nan, values)
+    return _texts(column)
+
+
+def _integers(column: pa.Array | pa.ChunkedArray) -> Any:
+    """The smallest Stata type that holds every value, since the top of each is kept for missing codes."""
+    extremes = pc.min_max(column).as_py()
+    low, high = extremes["min"] or 0, extremes["max"] or 0
+    for kind in ("i1", "i2", "i4"):
+        if low > np.iinfo(kind).min and high < FIRST_MISSING[kind]:
+            values = column.fill_null(0).to_numpy(zero_copy_only=False).astype(kind)
+            return pd.arrays.IntegerArray(values, column.is_null().to_numpy(zero_copy_only=False))
+    if max(-low, high) <= _LARGEST_EXACT_DOUBLE:
+        return column.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return _texts(column)
+
+
+def _texts(column: pa.Array | pa.ChunkedArray) -> Any:
+    return column.cast(pa.large_string()).fill_null("").to_numpy(zero_copy_only=False)
