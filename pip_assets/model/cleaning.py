@@ -21,3 +21,12 @@ class CleanFacts(Struct, frozen=True, omit_defaults=True):
     weight_source: str = "weight"  # The column used, or "1/rows".
     dropped: tuple[DroppedRows, ...] = ()
     findings: tuple[Finding, ...] = ()
+
+
+class DeflateFacts(Struct, frozen=True, omit_defaults=True):
+    rows: int
+    welfare_vars: tuple[str, ...]  # welfare_lcu, then the PPP columns, newest first.
+    adj_pop: bool  # Whether the weights were scaled to each area's population.
+    omitted_versions: dict[str, str] = {}  # Why each unusable PPP version has no column.
+    pop_factors: dict[str, float] = {}  # By area; the mean over the draws of an imputed survey.
+    findings: tuple[Finding, ...] = ()

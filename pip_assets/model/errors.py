@@ -91,3 +91,27 @@ class LeaseLostError(StoreError):
     """Another writer took over, so this one may not commit."""
 
     error_type = "lease_lost"
+
+
+class DamagedArtifactError(SurveyError):
+    """A stored file is gone or differs from its receipt. Its node is rebuilt."""
+
+    error_type = "damaged_artifact"
+
+
+class BootstrapNeededError(ConfigError):
+    """The store holds outputs that its manifest cannot account for."""
+
+    error_type = "unknown_provenance"
+
+
+class NotBuiltError(PipAssetsError, LookupError):
+    """An output was asked for that the store does not offer as current."""
+
+    error_type = "not_built"
+
+
+class CancelledError(PipAssetsError):
+    """The user chose not to go on."""
+
+    error_type = "cancelled"

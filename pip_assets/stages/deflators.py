@@ -1,8 +1,15 @@
 """Picks the auxiliary values that deflation uses. Only these can make it stale."""
 
+import math
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from pip_assets.model.auxiliary import AuxiliaryValues, DataLevel, Framework
+from pip_assets.model.errors import SurveyError
+from pip_assets.model.ids import SurveyId
+
+RUN_AGAIN = "then run again; other surveys were not affected."
 
 
 class Deflators(Struct, frozen=True):
@@ -27,9 +34,13 @@ def base_year_of(key: str) -> str:
     return key.removeprefix("ppp_")[:4]
 
 
+def levels_needed(data_level: DataLevel, areas: Sequence[str]) -> Sequence[str]:
+    return areas if data_level == "area" else ("national",)
+
+
 def select_deflators(framework: Framework, values: AuxiliaryValues, areas: tuple[str, ...]) -> Deflators:
     def at(table: dict[str, float], data_level: DataLevel) -> dict[str, float]:
-        levels = areas if data_level == "area" else ("national",)
+        levels = levels_needed(data_level, areas)
         return {key: value for key, value in table.items() if level_of(key) in levels}
 
     cpi = at(values.cpi, framework.cpi_data_level)
@@ -48,3 +59,78 @@ def select_deflators(framework: Framework, values: AuxiliaryValues, areas: tuple
         pop_data_level=framework.pop_data_level,
         imputed=framework.imputed,
     )
+
+
+def populations(deflators: Deflators) -> dict[str, float]:
+    """By area."""
+    return {level_of(key): people for key, people in deflators.pop.items()}
+
+
+def version_gaps(deflators: Deflators, areas: Sequence[str]) -> dict[str, str]:
+    """Every PPP version, newest first, with what it lacks: nothing when it is usable."""
+    gaps = {}
+    for version in sorted({key.rpartition("_")[0] for key in deflators.ppp}, reverse=True):
+        year = base_year_of(version)
+        ppp = _lacking(deflators.ppp, f"{version}_", levels_needed(deflators.ppp_data_level, areas))
+        cpi = _lacking(deflators.cpi, f"{year}_", levels_needed(deflators.cpi_data_level, areas))
+        lacks = [f"no {levels} {what}" for levels, what in ((ppp, "PPP"), (cpi, f"CPI for {year}")) if levels]
+        gaps[version] = " and ".join(lacks)
+    return gaps
+
+
+def usable_versions(
+    deflators: Deflators, areas: Sequence[str], survey: SurveyId, survey_year: float
+) -> list[str]:
+    """The PPP versions that cover every area, newest first. Raises if the survey cannot be deflated."""
+    if not areas and by_area(deflators):
+        raise SurveyError(
+            f"{survey}: the price framework asks for urban and rural values, but no row has an area. "
+            f"Add an urban column or correct the price framework, {RUN_AGAIN}",
+            "missing_area",
+        )
+    gaps = version_gaps(deflators, areas)
+    usable = [version for version, lacks in gaps.items() if not lacks]
+    if not usable:
+        raise _no_usable_version(deflators, areas, survey, survey_year, gaps)
+    if deflators.pop_data_level == "area" and (lacking := _lacking(populations(deflators), "", areas)):
+        raise SurveyError(
+            f"{survey}: the population table has no {lacking} value for {survey.country_code} in the survey's "
+            f"reporting year. Add it to pop.xlsx or spop.csv, {RUN_AGAIN}",
+            "missing_pop",
+        )
+    if survey.is_grouped and len(areas) > 1 and deflators.pop_data_level != "area":
+        raise SurveyError(
+            f"{survey}: the file has an urban and a rural curve, which only their populations can combine. "
+            f"Set pop_domain to 2 in the price framework, {RUN_AGAIN}",
+            "missing_pop",
+        )
+    return usable
+
+
+def by_area(deflators: Deflators) -> bool:
+    return "area" in (deflators.cpi_data_level, deflators.ppp_data_level, deflators.pop_data_level)
+
+
+def _lacking(table: dict[str, float], prefix: str, levels: Sequence[str]) -> str:
+    return " or ".join(level for level in levels if not 0 < table.get(prefix + level, 0) < math.inf)
+
+
+def _no_usable_version(
+    deflators: Deflators, areas: Sequence[str], survey: SurveyId, survey_year: float, gaps: dict[str, str]
+) -> SurveyError:
+    cpi_row = f"{survey.country_code}, {survey.survey_acronym}, {survey_year:g}"
+    for measure, values, data_level, row in (
+        ("cpi", deflators.cpi, deflators.cpi_data_level, cpi_row),
+        ("ppp", deflators.ppp, deflators.ppp_data_level, survey.country_code),
+    ):
+        held = set(map(level_of, values))
+        if absent := [level for level in levels_needed(data_level, areas) if level not in held]:
+            which = f"{' or '.join(absent)} row" if data_level == "area" else "row"
+            message = f"{survey}: {measure}.csv has no {which} for {row}. Add the row, {RUN_AGAIN}"
+            return SurveyError(message, f"missing_{measure}")
+    ppp_levels = levels_needed(deflators.ppp_data_level, areas)
+    ppp_is_whole = any(not _lacking(deflators.ppp, f"{version}_", ppp_levels) for version in gaps)
+    measure, row = ("cpi", cpi_row) if ppp_is_whole else ("ppp", survey.country_code)
+    reasons = "; ".join(f"{version} has {lacks}" for version, lacks in gaps.items())
+    message = f"{survey}: no PPP version is usable ({reasons}). Complete {measure}.csv for {row}, {RUN_AGAIN}"
+    return SurveyError(message, f"missing_{measure}")

@@ -1,0 +1,87 @@
+"""The vocabulary of pip-assets.yml."""
+
+from datetime import date, datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+DEFAULT_INVENTORY = "dlw_gmd_inv"
+INVENTORY_NAME = r"^[a-z][a-z0-9_]{0,63}$"
+
+
+def _release_date(value: object) -> object:
+    text = f"{value:%Y%m%d}" if isinstance(value, date) else str(value).strip()
+    try:
+        if f"{datetime.strptime(text, '%Y%m%d'):%Y%m%d}" == text:
+            return text
+    except ValueError:
+        pass
+    raise ValueError("should be a date written as YYYYMMDD, such as 20260401")
+
+
+_Upper = BeforeValidator(lambda value: value.strip().upper() if isinstance(value, str) else value)
+_Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+Release = Annotated[str, BeforeValidator(_release_date)]
+Identity = Annotated[Literal["PROD", "INT", "TEST"], _Upper]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Section(BaseModel):
+    # Unknown keys are reported by the loader as warnings, so that keys kept by hand survive.
+    model_config = ConfigDict(
+        frozen=True, extra="ignore", coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
+    )
+
+
+class SourceSettings(Section):
+    type: Annotated[Literal["folder", "datalibweb"], _Lower] = Field("folder", description="Kind of source.")
+    path: str = Field("surveys", min_length=1, description="The folder of .dta files, subfolders included.")
+    url: str | None = Field(None, pattern=r"^https?://", description="Datalibweb's address, up to /dlw/api.")
+    timeout_seconds: float = Field(60, gt=0, le=3600, description="How long Datalibweb may stay silent.")
+    retries: int = Field(4, ge=0, le=10, description="Further attempts after an outage.")
+    downloads: int = Field(4, ge=1, le=16, description="Files fetched at a time.")
+
+    @model_validator(mode="after")
+    def _datalibweb_has_an_address(self) -> Self:
+        if self.type == "datalibweb" and not self.url:
+            raise ValueError("needs a url when its type is datalibweb")
+        return self
+
+
+class ValidationSettings(Section):
+    max_missing_share: Share = Field(0.10, description="The share of a column that may be missing.")
+
+
+class Settings(Section):
+    release: Release | None = Field(None, description="The release being prepared, as YYYYMMDD.")
+    identity: Identity | None = Field(None, description="What the release is for.")
+    ppp_year: int = Field(2017, ge=1985, le=2100, description="The PPP round that figures are reported in.")
+    source: SourceSettings = Field(default_factory=SourceSettings, description="Where surveys come from.")
+    auxiliary: str = Field("auxiliary", min_length=1, description="The folder of auxiliary tables.")
+    store: str = Field("store", min_length=1, description="The folder that holds everything built.")
+    inventory: str = Field(
+        DEFAULT_INVENTORY, pattern=INVENTORY_NAME, description="The name of the acquisition inventory."
+    )
+    reader: Annotated[Literal["tuned", "pyreadstat"], _Lower] = Field(
+        "tuned", description="What reads Stata files. Both give the same values."
+    )
+    admit_invalid: bool = Field(True, description="Whether surveys classified as invalid are cleaned.")
+    validation: ValidationSettings = Field(default_factory=ValidationSettings, description="Survey checks.")
+    workers: int | None = Field(
+        None, ge=0, le=256, description="Worker processes; by default one per core, up to 8. 0 uses none."
+    )
+    memory_gb: float | None = Field(
+        None, gt=0, description="Memory that the workers may use together; by default 70% of what is free."
+    )
+    lease_seconds: float = Field(
+        120, ge=1, le=86400, description="The gap in a writer's heartbeat after which another may take over."
+    )
+    dagster_home: str = Field(
+        ".pip-assets/dagster",
+        min_length=1,
+        description="Dagster's own state, which belongs on a local disk. DAGSTER_HOME overrides it.",
+    )
+
+    @property
+    def release_name(self) -> str:
+        return f"{self.release}_{self.identity}"

@@ -1,0 +1,1 @@
+"""Checks a survey file against the rules of its module."""

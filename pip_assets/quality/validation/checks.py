@@ -1,0 +1,82 @@
+"""What each check counts, and what it tells the reader."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from pip_assets.quality.validation import offenders
+from pip_assets.stages.numbers import count_missing, is_numeric
+
+
+class CheckKind(NamedTuple):
+    """The texts take `column`, `rows` (such as "3 of 40 rows"), `allowed` and `percent`."""
+
+    description: str
+    message: str
+    count: Callable[..., int] | None = None  # Offending rows, given the columns.
+    holds: Callable[..., bool] | None = None  # For a check on a whole column.
+
+
+CHECKS = {
+    "available": CheckKind(
+        "{column} variable should be in the data",
+        "The file has no {column} column. Add it, or rename the one that holds it; names are case-sensitive.",
+    ),
+    "non_empty": CheckKind("Data should not blank", "The file has no rows. Get the whole file again."),
+    "numeric": CheckKind(
+        "{column} is numeric",
+        "{column} is stored as text. Store it as a number (in Stata: destring).",
+        holds=is_numeric,
+    ),
+    "text": CheckKind(
+        "{column} is character",
+        "{column} is stored as a number. Store it as text (in Stata: decode or tostring).",
+        holds=lambda column: not is_numeric(column),
+    ),
+    "positive": CheckKind(
+        "{column} > 0",
+        "{column} is zero, negative or not a finite number in {rows}. "
+        "Check whether those values are real, or codes for a missing answer.",
+        offenders.not_positive,
+    ),
+    "complete": CheckKind(
+        "{column} should not be missing",
+        "{column} is missing in {rows}. Fill it in where the survey has the answer.",
+        count_missing,
+    ),
+    "threshold": CheckKind(
+        "{column} NAs within %{percent}",
+        "{column} is missing in {rows}, and the limit is {allowed:,}. "
+        "Fill it in, or ask the survey's provider for a complete file.",
+        count_missing,
+    ),
+    "non_negative": CheckKind(
+        "{column} >= 0",
+        "{column} is negative in {rows}. Set codes for a missing answer to missing.",
+        offenders.negative,
+    ),
+    "age_range": CheckKind(
+        "{column} btwn 0 and 110 or NA",
+        "{column} is not a number from 0 to 110 in {rows}. Correct it; cleaning sets those ages to missing.",
+        offenders.not_an_age,
+    ),
+    "urban": CheckKind(
+        "Urban - more than one reporting level",
+        "{column} is neither 0 nor 1 in {rows}. Code urban as 1 and rural as 0.",
+        offenders.not_zero_or_one,
+    ),
+    "gender": CheckKind(
+        "Gender values are more than two categories",
+        "{column} is neither 0 nor 1 in {rows}. Code male as 1 and female as 0.",
+        offenders.not_zero_or_one,
+    ),
+    "unique": CheckKind(
+        "No duplicate records in key variables {column}",
+        "The pair {column} repeats an earlier row in {rows}. Remove the copies, or give each person an id.",
+        offenders.repeated_keys,
+    ),
+    "allowed": CheckKind(
+        "{column} should not contain out of range values",
+        "{column} is not C, I, income or consumption in {rows}. Use one of those.",
+        offenders.not_a_welfare_type,
+    ),
+}

@@ -1,0 +1,64 @@
+"""Counts the rows that break a rule. Only counts leave this module, never a row's values."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from pip_assets.stages.numbers import is_numeric, read_numbers
+
+WELFARE_TYPES = ("C", "I", "income", "consumption")
+
+
+def not_positive(column: pa.Array) -> int:
+    values, unreadable = read_numbers(column)
+    return unreadable + int(np.count_nonzero((values <= 0) | (values == np.inf)))
+
+
+def negative(column: pa.Array) -> int:
+    return int(np.count_nonzero(read_numbers(column).values < 0))
+
+
+def not_an_age(column: pa.Array) -> int:
+    values, unreadable = read_numbers(column)
+    return unreadable + int(np.count_nonzero((values < 0) | (values > 110)))
+
+
+def not_zero_or_one(column: pa.Array) -> int:
+    values, unreadable = read_numbers(column)
+    return unreadable + int(np.count_nonzero((values != 0) & (values != 1) & ~np.isnan(values)))
+
+
+def not_a_welfare_type(column: pa.Array) -> int:
+    if is_numeric(column):
+        return int(column.is_null(nan_is_null=True).false_count)
+    text = pc.utf8_trim_whitespace(column.fill_null(""))
+    return int(pc.is_in(text, pa.array(["", *WELFARE_TYPES])).false_count)
+
+
+def repeated_keys(first: pa.Array, second: pa.Array) -> int:
+    """Rows that repeat an earlier row's pair. A row that lacks a key is incomplete, not repeated."""
+    firsts, seconds = _key_numbers(first), _key_numbers(second)
+    pairs = firsts.astype(np.int64)
+    pairs <<= 32
+    pairs |= seconds
+    # A missing key is -1, which makes the whole pair negative.
+    pairs.sort()
+    pairs = pairs[np.searchsorted(pairs, 0) :]
+    return int(np.count_nonzero(pairs[1:] == pairs[:-1]))
+
+
+def _key_numbers(column: pa.Array) -> NDArray[np.int32]:
+    """Equal keys get equal numbers. Spaces around text do not count, as in R and Stata."""
+    encoded = column.dictionary_encode()
+    keys = encoded.dictionary
+    numbers = np.arange(len(keys) + 1, dtype=np.int32)
+    if is_numeric(keys):
+        missing = keys.is_null(nan_is_null=True)
+    else:
+        trimmed = pc.utf8_trim_whitespace(keys)
+        missing = pc.equal(pc.binary_length(trimmed), 0)
+        if not trimmed.equals(keys):
+            numbers[:-1] = trimmed.dictionary_encode().indices.to_numpy()
+    numbers[np.append(missing.to_numpy(zero_copy_only=False), True)] = -1
+    return numbers.take(encoded.indices.fill_null(-1).to_numpy())

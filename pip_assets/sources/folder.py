@@ -1,0 +1,193 @@
+"""A folder of Stata files as a catalog. A file's checksum is its SHA-256."""
+
+import hashlib
+import os
+import sys
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pip_assets.model.catalog import Catalog, CatalogEntry, Sink
+from pip_assets.model.errors import CatalogError, CorruptFileError, StillCopyingError, SurveyError
+from pip_assets.model.ids import ID_EXAMPLE
+from pip_assets.sources.folder_listing import ListedFile, list_folder, stamp_of
+
+# FAT and some shares keep times to two seconds, so a later write can leave the time as it is.
+SETTLE_SECONDS = 2.0
+_POLL_SECONDS = 0.05
+_CHUNK_BYTES = 1 << 20
+_SHARING_VIOLATIONS = (32, 33)
+
+
+class FolderSource:
+    """The `.dta` files under `root`, in subfolders too."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = Path(root)
+        self._stopped = threading.Event()
+
+    def discover(self, known: Mapping[str, CatalogEntry], *, rehash: bool = False) -> Catalog:
+        self._stopped.clear()
+        files, findings = list_folder(self.root, [entry.location for entry in known.values()])
+        if not files:
+            others = f" ({len(findings)} named otherwise, such as {findings[0].file})" if findings else ""
+            raise CatalogError(
+                f"The survey folder {self.root} holds no file named like {ID_EXAMPLE}.dta{others}. "
+                "Add surveys or correct source.path, then run again; no survey was retired."
+            )
+        copies_by_id: defaultdict[str, list[ListedFile]] = defaultdict(list)
+        for file in files:
+            copies_by_id[file.survey_id.upper()].append(file)
+        known_by_id = {survey_id.upper(): entry for survey_id, entry in known.items()}
+
+        entries, waiting = {}, set()
+        for folded_id, copies in sorted(copies_by_id.items()):
+            before = known_by_id.get(folded_id)
+            if before and len(copies) > 1:
+                # A new copy in another spelling must not rename the survey.
+                spelling = before.survey_id
+                copies.sort(key=lambda copy: copy.survey_id != spelling)
+            try:
+                entry = self._examine(copies, before, rehash)
+            except StillCopyingError:
+                entry = replace(before, stamp="") if before else _entry(copies[0])
+                waiting.add(entry.survey_id)
+            entries[entry.survey_id] = entry
+        return Catalog(entries, frozenset(waiting), tuple(findings))
+
+    def delivers(self, module: str) -> bool:
+        return True
+
+    def fetch(self, entry: CatalogEntry, sink: Sink) -> CatalogEntry:
+        stamp, settled = self._read(entry.location, sink.write)
+        if not settled and not _is_whole(sink, entry.file_name):
+            self._watch_for_growth(entry.location, stamp)
+        checksum = sink.sha256()
+        if checksum == entry.checksum and entry.stamp:
+            return entry  # Its stamp may cover further copies.
+        return replace(entry, checksum=checksum, stamp=stamp if settled else "")
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def _examine(self, copies: list[ListedFile], before: CatalogEntry | None, rehash: bool) -> CatalogEntry:
+        first = copies[0]
+        if before and before.checksum:
+            stamp = _joint_stamp(copies)
+            if not rehash and stamp and (before.stamp, before.location) == (stamp, first.location):
+                return before
+        elif len(copies) == 1:
+            return _entry(first)
+
+        hashed, checksums = [], []
+        for copy in copies:
+            digest = hashlib.sha256()
+            try:
+                stamp, settled = self._read(copy.location, digest.update)
+            except StillCopyingError:
+                raise
+            except SurveyError:
+                # Without a checksum it is fetched, and that reports the cause for this survey alone.
+                return _entry(copy)
+            hashed.append(copy._replace(stamp=stamp if settled else ""))
+            checksums.append(digest.hexdigest())
+        for copy, checksum in zip(hashed, checksums, strict=True):
+            if checksum != checksums[0]:
+                for suspect in (hashed[0], copy):
+                    if not suspect.stamp:
+                        self._watch_for_growth(suspect.location, copies[hashed.index(suspect)].stamp)
+                raise CatalogError(
+                    f"{first.survey_id} is in {self.root} twice with different contents: "
+                    f"{first.location} and {copy.location}. Remove one or give it a new version, "
+                    "then run again; no survey was retired."
+                )
+        return _entry(first, checksums[0], _joint_stamp(hashed))
+
+    def _read(self, location: str, consume: Callable[[bytes], object]) -> tuple[str, bool]:
+        """Pass on a file's bytes. Returns its stamp, and whether that is old enough to trust."""
+        path = self.root / location
+        started = time.time()
+        try:
+            with path.open("rb", buffering=0) as file:
+                status = os.fstat(file.fileno())
+                left = status.st_size
+                while left > 0 and (chunk := file.read(min(left, _CHUNK_BYTES))):
+                    if self._stopped.is_set():
+                        message = f"{location} was not read to its end: the run was stopped. Run again."
+                        raise SurveyError(message, "stopped")
+                    consume(chunk)
+                    left -= len(chunk)
+                changed = left != 0 or stamp_of(os.fstat(file.fileno())) != stamp_of(status)
+        except OSError as error:
+            if _is_held_by_writer(path, error):
+                raise _still_copying(location, "is held open by another program") from error
+            raise SurveyError(
+                f"{location} in {self.root} cannot be read: {error.strerror}. "
+                "Check the file and your access to it, then run again.",
+                "unreadable_file",
+            ) from error
+        if changed:
+            raise _still_copying(location, "changed while it was read")
+        # A time ahead of our clock gives a negative age, so it is not trusted either.
+        return stamp_of(status), started - status.st_mtime > SETTLE_SECONDS
+
+    def _watch_for_growth(self, location: str, stamp: str) -> None:
+        """Tell a copy that is between two writes from a file that will stay as it is."""
+        deadline = time.monotonic() + SETTLE_SECONDS
+        while time.monotonic() < deadline:
+            try:
+                unchanged = stamp_of((self.root / location).stat()) == stamp
+            except OSError:
+                unchanged = False
+            if not unchanged or self._stopped.wait(_POLL_SECONDS):
+                raise _still_copying(location, "is still being written")
+
+
+def _entry(file: ListedFile, checksum: str = "", stamp: str = "") -> CatalogEntry:
+    return CatalogEntry(file.survey_id, file.file_name, checksum, file.location, stamp)
+
+
+def _joint_stamp(copies: list[ListedFile]) -> str:
+    """One stamp for all copies of a survey, so that unchanged copies are not compared again."""
+    if len(copies) == 1:
+        return copies[0].stamp
+    if not all(copy.stamp for copy in copies):
+        return ""
+    return hashlib.sha256(ascii([(copy.location, copy.stamp) for copy in copies]).encode()).hexdigest()[:32]
+
+
+def _still_copying(location: str, cause: str) -> StillCopyingError:
+    return StillCopyingError(f"{location} {cause}. The first run after the copy has ended will take it.")
+
+
+def _is_whole(sink: Sink, name: str) -> bool:
+    # Imported late: a run that fetches nothing new need not load the Stata reader.
+    from pip_assets.formats.stata.envelope import check_envelope
+
+    try:
+        check_envelope(sink.flushed_path(), name)
+    except CorruptFileError:
+        return False
+    return True
+
+
+def _is_held_by_writer(path: Path, error: OSError) -> bool:
+    if sys.platform == "win32" and isinstance(error, PermissionError) and not error.winerror:
+        # open() reports a sharing violation as a plain lack of access; CreateFile tells them apart.
+        import _winapi
+
+        share_read_and_write = 3
+        try:
+            handle = _winapi.CreateFile(
+                str(path), _winapi.GENERIC_READ, share_read_and_write, 0, _winapi.OPEN_EXISTING, 0, 0
+            )
+        except OSError as precise:
+            error = precise
+        else:
+            _winapi.CloseHandle(handle)
+            return True  # The writer let go a moment ago.
+    return getattr(error, "winerror", None) in _SHARING_VIOLATIONS

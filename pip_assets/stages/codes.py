@@ -1,0 +1,96 @@
+"""A categorical column as one byte a row, so that a recode is a lookup in a table of 256."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from pip_assets.stages.numbers import MISSING, NUMBER, is_numeric
+
+UNLISTED = 254
+ABSENT = 255
+_CODE_BEFORE_LABEL = re.compile(r"^\d+\s*[-.:]\s*")
+
+
+class Codes:
+    """Each row's code, `UNLISTED` for a value that the recode does not know, or `ABSENT`."""
+
+    def __init__(self, values: NDArray[np.uint8]) -> None:
+        self.values = values
+
+    @cached_property
+    def validity(self) -> pa.Buffer | None:
+        known = self.values < UNLISTED
+        return None if known.all() else pa.py_buffer(np.packbits(known, bitorder="little"))
+
+    @cached_property
+    def _bytes(self) -> bytes:
+        return self.values.tobytes()
+
+    def count(self, code: int) -> int:
+        return int(np.count_nonzero(self.values == code))
+
+    def look_up(self, outputs: Mapping[int, int]) -> pa.Array:
+        """Int8 outputs by code: 0 for other known codes, and null for the rest."""
+        table = bytearray(256)
+        for code, output in outputs.items():
+            table[code] = output
+        # Unlike NumPy's take, translate does not first widen every index to eight bytes.
+        data = pa.py_buffer(self._bytes.translate(table))
+        return pa.Array.from_buffers(pa.int8(), len(self.values), [self.validity, data])
+
+    def labelled(self, labels: Mapping[int, str]) -> pa.Array:
+        indices = self.look_up({code: index for index, code in enumerate(labels)})
+        return categorical(indices, list(labels.values()))
+
+
+def categorical(indices: pa.Array, categories: Sequence[str]) -> pa.Array:
+    return pa.DictionaryArray.from_arrays(indices, pa.array(categories, pa.string()), safe=False)
+
+
+def read_codes(column: pa.Array, labels: Mapping[int, str], *, labels_only: bool = False) -> Codes:
+    """From numbers, or from text that holds the codes or the labels."""
+    if not is_numeric(column):
+        encoded = column.fill_null("").dictionary_encode()
+        codes = _codes_of_texts(encoded.dictionary.to_pylist(), labels, labels_only)
+        return Codes(codes[encoded.indices.to_numpy()])
+    listed = () if labels_only else labels
+    if pa.types.is_int8(column.type):
+        table = bytes(code if code in listed else UNLISTED for code in range(256))
+        values = np.frombuffer(bytearray(stored_values(column).data).translate(table), np.uint8)
+    else:
+        numbers = stored_values(column)
+        values = np.full(len(column), UNLISTED, np.uint8)
+        for code in listed:
+            values -= (numbers == code) * np.uint8(UNLISTED - code)
+    if column.null_count or pa.types.is_floating(column.type):
+        values |= column.is_null(nan_is_null=True).to_numpy(zero_copy_only=False) * np.uint8(ABSENT)
+    return Codes(values)
+
+
+def stored_values(column: pa.Array) -> NDArray[Any]:
+    """The numbers in their storage type, without a copy. Those of null rows mean nothing."""
+    buffers = [None, column.buffers()[1]]
+    values: NDArray[Any] = pa.Array.from_buffers(
+        column.type, len(column), buffers, 0, column.offset
+    ).to_numpy()
+    return values
+
+
+def _codes_of_texts(texts: Iterable[str], labels: Mapping[int, str], labels_only: bool) -> NDArray[np.uint8]:
+    by_label = {label.casefold(): code for code, label in labels.items()}
+
+    def code_of(text: str) -> int:
+        # "national" is how a labelled area says that it is neither urban nor rural.
+        if re.match(MISSING, text) or text.casefold() == "national":
+            return ABSENT
+        if re.match(NUMBER, text):
+            return int(float(text)) if not labels_only and float(text) in labels else UNLISTED
+        # In "2 - Rural" the word is certain and the number is the survey's own.
+        return by_label.get(_CODE_BEFORE_LABEL.sub("", text).casefold(), UNLISTED)
+
+    return np.array([code_of(text.strip()) for text in texts], np.uint8)

@@ -1,0 +1,180 @@
+"""The deflate stage: daily local currency to PPP dollars, and weights to populations."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from pip_assets.model.auxiliary import DataLevel
+from pip_assets.model.cleaning import DeflateFacts
+from pip_assets.model.errors import SurveyError
+from pip_assets.model.findings import Finding
+from pip_assets.model.ids import SurveyId
+from pip_assets.stages.deflators import (
+    RUN_AGAIN,
+    Deflators,
+    base_year_of,
+    by_area,
+    populations,
+    usable_versions,
+    version_gaps,
+)
+
+Floats = NDArray[np.float64]
+
+MONTHLY_TO_DAILY = 12 / 365
+_INPUTS = ("welfare", "weight", "area", "imputation_id", "group_mean")
+
+
+class Deflated(NamedTuple):
+    table: pa.Table
+    facts: DeflateFacts
+
+
+class _Classes(NamedTuple):
+    """A column's distinct values, sorted, and each row's place among them. Nulls come last."""
+
+    names: list[str]
+    of_row: NDArray[np.int32]
+
+
+def deflation_columns(clean_columns: Sequence[str], deflators: Deflators) -> list[str]:
+    """The columns of the clean table that `deflate` reads."""
+    return [name for name in clean_columns if name in _INPUTS]
+
+
+def deflate(table: pa.Table, deflators: Deflators, survey: SurveyId, survey_year: float) -> Deflated:
+    """A narrow table in the clean table's row order."""
+    _require_complete(table, deflators, survey)
+    areas = _classes(table["area"])
+    versions = usable_versions(deflators, areas.names, survey, survey_year)
+    omitted = {version: lacks for version, lacks in version_gaps(deflators, areas.names).items() if lacks}
+    findings = [
+        Finding("warning", "ppp_version_omitted", f"{version} has {lacks}. Add it to use it.", key=version)
+        for version, lacks in omitted.items()
+    ]
+    welfare, weight = _floats(table["welfare"]), _floats(table["weight"])
+    trailing = {name: table[name] for name in ["imputation_id"] if name in table.column_names}
+    if survey.is_grouped:
+        trailing = {"lorenz_p": weight, "lorenz_l": welfare}
+        welfare, weight = _from_curves(table, areas, deflators, survey, survey_year, findings)
+
+    pop_factors: dict[str, float] = {}
+    if deflators.pop_data_level == "area":
+        pop_fact, pop_factors = _population_factors(table, weight, areas, deflators)
+        weight, trailing = weight * pop_fact, {"pop_fact": pop_fact, **trailing}
+
+    ppp = {version: _per_row(deflators.ppp, version, deflators.ppp_data_level, areas) for version in versions}
+    years = dict.fromkeys(map(base_year_of, versions))
+    cpi = {year: _per_row(deflators.cpi, year, deflators.cpi_data_level, areas) for year in years}
+    dollars = {
+        f"welfare_{version}": _to_ppp(welfare, ppp[version], cpi[base_year_of(version)]) for version in ppp
+    }
+    columns = {
+        "welfare_lcu": welfare,
+        "weight": weight,
+        **dollars,
+        "area": table["area"],
+        **ppp,
+        **{f"cpi{year}": values for year, values in cpi.items()},
+        **trailing,
+    }
+    facts = DeflateFacts(
+        rows=table.num_rows,
+        welfare_vars=("welfare_lcu", *dollars),
+        adj_pop=deflators.pop_data_level == "area",
+        omitted_versions=omitted,
+        pop_factors=pop_factors,
+        findings=tuple(findings),
+    )
+    return Deflated(pa.table(columns), facts)
+
+
+def _to_ppp(welfare_lcu: Floats, ppp: Floats, cpi: Floats) -> Floats:
+    # The CPI already holds any currency conversion, so cur_adj is not applied again.
+    dollars = welfare_lcu / ppp
+    dollars /= cpi
+    return dollars
+
+
+def _require_complete(table: pa.Table, deflators: Deflators, survey: SurveyId) -> None:
+    for name in ("welfare", "weight", "area"):
+        if name not in table.column_names:
+            message = f"{survey}: the clean table has no {name} column. Clean it again with --force-surveys."
+            raise SurveyError(message, "missing_column")
+    for name in ("welfare", "weight"):
+        if count := int(np.count_nonzero(~np.isfinite(_floats(table[name])))):
+            cause = f"{name} is missing or infinite in {count:,} of the clean table's rows"
+            raise SurveyError(f"{survey}: {cause}. Clean it again with --force-surveys.", "not_finite")
+    if by_area(deflators) and (count := table["area"].null_count):
+        raise SurveyError(
+            f"{survey}: the area is unknown in {count:,} of its rows, and the price framework asks for urban "
+            f"and rural values. Complete urban or correct the price framework, {RUN_AGAIN}",
+            "missing_area",
+        )
+
+
+def _floats(column: pa.ChunkedArray) -> Floats:
+    return np.asarray(column.to_numpy(), np.float64)
+
+
+def _classes(column: pa.ChunkedArray) -> _Classes:
+    # Parquet keeps neither a dictionary's order nor its unused entries, so nothing may rest on them.
+    encoded = column.combine_chunks().dictionary_encode()
+    dictionary = encoded.dictionary.to_pylist()
+    used = encoded.indices.unique().drop_null().to_pylist()
+    names = sorted({dictionary[index] for index in used})
+    places = {name: place for place, name in enumerate(names)}
+    table = np.array([*(places.get(name, len(names)) for name in dictionary), len(names)], np.int32)
+    return _Classes(names, table[encoded.indices.fill_null(-1).to_numpy()])
+
+
+def _per_row(values: dict[str, float], prefix: str, data_level: DataLevel, areas: _Classes) -> Floats:
+    if data_level == "national":
+        return np.full(len(areas.of_row), values[f"{prefix}_national"], np.float64)
+    return np.array([values[f"{prefix}_{area}"] for area in areas.names], np.float64).take(areas.of_row)
+
+
+def _population_factors(
+    table: pa.Table, weight: Floats, areas: _Classes, deflators: Deflators
+) -> tuple[Floats, dict[str, float]]:
+    """Each row's factor, and each area's. Every draw of an imputed survey stands for the whole population."""
+    count = len(areas.names)
+    cells, draws = areas.of_row, 1
+    if deflators.imputed and "imputation_id" in table.column_names:
+        draw = _classes(table["imputation_id"])
+        cells, draws = draw.of_row * count + cells, len(draw.names) + 1
+    totals = np.bincount(cells, weight, minlength=draws * count).reshape(draws, count)
+    people = np.array([populations(deflators)[area] for area in areas.names])
+    factors = people / np.where(totals > 0, totals, np.nan)
+    return factors.take(cells), dict(zip(areas.names, np.nanmean(factors, axis=0).tolist(), strict=True))
+
+
+def _from_curves(
+    table: pa.Table,
+    areas: _Classes,
+    deflators: Deflators,
+    survey: SurveyId,
+    survey_year: float,
+    findings: list[Finding],
+) -> tuple[Floats, Floats]:
+    """Each group's daily mean and population share. A curve holds only shares; the level is the area's mean."""
+    p, lorenz = _floats(table["weight"]), _floats(table["welfare"])
+    welfare, weight = np.empty_like(p), np.empty_like(p)
+    for place in np.unique(areas.of_row):
+        area = areas.names[place] if place < len(areas.names) else "unknown area's"
+        members = areas.of_row == place
+        weight[members] = np.diff(p[members], prepend=0)
+        monthly = deflators.gdm.get(area)
+        if monthly is None:
+            absent = f"gdm.csv has no {area} mean for {survey.country_code}, {survey_year:g}"
+            if "group_mean" not in table.column_names:
+                message = f"{survey}: {absent}, and the file holds only shares. Add the row, {RUN_AGAIN}"
+                raise SurveyError(message, "missing_gdm")
+            monthly = float(np.sum(weight[members] * _floats(table["group_mean"])[members]))
+            message = f"{absent}, so the file's own mean was taken as monthly. Add the row to confirm it."
+            findings.append(Finding("warning", "own_grouped_mean", message, key=area))
+        welfare[members] = monthly * MONTHLY_TO_DAILY * np.diff(lorenz[members], prepend=0) / weight[members]
+    return welfare, weight

@@ -1,0 +1,48 @@
+"""Which of a file's columns cleaning reads, and where they stand in its output."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import pyarrow as pa
+
+from pip_assets.model.auxiliary import Framework
+from pip_assets.model.ids import SurveyId
+from pip_assets.stages.recode import RECODE_SOURCES
+
+WEIGHTS = ("weight", "weight_p", "weight_h")
+IMPUTATION_IDS = ("imputation_id", "sim")
+
+_ALWAYS = frozenset({"welfare", "weight", "year", "urban", "area"})
+_MICRODATA = _ALWAYS | RECODE_SOURCES | {*WEIGHTS, *IMPUTATION_IDS, "hhid", "pid"}
+_GROUPED = _ALWAYS | {"gd_type"}
+_PREFIXES = ("welf", "weight", "subnatid", "edu")
+# A survey's own deflated welfare would pass for ours once the two tables stand side by side.
+_DEFLATED = re.compile(r"welfare_lcu|welfare_ppp(_.*)?")
+_LEADING = ("welfare", "weight", "area", "educy", "educat4", "educat5", "literacy", "school", "age", "gender")
+
+
+def known_names(survey: SurveyId, frameworks: Sequence[Framework]) -> frozenset[str]:
+    """The columns that cleaning interprets."""
+    welfare = {framework.welfare_column for framework in frameworks}
+    return (_GROUPED if survey.is_grouped else _MICRODATA) | welfare
+
+
+def is_carried(name: str) -> bool:
+    """Whether a microdata column that cleaning does not interpret is passed on as it is."""
+    return name.startswith(_PREFIXES) and not _DEFLATED.fullmatch(name)
+
+
+def shift_subnational(columns: Mapping[str, pa.Array]) -> dict[str, pa.Array]:
+    """A plain `subnatid` is the top level, so it becomes `subnatid1` and the others move down."""
+
+    def shifted(name: str) -> str:
+        match = re.fullmatch(r"subnatid([1-9][0-9]*)?", name)
+        return f"subnatid{int(match[1] or 0) + 1}" if match and "subnatid" in columns else name
+
+    return {shifted(name): column for name, column in columns.items()}
+
+
+def in_output_order(columns: Mapping[str, pa.Array]) -> pa.Table:
+    """The rest go by name, so that reordering a file's columns changes no output."""
+    names = [name for name in _LEADING if name in columns] + sorted(columns.keys() - set(_LEADING))
+    return pa.Table.from_arrays([columns[name] for name in names], names)

@@ -1,0 +1,132 @@
+"""Cleans household records: GPWG, ALL, HIST and BIN files, imputed or not."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pip_assets.model.auxiliary import Framework
+from pip_assets.model.cleaning import CleanFacts, DroppedRows
+from pip_assets.stages.areas import areas_present, read_areas
+from pip_assets.stages.kept_columns import (
+    IMPUTATION_IDS,
+    WEIGHTS,
+    in_output_order,
+    is_carried,
+    shift_subnational,
+)
+from pip_assets.stages.numbers import Floats, count_missing, is_numeric
+from pip_assets.stages.recode import quantiles, recode
+from pip_assets.stages.source_table import SourceTable, rows
+from pip_assets.stages.usable_rows import stable_order, usable_rows
+
+DAYS_PER_YEAR = 365
+EQUAL_WEIGHTS = "1/rows"
+
+
+def clean_microdata(source: SourceTable, framework: Framework) -> tuple[pa.Table, CleanFacts]:
+    annual = source.amounts(framework.welfare_column)
+    weight, weight_source = _weights(source)
+    usable, dropped = usable_rows(annual, weight)
+    order = np.flatnonzero(usable)
+    order = order[stable_order(annual[order])]
+    welfare, weight = annual[order], weight[order]
+    _check_amounts(source, {framework.welfare_column: welfare, weight_source: weight}, dropped)
+    welfare /= DAYS_PER_YEAR
+    welfare += 0.0  # Negative zero would hash as a different value.
+
+    others = source.table.drop_columns([name for name in ("welfare", "weight") if name in source])
+    kept = SourceTable(_take(others, order), source.survey, source.findings)
+    area = read_areas(kept, framework)
+    columns = {
+        **_carried(kept, framework),
+        **_imputation_id(kept, framework),
+        **recode(kept, area),
+        **quantiles(welfare, weight),
+        "welfare": pa.array(welfare),
+        "weight": pa.array(weight),
+    }
+    table = in_output_order(columns)
+    return table, CleanFacts(
+        rows_read=len(source),
+        rows=len(order),
+        columns=tuple(table.column_names),
+        areas=areas_present(area),
+        distribution_type="imputed" if framework.imputed else "micro",
+        weight_source=weight_source,
+        dropped=dropped,
+        findings=tuple(source.findings),
+    )
+
+
+def _take(table: pa.Table, order: np.ndarray) -> pa.Table:
+    if not table.num_columns:
+        # Taking from no columns would lose the number of rows.
+        return pa.table({"row": pa.nulls(len(order))}).select([])
+    return pc.take(table, pa.array(order), boundscheck=False)
+
+
+def _weights(source: SourceTable) -> tuple[Floats, str]:
+    present = [name for name in WEIGHTS if name in source]
+    if not present:
+        message = (
+            "The file has no weight, weight_p or weight_h, so every row counts equally. "
+            "Add the weights unless the sample is self-weighting."
+        )
+        source.warn("weight_fallback", "weight", message)
+        return np.full(len(source), 1 / len(source)), EQUAL_WEIGHTS
+    # Harmonized files hold an empty column for a variable that the survey lacks.
+    name = next((name for name in present if count_missing(source.column(name)) < len(source)), present[0])
+    if name != "weight":
+        message = f"weight is absent or empty, so {name} was used. Check that it is the weight of a person."
+        source.warn("weight_fallback", name, message)
+    return source.amounts(name), name
+
+
+def _check_amounts(source: SourceTable, amounts: dict[str, Floats], dropped: tuple[DroppedRows, ...]) -> None:
+    for name, values in amounts.items():
+        if not len(values):
+            reasons = ", ".join(f"{drop.reason} in {rows(drop.rows)}" for drop in dropped)
+            cause = f"no row has both a usable {' and '.join(amounts)} ({reasons})"
+            raise source.error("no_rows", cause, "Correct the file, then run again")
+        with np.errstate(over="ignore"):
+            finite = np.isfinite(values.sum())
+        if not finite:
+            infinite = int(np.count_nonzero(np.isinf(values)))
+            cause = (
+                f"{name} is infinite in {rows(infinite)}" if infinite else f"{name} is too large to add up"
+            )
+            raise source.error(
+                "not_finite", cause, "Correct those values or set them to missing, then run again"
+            )
+
+
+def _carried(kept: SourceTable, framework: Framework) -> dict[str, pa.Array]:
+    names = {name for name in kept.table.column_names if is_carried(name)}
+    names |= {name for name in ("hhid", "pid", "year", framework.welfare_column) if name in kept}
+    if framework.welfare_column != "welfare":
+        names.discard("welfare_type")  # It describes the main measure.
+    return shift_subnational({name: kept.column(name) for name in names})
+
+
+def _imputation_id(kept: SourceTable, framework: Framework) -> dict[str, pa.Array]:
+    present = (name for name in IMPUTATION_IDS if name in kept)
+    name = next((name for name in present if count_missing(kept.column(name)) < len(kept)), None)
+    if name is None:
+        if framework.imputed:
+            message = (
+                "The price framework says that the survey is imputed, but it has no sim or imputation_id, "
+                "so it counts as one draw. Add the column if there are several."
+            )
+            kept.warn("no_imputation_id", "imputation_id", message)
+        return {}
+    column = kept.column(name)
+    draws = column if is_numeric(column) else pc.utf8_trim_whitespace(column)
+    if framework.imputed and (missing := count_missing(draws)):
+        cause = f"{name} is missing in {rows(missing)} of an imputed survey"
+        raise kept.error("missing_imputation_id", cause, "Give every row its draw, then run again")
+    if not framework.imputed and (count := pc.count_distinct(draws).as_py()) > 1:
+        message = (
+            f"{name} has {count:,} draws, which are pooled. Set use_imputed to 1 if the survey is imputed."
+        )
+        kept.warn("pooled_draws", name, message)
+    return {"imputation_id": draws}

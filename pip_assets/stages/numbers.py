@@ -1,0 +1,59 @@
+"""Reads a survey's column as numbers, whatever type it was stored in."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+# No comma: 1,234 is a thousand in one country and about one in the next.
+NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
+# How Stata and R spell a missing number.
+MISSING = r"^(\.[a-z]?|NA)?$"
+
+
+class Numbers(NamedTuple):
+    values: NDArray[Any]  # In the storage type, or floats with NaN where any is missing.
+    unreadable: int  # Rows of text that is no number. They are NaN too.
+
+    def floats(self) -> Floats:
+        return self.values.astype(np.float64, copy=False)
+
+
+def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """One array of integers, floats or text."""
+    if isinstance(column, pa.ChunkedArray):
+        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if pa.types.is_boolean(column.type) or pa.types.is_null(column.type):
+        return column.cast(pa.int8())
+    return column if is_numeric(column) or pa.types.is_large_string(column.type) else column.cast(pa.string())
+
+
+def is_numeric(column: pa.Array) -> bool:
+    return bool(pa.types.is_integer(column.type) or pa.types.is_floating(column.type))
+
+
+def count_missing(column: pa.Array) -> int:
+    """Nulls, NaN and blank text, which is Stata's missing string."""
+    if pa.types.is_integer(column.type):
+        return int(column.null_count)
+    if is_numeric(column):
+        return int(column.null_count + pc.is_nan(column).true_count)
+    empty = pc.equal(pc.binary_length(column), 0)
+    return int(column.null_count + empty.true_count + pc.utf8_is_space(column).true_count)
+
+
+def read_numbers(column: pa.Array) -> Numbers:
+    if is_numeric(column):
+        return Numbers(column.to_numpy(zero_copy_only=False), 0)
+    text = pc.utf8_trim_whitespace(column)
+    is_number = pc.match_substring_regex(text, NUMBER)
+    unreadable = is_number.false_count - pc.match_substring_regex(text, MISSING).true_count
+    numbers = pc.if_else(is_number, text, None).cast(pa.float64())
+    return Numbers(numbers.to_numpy(zero_copy_only=False), unreadable)

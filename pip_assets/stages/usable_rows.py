@@ -1,0 +1,54 @@
+"""Chooses the microdata rows that stay, and their order."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pip_assets.model.cleaning import DroppedRows
+from pip_assets.stages.numbers import Floats, Mask
+
+
+def usable_rows(welfare: Floats, weight: Floats) -> tuple[Mask, tuple[DroppedRows, ...]]:
+    """Zero welfare stays. A dropped row counts once, under the first reason that applies."""
+    usable = (welfare >= 0) & (weight > 0)
+    unusable = np.flatnonzero(~usable)
+    if not len(unusable):
+        return usable, ()
+    total = np.sum(weight, where=_counts(weight))
+    welfare, weight = welfare[unusable], weight[unusable]
+    reasons = {
+        "missing welfare": np.isnan(welfare),
+        "negative welfare": welfare < 0,
+        "missing weight": np.isnan(weight),
+        "zero weight": weight == 0,
+        "negative weight": weight < 0,
+    }
+    dropped = []
+    unexplained = np.ones(len(unusable), bool)
+    for reason, applies in reasons.items():
+        if (lost := weight[applies & unexplained]).size:
+            share = np.sum(lost, where=_counts(lost)) / total if total else 0.0
+            dropped.append(DroppedRows(reason, lost.size, float(share)))
+        unexplained &= ~applies
+    return usable, tuple(dropped)
+
+
+def stable_order(values: Floats) -> NDArray[np.intp]:
+    """The order of a stable ascending sort.
+
+    NumPy vectorizes only its unstable sort, which with ties put right afterwards is still faster.
+    """
+    order = np.argsort(values)
+    ordered = values[order]
+    differs = ordered[1:] != ordered[:-1]
+    if differs.all():
+        return order
+    # The rank goes in the high bits and the row in the low ones: plain sorting then breaks ties by row.
+    row_bits = len(values).bit_length()
+    order[1:] |= np.cumsum(differs, dtype=np.intp) << row_bits
+    order.sort()
+    order &= (1 << row_bits) - 1
+    return order
+
+
+def _counts(weight: Floats) -> Mask:
+    return (weight > 0) & (weight < np.inf)

@@ -1,0 +1,92 @@
+"""Immutable files named by their entity and their bytes. Workers use this without a lease."""
+
+import hashlib
+from contextlib import suppress
+from typing import Literal
+
+from pip_assets.model.errors import DamagedArtifactError, StoreError
+from pip_assets.store.records import Artifact
+from pip_assets.store.storage import Bytes, Draft, Storage
+
+Kind = Literal["raw", "clean", "metadata", "deflated"]
+Damage = Literal["output_missing", "output_drift"]
+EXTENSIONS: dict[Kind, str] = {"raw": "dta", "clean": "parquet", "metadata": "json", "deflated": "parquet"}
+FOLDERS = {kind: f"artifacts/{kind}" for kind in EXTENSIONS}
+DAMAGE_MARKS = "damaged"
+
+
+def entity_of(path: str) -> str:
+    return path.rpartition("/")[2].rpartition("-")[0]
+
+
+def _mark_name(path: str) -> str:
+    return path.removeprefix("artifacts/").replace("/", "-")
+
+
+class Artifacts:
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
+
+    def put(self, kind: Kind, entity_id: str, data: Bytes, content_hash: str | None = None) -> Artifact:
+        with self._storage.draft() as draft:
+            draft.write(data)
+            return self.keep(draft, kind, entity_id, content_hash)
+
+    def keep(self, draft: Draft, kind: Kind, entity_id: str, content_hash: str | None = None) -> Artifact:
+        """A file already there has these bytes unless it is damaged, so replacing it can only repair."""
+        sha256 = draft.sha256()
+        path = f"{FOLDERS[kind]}/{entity_id.upper()}-{sha256[:20]}.{EXTENSIONS[kind]}"
+        try:
+            draft.save_as(path)
+        except StoreError:
+            # The rename may have happened, or Windows refused it because a reader has the same bytes open.
+            if self._storage.sha256(path) != sha256:
+                raise
+        return Artifact(path, draft.size, sha256, content_hash or sha256)
+
+    def read(self, artifact: Artifact) -> bytes:
+        data = self._storage.read(artifact.path)
+        if data is not None and hashlib.sha256(data).hexdigest() == artifact.sha256:
+            return data
+        self.mark_damaged(artifact.path)
+        cause = "is missing" if data is None else "does not match its checksum"
+        raise DamagedArtifactError(f"{artifact.path} in the store {cause}. `pip-assets run` rebuilds it.")
+
+    def mark_damaged(self, path: str) -> None:
+        """Tell the next plan of damage that a file's size does not show."""
+        with suppress(StoreError):  # Whoever found it may only have the right to read.
+            self._storage.touch(f"{DAMAGE_MARKS}/{_mark_name(path)}")
+
+    def clear_mark(self, path: str) -> None:
+        self._storage.delete(f"{DAMAGE_MARKS}/{_mark_name(path)}")
+
+    def marks(self) -> set[str]:
+        """The paths marked as damaged."""
+        return {"artifacts/" + name.replace("-", "/", 1) for name in self._storage.names(DAMAGE_MARKS)}
+
+    def sizes(self) -> dict[str, int]:
+        return {path: size for f in FOLDERS.values() for path, size in self._storage.sizes(f).items()}
+
+
+class Listing:
+    """What can be told of the artifacts without opening one: five listings, however many there are."""
+
+    def __init__(self, artifacts: Artifacts) -> None:
+        self._artifacts = artifacts
+        self._sizes = artifacts.sizes()
+        self._marked = artifacts.marks()
+
+    def damage(self, artifact: Artifact) -> Damage | None:
+        size = self._sizes.get(artifact.path)
+        if size is None:
+            return "output_missing"
+        return "output_drift" if size != artifact.size or artifact.path in self._marked else None
+
+    def note_damage(self, path: str) -> None:
+        self._marked.add(path)
+
+    def note_written(self, artifact: Artifact) -> None:
+        self._sizes[artifact.path] = artifact.size
+        if artifact.path in self._marked:
+            self._marked.remove(artifact.path)
+            self._artifacts.clear_mark(artifact.path)

@@ -1,0 +1,79 @@
+"""Numbered segments that are never changed or deleted, and snapshots that only save reading them all."""
+
+import re
+from collections.abc import Iterator
+
+from pip_assets.model.errors import StoreError
+from pip_assets.store.records import Segment
+from pip_assets.store.sealed import seal, unseal
+from pip_assets.store.state import State
+from pip_assets.store.storage import Storage
+
+FOLDER = "manifest"
+SEGMENTS_PER_SNAPSHOT = 32
+_NAME = re.compile(r"(\d{10})\.(segment|snapshot)")
+
+
+def file_name(number: int, kind: str = "segment") -> str:
+    return f"{FOLDER}/{number:010d}.{kind}"
+
+
+class Manifest:
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
+
+    def read(self, version: int | None = None) -> State:
+        """The state now, or as it was at `version`. Takes no lease."""
+        segments, snapshots = self.numbers()
+        last = max([0, *segments, *snapshots]) if version is None else version
+        state = next(filter(None, (self.snapshot(n) for n in reversed(snapshots) if n <= last)), State())
+        for number in range(state.number + 1, last + 1):
+            # Asked for by name, since a listing taken during a write can leave a file out.
+            if segment := self.segment(number):
+                state.apply(segment)
+            else:
+                state.newly_lost.add(number)
+        state.number = last
+        return state
+
+    def numbers(self) -> tuple[list[int], list[int]]:
+        """Of the segments, and of the snapshots."""
+        found = sorted(m.groups() for m in map(_NAME.fullmatch, self._storage.names(FOLDER)) if m)
+        return (
+            [int(number) for number, kind in found if kind == "segment"],
+            [int(number) for number, kind in found if kind == "snapshot"],
+        )
+
+    def segment(self, number: int) -> Segment | None:
+        name = file_name(number)
+        segment = unseal(self._storage.read(name), Segment, name)
+        return segment if segment and segment.number == number else None
+
+    def snapshot(self, number: int) -> State | None:
+        name = file_name(number, "snapshot")
+        return unseal(self._storage.read(name), State, name)
+
+    def history(self, after: int = 0) -> Iterator[Segment]:
+        """The readable segments, oldest first."""
+        return filter(None, (self.segment(number) for number in self.numbers()[0] if number > after))
+
+    def publish(self, segment: Segment) -> bool:
+        """False when another writer has taken the number."""
+        name, data = file_name(segment.number), seal(segment)
+        try:
+            # A share can report a name as taken by our own retried request, or fail after creating it.
+            if not self._storage.create(name, data) and self._storage.read(name) != data:
+                return False
+        except StoreError:
+            if self._storage.read(name) != data:
+                raise
+        self._storage.sync_folder(FOLDER)
+        return True
+
+    def compact(self, state: State) -> None:
+        """Write a snapshot if enough segments have piled up since the last."""
+        snapshots = self.numbers()[1]
+        if state.number - max(snapshots, default=0) >= SEGMENTS_PER_SNAPSHOT:
+            self._storage.write(file_name(state.number, "snapshot"), seal(state))
+            for number in snapshots[:-1]:  # One stays for readers that have just listed it.
+                self._storage.delete(file_name(number, "snapshot"))

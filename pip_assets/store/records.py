@@ -1,0 +1,154 @@
+"""What the manifest holds. These are a stored format: add fields with defaults, and rename none."""
+
+import uuid
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Literal
+
+from msgspec import Struct, field
+
+from pip_assets.model.catalog import CatalogEntry
+from pip_assets.model.cleaning import CleanFacts, DeflateFacts
+from pip_assets.model.findings import Finding
+from pip_assets.model.nodes import Fingerprint, Reason
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex[:16]
+
+
+class Artifact(Struct, frozen=True, gc=False):
+    """`sha256` covers the bytes and shows damage; `content_hash` covers the values and decides staleness."""
+
+    path: str
+    size: int
+    sha256: str
+    content_hash: str
+
+
+class Receipt(Struct, frozen=True, kw_only=True):
+    """One completed piece of work: what it consumed, and why it ran."""
+
+    fingerprint: Fingerprint
+    reasons: tuple[Reason, ...]
+    version_id: str = field(default_factory=new_id)
+    created_at: datetime = field(default_factory=now)
+
+
+class Acquisition(Receipt, frozen=True, kw_only=True):
+    entry: CatalogEntry
+    raw: Artifact | None  # None while the listed file could not be fetched.
+
+
+class Validation(Receipt, frozen=True, kw_only=True):
+    """A row of the validation inventory with its rows of the report, so neither can be ahead."""
+
+    checksum: str
+    raw: Artifact
+    raw_version_id: str
+    status: Literal["valid", "invalid"]
+    pipeline_version: int
+    findings: tuple[Finding, ...]
+
+
+class CleanOutput(Struct, frozen=True):
+    artifact: Artifact
+    facts: CleanFacts
+    first_release: str
+
+
+class CleanReceipt(Receipt, frozen=True, kw_only=True):
+    outputs: dict[str, CleanOutput]  # By pip_id.
+
+
+class MetadataReceipt(Receipt, frozen=True, kw_only=True):
+    artifact: Artifact
+
+
+class DeflateReceipt(Receipt, frozen=True, kw_only=True):
+    artifact: Artifact
+    facts: DeflateFacts
+
+
+class FailedAttempt(Struct, frozen=True):
+    survey_id: str
+    error_type: str
+    message: str
+    inputs: str  # A digest of the fingerprint, to tell whether another attempt would be the same one.
+
+
+class Skip(Struct, frozen=True):
+    """Why a survey is not cleaned."""
+
+    reason: str
+    message: str
+
+
+class Tombstone(Struct, frozen=True):
+    survey_id: str
+    pip_id: str
+    reason: str
+    retired_at: datetime
+    version_id: str
+    artifact: Artifact
+
+
+class PublishedTable(Struct, frozen=True):
+    """A plain Parquet copy of an inventory, as of a manifest version."""
+
+    version_id: str
+    as_of: int
+    sha256: str
+
+
+class Holder(Struct, frozen=True):
+    """A writer, as it introduces itself."""
+
+    token: str
+    user: str
+    host: str
+    pid: int
+    process_started: float
+    since: datetime
+    purpose: str
+    lease_seconds: float
+
+
+class Changes(Struct, omit_defaults=True):
+    """Records to set, by key; None deletes one. Each field is a table of `State`."""
+
+    acquisitions: dict[str, Acquisition | None] = {}
+    validations: dict[str, Validation | None] = {}
+    pipeline_versions: dict[str, int] = {}
+    clean: dict[str, CleanReceipt | None] = {}
+    metadata: dict[str, MetadataReceipt | None] = {}
+    deflate: dict[str, DeflateReceipt | None] = {}
+    failures: dict[str, FailedAttempt | None] = {}
+    skips: dict[str, Skip | None] = {}
+    retired: dict[str, Tombstone | None] = {}
+    unaccounted: dict[str, bool | None] = {}
+    tables: dict[str, PublishedTable] = {}
+
+    def __bool__(self) -> bool:
+        return any(getattr(self, table) for table in self.__struct_fields__)
+
+    def artifacts(self) -> Iterator[Artifact]:
+        yield from (record.raw for record in self.acquisitions.values() if record and record.raw)
+        yield from (o.artifact for receipt in self.clean.values() if receipt for o in receipt.outputs.values())
+        yield from (receipt.artifact for receipt in self.metadata.values() if receipt)
+        yield from (receipt.artifact for receipt in self.deflate.values() if receipt)
+
+
+class Segment(Struct, omit_defaults=True):
+    """One commit."""
+
+    number: int
+    token: str
+    written_at: datetime
+    changes: Changes
+    holder: Holder | None = None  # Set when this segment takes the lease.
+    lost: tuple[int, ...] = ()  # Earlier segments found missing or damaged.

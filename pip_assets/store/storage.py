@@ -1,0 +1,181 @@
+"""Every file operation on a store. Paths are relative, so that a store can be moved."""
+
+import errno
+import hashlib
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+from pip_assets.model.errors import StoreError
+
+DRAFTS = "drafts"
+Bytes = bytes | memoryview
+
+
+@contextmanager
+def _as_store_error(action: str, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise StoreError(
+                f"Cannot {action} {path}: the disk is full ({error.strerror}). Free some space, for example "
+                "with `pip-assets store gc --apply`, then run again; committed work is kept.",
+                "disk_full",
+            ) from error
+        raise StoreError(
+            f"Cannot {action} {path}: {error.strerror or error}. "
+            "Check that the store can be reached and written, then run again; committed work is kept."
+        ) from error
+
+
+class Draft:
+    """A file being written under a temporary name. It appears under its real name whole, or not at all."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._path = root / DRAFTS / uuid.uuid4().hex
+        self._hash = hashlib.sha256()
+        self.size = 0
+        with _as_store_error("write to", self._path.parent):
+            self._file = self._path.open("xb")
+        self._exists = True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # A draft left behind is only litter, which `store gc` removes.
+        with suppress(OSError):
+            self._file.close()
+        if self._exists:
+            with suppress(OSError):
+                self._path.unlink()
+
+    def write(self, chunk: Bytes) -> None:
+        with _as_store_error("write to", self._root):
+            self.size += self._file.write(chunk)
+        self._hash.update(chunk)
+
+    def restart(self) -> None:
+        with _as_store_error("write to", self._root):
+            self._file.seek(0)
+            self._file.truncate()
+        self._hash, self.size = hashlib.sha256(), 0
+
+    def sha256(self) -> str:
+        return self._hash.hexdigest()
+
+    def flushed_path(self) -> Path:
+        with _as_store_error("write to", self._root):
+            self._file.flush()
+        return self._path
+
+    def save_as(self, name: str) -> None:
+        """Take the name, in place of any file that has it."""
+        with _as_store_error("write", self._root / name):
+            self._close_durably()
+            self._path.replace(self._root / name)
+        self._exists = False
+
+    def claim(self, name: str) -> bool:
+        """Take the name only if it is free."""
+        with _as_store_error("create", self._root / name):
+            self._close_durably()
+            try:
+                # Renaming refuses an existing name on Windows only; elsewhere a hard link does.
+                (os.rename if os.name == "nt" else os.link)(self._path, self._root / name)
+            except FileExistsError:
+                return False
+        return True
+
+    def _close_durably(self) -> None:
+        self._file.flush()
+        os.fsync(self._file.fileno())
+        self._file.close()
+
+
+class Storage:
+    """An absent file or folder reads as None or empty; any other trouble is a `StoreError`."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def read(self, name: str) -> bytes | None:
+        with _as_store_error("read", self.root / name), suppress(FileNotFoundError):
+            return (self.root / name).read_bytes()
+        return None
+
+    def sha256(self, name: str) -> str | None:
+        path = self.root / name
+        with _as_store_error("read", path), suppress(FileNotFoundError), path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+        return None
+
+    def modified(self, name: str) -> float | None:
+        with _as_store_error("read", self.root / name), suppress(FileNotFoundError):
+            return (self.root / name).stat().st_mtime
+        return None
+
+    def names(self, folder: str) -> list[str]:
+        return [entry.name for entry in self._entries(folder)]
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        """By path within the store. On Windows the listing itself carries the sizes."""
+        sizes = {}
+        with _as_store_error("list", self.root / folder):
+            for entry in self._entries(folder):
+                with suppress(FileNotFoundError):
+                    if entry.is_file():
+                        sizes[f"{folder}/{entry.name}"] = entry.stat().st_size
+        return sizes
+
+    def make_folder(self, folder: str) -> None:
+        with _as_store_error("create", self.root / folder):
+            (self.root / folder).mkdir(parents=True, exist_ok=True)
+
+    def draft(self) -> Draft:
+        return Draft(self.root)
+
+    def write(self, name: str, data: Bytes) -> None:
+        with self.draft() as draft:
+            draft.write(data)
+            draft.save_as(name)
+
+    def create(self, name: str, data: Bytes) -> bool:
+        """Write a file under a name that nobody has taken; False if somebody has."""
+        with self.draft() as draft:
+            draft.write(data)
+            return draft.claim(name)
+
+    def touch(self, name: str) -> None:
+        """Writes a byte, so that the time is set as for any other write to the share."""
+        with _as_store_error("write", self.root / name):
+            (self.root / name).write_bytes(b"\n")
+
+    def delete(self, name: str) -> None:
+        with _as_store_error("delete", self.root / name):
+            (self.root / name).unlink(missing_ok=True)
+
+    def sync_folder(self, folder: str) -> None:
+        """Make the folder's new names survive a power cut, where the system offers that."""
+        if os.name == "nt":
+            return
+        with _as_store_error("flush", self.root / folder):
+            descriptor = os.open(self.root / folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            except OSError as error:
+                if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # Some mounted shares cannot.
+                    raise
+            finally:
+                os.close(descriptor)
+
+    def _entries(self, folder: str) -> list[os.DirEntry[str]]:
+        path = self.root / folder
+        with _as_store_error("list", path), suppress(FileNotFoundError), os.scandir(path) as entries:
+            return list(entries)
+        return []

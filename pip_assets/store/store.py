@@ -1,0 +1,74 @@
+"""A store as any reader sees it."""
+
+import time
+from pathlib import Path
+
+import msgspec
+
+from pip_assets.store import lease, manifest
+from pip_assets.store.artifacts import DAMAGE_MARKS, FOLDERS, Artifacts, entity_of
+from pip_assets.store.manifest import Manifest
+from pip_assets.store.records import Artifact, Holder
+from pip_assets.store.sealed import FORMAT_VERSION, read_header
+from pip_assets.store.state import State
+from pip_assets.store.storage import DRAFTS, Storage
+
+MARKER = "store.json"
+INVENTORIES = "inventories"
+RUN_LOGS = "logs"
+_FOLDERS = (DRAFTS, manifest.FOLDER, lease.FOLDER, DAMAGE_MARKS, INVENTORIES, RUN_LOGS, *FOLDERS.values())
+
+
+class Store:
+    """Opening one writes nothing, and a folder that does not exist yet is an empty store."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.storage = Storage(root)
+        self.manifest = Manifest(self.storage)
+        self.artifacts = Artifacts(self.storage)
+
+    def read(self) -> State:
+        self._is_marked()
+        state = self.manifest.read()
+        if self._has_lost_records(state):
+            state.unaccounted.update(dict.fromkeys(self._outputs_without_records(state), True))
+        return state
+
+    def prepare(self) -> None:
+        """Lay out the folders, also those that a copy left out for being empty."""
+        marked = self._is_marked()
+        present = {*self.storage.names(""), *(f"artifacts/{n}" for n in self.storage.names("artifacts"))}
+        for folder in _FOLDERS:
+            if folder not in present:
+                self.storage.make_folder(folder)
+        if not marked:
+            self.storage.write(MARKER, msgspec.json.encode({"format_version": FORMAT_VERSION}))
+
+    def writer_at_work(self, state: State) -> Holder | None:
+        """By this machine's clock, so only a hint."""
+        holder = state.holder
+        return holder if holder and lease.is_at_work(self.storage, holder, time.time()) else None
+
+    def path(self, artifact: Artifact) -> Path:
+        return self.root / artifact.path
+
+    def _is_marked(self) -> bool:
+        """Refuses a newer store. A damaged marker is no loss, as each segment has its version too."""
+        return read_header(self.storage.read(MARKER) or b"", str(self.root / MARKER)) is not None
+
+    @staticmethod
+    def _has_lost_records(state: State) -> bool:
+        # Files without records are ordinary after a crash, and a torn last segment counts as one.
+        return not state.store_id or bool(state.newly_lost - {state.number})
+
+    def _outputs_without_records(self, state: State) -> set[str]:
+        retired = {tombstone.pip_id for tombstone in state.retired.values()}
+        cleaned = {pip_id for receipt in state.clean.values() for pip_id in receipt.outputs}
+        recorded = {"clean": cleaned, "metadata": state.metadata, "deflated": state.deflate}
+        return {
+            pip_id
+            for kind, records in recorded.items()
+            for pip_id in map(entity_of, self.storage.names(f"artifacts/{kind}"))
+            if pip_id and pip_id not in records and pip_id not in retired
+        }
