@@ -1,0 +1,129 @@
+"""Finds a table's rows by key and reads their values, so that a faulty row stays its own surveys' trouble."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from pip_assets.auxiliary.header import text_of
+from pip_assets.auxiliary.table import Row, RowFault, Table
+from pip_assets.model.errors import TableError
+from pip_assets.model.findings import Finding
+
+# The country comes first.
+Key = tuple[str | float | None, ...]
+
+
+class Source(NamedTuple):
+    """A value and its cell."""
+
+    value: float
+    path: Path
+    row: int
+    column: str
+
+
+class Index:
+    def __init__(
+        self,
+        table: Table,
+        key_parts: Sequence[Callable[[Row], str | float]],
+        rows: Sequence[Row] | None = None,
+    ) -> None:
+        self.table = table
+        self.rows: dict[Key, list[Row]] = {}
+        # Rows whose key is partly unreadable, by the rest of it.
+        self._strays: dict[Key, RowFault] = {}
+        self._stray_findings: list[Finding] = []
+        for row in table.rows if rows is None else rows:
+            try:
+                self.rows.setdefault(tuple([part(row) for part in key_parts]), []).append(row)
+            except RowFault as fault:
+                self._strays.setdefault(tuple(_or_none(part, row) for part in key_parts), fault)
+                self._stray_findings.append(fault.finding)
+        self._stray_shapes = sorted({tuple(part is None for part in key) for key in self._strays})
+        if self._stray_findings and not self.rows:
+            first = self._stray_findings[0].message
+            raise TableError(f"{table.path} has no row that can be read. The first fault: {first}")
+
+    def find(self, key: Key) -> Sequence[Row]:
+        """The rows of a key. If there is none, raises for an unreadable row that may have been meant."""
+        if rows := self.rows.get(key):
+            return rows
+        for shape in self._stray_shapes:
+            # Without its country, a row is tied to a survey only by all the rest of a long key.
+            if shape[0] and (sum(shape) > 1 or len(shape) < 3):
+                continue
+            rest = tuple(None if unread else part for unread, part in zip(shape, key, strict=True))
+            if rest in self._strays:
+                raise RowFault(self._strays[rest].finding)
+        return ()
+
+    def sources(self, key: Key, columns: Mapping[str, int], zero_allowed: bool = False) -> dict[str, Source]:
+        """The filled cells of a key, by label."""
+        found = {}
+        if rows := self.find(key):
+            for label, at in columns.items():
+                if (value := self._agreed(key, rows, at, zero_allowed)) is not None:
+                    found[label] = Source(value, self.table.path, rows[0].number, self.table.names[at])
+        return found
+
+    def key_findings(self) -> list[Finding]:
+        return [*self.table.findings, *self._stray_findings]
+
+    def findings(self, columns: Mapping[str, int], zero_allowed: bool = False) -> Iterator[Finding]:
+        """At most one for each key: its first fault, or else that it is repeated."""
+        yield from self.key_findings()
+        for key, rows in self.rows.items():
+            try:
+                for at in columns.values():
+                    self._agreed(key, rows, at, zero_allowed)
+            except RowFault as fault:
+                yield fault.finding
+            else:
+                if len(rows) > 1:
+                    yield self.repeat(key, rows)
+
+    def repeat(self, key: Key, rows: Sequence[Row]) -> Finding:
+        text = f"{describe(key)} is also in row {rows[0].number}, with the same values. Remove one."
+        return self.table.finding("note", "auxiliary_row_repeated", rows[1].number, text)
+
+    def _agreed(self, key: Key, rows: Sequence[Row], at: int, zero_allowed: bool) -> float | None:
+        table, first = self.table, None
+        for row in rows:
+            if row.misfit:
+                raise table.fault(row, row.misfit)
+            value = table.number(row, at)
+            if value is not None and value <= 0 and (value < 0 or not zero_allowed):
+                raise table.cell_fault(row, at, "is negative" if value < 0 else "must be above zero")
+            if row is rows[0]:
+                first = value
+            elif value != first:
+                here, there = (text_of(each.cells[at])[:40] or "blank" for each in (row, rows[0]))
+                text = (
+                    f"{describe(key)} is also in row {rows[0].number}, with a different {table.names[at]} "
+                    f"({there} there, {here} here). Remove the wrong row."
+                )
+                raise table.fault(row, text, table.names[at])
+        return first
+
+
+def describe(key: Key) -> str:
+    return ", ".join(map(text_of, key))
+
+
+def require_values(table: Table, columns: Mapping[str, int], example: str) -> None:
+    place = f"{table.path}, row {table.header_row}"
+    if not columns:
+        raise TableError(f"{place}: the header has no column of values, such as {example}. Add one.")
+    if table.rows and all(row.cells[at] == "" for row in table.rows for at in columns.values()):
+        raise TableError(
+            f"{place}: the columns of values, such as {table.names[min(columns.values())]}, are empty. "
+            "If they are formulas, open the workbook in a spreadsheet and save it."
+        )
+
+
+def _or_none(part: Callable[[Row], str | float], row: Row) -> str | float | None:
+    try:
+        return part(row)
+    except RowFault:
+        return None

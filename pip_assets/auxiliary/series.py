@@ -1,0 +1,78 @@
+"""Yearly series by country and level: population, GDP and PCE. Years go across or down."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from pip_assets.auxiliary.header import Layout, year_label
+from pip_assets.auxiliary.index import Index, Source, require_values
+from pip_assets.auxiliary.table import Row, Table
+from pip_assets.model.auxiliary import LEVELS
+from pip_assets.model.findings import Finding
+
+_LEVEL_NAMES = {name: name for name in LEVELS}
+_POPULATION_SERIES = {"sp.pop.totl": "national", "sp.urb.totl": "urban", "sp.rur.totl": "rural"}
+_SERIES_CODE = re.compile(r"[a-z]{2}(\.[a-z0-9]+){2,}")
+
+
+def _layout(measure: str) -> Layout:
+    country, level = ("Country", "Series") if measure == "pop" else ("country_code", "data_level")
+    return Layout(
+        required=(country, level),
+        optional=("year", measure, "SCALE"),
+        aliases={
+            country: ["country_code", "code"],
+            level: ["series_code", "reporting_level", "data_level", f"{measure}_data_level"],
+        },
+        numeric=(measure,),
+        value_label=year_label,
+    )
+
+
+class SeriesTable:
+    def __init__(self, path: Path, measure: str) -> None:
+        layout = _layout(measure)
+        table = self._table = Table(path, layout)
+        self._measure = measure
+        self._level_column = layout.required[1]
+        self._levels = _POPULATION_SERIES | _LEVEL_NAMES if measure == "pop" else _LEVEL_NAMES
+        self._years_down = "year" in table.columns and measure in table.columns
+        self._columns = {measure: table.columns[measure]} if self._years_down else table.values
+        require_values(table, self._columns, f"2017, or the pair year and {measure}")
+        parts: list[Callable[[Row], str | float]] = [table.country, self._level]
+        if self._years_down:
+            parts.append(lambda row: table.year(row, "year"))
+        self._other_series = {row.number for row in table.rows if self._is_other_series(row)}
+        self._index = Index(table, parts, [row for row in table.rows if row.number not in self._other_series])
+        # A city state has no rural population.
+        self._zero_allowed = {"rural", "urban"} if measure == "pop" else set()
+
+    def sources(self, country: str, year: int, level: str) -> dict[str, Source]:
+        """By year: one value or none."""
+        label = str(year)
+        at = self._columns.get(self._measure if self._years_down else label)
+        if at is None:
+            return {}
+        key = (country, level, year) if self._years_down else (country, level)
+        return self._index.sources(key, {label: at}, level in self._zero_allowed)
+
+    def findings(self) -> Iterator[Finding]:
+        table = self._table
+        yield from self._index.findings(self._columns, self._measure == "pop")
+        for at, name in enumerate(table.names):
+            if not self._years_down and at not in self._columns.values() and re.search(r"\d{3}", name):
+                text = f"the column {name[:40]!r} is not read. If it is a year, head it with the year alone."
+                yield table.finding("warning", "auxiliary_column_unread", table.header_row, text, name)
+        if self._other_series:
+            text = f"this row is of another series, and is not read ({len(self._other_series)} in all)."
+            yield table.finding("note", "auxiliary_row_skipped", min(self._other_series), text)
+
+    def _level(self, row: Row) -> str:
+        table = self._table
+        if (at := table.columns.get("SCALE")) is not None and table.number(row, at):
+            raise table.cell_fault(row, at, "must be 0, with the values in units and not in thousands")
+        return table.choice(row, self._level_column, self._levels)
+
+    def _is_other_series(self, row: Row) -> bool:
+        code = self._table.text(row, self._level_column).lower()
+        return code not in self._levels and _SERIES_CODE.fullmatch(code) is not None

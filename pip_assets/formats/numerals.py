@@ -1,0 +1,88 @@
+"""Numbers as people and spreadsheets write them, with either decimal mark."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+BLANKS = frozenset({"", ".", "..", "...", "-", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none"})
+
+_OTHER_MARK = {".": ",", ",": "."}
+_MARK_NAMES = {".": "point", ",": "comma"}
+_SPACES = " '\u00a0\u2009\u202f\u2019"
+_EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+_AMBIGUOUS = re.compile(_EITHER_WAY)
+
+
+def _cell_pattern(pattern: str) -> re.Pattern[str]:
+    """Matches one cell, or counts the cells of a text that has one to a line."""
+    return re.compile(f"^(?!{_EITHER_WAY}$)[+-]?(?:{pattern})$", re.MULTILINE | re.ASCII)
+
+
+_WHOLE = _cell_pattern(r"\d+(?:[eE][+-]?\d+)?")
+_DECIMAL = {mark: _cell_pattern(rf"(?:\d*[{mark}]\d+|\d+[{mark}])(?:[eE][+-]?\d+)?") for mark in ".,"}
+# By the mark between thousands. Groups of two are the lakhs and crores of South Asia.
+_GROUPED = {
+    mark: _cell_pattern(rf"[1-9]\d{{0,2}}(?:[{mark}]\d{{2,3}})*[{mark}]\d{{3}}(?:[{other}]\d+)?")
+    for mark, other in _OTHER_MARK.items()
+}
+_SPACED = _cell_pattern(rf"[1-9]\d{{0,2}}(?:[{_SPACES}]\d{{3}})+(?:[.,]\d+)?")
+
+
+class Numerals:
+    """Reads one table's numbers. `1,234` and `1.234` mean what the table's other numbers show them to."""
+
+    def __init__(self, number_cells: Callable[[], Iterable[object]], usual_mark: str | None) -> None:
+        """`usual_mark` is the decimal mark to assume when no number shows one."""
+        self._number_cells = number_cells
+        self._usual_mark = usual_mark
+
+    def read(self, cell: object) -> float | None:
+        """None for a blank. The ValueError's text continues a sentence about the cell."""
+        if type(cell) is float:
+            return cell
+        text = str(cell).strip()
+        if text[-4:-3] != "." and text.replace(".", "", 1).isdecimal() and len(text) < 300:
+            return float(text)
+        if text.lower() in BLANKS:
+            return None
+        value = float(self._plain(text.replace("\u2212", "-")))
+        if not math.isfinite(value):
+            raise ValueError("is too large")
+        return value
+
+    def _plain(self, text: str) -> str:
+        if _AMBIGUOUS.fullmatch(text):
+            mark = text[-4]
+            if (meaning := self._meanings.get(mark)) is None:
+                raise ValueError(
+                    f"could be {text.replace(mark, '')} or {text.replace(mark, '.')}0, as the table's other "
+                    f"numbers do not show what the {_MARK_NAMES[mark]} means"
+                )
+            return text.replace(mark, meaning)
+        if _WHOLE.fullmatch(text) or _DECIMAL["."].fullmatch(text) or _DECIMAL[","].fullmatch(text):
+            return text.replace(",", ".")
+        for mark, grouped in _GROUPED.items():
+            if grouped.fullmatch(text):
+                return text.replace(mark, "").replace(",", ".")
+        if _SPACED.fullmatch(text):
+            return re.sub(f"[{_SPACES}]", "", text).replace(",", ".")
+        raise ValueError("is not a number")
+
+    @cached_property
+    def _meanings(self) -> dict[str, str]:
+        """What to put in a mark's place: a decimal point, or nothing. A mark in doubt has no key."""
+        text = "\n".join([cell.strip() for cell in self._number_cells() if type(cell) is str])
+        decimal = {mark: len(_DECIMAL[mark].findall(text)) if mark in text else 0 for mark in ".,"}
+        grouped = {mark: mark in text and bool(_GROUPED[mark].search(text)) for mark in ".,"}
+        meanings = {}
+        for mark, other in _OTHER_MARK.items():
+            if grouped[mark]:
+                if not decimal[mark]:
+                    meanings[mark] = ""
+            # A majority, so that one mistyped cell does not put the others in doubt.
+            elif decimal[mark] > decimal[other] or (
+                not decimal[other] and (grouped[other] or mark == self._usual_mark)
+            ):
+                meanings[mark] = "."
+        return meanings
