@@ -74,7 +74,7 @@ def _walk(root: Path, known_locations: Collection[str]) -> Iterator[tuple[str, o
 
 def _is_link(item: os.DirEntry[str]) -> bool:
     # A junction is no symlink to Python. Windows lists its tag with the name, so asking is free.
-    if os.name == "nt" and getattr(item.stat(follow_symlinks=False), "st_reparse_tag", 0):
+    if os.name == "nt" and getattr(item.stat(follow_symlinks=False), "st_reparse_tag", False):
         return True
     return item.is_symlink()
 
