@@ -1,5 +1,6 @@
 """A table as a file for people: Stata, Parquet or CSV."""
 
+import os
 import uuid
 from pathlib import Path
 from typing import BinaryIO, Literal
@@ -22,10 +23,13 @@ def write_table(table: pa.Table, path: Path, format: Literal["dta", "parquet", "
         raise UsageError(f"{path}: there is no format named {format!r}. Choose dta, parquet or csv.")
     temporary = path.parent / f".{uuid.uuid4().hex}.tmp"
     try:
+        _check_destination(table, path, format)
         file = temporary.open("xb")
         try:
             with file:
                 writers[format](table, file)
+                file.flush()
+                os.fsync(file.fileno())  # Otherwise a power cut could leave the name without the bytes.
             temporary.replace(path)
         finally:
             temporary.unlink(missing_ok=True)
@@ -34,6 +38,19 @@ def write_table(table: pa.Table, path: Path, format: Literal["dta", "parquet", "
             f"{path}: it cannot be written ({error.strerror or error}). "
             "Close it in other programs, or choose another place."
         ) from error
+
+
+def _check_destination(table: pa.Table, path: Path, format: str) -> None:
+    if path.is_dir():
+        raise UsageError(f"{path}: it is a folder. Give the name of a file.")
+    if not path.parent.is_dir():
+        raise UsageError(f"{path}: its folder does not exist. Create it, or choose another place.")
+    for field in table.schema:
+        if format != "parquet" and pa.types.is_nested(field.type):
+            raise UsageError(
+                f"{path}: column {field.name} holds several values a row, which {format} cannot. "
+                "Choose parquet."
+            )
 
 
 def _write_dta(table: pa.Table, file: BinaryIO) -> None:

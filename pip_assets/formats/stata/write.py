@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from pandas.io.stata import StataWriterUTF8
+from pandas.io.stata import StataParser
 
 from pip_assets.formats.stata.values import FIRST_MISSING
 
@@ -16,8 +17,10 @@ _MAX_NAME_LENGTH = 32
 _MAX_LABEL_LENGTH = 80
 _MAX_VALUE_LABEL_BYTES = 32_000  # pandas' limit for the labels of one column together.
 _LARGEST_EXACT_DOUBLE = 2**53
+# Stata's own epoch, so that the same table gives the same bytes.
+_TIMESTAMP = datetime(1960, 1, 1)
 _RESERVED = re.compile(
-    "|".join([*map(re.escape, StataWriterUTF8.RESERVED_WORDS), "_n", "_coef", "_r_[a-z]+", r"str\d+"])
+    "|".join([*map(re.escape, StataParser().RESERVED_WORDS), "_n", "_coef", "_r_[a-z]+", r"str\d+"])
 )
 
 
@@ -35,6 +38,7 @@ def write_stata(table: pa.Table, file: BinaryIO) -> None:
         file,
         version=None,  # 118, or 119 when there are too many columns for it.
         write_index=False,
+        time_stamp=_TIMESTAMP,
         value_labels=value_labels,
         variable_labels={
             name: original[:_MAX_LABEL_LENGTH] for name, original in renamed if name != original
@@ -82,7 +86,8 @@ def _stata_column(column: pa.Array | pa.ChunkedArray) -> Any:
         return _integers(column)
     if pa.types.is_floating(column.type):
         values = column.to_numpy(zero_copy_only=False)
-        return np.where(np.isinf(values), np.nan, values)
+        # Stata has no infinity, and its missing codes start at this size. pandas widens a float that needs it.
+        return np.where(np.abs(values) < np.float64(FIRST_MISSING["f8"]), values, np.nan)
     return _texts(column)
 
 
