@@ -11,7 +11,7 @@ from pip_assets.model.auxiliary import Framework
 from pip_assets.model.cleaning import CleanFacts
 from pip_assets.model.ids import SurveyId
 from pip_assets.stages.grouped import clean_grouped
-from pip_assets.stages.kept_columns import WEIGHTS, is_carried, known_names
+from pip_assets.stages.kept_columns import known_names, spellings
 from pip_assets.stages.microdata import clean_microdata
 from pip_assets.stages.numbers import read_numbers
 from pip_assets.stages.source_table import SourceTable, rows
@@ -23,34 +23,39 @@ class Cleaned(NamedTuple):
 
 
 def cleaning_columns(names: Sequence[str], survey: SurveyId, frameworks: Sequence[Framework]) -> list[str]:
-    """The columns to read. `Weight` is among them, so that cleaning can say why it was not used."""
-    known = {name.lower() for name in known_names(survey, frameworks)}
-    return [name for name in names if name.lower() in known or (is_carried(name) and not survey.is_grouped)]
+    """The columns to read."""
+    wanted = {name for found in spellings(names, survey, frameworks).values() for name in found}
+    return [name for name in names if name in wanted]
 
 
 def clean(table: pa.Table, survey: SurveyId, frameworks: Sequence[Framework]) -> dict[str, Cleaned]:
     """The outputs by `pip_id`. They succeed or fail together."""
-    table = table.select(cleaning_columns(table.column_names, survey, frameworks))
     clean_one = clean_grouped if survey.is_grouped else clean_microdata
     outputs = {}
     for framework in frameworks:
-        source = SourceTable(table, survey)
-        _check_spelling(source, framework)
+        source = _under_standard_names(table, survey, framework)
         _check_welfare(source, framework)
         _check_year(source, framework)
         outputs[survey.pip_id(framework.welfare_type)] = Cleaned(*clean_one(source, framework))
     return outputs
 
 
-def _check_spelling(source: SourceTable, framework: Framework) -> None:
-    absent = {name.lower(): name for name in known_names(source.survey, [framework]) if name not in source}
-    for found in sorted(source.table.column_names):
-        if (wanted := absent.get(found.lower())) is None:
-            continue
-        cause = f"the file has {found} but no {wanted}, and names are case-sensitive"
-        if wanted == framework.welfare_column or (wanted in WEIGHTS and "weight" not in source):
-            raise source.error("missing_column", cause, f"Rename it to {wanted}, then run again")
-        source.warn("column_case", found, f"{found} was not used: {cause}. Rename it to {wanted}.")
+def _under_standard_names(table: pa.Table, survey: SurveyId, framework: Framework) -> SourceTable:
+    source = SourceTable(table, survey)
+    chosen = {}
+    for name, found in spellings(table.column_names, survey, [framework]).items():
+        if name not in found and len(found) > 1 and name in known_names(survey, [framework]):
+            cause = f"the file has no {name}, and {' and '.join(found)} could each be it"
+            raise source.error("ambiguous_column", cause, f"Rename one to {name}, then run again")
+        chosen[name] = name if name in found else found[0]
+        for spelling in found:
+            if spelling != chosen[name]:
+                message = f"{spelling} was not used, because the file has {chosen[name]}. Rename one of them."
+                source.warn("column_case", spelling, message)
+            elif spelling != name:
+                source.warn("column_case", spelling, f"{spelling} was read as {name}. Rename it to {name}.")
+    source.table = table.select(list(chosen.values())).rename_columns(list(chosen))
+    return source
 
 
 def _check_welfare(source: SourceTable, framework: Framework) -> None:

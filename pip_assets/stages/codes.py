@@ -27,10 +27,6 @@ class Codes:
         known = self.values < UNLISTED
         return None if known.all() else pa.py_buffer(np.packbits(known, bitorder="little"))
 
-    @cached_property
-    def _bytes(self) -> bytes:
-        return self.values.tobytes()
-
     def count(self, code: int) -> int:
         return int(np.count_nonzero(self.values == code))
 
@@ -40,7 +36,7 @@ class Codes:
         for code, output in outputs.items():
             table[code] = output
         # Unlike NumPy's take, translate does not first widen every index to eight bytes.
-        data = pa.py_buffer(self._bytes.translate(table))
+        data = pa.py_buffer(self.values.tobytes().translate(table))
         return pa.Array.from_buffers(pa.int8(), len(self.values), [self.validity, data])
 
     def labelled(self, labels: Mapping[int, str]) -> pa.Array:
@@ -60,7 +56,9 @@ def read_codes(column: pa.Array, labels: Mapping[int, str], *, labels_only: bool
         return Codes(codes[encoded.indices.to_numpy()])
     listed = () if labels_only else labels
     if pa.types.is_int8(column.type):
-        table = bytes(code if code in listed else UNLISTED for code in range(256))
+        table = bytearray([UNLISTED]) * 256
+        for code in listed:
+            table[code] = code
         values = np.frombuffer(bytearray(stored_values(column).data).translate(table), np.uint8)
     else:
         numbers = stored_values(column)
@@ -86,7 +84,7 @@ def _codes_of_texts(texts: Iterable[str], labels: Mapping[int, str], labels_only
 
     def code_of(text: str) -> int:
         # "national" is how a labelled area says that it is neither urban nor rural.
-        if re.match(MISSING, text) or text.casefold() == "national":
+        if text in MISSING or text.casefold() == "national":
             return ABSENT
         if re.match(NUMBER, text):
             return int(float(text)) if not labels_only and float(text) in labels else UNLISTED

@@ -108,10 +108,13 @@ def _require_complete(table: pa.Table, deflators: Deflators, survey: SurveyId) -
         if count := int(np.count_nonzero(~np.isfinite(_floats(table[name])))):
             cause = f"{name} is missing or infinite in {count:,} of the clean table's rows"
             raise SurveyError(f"{survey}: {cause}. Clean it again with --force-surveys.", "not_finite")
-    if by_area(deflators) and (count := table["area"].null_count):
+    if (survey.is_grouped or by_area(deflators)) and (count := table["area"].null_count):
+        need = (
+            "a curve's mean is looked up by area" if survey.is_grouped else "prices or population go by area"
+        )
         raise SurveyError(
-            f"{survey}: the area is unknown in {count:,} of its rows, and the price framework asks for urban "
-            f"and rural values. Complete urban or correct the price framework, {RUN_AGAIN}",
+            f"{survey}: the area is unknown in {count:,} of its rows, and {need}. "
+            f"Code urban as 1 or 0, or correct the price framework, {RUN_AGAIN}",
             "missing_area",
         )
 
@@ -160,11 +163,10 @@ def _from_curves(
     survey_year: float,
     findings: list[Finding],
 ) -> tuple[Floats, Floats]:
-    """Each group's daily mean and population share. A curve holds only shares; the level is the area's mean."""
+    """Each group's daily mean and population share. A curve holds shares; the area's mean gives the level."""
     p, lorenz = _floats(table["weight"]), _floats(table["welfare"])
     welfare, weight = np.empty_like(p), np.empty_like(p)
-    for place in np.unique(areas.of_row):
-        area = areas.names[place] if place < len(areas.names) else "unknown area's"
+    for place, area in enumerate(areas.names):
         members = areas.of_row == place
         weight[members] = np.diff(p[members], prepend=0)
         monthly = deflators.gdm.get(area)

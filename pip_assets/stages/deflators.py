@@ -94,8 +94,8 @@ def usable_versions(
         raise _no_usable_version(deflators, areas, survey, survey_year, gaps)
     if deflators.pop_data_level == "area" and (lacking := _lacking(populations(deflators), "", areas)):
         raise SurveyError(
-            f"{survey}: the population table has no {lacking} value for {survey.country_code} in the survey's "
-            f"reporting year. Add it to pop.xlsx or spop.csv, {RUN_AGAIN}",
+            f"{survey}: the population table has no {lacking} value for {survey.country_code} in the "
+            f"survey's reporting year. Add it to pop.xlsx or spop.csv, {RUN_AGAIN}",
             "missing_pop",
         )
     if survey.is_grouped and len(areas) > 1 and deflators.pop_data_level != "area":

@@ -27,6 +27,19 @@ def known_names(survey: SurveyId, frameworks: Sequence[Framework]) -> frozenset[
     return (_GROUPED if survey.is_grouped else _MICRODATA) | welfare
 
 
+def spellings(
+    names: Sequence[str], survey: SurveyId, frameworks: Sequence[Framework]
+) -> dict[str, list[str]]:
+    """Each column that cleaning reads, with the names that spell it in any letter case."""
+    known = {name.lower(): name for name in known_names(survey, frameworks)}
+    found: dict[str, list[str]] = {}
+    for name in sorted(names):
+        lower = name.lower()
+        if lower in known or (is_carried(lower) and not survey.is_grouped):
+            found.setdefault(known.get(lower, lower), []).append(name)
+    return found
+
+
 def is_carried(name: str) -> bool:
     """Whether a microdata column that cleaning does not interpret is passed on as it is."""
     return name.startswith(_PREFIXES) and not _DEFLATED.fullmatch(name)

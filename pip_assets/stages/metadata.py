@@ -56,7 +56,8 @@ def _cpi_stand_in(framework: Framework, values: AuxiliaryValues) -> list[Finding
         return []
     message = (
         f"The CPI table has no row for {framework.survey_year:g}, so the row for "
-        f"{values.cpi_stand_in_year:g} stands in. Make ref_year agree in the CPI table and the price framework."
+        f"{values.cpi_stand_in_year:g} stands in. "
+        "Make ref_year agree in the CPI table and the price framework."
     )
     return [Finding("warning", "cpi_stand_in", message, key="cpi")]
 

@@ -1,5 +1,6 @@
 """Reads a survey's column as numbers, whatever type it was stored in."""
 
+from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ Mask = NDArray[np.bool_]
 # No comma: 1,234 is a thousand in one country and about one in the next.
 NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 # How Stata and R spell a missing number.
-MISSING = r"^(\.[a-z]?|NA)?$"
+MISSING = ("", ".", *(f".{letter}" for letter in ascii_lowercase), "NA")
 
 
 class Numbers(NamedTuple):
@@ -40,13 +41,16 @@ def is_numeric(column: pa.Array) -> bool:
 
 
 def count_missing(column: pa.Array) -> int:
-    """Nulls, NaN and blank text, which is Stata's missing string."""
+    """Nulls, NaN, and text that spells a missing value."""
     if pa.types.is_integer(column.type):
         return int(column.null_count)
     if is_numeric(column):
         return int(column.null_count + pc.is_nan(column).true_count)
-    empty = pc.equal(pc.binary_length(column), 0)
-    return int(column.null_count + empty.true_count + pc.utf8_is_space(column).true_count)
+    return int(column.null_count + spells_missing(pc.utf8_trim_whitespace(column)).true_count)
+
+
+def spells_missing(trimmed: pa.Array) -> pa.Array:
+    return pc.is_in(trimmed, pa.array(MISSING))
 
 
 def read_numbers(column: pa.Array) -> Numbers:
@@ -54,6 +58,6 @@ def read_numbers(column: pa.Array) -> Numbers:
         return Numbers(column.to_numpy(zero_copy_only=False), 0)
     text = pc.utf8_trim_whitespace(column)
     is_number = pc.match_substring_regex(text, NUMBER)
-    unreadable = is_number.false_count - pc.match_substring_regex(text, MISSING).true_count
+    unreadable = is_number.false_count - spells_missing(text).true_count
     numbers = pc.if_else(is_number, text, None).cast(pa.float64())
     return Numbers(numbers.to_numpy(zero_copy_only=False), unreadable)

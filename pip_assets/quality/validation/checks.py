@@ -8,28 +8,29 @@ from pip_assets.stages.numbers import count_missing, is_numeric
 
 
 class CheckKind(NamedTuple):
-    """The texts take `column`, `rows` (such as "3 of 40 rows"), `allowed` and `percent`."""
+    """The texts take `column`, `rows` (such as "3 of 40 rows"), `allowed`, `percent` and `found`."""
 
     description: str
     message: str
-    count: Callable[..., int] | None = None  # Offending rows, given the columns.
+    offenders: Callable[..., int] | None = None  # Counts rows, given the columns.
     holds: Callable[..., bool] | None = None  # For a check on a whole column.
 
 
 CHECKS = {
     "available": CheckKind(
         "{column} variable should be in the data",
-        "The file has no {column} column. Add it, or rename the one that holds it; names are case-sensitive.",
+        "The file has no {column} column{found}. "
+        "Add it, or rename the one that holds it; names are case-sensitive.",
     ),
     "non_empty": CheckKind("Data should not blank", "The file has no rows. Get the whole file again."),
     "numeric": CheckKind(
         "{column} is numeric",
-        "{column} is stored as text. Store it as a number (in Stata: destring).",
+        "{column} is stored as text in {rows}. Store it as a number (in Stata: destring).",
         holds=is_numeric,
     ),
     "text": CheckKind(
         "{column} is character",
-        "{column} is stored as a number. Store it as text (in Stata: decode or tostring).",
+        "{column} is stored as a number in {rows}. Store it as text (in Stata: decode or tostring).",
         holds=lambda column: not is_numeric(column),
     ),
     "positive": CheckKind(

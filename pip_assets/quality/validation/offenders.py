@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from pip_assets.stages.numbers import is_numeric, read_numbers
+from pip_assets.stages.numbers import MISSING, is_numeric, read_numbers, spells_missing
 
 WELFARE_TYPES = ("C", "I", "income", "consumption")
 
@@ -33,7 +33,7 @@ def not_a_welfare_type(column: pa.Array) -> int:
     if is_numeric(column):
         return int(column.is_null(nan_is_null=True).false_count)
     text = pc.utf8_trim_whitespace(column.fill_null(""))
-    return int(pc.is_in(text, pa.array(["", *WELFARE_TYPES])).false_count)
+    return int(pc.is_in(text, pa.array([*MISSING, *WELFARE_TYPES])).false_count)
 
 
 def repeated_keys(first: pa.Array, second: pa.Array) -> int:
@@ -57,7 +57,7 @@ def _key_numbers(column: pa.Array) -> NDArray[np.int32]:
         missing = keys.is_null(nan_is_null=True)
     else:
         trimmed = pc.utf8_trim_whitespace(keys)
-        missing = pc.equal(pc.binary_length(trimmed), 0)
+        missing = spells_missing(trimmed)
         if not trimmed.equals(keys):
             numbers[:-1] = trimmed.dictionary_encode().indices.to_numpy()
     numbers[np.append(missing.to_numpy(zero_copy_only=False), True)] = -1

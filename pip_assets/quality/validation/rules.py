@@ -96,7 +96,6 @@ MODULE_RULES = {
         *_IDS,
     ],
 }
-OTHER_RULES = [Rule("non_empty", ("*",), "error")]
 
 # These files can be so short that a tenth of their rows rounds to none.
 ONE_MISSING_ALLOWED = ("GROUP", "BIN", "HIST")

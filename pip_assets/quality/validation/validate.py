@@ -12,7 +12,7 @@ from pandera.api.checks import Check
 from pip_assets.model.findings import Finding, Severity
 from pip_assets.model.ids import SurveyId
 from pip_assets.quality.validation.checks import CHECKS
-from pip_assets.quality.validation.rules import MODULE_RULES, ONE_MISSING_ALLOWED, OTHER_RULES
+from pip_assets.quality.validation.rules import MODULE_RULES, ONE_MISSING_ALLOWED
 from pip_assets.stages.numbers import plain
 
 
@@ -21,22 +21,29 @@ class _Planned(NamedTuple):
     key: str | None
     columns: tuple[str, ...]  # What it reads. Empty when a required column is absent.
     severity: Severity
+    miscased: tuple[str, ...] = ()  # What would meet a requirement if it were in lower case.
+
+
+_NON_EMPTY = _Planned("non_empty", None, (), "error")
 
 
 def validation_columns(names: Sequence[str], module: str) -> list[str]:
     """The columns to read."""
-    needed = {column for planned in _plan(tuple(sorted(names)), module) for column in planned.columns}
+    plan = _plan(tuple(sorted(names)), module)
+    needed = {column for planned in plan for column in (*planned.columns, *planned.miscased)}
     return [name for name in names if name in needed]
 
 
 def validate(table: pa.Table, survey: SurveyId, max_missing_share: float = 0.10) -> list[Finding]:
     """A survey is invalid when any finding is an error."""
     plan = _plan(tuple(sorted(table.column_names)), survey.module)
+    # The only check of an unknown module. An empty file would pass every check of a known one.
+    if not plan or not table.num_rows:
+        plan = (_NON_EMPTY, *plan)
     names = validation_columns(table.column_names, survey.module)
     # Arrow-backed, so that pandera sees the file's own buffers and storage types.
-    frame = pd.DataFrame(
-        {name: pd.arrays.ArrowExtensionArray(plain(table[name])) for name in names}, copy=False
-    )
+    columns = {name: pd.arrays.ArrowExtensionArray(plain(table[name])) for name in names}
+    frame = pd.DataFrame(columns, pd.RangeIndex(table.num_rows), copy=False)
     may_miss = max(round(max_missing_share * table.num_rows), int(survey.module in ONE_MISSING_ALLOWED))
     percent = f"{max_missing_share * 100:g}"
     return [
@@ -46,21 +53,26 @@ def validate(table: pa.Table, survey: SurveyId, max_missing_share: float = 0.10)
 
 @lru_cache(maxsize=256)
 def _plan(names: tuple[str, ...], module: str) -> tuple[_Planned, ...]:
-    plan: dict[tuple[str, str | None], _Planned] = {}
-    for rule in MODULE_RULES.get(module, OTHER_RULES):
+    plan: dict[tuple[str, str], _Planned] = {}
+    for rule in MODULE_RULES.get(module, ()):
         if rule.beside is not None and rule.beside not in names:
             continue
         for pattern in rule.columns:
             matches = tuple(name for name in names if fnmatchcase(name, pattern) and name not in rule.never)
-            targets: dict[str | None, tuple[str, ...]]
-            if rule.check in ("available", "non_empty"):
-                targets = {pattern.rstrip("*") or None: matches[:1]}
+            targets: dict[str, tuple[str, ...]]
+            miscased: tuple[str, ...] = ()
+            if rule.check == "available":
+                targets = {pattern.rstrip("*"): matches[:1]}
+                if not matches:
+                    miscased = tuple(name for name in names if fnmatchcase(name.lower(), pattern))[:1]
             elif rule.check == "unique":
                 targets = {f"{rule.beside}, {name}": (str(rule.beside), name) for name in matches}
             else:
                 targets = {name: (name,) for name in matches}
             for key, columns in targets.items():
-                plan.setdefault((rule.check, key), _Planned(rule.check, key, columns, rule.severity))
+                plan.setdefault(
+                    (rule.check, key), _Planned(rule.check, key, columns, rule.severity, miscased)
+                )
     return tuple(plan.values())
 
 
@@ -73,18 +85,21 @@ def _run(planned: _Planned, frame: pd.DataFrame, allowed: int, percent: str) -> 
         if planned.check == "available":
             return bool(planned.columns)
         if planned.check == "non_empty":
-            return not data.empty
+            return len(data) > 0
         columns = [plain(pa.array(data[name].array)) for name in planned.columns]
         if kind.holds is not None:
-            return kind.holds(*columns)
-        assert kind.count is not None
-        count = kind.count(*columns)
+            holds = kind.holds(*columns)
+            count = 0 if holds else len(data)
+            return holds
+        assert kind.offenders is not None
+        count = kind.offenders(*columns)
         return count <= allowed
 
     # One boolean for the whole file, so pandera keeps no failing record. The check is called directly:
     # a schema would turn a crash into a failed check, and an environment variable can switch it off.
     passed = bool(Check(passes, name=planned.check)(frame).check_passed)
-    words = {"column": planned.key, "allowed": allowed, "percent": percent}
+    found = "".join(f", though it has {name}" for name in planned.miscased)
+    words = {"column": planned.key, "allowed": allowed, "percent": percent, "found": found}
     return Finding(
         severity="success" if passed else planned.severity,
         code=planned.check,
