@@ -20,8 +20,8 @@ class BearerToken:
     def check(self) -> None:
         if not self._secret:
             raise TokenError(
-                f"Datalibweb needs a token, and {TOKEN_VARIABLE} is not set. Get one from the Datalibweb website, "
-                "set the variable, then run again."
+                f"Datalibweb needs a token, and {TOKEN_VARIABLE} is not set. "
+                "Get one from the Datalibweb website, set the variable, then run again."
             )
         if not re.fullmatch(r"[!-~]+", self._secret):
             raise TokenError(

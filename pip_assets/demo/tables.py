@@ -1,0 +1,59 @@
+"""The auxiliary values that go with the synthetic surveys."""
+
+from pip_assets.demo.countries import COUNTRIES, PPP_VERSIONS, SURVEYS, Country, Survey
+from pip_assets.demo.layouts import PublishedTables, framework_row, urban_rural_fields
+from pip_assets.model.auxiliary import LEVELS
+
+YEARS = range(2005, 2023)
+
+
+def demo_tables() -> PublishedTables:
+    tables = PublishedTables()
+    for country in COUNTRIES:
+        _add_country(tables, country)
+    for survey in SURVEYS:
+        _add_survey(tables, survey)
+    return tables
+
+
+def _add_country(tables: PublishedTables, country: Country) -> None:
+    by_area = any(survey.by_area for survey in SURVEYS if survey.country is country)
+    for level in LEVELS:
+        tables.pop |= {(country.code, year, level): country.population(year, level) for year in YEARS}
+        if level == "national" or by_area:
+            tables.ppp[country.code, level] = {
+                version: country.ppp(year, level) for year, version in PPP_VERSIONS.items()
+            }
+            tables.gdp |= {(country.code, year, level): country.gdp(year, level) for year in YEARS}
+            tables.pce |= {(country.code, year, level): country.pce(year, level) for year in YEARS}
+
+
+def _add_survey(tables: PublishedTables, survey: Survey) -> None:
+    country, year = survey.country, survey.survey_year
+    key = country.code, survey.year, survey.acronym
+    tables.pfw[key] = framework_row(*key) | _framework_fields(survey)
+    for level in survey.levels:
+        tables.cpi[country.code, year, survey.acronym, level] = {
+            base_year: country.cpi(year, base_year, level) for base_year in PPP_VERSIONS
+        }
+        if survey.gd_type:
+            monthly_mean = round(survey.daily_mean_lcu(level) * 365 / 12, 2)
+            tables.gdm[country.code, year, survey.welfare_type, level] = monthly_mean, survey.gd_type
+
+
+def _framework_fields(survey: Survey) -> dict[str, object]:
+    fields: dict[str, object] = {
+        "datatype": survey.welfare_type[0].upper(),
+        "ref_year": f"{survey.survey_year:g}",
+        "rep_year": survey.reporting_year,
+        "use_imputed": int(survey.draws > 0),
+        "use_microdata": int(survey.module == "GPWG"),
+        "use_bin": int(survey.module == "BIN"),
+        "use_groupdata": int(survey.module == "GROUP"),
+    }
+    if survey.by_area:
+        fields |= urban_rural_fields()
+    if survey.two_measures:
+        other = "C" if survey.welfare_type == "income" else "I"
+        fields |= {"oth_welfare1_type": other, "oth_welfare1_var": "welfareother"}
+    return fields
