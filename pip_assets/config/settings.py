@@ -1,12 +1,22 @@
 """The vocabulary of pip-assets.yml."""
 
+import re
 from datetime import date, datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 DEFAULT_INVENTORY = "dlw_gmd_inv"
-INVENTORY_NAME = r"^[a-z][a-z0-9_]{0,63}$"
+# Our other tables, and the names that Windows keeps for devices.
+_RESERVED = r"gmd_valid_inv|validation_report|pip_inventory|pip_retired|con|prn|aux|nul|(com|lpt)\d"
+
+
+def inventory_name(name: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,63}", name):
+        raise ValueError("should be up to 64 lower-case letters, digits and underscores, a letter first")
+    if re.fullmatch(_RESERVED, name):
+        raise ValueError(f"cannot be {name}, which is reserved")
+    return name
 
 
 def _release_date(value: object) -> object:
@@ -52,6 +62,21 @@ class ValidationSettings(Section):
     max_missing_share: Share = Field(0.10, description="The share of a column that may be missing.")
 
 
+class ControlSettings(Section):
+    """The success rate at or above which each control passes."""
+
+    corrupt_files: Share = Field(1.0, description="Of the files read, the share that must be readable.")
+    process_files: Share = Field(1.0, description="Of the surveys processed, the share that must succeed.")
+    required_inputs: Share = Field(1.0, description="The share that must have every column and price needed.")
+    third_party_outage: Share = Field(0.95, description="Of the requests, the share that must be answered.")
+    bbox_match: Share = Field(1.0, description="The share whose geography must match what we held.")
+
+
+class ClusterSettings(Section):
+    address: str | None = Field(None, description="A Dask scheduler, such as tcp://HOST:8786, to do the work.")
+    store: str | None = Field(None, description="The store's path on the workers, if it differs from ours.")
+
+
 class Settings(Section):
     release: Release | None = Field(None, description="The release being prepared, as YYYYMMDD.")
     identity: Identity | None = Field(None, description="What the release is for.")
@@ -59,14 +84,16 @@ class Settings(Section):
     source: SourceSettings = Field(default_factory=SourceSettings, description="Where surveys come from.")
     auxiliary: str = Field("auxiliary", min_length=1, description="The folder of auxiliary tables.")
     store: str = Field("store", min_length=1, description="The folder that holds everything built.")
-    inventory: str = Field(
-        DEFAULT_INVENTORY, pattern=INVENTORY_NAME, description="The name of the acquisition inventory."
+    inventory: Annotated[str, AfterValidator(inventory_name)] = Field(
+        DEFAULT_INVENTORY, description="The name of the acquisition inventory."
     )
     reader: Annotated[Literal["tuned", "pyreadstat"], _Lower] = Field(
         "tuned", description="What reads Stata files. Both give the same values."
     )
     admit_invalid: bool = Field(True, description="Whether surveys classified as invalid are cleaned.")
     validation: ValidationSettings = Field(default_factory=ValidationSettings, description="Survey checks.")
+    controls: ControlSettings = Field(default_factory=ControlSettings, description="Control thresholds.")
+    cluster: ClusterSettings = Field(default_factory=ClusterSettings, description="Work beyond one machine.")
     workers: int | None = Field(
         None, ge=0, le=256, description="Worker processes; by default one per core, up to 8. 0 uses none."
     )

@@ -98,6 +98,10 @@ class DamagedArtifactError(SurveyError):
 
     error_type = "damaged_artifact"
 
+    def __init__(self, message: str, path: str = "") -> None:
+        super().__init__(message)
+        self.path = path
+
 
 class BootstrapNeededError(ConfigError):
     """The store holds outputs that its manifest cannot account for."""

@@ -4,12 +4,26 @@ from typing import Literal
 
 from msgspec import Struct
 
+from pip_assets.model.controls import Control
+from pip_assets.model.errors import DamagedArtifactError, PipAssetsError
 from pip_assets.model.findings import Finding
 from pip_assets.model.nodes import Reason, Stage
 
 Outcome = Literal["success", "partial", "failed", "no_work", "not_run"]
 NodeEnd = Literal["succeeded", "cached", "failed", "blocked", "skipped"]
 NODE_ENDS: tuple[NodeEnd, ...] = ("succeeded", "cached", "failed", "blocked", "skipped")
+
+
+class Problem(Struct, frozen=True):
+    """An error as plain values, which can cross a process and keeps no table alive."""
+
+    error_type: str
+    message: str
+    damaged_path: str = ""
+
+    @classmethod
+    def of(cls, error: PipAssetsError) -> "Problem":
+        return cls(error.error_type, str(error), error.path if isinstance(error, DamagedArtifactError) else "")
 
 
 class NodeOutcome(Struct, frozen=True, gc=False):
@@ -70,6 +84,7 @@ class RunResult(Struct, frozen=True):
     stages: dict[Stage, StageOutcome]
     nodes: list[NodeOutcome] = []
     warnings: list[Finding] = []
+    controls: list[Control] = []
     log: LogFact = LogFact(success=False)
 
     @property

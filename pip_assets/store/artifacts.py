@@ -50,7 +50,8 @@ class Artifacts:
             return data
         self.mark_damaged(artifact.path)
         cause = "is missing" if data is None else "does not match its checksum"
-        raise DamagedArtifactError(f"{artifact.path} in the store {cause}. `pip-assets run` rebuilds it.")
+        message = f"{artifact.path} in the store {cause}. `pip-assets run` rebuilds it."
+        raise DamagedArtifactError(message, artifact.path)
 
     def mark_damaged(self, path: str) -> None:
         """Tell the next plan of damage that a file's size does not show."""

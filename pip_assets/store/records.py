@@ -10,6 +10,7 @@ from msgspec import Struct, field
 from pip_assets.model.catalog import CatalogEntry
 from pip_assets.model.cleaning import CleanFacts, DeflateFacts
 from pip_assets.model.findings import Finding
+from pip_assets.model.geography import Geography
 from pip_assets.model.nodes import Fingerprint, Reason
 
 
@@ -53,6 +54,16 @@ class Validation(Receipt, frozen=True, kw_only=True):
     status: Literal["valid", "invalid"]
     pipeline_version: int
     findings: tuple[Finding, ...]
+    geography: tuple[Finding, ...] = ()  # What the bbox-match control compared.
+
+
+class KnownGeography(Struct, frozen=True):
+    """That of a family's newest file, and of the file before it."""
+
+    survey_id: str
+    raw_sha256: str
+    geography: Geography
+    earlier: Geography | None
 
 
 class CleanOutput(Struct, frozen=True):
@@ -124,6 +135,7 @@ class Changes(Struct, omit_defaults=True):
     acquisitions: dict[str, Acquisition | None] = {}
     validations: dict[str, Validation | None] = {}
     pipeline_versions: dict[str, int] = {}
+    geographies: dict[str, KnownGeography] = {}
     clean: dict[str, CleanReceipt | None] = {}
     metadata: dict[str, MetadataReceipt | None] = {}
     deflate: dict[str, DeflateReceipt | None] = {}
@@ -135,6 +147,10 @@ class Changes(Struct, omit_defaults=True):
 
     def __bool__(self) -> bool:
         return any(getattr(self, table) for table in self.__struct_fields__)
+
+    def update(self, later: "Changes") -> None:
+        for table in self.__struct_fields__:
+            getattr(self, table).update(getattr(later, table))
 
     def artifacts(self) -> Iterator[Artifact]:
         yield from (record.raw for record in self.acquisitions.values() if record and record.raw)

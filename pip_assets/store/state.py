@@ -12,6 +12,7 @@ from pip_assets.store.records import (
     DeflateReceipt,
     FailedAttempt,
     Holder,
+    KnownGeography,
     MetadataReceipt,
     PublishedTable,
     Segment,
@@ -39,6 +40,7 @@ class State(Struct):
     clean: dict[str, CleanReceipt] = {}
     metadata: dict[str, MetadataReceipt] = {}  # By pip_id, as is the next.
     deflate: dict[str, DeflateReceipt] = {}
+    geographies: dict[str, KnownGeography] = {}  # By family.
     failures: dict[str, FailedAttempt] = {}  # By node_key.
     skips: dict[str, Skip] = {}  # By survey_id.
     retired: dict[str, Tombstone] = {}  # By "survey_id/pip_id".

@@ -1,0 +1,48 @@
+"""What `plan` and `run` both do before looking at any node."""
+
+from pip_assets.engine.planner import Planner
+from pip_assets.engine.project import Project
+from pip_assets.engine.request import Request
+from pip_assets.model.catalog import Catalog
+from pip_assets.model.findings import Finding
+from pip_assets.store.probe import has_passed_probe
+from pip_assets.store.state import State
+
+
+def discover(project: Project, request: Request, state: State) -> Catalog | None:
+    """None when the request leaves the source alone."""
+    if "acquire" not in request.stages:
+        return None
+    held = state.inventory(request.inventory or project.settings.inventory)
+    known = {survey_id: acquisition.entry for survey_id, acquisition in held.items()}
+    return project.source.discover(known, rehash=request.rehash)
+
+
+def provenance_message(planner: Planner) -> str | None:
+    """Set when the selected work would replace outputs that the manifest cannot account for."""
+    if planner.request.bootstrap or not planner.request.builds or not planner.state.unaccounted:
+        return None
+    if not (families := list(filter(planner.lacks_provenance, planner.families))):
+        return None
+    return (
+        f"The store holds outputs of {len(families):,} surveys, such as {families[0].members[-1]}, that its "
+        "manifest has no record of. Restore the manifest folder from a backup, or run with --bootstrap to "
+        "rebuild them; add --bootstrap-entities ID to try one first."
+    )
+
+
+def warnings_about(planner: Planner) -> list[Finding]:
+    project, state = planner.project, planner.state
+    warnings = [*project.warnings, *(planner.catalog.findings if planner.catalog else ())]
+    if lost := sorted(state.newly_lost):
+        warnings.append(lost_segments_warning(lost))
+    if project.settings.identity == "PROD" and not has_passed_probe(project.store):
+        message = "This is a PROD release, and the store has not passed `pip-assets store probe`. Run that."
+        warnings.append(Finding("warning", "probe_not_passed", message))
+    return warnings
+
+
+def lost_segments_warning(numbers: list[int]) -> Finding:
+    listed = ", ".join(map(str, numbers[:10])) + (" and more" if len(numbers) > 10 else "")
+    message = f"Manifest segments {listed} are missing or damaged. The work they recorded is done again."
+    return Finding("warning", "manifest_damaged", message)

@@ -1,0 +1,67 @@
+"""A workspace's settings, with the store, source and tables that they name."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+
+from pip_assets.auxiliary.tables import AuxiliaryTables
+from pip_assets.config.loading import FILE_NAME, load_settings
+from pip_assets.config.settings import Settings
+from pip_assets.engine.code_versions import CodeVersions, code_versions
+from pip_assets.model.catalog import Source
+from pip_assets.model.errors import ConfigError
+from pip_assets.model.findings import Finding
+from pip_assets.sources.folder import FolderSource
+from pip_assets.store.store import Store
+
+TOKEN_VARIABLE = "DATALIBWEB_TOKEN"
+
+
+class Project:
+    """Reads each input once, so make a new one for each operation."""
+
+    def __init__(self, root: Path, settings: Settings, warnings: list[Finding] | None = None) -> None:
+        self.root = root
+        self.settings = settings
+        self.warnings = warnings or []
+        self.store = Store(self.path(settings.store))
+
+    @classmethod
+    def open(cls, root: Path) -> "Project":
+        return cls(root, *load_settings(root))
+
+    def path(self, setting: str) -> Path:
+        return Path(os.path.normpath(self.root / Path(setting).expanduser()))
+
+    def require_release(self) -> None:
+        examples = {"release": 'release: "20260401"', "identity": "identity: TEST"}
+        if absent := [name for name in examples if getattr(self.settings, name) is None]:
+            raise ConfigError(
+                f"{self.root / FILE_NAME} does not set {' or '.join(absent)}. "
+                f"Add {' and '.join(f'`{examples[name]}`' for name in absent)}, with your own values."
+            )
+
+    @cached_property
+    def source(self) -> Source:
+        settings = self.settings.source
+        if settings.type == "folder":
+            return FolderSource(self.path(settings.path))
+        from pip_assets.sources.datalibweb import DatalibwebSource  # requests is slow to import.
+
+        if not (token := os.environ.get(TOKEN_VARIABLE, "").strip()):
+            raise ConfigError(f"The source is Datalibweb, but {TOKEN_VARIABLE} is not set. Set it to your token.")
+        return DatalibwebSource(
+            str(settings.url), token, timeout_seconds=settings.timeout_seconds, retries=settings.retries
+        )
+
+    @cached_property
+    def auxiliary(self) -> AuxiliaryTables:
+        return AuxiliaryTables(self.path(self.settings.auxiliary))
+
+    @cached_property
+    def code(self) -> CodeVersions:
+        return code_versions()
+
+    @property
+    def dagster_home(self) -> Path:
+        return self.path(os.environ.get("DAGSTER_HOME") or self.settings.dagster_home)
