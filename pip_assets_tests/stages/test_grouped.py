@@ -1,5 +1,6 @@
 from math import inf
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from pytest import approx
@@ -111,3 +112,10 @@ def test_two_curves_are_weighted_by_their_populations():
     assert column(output, "weight") == approx([300, 300, 100, 100])
     assert column(output, "welfare_lcu") == approx([0.4, 1.6, 5, 15])
     assert "Set pop_domain to 2" in refusal("missing_pop", deflated, TWO_AREAS, values, "GROUP")
+
+
+def test_single_precision_does_not_make_a_fine_curve_fall():
+    means = np.repeat([1.0, 2.0, 4.0, 8.0], 250)
+    p, lorenz = np.arange(1, 1001) / 1000, np.cumsum(means) / means.sum()
+    output = cleaned(groups("T01", p.astype(np.float32), lorenz.astype(np.float32)), "GROUP")
+    assert column(output, "welfare") == approx(lorenz)
