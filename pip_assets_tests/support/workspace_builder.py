@@ -13,7 +13,8 @@
     builder.expected_mean_ppp(pip_id)
 
 Every method writes its files at once. A survey passes validation, and has 20 rows (10 groups per
-area for GROUP). `expected_mean_ppp` works from the builder's own record, with none of the product's rules.
+area for GROUP). `expected_mean_ppp` works from the builder's own record, with none of the product's rules;
+it knows nothing of imputation draws or of weights other than `weight`.
 """
 
 import math
@@ -246,13 +247,12 @@ class WorkspaceBuilder:
         row, table = self.tables.pfw[key], self.surveys[survey_id]
         column = ("welfare", row["oth_welfare1_var"])[self.pip_ids(survey_id).index(pip_id)]
 
-        by_area = {}
+        by_area, coverage = {}, {"U": "urban", "R": "rural"}.get(row["survey_coverage"], "national")
         codes = table["urban"] if "urban" in table else [None] * len(table)
         for welfare, weight, code in zip(table[column], table["weight"], codes, strict=True):
             if welfare >= 0 and weight > 0:
-                by_area.setdefault({1: "urban", 0: "rural"}.get(code, "national"), []).append(
-                    (welfare, weight)
-                )
+                area = {1: "urban", 0: "rural"}.get(code, coverage)
+                by_area.setdefault(area, []).append((welfare, weight))
 
         total = persons = 0.0
         for area, records in by_area.items():
