@@ -56,7 +56,7 @@ def _rows(text: str) -> Iterator[dict[str, str]]:
     if text.lstrip().startswith("<"):
         raise login_page()
     reader = csv.reader(io.StringIO(text, newline=""), strict=True)
-    filled = (row for row in reader if any(row))
+    filled = (row for row in reader if any(map(str.strip, row)))
     try:
         header = [_SPELLINGS.get(name.strip().lower(), name.strip()) for name in next(filled, [])]
         errors = error_columns(header)

@@ -40,7 +40,7 @@ def test_a_changed_checksum_changes_one_entry(server, connect):
     "lines",
     [
         ["\ufeff" + HEADER, ROW, ""],
-        [HEADER.upper(), "", ROW, ",,,,,,,,"],
+        [HEADER.upper(), "", "  ", ROW, ",,,,,,,,"],
         [HEADER.replace(",", ", "), ROW.replace(",", ", ")],
         [HEADER + ",", ROW + ","],
         [f"{HEADER}\n{ROW}\n"],
