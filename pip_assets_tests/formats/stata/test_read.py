@@ -104,6 +104,15 @@ def test_rows_keep_their_order_across_blocks_and_batches(reader, monkeypatch):
     assert values(dta_bytes(variables), reader) == {"n": list(range(101)), "s": texts, "l": texts}
 
 
+@both_readers
+def test_long_strings_of_format_119_as_haven_writes_them(reader):
+    texts = [f"row {row}" for row in range(1, 601)]
+    data = dta_bytes([Variable("remark", "strL", [text.encode() for text in texts])], 119)
+    start, stop = data.index(b"<data>") + len(b"<data>"), data.index(b"</data>")
+    pointers = b"".join((1).to_bytes(2, "little") + row.to_bytes(6, "little") for row in range(1, 601))
+    assert values(data[:start] + pointers + data[stop:], reader) == {"remark": texts}
+
+
 def test_long_strings_past_the_limit_are_refused(monkeypatch):
     monkeypatch.setattr(long_strings, "MAX_EXPANDED_BYTES", 50)
     with pytest.raises(CorruptFileError, match=r"a\.dta: its long strings .* shorten column remark"):
