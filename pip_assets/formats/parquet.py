@@ -1,13 +1,15 @@
 """Tables to and from the Parquet files of the store."""
 
+import io
 import json
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from pip_assets.formats.buffers import string_array
+from pip_assets.formats.buffers import number_array, string_array
 from pip_assets.formats.versions import WRITER_VERSION
 from pip_assets.model.errors import CorruptFileError, NewerFormatError, UsageError
 
@@ -15,7 +17,11 @@ _VERSION_KEY = b"pip_assets.writer_version"
 _CATEGORIES_KEY = b"pip_assets.categories"
 # One row group, so that a label column has one dictionary. This is the most that Arrow allows.
 _ROW_GROUP_ROWS = 64 * 1024 * 1024
+_COLUMNS_AT_ONCE = 4
 _SAMPLE_ROWS = 1024
+_REPEATS_OF_A_CODE = 8
+# Parquet widens these to four bytes. Packing them to a few bits is faster and smaller than zstd.
+_SMALL_INTEGERS = (pa.int8(), pa.int16())
 
 
 def to_parquet(table: pa.Table) -> pa.Buffer:
@@ -25,18 +31,21 @@ def to_parquet(table: pa.Table) -> pa.Buffer:
     if categories := _categories_at_risk(table):
         metadata[_CATEGORIES_KEY] = json.dumps(categories).encode()
     columns = zip(table.column_names, table.columns, strict=True)
-    sink = pa.BufferOutputStream()
+    packed = {field.name for field in table.schema if field.type in _SMALL_INTEGERS}
+    compressed = [name for name in table.column_names if name not in packed]
+    sink = io.BytesIO()  # It grows in place; Arrow's own stream doubles and copies.
     pq.write_table(
         table.replace_schema_metadata(metadata),
         sink,
         row_group_size=_ROW_GROUP_ROWS,
-        compression="zstd",
-        compression_level=1,
+        compression=dict.fromkeys(compressed, "zstd"),
+        compression_level=dict.fromkeys(compressed, 1),
         use_dictionary=[name for name, column in columns if _suits_dictionary(column)],
+        column_encoding=dict.fromkeys(packed, "DELTA_BINARY_PACKED"),
         dictionary_pagesize_limit=2**30,  # Past the limit, a column would lose its order of categories.
         write_statistics=False,  # They cost time, and a minimum or maximum is someone's record.
     )
-    return sink.getvalue()
+    return pa.py_buffer(sink.getvalue())
 
 
 def from_parquet(data: bytes | memoryview | pa.Buffer, columns: Sequence[str] | None = None) -> pa.Table:
@@ -47,7 +56,7 @@ def from_parquet(data: bytes | memoryview | pa.Buffer, columns: Sequence[str] | 
             _check_version(metadata.pop(_VERSION_KEY, b"0"))
             if absent := [name for name in columns or () if name not in file.schema_arrow.names]:
                 raise UsageError(f"The table has no column {', '.join(absent)}. Ask for columns that it has.")
-            table = file.read(None if columns is None else list(columns), use_threads=False)
+            table = _read_columns(file, file.schema_arrow.names if columns is None else list(columns))
     except MemoryError:
         raise
     except (pa.ArrowException, OSError) as error:
@@ -61,6 +70,16 @@ def from_parquet(data: bytes | memoryview | pa.Buffer, columns: Sequence[str] | 
             table = table.set_column(table.column_names.index(name), field, column)
     # Replacing the metadata of a table without columns would lose its number of rows.
     return table.replace_schema_metadata(metadata or None) if table.num_columns else table
+
+
+def _read_columns(file: pq.ParquetFile, names: list[str]) -> pa.Table:
+    """A few at a time, because Arrow keeps every column's working memory until a read ends."""
+    if not names:
+        return file.read([])
+    starts = range(0, len(names), _COLUMNS_AT_ONCE)
+    parts = [file.read(names[start : start + _COLUMNS_AT_ONCE], use_threads=False) for start in starts]
+    schema = pa.schema([field for part in parts for field in part.schema])
+    return pa.Table.from_arrays([column for part in parts for column in part.columns], schema=schema)
 
 
 def _check_version(stored: bytes) -> None:
@@ -88,7 +107,12 @@ def _categories_at_risk(table: pa.Table) -> dict[str, list[str]]:
 
 
 def _suits_dictionary(column: pa.ChunkedArray) -> bool:
-    """Labels, and text that repeats as a label does. For numbers and ids, hashing costs more than it saves."""
+    """Labels, and text or floats that repeat as codes do. For amounts and ids, hashing is wasted."""
     if pa.types.is_dictionary(column.type):
         return True
-    return _is_text(column.type) and len(pc.unique(column.slice(0, _SAMPLE_ROWS))) <= _SAMPLE_ROWS // 32
+    if not (_is_text(column.type) or column.type in (pa.float32(), pa.float64())):
+        return False
+    # Spread over the column, because the rows of a household or a region come together.
+    rows = np.arange(0, len(column), len(column) // _SAMPLE_ROWS + 1)
+    sample = column.take(number_array(rows)).drop_null()
+    return len(pc.unique(sample)) * _REPEATS_OF_A_CODE <= len(sample)

@@ -49,6 +49,11 @@ def test_columns_come_in_the_order_asked_for():
         from_parquet(data, ["weight"])
 
 
+def test_a_wide_table_keeps_every_column_in_its_place():
+    wide = pa.table({name: [index] for index, name in enumerate(["a", "a.b", "A", *"zyxwvuts"])})
+    assert from_parquet(to_parquet(wide)) == wide
+
+
 def test_the_callers_metadata_is_kept_and_ours_is_hidden():
     restored = from_parquet(to_parquet(TABLE.replace_schema_metadata({"unit": "day"})))
     assert restored.schema.metadata == {b"unit": b"day"}

@@ -2,7 +2,7 @@
 
 FIRST_UNICODE_RELEASE = 118
 
-# Windows-1252 is Latin-1 with printable characters at 0x80-0x9F, bar five bytes that keep their Latin-1 value.
+# Windows-1252 is Latin-1 with printable characters at 0x80-0x9F, bar five that keep their Latin-1 value.
 _WINDOWS_1252 = {code: bytes([code]).decode("cp1252", "ignore") or chr(code) for code in range(0x80, 0xA0)}
 
 

@@ -86,7 +86,7 @@ def _stata_column(column: pa.Array | pa.ChunkedArray) -> Any:
         return _integers(column)
     if pa.types.is_floating(column.type):
         values = column.to_numpy(zero_copy_only=False)
-        # Stata has no infinity, and its missing codes start at this size. pandas widens a float that needs it.
+        # Stata has no infinity, and its missing codes start at this size. pandas widens a large float.
         return np.where(np.abs(values) < np.float64(FIRST_MISSING["f8"]), values, np.nan)
     return _texts(column)
 
