@@ -16,12 +16,6 @@ _STARTS_AS_TABLE = re.compile(f"({'|'.join(TABLES)})(?![a-z])")
 def find_tables(folder: Path, overrides: Path | None) -> tuple[dict[str, Path], list[Finding]]:
     """The file of each table, and warnings about files that seem meant as a table but are not read."""
     paths, unread = _scan(folder)
-    for name in REQUIRED:
-        if name not in paths and (overrides is None or name not in _scan(overrides)[0]):
-            near = "".join(f" {path.name} is not read." for path, table in unread.items() if table == name)
-            raise TableError(
-                f"{folder} has no {name}.csv or {name}.xlsx.{near} Add the table under that name."
-            )
     if overrides is not None:
         replacements, unread_replacements = _scan(overrides)
         if not replacements:
@@ -30,6 +24,12 @@ def find_tables(folder: Path, overrides: Path | None) -> tuple[dict[str, Path], 
                 f"{', '.join(TABLES)}, as .csv or .xlsx."
             )
         paths, unread = paths | replacements, unread | unread_replacements
+    for name in REQUIRED:
+        if name not in paths:
+            near = "".join(f" {path.name} is not read." for path, table in unread.items() if table == name)
+            raise TableError(
+                f"{folder} has no {name}.csv or {name}.xlsx.{near} Add the table under that name."
+            )
     return paths, [
         Finding(
             "warning",
@@ -55,7 +55,7 @@ def _scan(folder: Path) -> tuple[dict[str, Path], dict[Path, str]]:
         if name in TABLES and path.suffix.lower() in SUFFIXES:
             if name in paths:
                 raise TableError(
-                    f"{folder} has both {paths[name].name} and {path.name}. Remove the one that is out of date."
+                    f"{folder} has both {paths[name].name} and {path.name}. Remove the outdated one."
                 )
             paths[name] = path
         elif (match := _STARTS_AS_TABLE.match(name)) and path.is_file():

@@ -37,6 +37,7 @@ class Layout:
     optional: Sequence[str] = ()
     aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
     numeric: Sequence[str] = ()
+    counts_persons: bool = False  # Then 54.208 is unlikely to be a decimal.
     # Value columns are known by a pattern: this gives the label of a folded name, or None.
     value_label: Callable[[str], str | None] = lambda name: None
 
@@ -50,9 +51,7 @@ class Layout:
     def score(self, cells: Cells) -> int:
         """How many required columns a row names."""
         known = self._required_by_spelling
-        names = (
-            folded(cell) for cell in cells if type(cell) is str and 3 < len(cell) < 40 and cell[-1] > "9"
-        )
+        names = (folded(cell) for cell in cells if type(cell) is str and 3 < len(cell) < 80)
         return len({known[name] for name in names if name in known})
 
 
@@ -69,7 +68,8 @@ def read_header(path: Path, sheet: Sheet, layout: Layout) -> Header:
             raise TableError(f"{path} is empty. Copy or save the table again.")
         raise TableError(
             f"{path}: none of rows 1 to {HEADER_SEARCH_ROWS} is a header with the columns "
-            f"{', '.join(layout.required)}. Put one at the top, with commas, semicolons or tabs between the names."
+            f"{', '.join(layout.required)}. Put one at the top; in text, separate the names "
+            "with commas, semicolons or tabs."
         )
     place = f"{path}, row {sheet.header + 1}"
     names = [text_of(cell) for cell in sheet.rows[sheet.header]]
@@ -83,8 +83,9 @@ def read_header(path: Path, sheet: Sheet, layout: Layout) -> Header:
             columns |= _unique(place, names, ((column, at) for at, key in enumerate(keys) if key == spelling))
     if missing := [column for column in layout.required if column not in columns]:
         spare = (name for at, name in enumerate(names) if at not in columns.values())
+        alike = (name for name in spare if abs(len(name) - len(missing[0])) < 3)
         raise TableError(
-            f"{place}: the header has no column {', '.join(missing)}.{did_you_mean(missing[0], spare)} "
+            f"{place}: the header has no column {', '.join(missing)}.{did_you_mean(missing[0], alike)} "
             "Add the column or correct its name."
         )
     labels = ((label, at) for at, key in enumerate(keys) if (label := layout.value_label(key)))
@@ -97,7 +98,8 @@ def _unique(place: str, names: list[str], found: Iterable[tuple[str, int]]) -> d
     for label, at in found:
         if columns.setdefault(label, at) != at:
             raise TableError(
-                f"{place}: columns {columns[label] + 1} and {at + 1} are both {names[at]}. Remove or rename one."
+                f"{place}: columns {columns[label] + 1} and {at + 1} are both {names[at]}. "
+                "Remove or rename one."
             )
     return columns
 

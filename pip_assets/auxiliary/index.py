@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from pip_assets.auxiliary.header import text_of
-from pip_assets.auxiliary.table import Row, RowFault, Table
+from pip_assets.auxiliary.rows import Row
+from pip_assets.auxiliary.table import RowFault, Table
 from pip_assets.model.errors import TableError
 from pip_assets.model.findings import Finding
 
@@ -13,7 +15,7 @@ from pip_assets.model.findings import Finding
 Key = tuple[str | float | None, ...]
 
 
-class Source(NamedTuple):
+class Source(Struct, frozen=True, gc=False):
     """A value and its cell."""
 
     value: float
@@ -28,17 +30,23 @@ class Index:
         table: Table,
         key_parts: Sequence[Callable[[Row], str | float]],
         rows: Sequence[Row] | None = None,
+        zero_allowed: Callable[[Key], bool] = lambda key: False,
     ) -> None:
         self.table = table
+        self._zero_allowed = zero_allowed
         self.rows: dict[Key, list[Row]] = {}
         # Rows whose key is partly unreadable, by the rest of it.
-        self._strays: dict[Key, RowFault] = {}
+        self._strays: dict[Key, Finding] = {}
         self._stray_findings: list[Finding] = []
         for row in table.rows if rows is None else rows:
             try:
                 self.rows.setdefault(tuple([part(row) for part in key_parts]), []).append(row)
             except RowFault as fault:
-                self._strays.setdefault(tuple(_or_none(part, row) for part in key_parts), fault)
+                key = [_or_none(part, row) for part in key_parts]
+                if row.misfit:
+                    # The cells after the country may have moved.
+                    key[1:] = [None] * len(key[1:])
+                self._strays.setdefault(tuple(key), fault.finding)
                 self._stray_findings.append(fault.finding)
         self._stray_shapes = sorted({tuple(part is None for part in key) for key in self._strays})
         if self._stray_findings and not self.rows:
@@ -55,28 +63,28 @@ class Index:
                 continue
             rest = tuple(None if unread else part for unread, part in zip(shape, key, strict=True))
             if rest in self._strays:
-                raise RowFault(self._strays[rest].finding)
+                raise RowFault(self._strays[rest])
         return ()
 
-    def sources(self, key: Key, columns: Mapping[str, int], zero_allowed: bool = False) -> dict[str, Source]:
+    def sources(self, key: Key, columns: Mapping[str, int]) -> dict[str, Source]:
         """The filled cells of a key, by label."""
         found = {}
         if rows := self.find(key):
             for label, at in columns.items():
-                if (value := self._agreed(key, rows, at, zero_allowed)) is not None:
+                if (value := self._agreed(key, rows, at)) is not None:
                     found[label] = Source(value, self.table.path, rows[0].number, self.table.names[at])
         return found
 
     def key_findings(self) -> list[Finding]:
         return [*self.table.findings, *self._stray_findings]
 
-    def findings(self, columns: Mapping[str, int], zero_allowed: bool = False) -> Iterator[Finding]:
+    def findings(self, columns: Mapping[str, int]) -> Iterator[Finding]:
         """At most one for each key: its first fault, or else that it is repeated."""
         yield from self.key_findings()
         for key, rows in self.rows.items():
             try:
                 for at in columns.values():
-                    self._agreed(key, rows, at, zero_allowed)
+                    self._agreed(key, rows, at)
             except RowFault as fault:
                 yield fault.finding
             else:
@@ -87,13 +95,13 @@ class Index:
         text = f"{describe(key)} is also in row {rows[0].number}, with the same values. Remove one."
         return self.table.finding("note", "auxiliary_row_repeated", rows[1].number, text)
 
-    def _agreed(self, key: Key, rows: Sequence[Row], at: int, zero_allowed: bool) -> float | None:
+    def _agreed(self, key: Key, rows: Sequence[Row], at: int) -> float | None:
         table, first = self.table, None
         for row in rows:
             if row.misfit:
                 raise table.fault(row, row.misfit)
             value = table.number(row, at)
-            if value is not None and value <= 0 and (value < 0 or not zero_allowed):
+            if value is not None and value <= 0 and (value < 0 or not self._zero_allowed(key)):
                 raise table.cell_fault(row, at, "is negative" if value < 0 else "must be above zero")
             if row is rows[0]:
                 first = value
@@ -112,14 +120,9 @@ def describe(key: Key) -> str:
 
 
 def require_values(table: Table, columns: Mapping[str, int], example: str) -> None:
-    place = f"{table.path}, row {table.header_row}"
     if not columns:
+        place = f"{table.path}, row {table.header_row}"
         raise TableError(f"{place}: the header has no column of values, such as {example}. Add one.")
-    if table.rows and all(row.cells[at] == "" for row in table.rows for at in columns.values()):
-        raise TableError(
-            f"{place}: the columns of values, such as {table.names[min(columns.values())]}, are empty. "
-            "If they are formulas, open the workbook in a spreadsheet and save it."
-        )
 
 
 def _or_none(part: Callable[[Row], str | float], row: Row) -> str | float | None:

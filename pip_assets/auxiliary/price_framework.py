@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from pip_assets.auxiliary.header import Layout
 from pip_assets.auxiliary.index import Index, Key, describe
-from pip_assets.auxiliary.table import Row, RowFault, Table
+from pip_assets.auxiliary.rows import Row
+from pip_assets.auxiliary.table import RowFault, Table
 from pip_assets.model.auxiliary import LEVELS, MEASURES, DataLevel, Framework
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import WelfareType
@@ -150,10 +151,10 @@ class PriceFramework:
         years = (main.survey_year, main.reporting_year, table.year(row, "surveyid_year"))
         if max(years) - min(years) > _USUAL_YEAR_GAP:
             text = (
-                f"{describe(key)} has ref_year {main.survey_year:g} and rep_year {main.reporting_year}, which "
-                "choose its CPI and population. Check them."
+                f"{describe(key)} has ref_year {main.survey_year:g} and rep_year {main.reporting_year}, "
+                "which choose its CPI and population. Check them."
             )
             yield table.finding("warning", "pfw_years_apart", row.number, text)
         if len(frameworks) == 1 and table.text(row, "oth_welfare1_var"):
-            text = "oth_welfare1_var is filled but oth_welfare1_type is blank, so there is no second output."
+            text = "oth_welfare1_var is filled but oth_welfare1_type is not, so there is no second output."
             yield table.finding("warning", "pfw_second_welfare_unused", row.number, text, "oth_welfare1_type")

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from pip_assets.auxiliary.header import Layout
 from pip_assets.auxiliary.index import Index, Key, Source, require_values
-from pip_assets.auxiliary.table import Row, Table
+from pip_assets.auxiliary.rows import Row
+from pip_assets.auxiliary.table import RowFault, Table
 from pip_assets.model.auxiliary import LEVELS
 from pip_assets.model.findings import Finding
 
@@ -77,7 +79,25 @@ class CpiTable:
         return years[0]
 
     def findings(self) -> Iterator[Finding]:
-        return self._index.findings(self._table.values)
+        yield from self._index.findings(self._table.values)
+        for base_year, at in self._table.values.items():
+            yield from self._index_of_100(base_year, at)
+
+    def _index_of_100(self, base_year: str, at: int) -> Iterator[Finding]:
+        """Statistical offices publish an index of 100, which would make welfare 100 times too small."""
+        rows = []
+        for key in self._index.rows:
+            if isinstance(key[2], float) and abs(key[2] - int(base_year)) < 1:
+                with suppress(RowFault):
+                    sources = self._index.sources(key, {base_year: at}).values()
+                    rows += [source.row for source in sources if 80 < source.value < 125]
+        if rows:
+            name = self._table.names[at]
+            text = (
+                f"{name} is near 100 for a survey of about {base_year} ({len(rows)} in all), but it must be "
+                "a ratio that is 1 in the base year. If it is an index, divide it by 100."
+            )
+            yield self._table.finding("warning", "cpi_index_of_100", min(rows), text, name)
 
 
 class PppTable:

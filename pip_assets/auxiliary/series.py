@@ -6,7 +6,8 @@ from pathlib import Path
 
 from pip_assets.auxiliary.header import Layout, year_label
 from pip_assets.auxiliary.index import Index, Source, require_values
-from pip_assets.auxiliary.table import Row, Table
+from pip_assets.auxiliary.rows import Row
+from pip_assets.auxiliary.table import Table
 from pip_assets.model.auxiliary import LEVELS
 from pip_assets.model.findings import Finding
 
@@ -25,6 +26,7 @@ def _layout(measure: str) -> Layout:
             level: ["series_code", "reporting_level", "data_level", f"{measure}_data_level"],
         },
         numeric=(measure,),
+        counts_persons=measure == "pop",
         value_label=year_label,
     )
 
@@ -43,22 +45,25 @@ class SeriesTable:
         if self._years_down:
             parts.append(lambda row: table.year(row, "year"))
         self._other_series = {row.number for row in table.rows if self._is_other_series(row)}
-        self._index = Index(table, parts, [row for row in table.rows if row.number not in self._other_series])
-        # A city state has no rural population.
-        self._zero_allowed = {"rural", "urban"} if measure == "pop" else set()
+        self._index = Index(
+            table,
+            parts,
+            [row for row in table.rows if row.number not in self._other_series],
+            # A city state has no rural population.
+            zero_allowed=lambda key: measure == "pop" and key[1] != "national",
+        )
 
     def sources(self, country: str, year: int, level: str) -> dict[str, Source]:
         """By year: one value or none."""
         label = str(year)
-        at = self._columns.get(self._measure if self._years_down else label)
-        if at is None:
-            return {}
-        key = (country, level, year) if self._years_down else (country, level)
-        return self._index.sources(key, {label: at}, level in self._zero_allowed)
+        if self._years_down:
+            return self._index.sources((country, level, year), {label: self._columns[self._measure]})
+        at = self._columns.get(label)
+        return {} if at is None else self._index.sources((country, level), {label: at})
 
     def findings(self) -> Iterator[Finding]:
         table = self._table
-        yield from self._index.findings(self._columns, self._measure == "pop")
+        yield from self._index.findings(self._columns)
         for at, name in enumerate(table.names):
             if not self._years_down and at not in self._columns.values() and re.search(r"\d{3}", name):
                 text = f"the column {name[:40]!r} is not read. If it is a year, head it with the year alone."

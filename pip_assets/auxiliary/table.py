@@ -1,15 +1,14 @@
 """One auxiliary file as numbered rows, whose cells are read by column name."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from pip_assets.auxiliary.header import Layout, read_header, text_of
+from pip_assets.auxiliary.rows import Row, data_rows, row_finding
 from pip_assets.formats.numerals import BLANKS, Numerals
-from pip_assets.formats.sheets import Cells, Sheet, read_sheets
-from pip_assets.model.errors import TableError
+from pip_assets.formats.sheets import Sheet, read_sheets
 from pip_assets.model.findings import Finding, Severity
 
 T = TypeVar("T")
@@ -18,12 +17,6 @@ FIRST_YEAR, LAST_YEAR = 1900, 2100
 
 _COUNTRY = re.compile("[A-Z]{3}")
 _ACRONYM = re.compile("[A-Z0-9-]+")
-
-
-class Row(NamedTuple):
-    number: int  # As a spreadsheet shows it.
-    cells: Cells
-    misfit: str = ""  # Why the cells may not be under their headers.
 
 
 class RowFault(Exception):
@@ -47,14 +40,14 @@ class Table:
             *self.values.values(),
             *(at for name, at in self.columns.items() if name in layout.numeric),
         ]
-        self._refuse_rows_above_header(sheet)
-        self.rows = self._fitted(self._body(sheet))
-        # Semicolons are what spreadsheets write where the decimal mark is a comma.
-        self._read_number = Numerals(self._number_cells, None if sheet.separator == ";" else ".").read
+        self.rows, shape_findings = data_rows(path, sheet, header, self.columns[self.country_column])
+        self.findings += shape_findings
+        # Other separators are what spreadsheets write where a point marks thousands.
+        points_are_usual = sheet.separator in ("", ",") and not layout.counts_persons
+        self._read_number = Numerals(self._number_cells, "." if points_are_usual else None).read
 
     def finding(self, severity: Severity, code: str, row: int, text: str, key: str | None = None) -> Finding:
-        message = f"{self.path.name}, row {row}: {text}"
-        return Finding(severity, code, message, key=key, file=self.path.name, line=row)
+        return row_finding(self.path, severity, code, row, text, key)
 
     def fault(self, row: Row, text: str, key: str | None = None, code: str = BAD_ROW) -> RowFault:
         if row.misfit:
@@ -108,7 +101,7 @@ class Table:
         return meanings[text]
 
     def _code(self, row: Row, column: str, pattern: re.Pattern[str], cause: str) -> str:
-        text = text_of(row.cells[self.columns[column]]).upper()
+        text = str(row.cells[self.columns[column]]).strip().upper()
         if not pattern.fullmatch(text):
             raise self.cell_fault(row, self.columns[column], cause)
         return text
@@ -121,68 +114,8 @@ class Table:
         for other in sheets:
             if other is not best and other.score == len(layout.required):
                 text = (
-                    f"the sheet {best.title!r} is read, and {other.title!r}, which has the same columns, is not. "
-                    "Put the whole table on the first."
+                    f"the sheet {best.title!r} is read, and {other.title!r}, which has the same columns, "
+                    "is not. Put the whole table on the first."
                 )
                 self.findings.append(self.finding("warning", "auxiliary_sheet_unread", best.header + 1, text))
         return best
-
-    def _refuse_rows_above_header(self, sheet: Sheet) -> None:
-        at = self.columns[self.country_column]
-        for number, cells in enumerate(sheet.rows[: sheet.header], 1):
-            texts = [text_of(cell) for cell in cells]
-            if sum(map(bool, texts)) > 2 and _COUNTRY.fullmatch("".join(texts[at : at + 1]).upper()):
-                raise TableError(
-                    f"{self.path}, row {number}: there are data above the header, which is in row "
-                    f"{self.header_row}. Move the header back to the top; sorting may have moved it."
-                )
-
-    def _body(self, sheet: Sheet) -> list[Row]:
-        """Without empty rows, repeats of the header, and notes under the table."""
-        header, at = sheet.rows[sheet.header], self.columns[self.country_column]
-        rows = []
-        for number, cells in enumerate(sheet.rows[self.header_row :], self.header_row + 1):
-            country = text_of(cells[at]) if at < len(cells) else ""
-            if len(country) == 3:
-                rows.append(Row(number, cells))
-            elif country.lower() == self.names[at].lower() or country.lstrip("\ufeff") == self.names[at]:
-                if [text_of(cell).lower() for cell in cells[1:]] != [
-                    text_of(cell).lower() for cell in header[1:]
-                ]:
-                    raise TableError(
-                        f"{self.path}, row {number}: a second header differs from the one in row "
-                        f"{self.header_row}. Put all rows under one header."
-                    )
-            elif (filled := sum(bool(text_of(cell)) for cell in cells)) > 1:
-                rows.append(Row(number, cells))
-            elif filled:
-                text = "the row has a single cell, so it is taken for a comment."
-                self.findings.append(self.finding("note", "auxiliary_row_skipped", number, text))
-        return rows
-
-    def _fitted(self, rows: list[Row]) -> list[Row]:
-        """Marks rows with a cell too many or too few, whose values would be read from the wrong column."""
-        named = max(at for at, name in enumerate(self.names) if name) + 1
-        widths = Counter(len(row.cells) for row in rows)
-        usual = max(widths, key=widths.__getitem__, default=named)
-        # Some programs end every row with a separator.
-        ends_blank = usual == len(self.names) + 1 and not any(any(row.cells[usual - 1 :]) for row in rows)
-        width = usual if named <= usual <= len(self.names) or ends_blank else named
-        if set(widths) <= {width}:
-            return rows
-        short = [row for row in rows if len(row.cells) < width]
-        # Others leave out the blanks at the end of every row.
-        trimmed = len(short) > 1 and all(row.cells[-1] for row in rows)
-        if trimmed:
-            text = f"this row and {len(short) - 1} more are shorter than the header, and are read as ending in blanks."
-            self.findings.append(self.finding("warning", "auxiliary_rows_short", short[0].number, text))
-        fitted = []
-        for number, cells, _ in rows:
-            misfit = ""
-            if len(cells) > width or (len(cells) < width and not trimmed):
-                cure = (
-                    "Quote any cell that holds the separator." if len(cells) > width else "Complete the row."
-                )
-                misfit = f"the row has {len(cells)} cells where {width} are expected. {cure}"
-            fitted.append(Row(number, [*cells, *[""] * (width - len(cells))], misfit))
-        return fitted

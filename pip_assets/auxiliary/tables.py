@@ -19,6 +19,7 @@ from pip_assets.model.findings import Finding
 from pip_assets.model.ids import SurveyId
 
 Sources = dict[str, Source]
+_AREAS = ("urban", "rural")
 
 
 class Origin(Struct, frozen=True):
@@ -83,6 +84,7 @@ class AuxiliaryTables:
 
     def _sources(self, survey: SurveyId, framework: Framework) -> tuple[dict[str, Sources], float | None]:
         country, year = survey.country_code, framework.reporting_year
+        populations = _needed(framework, framework.pop_data_level)
         try:
             cpi, stand_in_year = self._cpi_sources(survey, framework)
             return {
@@ -96,7 +98,8 @@ class AuxiliaryTables:
                         self._yearly("spop", country, year, level)
                         or self._yearly("pop", country, year, level)
                     ),
-                    _needed(framework, framework.pop_data_level),
+                    # Estimates pool two areas into a national row, with the national population.
+                    LEVELS if populations == _AREAS else populations,
                 ),
                 # These two are only carried in the metadata, so a fault in them stops nothing.
                 "gdp": _by_level(lambda level: self._yearly("gdp", country, year, level), ()),
@@ -123,14 +126,16 @@ class AuxiliaryTables:
     def _means(self, survey: SurveyId, framework: Framework) -> Sources:
         if self._gdm is None or not survey.is_grouped:
             return {}
-        key = survey.country_code, framework.survey_year, framework.welfare_type
-        return {level: source for level in LEVELS if (source := self._gdm.source(*key, level))}
+        means, key = self._gdm, (survey.country_code, framework.survey_year, framework.welfare_type)
+        data_level = "area" if framework.coverage in _AREAS else framework.pop_data_level
+        found = _by_level(lambda level: means.sources(*key, level), _needed(framework, data_level))
+        return {label.removeprefix("mean_"): source for label, source in found.items()}
 
 
 def _needed(framework: Framework, data_level: DataLevel) -> Sequence[str]:
     if data_level == "national":
         return ("national",)
-    return (framework.coverage,) if framework.coverage in ("urban", "rural") else ("urban", "rural")
+    return (framework.coverage,) if framework.coverage in _AREAS else _AREAS
 
 
 def _by_level(read: Callable[[str], Sources], needed: Sequence[str]) -> Sources:

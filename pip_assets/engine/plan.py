@@ -61,7 +61,7 @@ def plan_with(planner: Planner) -> Plan:
             retirements += _retirements(planner, family, newest)
     planned = [_planned(node, state) for node in nodes if node.reasons and node.stage in request.stages]
     planned.sort(key=lambda node: STAGES.index(node.stage))
-    warnings = [*warnings_about(planner), *_sweeping_code_changes(planned, state)]
+    warnings = [*warnings_about(planner, state.newly_lost), *_sweeping_code_changes(planned, state)]
     if message := provenance_message(planner):
         warnings.append(Finding("warning", "unknown_provenance", message))
     return Plan(planned, retirements, warnings)

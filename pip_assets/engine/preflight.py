@@ -31,18 +31,18 @@ def provenance_message(planner: Planner) -> str | None:
     )
 
 
-def warnings_about(planner: Planner) -> list[Finding]:
-    project, state = planner.project, planner.state
+def warnings_about(planner: Planner, lost_segments: set[int]) -> list[Finding]:
+    project = planner.project
     warnings = [*project.warnings, *(planner.catalog.findings if planner.catalog else ())]
-    if lost := sorted(state.newly_lost):
-        warnings.append(lost_segments_warning(lost))
+    if lost_segments:
+        warnings.append(_about_lost_segments(sorted(lost_segments)))
     if project.settings.identity == "PROD" and not has_passed_probe(project.store):
         message = "This is a PROD release, and the store has not passed `pip-assets store probe`. Run that."
         warnings.append(Finding("warning", "probe_not_passed", message))
     return warnings
 
 
-def lost_segments_warning(numbers: list[int]) -> Finding:
+def _about_lost_segments(numbers: list[int]) -> Finding:
     listed = ", ".join(map(str, numbers[:10])) + (" and more" if len(numbers) > 10 else "")
     message = f"Manifest segments {listed} are missing or damaged. The work they recorded is done again."
     return Finding("warning", "manifest_damaged", message)

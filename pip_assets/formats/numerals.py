@@ -42,6 +42,7 @@ class Numerals:
         if type(cell) is float:
             return cell
         text = str(cell).strip()
+        # The usual case, quickly. Three decimals might be thousands, and hundreds of digits overflow.
         if text[-4:-3] != "." and text.replace(".", "", 1).isdecimal() and len(text) < 300:
             return float(text)
         if text.lower() in BLANKS:
@@ -60,29 +61,30 @@ class Numerals:
                     f"numbers do not show what the {_MARK_NAMES[mark]} means"
                 )
             return text.replace(mark, meaning)
-        if _WHOLE.fullmatch(text) or _DECIMAL["."].fullmatch(text) or _DECIMAL[","].fullmatch(text):
-            return text.replace(",", ".")
-        for mark, grouped in _GROUPED.items():
-            if grouped.fullmatch(text):
+        if _WHOLE.fullmatch(text):
+            return text
+        for mark in ".,":
+            # In a table of decimal points, 1.039.512 is a slip of the hand.
+            if _DECIMAL[mark].fullmatch(text) and self._meanings.get(mark) != "":
+                return text.replace(",", ".")
+            if _GROUPED[mark].fullmatch(text) and self._meanings.get(mark) != ".":
                 return text.replace(mark, "").replace(",", ".")
         if _SPACED.fullmatch(text):
             return re.sub(f"[{_SPACES}]", "", text).replace(",", ".")
-        raise ValueError("is not a number")
+        raise ValueError("is not a number" + (" as this table writes them" if text[-1].isdigit() else ""))
 
     @cached_property
     def _meanings(self) -> dict[str, str]:
         """What to put in a mark's place: a decimal point, or nothing. A mark in doubt has no key."""
         text = "\n".join([cell.strip() for cell in self._number_cells() if type(cell) is str])
         decimal = {mark: len(_DECIMAL[mark].findall(text)) if mark in text else 0 for mark in ".,"}
-        grouped = {mark: mark in text and bool(_GROUPED[mark].search(text)) for mark in ".,"}
+        grouped = {mark: len(_GROUPED[mark].findall(text)) if mark in text else 0 for mark in ".,"}
         meanings = {}
+        # By majority, so that one mistyped cell does not put the others in doubt.
         for mark, other in _OTHER_MARK.items():
-            if grouped[mark]:
-                if not decimal[mark]:
-                    meanings[mark] = ""
-            # A majority, so that one mistyped cell does not put the others in doubt.
-            elif decimal[mark] > decimal[other] or (
-                not decimal[other] and (grouped[other] or mark == self._usual_mark)
-            ):
+            for_decimals, against = decimal[mark] + grouped[other], decimal[other] + grouped[mark]
+            if for_decimals > against or (mark == self._usual_mark and not against):
                 meanings[mark] = "."
+            elif grouped[mark] > decimal[mark] and against > for_decimals:
+                meanings[mark] = ""
         return meanings

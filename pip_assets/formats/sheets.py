@@ -36,7 +36,7 @@ def read_sheets(path: Path, header_score: Callable[[Cells], int]) -> list[Sheet]
             data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise TableError(
-            f"{path} cannot be opened ({error.strerror}). Close it in other programs and check its permissions."
+            f"{path} cannot be opened ({error.strerror}). Close it elsewhere and check its permissions."
         ) from None
     if len(data) > MAX_FILE_BYTES:
         raise TableError(

@@ -114,6 +114,7 @@ class PublishedTable(Struct, frozen=True):
     version_id: str
     as_of: int
     sha256: str
+    release: str = ""  # Set for a table that names the release being prepared.
 
 
 class Holder(Struct, frozen=True):

@@ -1,0 +1,71 @@
+"""Deletes the files that nothing needs any more. The manifest's history is always kept."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from msgspec import Struct
+
+from pip_assets.model.errors import BootstrapNeededError, UsageError
+from pip_assets.store import lease
+from pip_assets.store.artifacts import FOLDERS, entity_of
+from pip_assets.store.state import State
+from pip_assets.store.storage import DRAFTS
+from pip_assets.store.store import Store
+from pip_assets.store.writer import writing
+
+KEPT_VERSIONS = 3
+
+
+class Garbage(Struct, frozen=True):
+    applied: bool
+    bytes: int
+    files: list[str]  # Relative to the store.
+
+
+def collect_garbage(
+    store: Store, *, apply: bool, keep: int = KEPT_VERSIONS, pinned: Collection[str] = (), lease_seconds: float
+) -> Garbage:
+    """Keeps the last `keep` versions of each output, the current one among them, and the `pinned` paths.
+
+    Deleting takes the lease, so no running writer can lose a file that it has yet to commit.
+    """
+    if keep < 1:
+        raise UsageError("--keep should be 1 or more, since the current version always stays.")
+    state = store.read()
+    if state.unaccounted:
+        raise BootstrapNeededError(
+            "The store holds outputs that its manifest has no record of, and they may be the only copies. "
+            "Restore the manifest folder, or run with --bootstrap, before collecting garbage."
+        )
+    if not apply or not state.number:
+        sizes = _unneeded(store, state, keep, pinned, busy=store.writer_at_work(state) is not None)
+        return Garbage(apply, sum(sizes.values()), sorted(sizes))
+    with writing(store, "store gc", lease_seconds, state=state) as writer:
+        sizes = _unneeded(store, writer.state, keep, pinned, busy=False)
+        for path in sizes:
+            writer.check_fence()
+            store.storage.delete(path)
+        for path in store.artifacts.marks() - store.artifacts.sizes().keys():
+            store.artifacts.clear_mark(path)
+    return Garbage(True, sum(sizes.values()), sorted(sizes))
+
+
+def _unneeded(store: Store, state: State, keep: int, pinned: Collection[str], busy: bool) -> dict[str, int]:
+    versions: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    for segment in store.manifest.history():
+        for artifact in segment.changes.artifacts():
+            paths = versions[artifact.path.rpartition("/")[0], entity_of(artifact.path)]
+            paths[:] = [*(path for path in paths if path != artifact.path), artifact.path]
+    recorded = {path for paths in versions.values() for path in paths}
+    needed = {*pinned, *(a.path for a in state.artifacts()), *(p for ps in versions.values() for p in ps[-keep:])}
+    sizes = {
+        path: size
+        for path, size in store.artifacts.sizes().items()
+        # A raw delivery may be the last copy anywhere. What a running writer has not committed has no record.
+        if path not in needed and not path.startswith(f"{FOLDERS['raw']}/") and (path in recorded or not busy)
+    }
+    if not busy:
+        sizes |= store.storage.sizes(DRAFTS) | store.storage.sizes(lease.FOLDER)
+        if state.holder:
+            sizes.pop(lease.heartbeat_name(state.holder), None)
+    return sizes
