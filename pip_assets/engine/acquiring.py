@@ -56,7 +56,9 @@ class Acquirer:
             ledger.end(node, "blocked", None, TokenError.error_type, result.message)
         else:
             recorded = held is not None and held.raw is None and held.entry == entry
-            ledger.fail(node, result, None if recorded else self._replacing(survey, _receipt(node, entry, None)))
+            ledger.fail(
+                node, result, None if recorded else self._replacing(survey, _receipt(node, entry, None))
+            )
         return "failed"
 
     def _skip(self, node: Node, skip: Skip, changes: Changes | None = None) -> Skip:

@@ -43,7 +43,9 @@ class Chains:
         setbacks: dict[str, Skip | str | None] = {}
         for survey in family.selected if planner.catalog else ():
             setbacks[survey.text] = yield from self._committed(self.acquirer.acquire(survey))
-        waiting = [s for s, why in setbacks.items() if isinstance(why, Skip) and why.reason == "still_copying"]
+        waiting = [
+            s for s, why in setbacks.items() if isinstance(why, Skip) and why.reason == "still_copying"
+        ]
         newest = planner.newest(family, waiting)
         if leftovers := self._leftovers(family, newest):
             self._ledger.add(leftovers)
@@ -87,12 +89,20 @@ class Chains:
         return changes
 
     def _examine(
-        self, family: Family, survey: SurveyId, newest: SurveyId | None, setback: Skip | str | None, may_restart: bool
+        self,
+        family: Family,
+        survey: SurveyId,
+        newest: SurveyId | None,
+        setback: Skip | str | None,
+        may_restart: bool,
     ) -> Steps[Skip | str | None]:
         held = self._planner.held(survey)
         if held and held.raw and setback != "failed":
             return (yield from self._examiner.examine(family, survey, newest, held, may_restart))
-        validation, clean = Node("validate", survey.text, survey.text), Node("clean", survey.text, survey.text)
+        validation, clean = (
+            Node("validate", survey.text, survey.text),
+            Node("clean", survey.text, survey.text),
+        )
         if setback != "failed":
             absence = setback if isinstance(setback, Skip) else _UNAVAILABLE
             for node in (validation, clean):
@@ -100,12 +110,16 @@ class Chains:
                     self._ledger.end(node, "skipped", None, absence.reason, absence.message)
             return _UNAVAILABLE
         if "validate" in self._stages:
-            self._ledger.end(validation, "blocked", None, "upstream_failed", "Its file could not be acquired.")
+            self._ledger.end(
+                validation, "blocked", None, "upstream_failed", "Its file could not be acquired."
+            )
         if self._planner.request.builds and (skip := self._examiner.skip_for(family, survey, newest, None)):
             return self._examiner.skip(survey, skip)
         return self._examiner.block(survey, "its file could not be acquired")
 
-    def _price(self, family: Family, survey: SurveyId, setback: Skip | str | None, may_restart: bool) -> Steps[None]:
+    def _price(
+        self, family: Family, survey: SurveyId, setback: Skip | str | None, may_restart: bool
+    ) -> Steps[None]:
         planner = self._planner
         if setback in (_UNAVAILABLE, UNPROVEN):
             return

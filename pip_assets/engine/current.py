@@ -45,7 +45,9 @@ def outputs_of(state: State, survey_id: str, listing: Listing | None = None) -> 
         return {}
     survey = parse_survey_id(survey_id)
     return {
-        pip_id: Output(survey, pip_id, validation, receipt, *_later(state, survey_id, pip_id, output, listing))
+        pip_id: Output(
+            survey, pip_id, validation, receipt, *_later(state, survey_id, pip_id, output, listing)
+        )
         for pip_id, output in receipt.outputs.items()
         if not (listing and listing.damage(output.artifact))
     }
@@ -92,7 +94,11 @@ def _why_absent(state: State, name: str) -> str | None:
 
     causes = [
         *(failure.message for failure in state.failures.values() if is_meant(failure.survey_id)),
-        *(f"{survey_id} was skipped: {skip.message}" for survey_id, skip in state.skips.items() if is_meant(survey_id)),
+        *(
+            f"{survey_id} was skipped: {skip.message}"
+            for survey_id, skip in state.skips.items()
+            if is_meant(survey_id)
+        ),
         *(f"It was retired on {t.retired_at:%Y-%m-%d}." for t in state.retired.values() if t.pip_id == name),
     ]
     return causes[0] if causes else None

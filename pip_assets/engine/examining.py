@@ -45,7 +45,11 @@ class Examiner:
         validates = "validate" in self._stages and bool(validation.reasons)
         record = planner.state.validations.get(survey.text)
         status = record.status if record and record.raw == raw and not validates else None
-        clean = planner.clean(survey, raw.sha256, self._is_forced(family, survey)) if planner.request.builds else None
+        clean = (
+            planner.clean(survey, raw.sha256, self._is_forced(family, survey))
+            if planner.request.builds
+            else None
+        )
         cleans = (
             "clean" in self._stages
             and bool(clean and clean.reasons and not clean.problem and (validates or status))
@@ -57,10 +61,14 @@ class Examiner:
 
         if isinstance(result.validated, Validated):
             status = result.validated.status
-            self._ledger.end(validation, "succeeded", self._validated(family, validation, held, result.validated))
+            self._ledger.end(
+                validation, "succeeded", self._validated(family, validation, held, result.validated)
+            )
         elif isinstance(result.validated, Problem):
             # A failure to validate is no classification, so it leaves no row.
-            self._ledger.fail(validation, result.validated, Changes(validations={survey.text: None} if record else {}))
+            self._ledger.fail(
+                validation, result.validated, Changes(validations={survey.text: None} if record else {})
+            )
         elif "validate" in self._stages:
             self._ledger.end(validation, "cached")
 
@@ -85,7 +93,9 @@ class Examiner:
             changes = Changes() if skip is UNPROVEN else retirement(state, survey, skip.reason)
             if state.skips.get(survey.text) != skip:
                 changes.skips[survey.text] = skip
-            self._ledger.end(Node("clean", survey.text, survey.text), "skipped", changes, skip.reason, skip.message)
+            self._ledger.end(
+                Node("clean", survey.text, survey.text), "skipped", changes, skip.reason, skip.message
+            )
         return skip
 
     def block(self, survey: SurveyId, cause: str) -> str:
@@ -106,7 +116,14 @@ class Examiner:
         settings = project.settings
         share = settings.validation.max_missing_share if validates else None
         result = yield SurveyTask(
-            self._store_path, survey, project.code, held.raw, settings.reader, share, frameworks, settings.admit_invalid
+            self._store_path,
+            survey,
+            project.code,
+            held.raw,
+            settings.reader,
+            share,
+            frameworks,
+            settings.admit_invalid,
         )
         if isinstance(result, Examined):
             return result
@@ -159,7 +176,9 @@ class Examiner:
         for pip_id, (artifact, facts) in cleaned.items():
             self._planner.listing.note_written(artifact)
             outputs[pip_id] = CleanOutput(artifact, facts, self._first_release(survey, pip_id))
-        changes.clean[survey.text] = CleanReceipt(fingerprint=node.fingerprint, reasons=node.reasons, outputs=outputs)
+        changes.clean[survey.text] = CleanReceipt(
+            fingerprint=node.fingerprint, reasons=node.reasons, outputs=outputs
+        )
         self._ledger.end(node, "succeeded", changes)
         return None
 

@@ -71,7 +71,10 @@ class Executor:
         if not self._ledger and not self._parked:
             return _LONGEST_WAIT_SECONDS
         gap = self._request.checkpoint_seconds
-        if self._parked and sum(isinstance(job, Task) for _, job in self._running.values()) <= self._pools.slots:
+        if (
+            self._parked
+            and sum(isinstance(job, Task) for _, job in self._running.values()) <= self._pools.slots
+        ):
             gap = min(gap, _SHORTEST_GAP_SECONDS)
         return self._last_checkpoint + gap - time.monotonic()
 

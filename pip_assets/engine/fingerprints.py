@@ -94,7 +94,9 @@ def values_in(fingerprint: Fingerprint) -> AuxiliaryValues:
 
 def agree(metadata: Fingerprint, deflation: Fingerprint) -> bool:
     """Whether the two were built from the same inputs, as far as they share any."""
-    return all(metadata.get(part) == value for part, value in deflation.items() if not part.startswith("code"))
+    return all(
+        metadata.get(part) == value for part, value in deflation.items() if not part.startswith("code")
+    )
 
 
 def _recodes(survey: SurveyId, code: CodeVersions) -> Fingerprint:

@@ -138,13 +138,23 @@ def _report_rows(state: State, survey_id: str) -> Iterator[tuple[Any, ...]]:
         yield (survey_id, *check, module, spelled[3], spelled[5], *place, found.key, found.count)
 
 
-def pip_inventory(state: State, release: str, root: Path | None = None, listing: Listing | None = None) -> Table:
-    return _table(PIP, [_pip_row(output, release, root) for output in current_outputs(state, listing).values()])
+def pip_inventory(
+    state: State, release: str, root: Path | None = None, listing: Listing | None = None
+) -> Table:
+    return _table(
+        PIP, [_pip_row(output, release, root) for output in current_outputs(state, listing).values()]
+    )
 
 
 def _pip_row(output: Output, release: str, root: Path | None) -> Row:
     def described(suffix: str, receipt: Receipt, artifact: Artifact) -> Row:
-        values = (_path(artifact, root), receipt.version_id, artifact.content_hash, artifact.size, receipt.created_at)
+        values = (
+            _path(artifact, root),
+            receipt.version_id,
+            artifact.content_hash,
+            artifact.size,
+            receipt.created_at,
+        )
         return dict(zip(_artifact_columns(suffix), values, strict=True))
 
     validation, metadata, deflate = output.validation, output.metadata, output.deflate
@@ -173,7 +183,15 @@ def _pip_row(output: Output, release: str, root: Path | None) -> Row:
 
 def retired_inventory(state: State, root: Path | None = None) -> Table:
     rows = [
-        (t.survey_id, t.pip_id, t.reason, t.retired_at, t.version_id, t.artifact.content_hash, _path(t.artifact, root))
+        (
+            t.survey_id,
+            t.pip_id,
+            t.reason,
+            t.retired_at,
+            t.version_id,
+            t.artifact.content_hash,
+            _path(t.artifact, root),
+        )
         for _, t in sorted(state.retired.items())
     ]
     return Table(RETIRED, [dict(zip(RETIRED, row, strict=True)) for row in rows])

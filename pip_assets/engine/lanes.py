@@ -70,7 +70,9 @@ class Lanes(Executor):
                 future = self._send(fn, args, kwargs, fresh=True)
             return future.result()
 
-    def _send(self, fn: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], fresh: bool) -> Any:
+    def _send(
+        self, fn: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any], fresh: bool
+    ) -> Any:
         import loky  # Unlike multiprocessing, it does not run the user's script again in each worker.
 
         lane = threading.get_ident()

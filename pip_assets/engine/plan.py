@@ -100,7 +100,10 @@ def _durable_nodes(planner: Planner, survey: SurveyId, raw: str, forced: bool) -
     for framework in frameworks:
         output = receipt.outputs.get(survey.pip_id(framework.welfare_type)) if receipt else None
         nodes = planner.outputs(survey, framework, output, forced)
-        for node, receipts in ((nodes.metadata, planner.state.metadata), (nodes.deflate, planner.state.deflate)):
+        for node, receipts in (
+            (nodes.metadata, planner.state.metadata),
+            (nodes.deflate, planner.state.deflate),
+        ):
             if may_change and node.entity_id in receipts:
                 node.reasons = (_UPSTREAM, *node.reasons)
             if may_change and node.stage == "deflate":

@@ -88,7 +88,9 @@ class Planner:
         assert self.catalog is not None
         held, entry = self.held(survey), self.catalog.entries[survey.text]
         if survey.text in self.catalog.waiting:
-            return Skip("still_copying", f"{entry.file_name} is still being copied. A later run will take it.")
+            return Skip(
+                "still_copying", f"{entry.file_name} is still being copied. A later run will take it."
+            )
         unchanged = held is not None and held.entry.checksum == entry.checksum
         if not self.project.source.delivers(survey.module) and not (unchanged and held and held.raw):
             return Skip("module_not_downloaded", f"Files of module {survey.module} are not downloaded.")
@@ -122,7 +124,9 @@ class Planner:
         return node
 
     def validate(self, survey: SurveyId, checksum: str, raw_sha256: str) -> Node:
-        fingerprint = fingerprints.of_validation(checksum, raw_sha256, self.project.settings, self.project.code)
+        fingerprint = fingerprints.of_validation(
+            checksum, raw_sha256, self.project.settings, self.project.code
+        )
         node = Node("validate", survey.text, survey.text, fingerprint=fingerprint)
         return self._compare(node, survey, self.state.validations.get(survey.text), [])
 
@@ -190,7 +194,9 @@ class Planner:
             unknown = any(pip_id in self.state.unaccounted for pip_id in pip_ids)
             reasons = [Reason("unknown_provenance" if unknown else "new_entity", "no record")]
         else:
-            reasons = differences(node.stage, survey, receipt.fingerprint, node.fingerprint or receipt.fingerprint)
+            reasons = differences(
+                node.stage, survey, receipt.fingerprint, node.fingerprint or receipt.fingerprint
+            )
             reasons += [Reason(damage, a.path) for a in artifacts if (damage := self.listing.damage(a))]
         node.reasons = (*reasons, FORCED) if forced else tuple(reasons)
         return node

@@ -75,7 +75,9 @@ class Pools:
         try:
             from distributed import Client, KilledWorker
         except ImportError:
-            raise ConfigError("cluster.address needs Dask. Install pip-assets with its `cluster` extra.") from None
+            raise ConfigError(
+                "cluster.address needs Dask. Install pip-assets with its `cluster` extra."
+            ) from None
         address = self._settings.cluster.address
         try:
             client = self._connections.enter_context(

@@ -47,7 +47,9 @@ class Pricer:
     def _block(self, node: Node, cause: str) -> None:
         self._ledger.end(node, "blocked", None, "upstream_failed", blocked_by(cause))
 
-    def _describe(self, survey: SurveyId, framework: Framework, output: CleanOutput, nodes: OutputNodes) -> None:
+    def _describe(
+        self, survey: SurveyId, framework: Framework, output: CleanOutput, nodes: OutputNodes
+    ) -> None:
         node, project = nodes.metadata, self._planner.project
         if node.problem:
             return self._ledger.fail(node, node.problem)
@@ -62,7 +64,12 @@ class Pricer:
         return self._ledger.end(node, "succeeded", Changes(metadata={node.entity_id: receipt}))
 
     def _deflate(
-        self, survey: SurveyId, framework: Framework, output: CleanOutput, nodes: OutputNodes, may_restart: bool
+        self,
+        survey: SurveyId,
+        framework: Framework,
+        output: CleanOutput,
+        nodes: OutputNodes,
+        may_restart: bool,
     ) -> Steps[None]:
         node, planner = nodes.deflate, self._planner
         assert nodes.deflators is not None
@@ -79,7 +86,9 @@ class Pricer:
         if not isinstance(result, Problem):
             artifact, facts = result
             planner.listing.note_written(artifact)
-            receipt = DeflateReceipt(fingerprint=node.fingerprint, reasons=node.reasons, artifact=artifact, facts=facts)
+            receipt = DeflateReceipt(
+                fingerprint=node.fingerprint, reasons=node.reasons, artifact=artifact, facts=facts
+            )
             self._ledger.end(node, "succeeded", Changes(deflate={node.entity_id: receipt}))
         elif result.damaged_path and may_restart and "clean" in planner.request.stages:
             planner.listing.note_damage(result.damaged_path)

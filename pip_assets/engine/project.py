@@ -49,7 +49,9 @@ class Project:
         from pip_assets.sources.datalibweb import DatalibwebSource  # requests is slow to import.
 
         if not (token := os.environ.get(TOKEN_VARIABLE, "").strip()):
-            raise ConfigError(f"The source is Datalibweb, but {TOKEN_VARIABLE} is not set. Set it to your token.")
+            raise ConfigError(
+                f"The source is Datalibweb, but {TOKEN_VARIABLE} is not set. Set it to your token."
+            )
         return DatalibwebSource(
             str(settings.url), token, timeout_seconds=settings.timeout_seconds, retries=settings.retries
         )

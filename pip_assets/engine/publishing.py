@@ -39,10 +39,22 @@ class Published(NamedTuple):
 def copies(inventory: str, release: str) -> list[Copy]:
     """In the order of writing. The report comes before its inventory, so that it is never behind."""
     return [
-        Copy("acquire", "inventory", inventory, ("acquisitions",), lambda s: inventories.acquisition_inventory(s, inventory)),
+        Copy(
+            "acquire",
+            "inventory",
+            inventory,
+            ("acquisitions",),
+            lambda s: inventories.acquisition_inventory(s, inventory),
+        ),
         Copy("validate", "report", "validation_report", _VALIDATION_TABLES, inventories.validation_report),
         Copy("validate", "inventory", "gmd_valid_inv", _VALIDATION_TABLES, inventories.validation_inventory),
-        Copy("clean", "inventory", "pip_inventory", _OUTPUT_TABLES, lambda s: inventories.pip_inventory(s, release)),
+        Copy(
+            "clean",
+            "inventory",
+            "pip_inventory",
+            _OUTPUT_TABLES,
+            lambda s: inventories.pip_inventory(s, release),
+        ),
         Copy("clean", "retired", "pip_retired", ("retired",), inventories.retired_inventory),
     ]
 
@@ -85,7 +97,9 @@ def _publish_one(writer: Writer, copy: Copy, label: str, changes: Changes, may_w
     known, on_disk = state.tables.get(copy.name), storage.sha256(copy.path)
     version = known.version_id if known and known.sha256 == on_disk else None
     last_change = state.last_change(*copy.follows)
-    if (version and known and known.as_of >= last_change and known.release == label) or not (last_change or on_disk):
+    if (version and known and known.as_of >= last_change and known.release == label) or not (
+        last_change or on_disk
+    ):
         return ArtifactFact(trustworthy=True, skipped=True, version_id=version)
     from pip_assets.formats.parquet import to_parquet
 
@@ -108,7 +122,9 @@ def _publish_one(writer: Writer, copy: Copy, label: str, changes: Changes, may_w
             raise _Unverified(error, ArtifactFact(attempted=True, success=False)) from error
         if after != sha256:
             unchanged = after == on_disk
-            fact = ArtifactFact(True, False, unchanged, reconciled=True, version_id=version if unchanged else None)
+            fact = ArtifactFact(
+                True, False, unchanged, reconciled=True, version_id=version if unchanged else None
+            )
             raise _Unverified(error, fact) from error
         reconciled = True
     changes.tables[copy.name] = table = PublishedTable(new_id(), state.number, sha256, label)

@@ -36,7 +36,9 @@ class Request:
             if not isinstance(getattr(self, name), bool):
                 raise UsageError(f"{name} should be True or False.")
         if self.force and self.force_surveys:
-            raise UsageError("--force rebuilds everything selected, so it excludes --force-surveys. Give one.")
+            raise UsageError(
+                "--force rebuilds everything selected, so it excludes --force-surveys. Give one."
+            )
         if self.bootstrap_entities is not None and not self.bootstrap:
             raise UsageError("--bootstrap-entities only narrows --bootstrap. Give both.")
         if not _is_whole(self.checkpoint_size) or self.checkpoint_size < 1:
@@ -76,7 +78,9 @@ def stages_named(given: Names) -> tuple[Stage, ...]:
     lowered = [name.lower() for name in wanted]
     for name in lowered:
         if name not in STAGES:
-            raise UsageError(f"{name} is not a stage.{did_you_mean(name, STAGES)} They are {', '.join(STAGES)}.")
+            raise UsageError(
+                f"{name} is not a stage.{did_you_mean(name, STAGES)} They are {', '.join(STAGES)}."
+            )
     return tuple(stage for stage in STAGES if stage in lowered)
 
 

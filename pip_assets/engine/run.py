@@ -109,7 +109,9 @@ class _Run:
     def _lack_inventory(self) -> None:
         stages = self._tally.unfinished = self._request.stages
         if "acquire" not in stages:
-            message = f"There is no acquisition inventory {self._inventory} yet. Run `pip-assets acquire` first."
+            message = (
+                f"There is no acquisition inventory {self._inventory} yet. Run `pip-assets acquire` first."
+            )
             self._tally.fail(stages[0], "inventory_load", Problem("inventory_missing", message))
 
     def _execute(self, planner: Planner, writer: Writer) -> None:
@@ -150,9 +152,13 @@ class _Run:
         if self._log is None:
             return result
         validated = (n.survey_id for n in nodes if n.stage == "validate" and n.end == "succeeded")
-        statuses = Counter(self._state.validations[s].status for s in validated if s in self._state.validations)
+        statuses = Counter(
+            self._state.validations[s].status for s in validated if s in self._state.validations
+        )
         classified = {"valid": statuses["valid"], "invalid": statuses["invalid"]}
-        return replace(result, log=self._log.finish(result, checks, self._project.settings.source.type, classified))
+        return replace(
+            result, log=self._log.finish(result, checks, self._project.settings.source.type, classified)
+        )
 
     def _checks_of_nodes(self) -> Iterator[Checked]:
         for node in self._tally.nodes:

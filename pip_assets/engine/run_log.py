@@ -88,18 +88,24 @@ class RunLog:
     def begin(self) -> None:
         self._write([])
 
-    def finish(self, result: RunResult, checks: list[Checked], provider: str, classified: dict[str, int]) -> LogFact:
+    def finish(
+        self, result: RunResult, checks: list[Checked], provider: str, classified: dict[str, int]
+    ) -> LogFact:
         at, entries = (result.run_id, now()), list[Entry]()
         for stage in self._started.stages:
             ended = result.stages[stage]
             entries += [Failed(*at, stage, failure) for failure in ended.failures]
-            entries.append(Completed(*at, stage, ended.outcome, ended.counts, classified if stage == "validate" else {}))
+            entries.append(
+                Completed(*at, stage, ended.outcome, ended.counts, classified if stage == "validate" else {})
+            )
         entries += _control_lines(at, provider, checks)
         return self._write([*entries, Summary(*at, result.outcome, result.controls)])
 
     def _write(self, entries: Iterable[Entry]) -> LogFact:
         try:
-            self._store.storage.write(self._name, msgspec.json.Encoder().encode_lines([self._started, *entries]))
+            self._store.storage.write(
+                self._name, msgspec.json.Encoder().encode_lines([self._started, *entries])
+            )
         except StoreError as error:
             return LogFact(False, str(error))
         return LogFact(True)
@@ -116,7 +122,9 @@ def _control_lines(at: tuple[str, datetime], provider: str, checks: list[Checked
             if country == "all" or counted["success"] < counted["total"]:
                 context = (_JOBS[kind.stage], kind.stage, provider, "GMD", "welfare", country)
                 for dimension in (*get_args(Dimension), "total"):
-                    yield ControlLine(*at, *context, control_id, kind.check_type, dimension, counted[dimension])
+                    yield ControlLine(
+                        *at, *context, control_id, kind.check_type, dimension, counted[dimension]
+                    )
 
 
 def _newest_first(store: Store) -> Iterator[list[Entry]]:

@@ -40,7 +40,9 @@ def select(
         wanted &= _in_countries(request.countries, surveys)
         if request.surveys and request.countries and not wanted:
             raise UsageError("No survey is in both --surveys and --countries. Leave one of them out.")
-    forced = wanted if request.force else resolve(request.force_surveys, "--force-surveys", surveys, pip_ids_of)
+    forced = (
+        wanted if request.force else resolve(request.force_surveys, "--force-surveys", surveys, pip_ids_of)
+    )
     wanted = wanted | forced
     canaries = resolve(request.bootstrap_entities or (), "--bootstrap-entities", surveys, pip_ids_of)
     bootstraps_all = request.bootstrap and request.bootstrap_entities is None

@@ -56,7 +56,11 @@ class Tally:
         artifacts = self.artifacts.get(stage, {})
         cut_short = stage in self.unfinished or any(fact.success is False for fact in artifacts.values())
         attempted = ended["succeeded"] + ended["failed"]
-        if not whole and not attempted and (stage in self.unfinished or ended["blocked"] and not ended["cached"]):
+        if (
+            not whole
+            and not attempted
+            and (stage in self.unfinished or (ended["blocked"] and not ended["cached"]))
+        ):
             return StageOutcome("not_run", counts, [], "dependency_failed", artifacts)
         outcome: Outcome = "success" if ended["succeeded"] else "no_work"
         # A refused token is no failure of a commit, so what was fetched before it still counts.

@@ -134,7 +134,9 @@ class DeflateTask(Task, frozen=True):
         from pip_assets.formats.parquet import from_parquet
         from pip_assets.stages.deflate import deflate, deflation_columns
 
-        table = from_parquet(artifacts.read(self.clean), deflation_columns(self.facts.columns, self.deflators))
+        table = from_parquet(
+            artifacts.read(self.clean), deflation_columns(self.facts.columns, self.deflators)
+        )
         table, facts = deflate(table, self.deflators, self.survey, self.survey_year)
         return _store_table(artifacts, "deflated", self.pip_id, table), facts
 

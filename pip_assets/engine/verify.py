@@ -28,7 +28,9 @@ def verify(store: Store, *, readers: bool = False) -> Verification:
     """Takes no lease. Damage that it finds is marked, so that the next plan sees it."""
     state, present = store.read(), store.artifacts.sizes()
     current = {artifact.path: artifact for artifact in state.artifacts()}
-    earlier = {a.path: a for s in store.manifest.history() for a in s.changes.artifacts() if a.path in present}
+    earlier = {
+        a.path: a for s in store.manifest.history() for a in s.changes.artifacts() if a.path in present
+    }
     artifacts = earlier | current
     with ThreadPoolExecutor(_READERS) as threads:
         found = dict(zip(artifacts, threads.map(store.storage.sha256, artifacts), strict=True))
@@ -47,7 +49,9 @@ def verify(store: Store, *, readers: bool = False) -> Verification:
 
 
 def _about_damage(path: str, missing: bool, is_current: bool) -> Finding:
-    code, cause = ("output_missing", "is missing") if missing else ("output_drift", "does not match its checksum")
+    code, cause = (
+        ("output_missing", "is missing") if missing else ("output_drift", "does not match its checksum")
+    )
     if is_current:
         return Finding("error", code, f"It {cause}. {_NEXT_RUN}", file=path)
     message = f"This earlier version {cause}. Nothing current needs it; a backup can restore it."
@@ -58,7 +62,9 @@ def _manifest_findings(store: Store, state: State) -> Iterator[Finding]:
     readable = {segment.number for segment in store.manifest.history()}
     for number in sorted(set(range(1, state.number + 1)) - readable):
         if number in state.newly_lost:
-            yield Finding("error", "manifest_damaged", f"It is missing or damaged. {_NEXT_RUN}", file=file_name(number))
+            yield Finding(
+                "error", "manifest_damaged", f"It is missing or damaged. {_NEXT_RUN}", file=file_name(number)
+            )
         else:
             message = "It is missing or damaged. What is current does not rest on it, but history has a gap."
             yield Finding("warning", "manifest_damaged", message, file=file_name(number))
@@ -74,7 +80,9 @@ def _manifest_findings(store: Store, state: State) -> Iterator[Finding]:
 def _copy_findings(store: Store, state: State) -> Iterator[Finding]:
     for name, table in state.tables.items():
         if store.storage.sha256(path := f"{INVENTORIES}/{name}.parquet") != table.sha256:
-            yield Finding("warning", "copy_differs", f"This copy is not the one on record. {_NEXT_RUN}", file=path)
+            yield Finding(
+                "warning", "copy_differs", f"This copy is not the one on record. {_NEXT_RUN}", file=path
+            )
 
 
 def _compare_readers(store: Store, raw: Artifact) -> Finding | None:

@@ -23,7 +23,12 @@ class Garbage(Struct, frozen=True):
 
 
 def collect_garbage(
-    store: Store, *, apply: bool, keep: int = KEPT_VERSIONS, pinned: Collection[str] = (), lease_seconds: float
+    store: Store,
+    *,
+    apply: bool,
+    keep: int = KEPT_VERSIONS,
+    pinned: Collection[str] = (),
+    lease_seconds: float,
 ) -> Garbage:
     """Keeps the last `keep` versions of each output, the current one among them, and the `pinned` paths.
 
@@ -57,7 +62,11 @@ def _unneeded(store: Store, state: State, keep: int, pinned: Collection[str], bu
             paths = versions[artifact.path.rpartition("/")[0], entity_of(artifact.path)]
             paths[:] = [*(path for path in paths if path != artifact.path), artifact.path]
     recorded = {path for paths in versions.values() for path in paths}
-    needed = {*pinned, *(a.path for a in state.artifacts()), *(p for ps in versions.values() for p in ps[-keep:])}
+    needed = {
+        *pinned,
+        *(a.path for a in state.artifacts()),
+        *(p for ps in versions.values() for p in ps[-keep:]),
+    }
     sizes = {
         path: size
         for path, size in store.artifacts.sizes().items()

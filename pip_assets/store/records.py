@@ -155,7 +155,9 @@ class Changes(Struct, omit_defaults=True):
 
     def artifacts(self) -> Iterator[Artifact]:
         yield from (record.raw for record in self.acquisitions.values() if record and record.raw)
-        yield from (o.artifact for receipt in self.clean.values() if receipt for o in receipt.outputs.values())
+        yield from (
+            o.artifact for receipt in self.clean.values() if receipt for o in receipt.outputs.values()
+        )
         yield from (receipt.artifact for receipt in self.metadata.values() if receipt)
         yield from (receipt.artifact for receipt in self.deflate.values() if receipt)
 
