@@ -1,0 +1,1 @@
+"""Bringing in a survey that is not in GMD form."""

@@ -1,0 +1,119 @@
+"""A registry is a CSV that both we and people edit. Whatever columns they add are kept."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, time
+from pathlib import Path
+
+from pip_assets.auxiliary.header import folded, text_of
+from pip_assets.formats.sheets import Cells, Sheet, read_sheets
+from pip_assets.ingest.files import write_whole
+from pip_assets.model.errors import NewerFormatError, TableError
+
+FORMAT_VERSION = 1
+VERSION_COLUMN = "file_version"
+
+# A spreadsheet would run these as formulas, and R takes NA for a missing value.
+_NEEDS_APOSTROPHE = re.compile(r"'*(?:\s*[=+\-@]|NA\Z)")
+_SIGNED_NUMBER = re.compile(r"[+\-](?:[0-9]+(?:\.[0-9]+)?)")
+
+
+class Row(dict[str, str]):
+    """Text by column. A missing value is empty."""
+
+    number = 0  # As a spreadsheet shows it.
+
+    def __missing__(self, column: str) -> str:
+        return ""
+
+
+@dataclass(frozen=True)
+class Registry:
+    """The columns of one kind of table."""
+
+    columns: Sequence[str]
+    required: Sequence[str]
+
+    def read(self, path: Path) -> list[Row]:
+        """An absent file has no rows."""
+        if not path.exists():
+            return []
+        sheet = max(read_sheets(path, self.score), key=lambda sheet: sheet.score)
+        rows = self.rows(str(path), sheet)
+        for row in rows:
+            row.update({column: _unguarded(text) for column, text in row.items()})
+        return rows
+
+    def write(self, path: Path, rows: Iterable[Mapping[str, str]]) -> None:
+        versioned = [{**row, VERSION_COLUMN: str(FORMAT_VERSION)} for row in rows]
+        added = [column for row in versioned for column in row if column != VERSION_COLUMN]
+        columns = list(dict.fromkeys([*self.columns, *added, VERSION_COLUMN]))
+        text = io.StringIO(newline="")
+        writer = csv.writer(text)
+        writer.writerow(map(_guarded, columns))
+        writer.writerows([_guarded(row.get(column, "")) for column in columns] for row in versioned)
+        # Without the byte order mark, Excel takes the file for a Windows code page.
+        write_whole(path, text.getvalue().encode("utf-8-sig"))
+
+    def score(self, cells: Cells) -> int:
+        """How many of the columns a row names."""
+        return len({folded(cell) for cell in cells} & {folded(column) for column in self.columns})
+
+    def rows(self, place: str, sheet: Sheet) -> list[Row]:
+        """The filled rows below a sheet's header. `place` names the sheet in messages."""
+        if not any(text_of(cell) for cells in sheet.rows for cell in cells):
+            return []
+        names = self._names(place, sheet)
+        rows = []
+        for number, cells in enumerate(sheet.rows[sheet.header + 1 :], sheet.header + 2):
+            texts = [cell_text(cell) for cell in cells]
+            if any(texts) and self.score(texts) < max(sheet.score, 2):  # A header may be repeated.
+                row = Row((name, text) for name, text in zip(names, texts, strict=False) if name)
+                row.number = number
+                # Notes beside the table have no heading, but they are somebody's work.
+                headless = (at for at in range(len(texts)) if texts[at] and not any(names[at : at + 1]))
+                row.update({f"column_{at + 1}": texts[at] for at in headless})
+                _check(f"{place}, row {number}", row)
+                rows.append(row)
+        return rows
+
+    def _names(self, place: str, sheet: Sheet) -> list[str]:
+        known = {folded(column): column for column in (*self.columns, VERSION_COLUMN)}
+        names = [known.get(folded(cell), _unguarded(text_of(cell))) for cell in sheet.rows[sheet.header]]
+        if missing := [column for column in self.required if column not in names]:
+            raise TableError(f"{place} has no column {', '.join(missing)}. Put its heading back.")
+        if twice := [name for at, name in enumerate(names) if name and name in names[:at]]:
+            raise TableError(f"{place} has two columns named {twice[0]}. Remove or rename one.")
+        return names
+
+
+def cell_text(cell: object) -> str:
+    if isinstance(cell, datetime) and cell.time() == time():
+        cell = cell.date()
+    return text_of(cell).replace("\r\n", "\n")
+
+
+def _check(place: str, row: Row) -> None:
+    version = re.match(r"\d{1,9}", row.pop(VERSION_COLUMN, ""))
+    if version and int(version[0]) > FORMAT_VERSION:
+        raise NewerFormatError(
+            f"{place} has {VERSION_COLUMN} {version[0]}, and this pip-assets reads {FORMAT_VERSION}. "
+            "Upgrade pip-assets."
+        )
+    # Writing the file back would make the loss of its accents permanent.
+    if any("\ufffd" in text for text in (*row, *row.values())):
+        raise TableError(f'{place} has letters that are not in UTF-8. Save the file as "CSV UTF-8".')
+
+
+def _guarded(text: str) -> str:
+    text = text.replace("\ufffd", "?").replace("\0", "")
+    return f"'{text}" if _NEEDS_APOSTROPHE.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
+
+
+def _unguarded(text: str) -> str:
+    if text == "NA":
+        return ""
+    return text[1:] if text.startswith("'") and _NEEDS_APOSTROPHE.match(text) else text
