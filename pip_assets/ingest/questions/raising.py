@@ -1,0 +1,95 @@
+"""How a step adds its questions to a dataset's file, and closes those that no longer apply."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from pip_assets.ingest.files import editing_registries
+from pip_assets.ingest.questions.records import (
+    UNSETTLED,
+    WORDING,
+    digest,
+    question_id,
+    read_questions,
+    write_questions,
+)
+from pip_assets.ingest.registry import Row
+
+US = "pip-assets"
+
+
+@dataclass(frozen=True)
+class Query:
+    """Something to ask. It goes to the provider, so it holds no household's values."""
+
+    topic: str  # What makes it the same question the next time.
+    label: str
+    context: str = ""
+    suggested_answer: str = ""
+    priority: str = "normal"
+
+    @property
+    def status(self) -> str:
+        return "proposed" if self.suggested_answer else "open"
+
+
+def raise_questions(root: Path, dataset: str, step: str, queries: Iterable[Query]) -> list[str]:
+    """Make `queries` all that the step has to ask, and give the ids of the new ones.
+
+    What a person wrote stays: answers, statuses, priorities and rewording.
+    """
+    asked = {question_id(dataset, query.topic): query for query in queries}
+    with editing_registries(root):
+        rows = read_questions(root, dataset)
+        before = [dict(row) for row in rows]
+        for row in rows:
+            if query := asked.pop(row["id"].casefold(), None):
+                _refresh(row, query)
+            elif row["raised_by"] == step:
+                _close(row, f"No longer found by `dataset {step}`.")
+        for id, query in asked.items():
+            rows.append(
+                Row(_worded(query), id=id, status=query.status, priority=query.priority, raised_by=step)
+            )
+        if rows != before:
+            write_questions(root, dataset, rows)
+    return list(asked)
+
+
+def settle_questions(root: Path, dataset: str, answers: Mapping[str, str]) -> None:
+    """Close the questions, by topic, that the dataset file has since decided."""
+    by_id = {question_id(dataset, topic): answer for topic, answer in answers.items()}
+    with editing_registries(root):
+        rows = read_questions(root, dataset)
+        before = [dict(row) for row in rows]
+        for row in rows:
+            # Whoever made it a blocker wants the provider's word, and the file holds only ours.
+            if row["id"].casefold() in by_id and row["priority"] != "blocker":
+                _close(row, by_id[row["id"].casefold()])
+        if rows != before:
+            write_questions(root, dataset, rows)
+
+
+def _worded(query: Query) -> dict[str, str]:
+    wording = {column: getattr(query, column) for column in WORDING}
+    return {**wording, "as_raised": f"w-{digest(*wording.values())}"}
+
+
+def _closed_by_us(row: Row) -> bool:
+    return row["status"] == "answered" and row["who"] == US
+
+
+def _refresh(row: Row, query: Query) -> None:
+    if _closed_by_us(row) and row["answer"].startswith("No longer found"):
+        row.update(status=query.status, answer="", who="", when="")
+    if row["status"] in UNSETTLED and row["as_raised"] == f"w-{digest(*(row[part] for part in WORDING))}":
+        row.update(_worded(query))
+
+
+def _close(row: Row, answer: str) -> None:
+    if row["status"] in UNSETTLED and row["answer"]:
+        row["status"] = "answered"
+    elif row["status"] in UNSETTLED or _closed_by_us(row):
+        if row["answer"] != answer:
+            row.update(status="answered", answer=answer, who=US, when=date.today().isoformat())
