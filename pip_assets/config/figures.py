@@ -1,0 +1,45 @@
+"""The settings of estimates, diffs and plausibility checks."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from pip_assets.config.section import Section
+
+_Lines = Annotated[
+    tuple[Annotated[float, Field(gt=0)], ...],
+    BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value]),
+]
+
+
+class Estimates(Section):
+    lines: _Lines = Field(
+        (), description="Poverty lines in PPP dollars a day; by default the PPP year's international line."
+    )
+    floor: bool = Field(False, description="Whether microdata are raised to PIP's floor on daily welfare.")
+    min_group_rows: int = Field(2, ge=1, description="A breakdown's groups with fewer records stay blank.")
+    diff_threshold: float = Field(
+        1e-6, ge=0, description="Smaller moves are hidden: relative for amounts, absolute for shares."
+    )
+
+
+class Plausibility(Section):
+    neighbour_years: float = Field(10, gt=0, description="How many years away a neighbouring survey may be.")
+    min_unit_factor: float = Field(
+        5, gt=1, description="A mean this many times above or below what is expected is flagged."
+    )
+    unit_tolerance: float = Field(
+        2, gt=1, description="How many times the factor seen may differ from a unit's, and still name it."
+    )
+    max_weight_gap: float = Field(
+        0.25, gt=0, description="How far weights and population may differ, as a share of the smaller."
+    )
+    max_mean_jump: float = Field(
+        0.3, gt=0, description="The change in the mean allowed within a comparable spell, over one year."
+    )
+    max_gini_jump: float = Field(
+        0.08, gt=0, description="The change in the Gini (0 to 1) allowed within a spell, over one year."
+    )
+    max_dropped_weight: float = Field(
+        0.05, ge=0, le=1, description="The share of a file's weight that cleaning may drop."
+    )
