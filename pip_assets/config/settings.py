@@ -4,7 +4,10 @@ import re
 from datetime import date, datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from pip_assets.config.figures import Estimates, Plausibility
+from pip_assets.config.section import Section
 
 DEFAULT_INVENTORY = "dlw_gmd_inv"
 # Our other tables, and the names that Windows keeps for devices.
@@ -34,13 +37,6 @@ _Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value
 Release = Annotated[str, BeforeValidator(_release_date)]
 Identity = Annotated[Literal["PROD", "INT", "TEST"], _Upper]
 Share = Annotated[float, Field(ge=0, le=1)]
-
-
-class Section(BaseModel):
-    # Unknown keys are reported by the loader as warnings, so that keys kept by hand survive.
-    model_config = ConfigDict(
-        frozen=True, extra="ignore", coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
-    )
 
 
 class SourceSettings(Section):
@@ -73,7 +69,9 @@ class ControlSettings(Section):
 
 
 class ClusterSettings(Section):
-    address: str | None = Field(None, description="A Dask scheduler, such as tcp://HOST:8786, to do the work.")
+    address: str | None = Field(
+        None, description="A Dask scheduler, such as tcp://HOST:8786, to do the work."
+    )
     store: str | None = Field(None, description="The store's path on the workers, if it differs from ours.")
 
 
@@ -93,6 +91,8 @@ class Settings(Section):
     admit_invalid: bool = Field(True, description="Whether surveys classified as invalid are cleaned.")
     validation: ValidationSettings = Field(default_factory=ValidationSettings, description="Survey checks.")
     controls: ControlSettings = Field(default_factory=ControlSettings, description="Control thresholds.")
+    estimates: Estimates = Field(default_factory=Estimates, description="Poverty figures and their changes.")
+    plausibility: Plausibility = Field(default_factory=Plausibility, description="Plausibility thresholds.")
     cluster: ClusterSettings = Field(default_factory=ClusterSettings, description="Work beyond one machine.")
     workers: int | None = Field(
         None, ge=0, le=256, description="Worker processes; by default one per core, up to 8. 0 uses none."

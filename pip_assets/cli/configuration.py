@@ -1,0 +1,5 @@
+"""The config commands."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""The dataset ingest command."""
+
+import typer
+
+app = typer.Typer()

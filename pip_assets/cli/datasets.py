@@ -1,0 +1,5 @@
+"""The dataset commands."""
+
+import typer
+
+app = typer.Typer()

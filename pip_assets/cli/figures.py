@@ -1,0 +1,5 @@
+"""Commands for estimates and their changes."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,36 @@
+"""The validation report for people: by survey, the worst first."""
+
+import sys
+from collections import defaultdict
+
+from pip_assets.cli.printing import ROWS_SHOWN, counted, print_findings, say
+from pip_assets.engine.inventories import Row
+from pip_assets.model.findings import Finding
+
+_WORST_FIRST = ("error", "warning", "note", "success")
+
+
+def print_report(rows: list[Row], show_all: bool) -> None:
+    if not rows:
+        return say("Nothing has been validated yet. `pip-assets run` does that.")
+    by_survey: defaultdict[str, list[Finding]] = defaultdict(list)
+    for row in sorted(rows, key=lambda row: _WORST_FIRST.index(row["type"])):
+        if show_all or row["type"] != "success":
+            by_survey[row["table_name"]].append(
+                Finding(row["type"], "", row["message"] or row["description"])
+            )
+    shown = list(by_survey)[: None if show_all or not sys.stdout.isatty() else ROWS_SHOWN // 2]
+    for survey_id in shown:
+        say(survey_id, "bold")
+        print_findings(by_survey[survey_id])
+        say()
+    if len(shown) < len(by_survey):
+        say(
+            f"... and {counted(len(by_survey) - len(shown), 'more survey')}. Name one, or add --all.\n", "dim"
+        )
+    surveys = counted(len({row["table_name"] for row in rows}), "survey")
+    errors, warnings, passes = (sum(r["type"] == t for r in rows) for t in ("error", "warning", "success"))
+    return say(
+        f"{surveys}: {counted(errors, 'error')}, {counted(warnings, 'warning')}, "
+        f"{counted(passes, 'check')} passed."
+    )

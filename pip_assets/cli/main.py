@@ -1,0 +1,91 @@
+"""The `pip-assets` command: its parts, and what each error means for the exit status."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from pip_assets.cli import (
+    configuration,
+    dataset_ingest,
+    datasets,
+    figures,
+    questions,
+    records,
+    releases,
+    report,
+    running,
+    starting,
+    store,
+    ui,
+)
+from pip_assets.cli.options import BAD_USAGE, FAILED
+from pip_assets.cli.printing import print_json, say
+from pip_assets.model.errors import PipAssetsError, UsageError
+
+# A traceback with its local variables could show household records.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for commands in (starting, running, records, figures, report, ui):
+    app.add_typer(commands.app)
+datasets.app.add_typer(dataset_ingest.app)
+app.add_typer(store.app, name="store", help="Verify, tidy or probe the store.", no_args_is_help=True)
+app.add_typer(configuration.app, name="config", help="Check the configuration.", no_args_is_help=True)
+app.add_typer(datasets.app, name="dataset", help="Bring in a survey of your own.", no_args_is_help=True)
+app.add_typer(
+    questions.app, name="questions", help="Questions for a survey's provider.", no_args_is_help=True
+)
+app.add_typer(releases.app, name="release", help="Check, freeze and promote releases.", no_args_is_help=True)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(f"pip-assets {version('pip-assets')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _choose_workspace(
+    ctx: typer.Context,
+    workspace: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="The folder with pip-assets.yml. By default PIP_ASSETS_WORKSPACE, or the current folder.",
+        ),
+    ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Household surveys to comparable welfare in PPP dollars. Start with `pip-assets demo`.
+
+    Exit status: 0 success or no work, 1 failed, 2 bad usage or configuration, 3 partial.
+    """
+    ctx.obj = workspace
+
+
+def main(arguments: list[str] | None = None) -> NoReturn:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A Windows pipe cannot take every character.
+    try:
+        app(_workspace_first(arguments), prog_name="pip-assets")
+    except PipAssetsError as error:
+        say(str(error), "red", stderr=True)
+        if "--json" in arguments:
+            print_json({"outcome": "failed", "error_type": error.error_type, "message": str(error)})
+        sys.exit(BAD_USAGE if isinstance(error, UsageError) else FAILED)
+    sys.exit(0)
+
+
+def _workspace_first(arguments: list[str]) -> list[str]:
+    """People also type --workspace after the command."""
+    for start, argument in enumerate(arguments):
+        end = start + (2 if argument == "--workspace" else 1)
+        if argument.partition("=")[0] == "--workspace" and end <= len(arguments):
+            return [*arguments[start:end], *arguments[:start], *arguments[end:]]
+    return arguments

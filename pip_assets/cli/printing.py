@@ -1,0 +1,100 @@
+"""Tables and messages for people, and JSON for programs. Users' text is never read as markup."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from pip_assets.model.findings import Finding
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+ROWS_SHOWN = 40
+_PIPED_WIDTH = 10_000  # A file or a pipe has no edge to wrap at.
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_STYLES = {
+    **dict.fromkeys(("success", "valid", "passed"), "green"),
+    **dict.fromkeys(("partial", "warning", "invalid", "unfinished"), "yellow"),
+    **dict.fromkeys(("failed", "error"), "red"),
+    **dict.fromkeys(("no work", "not run", "inactive", "note"), "dim"),
+}
+
+
+def print_json(value: object) -> None:
+    encoded = msgspec.json.format(msgspec.json.encode(value, enc_hook=os.fspath), indent=2)
+    sys.stdout.flush()
+    sys.stdout.buffer.write(encoded + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    width = None if (sys.stderr if stderr else sys.stdout).isatty() else _PIPED_WIDTH
+    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+
+
+def say(message: str = "", style: str = "", *, stderr: bool = False) -> None:
+    console(stderr=stderr).print(_text(message, style), soft_wrap=True)
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, show_all: bool = True) -> None:
+    """Numbers are set to the right. Unless `show_all`, a terminal gets the first rows only."""
+    from rich import box
+    from rich.table import Table
+
+    rows = list(rows)
+    shown = rows if show_all or not sys.stdout.isatty() else rows[:ROWS_SHOWN]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for index, header in enumerate(headers):
+        is_numeric = any(_is_number(row[index]) for row in shown)
+        table.add_column(_text(header), justify="right" if is_numeric else "left", overflow="fold")
+    for row in shown:
+        table.add_row(*(_text(text, _STYLES.get(text, "")) for text in map(_cell, row)))
+    console().print(table)
+    if len(shown) < len(rows):
+        say(f"... and {len(rows) - len(shown):,} more. --all shows them.", "dim")
+
+
+def print_findings(findings: Iterable[Finding], *, stderr: bool = False) -> None:
+    for finding in findings:
+        line = f", line {finding.line}" if finding.line else ""
+        place = f"{finding.file}{line}: " if finding.file else ""
+        text = _text(f"{finding.severity}: ", _STYLES[finding.severity])
+        console(stderr=stderr).print(text + _text(place + finding.message), soft_wrap=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _text(text: str, style: str = "") -> "Text":
+    from rich.text import Text
+
+    # A label or a file name could otherwise send commands to the terminal.
+    return Text(_CONTROL_CHARACTERS.sub("?", text), style)
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _cell(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}"
+        case float():
+            return "" if value != value else f"{value:,.4f}"
+        case datetime():
+            return f"{value.astimezone():%Y-%m-%d %H:%M}"
+    return str(value)

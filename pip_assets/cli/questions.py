@@ -1,0 +1,5 @@
+"""The questions commands."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,151 @@
+"""The commands that show what the store holds."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from pip_assets.cli.options import Json, ShowAll, project, workspace
+from pip_assets.cli.printing import ROWS_SHOWN, counted, print_json, print_table, say
+from pip_assets.model.outcomes import NODE_ENDS
+
+if TYPE_CHECKING:
+    from pip_assets.engine.run_log import StageAttempt
+
+app = typer.Typer()
+_NO_RUN = "No run has finished yet. Start one with `pip-assets run`."
+_COLUMNS_SHOWN = {
+    "acquisition": ("FileName", "Module", "data_available"),
+    "validation": ("survey_id", "status", "pipeline_version", "date_validated"),
+    "pip": ("pip_id", "survey_id", "status", "deflated"),
+    "retired": ("pip_id", "survey_id", "reason", "retired_at"),
+}
+
+
+@app.command()
+def inventory(
+    ctx: typer.Context,
+    kind: Annotated[
+        Literal["acquisition", "validation", "pip", "retired"], typer.Argument(case_sensitive=False)
+    ] = "pip",
+    name: Annotated[str | None, typer.Option(help="An acquisition inventory's own name.")] = None,
+    show_all: ShowAll = False,
+    json: Json = False,
+) -> None:
+    """List the files acquired, the files validated, the current outputs or the retired ones."""
+    from pip_assets.workspace.records import inventory_table
+
+    table = inventory_table(project(ctx), kind, name)
+    if json:
+        return print_json(table.rows)
+    if not table.rows:
+        return say(f"The {kind} inventory is empty.")
+    columns = _COLUMNS_SHOWN[kind]
+    print_table(columns, ([row[column] for column in columns] for row in table.rows), show_all=show_all)
+    return say(f"\n{counted(len(table.rows), 'row')}. --json gives all {len(table.schema)} columns.", "dim")
+
+
+@app.command()
+def findings(
+    ctx: typer.Context,
+    survey_id: Annotated[str | None, typer.Argument(help="One survey_id or pip_id.")] = None,
+    show_all: Annotated[bool, typer.Option("--all", help="Show the checks that passed too.")] = False,
+    json: Json = False,
+) -> None:
+    """Show what validation found: the column, how many rows, and what to do."""
+    from pip_assets.cli.findings_summary import print_report
+    from pip_assets.workspace.records import findings_table
+
+    rows = findings_table(project(ctx), survey_id).rows
+    if json:
+        print_json(rows)
+    else:
+        print_report(rows, show_all)
+
+
+@app.command()
+def controls(ctx: typer.Context, json: Json = False) -> None:
+    """Show the latest run's quality controls."""
+    latest = workspace(ctx).controls()
+    if json:
+        return print_json(latest)
+    if not latest:
+        return say(_NO_RUN)
+    verdicts = {True: "passed", False: "failed", None: "inactive"}
+    rows = [
+        (
+            c.control_id,
+            verdicts[c.passed],
+            c.success,
+            c.failure,
+            c.warning,
+            *map(_share, (c.success_rate, c.threshold)),
+        )
+        for c in latest
+    ]
+    print_table(("control", "verdict", "success", "failure", "warning", "rate", "needed"), rows)
+    for control in (control for control in latest if control.concerns):
+        lines = [why if item in why else f"{item}: {why}" for item, why in control.concerns.items()]
+        _print_list(control.control_id, lines)
+    return None
+
+
+@app.command()
+def log(ctx: typer.Context, json: Json = False) -> None:
+    """Show each stage's latest attempt, with its failures by error type and by country."""
+    attempts = workspace(ctx).log()
+    if json:
+        return print_json(attempts)
+    if not attempts:
+        return say(_NO_RUN)
+    rows = [
+        (a.stage, a.started_at, a.outcome.replace("_", " "), *(a.counts.get(end) for end in NODE_ENDS))
+        for a in attempts
+    ]
+    print_table(("stage", "started", "outcome", *NODE_ENDS), rows)
+    for attempt in attempts:
+        _print_attempt(attempt)
+    return None
+
+
+@app.command()
+def export(
+    ctx: typer.Context,
+    pip_id: Annotated[str, typer.Argument(help="An output, as `inventory pip` lists it.")],
+    format: Annotated[
+        Literal["dta", "parquet", "csv"] | None,
+        typer.Option(case_sensitive=False, help="By default the ending of --out, or parquet."),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="A file or folder; by default the current folder.")] = None,
+    json: Json = False,
+) -> None:
+    """Write an output's clean and deflated columns to one file."""
+    path = workspace(ctx).export(pip_id, format=format, out=out)
+    if json:
+        print_json({"path": path})
+    else:
+        say(f"Wrote {path}. It holds household records, so keep it as safe as the store.")
+
+
+def _print_attempt(attempt: "StageAttempt") -> None:
+    if any(attempt.classified.values()):
+        say(f"\nValidation classified {_tally(attempt.classified)}.")
+    if attempt.failures:
+        totals = {"By error type": attempt.by_error_type, "By country": attempt.by_country}
+        lines = [f"{title}: {_tally(counts)}" for title, counts in totals.items() if counts]
+        _print_list(f"Failures in {attempt.stage}", [*lines, *(f.condition_msg for f in attempt.failures)])
+
+
+def _print_list(title: str, lines: list[str]) -> None:
+    say(f"\n{title}", "bold")
+    say("\n".join(f"  {line}" for line in lines[:ROWS_SHOWN]))
+    if len(lines) > ROWS_SHOWN:
+        say(f"  ... and {len(lines) - ROWS_SHOWN:,} more, which --json lists.", "dim")
+
+
+def _tally(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
+
+
+def _share(value: float | None) -> str:
+    return "" if value is None else f"{value:.1%}"

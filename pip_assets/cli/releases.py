@@ -1,0 +1,5 @@
+"""The release commands."""
+
+import typer
+
+app = typer.Typer()

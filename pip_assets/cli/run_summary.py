@@ -1,0 +1,91 @@
+"""Runs a request at the terminal, and says how it ended."""
+
+import sys
+from collections import Counter
+from contextlib import AbstractContextManager, nullcontext
+
+import typer
+
+from pip_assets.cli.options import FAILED, INTERRUPTED, PARTIAL
+from pip_assets.cli.printing import counted, print_findings, print_json, print_table, say
+from pip_assets.engine.ledger import Observer
+from pip_assets.engine.project import Project
+from pip_assets.engine.request import Request
+from pip_assets.model.outcomes import NODE_ENDS, RunResult
+from pip_assets.workspace.running import take_in
+
+_SHOWN = 10
+_CLOSING = {
+    "success": ("Done.", "green"),
+    "no_work": ("Nothing to do: everything selected is current.", "green"),
+    "partial": ("Partly done. Mend the causes above and run again; finished work is kept.", "yellow"),
+    "failed": ("The run failed. Mend the causes above and run again; finished work is kept.", "red"),
+}
+
+
+def run_with_progress(
+    project: Project, request: Request, json: bool, create_inventory: bool = True
+) -> RunResult:
+    watching: AbstractContextManager[Observer | None] = nullcontext()
+    if sys.stderr.isatty() and not json:
+        from pip_assets.cli.progress import progress_bars
+
+        watching = progress_bars()
+    try:
+        with watching as observer:
+            return take_in(project, request, create_inventory, observer)
+    except KeyboardInterrupt:
+        say("Interrupted. Finished work is kept, and the next run goes on from it.", "yellow", stderr=True)
+        raise typer.Exit(INTERRUPTED) from None
+
+
+def conclude(result: RunResult, json: bool) -> None:
+    if json:
+        print_json(as_document(result))
+    else:
+        print_summary(result)
+    exit_for(result)
+
+
+def exit_for(result: RunResult) -> None:
+    raise typer.Exit({"failed": FAILED, "partial": PARTIAL}.get(result.outcome, 0))
+
+
+def as_document(result: RunResult) -> dict[str, object]:
+    """Without the nodes, of which there are five for each survey."""
+    return {name: getattr(result, name) for name in result.__struct_fields__ if name != "nodes"}
+
+
+def print_summary(result: RunResult) -> None:
+    rows = [
+        (stage, ended.outcome.replace("_", " "), *(ended.counts[end] for end in NODE_ENDS))
+        for stage, ended in result.stages.items()
+        if ended.reason != "disabled"
+    ]
+    print_table(("stage", "outcome", *NODE_ENDS), rows)
+    say()
+    _print_skips(result)
+    print_findings(result.warnings[:_SHOWN])
+    if len(result.warnings) > _SHOWN:
+        say(f"... and {counted(len(result.warnings) - _SHOWN, 'more warning')}, which --json lists.", "dim")
+    if result.log.message:
+        say(f"The run's log was not written. {result.log.message}", "yellow")
+    if below := [control.control_id for control in result.controls if control.passed is False]:
+        say(f"Below their thresholds: {', '.join(below)}. See `pip-assets controls`.", "yellow")
+    _print_failures(result)
+    say(*_CLOSING[result.outcome])
+
+
+def _print_skips(result: RunResult) -> None:
+    skipped = {node.survey_id: node.code for node in reversed(result.nodes) if node.end == "skipped"}
+    if reasons := Counter(skipped.values()).most_common():
+        say(f"Skipped: {', '.join(f'{count:,} {code}'.replace('_', ' ') for code, count in reasons)}.")
+
+
+def _print_failures(result: RunResult) -> None:
+    failures = result.failures
+    for failure in failures[:_SHOWN]:
+        is_named = not failure.survey_id or failure.survey_id in failure.condition_msg
+        say(failure.condition_msg if is_named else f"{failure.survey_id}: {failure.condition_msg}", "red")
+    if len(failures) > _SHOWN:
+        say(f"... and {counted(len(failures) - _SHOWN, 'more failure')}. See `pip-assets log`.", "red")

@@ -1,0 +1,169 @@
+"""The commands that plan and run the stages."""
+
+from typing import Annotated
+
+import typer
+
+from pip_assets.cli.options import Json, ShowAll, project, workspace
+from pip_assets.cli.printing import print_json
+
+app = typer.Typer()
+_SELECT, _FORCE, _TUNE = "Choosing the work", "Rebuilding", "Tuning"
+Listed = list[str] | None  # Given with commas, or by repeating the option.
+
+Only = Annotated[
+    Listed,
+    typer.Option(
+        metavar="STAGE,...", help="Of acquire, validate, clean, metadata, deflate.", rich_help_panel=_SELECT
+    ),
+]
+Surveys = Annotated[
+    Listed, typer.Option(metavar="ID,...", help="Only these survey_ids or pip_ids.", rich_help_panel=_SELECT)
+]
+Countries = Annotated[
+    Listed, typer.Option(metavar="ISO3,...", help="Only these countries.", rich_help_panel=_SELECT)
+]
+CheckMissing = Annotated[
+    bool, typer.Option(help="Try again the files that could not be fetched.", rich_help_panel=_SELECT)
+]
+Rehash = Annotated[
+    bool,
+    typer.Option("--rehash", help="Hash every file in the source folder again.", rich_help_panel=_SELECT),
+]
+Force = Annotated[
+    bool,
+    typer.Option("--force", help="Rebuild all that is selected, current or not.", rich_help_panel=_FORCE),
+]
+ForceSurveys = Annotated[
+    Listed,
+    typer.Option(metavar="ID,...", help="Rebuild these beside the usual work.", rich_help_panel=_FORCE),
+]
+Bootstrap = Annotated[
+    bool,
+    typer.Option("--bootstrap", help="Rebuild outputs that the manifest has lost.", rich_help_panel=_FORCE),
+]
+BootstrapEntities = Annotated[
+    Listed, typer.Option(metavar="ID,...", help="Limit --bootstrap to these.", rich_help_panel=_FORCE)
+]
+Workers = Annotated[
+    int | None, typer.Option(metavar="N", help="Worker processes; 0 uses none.", rich_help_panel=_TUNE)
+]
+Inventory = Annotated[
+    str | None, typer.Option(metavar="NAME", help="An acquisition inventory other than the configured one.")
+]
+
+
+@app.command()
+def run(
+    ctx: typer.Context,
+    only: Only = None,
+    surveys: Surveys = None,
+    countries: Countries = None,
+    check_missing: CheckMissing = True,
+    rehash: Rehash = False,
+    force: Force = False,
+    force_surveys: ForceSurveys = None,
+    bootstrap: Bootstrap = False,
+    bootstrap_entities: BootstrapEntities = None,
+    checkpoint_size: Annotated[
+        int, typer.Option(metavar="N", help="Commit after this many surveys.", rich_help_panel=_TUNE)
+    ] = 25,
+    checkpoint_seconds: Annotated[
+        float, typer.Option(metavar="S", help="Commit at least this often.", rich_help_panel=_TUNE)
+    ] = 60,
+    workers: Workers = None,
+    json: Json = False,
+) -> None:
+    """Acquire, validate, clean and deflate whatever is not current."""
+    from pip_assets.cli.run_summary import conclude, run_with_progress
+    from pip_assets.engine.request import Request
+    from pip_assets.workspace.running import selection
+
+    request = Request(
+        **selection(only, surveys, countries, force_surveys, bootstrap_entities),
+        force=force,
+        bootstrap=bootstrap,
+        check_missing=check_missing,
+        rehash=rehash,
+        checkpoint_size=checkpoint_size,
+        checkpoint_seconds=checkpoint_seconds,
+        workers=workers,
+    )
+    conclude(run_with_progress(project(ctx), request, json), json)
+
+
+@app.command()
+def plan(
+    ctx: typer.Context,
+    only: Only = None,
+    surveys: Surveys = None,
+    countries: Countries = None,
+    check_missing: CheckMissing = True,
+    rehash: Rehash = False,
+    force: Force = False,
+    force_surveys: ForceSurveys = None,
+    bootstrap: Bootstrap = False,
+    bootstrap_entities: BootstrapEntities = None,
+    show_all: ShowAll = False,
+    json: Json = False,
+) -> None:
+    """Show what `run` would do and why. It writes nothing."""
+    from pip_assets.cli.plan_summary import print_plan
+
+    planned = workspace(ctx).plan(
+        only=only,
+        surveys=surveys,
+        countries=countries,
+        force=force,
+        force_surveys=force_surveys,
+        bootstrap=bootstrap,
+        bootstrap_entities=bootstrap_entities,
+        check_missing=check_missing,
+        rehash=rehash,
+    )
+    if json:
+        print_json(planned)
+    else:
+        print_plan(planned, show_all)
+
+
+@app.command()
+def acquire(
+    ctx: typer.Context,
+    surveys: Surveys = None,
+    countries: Countries = None,
+    check_missing: CheckMissing = True,
+    rehash: Rehash = False,
+    inventory: Inventory = None,
+    create_inventory: Annotated[
+        bool, typer.Option("--create-inventory", help="Start the first download from Datalibweb unasked.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Fetch new and changed survey files."""
+    from pip_assets.cli.run_summary import conclude, run_with_progress
+    from pip_assets.engine.request import Request
+    from pip_assets.workspace.running import selection
+
+    chosen = selection("acquire", surveys, countries, None, None)
+    request = Request(**chosen, check_missing=check_missing, rehash=rehash, inventory=inventory)
+    conclude(run_with_progress(project(ctx), request, json, create_inventory), json)
+
+
+@app.command()
+def validate(
+    ctx: typer.Context,
+    surveys: Surveys = None,
+    countries: Countries = None,
+    inventory: Inventory = None,
+    workers: Workers = None,
+    json: Json = False,
+) -> None:
+    """Classify the acquired files as valid or invalid."""
+    from pip_assets.cli.run_summary import conclude, run_with_progress
+    from pip_assets.engine.request import Request
+    from pip_assets.workspace.running import selection
+
+    chosen = selection("validate", surveys, countries, None, None)
+    request = Request(**chosen, inventory=inventory, workers=workers)
+    conclude(run_with_progress(project(ctx), request, json), json)

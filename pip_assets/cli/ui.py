@@ -1,0 +1,5 @@
+"""The commands for Dagster."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,37 @@
+"""Makes an empty workspace."""
+
+import os
+from datetime import date
+from pathlib import Path
+
+from pip_assets.config.loading import FILE_NAME, workspace_root
+from pip_assets.model.errors import UsageError
+
+_SETTINGS = """\
+release: "{release}"   # The release being prepared, as YYYYMMDD.
+identity: TEST        # PROD, INT or TEST.
+ppp_year: 2017
+source:
+  type: folder        # .dta files named by survey_id, in subfolders too.
+  path: surveys
+# For Datalibweb, set DATALIBWEB_TOKEN and use this in place of the three lines above:
+# source: {{type: datalibweb, url: "https://HOST/dlw/api"}}
+auxiliary: auxiliary  # pfw, cpi, ppp and pop; optionally spop, gdp, pce and gdm.
+store: store
+"""
+
+
+def create_workspace(directory: str | os.PathLike[str] | None) -> Path:
+    root = workspace_root(directory)
+    if (root / FILE_NAME).exists():
+        raise UsageError(f"{root} is a workspace already, and its {FILE_NAME} was left as it is.")
+    try:
+        for folder in ("surveys", "auxiliary"):
+            (root / folder).mkdir(parents=True, exist_ok=True)
+        with (root / FILE_NAME).open("x", encoding="utf-8") as file:
+            file.write(_SETTINGS.format(release=f"{date.today():%Y%m%d}"))
+    except OSError as error:
+        raise UsageError(
+            f"A workspace cannot be made in {root}: {error.strerror}. Name a folder that you can write to."
+        ) from error
+    return root

@@ -1,0 +1,41 @@
+"""Asks before the first download from Datalibweb, which can be thousands of files."""
+
+import sys
+
+from pip_assets.engine.project import Project
+from pip_assets.engine.request import Request
+from pip_assets.engine.tally import Tally
+from pip_assets.model.errors import CancelledError, StoreError
+from pip_assets.model.outcomes import Problem, RunResult
+
+
+def refusal(project: Project, request: Request) -> RunResult | None:
+    """The failed result to give where nobody can be asked, or None to go on."""
+    if "acquire" not in request.stages or project.settings.source.type != "datalibweb":
+        return None
+    project.require_release()
+    _ = project.source  # A missing token is a set-up error, which comes before any question.
+    name = request.inventory or project.settings.inventory
+    try:
+        if project.store.read().inventory(name):
+            return None
+    except StoreError:
+        return None  # The run reports it.
+    absent = f"There is no acquisition inventory {name} yet."
+    if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
+        return _ask(absent)
+    tally = Tally(request.stages, unfinished=request.stages)
+    message = f"{absent} To download the whole catalog, add --create-inventory (create_inventory=True)."
+    tally.fail("acquire", "inventory_load", Problem("inventory_missing", message))
+    return RunResult("failed", "", tally.stage_outcomes())
+
+
+def _ask(absent: str) -> None:
+    print(f"{absent} Creating it downloads every survey in the catalog.", file=sys.stderr)
+    while True:
+        print("[D]ownload or [A]bort? ", end="", file=sys.stderr, flush=True)
+        line = sys.stdin.readline()
+        if line.strip().lower() in ("d", "download"):
+            return
+        if not line or line.strip().lower() in ("a", "abort"):
+            raise CancelledError("Aborted. Nothing was downloaded.")

@@ -1,0 +1,7 @@
+"""Gated releases and the report."""
+
+from pip_assets.workspace.base import WorkspaceBase
+
+
+class Releases(WorkspaceBase):
+    pass

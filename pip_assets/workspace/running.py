@@ -1,0 +1,148 @@
+"""Planning and running the stages."""
+
+from typing import TypedDict
+
+from msgspec.structs import replace
+
+from pip_assets.engine.ledger import Observer
+from pip_assets.engine.plan import Plan, plan
+from pip_assets.engine.project import Project
+from pip_assets.engine.request import Names, Request, names, stages_named
+from pip_assets.engine.run import run
+from pip_assets.model.errors import UsageError
+from pip_assets.model.nodes import Stage
+from pip_assets.model.outcomes import RunResult
+from pip_assets.workspace import first_download
+from pip_assets.workspace.base import WorkspaceBase
+from pip_assets.workspace.recording import record_in_dagster
+from pip_assets.workspace.stage_results import IntakeResult, StageResult, intake_result, nothing_run
+
+
+class Running(WorkspaceBase):
+    def run(
+        self,
+        *,
+        only: Names = None,
+        surveys: Names = None,
+        countries: Names = None,
+        force: bool = False,
+        force_surveys: Names = None,
+        bootstrap: bool = False,
+        bootstrap_entities: Names = None,
+        check_missing: bool = True,
+        rehash: bool = False,
+        checkpoint_size: int = Request.checkpoint_size,
+        checkpoint_seconds: float = Request.checkpoint_seconds,
+        workers: int | None = None,
+    ) -> RunResult:
+        """Acquire, validate, clean, attach metadata and deflate whatever is not current.
+
+        Bad arguments, set-up errors and interrupts raise. Any other error comes back in the result.
+        """
+        request = Request(
+            **selection(only, surveys, countries, force_surveys, bootstrap_entities),
+            force=force,
+            bootstrap=bootstrap,
+            check_missing=check_missing,
+            rehash=rehash,
+            checkpoint_size=checkpoint_size,
+            checkpoint_seconds=checkpoint_seconds,
+            workers=workers,
+        )
+        return run_and_record(self._project(), request)
+
+    def plan(
+        self,
+        *,
+        only: Names = None,
+        surveys: Names = None,
+        countries: Names = None,
+        force: bool = False,
+        force_surveys: Names = None,
+        bootstrap: bool = False,
+        bootstrap_entities: Names = None,
+        check_missing: bool = True,
+        rehash: bool = False,
+    ) -> Plan:
+        """What `run` would do with the same arguments, and why. It writes nothing."""
+        request = Request(
+            **selection(only, surveys, countries, force_surveys, bootstrap_entities),
+            force=force,
+            bootstrap=bootstrap,
+            check_missing=check_missing,
+            rehash=rehash,
+        )
+        return plan(self._project(), request)
+
+    def acquire(
+        self, *, inventory: str | None = None, check_missing: bool = True, create_inventory: bool = False
+    ) -> StageResult:
+        """Fetch new and changed files and, with `check_missing`, those that failed before.
+
+        The first download from Datalibweb is a large one, so it needs `create_inventory` or, at a
+        terminal, a yes.
+        """
+        return self.acquire_and_validate(
+            validate=False,
+            inventory=inventory,
+            check_missing=check_missing,
+            create_inventory=create_inventory,
+        ).acquisition
+
+    def validate(self, *, inventory: str | None = None, workers: int | None = None) -> StageResult:
+        """Classify as valid or invalid each acquired file that has not been classified."""
+        return self.acquire_and_validate(acquire=False, inventory=inventory, workers=workers).validation
+
+    def acquire_and_validate(
+        self,
+        *,
+        acquire: bool = True,
+        validate: bool = True,
+        inventory: str | None = None,
+        check_missing: bool = True,
+        create_inventory: bool = False,
+        workers: int | None = None,
+    ) -> IntakeResult:
+        """The first two stages, each of which can be switched off. `inventory` names the acquisition's."""
+        if not all(isinstance(switch, bool) for switch in (acquire, validate, create_inventory)):
+            raise UsageError("acquire, validate and create_inventory should be True or False.")
+        switches: dict[Stage, bool] = {"acquire": acquire, "validate": validate}
+        stages = tuple(stage for stage, is_on in switches.items() if is_on)
+        request = Request(stages, inventory=inventory, check_missing=check_missing, workers=workers)
+        project = self._project()
+        project.require_release()
+        result = take_in(project, request, create_inventory) if stages else nothing_run()
+        return intake_result(project, inventory or project.settings.inventory, result)
+
+
+class Selection(TypedDict):
+    stages: tuple[Stage, ...]
+    surveys: tuple[str, ...] | None
+    countries: tuple[str, ...] | None
+    force_surveys: tuple[str, ...]
+    bootstrap_entities: tuple[str, ...] | None
+
+
+def selection(
+    only: Names, surveys: Names, countries: Names, force_surveys: Names, bootstrap_entities: Names
+) -> Selection:
+    return Selection(
+        stages=stages_named(only),
+        surveys=names(surveys, "--surveys"),
+        countries=names(countries, "--countries"),
+        force_surveys=names(force_surveys, "--force-surveys") or (),
+        bootstrap_entities=names(bootstrap_entities, "--bootstrap-entities"),
+    )
+
+
+def run_and_record(project: Project, request: Request, observer: Observer | None = None) -> RunResult:
+    result = run(project, request, observer)
+    return replace(result, warnings=[*result.warnings, *record_in_dagster(project, result)])
+
+
+def take_in(
+    project: Project, request: Request, create_inventory: bool, observer: Observer | None = None
+) -> RunResult:
+    """A run of the first two stages, which does not start a first download unasked."""
+    refused = None if create_inventory else first_download.refusal(project, request)
+    return refused or run_and_record(project, request, observer)
