@@ -2,6 +2,7 @@
 
 import msgspec
 
+from pip_assets.engine.code_versions import require_loaded
 from pip_assets.engine.examining import DamageFound, blocked_by
 from pip_assets.engine.executor import Steps
 from pip_assets.engine.ledger import Ledger
@@ -56,6 +57,7 @@ class Pricer:
         if not node.reasons:
             return self._ledger.end(node, "cached")
         assert nodes.values is not None
+        require_loaded(project.code)
         record = build_metadata(survey, framework, output.facts, nodes.values, project.code.recode_spec)
         text = msgspec.json.format(msgspec.json.encode(record)) + b"\n"
         artifact = project.store.artifacts.put("metadata", node.entity_id, text)

@@ -8,7 +8,7 @@ from pip_assets.store.store import Store
 
 
 def side_by_side(store: Store, output: Output) -> pa.Table:
-    """The deflated columns, then the clean ones. `weight` is the deflated table's, which may be re-weighted."""
+    """The deflated columns, then the clean ones. `weight` is the deflated one, perhaps re-weighted."""
     assert output.deflate is not None
     table = from_parquet(store.artifacts.read(output.deflate.artifact))
     further = [name for name in output.clean.facts.columns if name not in table.column_names]

@@ -5,13 +5,12 @@ The stages are imported inside the tasks, so that the coordinator can make tasks
 
 import traceback
 from collections.abc import Callable, Sequence
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from msgspec import Struct
 
-from pip_assets.engine.code_versions import CodeVersions, code_versions
+from pip_assets.engine.code_versions import CodeVersions, require_loaded
 from pip_assets.model.auxiliary import Framework
 from pip_assets.model.cleaning import CleanFacts, DeflateFacts
 from pip_assets.model.errors import ConfigError, PipAssetsError, StoreError
@@ -23,6 +22,7 @@ from pip_assets.stages.deflators import Deflators
 from pip_assets.store.artifacts import Artifacts, Kind
 from pip_assets.store.records import Artifact
 from pip_assets.store.storage import Storage
+from pip_assets.store.store import MARKER
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _PEAK_PER_RAW_BYTE = 4
 _PEAK_PER_DEFLATED_ROW = 250
-_code_loaded_here = cache(code_versions)
 
 
 class Validated(Struct, frozen=True):
@@ -142,17 +141,19 @@ class DeflateTask(Task, frozen=True):
 
 
 def perform(task: Task) -> object:
-    """The task's result, or the `Problem` that ended it. An error of the store ends the run, so it is raised."""
-    if _code_loaded_here() != task.code:
-        raise StoreError(
-            "A worker has other survey rules than those planned with, so nothing it made would be recorded "
-            "truly. Install the same pip-assets everywhere, restart Python or the workers, then run again.",
-            "code_mismatch",
-        )
+    """The task's result, or the `Problem` that ended it. An error of the store is raised, to end the run."""
+    require_loaded(task.code)
     import pyarrow as pa
 
+    storage = Storage(Path(task.store))
+    if storage.modified(MARKER) is None:  # Or else every file in it would be taken for damaged.
+        raise StoreError(
+            f"A worker finds no store at {task.store}. Check that the share is mounted on every machine, "
+            "or set cluster.store to its path on the workers, then run again.",
+            "store_unreachable",
+        )
     try:
-        return attempt(task.survey, lambda: task.perform(Artifacts(Storage(Path(task.store)))))
+        return attempt(task.survey, lambda: task.perform(Artifacts(storage)))
     finally:
         if task.memory > 1 << 26:
             pa.default_memory_pool().release_unused()
