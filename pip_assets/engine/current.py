@@ -8,6 +8,7 @@ from pip_assets.model.ids import SurveyId, parse_survey_id
 from pip_assets.model.nodes import Stage, node_key
 from pip_assets.model.suggestions import did_you_mean
 from pip_assets.store.artifacts import Listing
+from pip_assets.store.manifest import file_name
 from pip_assets.store.records import CleanOutput, CleanReceipt, DeflateReceipt, MetadataReceipt, Validation
 from pip_assets.store.state import State
 
@@ -74,6 +75,12 @@ def _later(
 
 def deflated_output(state: State, pip_id: str) -> Output:
     """The current output that a pip_id, or the survey_id of a survey with one output, names."""
+    if state.newly_lost:  # An earlier receipt may be standing in for one that was lost.
+        raise NotBuiltError(
+            f"{pip_id} is not known to be current: {file_name(min(state.newly_lost))} in the store is "
+            "missing or damaged. `pip-assets run` redoes the work that it recorded.",
+            "manifest_damaged",
+        )
     name, outputs = pip_id.strip().upper(), current_outputs(state)
     matches = [o for o in outputs.values() if name in (o.pip_id, o.survey.text.upper())]
     if len(matches) > 1:

@@ -18,7 +18,7 @@ from pip_assets.model.nodes import DURABLE_STAGES, STAGES, Reason, Stage, node_k
 from pip_assets.model.outcomes import Problem
 from pip_assets.store.state import State
 
-_SAME_CONTENT_EXPECTED = {"forced", "output_missing", "output_drift"}
+_SAME_CONTENT_EXPECTED = {"forced", "retry", "output_missing", "output_drift"}
 _UPSTREAM = Reason("upstream_output_changed", "clean table, if cleaning changes it")
 
 

@@ -14,7 +14,7 @@ from pip_assets.model.auxiliary import AuxiliaryValues, Framework
 from pip_assets.model.catalog import Catalog
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.ids import WELFARE_MODULES, SurveyId
-from pip_assets.model.nodes import Fingerprint, Reason, Stage
+from pip_assets.model.nodes import Fingerprint, Reason, Stage, node_key
 from pip_assets.model.outcomes import Problem
 from pip_assets.stages.deflators import Deflators, select_deflators, usable_versions
 from pip_assets.store.artifacts import Listing
@@ -22,6 +22,7 @@ from pip_assets.store.records import Acquisition, Artifact, CleanOutput, Receipt
 from pip_assets.store.state import State, acquisition_key
 
 FORCED = Reason("forced", "requested")
+RETRY = Reason("retry", "last attempt failed")
 
 
 class Node(Struct):
@@ -120,7 +121,7 @@ class Planner:
             [held.raw] if held and held.raw else [],
         )
         if held and not held.raw and not node.reasons:
-            node.reasons = (Reason("retry", "last download failed"),)
+            node.reasons = (RETRY,)
         return node
 
     def validate(self, survey: SurveyId, checksum: str, raw_sha256: str) -> Node:
@@ -198,6 +199,8 @@ class Planner:
                 node.stage, survey, receipt.fingerprint, node.fingerprint or receipt.fingerprint
             )
             reasons += [Reason(damage, a.path) for a in artifacts if (damage := self.listing.damage(a))]
+        if not reasons and node_key(node.stage, node.entity_id) in self.state.failures:
+            reasons = [RETRY]  # Its output is withheld, so a plan without it would hide work.
         node.reasons = (*reasons, FORCED) if forced else tuple(reasons)
         return node
 

@@ -35,7 +35,9 @@ def run(project: Project, request: Request, observer: Observer | None = None) ->
     if not request.stages:
         raise UsageError("No stage was selected. Name one with --only, or leave it out.")
     # Touched now, so that a missing token or table is refused before anything is written.
-    _ = project.source if "acquire" in request.stages else None, project.auxiliary if request.builds else None
+    _ = project.source if "acquire" in request.stages else None
+    # A run that may wait reads the tables afterwards, lest it undo newer work with older values.
+    _ = project.auxiliary if request.builds and not request.wait_seconds else None
     return _Run(project, request, observer or Observer()).perform()
 
 
@@ -126,7 +128,7 @@ class _Run:
                 except BaseException as error:
                     if planner.catalog:
                         self._project.source.stop()
-                    if not isinstance(error, Exception):  # An interrupt keeps what has finished.
+                    if not isinstance(error, StoreError):  # An interrupt keeps what has finished.
                         with suppress(StoreError):
                             ledger.commit()
                     raise

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.findings import Finding
+from pip_assets.store.artifacts import FOLDERS
 from pip_assets.store.manifest import file_name
 from pip_assets.store.records import Artifact
 from pip_assets.store.state import State
@@ -29,7 +30,11 @@ def verify(store: Store, *, readers: bool = False) -> Verification:
     state, present = store.read(), store.artifacts.sizes()
     current = {artifact.path: artifact for artifact in state.artifacts()}
     earlier = {
-        a.path: a for s in store.manifest.history() for a in s.changes.artifacts() if a.path in present
+        artifact.path: artifact
+        for segment in store.manifest.history()
+        for artifact in segment.changes.artifacts()
+        # `gc` may have deleted an earlier output, but never a delivery.
+        if artifact.path in present or artifact.path.startswith(f"{FOLDERS['raw']}/")
     }
     artifacts = earlier | current
     with ThreadPoolExecutor(_READERS) as threads:
@@ -97,7 +102,9 @@ def _compare_readers(store: Store, raw: Artifact) -> Finding | None:
         other = read_stata(data, raw.path, reader="pyreadstat")
     except SurveyError as error:
         return Finding("warning", "readers_differ", f"Only the tuned reader reads it. {error}", file=raw.path)
-    if differing := [name for name in tuned.column_names if not tuned[name].equals(other[name])]:
+    names = dict.fromkeys([*tuned.column_names, *other.column_names])
+    shared = set(tuned.column_names) & set(other.column_names)
+    if differing := [name for name in names if name not in shared or not tuned[name].equals(other[name])]:
         message = f"The readers differ on {', '.join(differing)}. Set `reader: pyreadstat`, and report it."
         return Finding("error", "readers_differ", message, file=raw.path)
     return None

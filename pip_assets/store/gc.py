@@ -5,13 +5,14 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
-from pip_assets.model.errors import BootstrapNeededError, UsageError
+from pip_assets.model.errors import BootstrapNeededError, StoreError, UsageError
 from pip_assets.store import lease
 from pip_assets.store.artifacts import FOLDERS, entity_of
+from pip_assets.store.manifest import file_name
 from pip_assets.store.state import State
 from pip_assets.store.storage import DRAFTS
 from pip_assets.store.store import Store
-from pip_assets.store.writer import writing
+from pip_assets.store.writer import DEFAULT_LEASE_SECONDS, writing
 
 KEPT_VERSIONS = 3
 
@@ -28,7 +29,7 @@ def collect_garbage(
     apply: bool,
     keep: int = KEPT_VERSIONS,
     pinned: Collection[str] = (),
-    lease_seconds: float,
+    lease_seconds: float = DEFAULT_LEASE_SECONDS,
 ) -> Garbage:
     """Keeps the last `keep` versions of each output, the current one among them, and the `pinned` paths.
 
@@ -42,7 +43,13 @@ def collect_garbage(
             "The store holds outputs that its manifest has no record of, and they may be the only copies. "
             "Restore the manifest folder, or run with --bootstrap, before collecting garbage."
         )
-    if not apply or not state.number:
+    if state.newly_lost:
+        raise StoreError(
+            f"{file_name(min(state.newly_lost))} in the store is missing or damaged, so the files that it "
+            "recorded would look like garbage. Restore it, or `pip-assets run`, before collecting garbage.",
+            "manifest_damaged",
+        )
+    if not apply or not store.root.exists():
         sizes = _unneeded(store, state, keep, pinned, busy=store.writer_at_work(state) is not None)
         return Garbage(apply, sum(sizes.values()), sorted(sizes))
     with writing(store, "store gc", lease_seconds, state=state) as writer:

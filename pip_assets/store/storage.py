@@ -22,8 +22,8 @@ def _as_store_error(action: str, path: Path) -> Iterator[None]:
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise StoreError(
-                f"Cannot {action} {path}: the disk is full ({error.strerror}). Free some space, for example "
-                "with `pip-assets store gc --apply`, then run again; committed work is kept.",
+                f"Cannot {action} {path}: the disk is full ({error.strerror}). Free some space, then run "
+                "again; committed work is kept. Given a megabyte, `pip-assets store gc --apply` frees more.",
                 "disk_full",
             ) from error
         raise StoreError(

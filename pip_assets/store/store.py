@@ -30,10 +30,14 @@ class Store:
 
     def read(self) -> State:
         self._is_marked()
-        state = self.manifest.read()
-        if self._has_lost_records(state):
-            state.unaccounted.update(dict.fromkeys(self._outputs_without_records(state), True))
-        return state
+        while True:
+            state = self.manifest.read()
+            if not self._has_lost_records(state) or not (pip_ids := self._outputs_without_records(state)):
+                return state
+            # Unless a writer has begun since, and these are its files.
+            if self.manifest.segment(state.number + 1) is None:
+                state.unaccounted.update(dict.fromkeys(pip_ids, True))
+                return state
 
     def prepare(self) -> None:
         """Lay out the folders, also those that a copy left out for being empty."""
