@@ -9,6 +9,7 @@ from pip_assets.model.errors import ConfigError
 from pip_assets.model.findings import Finding
 
 FILE_NAME = "pip-assets.yml"
+DATASETS_FOLDER = "datasets"
 WORKSPACE_VARIABLE = "PIP_ASSETS_WORKSPACE"
 
 

@@ -1,0 +1,105 @@
+"""The vocabulary of datasets/NAME.yml, which describes a survey that is not in GMD form."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from pip_assets.config.dataset_parts import (
+    ColumnRule,
+    Crosswalk,
+    FieldName,
+    Metadata,
+    Name,
+    NewField,
+    Number,
+    OwnFramework,
+    Reading,
+    Rules,
+    Several,
+    Table,
+    Unit,
+    Weight,
+    Welfare,
+)
+from pip_assets.config.document import check_document, read_document
+from pip_assets.config.loading import DATASETS_FOLDER, with_location
+from pip_assets.model.errors import ConfigError
+from pip_assets.model.ids import ID_EXAMPLE, WELFARE_MODULES, is_survey_id, parse_survey_id
+from pip_assets.model.suggestions import did_you_mean
+
+MICRODATA_MODULES = tuple(module for module in WELFARE_MODULES if module != "GROUP")
+
+
+def _survey_id(text: str) -> str:
+    if not is_survey_id(text := text.strip()):
+        raise ValueError(f"should be a survey id such as {ID_EXAMPLE}")
+    if parse_survey_id(text).module not in MICRODATA_MODULES:
+        raise ValueError(f"should end in a module of microdata: {', '.join(MICRODATA_MODULES)}")
+    return text
+
+
+class Dataset(Reading):
+    """A column's name is matched in any letter case, in `current_file` first and then in `tables`."""
+
+    dataset_name: Name = Field(description="The dataset's name, which is also its file's.")
+    survey_id: Annotated[str, AfterValidator(_survey_id)] = Field(description="The survey that it becomes.")
+    provider: Name | None = Field(None, description="Whose workbook gets the questions.")
+    current_file: Name = Field(description="The delivery's main file.")
+    row_unit: Unit | None = Field(
+        None, description="What a row of `current_file` is; by default a household, unless it gives `pid`."
+    )
+    tables: dict[FieldName, Table] = Field({}, description="Further files, each joined to `current_file`.")
+    welfare: Welfare = Field(description="The welfare measure.")
+    weight: Weight | None = Field(None, description="The weights; without them every person counts once.")
+    household_size: Name | None = Field(
+        None, description="The column of household sizes; by default a roster's members are counted."
+    )
+    columns: dict[FieldName, Crosswalk] = Field({}, description="The source of each standard field.")
+    identifiers: Several[Name] = Field([], description="The provider's identifiers, kept as they are.")
+    fields: dict[FieldName, NewField] = Field({}, description="Fields that this adds to the dictionary.")
+    key_columns: Several[Name] = Field([], description="The columns that tell `current_file`'s rows apart.")
+    expected_columns: Several[Name] = Field([], description="Columns that every delivery should have.")
+    column_rules: dict[Name, ColumnRule] = Field(
+        {}, description="Checks of a standard field or of a delivered column."
+    )
+    rules: Rules = Field(default_factory=Rules, description="Checks of the whole dataset.")
+    framework: OwnFramework | None = Field(None, description="The survey's framework row, when PFW lacks it.")
+    cpi: dict[Annotated[int, Field(ge=1985, le=2100)], Annotated[Number, Field(gt=0)]] = Field(
+        {}, description="By base year, the survey period's prices over that year's, when the table lacks it."
+    )
+    in_release: bool = Field(False, description="Whether releases include it. It runs in full either way.")
+    metadata: Metadata = Field(default_factory=Metadata, description="Describes it to a release's users.")
+
+
+def dataset_files(root: Path) -> dict[str, Path]:
+    """Each dataset file by its name. Editors' lock and backup files are passed over."""
+    folder = root / DATASETS_FOLDER
+    try:
+        paths = sorted(folder.iterdir()) if folder.is_dir() else []
+    except OSError as error:
+        raise ConfigError(f"Cannot list {folder}: {error.strerror}.", "missing_file") from error
+    return {
+        path.stem: path
+        for path in paths
+        if path.suffix.lower() in (".yml", ".yaml") and not path.name.startswith((".", "~"))
+    }
+
+
+def dataset_file(root: Path, name: str) -> Path:
+    files = dataset_files(root)
+    if name not in files:
+        raise ConfigError(
+            f"{root / DATASETS_FOLDER} has no {name}.yml.{did_you_mean(name, files)} "
+            "`pip-assets dataset scaffold` writes one.",
+            "missing_file",
+        )
+    return files[name]
+
+
+def load_dataset(root: Path, name: str) -> Dataset:
+    """Raises a ConfigError that lists every mistake, each with its line."""
+    dataset, findings = check_document(read_document(dataset_file(root, name)), Dataset)
+    if dataset is None:
+        raise ConfigError("\n".join(map(with_location, findings)), "bad_dataset_file")
+    return dataset

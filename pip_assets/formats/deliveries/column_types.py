@@ -1,0 +1,183 @@
+"""Gives columns the same types in every format."""
+
+from collections.abc import Callable, Collection, Iterable
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pip_assets.formats.deliveries.delivery import DeliveryError
+from pip_assets.formats.numerals import BLANKS, Numerals
+
+# In a column of words, "none" and "-" may be answers.
+_BLANK_TEXTS = ["", ".", "NA", "N/A", "#N/A", "NaN", "NULL"]
+_STATA_MISSING = [f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
+_BLANK_NUMBERS = pa.array([*BLANKS, *_STATA_MISSING])
+_WHOLE = r"^-?\d{1,18}$"
+# Three decimals after up to three digits might be thousands, so those are left to Numerals.
+_POINTED = r"^-?(\d+|\d+\.(\d{1,2}|\d{4,})|(0|\d{4,})\.\d+)([eE][+-]?\d{1,2})?$"
+_CODE = r"^(0\d+|\d{19,})$"
+_LARGEST_EXACT = 2**53
+_MOMENTS = (
+    (r"^\d{4}-\d\d-\d\d$", pa.date32()),
+    (r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?$", pa.timestamp("us")),
+)
+_TIME = r"^\d\d?:\d\d:\d\d(\.\d{1,6})?$"
+
+
+class NotNumbersError(ValueError):
+    def __init__(self, row: int, ambiguous: bool) -> None:
+        self.row, self.ambiguous = row, ambiguous
+
+
+def numerals_for(cells: Callable[[], Iterable[object]], decimal: str | None, usual: str | None) -> Numerals:
+    if decimal is None:
+        return Numerals(cells, usual)
+    examples = ["0.5", "1,000,000"] if decimal == "." else ["0,5", "1.000.000"]
+    return Numerals(lambda: examples, decimal)
+
+
+def tidy(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """A column of a format that has types of its own."""
+    array = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    if pa.types.is_dictionary(array.type):
+        array = array.dictionary_decode()
+    kind = array.type
+    if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        return _whole_if_possible(array.cast(pa.float64()))
+    if pa.types.is_uint64(kind) and (pc.max(array).as_py() or 0) >= 2**63:
+        return array.cast(pa.string())
+    if pa.types.is_integer(kind) or pa.types.is_boolean(kind) or pa.types.is_null(kind):
+        return array.cast(pa.int64())
+    if pa.types.is_date(kind):
+        return array.cast(pa.date32())
+    if pa.types.is_timestamp(kind):
+        return _date_if_possible(array.cast(pa.timestamp("us"), safe=False))
+    if pa.types.is_time(kind):
+        return array.cast(pa.time64("us"), safe=False)
+    try:
+        return without(pc.utf8_trim_whitespace(array.cast(pa.string())), [""])
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+        return pa.array([None if item is None else str(item) for item in array.to_pylist()], pa.string())
+
+
+def infer(text: pa.Array, numerals: Numerals, identifier: bool) -> pa.Array:
+    """A column of a format that has only text. It stays text unless every cell is of one other type."""
+    text = without(text, _BLANK_TEXTS)
+    if _any(text, _CODE):
+        return text
+    if identifier:
+        return text.cast(pa.int64()) if _all(text, _WHOLE) else text
+    try:
+        return to_numbers(text, numerals)
+    except NotNumbersError:
+        return _moments(text)
+
+
+def to_numbers(text: pa.Array, numerals: Numerals) -> pa.Array:
+    text = pc.if_else(pc.is_in(pc.ascii_lower(text), _BLANK_NUMBERS), None, text)
+    if _all(text, _WHOLE):
+        return text.cast(pa.int64())
+    encoded = text.dictionary_encode()
+    cells = encoded.dictionary
+    plain = pc.match_substring_regex(cells, _POINTED)
+    if not _reads_points(numerals):
+        plain = pc.match_substring_regex(cells, _WHOLE)
+    others = []
+    for cell in cells.filter(pc.invert(plain)).to_pylist():
+        try:
+            others.append(numerals.read(cell))
+        except ValueError as error:
+            raise NotNumbersError(pc.index(text, cell).as_py() + 1, "could be" in str(error)) from None
+    values = pc.if_else(plain, cells, None).cast(pa.float64())
+    values = pc.replace_with_mask(values, pc.invert(plain), pa.array(others, pa.float64()))
+    return _whole_if_possible(values.take(encoded.indices))
+
+
+def as_type(array: pa.Array, kind: str, numerals: Numerals, where: str) -> pa.Array:
+    """`kind` is integer, number, text or date. `where` names the file and column."""
+    if kind == "text":
+        return array.cast(pa.string())
+    if kind == "date":
+        array = _moments(array) if pa.types.is_string(array.type) else array
+        if pa.types.is_date(array.type) or pa.types.is_timestamp(array.type):
+            return array.cast(pa.date32())
+        if array.null_count == len(array):
+            return pa.nulls(len(array), pa.date32())
+        raise DeliveryError(f"{where} should hold dates. Write them as YYYY-MM-DD.")
+    if pa.types.is_temporal(array.type):
+        raise DeliveryError(f"{where} holds dates or times, not numbers. Check the column's name.")
+    if pa.types.is_string(array.type):
+        try:
+            array = to_numbers(array, numerals)
+        except NotNumbersError as error:
+            cause = (
+                "could have a decimal or a thousands mark. Set `decimal: '.'` or `decimal: ','`"
+                if error.ambiguous
+                else "is not a number as this file writes them. Correct it, or list it in `missing_values`"
+            )
+            raise DeliveryError(f"{where}: the value in record {error.row:,} {cause}.") from None
+    if kind == "integer" and not pa.types.is_integer(array.type):
+        row = pc.index(pc.not_equal(pc.floor(array), array), True).as_py() + 1
+        raise DeliveryError(
+            f"{where} should hold whole numbers, and record {row:,} does not. Correct it or the type."
+        )
+    return array
+
+
+def without(array: pa.Array, codes: Collection[str]) -> pa.Array:
+    """With null for each of the codes."""
+    if not codes or pa.types.is_temporal(array.type):
+        return array
+    if pa.types.is_string(array.type):
+        return pc.if_else(pc.is_in(array, pa.array(codes, pa.string())), None, array)
+    numbers = [number for code in codes if (number := number_in(code)) is not None]
+    listed = pc.is_in(array.cast(pa.float64(), safe=False), pa.array(numbers, pa.float64()))
+    return pc.if_else(listed, None, array)
+
+
+def number_in(code: str) -> float | None:
+    try:
+        return float(code)
+    except ValueError:
+        return None
+
+
+def _reads_points(numerals: Numerals) -> bool:
+    try:
+        return numerals.read("1.5e0") == 1.5
+    except ValueError:
+        return False
+
+
+def _whole_if_possible(values: pa.Array) -> pa.Array:
+    values = pc.if_else(pc.is_nan(values), None, values)
+    whole = pc.and_(pc.equal(pc.floor(values), values), pc.less_equal(pc.abs(values), float(_LARGEST_EXACT)))
+    return values.cast(pa.int64()) if pc.all(whole, min_count=0).as_py() else values
+
+
+def _date_if_possible(moments: pa.Array) -> pa.Array:
+    dates = moments.cast(pa.date32())
+    return dates if dates.cast(moments.type).equals(moments) else moments
+
+
+def _moments(text: pa.Array) -> pa.Array:
+    """Only ISO dates: 01/02/2024 has two meanings, and stays text."""
+    try:
+        for pattern, kind in _MOMENTS:
+            if _all(text, pattern):
+                return tidy(text.cast(kind))
+        if _all(text, _TIME):
+            padded = pc.replace_substring_regex(text, r"^(\d):", r"0\1:")
+            moments = pc.binary_join_element_wise("1970-01-01", padded, "T").cast(pa.timestamp("us"))
+            return moments.cast(pa.time64("us"))
+    except pa.ArrowInvalid:
+        pass
+    return text
+
+
+def _all(text: pa.Array, pattern: str) -> bool:
+    return bool(pc.all(pc.match_substring_regex(text, pattern), min_count=0).as_py())
+
+
+def _any(text: pa.Array, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(text, pattern)).as_py())

@@ -1,0 +1,65 @@
+"""Excel workbooks."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError
+from pip_assets.formats.deliveries.grids import Row, Start, cells_from_rows, find_start, to_delivery, top_rows
+from pip_assets.formats.deliveries.naming import chosen
+from pip_assets.formats.deliveries.options import ReadOptions, find_column
+from pip_assets.formats.workbooks import MAX_UNPACKED_BYTES, is_workbook, read_workbook
+from pip_assets.model.errors import TableError
+
+
+def read_xlsx(path: Path, options: ReadOptions) -> Delivery:
+    with path.open("rb") as file:
+        data = file.read(MAX_UNPACKED_BYTES + 1)
+    if len(data) > MAX_UNPACKED_BYTES or not is_workbook(data):
+        raise DeliveryError(
+            f"{path.name} is not an Excel workbook of up to {MAX_UNPACKED_BYTES // 10**6} MB. "
+            "Check `format`, or save it as CSV."
+        )
+    try:
+        sheets = read_workbook(Path(path.name), data)
+    except TableError as error:
+        raise DeliveryError(str(error)) from None
+    tops = {title: _as_text(rows[: top_rows(options)]) for title, rows in sheets.items()}
+    title, start = choose_sheet(path.name, tops, options)
+    names = chosen(path.name, start.header(options), options)
+    records = sheets[title][start.first_record :]
+    cells = cells_from_rows(path.name, _as_text(records), start, list(names))
+    # Only what was typed as text shows which marks the typist uses.
+    cells.evidence = [cell for row in records[:2000] for cell in row if isinstance(cell, str)]
+    return to_delivery(cells, start, names, options, None)
+
+
+def choose_sheet(file: str, tops: Mapping[str, Sequence[Row]], options: ReadOptions) -> tuple[str, Start]:
+    """The named sheet, or else the only one that has the expected columns or the widest table."""
+    if options.sheet is not None:
+        if (title := find_column(options.sheet, tops)) is None:
+            raise DeliveryError(
+                f"{file} has no sheet {options.sheet}. Set `sheet` to one of: {', '.join(tops)}."
+            )
+        tops = {title: tops[title]}
+    starts = {title: start for title, rows in tops.items() if (start := find_start(rows, options))}
+    if not starts:
+        raise DeliveryError(f"{file} holds no table. Check `sheet` and `skip_rows`.")
+    ranks = {title: start.score[: 1 if start.score[0] else 2] for title, start in starts.items()}
+    best = [title for title, rank in ranks.items() if rank == max(ranks.values())]
+    if len(best) > 1:
+        raise DeliveryError(f"{file} has several sheets that fit. Set `sheet` to one of: {', '.join(best)}.")
+    return best[0], starts[best[0]]
+
+
+def _as_text(rows: Sequence[Sequence[object]]) -> list[Row]:
+    return [[cell if type(cell) is str else _cell_text(cell) for cell in row] for row in rows]
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, bool):
+        return str(int(cell))
+    if not isinstance(cell, float):
+        return str(cell)
+    text = str(int(cell)) if cell.is_integer() and abs(cell) < 1e18 else repr(cell)
+    # A fourth decimal says that 1.234 is not a thousand.
+    return f"{text}0" if text[-4:-3] == "." and "e" not in text else text

@@ -1,0 +1,56 @@
+"""What a person can say about how a file is to be read."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Literal
+
+Format = Literal["dta", "sav", "sas7bdat", "csv", "xlsx", "parquet", "fwf"]
+
+_EXTENSIONS: dict[Format, tuple[str, ...]] = {
+    "dta": (".dta",),
+    "sav": (".sav", ".zsav"),
+    "sas7bdat": (".sas7bdat",),
+    "csv": (".csv", ".tsv", ".tab", ".txt", ".psv"),
+    "xlsx": (".xlsx", ".xlsm", ".xls"),
+    "parquet": (".parquet", ".pq"),
+    "fwf": (".fwf", ".dat"),
+}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """None leaves the matter to the file. Columns are named in any letter case."""
+
+    format: Format | None = None
+    sheet: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    skip_rows: int | None = None
+    header: bool | None = None
+    missing_values: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()  # For every column, in place of the file's own.
+    widths: tuple[int, ...] = ()
+    types: Mapping[str, str] = field(default_factory=dict)  # integer, number, text or date.
+    columns: Collection[str] | None = None  # Only these are read; one that the file lacks is left out.
+    expected: Collection[str] = ()  # Names that point to the header row, and to the sheet.
+    identifiers: Collection[str] = ()  # Never read as decimals or dates, so that 1.10 differs from 1.1.
+
+    def format_of(self, path: PurePath) -> Format | None:
+        if self.format or self.widths:
+            return self.format or "fwf"
+        return next((name for name, known in _EXTENSIONS.items() if path.suffix.lower() in known), None)
+
+
+def name_key(name: str) -> str:
+    """Equal for two spellings of one column's name."""
+    return " ".join(name.split()).casefold()
+
+
+def find_column(name: str, columns: Collection[str]) -> str | None:
+    """The exact name wins. None when no column has it, or when several have it in other letter cases."""
+    if name in columns:
+        return name
+    matches = [column for column in columns if name_key(column) == name_key(name)]
+    return matches[0] if len(matches) == 1 else None
