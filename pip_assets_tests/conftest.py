@@ -14,6 +14,13 @@ settings.load_profile("seeded")
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """A Dagster instance takes seconds to make, so runs are recorded only in the tests about Dagster."""
+    about_dagster = "defs" in item.path.parts or item.path.stem in ("test_recording", "test_ui")
+    os.environ["PIP_ASSETS_RECORD"] = "1" if about_dagster else "0"
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The reference data, which is not ours to ship."""
