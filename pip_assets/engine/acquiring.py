@@ -35,13 +35,12 @@ class Acquirer:
             return None
         node = planner.acquire(survey)
         if skip := planner.not_fetched(survey):
-            outdated = skip.reason == "module_not_downloaded"
-            return self._skip(node, skip, self._replacing(survey, None) if outdated else None)
+            if skip.reason == "module_not_downloaded":
+                return self._skip(node, skip, self._replacing(survey, None))
+            waits = survey.text in planner.catalog.waiting
+            return self._skip(node, skip, None if waits else self._relisting(survey, entry))
         if not node.reasons:
-            assert held is not None
-            # A file that was only touched or moved keeps its receipt.
-            moved = None if held.entry == entry else self._replacing(survey, replace(held, entry=entry))
-            ledger.end(node, "cached", moved)
+            ledger.end(node, "cached", self._relisting(survey, entry))
             return None
 
         result = yield partial(self._fetch, survey, entry)
@@ -52,13 +51,12 @@ class Acquirer:
             return None
         if result.error_type == StillCopyingError.error_type:
             return self._skip(node, Skip(result.error_type, result.message))
+        recorded = held is not None and held.raw is None and held.entry == entry
+        unresolved = None if recorded else self._replacing(survey, _receipt(node, entry, None))
         if result is _NOT_TRIED:
-            ledger.end(node, "blocked", None, TokenError.error_type, result.message)
+            ledger.end(node, "blocked", unresolved, TokenError.error_type, result.message)
         else:
-            recorded = held is not None and held.raw is None and held.entry == entry
-            ledger.fail(
-                node, result, None if recorded else self._replacing(survey, _receipt(node, entry, None))
-            )
+            ledger.fail(node, result, unresolved)
         return "failed"
 
     def _skip(self, node: Node, skip: Skip, changes: Changes | None = None) -> Skip:
@@ -78,6 +76,12 @@ class Acquirer:
             project.source.stop()
         return _NOT_TRIED if self.refusal else delivered
 
+    def _relisting(self, survey: SurveyId, entry: CatalogEntry) -> Changes | None:
+        """A file that was only touched, moved or described anew keeps its receipt."""
+        held = self._planner.held(survey)
+        assert held is not None
+        return None if held.entry == entry else self._replacing(survey, replace(held, entry=entry))
+
     def _replacing(self, survey: SurveyId, new: Acquisition | None) -> Changes:
         """A validation never outlives the file that it describes, so it goes in the same commit."""
         held, changes = self._planner.held(survey), Changes()
@@ -85,7 +89,8 @@ class Acquirer:
             changes.acquisitions[acquisition_key(self._planner.inventory, survey.text)] = new
         validation = self._planner.state.validations.get(survey.text)
         if held and validation and validation.checksum == held.entry.checksum:
-            if not (new and new.raw == validation.raw and new.entry.checksum == validation.checksum):
+            same_file = new and new.raw == validation.raw and new.entry.checksum == validation.checksum
+            if not same_file:
                 changes.validations[survey.text] = None
         return changes
 

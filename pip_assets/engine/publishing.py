@@ -11,6 +11,7 @@ from pip_assets.model.nodes import Stage
 from pip_assets.model.outcomes import ArtifactFact, Problem
 from pip_assets.store.records import Changes, PublishedTable, new_id
 from pip_assets.store.state import State
+from pip_assets.store.storage import Storage
 from pip_assets.store.store import INVENTORIES
 from pip_assets.store.writer import Writer
 
@@ -111,21 +112,30 @@ def _publish_one(writer: Writer, copy: Copy, label: str, changes: Changes, may_w
     if not may_write:
         return ArtifactFact(success=False, trustworthy=True, version_id=version)
     writer.check_fence()
-    reconciled = False
-    try:
-        storage.write(copy.path, data)
-    except StoreError as error:
-        # The write may have taken effect all the same. Only reading it back can tell.
-        try:
-            after = storage.sha256(copy.path)
-        except StoreError:
-            raise _Unverified(error, ArtifactFact(attempted=True, success=False)) from error
-        if after != sha256:
-            unchanged = after == on_disk
-            fact = ArtifactFact(
-                True, False, unchanged, reconciled=True, version_id=version if unchanged else None
-            )
-            raise _Unverified(error, fact) from error
-        reconciled = True
+    reconciled = _write_verified(storage, copy.path, data, sha256, on_disk, version)
     changes.tables[copy.name] = table = PublishedTable(new_id(), state.number, sha256, label)
     return ArtifactFact(True, True, True, reconciled=reconciled, version_id=table.version_id)
+
+
+def _write_verified(
+    storage: Storage, path: str, data: memoryview, sha256: str, before: str | None, version: str | None
+) -> bool:
+    """Only reading back tells what a write did. Returns whether it took effect despite an error."""
+    error = None
+    try:
+        storage.write(path, data)
+    except StoreError as raised:
+        error = raised
+    try:
+        after = storage.sha256(path)
+    except StoreError as unreadable:
+        raise _Unverified(error or unreadable, ArtifactFact(attempted=True, success=False)) from None
+    if after == sha256:
+        return error is not None
+    unchanged = after == before
+    fact = ArtifactFact(True, False, unchanged, reconciled=True, version_id=version if unchanged else None)
+    message = (
+        f"{storage.root / path} does not hold what was just written to it. "
+        "Test the share with `pip-assets store probe`, then run again."
+    )
+    raise _Unverified(error or StoreError(message), fact)

@@ -2,13 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
-from typing import get_args
 
 import msgspec
 from msgspec import Struct
 
-from pip_assets.model.controls import Control, Dimension
+from pip_assets.model.controls import Control
 from pip_assets.model.errors import StoreError
 from pip_assets.model.nodes import STAGES, Stage
 from pip_assets.model.outcomes import Failure, LogFact, NodeEnd, RunResult
@@ -52,6 +52,8 @@ class ControlLine(Entry, frozen=True, tag="control"):
     check_type: str
     dimension: str
     value: int
+    state: str
+    message: str
 
 
 class Summary(Entry, frozen=True, tag="summary"):
@@ -60,7 +62,7 @@ class Summary(Entry, frozen=True, tag="summary"):
 
 
 class StageAttempt(Struct, frozen=True):
-    """`outcome` is "unfinished" for a run that is still going, or was interrupted."""
+    """`outcome` is "unfinished" for a run that is still going, was interrupted, or has a damaged log."""
 
     stage: Stage
     run_id: str
@@ -74,6 +76,7 @@ class StageAttempt(Struct, frozen=True):
 
 
 _DECODER = msgspec.json.Decoder(Started | Failed | Completed | ControlLine | Summary)
+_DIMENSIONS = {"success": "Successes", "failure": "Failures", "warning": "Warnings", "total": "Checked"}
 _JOBS = {"download": "survey-downloader", "load": "survey-extractor", "process": "survey-transformer"}
 
 
@@ -121,20 +124,30 @@ def _control_lines(at: tuple[str, datetime], provider: str, checks: list[Checked
         for country, counted in counts.items():
             if country == "all" or counted["success"] < counted["total"]:
                 context = (_JOBS[kind.stage], kind.stage, provider, "GMD", "welfare", country)
-                for dimension in (*get_args(Dimension), "total"):
+                state = "active" if counted["total"] else "inactive"
+                for dimension, noun in _DIMENSIONS.items():
+                    value = counted[dimension]
+                    message = f"{noun}: {value:,}"
                     yield ControlLine(
-                        *at, *context, control_id, kind.check_type, dimension, counted[dimension]
+                        *at, *context, control_id, kind.check_type, dimension, value, state, message
                     )
 
 
 def _newest_first(store: Store) -> Iterator[list[Entry]]:
     for name in sorted(store.storage.names(RUN_LOGS), reverse=True):
-        data = store.storage.read(f"{RUN_LOGS}/{name}") or b""
-        if read_header(data.partition(b"\n")[0], f"{RUN_LOGS}/{name}"):
-            try:
-                yield list(_DECODER.decode_lines(data))
-            except (msgspec.DecodeError, UnicodeDecodeError):
-                continue  # A damaged log costs only its own run's report.
+        path = f"{RUN_LOGS}/{name}"
+        lines = (store.storage.read(path) or b"").splitlines() if name.endswith(".jsonl") else []
+        if lines and read_header(lines[0], path) and (entries := _readable(lines)):
+            yield entries
+
+
+def _readable(lines: list[bytes]) -> list[Entry]:
+    """Up to any damage. The run then counts as unfinished, so an older one cannot pass for the latest."""
+    entries = []
+    with suppress(msgspec.DecodeError, UnicodeDecodeError):
+        for line in lines:
+            entries.append(_DECODER.decode(line))
+    return entries
 
 
 def latest_controls(store: Store) -> list[Control]:

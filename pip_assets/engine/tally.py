@@ -72,11 +72,21 @@ class Tally:
 
 
 def run_outcome(stages: Iterable[StageOutcome]) -> Outcome:
-    """Current outputs beside a failed survey make a run partial, whether built now or before."""
+    """Of all stages, in order. Current outputs beside a failed survey make it partial, however old."""
     stages = list(stages)
+    if all(stage.reason == "disabled" for stage in stages[STAGES.index("clean") :]):
+        return _of_intake({stage.outcome for stage in stages})
     total = sum((Counter(stage.counts) for stage in stages), Counter())
     if any(failure.survey_id is None for stage in stages for failure in stage.failures):
         return "partial" if total["succeeded"] else "failed"
     if total["failed"] or total["blocked"]:
         return "partial" if total["succeeded"] or total["cached"] else "failed"
     return "success" if total["succeeded"] else "no_work"
+
+
+def _of_intake(outcomes: set[Outcome]) -> Outcome:
+    """Acquiring and validating make no outputs, so they are judged by this attempt alone."""
+    did_work, had_failures = outcomes & {"success", "partial"}, outcomes & {"failed", "partial"}
+    if had_failures:
+        return "partial" if did_work else "failed"
+    return "success" if did_work else "no_work"

@@ -8,8 +8,7 @@ from pip_assets.model.findings import Finding
 from pip_assets.model.outcomes import NodeOutcome, Problem
 
 CATALOG = "catalog"
-_CORRUPT = ("corrupt_file",)
-_OUTAGES = ("outage",)
+_UNREADABLE = ("corrupt_file", "unreadable_file")
 _ABSENT_INPUTS = ("missing_", "alt_welf_issue", "gd_type_miss", "bad_auxiliary_row")
 _WORST_FIRST: tuple[Dimension, ...] = ("failure", "warning", "success")
 
@@ -21,7 +20,9 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "third-party-outage": Kind("download", "third-party-error", "The source answered for the catalog and each file."),
+    "third-party-outage": Kind(
+        "download", "third-party-error", "The source answered for the catalog and each file."
+    ),
     "corrupt-files": Kind("load", "file-count", "Each file that was read is a whole Stata file."),
     "process-files": Kind("process", "valid-conversion", "Each survey that was processed came through."),
     "required-inputs": Kind("process", "variable-exists", "Each survey has the columns and prices it needs."),
@@ -40,31 +41,39 @@ def check_source(problem: Problem | None) -> Checked:
     """For a run that asked a server for its catalog."""
     if problem is None:
         return Checked("third-party-outage", CATALOG, "success")
-    return Checked("third-party-outage", CATALOG, "failure", problem.message)
+    return Checked("third-party-outage", CATALOG, _of_request(problem.error_type), problem.message)
 
 
 def check_node(node: NodeOutcome, remote: bool) -> Iterable[Checked]:
-    if node.end not in ("succeeded", "failed"):
+    acquires = node.stage == "acquire"
+    # A download is blocked only by a refused token, which is the server's answer too.
+    if node.end in ("cached", "skipped") or (node.end == "blocked" and not acquires):
         return
-    failed = node.end == "failed"
+    verdict: Dimension = "success" if node.end == "succeeded" else "failure"
 
     def checked(control_id: str, dimension: Dimension) -> Checked:
-        return Checked(control_id, node.survey_id, dimension, node.message if dimension != "success" else "")
+        return Checked(control_id, node.survey_id, dimension, node.message)
 
-    if node.stage == "acquire" and remote:
-        # A server that answers, but with an error, is no outage and no delivery either.
-        yield checked("third-party-outage", "failure" if node.code in _OUTAGES else "warning" if failed else "success")
-    if node.code in _CORRUPT:
-        yield checked("corrupt-files", "failure")
-    elif node.stage in ("validate", "clean") and not failed:
-        yield checked("corrupt-files", "success")
-    if node.stage != "acquire" and node.code not in _CORRUPT:
-        yield checked("process-files", "failure" if failed else "success")
-        if not failed or node.code.startswith(_ABSENT_INPUTS):
-            yield checked("required-inputs", "failure" if failed else "success")
+    if acquires and remote:
+        yield checked("third-party-outage", verdict if verdict == "success" else _of_request(node.code))
+    # A download is checked for being whole, whereas a file from a folder is copied as it is.
+    reads = node.stage in ("validate", "clean") or (acquires and remote)
+    if node.code in _UNREADABLE or (reads and verdict == "success"):
+        yield checked("corrupt-files", verdict)
+    if not acquires and node.code not in _UNREADABLE:
+        yield checked("process-files", verdict)
+        if verdict == "success" or node.code.startswith(_ABSENT_INPUTS):
+            yield checked("required-inputs", verdict)
 
 
-def check_validation(survey_id: str, findings: Sequence[Finding], geography: Sequence[Finding]) -> Iterable[Checked]:
+def _of_request(error_type: str) -> Dimension:
+    """A server that answers, but with an error, is no outage and no delivery either."""
+    return "failure" if error_type == "outage" else "warning"
+
+
+def check_validation(
+    survey_id: str, findings: Sequence[Finding], geography: Sequence[Finding]
+) -> Iterable[Checked]:
     for finding in findings:
         if finding.severity == "error" and finding.code == "available":
             yield Checked("required-inputs", survey_id, "failure", finding.message)

@@ -10,9 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pip_assets.model.geography import Geography
+from pip_assets.stages.codes import read_codes
 from pip_assets.stages.numbers import MISSING, plain, read_numbers
 
 _COUNTRY = ("countrycode", "country_code", "code")
+_AREA = ("urban", "area")
 _UNITS = ("subnatid", "subnatid1", "subnatid2")
 _LATITUDE = ("latitude", "lat", "gps_lat", "gps_latitude")
 _LONGITUDE = ("longitude", "lon", "long", "lng", "gps_lon", "gps_long", "gps_longitude")
@@ -22,21 +24,29 @@ MAX_UNITS = 500
 
 
 def geography_columns(names: Sequence[str]) -> list[str]:
-    return [name for name in names if name.lower() in (*_COUNTRY, "urban", *_UNITS, *_LATITUDE, *_LONGITUDE)]
+    return [name for name in names if name.lower() in (*_COUNTRY, *_AREA, *_UNITS, *_LATITUDE, *_LONGITUDE)]
 
 
 def geography_of(table: pa.Table) -> Geography:
     columns = {name.lower(): table[name] for name in geography_columns(table.column_names)}
     country = next((columns[name] for name in _COUNTRY if name in columns), None)
     codes = [] if country is None else _distinct(country)
-    urban = read_numbers(plain(pc.unique(columns["urban"]))).values if "urban" in columns else ()
     units = {name: _distinct(columns[name]) for name in _UNITS if name in columns}
     return Geography(
         countries=tuple(code.upper() for code in codes if re.fullmatch("[a-z]{3}", code)),
-        areas=tuple(area for code, area in _AREAS.items() if code in urban),
+        areas=_areas(columns),
         units={name: " ".join(sorted(map(_short_hash, found))) for name, found in units.items() if found},
         box=_box(columns),
     )
+
+
+def _areas(columns: dict[str, pa.ChunkedArray]) -> tuple[str, ...]:
+    """From codes or labels, as cleaning reads them. A number in `area` could mean anything."""
+    for name in (name for name in _AREA if name in columns):
+        codes = read_codes(plain(pc.unique(columns[name])), _AREAS, labels_only=name == "area")
+        if found := tuple(area for code, area in _AREAS.items() if codes.count(code)):
+            return found
+    return ()
 
 
 def _distinct(column: pa.ChunkedArray) -> list[str]:
@@ -45,7 +55,9 @@ def _distinct(column: pa.ChunkedArray) -> list[str]:
     if len(values) > MAX_UNITS:
         return []
     texts = (f"{v:.15g}" if isinstance(v, float) else str(v) for v in values.to_pylist())
-    return sorted({"".join(text.casefold().split()) for text in texts if text.strip() not in MISSING} - {"nan"})
+    return sorted(
+        {"".join(text.casefold().split()) for text in texts if text.strip() not in MISSING} - {"nan"}
+    )
 
 
 def _short_hash(text: str) -> str:

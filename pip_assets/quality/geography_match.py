@@ -30,6 +30,9 @@ def _compare_units(column: str, new: Geography, earlier: Geography) -> Finding:
     before, after = set(earlier.units[column].split()), set(new.units.get(column, "").split())
     if before == after:
         return _finding(column, "")
+    if not after:
+        message = f"{column} is absent, empty or too detailed to compare; it had {len(before)} units before."
+        return _finding(column, f"{message} {_CHECK_THE_FILE}")
     message = (
         f"Of the previous file's {len(before)} units in {column}, {len(before - after)} are gone, and "
         f"{len(after - before)} are new."

@@ -23,15 +23,17 @@ def refusal(project: Project, request: Request) -> RunResult | None:
         return None  # The run reports it.
     absent = f"There is no acquisition inventory {name} yet."
     if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
-        return _ask(absent)
+        narrowed = request.surveys is not None or request.countries is not None
+        _ask(f"{absent} Creating it downloads every survey {'selected' if narrowed else 'in the catalog'}.")
+        return None
     tally = Tally(request.stages, unfinished=request.stages)
-    message = f"{absent} To download the whole catalog, add --create-inventory (create_inventory=True)."
+    message = f"{absent} To start the first download, add --create-inventory (create_inventory=True)."
     tally.fail("acquire", "inventory_load", Problem("inventory_missing", message))
     return RunResult("failed", "", tally.stage_outcomes())
 
 
-def _ask(absent: str) -> None:
-    print(f"{absent} Creating it downloads every survey in the catalog.", file=sys.stderr)
+def _ask(situation: str) -> None:
+    print(situation, file=sys.stderr)
     while True:
         print("[D]ownload or [A]bort? ", end="", file=sys.stderr, flush=True)
         line = sys.stdin.readline()

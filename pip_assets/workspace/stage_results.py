@@ -62,9 +62,8 @@ def intake_result(project: Project, inventory: str, result: RunResult) -> Intake
         validated = inventories.validation_inventory(state, project.store.root)
     acquisition = _stage_result("acquire", result, acquired, {})
     validation = _stage_result("validate", result, validated, _classified(state, result))
-    outcome = _combined({acquisition.outcome, validation.outcome})
     failures = _failures_table(result.failures)
-    return IntakeResult("acquire_and_validate", outcome, acquisition, validation, failures, result.log)
+    return IntakeResult("acquire_and_validate", result.outcome, acquisition, validation, failures, result.log)
 
 
 def _stage_result(stage: Stage, result: RunResult, table: Table | None, more: dict[str, int]) -> StageResult:
@@ -83,13 +82,6 @@ def _classified(state: State, result: RunResult) -> dict[str, int]:
     done = {node.survey_id for node in result.nodes if (node.stage, node.end) == ("validate", "succeeded")}
     statuses = [record.status for survey_id, record in state.validations.items() if survey_id in done]
     return {"valid": statuses.count("valid"), "invalid": statuses.count("invalid")}
-
-
-def _combined(outcomes: set[Outcome]) -> Outcome:
-    did_work, had_failures = outcomes & {"success", "partial"}, outcomes & {"failed", "partial"}
-    if had_failures:
-        return "partial" if did_work else "failed"
-    return "success" if did_work else "no_work"
 
 
 def _failures_table(failures: list[Failure]) -> "pd.DataFrame":

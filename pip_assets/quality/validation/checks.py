@@ -16,6 +16,11 @@ class CheckKind(NamedTuple):
     holds: Callable[..., bool] | None = None  # For a check on a whole column.
 
 
+EMPTY_BUT_SPARE = (
+    "{column} is missing in {rows}, so it counts as absent. "
+    "Drop the column, or fill it in if it is meant to be used."
+)
+
 CHECKS = {
     "available": CheckKind(
         "{column} variable should be in the data",

@@ -97,5 +97,9 @@ MODULE_RULES = {
     ],
 }
 
+# Harmonized files hold an empty column for a variable that the survey lacks. Such a column counts as
+# absent when one of those that cleaning would use instead has values.
+USED_INSTEAD = {"welfare*": ("welfare",), "weight*": ("weight", "weight_p", "weight_h")}
+
 # These files can be so short that a tenth of their rows rounds to none.
 ONE_MISSING_ALLOWED = ("GROUP", "BIN", "HIST")

@@ -11,9 +11,9 @@ from pandera.api.checks import Check
 
 from pip_assets.model.findings import Finding, Severity
 from pip_assets.model.ids import SurveyId
-from pip_assets.quality.validation.checks import CHECKS
-from pip_assets.quality.validation.rules import MODULE_RULES, ONE_MISSING_ALLOWED
-from pip_assets.stages.numbers import plain
+from pip_assets.quality.validation.checks import CHECKS, EMPTY_BUT_SPARE
+from pip_assets.quality.validation.rules import MODULE_RULES, ONE_MISSING_ALLOWED, USED_INSTEAD
+from pip_assets.stages.numbers import count_missing, plain
 
 
 class _Planned(NamedTuple):
@@ -22,6 +22,7 @@ class _Planned(NamedTuple):
     columns: tuple[str, ...]  # What it reads. Empty when a required column is absent.
     severity: Severity
     miscased: tuple[str, ...] = ()  # What would meet a requirement if it were in lower case.
+    instead: tuple[str, ...] = ()  # What can be used in its place if it is empty.
 
 
 _NON_EMPTY = _Planned("non_empty", None, (), "error")
@@ -69,9 +70,11 @@ def _plan(names: tuple[str, ...], module: str) -> tuple[_Planned, ...]:
                 targets = {f"{rule.beside}, {name}": (str(rule.beside), name) for name in matches}
             else:
                 targets = {name: (name,) for name in matches}
+            spare = USED_INSTEAD.get(pattern, ()) if rule.check == "threshold" else ()
+            instead = tuple(name for name in spare if name in names)
             for key, columns in targets.items():
                 plan.setdefault(
-                    (rule.check, key), _Planned(rule.check, key, columns, rule.severity, miscased)
+                    (rule.check, key), _Planned(rule.check, key, columns, rule.severity, miscased, instead)
                 )
     return tuple(plan.values())
 
@@ -86,7 +89,7 @@ def _run(planned: _Planned, frame: pd.DataFrame, allowed: int, percent: str) -> 
             return bool(planned.columns)
         if planned.check == "non_empty":
             return len(data) > 0
-        columns = [plain(pa.array(data[name].array)) for name in planned.columns]
+        columns = [_column(data, name) for name in planned.columns]
         if kind.holds is not None:
             holds = kind.holds(*columns)
             count = 0 if holds else len(data)
@@ -98,13 +101,20 @@ def _run(planned: _Planned, frame: pd.DataFrame, allowed: int, percent: str) -> 
     # One boolean for the whole file, so pandera keeps no failing record. The check is called directly:
     # a schema would turn a crash into a failed check, and an environment variable can switch it off.
     passed = bool(Check(passes, name=planned.check)(frame).check_passed)
+    severity, message = planned.severity, kind.message
+    if count == len(frame) and any(count_missing(_column(frame, n)) < len(frame) for n in planned.instead):
+        severity, message = "warning", EMPTY_BUT_SPARE
     found = "".join(f", though it has {name}" for name in planned.miscased)
     words = {"column": planned.key, "allowed": allowed, "percent": percent, "found": found}
     return Finding(
-        severity="success" if passed else planned.severity,
+        severity="success" if passed else severity,
         code=planned.check,
-        message="" if passed else kind.message.format(rows=f"{count or 0:,} of {len(frame):,} rows", **words),
+        message="" if passed else message.format(rows=f"{count or 0:,} of {len(frame):,} rows", **words),
         description=kind.description.format(**words),
         count=count,
         key=planned.key,
     )
+
+
+def _column(frame: pd.DataFrame, name: str) -> pa.Array:
+    return plain(pa.array(frame[name].array))

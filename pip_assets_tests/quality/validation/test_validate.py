@@ -174,6 +174,27 @@ def test_a_persons_weight_stands_in_and_welfare_type_is_no_amount():
     assert failures(report("GPWG", {"weight": None, "weight_p": 2, "welfare_type": "income"})) == {}
 
 
+@pytest.mark.parametrize(
+    ("changes", "key", "severity"),
+    [
+        ({"welfareother": nan}, "welfareother", "warning"),
+        ({"welfareothertype": ""}, "welfareothertype", "warning"),
+        ({"weight_h": nan}, "weight_h", "warning"),
+        ({"weight": nan, "weight_p": 2}, "weight", "warning"),
+        ({"welfare": nan, "welfareother": 5}, "welfare", "error"),
+        ({"weight": None, "weight_h": nan}, "weight_h", "error"),
+        ({"weight": nan, "weighttype": "PW"}, "weight", "error"),
+    ],
+)
+def test_an_empty_column_counts_as_absent_only_if_another_is_used_instead(changes, key, severity):
+    assert failures(report("GPWG", changes))["threshold", key] == (severity, ROWS)
+
+
+def test_a_second_measure_with_gaps_is_held_to_the_limit():
+    table = pa.table({"welfare": [1.0] * 10, "weight": [1.0] * 10, "welfareother": [nan] * 9 + [1.0]})
+    assert failures(validate(table, survey("GPWG")))["threshold", "welfareother"] == ("error", 9)
+
+
 def test_infinity_and_unreadable_text_are_not_positive():
     table = pa.table({"welfare": [inf, -inf, 1, nan], "weight": ["1,5", "inf", " 2 ", "."]})
     found = failures(validate(table, survey("GPWG")))
