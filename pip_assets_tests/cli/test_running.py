@@ -12,9 +12,13 @@ def test_a_run_reports_each_stage(builder):
     ended = command(builder.root, "run", "--json")
     assert (ended.status, ended.json["outcome"]) == (0, "success")
     assert list(ended.json["stages"]) == ["acquire", "validate", "clean", "metadata", "deflate"]
-    assert ended.json["stages"]["clean"]["counts"] == dict(
-        succeeded=2, cached=0, failed=0, blocked=0, skipped=0
-    )
+    assert ended.json["stages"]["clean"]["counts"] == {
+        "succeeded": 2,
+        "cached": 0,
+        "failed": 0,
+        "blocked": 0,
+        "skipped": 0,
+    }
 
 
 @pytest.mark.parametrize("how", ["cut_off", "empty", "not_stata"])
