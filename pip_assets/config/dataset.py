@@ -1,10 +1,12 @@
 """The vocabulary of datasets/NAME.yml, which describes a survey that is not in GMD form."""
 
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from pip_assets.config.dataset_checks import across_keys
 from pip_assets.config.dataset_parts import (
     ColumnRule,
     Crosswalk,
@@ -18,13 +20,17 @@ from pip_assets.config.dataset_parts import (
     Rules,
     Several,
     Table,
+    Text,
     Unit,
     Weight,
     Welfare,
 )
-from pip_assets.config.document import check_document, read_document
+from pip_assets.config.document import Document, read_document
 from pip_assets.config.loading import DATASETS_FOLDER, with_location
+from pip_assets.config.vocabulary import by_line, check_document, has_errors
+from pip_assets.formats.deliveries.options import find_column
 from pip_assets.model.errors import ConfigError
+from pip_assets.model.findings import Finding
 from pip_assets.model.ids import ID_EXAMPLE, WELFARE_MODULES, is_survey_id, parse_survey_id
 from pip_assets.model.suggestions import did_you_mean
 
@@ -42,7 +48,7 @@ def _survey_id(text: str) -> str:
 class Dataset(Reading):
     """A column's name is matched in any letter case, in `current_file` first and then in `tables`."""
 
-    dataset_name: Name = Field(description="The dataset's name, which is also its file's.")
+    dataset_name: Text = Field("", description="The dataset's name, which must be its file's.")
     survey_id: Annotated[str, AfterValidator(_survey_id)] = Field(description="The survey that it becomes.")
     provider: Name | None = Field(None, description="Whose workbook gets the questions.")
     current_file: Name = Field(description="The delivery's main file.")
@@ -97,9 +103,44 @@ def dataset_file(root: Path, name: str) -> Path:
     return files[name]
 
 
+def read_dataset_file(path: Path) -> Document:
+    """Raises a ConfigError whose type says why the file cannot be read at all."""
+    document = read_document(path, f"{DATASETS_FOLDER}/{path.name}")
+    if not document.values:
+        raise ConfigError(f"{path} is empty. Describe the dataset in it, or delete it.", "empty_config")
+    return document
+
+
+def check_dataset(document: Document) -> tuple[Dataset | None, list[Finding]]:
+    """The first tier, but for the field dictionary. The dataset is None when any finding is an error."""
+    dataset, findings = check_document(document, Dataset)
+    findings += across_keys(document)
+    name, stated = Path(document.name).stem, document.at("dataset_name")
+    if stated is not None and str(stated) != name:
+        message = f"dataset_name is {stated}, but the file's name makes it {name}. Make the two agree."
+        findings.append(document.finding("warning", "name_mismatch", ("dataset_name",), message))
+    if dataset is None or has_errors(findings):
+        return None, by_line(findings)
+    return dataset.model_copy(update={"dataset_name": name}), by_line(findings)
+
+
 def load_dataset(root: Path, name: str) -> Dataset:
     """Raises a ConfigError that lists every mistake, each with its line."""
-    dataset, findings = check_document(read_document(dataset_file(root, name)), Dataset)
+    dataset, findings = check_dataset(read_dataset_file(dataset_file(root, name)))
     if dataset is None:
         raise ConfigError("\n".join(map(with_location, findings)), "bad_dataset_file")
     return dataset
+
+
+def delivery_path(root: Path, setting: str) -> Path:
+    """A dataset file written on Windows works elsewhere too."""
+    return root / Path(setting.replace("\\", "/")).expanduser()
+
+
+def locate(name: str, files: Mapping[str, Collection[str]]) -> tuple[str, str] | None:
+    """The first of the files that has the column, and its spelling there. TABLE.COLUMN picks a file."""
+    table, _, rest = name.partition(".")
+    places = [*((file, name) for file in files), *([(table, rest)] if table in files else ())]
+    return next(
+        ((file, found) for file, wanted in places if (found := find_column(wanted, files[file]))), None
+    )

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from pip_assets.config.settings import Section
+from pip_assets.config.section import Section
 from pip_assets.formats.deliveries.options import Format, ReadOptions
 
 T = TypeVar("T")

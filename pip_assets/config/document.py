@@ -1,65 +1,102 @@
-"""Reads a YAML file and checks it against a model, giving every finding with its line."""
+"""Reads a YAML file, keeping the line of each key."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
-from pydantic import BaseModel, ValidationError
 
 from pip_assets.model.errors import ConfigError
 from pip_assets.model.findings import Finding, Severity
-from pip_assets.model.suggestions import did_you_mean
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
-Key = tuple[str, ...]
-M = TypeVar("M", bound=BaseModel)
+Key = tuple[str, ...]  # An item of a list goes by its index.
+
+_TAG = "tag:yaml.org,2002:"
+_PLAIN_FORMS = {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?(0|[1-9][0-9]{0,29})",
+    "float": r"[-+]?[0-9]*\.[0-9]+",
+    "timestamp": r"\d{4}-\d\d-\d\d",
+}
 
 
-@dataclass(frozen=True)
+class _Loader(yaml.SafeLoader):
+    """Leaves as text what YAML 1.1 would misread: 010 as eight, `no` as false, 1:30 as ninety."""
+
+    yaml_implicit_resolvers: dict[Any, Any] = {
+        None: [(_TAG + name, re.compile(f"({form})$")) for name, form in _PLAIN_FORMS.items()]
+    }
+
+
+@dataclass
 class Document:
     name: str
     values: dict[str, Any]
-    lines: dict[Key, int]
+    lines: dict[Key, int] = field(default_factory=dict)
+    slips: list[Finding] = field(default_factory=list)  # What YAML would let pass in silence.
 
     def finding(self, severity: Severity, code: str, key: Key, message: str) -> Finding:
         line = next((self.lines[key[:n]] for n in range(len(key), 0, -1) if key[:n] in self.lines), None)
         return Finding(severity, code, message, key=".".join(key), file=self.name, line=line)
 
+    def at(self, *key: Any) -> Any:
+        """The value as written, or None."""
+        value: Any = self.values
+        for part in key:
+            value = value.get(part) if isinstance(value, dict) else None
+        return value
 
-def read_document(path: Path) -> Document:
+    def entries(self, *key: Any) -> dict[Any, Any]:
+        value = self.at(*key)
+        return value if isinstance(value, dict) else {}
+
+
+def read_document(path: Path, name: str | None = None) -> Document:
+    """`name` is what findings call the file."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ConfigError(f"{path} is larger than {MAX_BYTES:,} bytes.", "config_parse_error")
         data = path.read_bytes()
         _refuse_aliases_and_depth(path, data)
-        values, root = yaml.safe_load(data), yaml.compose(data, yaml.SafeLoader)
+        loader = _Loader(data)
+        root = loader.get_single_node()
+        values = loader.construct_document(root) if root else None
     except OSError as error:
         raise ConfigError(f"Cannot read {path}: {error.strerror}.", "missing_file") from error
     except ConfigError:
         raise
     except (yaml.YAMLError, ValueError) as error:
         raise ConfigError(
-            f"{path} is not valid YAML: {' '.join(str(error).split())} "
-            "(Save it as UTF-8, indent with spaces, and put Windows paths in single quotes.)",
+            f"{path} is not valid YAML: {_cause(error)}. "
+            "Save it as UTF-8, indent with spaces, and put Windows paths in single quotes.",
             "config_parse_error",
         ) from error
     if not isinstance(values, dict | None):
         raise ConfigError(f"{path} should hold `key: value` lines.", "invalid_config")
-    return Document(path.name, values or {}, _lines(path, root, ()))
+    document = Document(name or path.name, values or {})
+    _note_lines(document, root, ())
+    return document
 
 
-def check_document(document: Document, model: type[M]) -> tuple[M | None, list[Finding]]:
-    findings = _unknown_keys(document, document.values, model, ())
-    try:
-        return model.model_validate(_without_blanks(document.values)), findings
-    except ValidationError as error:
-        for problem in error.errors():
-            key = tuple(map(str, problem["loc"]))
-            message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
-            findings.append(document.finding("error", "bad_value", key, f"{'.'.join(key)} {message}."))
-        return None, findings
+def scalars(value: Any, key: Key = ()) -> Iterator[tuple[Key, Any]]:
+    if isinstance(value, dict | list):
+        for name, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from scalars(inner, (*key, str(name)))
+    else:
+        yield key, value
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        begun = error.context_mark
+        context = f", {error.context} from line {begun.line + 1}" if begun else ""
+        return f"on line {error.problem_mark.line + 1}, {error.problem}{context}"
+    return " ".join(str(error).split())
 
 
 def _refuse_aliases_and_depth(path: Path, data: bytes) -> None:
@@ -72,33 +109,30 @@ def _refuse_aliases_and_depth(path: Path, data: bytes) -> None:
             raise ConfigError(f"{path} {cause}. Write the values out.", "config_parse_error")
 
 
-def _lines(path: Path, node: yaml.Node | None, parent: Key) -> dict[Key, int]:
-    lines: dict[Key, int] = {}
+def _note_lines(document: Document, node: yaml.Node | None, parent: Key) -> None:
+    for index, item in enumerate(node.value if isinstance(node, yaml.SequenceNode) else ()):
+        document.lines[(*parent, str(index))] = item.start_mark.line + 1
+        _note_lines(document, item, (*parent, str(index)))
+    seen: dict[Key, int] = {}
     for name, value in node.value if isinstance(node, yaml.MappingNode) else ():
-        key, line = (*parent, str(name.value)), name.start_mark.line + 1
-        if key in lines:  # YAML would keep the last in silence.
-            raise ConfigError(
-                f"{path} sets {'.'.join(key)} on line {lines[key]} and again on line {line}. Keep one.",
-                "config_parse_error",
+        key = (*parent, str(name.value))
+        document.lines[key] = name.start_mark.line + 1
+        if key in seen:
+            message = f"{'.'.join(key)} is set on line {seen[key]} already. Keep one."
+            document.slips.append(document.finding("error", "duplicate_key", key, message))
+        elif _lacks_colon(node, name, value):
+            message = (
+                f"{'.'.join(parent) or 'The file'} has `{name.value}` without a value. Between braces, write "
+                "decimals with a point, put a space after each colon, and quote text that holds a comma."
             )
-        lines |= {key: line, **_lines(path, value, key)}
-    return lines
+            document.slips.append(document.finding("error", "stray_key", key, message))
+        seen[key] = document.lines[key]
+        _note_lines(document, value, key)
 
 
-def _without_blanks(values: Any) -> Any:
-    """A key with nothing after it means the default."""
-    if not isinstance(values, dict):
-        return values
-    return {key: _without_blanks(value) for key, value in values.items() if value is not None}
-
-
-def _unknown_keys(document: Document, values: Any, model: type[BaseModel], parent: Key) -> list[Finding]:
-    findings = []
-    for name, value in values.items() if isinstance(values, dict) else ():
-        key = (*parent, str(name))
-        if name not in model.model_fields:
-            message = f"{'.'.join(key)} is not a setting.{did_you_mean(str(name), model.model_fields)}"
-            findings.append(document.finding("warning", "unknown_key", key, message))
-        elif isinstance(inner := model.model_fields[name].annotation, type) and issubclass(inner, BaseModel):
-            findings += _unknown_keys(document, value, inner, key)
-    return findings
+def _lacks_colon(mapping: Any, name: yaml.Node, value: yaml.Node) -> bool:
+    """`{2017: 1,31}` is valid YAML, for 2017: 1 and a key 31."""
+    if not mapping.flow_style or value.value != "" or value.tag != f"{_TAG}null":
+        return False
+    between = name.end_mark.buffer[name.end_mark.pointer : value.end_mark.pointer]  # type: ignore[index]
+    return ":" not in between

@@ -1,16 +1,21 @@
 """Finds a workspace and loads its settings."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
-from pip_assets.config.document import check_document, read_document
+from pip_assets.config.document import Document, read_document
 from pip_assets.config.settings import Settings
+from pip_assets.config.vocabulary import by_line, check_document, has_errors
 from pip_assets.model.errors import ConfigError
 from pip_assets.model.findings import Finding
 
 FILE_NAME = "pip-assets.yml"
 DATASETS_FOLDER = "datasets"
 WORKSPACE_VARIABLE = "PIP_ASSETS_WORKSPACE"
+
+_PATHS = (("source", "path"), ("auxiliary",), ("store",), ("dagster_home",), ("cluster", "store"))
+_SOURCE_KEYS = {"folder": ("path",), "datalibweb": ("url", "timeout_seconds", "retries")}
 
 
 def workspace_root(path: str | os.PathLike[str] | None = None) -> Path:
@@ -19,18 +24,46 @@ def workspace_root(path: str | os.PathLike[str] | None = None) -> Path:
 
 def load_settings(root: Path) -> tuple[Settings, list[Finding]]:
     """The settings and any warnings about them."""
+    settings, findings = check_settings(root)
+    if settings is None:
+        raise ConfigError("\n".join(map(with_location, findings)))
+    return settings, findings
+
+
+def check_settings(root: Path) -> tuple[Settings | None, list[Finding]]:
+    """Raises only for a file that cannot be read at all."""
     if not (root / FILE_NAME).is_file():
         raise ConfigError(
             f"{root} has no {FILE_NAME}. Name a workspace with --workspace or {WORKSPACE_VARIABLE}, "
             "or make one with `pip-assets init` or `pip-assets demo`.",
             "missing_file",
         )
-    settings, findings = check_document(read_document(root / FILE_NAME), Settings)
-    if settings is None:
-        raise ConfigError("\n".join(map(with_location, findings)))
-    return settings, findings
+    document = read_document(root / FILE_NAME)
+    settings, findings = check_document(document, Settings)
+    findings += [*_without_effect(document), *(f for key in _PATHS for f in mangled_path(document, key))]
+    if not document.values:
+        message = "The file is empty, so every setting has its default. `run` needs release and identity."
+        findings.append(document.finding("warning", "empty_config", (), message))
+    return None if has_errors(findings) else settings, by_line(findings)
 
 
 def with_location(finding: Finding) -> str:
     line = f", line {finding.line}" if finding.line else ""
     return f"{finding.file}{line}: {finding.message}" if finding.file else finding.message
+
+
+def mangled_path(document: Document, key: tuple[str, ...]) -> Iterator[Finding]:
+    """In double quotes, YAML reads the `\\n` of `data\\new` as a line break."""
+    path = document.at(*key)
+    if isinstance(path, str) and any(c < " " or c in "\x85\u2028\u2029" for c in path):
+        message = f"{'.'.join(key)} has a backslash inside double quotes. Use single quotes or `/`."
+        yield document.finding("error", "bad_value", key, message)
+
+
+def _without_effect(document: Document) -> Iterator[Finding]:
+    chosen = str(document.at("source", "type") or "folder").strip().lower()
+    for kind, names in _SOURCE_KEYS.items():
+        for name in names if chosen in _SOURCE_KEYS and kind != chosen else ():
+            if document.at("source", name) is not None:
+                message = f"source.{name} has no effect, because source.type is {chosen}, not {kind}."
+                yield document.finding("warning", "no_effect", ("source", name), message)

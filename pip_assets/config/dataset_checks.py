@@ -1,0 +1,127 @@
+"""Checks across the keys of a dataset file. They take it as written, so one mistake hides no other."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import Any, get_args
+
+from pip_assets.config.document import Document, Key
+from pip_assets.config.loading import mangled_path
+from pip_assets.config.vocabulary import PLACEHOLDER
+from pip_assets.formats.deliveries.options import Format, ReadOptions, name_key
+from pip_assets.model.findings import Finding
+
+# Fields that have a key of their own, which says how to convert them.
+OWN_KEYS = {"welfare": "welfare", "weight": "weight", "hsize": "household_size"}
+
+_FORMATS_OF_KEY = {
+    "sheet": ("xlsx",),
+    "delimiter": ("csv",),
+    "encoding": ("csv", "fwf", "sav", "sas7bdat"),
+    "skip_rows": ("csv", "fwf", "xlsx"),
+    "header": ("csv", "fwf", "xlsx"),
+    "fwf_widths": ("fwf",),
+    "fwf_col_names": ("fwf",),
+}
+
+
+def across_keys(document: Document) -> Iterator[Finding]:
+    for place, file_key in files_in(document):
+        yield from mangled_path(document, (*place, file_key))
+        yield from _format(document, place, file_key)
+        yield from _positional_lists(document, place)
+    yield from _fields(document)
+    yield from _household_size(document)
+    yield from _prices(document)
+
+
+def files_in(document: Document) -> list[tuple[Key, str]]:
+    """The section that describes each delivered file, and its key for the path."""
+    tables = [name for name in document.entries("tables") if isinstance(name, str)]
+    return [((), "current_file"), *((("tables", name), "file") for name in tables)]
+
+
+def word(value: Any) -> str:
+    return str(value).strip().lower()
+
+
+def _format(document: Document, place: Key, file_key: str) -> Iterator[Finding]:
+    values = document.entries(*place)
+    path, stated = values.get(file_key), values.get("format")
+    by_name = ReadOptions().format_of(PurePath(path)) if isinstance(path, str) else None
+    kind = word(stated) if stated else "fwf" if values.get("fwf_widths") else by_name
+    if kind is None and isinstance(path, str) and not PLACEHOLDER.match(path):
+        message = (
+            f"The extension of {path} does not tell its format. Add `format`: {', '.join(get_args(Format))}."
+        )
+        yield document.finding("error", "format_unknown", (*place, file_key), message)
+    if kind not in get_args(Format):
+        return
+    if by_name not in (None, kind) and {by_name, kind} != {"csv", "fwf"}:
+        message = f"{path} is named as a {by_name} file, but is read as {kind}. Check both."
+        yield document.finding("warning", "format_mismatch", (*place, "format"), message)
+    if kind == "fwf" and not values.get("fwf_widths"):
+        message = "A fixed-width file needs fwf_widths. Take them from its codebook."
+        yield document.finding("error", "fwf_widths_missing", (*place, "format"), message)
+    for name, formats in _FORMATS_OF_KEY.items():
+        if values.get(name) is not None and kind not in formats:
+            message = f"{name} has no effect on a {kind} file. Remove it, or correct `format`."
+            yield document.finding("warning", "no_effect", (*place, name), message)
+
+
+def _positional_lists(document: Document, place: Key) -> Iterator[Finding]:
+    lists = {name: value for name, value in document.entries(*place).items() if isinstance(value, list)}
+    if "col_names" in lists and "fwf_col_names" in lists:
+        message = "col_names has no effect beside fwf_col_names. Keep one."
+        yield document.finding("warning", "no_effect", (*place, "col_names"), message)
+    for name in ("col_names", "fwf_col_names"):
+        counts = Counter(
+            name_key(str(item)) for item in lists.get(name, ()) if not PLACEHOLDER.match(str(item))
+        )
+        if repeated := [column for column, count in counts.items() if count > 1]:
+            message = f"{name} repeats {', '.join(repeated)}. Give each column a name of its own."
+            yield document.finding("error", "duplicate_name", (*place, name), message)
+        if name in lists and "fwf_widths" in lists and len(lists[name]) != len(lists["fwf_widths"]):
+            message = (
+                f"{name} has {len(lists[name])} names, but fwf_widths has {len(lists['fwf_widths'])} widths. "
+                "Give one name for each width."
+            )
+            yield document.finding("error", "list_lengths", (*place, name), message)
+
+
+def _fields(document: Document) -> Iterator[Finding]:
+    columns = document.entries("columns")
+    for name, key in OWN_KEYS.items():
+        if name in columns:
+            message = f"columns.{name} is in the wrong place. Name that column with the key `{key}`."
+            yield document.finding("error", "misplaced_key", ("columns", name), message)
+    for name in document.entries("fields"):
+        if name not in columns:
+            message = f"fields.{name} has no effect until `columns` says where {name} comes from."
+            yield document.finding("warning", "no_effect", ("fields", str(name)), message)
+
+
+def _household_size(document: Document) -> Iterator[Finding]:
+    if document.at("household_size") is not None or document.entries("tables"):
+        return
+    of_persons = word(document.at("row_unit")) == "person" or document.at("columns", "pid") is not None
+    if of_persons and (document.at("columns", "hhid") is not None or document.at("key_columns")):
+        return  # The members can be counted.
+    for name in ("welfare",) if of_persons else ("welfare", "weight"):
+        if word(document.at(name, "per")) == "household":
+            message = f"{name} is per household, so it needs household_size, or a roster under `tables`."
+            yield document.finding("error", "size_missing", (name, "per"), message)
+            return
+
+
+def _prices(document: Document) -> Iterator[Finding]:
+    year = document.at("framework", "survey_year")
+    for base_year, ratio in document.entries("cpi").items():
+        numbers = all(isinstance(value, int | float) for value in (year, base_year, ratio))
+        # Statistical offices publish an index of 100, which would make welfare 100 times too small.
+        if numbers and abs(year - base_year) < 15 and 50 < ratio < 1000:
+            message = (
+                f"cpi.{base_year} says that prices were {ratio:g} times those of {base_year}. "
+                "If it is an index of 100, divide it by 100."
+            )
+            yield document.finding("warning", "cpi_index_of_100", ("cpi", str(base_year)), message)

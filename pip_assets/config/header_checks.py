@@ -1,0 +1,128 @@
+"""The second tier: a dataset file against the headers of its delivery.
+
+Its findings are warnings, since they may as well mean that the provider changed the delivery.
+"""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from pip_assets.config.dataset import delivery_path, locate
+from pip_assets.config.dataset_checks import OWN_KEYS, files_in
+from pip_assets.config.dataset_parts import Reading
+from pip_assets.config.document import Document, Key, scalars
+from pip_assets.config.vocabulary import PLACEHOLDER
+from pip_assets.formats.deliveries.delivery import DeliveryError, Header
+from pip_assets.formats.deliveries.options import ReadOptions, find_column
+from pip_assets.formats.deliveries.read import read_header
+from pip_assets.model.findings import Finding
+from pip_assets.model.suggestions import did_you_mean
+
+Named = tuple[Key, str]  # A column's name, and where the dataset file gives it.
+
+
+def against_headers(root: Path, document: Document) -> tuple[list[Finding], str | None]:
+    """The findings, and the reason if a header could not be read."""
+    findings: list[Finding] = []
+    columns: dict[Key, list[str]] = {}
+    reasons = []
+    for place, file_key in files_in(document):
+        path = document.at(*place, file_key)
+        if not isinstance(path, str) or PLACEHOLDER.match(path) or not path.isprintable():
+            reasons.append(f"{'.'.join((*place, file_key))} does not name a file.")
+            continue
+        expected = [name for _, name in (*_own_columns(document, place), *_columns_of_any_file(document))]
+        options = replace(_usable_options(document, place), expected=expected)
+        try:
+            header = read_header(delivery_path(root, path), options)
+        except DeliveryError as error:
+            reasons.append(str(error))
+            continue
+        columns[place] = header.columns
+        findings += _shape(document, place, path, header, options)
+        for key, name in _own_columns(document, place):
+            if not find_column(name, header.columns):
+                findings.append(_absent(document, key, name, path, header.columns))
+    if not reasons:
+        findings += _across_files(document, columns)
+    return findings, " ".join(reasons) or None
+
+
+def _usable_options(document: Document, place: Key) -> ReadOptions:
+    """Without those that the first tier objects to."""
+    values = {name: value for name, value in document.entries(*place).items() if isinstance(name, str)}
+    try:
+        return Reading.model_validate(values).read_options()
+    except ValidationError as error:
+        wrong = {problem["loc"][0] for problem in error.errors()}
+        return Reading.model_validate({name: values[name] for name in values.keys() - wrong}).read_options()
+
+
+def _values(document: Document, *key: str) -> Iterator[Named]:
+    if not isinstance(document.at(*key), dict):
+        for inner, value in scalars(document.at(*key), key):
+            if value not in (None, "") and not PLACEHOLDER.match(str(value)):
+                yield inner, str(value)
+
+
+def _own_columns(document: Document, place: Key) -> Iterator[Named]:
+    """Those that one file must have itself."""
+    for key in ("key", "joins") if place else ("key_columns",):
+        yield from _values(document, *place, key)
+    if place:
+        yield from (
+            ((*place, "column_types", str(n)), str(n)) for n in document.entries(*place, "column_types")
+        )
+
+
+def _columns_of_any_file(document: Document) -> Iterator[Named]:
+    for key in (("welfare", "column"), ("weight", "column"), ("household_size",)):
+        yield from _values(document, *key)
+    for key_name in ("identifiers", "expected_columns"):
+        yield from _values(document, key_name)
+    for name in document.entries("columns"):
+        yield from _values(document, "columns", name)
+        yield from _values(document, "columns", name, "from")
+    yield from ((("column_types", str(name)), str(name)) for name in document.entries("column_types"))
+    for name, rule in document.entries("column_rules").items():
+        if isinstance(rule, dict) and name not in {*OWN_KEYS, *document.entries("columns")}:
+            yield ("column_rules", str(name)), str(name)
+
+
+def _across_files(document: Document, columns: dict[Key, list[str]]) -> Iterator[Finding]:
+    files = {"".join(place[1:]): names for place, names in columns.items()}
+    everywhere = [name for names in files.values() for name in names]
+    path = document.at("current_file")
+    for key, name in _columns_of_any_file(document):
+        if not locate(name, files):
+            yield _absent(document, key, name, path if len(files) == 1 else "any of the files", everywhere)
+    earlier: list[str] = []
+    for place, names in columns.items():
+        for key, name in _values(document, *place, "joins") if place else ():
+            if not find_column(name, set(earlier)):
+                yield _absent(document, key, name, path, earlier)
+        earlier += names
+
+
+def _absent(document: Document, key: Key, name: str, file: str, columns: Collection[str]) -> Finding:
+    setting = ".".join(part for part in key if not part.isdigit())
+    message = f"{setting} names {name}, which is not a column of {file}.{did_you_mean(name, columns)}"
+    return document.finding("warning", "column_absent", key, message)
+
+
+def _shape(
+    document: Document, place: Key, path: str, header: Header, options: ReadOptions
+) -> Iterator[Finding]:
+    if options.names and header.record_length is None and len(options.names) != header.physical_columns:
+        message = (
+            f"col_names has {len(options.names)} names, but {path} has {header.physical_columns} columns."
+        )
+        yield document.finding("warning", "column_count", (*place, "col_names"), message)
+    if header.record_length not in (None, sum(options.widths)):
+        message = (
+            f"fwf_widths add up to {sum(options.widths)}, but the records of {path} have "
+            f"{header.record_length} characters."
+        )
+        yield document.finding("warning", "record_length", (*place, "fwf_widths"), message)

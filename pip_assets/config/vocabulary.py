@@ -1,0 +1,159 @@
+"""Checks a document against a model, giving every finding in one pass."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, TypeVar, get_args, get_origin
+
+from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
+
+from pip_assets.config.document import Document, Key, scalars
+from pip_assets.model.findings import Finding
+from pip_assets.model.suggestions import did_you_mean
+
+M = TypeVar("M", bound=BaseModel)
+ANY_NAME = "NAME"
+PLACEHOLDER = re.compile(r"\s*TODO\b")
+
+# A rule in the wrong place would be a check that never runs, which a warning is too weak for.
+_RULES = ("rules", "column_rules")
+# These only describe, so a placeholder in them stops nothing.
+_DESCRIPTIVE = ("metadata", "provider")
+_SHOULD_BE = {
+    "missing": "is required. Add it",
+    "model_type": "should hold `key: value` pairs",
+    "dict_type": "should hold `key: value` pairs",
+    "list_type": "should be a list, such as [a, b]",
+    "string_type": "should be text",
+    "string_too_short": "should not be empty",
+    "too_short": "should not be empty",
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "should be a whole number"),
+    **dict.fromkeys(("float_type", "float_parsing"), "should be a number, with a point for decimals"),
+    **dict.fromkeys(("bool_type", "bool_parsing"), "should be true or false"),
+}
+
+
+def check_document(document: Document, model: type[M]) -> tuple[M | None, list[Finding]]:
+    """The model is None when any finding is an error."""
+    findings = [*document.slips, *_placeholders(document)]
+    explained = {finding.key for finding in findings}
+    findings += [
+        f for f in _unknown_keys(document, model, document.values, model, ()) if f.key not in explained
+    ]
+    parsed = None
+    try:
+        parsed = model.model_validate(_without_blanks(document.values, model))
+    except ValidationError as error:
+        for problem in error.errors():
+            key = _key_of(problem["loc"], document)
+            if not any(".".join(key[:n]) in explained for n in range(1, len(key) + 1)):
+                explained.add(".".join(key))
+                findings.append(document.finding("error", "bad_value", key, _message(key, problem)))
+    return None if has_errors(findings) else parsed, by_line(findings)
+
+
+def has_errors(findings: list[Finding]) -> bool:
+    return any(finding.severity == "error" for finding in findings)
+
+
+def by_line(findings: list[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: finding.line or 0)
+
+
+@cache
+def keys_of(model: type[BaseModel]) -> dict[str, FieldInfo]:
+    return {info.alias or name: info for name, info in model.model_fields.items()}
+
+
+def section_in(annotation: Any) -> tuple[type[BaseModel] | None, bool]:
+    """The section that a key holds, and whether it holds one under each of the user's names."""
+    if get_origin(annotation) is dict:
+        return section_in(get_args(annotation)[1])[0], True
+    if get_origin(annotation) is None and isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation, False
+    return next((found for part in get_args(annotation) if (found := section_in(part))[0]), (None, False))
+
+
+def all_keys(model: type[BaseModel], parent: Key = ()) -> Iterator[tuple[Key, FieldInfo]]:
+    for name, info in keys_of(model).items():
+        yield (*parent, name), info
+        section, by_name = section_in(info.annotation)
+        if section:
+            yield from all_keys(section, (*parent, name, ANY_NAME) if by_name else (*parent, name))
+
+
+def _placeholders(document: Document) -> Iterator[Finding]:
+    for key, value in scalars(document.values):
+        if PLACEHOLDER.match(str(value)) or any(map(PLACEHOLDER.match, key)):
+            message = f"{'.'.join(key)} is still TODO. Fill it in, or delete it if it does not apply."
+            yield document.finding("warning" if key[0] in _DESCRIPTIVE else "error", "todo", key, message)
+
+
+def _without_blanks(values: Any, model: type[BaseModel] | None) -> Any:
+    """A key with nothing after it means the default, and so does a TODO that is only a warning."""
+    if model is None or not isinstance(values, dict):
+        return values
+    kept = {}
+    for name, value in values.items():
+        if isinstance(value, list):
+            value = [item for item in value if not PLACEHOLDER.match(str(item))]
+        if value is not None and name in keys_of(model) and not PLACEHOLDER.match(str(value)):
+            section, by_name = section_in(keys_of(model)[name].annotation)
+            if by_name and isinstance(value, dict):
+                kept[name] = {key: _without_blanks(inner, section) for key, inner in value.items()}
+            else:
+                kept[name] = _without_blanks(value, section)
+    return kept
+
+
+def _unknown_keys(
+    document: Document, top: type[BaseModel], values: Any, model: type[BaseModel], parent: Key
+) -> Iterator[Finding]:
+    for name, value in values.items() if isinstance(values, dict) else ():
+        key = (*parent, str(name))
+        if name not in keys_of(model):
+            yield _unknown_key(document, top, model, key)
+            continue
+        section, by_name = section_in(keys_of(model)[name].annotation)
+        if section and not by_name:
+            yield from _unknown_keys(document, top, value, section, key)
+        elif section and isinstance(value, dict):
+            for own_name, inner in value.items():
+                if name in _RULES and not isinstance(inner, dict) and _homes(top, str(own_name)):
+                    yield _unknown_key(document, top, section, (*key, str(own_name)))
+                yield from _unknown_keys(document, top, inner, section, (*key, str(own_name)))
+
+
+def _homes(top: type[BaseModel], name: str) -> list[Key]:
+    """The sections that have a key of this name, those of rules first."""
+    homes = [key[:-1] for key, _ in all_keys(top) if key[-1] == name]
+    return sorted(homes, key=lambda home: not (home and home[0] in _RULES))
+
+
+def _unknown_key(document: Document, top: type[BaseModel], model: type[BaseModel], key: Key) -> Finding:
+    dotted = ".".join(key)
+    if not (homes := _homes(top, key[-1])):
+        message = f"{dotted} is not a setting, so it has no effect.{did_you_mean(key[-1], keys_of(model))}"
+        return document.finding("warning", "unknown_key", key, message)
+    place = f"under {'.'.join(homes[0])}" if homes[0] else "at the start of a line"
+    is_rule = bool(homes[0]) and homes[0][0] in _RULES
+    message = f"{dotted} is in the wrong place, so it has no effect. Move {key[-1]} {place}."
+    return document.finding("error" if is_rule else "warning", "misplaced_key", key, message)
+
+
+def _key_of(location: tuple[int | str, ...], document: Document) -> Key:
+    """Pydantic adds steps of its own after a name that is wrong, and for each type of a union."""
+    key = tuple(map(str, location))
+    leaves = {leaf for leaf, value in scalars(document.values) if value is not None}
+    key = next((key[:n] for n in range(1, len(key)) if key[:n] in leaves), key)
+    return key[: key.index("[key]")] if "[key]" in key else key
+
+
+def _message(key: Key, problem: Any) -> str:
+    cause = _SHOULD_BE.get(problem["type"]) or re.sub("^(Value error,|Input|String) ", "", problem["msg"])
+    hint = ""
+    if problem["type"] == "literal_error":
+        hint = did_you_mean(str(problem["input"]), re.findall("'([^']+)'", problem["ctx"]["expected"]))
+    subject = "The name " if "[key]" in problem["loc"] else ""
+    return f"{subject}{'.'.join(key)} {cause}.{hint}"
