@@ -1,34 +1,23 @@
 """The field dictionary: the standard fields, a workspace's additions, and one dataset's staged ones.
 
-Additions are rows of `registry/dictionary.csv`. A dataset adds its own in `datasets/NAME/fields.csv`,
-which other datasets do not see until `share_staged_fields` copies them over.
+Additions are rows of `registry/dictionary.csv`. A dataset stages its own under `fields:` in its file,
+and other datasets do not see them until `share_staged_fields` copies them over.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from math import inf
 from pathlib import Path
-from typing import Literal, cast, get_args
 
 from pip_assets.auxiliary.header import folded
-from pip_assets.formats.numerals import Numerals
-from pip_assets.ingest.fields import STANDARD_FIELDS, Field, FieldType
+from pip_assets.config.dataset import Dataset, load_dataset
+from pip_assets.config.dataset_parts import NewField
+from pip_assets.ingest.dictionary_rows import FIELD_ROWS, read_fields, row_of
+from pip_assets.ingest.fields import STANDARD_FIELDS, Field
 from pip_assets.ingest.files import editing_registries
-from pip_assets.ingest.places import REGISTRY, dataset_folder
-from pip_assets.ingest.registry import Registry, Row
-from pip_assets.model.errors import TableError
-from pip_assets.model.suggestions import did_you_mean
+from pip_assets.ingest.places import REGISTRY, dataset_path
+from pip_assets.model.errors import ConfigError
 
-__all__ = ["Dictionary", "Field", "load_dictionary", "share_staged_fields", "shared_path", "staged_path"]
-
-FIELDS = Registry(
-    ("name", "type", "unit", "min", "max", "codes", "synonyms", "description"), ("name", "type")
-)
-NO_LIMIT = ("unbounded", "inf", "-inf")
-
-_NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")  # What Stata can hold.
-_CODE = re.compile(r"(-?\d{1,9})\s*(?:[=:]\s*(.*))?")
+__all__ = ["Dictionary", "Field", "load_dictionary", "share_staged_fields", "shared_path"]
 
 
 class Dictionary(Mapping[str, Field]):
@@ -57,89 +46,61 @@ def shared_path(root: Path) -> Path:
     return root / REGISTRY / "dictionary.csv"
 
 
-def staged_path(root: Path, dataset: str) -> Path:
-    return dataset_folder(root, dataset) / "fields.csv"
-
-
-def load_dictionary(root: Path, dataset: str | None = None) -> Dictionary:
-    """The fields that `dataset` may use. Raises `TableError` for a row that cannot be understood."""
+def load_dictionary(root: Path, dataset: Dataset | str | None = None) -> Dictionary:
+    """The fields that `dataset` may use. Raises `ConfigError` for one that is unreadable or contradicted."""
+    if isinstance(dataset, str):
+        dataset = load_dataset(root, dataset) if dataset_path(root, dataset).exists() else None
     fields = {field.name: field for field in STANDARD_FIELDS}
-    _add(fields, shared_path(root), "shared")
-    if dataset is not None:
-        _add(fields, staged_path(root, dataset), "staged")
+    for row, field in read_fields(shared_path(root), fields):
+        if not (dataset and row["added_by"] == dataset.dataset_name and field.name in dataset.fields):
+            _add(fields, field, f"{shared_path(root)}, row {row.number}")
+    for name, new in dataset.fields.items() if dataset else ():
+        _add(fields, _staged(name, new), f"`fields` in {dataset and dataset.dataset_name}.yml")
     return Dictionary(fields.values())
 
 
-def share_staged_fields(root: Path, dataset: str) -> list[str]:
-    """Move a dataset's staged fields to the shared dictionary, and name them. For `in_release: true`."""
-    if not FIELDS.read(staged_path(root, dataset)):
+def share_staged_fields(root: Path, dataset: Dataset | str) -> list[str]:
+    """Once a dataset has `in_release: true`, put its fields in the shared dictionary, and name those.
+
+    Sharing again changes only the rows of fields that this dataset added and has since edited.
+    """
+    dataset = load_dataset(root, dataset) if isinstance(dataset, str) else dataset
+    if not (dataset.in_release and dataset.fields):
         return []
     with editing_registries(root):
-        before, after = load_dictionary(root), load_dictionary(root, dataset)
-        staged = [row for row in FIELDS.read(staged_path(root, dataset)) if _name(row)]
-        new = [Row(row, added_by=dataset) for row in staged if before.get(_name(row)) != after[_name(row)]]
-        # In this order, a kill between the two leaves a harmless copy.
-        FIELDS.write(shared_path(root), [*FIELDS.read(shared_path(root)), *new])
-        FIELDS.write(staged_path(root, dataset), [])
-    return [_name(row) for row in new]
+        shared, own = load_dictionary(root), load_dictionary(root, dataset)
+        news = [
+            field
+            for field in own.values()
+            if field.origin == "staged" and shared.get(field.name) != replace(field, origin="shared")
+        ]
+        if news:
+            rows = FIELD_ROWS.read(shared_path(root))
+            places = {(row["name"].lower(), row["added_by"]): row for row in rows}
+            for field in news:
+                if (row := places.get((field.name, dataset.dataset_name))) is None:
+                    rows.append(row_of(field, dataset.dataset_name))
+                else:
+                    row.update(row_of(field, dataset.dataset_name))
+            FIELD_ROWS.write(shared_path(root), rows)
+    return [field.name for field in news]
 
 
-def _add(fields: dict[str, Field], path: Path, origin: Literal["shared", "staged"]) -> None:
-    rows = FIELDS.read(path)
-    numerals = Numerals(lambda: [row[bound] for row in rows for bound in ("min", "max")], None)
-    for row in rows:
-        try:
-            known = fields.get(_name(row))
-            fields[_name(row)] = _merged(known, row, numerals) if known else _field(row, numerals, origin)
-        except ValueError as error:
-            raise TableError(f"{path}, row {row.number}: {error}") from None
+def _staged(name: str, new: NewField) -> Field:
+    codes = dict.fromkeys(new.allowed or (), "")
+    synonyms = tuple(new.synonyms)
+    return Field(name, new.type, new.description, new.unit or "", synonyms, new.min, new.max, codes, "staged")
 
 
-def _name(row: Row) -> str:
-    return row["name"].lower()
-
-
-def _field(row: Row, numerals: Numerals, origin: Literal["shared", "staged"]) -> Field:
-    if not _NAME.fullmatch(name := _name(row)):
-        raise ValueError(f"{name!r} is not a field name. Use up to 32 letters, digits and _, a letter first.")
-    if (kind := row["type"].lower()) not in (types := get_args(FieldType)):
-        raise ValueError(
-            f"the type of {name} should be one of {', '.join(types)}.{did_you_mean(kind, types)}"
-        )
-    low, high = _bound(row, "min", -inf, numerals), _bound(row, "max", inf, numerals)
-    if low is not None and high is not None and low > high:
-        raise ValueError(f"the min of {name} is above its max. Correct one of them.")
-    synonyms = tuple(word.strip() for word in re.split(r"[;,|\n]", row["synonyms"]) if word.strip())
-    kind = cast(FieldType, kind)
-    return Field(name, kind, row["description"], row["unit"], synonyms, low, high, _codes(row), origin)
-
-
-def _merged(known: Field, row: Row, numerals: Numerals) -> Field:
-    """A second row for a field may add synonyms. Anything else would change it for other datasets."""
-    again = _field(Row(row, type=row["type"] or known.type), numerals, "shared")
+def _add(fields: dict[str, Field], field: Field, place: str) -> None:
+    """A field that is there may gain synonyms. Anything else would change it for other datasets."""
+    known = fields.setdefault(field.name, field)
     for part in ("type", "unit", "min", "max", "codes"):
-        if row[part] and getattr(again, part) != getattr(known, part):
-            raise ValueError(
-                f"{known.name} is already a {known.origin} field with another {part}. Choose another name, "
-                "or leave that cell empty. A dataset sets its own bounds under column_rules."
+        said, held = (set(each.codes) if part == "codes" else getattr(each, part) for each in (field, known))
+        if said not in (None, "", set()) and said != held:
+            raise ConfigError(
+                f"{place}: {field.name} is already a {known.origin} field, and its {part} differs. Choose "
+                "another name, or make the two agree. A dataset narrows a bound under column_rules.",
+                "field_conflict",
             )
-    return replace(known, synonyms=tuple(dict.fromkeys(known.synonyms + again.synonyms)))
-
-
-def _bound(row: Row, column: str, no_limit: float, numerals: Numerals) -> float | None:
-    if row[column].lower() in NO_LIMIT:
-        return no_limit
-    try:
-        return numerals.read(row[column])
-    except ValueError as error:
-        raise ValueError(
-            f"the {column} {row[column]!r} {error}. Give a plain number or `unbounded`."
-        ) from None
-
-
-def _codes(row: Row) -> dict[int, str]:
-    parts = re.split(r"[;|\n]|,(?=\s*-?\d+\s*(?:[=:,]|$))", row["codes"])
-    matches = [_CODE.fullmatch(part.strip()) for part in parts if part.strip()]
-    if not all(matches):
-        raise ValueError(f"the codes of {_name(row)} cannot be read. Write them as `0=no; 1=yes`.")
-    return {int(match[1]): match[2] or "" for match in matches if match}
+    fields[field.name] = replace(known, synonyms=tuple(dict.fromkeys(known.synonyms + field.synonyms)))

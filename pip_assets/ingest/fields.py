@@ -1,20 +1,21 @@
 """What a standard field is, and the fields that every workspace has."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import inf
 from typing import Literal
 
 from pip_assets.stages.recode_spec import LABELS
 
-FieldType = Literal["number", "integer", "code", "text", "id"]
+FieldType = Literal["number", "integer", "code", "text", "date", "id"]
 
 
 @dataclass(frozen=True)
 class Field:
     """A standard column. Its bounds are what is physically possible, not what some survey showed.
 
-    A `code` is a whole number among `codes`. An `id` keeps the type that the provider gave it.
+    A value must be among `codes` if there are any, and a `code` is a whole number that has them.
+    An `id` keeps the type that the provider gave it.
     A bound of None is undeclared, which is a finding; infinity declares that there is no limit.
     """
 
@@ -25,7 +26,7 @@ class Field:
     synonyms: tuple[str, ...] = ()
     min: float | None = None
     max: float | None = None
-    codes: Mapping[int, str] = field(default_factory=dict)
+    codes: Mapping[int | float | str, str] = field(default_factory=dict)
     origin: Literal["standard", "shared", "staged"] = "standard"
 
     @property
@@ -77,7 +78,7 @@ _CODED = {
 
 def _coded() -> list[Field]:
     return [
-        Field(name, "code", description, codes=codes)
+        Field(name, "code", description, codes={**codes})
         for name, codes in LABELS.items()
         for prefix, description in _CODED.items()
         if name.startswith(prefix)
@@ -94,14 +95,14 @@ _FIELDS = [
     Field("strata", "id", "Sampling stratum"),
     Field("imputation_id", "integer", "Draw of an imputed survey", "", (), 0, inf),
     Field("year", "integer", "Year of the survey", "calendar year", (), 1900, 2100),
-    Field("urban", "code", "Lives in an urban area", codes=LABELS["area"]),
+    Field("urban", "code", "Lives in an urban area", codes={**LABELS["area"]}),
     *(Field(f"subnatid{level}", "text", f"Subnational unit, level {level}") for level in (1, 2, 3)),
     Field("age", "number", "Age", "years", (), 0, 125),
-    Field("male", "code", "Is male", codes=LABELS["gender"]),
+    Field("male", "code", "Is male", codes={**LABELS["gender"]}),
     Field("educy", "number", "Completed education", "years", (), 0, 50),
     *_coded(),
 ]
 
 STANDARD_FIELDS = tuple(
-    Field(**{**vars(each), "synonyms": tuple(_SYNONYMS.get(each.name, "").split())}) for each in _FIELDS
+    replace(each, synonyms=tuple(_SYNONYMS.get(each.name, "").split())) for each in _FIELDS
 )

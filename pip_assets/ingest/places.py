@@ -4,7 +4,8 @@ import re
 import unicodedata
 from pathlib import Path
 
-DATASETS = "datasets"
+from pip_assets.config.loading import DATASETS_FOLDER
+
 DELIVERIES = "deliveries"
 PROVIDERS = "providers"
 REGISTRY = "registry"
@@ -12,13 +13,15 @@ REGISTRY = "registry"
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
-def dataset_file(root: Path, dataset: str) -> Path:
-    return root / DATASETS / f"{dataset}.yml"
+def dataset_path(root: Path, dataset: str) -> Path:
+    """The dataset file, or where it will be."""
+    other_spelling = root / DATASETS_FOLDER / f"{dataset}.yaml"
+    return other_spelling if other_spelling.exists() else other_spelling.with_suffix(".yml")
 
 
 def dataset_folder(root: Path, dataset: str) -> Path:
-    """Beside the dataset file: its profile, questions, findings and staged fields."""
-    return root / DATASETS / dataset
+    """Beside the dataset file: its profile, questions and findings."""
+    return root / DATASETS_FOLDER / dataset
 
 
 def safe_name(text: str) -> str:

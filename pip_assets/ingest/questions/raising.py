@@ -17,6 +17,7 @@ from pip_assets.ingest.questions.records import (
 from pip_assets.ingest.registry import Row
 
 US = "pip-assets"
+_GONE, _DECIDED = "No longer found by", "Set in the dataset file:"
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def raise_questions(root: Path, dataset: str, step: str, queries: Iterable[Query
             if query := asked.pop(row["id"].casefold(), None):
                 _refresh(row, query)
             elif row["raised_by"] == step:
-                _close(row, f"No longer found by `dataset {step}`.")
+                _close(row, f"{_GONE} `dataset {step}`.")
         for id, query in asked.items():
             rows.append(
                 Row(_worded(query), id=id, status=query.status, priority=query.priority, raised_by=step)
@@ -59,7 +60,7 @@ def raise_questions(root: Path, dataset: str, step: str, queries: Iterable[Query
 
 def settle_questions(root: Path, dataset: str, answers: Mapping[str, str]) -> None:
     """Close the questions, by topic, that the dataset file has since decided."""
-    by_id = {question_id(dataset, topic): answer for topic, answer in answers.items()}
+    by_id = {question_id(dataset, topic): f"{_DECIDED} {answer}" for topic, answer in answers.items()}
     with editing_registries(root):
         rows = read_questions(root, dataset)
         before = [dict(row) for row in rows]
@@ -71,17 +72,28 @@ def settle_questions(root: Path, dataset: str, answers: Mapping[str, str]) -> No
             write_questions(root, dataset, rows)
 
 
+def given_answers(root: Path, dataset: str, topics: Iterable[str]) -> dict[str, str]:
+    """What people have answered, by topic. Marking a question answered confirms its suggestion."""
+    rows = {row["id"].casefold(): row for row in read_questions(root, dataset)}
+    found = ((topic, rows.get(question_id(dataset, topic))) for topic in topics)
+    return {
+        topic: row["answer"] or row["suggested_answer"]
+        for topic, row in found
+        if row and row["status"] == "answered" and not _closed_by_us(row)
+    }
+
+
 def _worded(query: Query) -> dict[str, str]:
     wording = {column: getattr(query, column) for column in WORDING}
     return {**wording, "as_raised": f"w-{digest(*wording.values())}"}
 
 
 def _closed_by_us(row: Row) -> bool:
-    return row["status"] == "answered" and row["who"] == US
+    return row["status"] == "answered" and row["who"] == US and row["answer"].startswith((_GONE, _DECIDED))
 
 
 def _refresh(row: Row, query: Query) -> None:
-    if _closed_by_us(row) and row["answer"].startswith("No longer found"):
+    if _closed_by_us(row) and row["answer"].startswith(_GONE):
         row.update(status=query.status, answer="", who="", when="")
     if row["status"] in UNSETTLED and row["as_raised"] == f"w-{digest(*(row[part] for part in WORDING))}":
         row.update(_worded(query))
@@ -90,6 +102,5 @@ def _refresh(row: Row, query: Query) -> None:
 def _close(row: Row, answer: str) -> None:
     if row["status"] in UNSETTLED and row["answer"]:
         row["status"] = "answered"
-    elif row["status"] in UNSETTLED or _closed_by_us(row):
-        if row["answer"] != answer:
-            row.update(status="answered", answer=answer, who=US, when=date.today().isoformat())
+    elif (row["status"] in UNSETTLED or _closed_by_us(row)) and row["answer"] != answer:
+        row.update(status="answered", answer=answer, who=US, when=date.today().isoformat())

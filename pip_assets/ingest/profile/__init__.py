@@ -1,0 +1,1 @@
+"""What can be told about a delivery without showing anybody's record."""

@@ -1,0 +1,79 @@
+"""Which standard field a delivered column may be, from its name, its label and its codes."""
+
+import re
+from collections.abc import Mapping
+from typing import Literal
+
+from pip_assets.auxiliary.header import folded
+from pip_assets.ingest.dictionary import Dictionary, Field
+from pip_assets.ingest.places import safe_name
+
+Match = Literal["name", "synonym", "possible"]
+Code = int | float | str
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+# Words that point to a person or a dwelling, so that even a common value is not shown.
+_IDENTIFYING = re.compile(
+    r"[a-z]{0,5}id|id[a-z]{0,4}|ident[a-z]*|key|serial|folio|uuid|guid|names?|surname|nom|prenom|nombre|apellido|"
+    r"address|adresse|direccion|street|(?:tele)?phone|tel|mobile|email|gps|lat|latitude|lon|lng|longitude|"
+    r"dob|birth[a-z]*|naissance|nacimiento|interviewer|enumerator|supervisor|passport|ssn|nin"
+)
+_ONLY_END_IN_ID = (
+    "paid",
+    "unpaid",
+    "valid",
+    "invalid",
+    "aid",
+    "grid",
+    "liquid",
+    "solid",
+    "covid",
+    "idade",
+    "idle",
+)
+# Too plain to mean anything as one word of a longer name.
+_VAGUE = ("household", "hh", "size", "area", "year", "state", "factor", "members", "school", "ano", "menage")
+_HINTS = {
+    "welfare": r"expenditures?|consumption|income|depenses?|revenus?|ingresos?|gastos?|consumo",
+    "weight": r"(?:sampling|sample|survey|household|population)_weights?|ponderation|expansion_factor",
+    "hsize": r"(?:household|family)_size|taille_du_menage|number_of_(?:household_)?members",
+    "urban": r"urban_(?:or_)?rural|rural_(?:or_)?urban|(?:area|milieu)_(?:of|de)_residence",
+}
+_SAME_WORDS = {
+    "urban": "u urbain urbaine urbano urbana",
+    "rural": "r rurale",
+    "male": "m man men homme masculin hombre masculino varon homem",
+    "female": "f woman women femme feminin mujer femenino feminino mulher",
+    "yes": "y true oui si sim",
+    "no": "n false non nao",
+}
+_MEANING = {word: meaning for meaning, words in _SAME_WORDS.items() for word in words.split()}
+
+
+def match_field(name: str, label: str, dictionary: Dictionary) -> tuple[Field, Match] | None:
+    if field := dictionary.match(name) or dictionary.match(safe_name(name)):
+        return field, "name" if folded(name) == folded(field.name) else "synonym"
+    words = _words(name)
+    for part in ("_".join(words[-2:]), *reversed(words)):
+        if part not in _VAGUE and len(part) > 2 and (field := dictionary.match(part)):
+            return field, "possible"
+    text = safe_name(label.replace("-", " "))
+    hinted = (name for name, hint in _HINTS.items() if re.search(rf"(?:^|_)(?:{hint})(?:_|$)", text))
+    field = dictionary.match(text) or next((dictionary[name] for name in hinted), None)
+    return (field, "possible") if field else None
+
+
+def is_identifying(text: str) -> bool:
+    """Whether a column's name or label speaks of an identifier, a person's name or a place of living."""
+    return any(_IDENTIFYING.fullmatch(word) and word not in _ONLY_END_IN_ID for word in _words(text))
+
+
+def standard_code(field: Field, word: str) -> Code | None:
+    """The field's code that a delivered label means, such as 1 for `2 - Urbain`."""
+    plain = re.sub(r"^\d+[_-]+", "", safe_name(word))
+    codes: Mapping[str, Code] = {safe_name(label or str(code)): code for code, label in field.codes.items()}
+    return codes.get(plain, codes.get(_MEANING.get(plain, "")))
+
+
+def _words(text: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(text if text.isascii() else safe_name(text))]

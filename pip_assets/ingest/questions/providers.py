@@ -1,0 +1,53 @@
+"""Who gets which questions."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pip_assets.ingest.description import dataset_names, read_description
+from pip_assets.ingest.holdings import waiting_holdings
+from pip_assets.ingest.places import PROVIDERS, dataset_path, safe_name
+from pip_assets.ingest.questions.records import questions_path
+from pip_assets.ingest.registry import Row
+from pip_assets.model.errors import UsageError
+from pip_assets.model.suggestions import did_you_mean
+
+
+@dataclass(frozen=True)
+class Provider:
+    name: str
+    folder: Path
+    datasets: list[str] = field(default_factory=list)
+    holdings: list[Row] = field(default_factory=list)
+
+    @property
+    def workbook(self) -> Path:
+        return self.folder / f"{self.folder.name}-questions.xlsx"
+
+    @property
+    def email(self) -> Path:
+        return self.folder / f"{self.folder.name}-email.eml"
+
+
+def find_providers(root: Path, wanted: str | None = None) -> list[Provider]:
+    """All of them, or the one that has the name `wanted` or a dataset of that name."""
+    found: dict[str, Provider] = {}
+
+    def provider_of(dataset: str, name: str) -> Provider:
+        # Datasets of unknown providers stay apart, or one office could be sent another's questions.
+        key = safe_name(name or dataset)
+        return found.setdefault(key, Provider(name or dataset, root / PROVIDERS / key))
+
+    for dataset in dataset_names(root):
+        if dataset_path(root, dataset).exists() or questions_path(root, dataset).exists():
+            provider_of(dataset, read_description(root, dataset).provider).datasets.append(dataset)
+    for row in waiting_holdings(root):
+        provider_of(row["dataset"], row["provider"]).holdings.append(row)
+    if wanted is None:
+        return list(found.values())
+    names = {safe_name(dataset): each for each in found.values() for dataset in each.datasets} | found
+    if safe_name(wanted) not in names:
+        raise UsageError(
+            f"There is no provider or dataset named {wanted}.{did_you_mean(wanted, names)} "
+            "`pip-assets dataset status` lists them."
+        )
+    return [names[safe_name(wanted)]]
