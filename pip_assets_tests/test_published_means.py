@@ -1,22 +1,9 @@
 """The main job as a user runs it, against the means that PIP has published."""
 
-import numpy as np
-import pandas as pd
 import pytest
 
 from pip_assets_tests.support.command import command_process
-from pip_assets_tests.support.corpus import VARIED_COUNTRIES, make_corpus
-
-
-def weighted_means(root):
-    """By pip_id and reporting level, from the deflated files alone."""
-    means = {}
-    for row in command_process(root, "inventory", "pip", "--json").json:
-        table = pd.read_parquet(row["path_deflated"])
-        welfare = max(name for name in table if name.startswith("welfare_ppp_2017_"))
-        for level, records in [("national", table), *table.groupby("area", observed=True)]:
-            means[row["pip_id"], level] = np.average(records[welfare], weights=records.weight)
-    return means
+from pip_assets_tests.support.corpus import VARIED_COUNTRIES, make_corpus, published_means, weighted_means
 
 
 @pytest.mark.timeout(1800)
@@ -28,10 +15,10 @@ def test_a_run_gives_the_published_means_and_a_second_builds_nothing(shared, tmp
     first = command_process(root, "run", "--json")
     assert (first.status, first.json["outcome"]) == (0, "success")
 
-    published = pd.read_csv(root / "expected.csv").set_index(["pip_id", "reporting_level"]).survey_mean_ppp
+    published = published_means(root)
     assert len(published) > 100 if countries else len(published) == 2194
     means = weighted_means(root)
-    assert {key: means.get(key) for key in published.index} == pytest.approx(published.to_dict(), rel=1e-6)
+    assert {key: means.get(key) for key in published} == pytest.approx(published, rel=1e-6)
 
     second = command_process(root, "run", "--json")
     assert (second.status, second.json["outcome"]) == (0, "no_work")

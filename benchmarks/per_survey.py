@@ -1,0 +1,68 @@
+"""The work on large surveys, beside R's haven and data.table."""
+
+from pathlib import Path
+
+from benchmarks import surveys
+from benchmarks.agreement import agrees_with_r
+from benchmarks.bench import Bench, built, first_run, require, work_alone
+from benchmarks.figures import heading, memory, ratios, times
+from benchmarks.measuring import Cost, reading_and_hashing
+
+_BATCH = 8
+
+
+def narrow_survey(bench: Bench) -> None:
+    _one_survey(bench, rows=1_000_000, columns=20)
+
+
+def wide_survey(bench: Bench) -> None:
+    _one_survey(bench, rows=300_000, columns=150)
+
+
+def _one_survey(bench: Bench, rows: int, columns: int) -> None:
+    heading(f"One survey of {rows:,} rows and {columns} columns, from its file to the deflated one")
+    root = bench.scratch / f"survey-{columns}"
+    [file] = surveys.workspace(root, 1, rows, columns)
+    floor, theirs, ours = [], [], []
+    for _ in range(bench.repeats):
+        floor.append(reading_and_hashing([file]))
+        cost, totals = bench.r_on_survey(file)
+        theirs.append(cost)
+        ours.append(work_alone(root, tiny_workspace(bench)))
+    agrees_with_r(root, [totals])
+    times("Reading and hashing the bytes", floor)
+    times("R", theirs)
+    times("pip-assets", ours)
+    ratios("R over pip-assets", theirs, ours)
+    memory("R's peak", [cost.peak for cost in theirs])
+    memory("A worker's peak", [first_run(root, "--workers", 1).worker_peak])
+
+
+def whole_command(bench: Bench) -> None:
+    heading(f"The whole command on {_BATCH} surveys of 1,000,000 rows, with start-up and Dagster")
+    root = bench.scratch / "batch"
+    files = surveys.workspace(root, _BATCH, 1_000_000)
+    floor, theirs, one, two = [], [], [], []
+    for _ in range(bench.repeats):
+        floor.append(reading_and_hashing(files))
+        costs, totals = zip(*map(bench.r_on_survey, files), strict=True)
+        theirs.append(Cost(sum(c.cpu for c in costs), sum(c.wall for c in costs), max(c.peak for c in costs)))
+        one.append(first_run(root, "--workers", 1))
+        two.append(first_run(root, "--workers", 2))
+        require(built(one[-1])["deflate"] == built(two[-1])["deflate"] == _BATCH, "a survey was not built")
+    agrees_with_r(root, list(totals))
+    times("Reading and hashing the bytes", floor)
+    times("R's work alone", theirs)
+    times("pip-assets, one worker", one)
+    times("pip-assets, two workers", two)
+    ratios("R over one worker", theirs, one)
+    ratios("R over two workers", theirs, two)
+    ratios("One worker over two", one, two)
+    memory("R's peak", [cost.peak for cost in theirs])
+    memory("A worker's peak", [cost.worker_peak for cost in (*one, *two)])
+
+
+def tiny_workspace(bench: Bench) -> Path:
+    if not (root := bench.scratch / "tiny").exists():
+        surveys.workspace(root, 1, 100)
+    return root
