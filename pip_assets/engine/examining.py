@@ -156,9 +156,9 @@ class Examiner:
         if known and parse_survey_id(known.survey_id).version > survey.version:
             return tuple(compare_geography(survey, result.geography, None))
         # Validating the same file again must not make it its own predecessor.
-        earlier = (
-            None if known is None else known.earlier if known.raw_sha256 == raw_sha256 else known.geography
-        )
+        earlier = None
+        if known:
+            earlier = known.earlier if known.raw_sha256 == raw_sha256 else known.geography
         changes.geographies[family.name] = KnownGeography(survey_id, raw_sha256, result.geography, earlier)
         return tuple(compare_geography(survey, result.geography, earlier))
 

@@ -63,7 +63,10 @@ class Executor:
             self._checkpoint()
 
     def _collect(self, seconds: float) -> None:
-        for future in wait(self._running, seconds, FIRST_COMPLETED).done:
+        done = wait(self._running, seconds, FIRST_COMPLETED).done
+        if not done:
+            self._pools.count_workers()
+        for future in done:
             chain, job = self._running.pop(future)
             self._advance(chain, self._pools.result(future, job))
 

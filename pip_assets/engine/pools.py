@@ -2,20 +2,18 @@
 
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack
 from typing import Any, Self
 
 import psutil
 
 from pip_assets.config.settings import Settings
+from pip_assets.engine.cluster import Cluster
 from pip_assets.engine.lanes import Lanes
 from pip_assets.engine.tasks import Task, perform
-from pip_assets.model.errors import ConfigError, StoreError
 from pip_assets.model.outcomes import Problem
 
 DEFAULT_WORKER_LIMIT = 8
 _SHARE_OF_FREE_MEMORY = 0.7
-_CONNECT_SECONDS = 20
 Job = Task | Callable[[], Any]
 
 
@@ -30,18 +28,15 @@ class Pools:
         self._threads = ThreadPoolExecutor(settings.source.downloads, "fetch")
         self._executor: Executor | None = None
         self._deaths: tuple[type[BaseException], ...] = (BrokenExecutor,)
-        self._connections = ExitStack()
+        self._cluster: Cluster | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error_type: object, *_: object) -> None:
-        with self._connections:
-            if self._executor is not None and self._on_cluster:
-                self._executor.shutdown(wait=False)
-            elif self._executor is not None:
-                self._executor.shutdown(cancel_futures=error_type is not None)
-            self._threads.shutdown(cancel_futures=True)
+        if self._executor is not None:
+            self._executor.shutdown(cancel_futures=error_type is not None)
+        self._threads.shutdown(cancel_futures=True)
 
     def store_path(self, local: str) -> str:
         return (self._settings.cluster.store if self._on_cluster else None) or local
@@ -51,9 +46,17 @@ class Pools:
             return self._threads.submit(job)
         if self._executor is None:
             self._executor = self._connect() if self._on_cluster else self._start_here()
+            self.count_workers()
         return self._executor.submit(perform, job)
 
+    def count_workers(self) -> None:
+        """A cluster's workers come and go."""
+        if self._cluster:
+            self.slots = self._cluster.slots()
+
     def result(self, future: Future[Any], job: Job) -> Any:
+        if self._cluster and future.cancelled():
+            raise self._cluster.unavailable("has gone away, or cancelled our work")
         try:
             return future.result()
         except self._deaths:
@@ -72,28 +75,9 @@ class Pools:
         return Lanes(self._workers, gigabytes * 1e9 if gigabytes else free)
 
     def _connect(self) -> Executor:
-        try:
-            from distributed import Client, KilledWorker
-        except ImportError:
-            raise ConfigError(
-                "cluster.address needs Dask. Install pip-assets with its `cluster` extra."
-            ) from None
-        address = self._settings.cluster.address
-        try:
-            client = self._connections.enter_context(
-                Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-            )
-            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
-        except (OSError, ValueError) as error:
-            raise StoreError(
-                f"The Dask scheduler at {address} has no worker for us ({error}). Start the cluster, or "
-                "give --workers to work on this machine.",
-                "cluster_unavailable",
-            ) from error
-        self.slots = sum(client.nthreads().values())
-        self._deaths = (KilledWorker,)
-        executor: Executor = client.get_executor(pure=False)
-        return executor
+        self._cluster = Cluster(str(self._settings.cluster.address))
+        self._deaths = (self._cluster.death,)
+        return self._cluster
 
 
 def _one_per_core() -> int:
