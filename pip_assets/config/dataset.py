@@ -28,12 +28,13 @@ from pip_assets.config.dataset_parts import (
 from pip_assets.config.document import Document, read_document
 from pip_assets.config.loading import DATASETS_FOLDER, with_location
 from pip_assets.config.vocabulary import by_line, check_document, has_errors
-from pip_assets.formats.deliveries.options import find_column
+from pip_assets.formats.deliveries.options import find_column, name_key
 from pip_assets.model.errors import ConfigError
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import ID_EXAMPLE, WELFARE_MODULES, is_survey_id, parse_survey_id
 from pip_assets.model.suggestions import did_you_mean
 
+MAIN = "current_file"
 MICRODATA_MODULES = tuple(module for module in WELFARE_MODULES if module != "GROUP")
 
 
@@ -76,6 +77,25 @@ class Dataset(Reading):
     )
     in_release: bool = Field(False, description="Whether releases include it. It runs in full either way.")
     metadata: Metadata = Field(default_factory=Metadata, description="Describes it to a release's users.")
+
+    @property
+    def files(self) -> dict[str, tuple[str, Reading]]:
+        """The path of each delivered file and how to read it, by MAIN or the name in `tables`."""
+        return {MAIN: (self.current_file, self), **{name: (t.file, t) for name, t in self.tables.items()}}
+
+    @property
+    def all_identifiers(self) -> list[str]:
+        """With the columns of every key."""
+        keys = (name for table in self.tables.values() for name in (*table.key, *table.joins))
+        return list(dict.fromkeys((*self.identifiers, *self.key_columns, *keys)))
+
+    @property
+    def states_persons(self) -> bool:
+        """Whether the rows of `current_file` are persons."""
+        if self.row_unit:
+            return self.row_unit == "person"
+        person = name_key(self.columns["pid"].source) if "pid" in self.columns else "pid"
+        return person in map(name_key, self.key_columns) or ("pid" in self.columns and not self.tables)
 
 
 def dataset_files(root: Path) -> dict[str, Path]:

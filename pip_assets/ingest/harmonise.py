@@ -1,25 +1,28 @@
 """Turns a dataset's delivery into its standard table."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from msgspec import Struct
 
-from pip_assets.config.dataset import Dataset
+from pip_assets.config.dataset import MAIN, Dataset, locate
+from pip_assets.config.dataset_checks import OWN_KEYS
+from pip_assets.formats.deliveries.column_types import as_type, tidy
 from pip_assets.formats.deliveries.delivery import Delivery
+from pip_assets.ingest.checking import fields_of
+from pip_assets.ingest.crosswalk import out_of_bounds, require_decoded, standardise
+from pip_assets.ingest.dictionary import Dictionary
+from pip_assets.ingest.joining import Joined, Link, read_deliveries
+from pip_assets.ingest.units import Amounts, amounts
 from pip_assets.model.findings import Finding
 
-MAIN = "current_file"
+__all__ = ["MAIN", "Facts", "Harmonised", "Link", "harmonise"]
 
-
-class Link(Struct, frozen=True):
-    """How one of `tables` met the main file."""
-
-    rows: int
-    orphans: int  # Its rows that match no row of the main file. They are left out.
-    unmatched: int  # Rows of the main file that it has nothing for. They stay.
-    is_roster: bool  # Whether it has a row for each person.
+# Cleaning gives these a meaning, though the dictionary does not list them.
+_INTERPRETED = ("area", "sim", "gender", "weight_p", "weight_h", "welfare_lcu", "countrycode", "subnatid")
 
 
 class Facts(Struct, frozen=True):
@@ -32,6 +35,7 @@ class Facts(Struct, frozen=True):
     unmapped: dict[str, int] = {}  # By field: values that the crosswalk does not list, now missing.
     dropped: dict[str, int] = {}  # By field: values deleted under `drop_out_of_bounds`.
     findings: tuple[Finding, ...] = ()  # The same for people, with the readers' notes.
+    columns: tuple[str, ...] = ()  # Of the standard table.
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,126 @@ class Harmonised:
     deliveries: dict[str, Delivery]
 
 
-def harmonise(root: Path, dataset: Dataset) -> Harmonised:
+def harmonise(root: Path, dataset: Dataset, dictionary: Dictionary | None = None) -> Harmonised:
     """Reads the delivery and writes nothing. Raises DeliveryError, whose message quotes no record."""
-    raise NotImplementedError
+    dictionary = dictionary or fields_of(root, dataset)
+    deliveries = read_deliveries(root, dataset)
+    dropped: dict[str, int] = {}
+    drops = dataset.rules.drop_out_of_bounds
+    joined = Joined(dataset, _within_rules(dataset, deliveries, dropped) if drops else deliveries)
+
+    converted = amounts(dataset, joined)
+    columns = {"welfare": pa.array(converted.welfare), "weight": pa.array(converted.weight)}
+    if converted.size is not None:
+        columns["hsize"] = pa.array(converted.size)
+    columns = {name: tidy(values) for name, values in columns.items()}
+    unmapped = {}
+    for name, step in sorted(dataset.columns.items()):
+        source = joined.column(step.source, f"columns.{name}")
+        values, unmapped[name] = standardise(source, dictionary[name], step)
+        columns[name] = joined.spread(source, values)
+    for name, values in columns.items() if drops else ():
+        rule = None if _delivered_rule(dataset, deliveries, name) else dataset.column_rules.get(name)
+        columns[name] = _dropping(values, out_of_bounds(values, dictionary[name], rule), name, dropped)
+    columns |= _identifiers(dataset, joined, dictionary)
+
+    unmapped = {name: count for name, count in unmapped.items() if count}
+    findings = (
+        *_about_files(dataset, deliveries),
+        *_about_links(joined, converted),
+        *_about_values(columns, unmapped, dropped),
+    )
+    row_unit = "person" if joined.roster or dataset.states_persons else "household"
+    rows = deliveries[MAIN].table.num_rows
+    facts = Facts(rows, len(joined), row_unit, joined.links, unmapped, dropped, findings, tuple(columns))
+    return Harmonised(pa.table(columns), facts, deliveries)
+
+
+def _delivered_rule(dataset: Dataset, deliveries: dict[str, Delivery], name: str) -> tuple[str, str] | None:
+    """The file and column that a rule is about, unless it is about a standard field."""
+    if name in dataset.columns:
+        return None
+    return locate(name, {file: delivery.table.column_names for file, delivery in deliveries.items()})
+
+
+def _within_rules(
+    dataset: Dataset, deliveries: dict[str, Delivery], dropped: dict[str, int]
+) -> dict[str, Delivery]:
+    result = dict(deliveries)
+    for name, rule in dataset.column_rules.items():
+        if found := _delivered_rule(dataset, deliveries, name):
+            delivery, column = result[found[0]], found[1]
+            values = delivery.table[column].combine_chunks()
+            if rule.min is not None or rule.max is not None:
+                values = as_type(values, "number", delivery.numerals, f"{delivery.name}, column {column}")
+            values = _dropping(values, out_of_bounds(values, None, rule), name, dropped)
+            table = delivery.table.set_column(delivery.table.column_names.index(column), column, values)
+            result[found[0]] = replace(delivery, table=table)
+    return result
+
+
+def _dropping(values: pa.Array, outside: pa.Array, name: str, dropped: dict[str, int]) -> pa.Array:
+    if count := pc.sum(outside).as_py():
+        dropped[name] = dropped.get(name, 0) + count
+    return pc.if_else(outside, None, values)
+
+
+def _identifiers(dataset: Dataset, joined: Joined, dictionary: Dictionary) -> dict[str, pa.Array]:
+    """In lower case, so that a format that knows only capitals gives the same table."""
+    columns = {}
+    for identifier in dataset.all_identifiers:
+        source = joined.column(identifier, "An identifier or key")
+        require_decoded(source)
+        name = source.name.lower()
+        if name in dataset.columns and joined.find(dataset.columns[name].source) == source:
+            continue
+        is_taken = name in dictionary and (dictionary[name].type != "id" or name in dataset.columns)
+        name = f"provider_{name}" if is_taken or name in (*OWN_KEYS, *_INTERPRETED) else name
+        columns[name] = joined.spread(source)
+    return dict(sorted(columns.items()))
+
+
+def _about_files(dataset: Dataset, deliveries: dict[str, Delivery]) -> Iterator[Finding]:
+    for delivery in deliveries.values():
+        yield from (Finding("warning", "rows_passed_over", f"{delivery.name}: {n}") for n in delivery.notes)
+    files = {file: delivery.columns for file, delivery in deliveries.items()}
+    if absent := [name for name in dataset.expected_columns if not locate(name, files)]:
+        message = f"The delivery lacks {', '.join(absent)}, listed in expected_columns. Ask the provider."
+        yield Finding("warning", "column_absent", message, key="expected_columns")
+    if dataset.weight is None:
+        yield Finding(
+            "warning", "no_weight", "No weight is named, so every person counts once.", key="weight"
+        )
+
+
+def _about_links(joined: Joined, converted: Amounts) -> Iterator[Finding]:
+    for name, link in joined.links.items():
+        if link.orphans:
+            message = (
+                f"{name}: {link.orphans:,} of {link.rows:,} rows match no row of {MAIN}, and are left out."
+            )
+            yield Finding("warning", "orphans", message, count=link.orphans, key=name)
+        if link.unmatched:
+            message = f"{name} has nothing for {link.unmatched:,} of the rows of {MAIN}, which stay."
+            yield Finding("warning", "unmatched", message, count=link.unmatched, key=name)
+    if count := converted.roster_differs:
+        message = (
+            f"household_size differs from the roster in {count:,} of the households. It is the one used."
+        )
+        yield Finding("warning", "roster_differs", message, count=count, key="hsize")
+
+
+def _about_values(
+    columns: dict[str, pa.Array], unmapped: dict[str, int], dropped: dict[str, int]
+) -> Iterator[Finding]:
+    for name, count in unmapped.items():
+        message = f"columns.{name}.values does not list {count:,} of the delivered values, now missing."
+        yield Finding("warning", "unmapped_values", message, count=count, key=name)
+    for name, count in dropped.items():
+        message = f"{name}: drop_out_of_bounds deleted {count:,} of its values."
+        yield Finding("warning", "values_dropped", message, count=count, key=name)
+    if count := pc.sum(pc.or_(columns["welfare"].is_null(), columns["weight"].is_null())).as_py():
+        message = (
+            f"Welfare, weight or household size is missing in {count:,} of the rows. Cleaning drops those."
+        )
+        yield Finding("warning", "rows_without_amounts", message, count=count, key="welfare")

@@ -1,0 +1,176 @@
+"""Reads a dataset's files and lines up their rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from pip_assets.config.dataset import MAIN, Dataset, delivery_path, locate
+from pip_assets.config.dataset_parts import Table
+from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError
+from pip_assets.formats.deliveries.options import find_column
+from pip_assets.formats.deliveries.read import read_delivery
+from pip_assets.model.suggestions import did_you_mean
+
+ID_FIELDS = ("hhid", "pid", "psu", "strata")
+NONE = -1  # In place of a row's index, or of a key with a part missing.
+Indices = NDArray[np.int64]
+
+
+class Link(Struct, frozen=True):
+    """How one of `tables` met the main file."""
+
+    rows: int
+    orphans: int  # Its rows that match no row of the main file. They are left out.
+    unmatched: int  # Rows of the main file that it has nothing for. They stay.
+    is_roster: bool  # Whether it has a row for each person.
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column as delivered."""
+
+    file: str  # MAIN, or the name in `tables`.
+    name: str
+    delivery: Delivery
+
+    @property
+    def values(self) -> pa.Array:
+        return self.delivery.table[self.name].combine_chunks()
+
+    def __str__(self) -> str:
+        return f"{self.delivery.name}, column {self.name}"
+
+
+def read_deliveries(root: Path, dataset: Dataset) -> dict[str, Delivery]:
+    """Every column that the dataset file names, by MAIN or the name in `tables`."""
+    sources = {name: step.source for name, step in dataset.columns.items()}
+    identifiers = [*dataset.all_identifiers, *(sources[name] for name in ID_FIELDS if name in sources)]
+    amounts = [dataset.welfare.column, dataset.weight and dataset.weight.column, dataset.household_size]
+    used = [*identifiers, *sources.values(), *filter(None, amounts)]
+    named = [*used, *dataset.expected_columns, *dataset.column_rules, *dataset.column_types]
+    deliveries = {}
+    for file, (path, reading) in dataset.files.items():
+
+        def within(names: Sequence[str], prefix: str = f"{file}.") -> list[str]:
+            return [name.removeprefix(prefix) for name in names]
+
+        types = {**dataset.column_types, **reading.column_types}
+        options = replace(
+            reading.read_options(),
+            types=dict(zip(within(list(types)), types.values(), strict=True)),
+            columns=within([*named, *types]),
+            expected=within(used),
+            identifiers=within(identifiers),
+        )
+        deliveries[file] = read_delivery(delivery_path(root, path), options)
+    return deliveries
+
+
+class Joined:
+    """For each row of the result, the row of each file that it takes."""
+
+    def __init__(self, dataset: Dataset, deliveries: dict[str, Delivery]) -> None:
+        self._deliveries = deliveries
+        self.rows: dict[str, Indices] = {MAIN: np.arange(deliveries[MAIN].table.num_rows)}
+        self.links: dict[str, Link] = {}
+        self.roster: str | None = None
+        if not len(self):
+            self.column(dataset.welfare.column, "welfare.column", list(deliveries))
+            raise DeliveryError(f"{deliveries[MAIN].name} has no records. Ask for the file again.", "no_rows")
+        for name, table in dataset.tables.items():
+            self._join(name, table, dataset.states_persons)
+
+    def __len__(self) -> int:
+        return len(self.rows[MAIN])
+
+    def find(self, name: str, files: Sequence[str] = ()) -> Column | None:
+        found = locate(name, {f: self._deliveries[f].table.column_names for f in files or self.rows})
+        return Column(*found, self._deliveries[found[0]]) if found else None
+
+    def column(self, name: str, setting: str, files: Sequence[str] = ()) -> Column:
+        if found := self.find(name, files):
+            return found
+        deliveries = [self._deliveries[file] for file in files or self.rows]
+        known = [column for delivery in deliveries for column in delivery.columns]
+        hint = did_you_mean(name, known) or " Check the name, and that the file has a header."
+        if any("\ufffd" in column for column in known):
+            hint += " The file is not UTF-8; set `encoding`, such as windows-1252."
+        raise DeliveryError(
+            f"{setting} names {name}, which is not a column of {' or '.join(d.name for d in deliveries)}.{hint}",
+            "missing_column",
+        )
+
+    def spread(self, column: Column, values: pa.Array | None = None) -> pa.Array:
+        """A column's values, or those made from them, for each row of the result."""
+        rows = self.rows[column.file]
+        return (column.values if values is None else values).take(pa.array(rows, mask=rows == NONE))
+
+    def _join(self, name: str, table: Table, main_is_persons: bool) -> None:
+        further = [part for part in table.key if not find_column(part, table.joins)]
+        on = list(table.joins)
+        if further and (self.roster or main_is_persons):
+            on += further  # A second table of persons.
+        ours, theirs = self._keys(name, on)
+        distinct, first, counts = np.unique(theirs, return_index=True, return_counts=True)
+        repeats = int((counts[distinct != NONE] - 1).sum())
+        is_roster = not (self.roster or main_is_persons) and bool(further or (repeats and not table.key))
+        if repeats and not is_roster:
+            raise self._repeated(name, on, repeats)
+        if is_roster and (repeats := _repeats(ours)):
+            raise self._repeated(MAIN, on, repeats)
+        matched = (ours != NONE) & np.isin(ours, distinct)
+        if not matched.any():
+            raise DeliveryError(
+                f"No row of {self._deliveries[name].name} matches a row of {self._deliveries[MAIN].name} on "
+                f"{', '.join(on)}. Check tables.{name}.joins.",
+                "no_match",
+            )
+        orphans = int(np.count_nonzero((theirs == NONE) | ~np.isin(theirs, ours)))
+        self.links[name] = Link(len(theirs), orphans, int(np.count_nonzero(~matched)), is_roster)
+        place = np.searchsorted(distinct, ours).clip(max=len(distinct) - 1)
+        if not is_roster:
+            self.rows[name] = np.where(matched, first[place], NONE)
+            return
+        members = np.where(matched, counts[place], 1)
+        within = np.arange(members.sum()) - np.repeat(np.cumsum(members) - members, members)
+        starts = np.repeat((np.cumsum(counts) - counts)[place], members)
+        self.rows = {file: np.repeat(rows, members) for file, rows in self.rows.items()}
+        persons = np.argsort(theirs, kind="stable")[starts + within]
+        self.rows[name] = np.where(np.repeat(matched, members), persons, NONE)
+        self.roster = name
+
+    def _keys(self, name: str, on: Sequence[str]) -> tuple[Indices, Indices]:
+        parts = []
+        for part in on:
+            ours = self.spread(self.column(part, f"tables.{name}.joins"))
+            theirs = self.column(part, f"tables.{name}", [name]).values
+            texts = [ours.cast(pa.string()), theirs.cast(pa.string())]
+            if ours.type != theirs.type:  # A spreadsheet has made 7 of 007 in one file.
+                texts = [pc.replace_substring_regex(text, r"^0+(\d+)$", r"\1") for text in texts]
+            parts.append(pa.concat_arrays(texts))
+        codes = key_codes(parts)
+        return codes[: len(self)], codes[len(self) :]
+
+    def _repeated(self, file: str, on: Sequence[str], repeats: int) -> DeliveryError:
+        return DeliveryError(
+            f"{self._deliveries[file].name} repeats a value of {', '.join(on)} in {repeats:,} rows, so the "
+            "files cannot be joined. Remove the repeats, or name every column of the key in `joins` and `key`.",
+            "duplicate_key",
+        )
+
+
+def key_codes(parts: Sequence[pa.Array]) -> Indices:
+    """A number for each distinct combination."""
+    text = pc.binary_join_element_wise(*(part.cast(pa.string()) for part in parts), "\x1f")
+    return np.asarray(text.dictionary_encode().indices.fill_null(NONE), np.int64)
+
+
+def _repeats(codes: Indices) -> int:
+    present = codes[codes != NONE]
+    return len(present) - len(np.unique(present))
