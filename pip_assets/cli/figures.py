@@ -1,5 +1,233 @@
 """Commands for estimates and their changes."""
 
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from pip_assets.cli.options import FAILED, PARTIAL, Json, ShowAll, project, workspace
+from pip_assets.cli.printing import console, counted, print_findings, print_json, print_table, say
+from pip_assets.model.errors import UsageError
+
+if TYPE_CHECKING:
+    from pip_assets.estimates.question import Estimate, Question
+    from pip_assets.review.changes import Diff
+
 app = typer.Typer()
+
+Countries = Annotated[list[str] | None, typer.Option(metavar="ISO3,...", help="Only these countries.")]
+Lines = Annotated[
+    list[float] | None,
+    typer.Option("--line", metavar="X", help="A poverty line in PPP dollars a day. Repeat it for several."),
+]
+PppYear = Annotated[int | None, typer.Option(metavar="YEAR", help="By default the configured one.")]
+Measures = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME,...", help="Columns of `estimates` to compare; by default the main seven."),
+]
+Threshold = Annotated[
+    float | None,
+    typer.Option(metavar="X", help="Hide smaller moves: relative for amounts, absolute for shares."),
+]
+
+
+@app.command()
+def estimates(
+    ctx: typer.Context,
+    pip_ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[PIP_ID]...", help="Outputs or surveys; by default all.")
+    ] = None,
+    surveys: Annotated[list[str] | None, typer.Option(hidden=True)] = None,  # As `run` takes them.
+    countries: Countries = None,
+    years: Annotated[
+        list[str] | None, typer.Option(metavar="YEAR,...", help="Reporting years, such as 2005,2010-2015.")
+    ] = None,
+    line: Lines = None,
+    line_lcu: Annotated[
+        list[float] | None, typer.Option(metavar="X", help="A line in local currency per person per year.")
+    ] = None,
+    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Break down by a clean column.")] = None,
+    ppp_year: PppYear = None,
+    floor: Annotated[
+        bool | None, typer.Option("--floor/--no-floor", help="Raise welfare to PIP's daily floor.")
+    ] = None,
+    preferred: Annotated[bool, typer.Option("--preferred", help="One module for each survey.")] = False,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write .csv, .dta or .parquet.")] = None,
+    csv: Annotated[bool, typer.Option("--csv", help="Print CSV and nothing else.")] = False,
+    show_all: ShowAll = False,
+    json: Json = False,
+) -> None:
+    """Poverty and inequality in each survey's own year, by reporting level and poverty line."""
+    from pip_assets.review.current_estimates import current_estimates, question_of
+
+    if csv and json:
+        raise UsageError("--csv and --json each take the whole output. Give one.")
+    if out and out.suffix.lower() not in (".csv", ".dta", ".parquet"):
+        raise UsageError(f"--out: {out.name} should end in .csv, .dta or .parquet.")
+    opened, named = project(ctx), [*(pip_ids or ()), *(surveys or ())]
+    question = question_of(opened.settings, ppp_year, line, line_lcu, floor, by)
+    with _progress_bar("estimates") as progress:
+        result = current_estimates(opened, question, named or None, countries, years, preferred, progress)
+    if out:
+        _write(result.rows, out)
+    if json:
+        print_json(result.rows)
+    elif csv:
+        _print_csv(result.rows)
+    elif out:
+        say(f"Wrote {counted(len(result.rows), 'row')} to {out}.")
+    else:
+        _print_estimates(result.rows, question, show_all)
+    print_findings(result.findings, stderr=True)
+    if any(finding.severity == "error" for finding in result.findings):
+        raise typer.Exit(PARTIAL if result.rows else FAILED)
+
+
+@app.command()
+def explain(
+    ctx: typer.Context,
+    pip_id: Annotated[str, typer.Argument(help="An output, as `inventory pip` lists it.")],
+    ppp_year: PppYear = None,
+    json: Json = False,
+) -> None:
+    """Trace a PPP mean from its raw file: the rows dropped, each factor, and the table row it came from."""
+    from pip_assets.cli.explanation_summary import print_explanation
+
+    (print_json if json else print_explanation)(workspace(ctx).explain(pip_id, ppp_year=ppp_year))
+
+
+@app.command()
+def versions(ctx: typer.Context, show_all: ShowAll = False, json: Json = False) -> None:
+    """List the versions that runs have left, for `diff` to compare."""
+    found = workspace(ctx).versions()
+    if json:
+        return print_json(found)
+    if not found:
+        return say("No run has built an output yet. Start one with `pip-assets run`.")
+    rows = [(str(v.version), v.ended_at, v.user, v.deflated, v.retired, v.failed) for v in found]
+    return print_table(("version", "ended", "by", "deflated", "retired", "failed"), rows, show_all=show_all)
+
+
+@app.command()
+def diff(
+    ctx: typer.Context,
+    old: Annotated[str, typer.Argument(help="A release, a version's number, or previous.")] = "previous",
+    new: Annotated[str, typer.Argument(help="The same, or current.")] = "current",
+    countries: Countries = None,
+    line: Lines = None,
+    measures: Measures = None,
+    threshold: Threshold = None,
+    ppp_year: PppYear = None,
+    show_all: ShowAll = False,
+    json: Json = False,
+) -> None:
+    """Show which figures changed, and how much of each change is due to each input."""
+    with _progress_bar("diff") as progress:
+        result = workspace(ctx).diff(
+            old,
+            new,
+            countries=countries,
+            lines=line,
+            measures=measures,
+            threshold=threshold,
+            ppp_year=ppp_year,
+            progress=progress,
+        )
+    _conclude(result, show_all, json)
+
+
+@app.command()
+def what_if(
+    ctx: typer.Context,
+    auxiliary: Annotated[
+        Path, typer.Option(metavar="DIR", help="Candidate tables, which replace those of the same name.")
+    ],
+    countries: Countries = None,
+    line: Lines = None,
+    measures: Measures = None,
+    threshold: Threshold = None,
+    ppp_year: PppYear = None,
+    show_all: ShowAll = False,
+    json: Json = False,
+) -> None:
+    """Show what candidate tables would change, before adopting them. Nothing is written."""
+    with _progress_bar("what-if") as progress:
+        result = workspace(ctx).what_if(
+            auxiliary,
+            countries=countries,
+            lines=line,
+            measures=measures,
+            threshold=threshold,
+            ppp_year=ppp_year,
+            progress=progress,
+        )
+    _conclude(result, show_all, json)
+
+
+def _conclude(result: "Diff", show_all: bool, json: bool) -> None:
+    from pip_assets.cli.diff_summary import print_diff
+
+    if json:
+        print_json(result)
+    else:
+        print_diff(result, show_all)
+    if any(finding.severity == "error" for finding in result.findings):
+        raise typer.Exit(PARTIAL)
+
+
+@contextmanager
+def _progress_bar(title: str) -> Iterator[Callable[[int, int], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.progress import Progress
+
+    with Progress(console=console(stderr=True), transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _write(rows: "list[Estimate]", path: Path) -> None:
+    from pip_assets.formats.export import write_table
+    from pip_assets.review.current_estimates import estimates_table
+
+    format = path.suffix.lower().removeprefix(".")
+    write_table(estimates_table(rows).to_arrow(), path.expanduser(), format)  # type: ignore[arg-type]
+
+
+def _print_csv(rows: "list[Estimate]") -> None:
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as folder:
+        _write(rows, path := Path(folder, "estimates.csv"))
+        sys.stdout.buffer.write(path.read_bytes())
+        sys.stdout.buffer.flush()
+
+
+def _print_estimates(rows: "list[Estimate]", question: "Question", show_all: bool) -> None:
+    from pip_assets.cli.diff_summary import figure, line_name, print_figures
+
+    if not rows:
+        return say("No output matches. `pip-assets run` builds them, and `inventory pip` lists them.")
+    measures = {"mean": "mean_ppp", "median": "median_ppp", "gini": "gini", "poor": "headcount"}
+    measures |= {"gap": "poverty_gap", "population": "population"}
+    cells: dict[str, list[str]] = {
+        "pip_id": [row.pip_id + ("" if row.preferred else "*") for row in rows],
+        "level": [row.reporting_level for row in rows],
+    }
+    if rows[0].by:
+        cells[f"by {rows[0].by}"] = [row.group or "(missing)" for row in rows]
+    if len(question.lines) > 1:
+        cells["line"] = [line_name(row.poverty_line, row.line_unit) for row in rows]
+    cells |= {title: [figure(name, getattr(row, name)) for row in rows] for title, name in measures.items()}
+    print_figures(list(cells), list(zip(*cells.values(), strict=True)), len(cells) - len(measures), show_all)
+    lines = " or ".join(line_name(line.amount, line.unit) for line in question.lines)
+    others = "" if all(row.preferred for row in rows) else " * is not the survey's preferred module."
+    return say(
+        f"\n{question.ppp_year} PPP dollars per person per day; poor is below {lines}.{others}\n"
+        f"{counted(len(rows), 'row')}. --json and --csv add deciles, MLD, Theil and severity.",
+        "dim",
+    )

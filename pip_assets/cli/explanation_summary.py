@@ -1,0 +1,55 @@
+"""An explanation for people."""
+
+from pathlib import Path
+
+from pip_assets.cli.printing import counted, print_findings, print_table, say
+from pip_assets.review.explain import Cell, Chain, Explanation
+
+_SIGNS = {"multiply": "x", "divide": "/"}
+
+
+def print_explanation(story: Explanation) -> None:
+    framework = story.framework
+    say(story.pip_id, "bold")
+    say(f"File       {story.survey_id}.dta, {story.validation}, SHA-256 {story.raw_sha256[:12]}")
+    say(
+        f"Framework  {framework.welfare_type}, {framework.coverage} coverage, survey year "
+        f"{framework.survey_year:g}, reporting year {framework.reporting_year}"
+        f"{_aside(story.framework_source)}"
+    )
+    say(f"Rows       {story.rows_read:,} read ({story.distribution_type}), weighted by {story.weight_column}")
+    for drop in story.dropped:
+        say(f"           {drop.rows:,} dropped for {drop.reason}, with {drop.weight_share:.2%} of the weight")
+    say(f"           {counted(story.rows, 'row')} kept")
+    for chain in story.chains:
+        _print_chain(chain)
+    areas = ", the areas together" if len(story.chains) > 1 else ""
+    say(f"\nMean{areas}: ${story.mean_ppp:,.6f} per person per day ({story.ppp_version})", "bold")
+    print_findings(story.findings)
+
+
+def _print_chain(chain: Chain) -> None:
+    people = "no population on record" if chain.population is None else f"{chain.population:,.0f} people"
+    scaled = "" if chain.weight_factor is None else f"; weights x {chain.weight_factor:.6g}"
+    say(f"\n{chain.area.capitalize()}: {people}{_aside(chain.population_source)}{scaled}", "bold")
+    rows = [
+        (
+            step.name,
+            "" if step.factor is None else f"{_SIGNS[step.operation]} {step.factor:.10g}",
+            step.mean,
+            step.unit,
+            _place(step.source),
+        )
+        for step in chain.steps
+    ]
+    print_table(("step", "factor", "mean", "unit", "from"), rows)
+
+
+def _place(cell: Cell | None) -> str:
+    if cell is None:
+        return ""
+    return f"{Path(cell.file).name}, row {cell.row}" + (f", {cell.column}" if cell.column else "")
+
+
+def _aside(cell: Cell | None) -> str:
+    return f" ({_place(cell)})" if cell else ""

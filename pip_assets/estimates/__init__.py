@@ -1,0 +1,1 @@
+"""Poverty and inequality figures from arrays. No file or network access."""

@@ -1,0 +1,113 @@
+"""The statistics of grouped data, from the Lorenz curves that fit them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from pip_assets.estimates.distribution import TENTHS, Distribution, Floats, Statistics, decile_shares
+from pip_assets.estimates.lorenz import Curve, fit_curves
+from pip_assets.estimates.question import POVERTY
+
+POOLED_QUANTILES = 100_000
+_BISECTIONS = 52
+# Closer together towards both ends, where a Lorenz curve bends most.
+_EDGES = (1 - np.cos(np.linspace(0, np.pi, 4001))) / 2
+_WIDTHS, _MIDDLES = np.diff(_EDGES), (_EDGES[1:] + _EDGES[:-1]) / 2
+_THOUSANDTHS = np.arange(1000) / 1000
+_quietly = np.errstate(all="ignore")
+
+
+class Groups:
+    """One area's cumulative shares of people and of welfare, ending at (1, 1). Welfare is over the mean."""
+
+    @_quietly
+    def __init__(self, p: Floats, lorenz: Floats) -> None:
+        self._p, lorenz = p[:-1], lorenz[:-1]
+        fitted = fit_curves(self._p, lorenz)
+        valid = [curve for curve in fitted if curve.is_valid()]
+        # A curve that fails far from the line still tells the share below it, and PIP uses it so.
+        self._curves = valid or fitted
+        self._errors = [np.cumsum((curve.share(self._p) - lorenz) ** 2) for curve in self._curves]
+        self.best = valid[int(np.argmin([errors[-1] for errors in self._errors]))] if valid else None
+
+    @_quietly
+    def median(self) -> float:
+        return float(self.best.slope(np.array(0.5))) if self.best else np.nan
+
+    @_quietly
+    def inequality(self) -> Statistics:
+        if self.best is None:
+            return {}
+        return {
+            "gini": 1 - 2 * float((self.best.share(_MIDDLES) * _WIDTHS).sum()),
+            "mld": _mean_log_deviation(self.best),
+            "theil": Distribution(self.quantiles(_EDGES), _WIDTHS).inequality().get("theil", np.nan),
+            **decile_shares(self.best.share(TENTHS)),
+        }
+
+    @_quietly
+    def quantiles(self, edges: Floats) -> Floats:
+        """The mean welfare between each two ranks. A beta curve dips below zero at its very start."""
+        assert self.best is not None
+        return np.maximum(np.diff(self.best.share(edges)) / np.diff(edges), 0)
+
+    @_quietly
+    def poverty(self, lines: Sequence[float]) -> list[Statistics]:
+        if not self._curves:
+            return [{} for _ in lines]
+        chosen, headcounts = self._solve(np.r_[lines, self._turning_lines])
+        results = []
+        for line, choice, headcount in zip(lines, chosen, headcounts, strict=False):
+            gap, severity = _depth(self._curves[choice], headcount, line)
+            # Where the choice passes to the other curve, the headcount would step back. It waits instead.
+            reached = headcounts[len(lines) :][self._turning_lines < line].max(initial=headcount)
+            results.append(dict(zip(POVERTY, (float(reached), gap, severity), strict=True)))
+        return results
+
+    @cached_property
+    def _turning_lines(self) -> Floats:
+        """Just under each line at which the choice of curve can change."""
+        if len(self._curves) < 2:
+            return np.empty(0)
+        return np.concatenate([curve.slope(self._p) for curve in self._curves]) * (1 - 1e-12)
+
+    def _solve(self, lines: Floats) -> tuple[list[int], Floats]:
+        """Each line's curve and headcount, by the error up to the first point at or beyond the headcount."""
+        headcounts = np.array([_rank_of(curve, lines) for curve in self._curves])
+        points = np.searchsorted(self._p, headcounts).clip(max=len(self._p) - 1)
+        chosen = np.argmin([errors[at] for errors, at in zip(self._errors, points, strict=True)], axis=0)
+        return chosen.tolist(), headcounts[chosen, np.arange(len(lines))]
+
+
+def pooled(areas: Sequence[Groups], means: Sequence[float], people: Sequence[float]) -> Distribution | None:
+    """The areas as one distribution. None unless each has a valid curve."""
+    if not all(area.best for area in areas):
+        return None
+    edges = np.linspace(0, 1, POOLED_QUANTILES + 1)
+    welfare = [area.quantiles(edges) * mean for area, mean in zip(areas, means, strict=True)]
+    return Distribution(np.concatenate(welfare), np.repeat(np.array(people, np.float64), POOLED_QUANTILES))
+
+
+def _rank_of(curve: Curve, lines: Floats) -> Floats:
+    """Where the slope reaches each line. Bisection never gives a higher line a lower rank."""
+    rank, step = np.zeros(len(lines)), 1.0
+    for _ in range(_BISECTIONS):
+        step /= 2
+        rank += step * (curve.slope(rank + step) < lines)
+    return np.where(rank + step == 1, 1.0, rank)
+
+
+def _depth(curve: Curve, headcount: float, line: float) -> tuple[float, float]:
+    if not headcount:
+        return 0.0, 0.0
+    gap = float(np.clip(headcount - curve.share(np.array(headcount)) / line, 0, headcount))
+    severity = headcount * np.nansum((1 - curve.slope(_MIDDLES * headcount) / line) ** 2 * _WIDTHS)
+    return gap, min(float(severity), gap)
+
+
+def _mean_log_deviation(curve: Curve) -> float:
+    """By PIP's sum, so that the two agree: trapezoids a thousandth wide, up to rank 0.999."""
+    logs = np.log(curve.slope(_THOUSANDTHS))
+    first = np.log(curve.slope(np.array([0.0005])))
+    return -float(np.nansum(np.r_[first, (logs[1:] + logs[:-1]) / 2])) / 1000

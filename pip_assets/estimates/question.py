@@ -1,0 +1,113 @@
+"""What is asked of a survey, and the rows that answer it. This module imports no array library."""
+
+import math
+from collections.abc import Iterable
+from numbers import Real
+from typing import Literal
+
+from msgspec import Struct
+
+from pip_assets.model.errors import UsageError
+
+INTERNATIONAL_LINES = {2005: 1.25, 2011: 1.90, 2017: 2.15, 2021: 3.00}
+FLOORS = {2011: 0.22, 2017: 0.25, 2021: 0.28}
+MAX_LINES = 100
+
+DECILES = tuple(f"decile{k}" for k in range(1, 11))
+AMOUNTS = ("population", "mean_lcu", "mean_ppp", "median_ppp")
+INEQUALITY = ("gini", "mld", "theil", *DECILES)
+POVERTY = ("headcount", "poverty_gap", "poverty_severity")
+MEASURES = (*AMOUNTS, *INEQUALITY, *POVERTY)
+
+LineUnit = Literal["ppp_per_day", "lcu_per_year"]
+
+
+class Line(Struct, frozen=True):
+    amount: float
+    unit: LineUnit = "ppp_per_day"
+
+
+class Question(Struct, frozen=True):
+    """Everything besides a survey's own data that its figures depend on. `ask` makes a checked one."""
+
+    ppp_year: int
+    lines: tuple[Line, ...]
+    floor: float = 0.0  # PPP dollars a day.
+    by: str | None = None
+    min_group_rows: int = 1
+
+
+class Estimate(Struct, frozen=True, kw_only=True, gc=False):
+    """One output at one reporting level and poverty line. Money is per person per day; None is unknown."""
+
+    pip_id: str = ""
+    survey_id: str = ""
+    country_code: str = ""
+    reporting_year: int = 0
+    survey_year: float = 0.0
+    welfare_type: str = ""
+    reporting_level: str
+    preferred: bool = True
+    by: str | None = None
+    group: str | None = None  # The value of `by`; None for the records that lack one.
+    ppp_version: str = ""
+    observations: int
+    population: float | None = None
+    mean_lcu: float | None = None
+    mean_ppp: float | None = None
+    median_ppp: float | None = None
+    gini: float | None = None
+    mld: float | None = None
+    theil: float | None = None
+    poverty_line: float
+    line_unit: LineUnit
+    headcount: float | None = None
+    poverty_gap: float | None = None
+    poverty_severity: float | None = None
+    # Each tenth's share of all welfare, poorest first.
+    decile1: float | None = None
+    decile2: float | None = None
+    decile3: float | None = None
+    decile4: float | None = None
+    decile5: float | None = None
+    decile6: float | None = None
+    decile7: float | None = None
+    decile8: float | None = None
+    decile9: float | None = None
+    decile10: float | None = None
+    note: str | None = None  # Why figures are blank or need care.
+
+
+def ask(
+    ppp_year: int,
+    lines: Iterable[float] = (),
+    lines_lcu: Iterable[float] = (),
+    *,
+    floor: bool = False,
+    by: str | None = None,
+    min_group_rows: int = 1,
+) -> Question:
+    """`lines` are PPP dollars a day and `lines_lcu` local currency a year. With neither, PIP's line."""
+    wanted = [
+        *(Line(_amount(line, "--line")) for line in lines),
+        *(Line(_amount(line, "--line-lcu"), "lcu_per_year") for line in lines_lcu),
+    ]
+    if not wanted and ppp_year not in INTERNATIONAL_LINES:
+        raise UsageError(f"No international poverty line is known for {ppp_year} PPPs. Give one with --line.")
+    if len(wanted) > MAX_LINES:
+        raise UsageError(f"{len(wanted):,} poverty lines were given. Ask for up to {MAX_LINES} at a time.")
+    if floor and ppp_year not in FLOORS:
+        raise UsageError(f"No floor on welfare is known for {ppp_year} PPPs. Turn the floor off.")
+    return Question(
+        ppp_year,
+        tuple(dict.fromkeys(wanted)) or (Line(INTERNATIONAL_LINES[ppp_year]),),
+        FLOORS[ppp_year] if floor else 0.0,
+        by,
+        min_group_rows if by else 1,
+    )
+
+
+def _amount(line: object, option: str) -> float:
+    if isinstance(line, bool) or not isinstance(line, Real) or not 0 < float(line) < math.inf:
+        raise UsageError(f"{option} should be a number above 0, not {line!r}.")
+    return float(line)

@@ -1,0 +1,53 @@
+"""One output's records as arrays."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pip_assets.estimates.distribution import Floats
+
+Rows = NDArray[np.intp] | slice
+
+
+class Classes(NamedTuple):
+    """A column's distinct values in order, with None last, and each row's place among them."""
+
+    names: list[str | None]
+    of_row: NDArray[np.int32]
+
+    def split(self) -> Iterator[tuple[str | None, Rows]]:
+        """The rows of each value that occurs, in their own order."""
+        counts = np.bincount(self.of_row, minlength=len(self.names))
+        parts = np.split(np.argsort(self.of_row, kind="stable"), np.cumsum(counts)[:-1])
+        return ((name, rows) for name, rows in zip(self.names, parts, strict=True) if len(rows))
+
+
+class Sample(NamedTuple):
+    """Welfare is per person per day. Only grouped data have the Lorenz columns."""
+
+    welfare_lcu: Floats
+    welfare_ppp: Floats
+    weight: Floats
+    areas: Classes | None = None
+    draws: Classes | None = None  # Of an imputed survey.
+    groups: Classes | None = None  # The column of a breakdown.
+    lorenz_p: Floats | None = None
+    lorenz_l: Floats | None = None
+
+    def take(self, rows: Rows) -> "Sample":
+        def taken(column: Floats | Classes | None) -> Any:
+            if isinstance(column, Classes):
+                return Classes(column.names, column.of_row[rows])
+            return None if column is None else column[rows]
+
+        return Sample(*map(taken, self))
+
+    def split(self, classes: Classes | None) -> Iterator[tuple[str | None, "Sample"]]:
+        if classes is None:
+            return iter([(None, self)])
+        return ((name, self.take(rows)) for name, rows in classes.split())
+
+    def mean(self, welfare: Floats) -> float:
+        return float((welfare * self.weight).sum() / self.weight.sum())

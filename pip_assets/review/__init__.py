@@ -1,0 +1,1 @@
+"""Judging what was built: explanations, diffs, what-if, gates and waivers."""

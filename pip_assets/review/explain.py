@@ -1,0 +1,185 @@
+"""The way from a raw file to a PPP mean."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from pip_assets.auxiliary.tables import Origin
+from pip_assets.engine.basis import Basis
+from pip_assets.engine.current import deflated_output
+from pip_assets.engine.estimating import Estimator
+from pip_assets.engine.project import Project
+from pip_assets.engine.sides import StoredSide
+from pip_assets.estimates.question import Estimate, Line, Question
+from pip_assets.model.auxiliary import DataLevel, Framework
+from pip_assets.model.cleaning import DroppedRows
+from pip_assets.model.errors import NotBuiltError, PipAssetsError
+from pip_assets.model.findings import Finding
+from pip_assets.stages.deflators import by_area
+
+_ANY_LINE = (Line(1.0),)
+
+
+class Cell(Struct, frozen=True):
+    file: str
+    row: int  # As a spreadsheet shows it.
+    column: str | None
+
+
+class Step(Struct, frozen=True):
+    """`source` is None for a constant, and for a value that its table no longer holds."""
+
+    name: str
+    operation: Literal["start", "multiply", "divide"]
+    factor: float | None
+    mean: float  # After this step.
+    unit: str
+    source: Cell | None = None
+
+
+class Chain(Struct, frozen=True):
+    """The mean of one area, or of the whole survey where nothing goes by area."""
+
+    area: str
+    steps: list[Step]
+    population: float | None
+    population_source: Cell | None
+    weight_factor: float | None  # What its weights were multiplied by, to add up to the population.
+
+
+class Explanation(Struct, frozen=True, kw_only=True):
+    pip_id: str
+    survey_id: str
+    raw_file: str  # The store's copy, as delivered.
+    raw_sha256: str
+    validation: str
+    built_at: datetime
+    framework: Framework
+    framework_source: Cell | None
+    distribution_type: str
+    weight_column: str
+    rows_read: int
+    dropped: tuple[DroppedRows, ...]
+    rows: int
+    ppp_version: str
+    chains: list[Chain]
+    mean_ppp: float | None  # Of all the areas together.
+    findings: list[Finding]
+
+
+def explain(project: Project, pip_id: str, ppp_year: int) -> Explanation:
+    """The factors are those that the output was built with, whatever the tables hold now."""
+    state = project.store.read()
+    output, side = deflated_output(state, pip_id), StoredSide("current", project.store, state)
+    if (basis := side.bases.get(output.pip_id)) is None or output.deflate is None:
+        raise NotBuiltError(f"{output.pip_id} is not up to date. `pip-assets run` builds it.")
+    whole = Estimator(Question(ppp_year, _ANY_LINE)).rows(side, basis)
+    areas = whole
+    if by_area(basis.deflators):
+        rows = Estimator(Question(ppp_year, _ANY_LINE, by="area")).rows(side, basis)
+        areas = list({row.group: row for row in rows}.values())
+    tracer, facts = _Tracer(project, basis, ppp_year), output.clean.facts
+    chains = [tracer.chain(row, output.deflate.facts.pop_factors) for row in areas]
+    return Explanation(
+        pip_id=output.pip_id,
+        survey_id=basis.survey_id,
+        raw_file=str(project.store.path(output.validation.raw)),
+        raw_sha256=basis.raw_sha256,
+        validation=output.validation.status,
+        built_at=output.deflate.created_at,
+        framework=basis.framework,
+        framework_source=tracer.framework_source(),
+        distribution_type=facts.distribution_type,
+        weight_column=facts.weight_source,
+        rows_read=facts.rows_read,
+        dropped=facts.dropped,
+        rows=facts.rows,
+        ppp_version=basis.ppp_version(ppp_year),
+        chains=chains,
+        mean_ppp=whole[0].mean_ppp,
+        findings=[*facts.findings, *output.deflate.facts.findings, *tracer.findings()],
+    )
+
+
+class _Tracer:
+    def __init__(self, project: Project, basis: Basis, ppp_year: int) -> None:
+        self._basis, self._ppp_year = basis, ppp_year
+        self._origins: dict[tuple[str, str], Origin] = {}
+        self._edited: dict[str, None] = {}
+        self._is_framework_current = False
+        with suppress(PipAssetsError):  # Tables that have been broken since can name no row.
+            tables = project.auxiliary
+            self._is_framework_current = basis.framework in tables.frameworks(basis.survey)
+            self._origins = {(o.measure, o.key): o for o in tables.origins(basis.survey, basis.framework)}
+
+    def framework_source(self) -> Cell | None:
+        if self._is_framework_current and (origin := self._origins.get(("pfw", self._basis.pip_id))):
+            return Cell(origin.file, origin.row, None)
+        self._edited["the price framework's row"] = None
+        return None
+
+    def chain(self, row: Estimate, pop_factors: dict[str, float]) -> Chain:
+        basis, area = self._basis, row.group or "national"
+        framework, daily = basis.framework, row.mean_lcu or 0.0
+
+        def level(data_level: DataLevel) -> str:
+            return area if data_level == "area" else "national"
+
+        steps = list(self._to_daily(area, daily))
+        for table, key, unit in (
+            ("cpi", f"{self._ppp_year}_{level(framework.cpi_data_level)}", f"{self._ppp_year} LCU a day"),
+            ("ppp", f"{row.ppp_version}_{level(framework.ppp_data_level)}", f"{self._ppp_year} PPP $ a day"),
+        ):
+            factor = getattr(basis.values, table)[key]
+            steps.append(
+                Step(table.upper(), "divide", factor, steps[-1].mean / factor, unit, self._cell(table, key))
+            )
+        key = f"{framework.reporting_year}_{area}"
+        is_tabled = key in basis.values.pop and level(framework.pop_data_level) == area
+        return Chain(
+            area, steps, row.population, self._cell("pop", key) if is_tabled else None, pop_factors.get(area)
+        )
+
+    def findings(self) -> Iterator[Finding]:
+        if (year := self._basis.values.cpi_stand_in_year) is not None:
+            message = (
+                f"The CPI table has no row for {self._basis.framework.survey_year:g}; {year:g} stands in."
+            )
+            yield Finding("warning", "cpi_stand_in", message)
+        if self._edited:
+            message = (
+                f"The tables no longer hold what this output was built with: {', '.join(self._edited)}. "
+                "`pip-assets plan` shows the edits, and `pip-assets run` applies them."
+            )
+            yield Finding("warning", "tables_edited", message)
+
+    def _to_daily(self, area: str, daily: float) -> Iterator[Step]:
+        basis = self._basis
+        if not basis.survey.is_grouped:
+            name = f"weighted mean of {basis.framework.welfare_column}"
+            yield Step(name, "start", None, daily * 365, "LCU a year")
+            yield Step("days in a year", "divide", 365, daily, "LCU a day")
+            return
+        curve = area if area in basis.areas else basis.areas[0]
+        if curve in basis.values.gdm:
+            yield Step(
+                "grouped mean",
+                "start",
+                None,
+                basis.values.gdm[curve],
+                "LCU a month",
+                self._cell("gdm", curve),
+            )
+        else:
+            yield Step("the file's own mean", "start", None, daily * 365 / 12, "LCU a month")
+        yield Step("12 months in 365 days", "multiply", 12 / 365, daily, "LCU a day")
+
+    def _cell(self, table: str, key: str) -> Cell | None:
+        origin = self._origins.get((table, key))
+        if origin and origin.value == getattr(self._basis.values, table)[key]:
+            return Cell(origin.file, origin.row, origin.column)
+        self._edited[f"{table} {key}"] = None
+        return None
