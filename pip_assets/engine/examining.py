@@ -124,6 +124,7 @@ class Examiner:
             share,
             frameworks,
             settings.admit_invalid,
+            held.entry.is_dataset,
         )
         if isinstance(result, Examined):
             return result

@@ -1,5 +1,6 @@
 """Turns the difference between two fingerprints into reasons that people can read."""
 
+from pip_assets.model.catalog import DATASET_MARK
 from pip_assets.model.ids import SurveyId
 from pip_assets.model.nodes import Fingerprint, Reason, Stage
 
@@ -7,6 +8,10 @@ _CODES = {
     "checksum": "dlw_changed",
     "raw": "dlw_changed",
     "survey_id": "dlw_changed",
+    "delivery": "delivery_changed",
+    "crosswalk": "crosswalk_changed",
+    "ingest": "ingest_code_changed",
+    "mistakes": "dataset_file_changed",
     "pfw": "pfw_changed",
     "recode_spec": "recode_spec_changed",
     "setting": "setting_changed",
@@ -16,6 +21,10 @@ _INPUTS = {
     "checksum": "catalog checksum",
     "raw": "survey file",
     "survey_id": "survey version",
+    "delivery": "delivered files",
+    "crosswalk": "crosswalk",
+    "ingest": "ingest version",
+    "mistakes": "mistakes in the dataset file",
     "recode_spec": "recode table",
     "clean": "clean table",
     "clean.facts": "cleaning summary",
@@ -29,12 +38,27 @@ def differences(stage: Stage, survey: SurveyId, old: Fingerprint, new: Fingerpri
     """A part that is absent on one side, such as a CPI row that came late, is None there."""
     if old == new:
         return []
+    old, new = _in_parts(old, new), _in_parts(new, old)
     year = new.get("pfw.survey_year") or survey.surveyid_year
     return [
         Reason(_code(stage, part), describe_input(stage, survey, part, year), old.get(part), new.get(part))
         for part in {**old, **new}
         if old.get(part) != new.get(part)
     ]
+
+
+def _in_parts(fingerprint: Fingerprint, other: Fingerprint) -> Fingerprint:
+    """A dataset's checksum is made of named parts. While its file has mistakes, only they are known."""
+    checksum, counterpart = str(fingerprint.get("checksum")), str(other.get("checksum"))
+    if not (checksum.startswith(DATASET_MARK) and counterpart.startswith(DATASET_MARK)):
+        return fingerprint
+    parts = dict(part.split("=") for part in checksum.removeprefix(DATASET_MARK).split())
+    if "mistakes=" in counterpart and "mistakes" not in parts:
+        parts = {}
+    return {
+        **{name: value for name, value in fingerprint.items() if name not in ("checksum", "raw")},
+        **parts,
+    }
 
 
 def _code(stage: Stage, part: str) -> str:

@@ -17,7 +17,7 @@ from pip_assets.engine.publishing import not_published, publish
 from pip_assets.engine.request import Request
 from pip_assets.engine.run_log import RunLog, Started
 from pip_assets.engine.tally import Tally, run_outcome
-from pip_assets.model.catalog import Catalog
+from pip_assets.model.catalog import DATASET_FAILED, Catalog
 from pip_assets.model.errors import BootstrapNeededError, CatalogError, StoreError, TokenError, UsageError
 from pip_assets.model.findings import Finding
 from pip_assets.model.nodes import OUTPUT_STAGES, STAGES, Stage
@@ -87,6 +87,7 @@ class _Run:
             return self._lack_inventory()
         self._warnings = warnings_about(planner, lost)
         self._execute(planner, writer)
+        self._note_datasets()
         published = publish(writer, self._inventory, self._project.settings.release_name)
         self._tally.artifacts = published.facts
         for stage, problem in published.problems.items():
@@ -107,6 +108,13 @@ class _Run:
         if self._remote and "acquire" in self._request.stages:
             self._checks.append(controls.check_source(problem))
         return catalog
+
+    def _note_datasets(self) -> None:
+        """A dataset whose file does not even name a survey has no node to fail in."""
+        for finding in self._warnings:
+            if finding.code == DATASET_FAILED and self._request.surveys is self._request.countries is None:
+                self._tally.fail("acquire", "ingest", Problem("bad_dataset_file", finding.message))
+        self._warnings = [w for w in (*self._warnings, *self._project.notices) if w.code != DATASET_FAILED]
 
     def _lack_inventory(self) -> None:
         stages = self._tally.unfinished = self._request.stages

@@ -64,7 +64,7 @@ class Tally:
             return StageOutcome("not_run", counts, [], "dependency_failed", artifacts)
         outcome: Outcome = "success" if ended["succeeded"] else "no_work"
         # A refused token is no failure of a commit, so what was fetched before it still counts.
-        if cut_short or any(failure.phase != "download" for failure in whole):
+        if cut_short or any(failure.phase not in ("download", "ingest") for failure in whole):
             outcome = "failed"
         elif whole or failures:
             outcome = "partial" if ended["succeeded"] else "failed"
@@ -77,9 +77,10 @@ def run_outcome(stages: Iterable[StageOutcome]) -> Outcome:
     if all(stage.reason == "disabled" for stage in stages[STAGES.index("clean") :]):
         return _of_intake({stage.outcome for stage in stages})
     total = sum((Counter(stage.counts) for stage in stages), Counter())
-    if any(failure.survey_id is None for stage in stages for failure in stage.failures):
+    failures = [failure for stage in stages for failure in stage.failures]
+    if any(failure.survey_id is None and failure.phase != "ingest" for failure in failures):
         return "partial" if total["succeeded"] else "failed"
-    if total["failed"] or total["blocked"]:
+    if failures or total["blocked"]:
         return "partial" if total["succeeded"] or total["cached"] else "failed"
     return "success" if total["succeeded"] else "no_work"
 

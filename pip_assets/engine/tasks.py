@@ -73,6 +73,7 @@ class SurveyTask(Task, frozen=True):
     max_missing_share: float | None  # None skips validation.
     frameworks: Sequence[Framework]  # Empty skips cleaning.
     admit_invalid: bool
+    keep_all: bool = False  # A dataset's file holds only the columns that are to go on.
 
     @property
     def memory(self) -> int:
@@ -90,7 +91,7 @@ class SurveyTask(Task, frozen=True):
         return Examined(validated, attempt(self.survey, lambda: self._clean(tables, artifacts)))
 
     def _columns(self, names: Sequence[str]) -> list[str]:
-        wanted = []
+        wanted = list(names) if self.keep_all else []
         if self.max_missing_share is not None:
             from pip_assets.quality.geography import geography_columns
             from pip_assets.quality.validation.validate import validation_columns
@@ -111,7 +112,7 @@ class SurveyTask(Task, frozen=True):
     def _clean(self, tables: list["pa.Table"], artifacts: Artifacts) -> CleanTables:
         from pip_assets.stages.clean import clean
 
-        outputs = clean(tables.pop(), self.survey, self.frameworks)
+        outputs = clean(tables.pop(), self.survey, self.frameworks, self.keep_all)
         return {
             pip_id: (_store_table(artifacts, "clean", pip_id, table), facts)
             for pip_id, (table, facts) in outputs.items()

@@ -8,6 +8,9 @@ from msgspec import Struct
 
 from pip_assets.model.findings import Finding
 
+DATASET_MARK = "dataset "  # Starts the checksum of a survey that a dataset file describes.
+DATASET_FAILED = "dataset_failed"  # The code of a finding about a dataset that fails without a survey_id.
+
 
 class CatalogEntry(Struct, frozen=True, omit_defaults=True):
     """One survey file. `survey_id` always parses."""
@@ -18,6 +21,10 @@ class CatalogEntry(Struct, frozen=True, omit_defaults=True):
     location: str = ""  # A folder's relative path, with forward slashes.
     stamp: str = ""  # A folder's size and time for `checksum`; empty when too recent to trust.
     columns: dict[str, str] = {}  # The server's own columns, as listed.
+
+    @property
+    def is_dataset(self) -> bool:
+        return self.checksum.startswith(DATASET_MARK)
 
 
 class Catalog(Struct, frozen=True):

@@ -28,12 +28,19 @@ def cleaning_columns(names: Sequence[str], survey: SurveyId, frameworks: Sequenc
     return [name for name in names if name in wanted]
 
 
-def clean(table: pa.Table, survey: SurveyId, frameworks: Sequence[Framework]) -> dict[str, Cleaned]:
-    """The outputs by `pip_id`. They succeed or fail together."""
+def clean(
+    table: pa.Table, survey: SurveyId, frameworks: Sequence[Framework], keep_all: bool = False
+) -> dict[str, Cleaned]:
+    """The outputs by `pip_id`, which succeed or fail together. `keep_all` passes on unknown columns."""
     clean_one = clean_grouped if survey.is_grouped else clean_microdata
     outputs = {}
     for framework in frameworks:
         source = _under_standard_names(table, survey, framework)
+        if keep_all:
+            known = cleaning_columns(table.column_names, survey, frameworks)
+            source.further = tuple(name for name in table.column_names if name not in known)
+            for name in source.further:
+                source.table = source.table.append_column(name, table[name])
         _check_welfare(source, framework)
         _check_year(source, framework)
         outputs[survey.pip_id(framework.welfare_type)] = Cleaned(*clean_one(source, framework))

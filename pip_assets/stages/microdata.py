@@ -38,6 +38,7 @@ def clean_microdata(source: SourceTable, framework: Framework) -> tuple[pa.Table
     kept = SourceTable(_take(others, order), source.survey, source.findings)
     area = read_areas(kept, framework)
     columns = {
+        **{name: kept.column(name) for name in source.further},
         **_carried(kept, framework),
         **_imputation_id(kept, framework),
         **recode(kept, area),

@@ -15,6 +15,7 @@ class SourceTable:
     table: pa.Table
     survey: SurveyId
     findings: list[Finding] = field(default_factory=list)
+    further: tuple[str, ...] = ()  # Columns that mean nothing to cleaning, and are passed on all the same.
 
     def __contains__(self, name: str) -> bool:
         return bool(self.table.schema.get_field_index(name) >= 0)
