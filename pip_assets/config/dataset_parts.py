@@ -5,7 +5,7 @@ import re
 from datetime import date
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from pip_assets.config.section import Section
 from pip_assets.formats.deliveries.options import Format, ReadOptions
@@ -68,7 +68,11 @@ Count = Annotated[int, Field(ge=0), BeforeValidator(_not_a_truth_value)]
 Month = Annotated[str, BeforeValidator(_month)]
 Code = int | float | Text
 # One item needs no brackets.
-Several = Annotated[list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+Several = Annotated[
+    list[T],
+    BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
+    Field(json_schema_extra={"short": True}),
+]
 Unit = Annotated[Literal["person", "household"], Lower]
 _TYPE_WORDS = {"numeric": "number", "character": "text", "string": "text"}
 ColumnType = Annotated[
@@ -151,6 +155,8 @@ class Weight(Section):
 
 class Crosswalk(Section):
     """Where one standard field comes from. `age: q12` is short for `age: {from: q12}`."""
+
+    model_config = ConfigDict(json_schema_extra={"short": True})
 
     source: Name = Field(alias="from", description="The delivered column; TABLE.COLUMN picks a table's.")
     values: dict[Text, Code | None] | None = Field(

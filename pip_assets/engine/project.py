@@ -3,16 +3,21 @@
 import os
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pip_assets.auxiliary.tables import AuxiliaryTables
-from pip_assets.config.loading import FILE_NAME, load_settings
+from pip_assets.config.loading import DATASETS_FOLDER, FILE_NAME, load_settings
 from pip_assets.config.settings import Settings
 from pip_assets.engine.code_versions import CodeVersions, code_versions
-from pip_assets.model.catalog import Source
+from pip_assets.model.catalog import CatalogEntry, Source
 from pip_assets.model.errors import ConfigError
 from pip_assets.model.findings import Finding
 from pip_assets.sources.folder import FolderSource
 from pip_assets.store.store import Store
+
+if TYPE_CHECKING:
+    from pip_assets.engine.dataset_source import DatasetSource
+    from pip_assets.engine.datasets import DatasetFiles, DatasetSurvey
 
 TOKEN_VARIABLE = "DATALIBWEB_TOKEN"
 
@@ -24,6 +29,7 @@ class Project:
         self.root = root
         self.settings = settings
         self.warnings = warnings or []
+        self.notices: list[Finding] = []  # What ingesting datasets had to say, so far.
         self.store = Store(self.path(settings.store))
 
     @classmethod
@@ -43,6 +49,15 @@ class Project:
 
     @cached_property
     def source(self) -> Source:
+        return self.dataset_source(self._survey_source()) if self.dataset_files else self._survey_source()
+
+    def dataset_source(self, other: Source | None) -> "DatasetSource":
+        from pip_assets.engine.dataset_source import DatasetSource
+
+        assert self.dataset_files is not None
+        return DatasetSource(self.root, self.dataset_files, other, self.notices)
+
+    def _survey_source(self) -> Source:
         settings = self.settings.source
         if settings.type == "folder":
             return FolderSource(self.path(settings.path))
@@ -58,7 +73,33 @@ class Project:
 
     @cached_property
     def auxiliary(self) -> AuxiliaryTables:
-        return AuxiliaryTables(self.path(self.settings.auxiliary))
+        return self.read_auxiliary()
+
+    def read_auxiliary(self, overrides: Path | None = None) -> AuxiliaryTables:
+        """With the rows that dataset files give. Tables in `overrides` replace those of the same name."""
+        folder = self.path(self.settings.auxiliary)
+        if self.dataset_files is None:
+            return AuxiliaryTables(folder, overrides)
+        from pip_assets.engine.dataset_tables import TablesWithDatasets
+
+        return TablesWithDatasets(folder, overrides, self.root, self.dataset_files)
+
+    @cached_property
+    def datasets(self) -> "dict[str, DatasetSurvey]":
+        """By survey_id."""
+        return self.dataset_files.surveys() if self.dataset_files else {}
+
+    @cached_property
+    def dataset_files(self) -> "DatasetFiles | None":
+        """None without a folder of datasets, and then nothing is imported for them."""
+        if not (self.root / DATASETS_FOLDER).is_dir():
+            return None
+        from pip_assets.engine.datasets import DatasetFiles
+
+        return DatasetFiles(self.root, self.held_entries)
+
+    def held_entries(self) -> dict[str, CatalogEntry]:
+        return {held.entry.survey_id: held.entry for held in self.store.read().acquisitions.values()}
 
     @cached_property
     def code(self) -> CodeVersions:

@@ -78,16 +78,12 @@ def check_datasets(root: Path) -> list[CheckedDataset]:
     return checked
 
 
-def fields_of(root: Path, dataset: Dataset) -> Dictionary:
-    return load_dictionary(root, dataset.dataset_name)
-
-
 def _checked(root: Path, name: str, path: Path) -> CheckedDataset:
     checked = CheckedDataset(name, Document(f"{DATASETS_FOLDER}/{path.name}", {}), [])
     try:
         checked.document = read_dataset_file(path)
         checked.parsed, checked.findings = check_dataset(checked.document)
-        checked.dictionary = load_dictionary(root, name)
+        checked.dictionary = load_dictionary(root, checked.parsed)
         checked.findings = by_line(
             [*checked.findings, *_against_dictionary(checked.document, checked.dictionary)]
         )

@@ -32,7 +32,7 @@ def standardise(column: Column, field: Field, step: Crosswalk) -> tuple[pa.Array
         _refuse_contradiction(column, field, labels)
     if field.type == "id":
         return values, unlisted
-    kind = "number" if field.is_numeric else "text"
+    kind = "number" if field.is_numeric else field.type
     return as_type(values, kind, column.delivery.numerals, str(column)), unlisted
 
 

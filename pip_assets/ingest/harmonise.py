@@ -12,9 +12,8 @@ from pip_assets.config.dataset import MAIN, Dataset, locate
 from pip_assets.config.dataset_checks import OWN_KEYS
 from pip_assets.formats.deliveries.column_types import as_type, tidy
 from pip_assets.formats.deliveries.delivery import Delivery
-from pip_assets.ingest.checking import fields_of
 from pip_assets.ingest.crosswalk import out_of_bounds, require_decoded, standardise
-from pip_assets.ingest.dictionary import Dictionary
+from pip_assets.ingest.dictionary import Dictionary, load_dictionary
 from pip_assets.ingest.joining import Joined, Link, read_deliveries
 from pip_assets.ingest.units import Amounts, amounts
 from pip_assets.model.findings import Finding
@@ -49,7 +48,7 @@ class Harmonised:
 
 def harmonise(root: Path, dataset: Dataset, dictionary: Dictionary | None = None) -> Harmonised:
     """Reads the delivery and writes nothing. Raises DeliveryError, whose message quotes no record."""
-    dictionary = dictionary or fields_of(root, dataset)
+    dictionary = dictionary or load_dictionary(root, dataset)
     deliveries = read_deliveries(root, dataset)
     dropped: dict[str, int] = {}
     drops = dataset.rules.drop_out_of_bounds

@@ -1,7 +1,32 @@
 """Checking configuration and ingesting a dataset."""
 
+from typing import TYPE_CHECKING
+
 from pip_assets.workspace.base import WorkspaceBase
+from pip_assets.workspace.running import run_and_record
+
+if TYPE_CHECKING:
+    from pip_assets.engine.ingesting import Ingested
+    from pip_assets.ingest.checking import ConfigCheck
 
 
 class Configuration(WorkspaceBase):
-    pass
+    def check_config(self, dataset: str | None = None) -> "ConfigCheck":
+        """Every finding about pip-assets.yml and the dataset files, or the one named. It writes nothing.
+
+        Raises `ConfigError` when pip-assets.yml or the named file cannot be read at all. Its `error_type`
+        is missing_file, empty_config, config_parse_error or invalid_config.
+        """
+        from pip_assets.ingest.checking import check_config
+
+        return check_config(self.root, dataset)
+
+    def ingest_dataset(self, name: str) -> "Ingested":
+        """Apply a dataset's crosswalk and put the result in the store, as a survey that `run` takes on.
+
+        Raises `ConfigError` for mistakes in the dataset file, and `SurveyError` for a delivery that does
+        not fit it.
+        """
+        from pip_assets.engine.ingesting import ingest
+
+        return ingest(self._project(), name, run_and_record)

@@ -1,0 +1,69 @@
+"""A workspace's dataset files, by the survey that each describes."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from pip_assets.config.dataset_checks import OWN_KEYS, word
+from pip_assets.config.dataset_parts import Metadata
+from pip_assets.ingest.checking import CheckedDataset, check_datasets
+from pip_assets.ingest.fields import Field
+from pip_assets.model.catalog import CatalogEntry
+from pip_assets.model.errors import SurveyError
+
+
+@dataclass(frozen=True)
+class DatasetSurvey:
+    """What a release needs to know of a dataset."""
+
+    name: str
+    survey_id: str
+    in_release: bool  # True for a file that cannot be read, so that no release omits it unnoticed.
+    provider: str | None = None
+    metadata: Metadata = field(default_factory=Metadata)
+    fields: Mapping[str, Field] = field(default_factory=dict)  # The standard fields that it fills.
+    problem: str | None = None  # Its file's mistakes. With one, the three above are empty.
+
+
+class DatasetFiles:
+    """`held` gives the catalog entries on record, and is asked only when a file is broken."""
+
+    def __init__(self, root: Path, held: Callable[[], Mapping[str, CatalogEntry]]) -> None:
+        self.checked = check_datasets(root)
+        self.by_survey = {each.survey_id: each for each in self.checked if each.survey_id}
+        broken = {each.name: each for each in self.checked if each.dataset is None}
+        # A file too broken to name its survey must not make that survey look deleted.
+        for survey_id, entry in held().items() if broken else ():
+            if entry.is_dataset and (name := PurePosixPath(entry.location).stem) in broken:
+                self.by_survey.setdefault(survey_id, broken[name])
+
+    @property
+    def nameless(self) -> list[CheckedDataset]:
+        """Broken files for which no survey can fail, since none is known."""
+        named = {each.name for each in self.by_survey.values()}
+        return [each for each in self.checked if each.name not in named]
+
+    def surveys(self) -> dict[str, DatasetSurvey]:
+        return {survey_id: _described(survey_id, each) for survey_id, each in self.by_survey.items()}
+
+
+def broken_file(checked: CheckedDataset) -> SurveyError:
+    return SurveyError(
+        f"Dataset {checked.name} was not ingested. {checked.errors}\n"
+        f"Correct its file, then run again; other surveys were not affected.",
+        "bad_dataset_file",
+    )
+
+
+def _described(survey_id: str, checked: CheckedDataset) -> DatasetSurvey:
+    dataset, dictionary = checked.dataset, checked.dictionary
+    if dataset is None or dictionary is None:
+        stated = checked.document.at("in_release") if checked.document.values else True
+        in_release = word(stated) not in ("none", "false", "no", "off", "0")
+        return DatasetSurvey(checked.name, survey_id, in_release, problem=checked.errors)
+    has_size = dataset.household_size or dataset.tables or dataset.states_persons
+    names = [*(name for name in OWN_KEYS if name != "hsize" or has_size), *sorted(dataset.columns)]
+    fields = {name: dictionary[name] for name in names}
+    return DatasetSurvey(
+        checked.name, survey_id, dataset.in_release, dataset.provider, dataset.metadata, fields
+    )
