@@ -1,5 +1,49 @@
 """The commands for Dagster."""
 
+from typing import Annotated
+
 import typer
 
+from pip_assets.cli.options import Json, project
+from pip_assets.cli.printing import counted, print_json, say
+
 app = typer.Typer()
+
+
+@app.command()
+def ui(
+    ctx: typer.Context,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 3000,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Also print Dagster's routine log.")] = False,
+) -> None:
+    """Serve Dagster's web UI and daemon on this workspace, for this machine only."""
+    opened = project(ctx)
+    from pip_assets.defs import serving
+
+    serving.require_free(port)
+    serving.catch_up(opened)
+    say(f"Starting Dagster on http://{serving.HOST}:{port} for {opened.root}. Ctrl-C stops it.")
+    serving.serve(opened, port, verbose)
+
+
+@app.command("rebuild-dagster")
+def rebuild_dagster(
+    ctx: typer.Context,
+    reset: Annotated[
+        bool, typer.Option("--reset", help="First set a damaged SQLite history aside. Stop `ui` before.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Restore Dagster's state from the store's manifest. Nothing is recomputed."""
+    opened = project(ctx)
+    from pip_assets.defs import serving
+
+    set_aside = serving.set_history_aside(opened) if reset else None
+    restored = serving.catch_up(opened)
+    if json:
+        print_json({"dagster_home": opened.dagster_home, "restored": restored, "set_aside": set_aside})
+        return
+    if set_aside:
+        say(f"The earlier history is in {set_aside}.")
+    done = f"Restored {counted(restored, 'asset partition')}" if restored else "Nothing was missing"
+    say(f"{done} in {opened.dagster_home}.")

@@ -1,0 +1,21 @@
+"""Dagster's entry point. Loading it needs no workspace; runs and sensors open one when they start."""
+
+import dagster as dg
+
+from pip_assets.defs import inventories, sensors, surveys
+from pip_assets.defs.resources import WorkspaceResource
+
+# Each has a `definitions()` that returns its own assets, checks, jobs and sensors.
+_PARTS = (surveys, inventories, sensors)
+
+
+def build_definitions(workspace: WorkspaceResource | None = None) -> dg.Definitions:
+    shared = dg.Definitions(
+        resources={"workspace": workspace or WorkspaceResource()},
+        # The engine has its own workers, and a process for each step would cost seconds.
+        executor=dg.in_process_executor,
+    )
+    return dg.Definitions.merge(shared, *(part.definitions() for part in _PARTS))
+
+
+defs = build_definitions()

@@ -1,0 +1,99 @@
+"""Which surveys a sensor should launch: those that the planner has work for, unless it is hopeless."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import msgspec
+from msgspec import Struct
+
+from pip_assets.engine.fingerprints import digest
+from pip_assets.engine.plan import Plan, PlannedNode
+from pip_assets.model.errors import NewerFormatError
+from pip_assets.model.nodes import OUTPUT_STAGES, STAGES, node_key
+from pip_assets.store.state import State
+
+FORMAT_VERSION = 1
+# After the first launch for the same work. Then it is left to a person, or to a change of its inputs.
+RETRY_SECONDS = (60, 300, 1500, 7500)
+_PASSING_TROUBLE = ("worker_died", "out_of_memory", "damaged_artifact")
+_NEWS_FROM_THE_SOURCE = ("dlw_changed", "new_entity")
+
+Work = dict[str, str]  # By survey_id: a digest of what is to be done.
+
+
+def work_in(plan: Plan, state: State, *, from_source: bool = False) -> Work:
+    """`from_source` keeps the surveys whose file is new, changed or gone, or was never worked through."""
+    by_survey = defaultdict[str, list[PlannedNode]](list)
+    for node in plan.nodes:
+        by_survey[node.survey_id].append(node)
+    work = {
+        survey_id: digest([(node.stage, node.entity_id, node.reasons) for node in nodes])
+        for survey_id, planned in by_survey.items()
+        if (nodes := _promising(planned, state)) and (not from_source or any(map(_is_from_source, nodes)))
+    }
+    retirements = () if from_source else plan.retirements
+    return {retirement.survey_id: digest(retirement.reason) for retirement in retirements} | work
+
+
+def _is_from_source(node: PlannedNode) -> bool:
+    return node.stage == "acquire" or any(reason.reason in _NEWS_FROM_THE_SOURCE for reason in node.reasons)
+
+
+def _promising(nodes: Sequence[PlannedNode], state: State) -> list[PlannedNode]:
+    """Without those that have failed on these same inputs, or wait for one that has."""
+    hopeless = [node for node in nodes if _has_failed_for_good(node, state)]
+    return [
+        node
+        for node in nodes
+        if not any(
+            STAGES.index(node.stage) >= STAGES.index(other.stage)
+            and (other.stage not in OUTPUT_STAGES or other.entity_id == node.entity_id)
+            for other in hopeless
+        )
+    ]
+
+
+def _has_failed_for_good(node: PlannedNode, state: State) -> bool:
+    failure = state.failures.get(node_key(node.stage, node.entity_id))
+    if failure is None or node.stage == "acquire" or failure.error_type in _PASSING_TROUBLE:
+        return False
+    return failure.message == node.expected_failure
+
+
+class _Attempts(Struct, frozen=True, array_like=True):
+    work: str
+    count: int
+    last: float
+
+
+class Launches(Struct):
+    """A sensor's cursor: how often it has launched the work that is still waiting."""
+
+    surveys: dict[str, _Attempts] = {}
+    format_version: int = FORMAT_VERSION
+
+    @classmethod
+    def parse(cls, cursor: str | None) -> "Launches":
+        """Clearing the cursor in the UI, or typing anything into it, starts the count again."""
+        try:
+            launches = msgspec.json.decode(cursor or "{}", type=cls)
+        except msgspec.DecodeError:
+            return cls()
+        if launches.format_version > FORMAT_VERSION:
+            raise NewerFormatError("A later pip-assets wrote this sensor's cursor. Upgrade, or reset it.")
+        return launches
+
+    def take_due(self, work: Mapping[str, str], now: float) -> list[str]:
+        """Counts an attempt for each survey returned, and forgets work that is done or has changed."""
+        self.surveys = {s: tried for s, tried in self.surveys.items() if work.get(s) == tried.work}
+        due = []
+        for survey_id in sorted(work):
+            tried = self.surveys.get(survey_id)
+            waits = RETRY_SECONDS[tried.count - 1 :] if tried else ()
+            if tried is None or (waits and now - tried.last >= waits[0]):
+                self.surveys[survey_id] = _Attempts(work[survey_id], tried.count + 1 if tried else 1, now)
+                due.append(survey_id)
+        return due
+
+    def text(self) -> str:
+        return msgspec.json.encode(self).decode()

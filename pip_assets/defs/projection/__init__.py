@@ -1,0 +1,1 @@
+"""Makes Dagster show what the manifest holds. Nothing here imports Dagster or builds anything."""

@@ -1,0 +1,51 @@
+"""The workspace, as assets and sensors get it."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import dagster as dg
+from pydantic import Field
+
+from pip_assets.config.loading import workspace_root
+from pip_assets.engine.project import Project
+from pip_assets.model.errors import LeaseHeldError, PipAssetsError
+from pip_assets.store import lease
+
+# Steps that write to the store name this pool, so that their runs wait in Dagster's queue.
+STORE_POOL = "store"
+_POLL_SECONDS = 1.0
+
+
+class WorkspaceResource(dg.ConfigurableResource):  # type: ignore[type-arg]
+    """The folder that holds pip-assets.yml."""
+
+    path: str | None = Field(None, description="By default PIP_ASSETS_WORKSPACE, or the current folder.")
+    wait_seconds: int = Field(86400, ge=0, description="How long a run waits for another writer.")
+
+    def open(self) -> Project:
+        """Settings and tables as they are now."""
+        return Project.open(workspace_root(self.path))
+
+    def open_when_idle(self, tell: Callable[[str], None]) -> Project:
+        """Waits for any writer first, since tables that were read before a long wait would be out of date."""
+        store, deadline = self.open().store, time.monotonic() + self.wait_seconds
+        while holder := store.writer_at_work(state := store.read()):
+            tell(f"Waiting for the store, which is being written by {lease.describe(holder)}.")
+            while store.writer_at_work(state):
+                if time.monotonic() >= deadline:
+                    raise LeaseHeldError(
+                        f"The store is still being written by {lease.describe(holder)}. Launch this again "
+                        "when that has finished."
+                    )
+                time.sleep(_POLL_SECONDS)
+        return self.open()
+
+
+@contextmanager
+def as_failure() -> Iterator[None]:
+    """Our errors say all there is to say, so Dagster shows the message without their traceback."""
+    try:
+        yield
+    except PipAssetsError as error:
+        raise dg.Failure(str(error), {"error_type": error.error_type}, allow_retries=False) from None
