@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from msgspec import Struct
 
+from pip_assets.engine.current import current_outputs
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.findings import Finding
 from pip_assets.store.artifacts import FOLDERS
@@ -28,7 +29,8 @@ class Verification(Struct, frozen=True):
 def verify(store: Store, *, readers: bool = False) -> Verification:
     """Takes no lease. Damage that it finds is marked, so that the next plan sees it."""
     state, present = store.read(), store.artifacts.sizes()
-    current = {artifact.path: artifact for artifact in state.artifacts()}
+    on_record = {artifact.path: artifact for artifact in state.artifacts()}
+    current = _offered_paths(state)
     earlier = {
         artifact.path: artifact
         for segment in store.manifest.history()
@@ -36,14 +38,14 @@ def verify(store: Store, *, readers: bool = False) -> Verification:
         # `gc` may have deleted an earlier output, but never a delivery.
         if artifact.path in present or artifact.path.startswith(f"{FOLDERS['raw']}/")
     }
-    artifacts = earlier | current
+    artifacts = earlier | on_record
     with ThreadPoolExecutor(_READERS) as threads:
         found = dict(zip(artifacts, threads.map(store.storage.sha256, artifacts), strict=True))
     findings = [*_manifest_findings(store, state), *_copy_findings(store, state)]
     damaged = {path for path, artifact in artifacts.items() if found[path] != artifact.sha256}
     for path in sorted(damaged):
         findings.append(_about_damage(path, found[path] is None, path in current))
-        if path in current:
+        if path in on_record:
             store.artifacts.mark_damaged(path)
     for path in store.artifacts.marks() & (artifacts.keys() - damaged):
         store.artifacts.clear_mark(path)  # It was restored by hand, or one read went wrong.
@@ -51,6 +53,14 @@ def verify(store: Store, *, readers: bool = False) -> Verification:
     findings += filter(None, (_compare_readers(store, raw) for raw in raws))
     passed = all(finding.severity != "error" for finding in findings)
     return Verification(passed, len(artifacts), sum(a.size for a in artifacts.values()), len(raws), findings)
+
+
+def _offered_paths(state: State) -> set[str]:
+    """Without the outputs of a survey that is failing, which no run can repair until it is mended."""
+    paths = {acquisition.raw.path for acquisition in state.acquisitions.values() if acquisition.raw}
+    for output in current_outputs(state).values():
+        paths.update(part.artifact.path for part in (output.clean, output.metadata, output.deflate) if part)
+    return paths
 
 
 def _about_damage(path: str, missing: bool, is_current: bool) -> Finding:

@@ -101,6 +101,15 @@ def test_the_loss_of_an_earlier_delivery_is_told(pipeline):
     assert [(f.severity, f.code) for f in verify(pipeline.store).findings] == [("warning", "output_missing")]
 
 
+def test_damage_that_no_run_can_repair_yet_is_a_warning_and_is_remembered(pipeline):
+    damage(pipeline.path(COL_ID, "deflate"), "flipped")
+    pipeline.corrupt_survey(COL)
+    pipeline.run()
+    assert [(f.severity, f.code) for f in verify(pipeline.store).findings] == [("warning", "output_drift")]
+    pipeline.mend_survey(COL)
+    pipeline.assert_builds({*intake(COL), f"deflate:{COL_ID}"})
+
+
 def test_the_readers_are_compared_on_the_stored_files(pipeline, monkeypatch):
     verification = verify(pipeline.store, readers=True)
     assert (verification.compared, verification.findings) == (3, [])

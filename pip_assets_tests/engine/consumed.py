@@ -1,0 +1,57 @@
+"""What each node depends on, worked out from the builder's own records and none of the engine's."""
+
+import hashlib
+
+_CLEANING = (
+    "datatype",
+    "oth_welfare1_type",
+    "ref_year",
+    "rep_year",
+    "cpi_domain",
+    "ppp_domain",
+    "pop_domain",
+)
+
+
+def inputs_by_node(builder):
+    """For the nodes that should exist. One may run only if its inputs are not those of its last success."""
+    inputs, newest = {}, {}
+    for survey_id, path in sorted(builder.paths.items()):
+        file = hashlib.sha256(path.read_bytes()).hexdigest()
+        inputs[f"acquire:{survey_id}"] = file
+        inputs[f"validate:{survey_id}"] = file, builder.config.get("validation", {}).get("max_missing_share")
+        country, year, acronym, *_ = survey_id.split("_")
+        newest[country, int(year), acronym] = survey_id
+    for key, survey_id in newest.items():
+        row = builder.tables.pfw[key]
+        is_invalid = (builder.surveys[survey_id]["welfare"] < 0).any()
+        if row["inpovcal"] == 1 and (builder.config.get("admit_invalid", True) or not is_invalid):
+            inputs |= _durable(builder, survey_id, row, inputs[f"acquire:{survey_id}"])
+    return inputs
+
+
+def _durable(builder, survey_id, row, file):
+    def cells(table, *key, by_area=None):
+        levels = {None: ("national", "urban", "rural"), False: ("national",), True: ("urban", "rural")}
+        return repr([getattr(builder.tables, table).get((*key, level)) for level in levels[by_area]])
+
+    country, year = row["code"], row["rep_year"]
+    cpi_key = country, row["ref_year"], row["survname"]
+    cleaning = survey_id, file, *(row[name] for name in _CLEANING)
+    metadata = (
+        cleaning,
+        row["gdp_domain"],
+        cells("cpi", *cpi_key),
+        cells("ppp", country),
+        *(cells(table, country, year) for table in ("pop", "gdp", "pce")),
+    )
+    deflation = (
+        cleaning,
+        cells("cpi", *cpi_key, by_area=row["cpi_domain"] == 2),
+        cells("ppp", country, by_area=row["ppp_domain"] == 2),
+        row["pop_domain"] == 2 and cells("pop", country, year, by_area=True),
+    )
+    inputs = {f"clean:{survey_id}": cleaning}
+    for pip_id in builder.pip_ids(survey_id):
+        inputs |= {f"metadata:{pip_id}": metadata, f"deflate:{pip_id}": deflation}
+    return inputs
