@@ -1,5 +1,108 @@
-"""The questions commands."""
+"""The commands that take questions to a survey's provider, and bring the answers back."""
+
+from collections import Counter
+from itertools import groupby
+from typing import Annotated
 
 import typer
 
+from pip_assets.cli.datasets import shown
+from pip_assets.cli.options import Json, workspace
+from pip_assets.cli.printing import counted, print_findings, print_json, print_table, say
+from pip_assets.model.errors import UsageError
+
 app = typer.Typer()
+
+Apply = Annotated[bool, typer.Option("--apply", help="Write the changes. Without it, only show them.")]
+
+
+@app.command("list")
+def list_(
+    ctx: typer.Context,
+    dataset: Annotated[str | None, typer.Argument(metavar="[DATASET]", help="Only this dataset's.")] = None,
+    status: Annotated[
+        str | None, typer.Option(metavar="STATUS,...", help="Only open, proposed, answered or wontfix ones.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Show the questions, the most urgent first."""
+    from pip_assets.ingest.questions.records import STATUSES, choice
+
+    try:
+        wanted = [choice("status", word, STATUSES) for word in status.split(",")] if status else STATUSES
+    except ValueError as error:
+        raise UsageError(f"--status: {error}") from None
+    questions = [each for each in workspace(ctx).questions(dataset) if each["status"] in wanted]
+    if json:
+        return print_json(questions)
+    for name, own in groupby(questions, lambda each: each["dataset"]):
+        say(name, "bold")
+        rows = [
+            (each["id"], each["priority"], each["status"], each["label"], each["answer"] or _suggestion(each))
+            for each in own
+        ]
+        print_table(("id", "priority", "status", "question", "answer"), rows)
+        say()
+    counts = Counter(each["status"] for each in questions)
+    tally = ", ".join(f"{counts[each]:,} {each}" for each in STATUSES if counts[each])
+    return say(f"{counted(len(questions), 'question')}{f': {tally}' if tally else ''}.")
+
+
+@app.command()
+def push(
+    ctx: typer.Context,
+    provider: Annotated[
+        str | None, typer.Argument(metavar="[PROVIDER]", help="Only this provider, or this dataset's.")
+    ] = None,
+    apply: Apply = False,
+    json: Json = False,
+) -> None:
+    """Write each provider's workbook, and draft an email to go with it. Nothing is sent."""
+    ws = workspace(ctx)
+    result = ws.push_questions(provider, apply=apply)
+    if json:
+        return print_json(result)
+    if not result.providers:
+        return say("There is no dataset yet. `pip-assets dataset explore FILE` starts one.")
+    for mailing in result.providers:
+        say(f"{mailing.provider}: {counted(mailing.waiting, 'question')} waiting", "bold")
+        files = f"{shown(mailing.workbook, ws.root)} and {shown(mailing.email, ws.root)}"
+        if mailing.changes:
+            print_table(
+                ("tab", "id", "change", "question"),
+                [(c.tab, c.id, c.change, c.label) for c in mailing.changes],
+            )
+            say(f"{'Wrote' if apply else 'Would write'} {files}.\n")
+        else:
+            say(f"Nothing has changed for {files}.\n")
+    if not apply and any(mailing.changes for mailing in result.providers):
+        say("Nothing was written; add --apply to do that.")
+    return None
+
+
+@app.command()
+def pull(
+    ctx: typer.Context,
+    workbooks: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[WORKBOOK]...", help="Files or providers; by default every workbook pushed."),
+    ] = None,
+    apply: Apply = False,
+    json: Json = False,
+) -> None:
+    """Bring back answer, status, who, when and the descriptive metadata, matched by id."""
+    result = workspace(ctx).pull_answers(*workbooks or (), apply=apply)
+    if json:
+        return print_json(result)
+    if result.changes:
+        rows = [(c.dataset, c.id, c.column, c.old, c.new) for c in result.changes]
+        print_table(("dataset", "id", "column", "old", "new"), rows)
+    print_findings(result.findings)
+    changes = counted(len(result.changes), "change")
+    if not result.changes:
+        return say("There is nothing new to bring back.")
+    return say(f"Made {changes}." if apply else f"{changes}. Nothing was written; add --apply to do that.")
+
+
+def _suggestion(question: dict[str, str]) -> str:
+    return f"Suggested: {question['suggested_answer']}" if question["suggested_answer"] else ""

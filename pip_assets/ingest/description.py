@@ -11,7 +11,7 @@ from pip_assets.config.document import read_document
 from pip_assets.config.loading import DATASETS_FOLDER
 from pip_assets.ingest.places import dataset_path
 from pip_assets.ingest.profile.record import PROFILE_FILE, read_profile
-from pip_assets.ingest.yaml_text import TODO, set_values, value_at
+from pip_assets.ingest.yaml_text import is_todo, set_values, value_at
 from pip_assets.model.errors import UsageError
 from pip_assets.model.suggestions import did_you_mean
 
@@ -61,7 +61,7 @@ def read_description(root: Path, dataset: str) -> Description:
 
 def write_metadata(root: Path, dataset: str, texts: Mapping[str, str]) -> None:
     values = {name: listed(text) if name == "creators" else text for name, text in texts.items()}
-    set_values(dataset_path(root, dataset), "metadata", values)
+    set_values(dataset_path(root, dataset), {("metadata", name): value for name, value in values.items()})
 
 
 def listed(text: str) -> list[str]:
@@ -72,4 +72,4 @@ def listed(text: str) -> list[str]:
 def _text(value: object) -> str:
     if isinstance(value, list):
         return "; ".join(filter(None, map(_text, value)))
-    return "" if value is None or value == TODO else str(value).strip()
+    return "" if value is None or is_todo(value) else str(value).strip()

@@ -100,7 +100,7 @@ def _add(fields: dict[str, Field], field: Field, place: str) -> None:
         if said not in (None, "", set()) and said != held:
             raise ConfigError(
                 f"{place}: {field.name} is already a {known.origin} field, and its {part} differs. Choose "
-                "another name, or make the two agree. A dataset narrows a bound under column_rules.",
+                "another name, or make the two agree. A dataset sets its own bounds under column_rules.",
                 "field_conflict",
             )
     fields[field.name] = replace(known, synonyms=tuple(dict.fromkeys(known.synonyms + field.synonyms)))

@@ -76,10 +76,14 @@ _CODED = {
 }
 
 
+def _codes(name: str) -> dict[int | float | str, str]:
+    return dict(LABELS[name].items())
+
+
 def _coded() -> list[Field]:
     return [
-        Field(name, "code", description, codes={**codes})
-        for name, codes in LABELS.items()
+        Field(name, "code", description, codes=_codes(name))
+        for name in LABELS
         for prefix, description in _CODED.items()
         if name.startswith(prefix)
     ]
@@ -88,17 +92,19 @@ def _coded() -> list[Field]:
 _FIELDS = [
     Field("welfare", "number", "Income or consumption", "local currency per person per year", (), 0, inf),
     Field("weight", "number", "Persons whom the row stands for", "persons", (), 0, inf),
-    Field("hsize", "integer", "Members of the household", "persons", (), 1, 200),
+    Field(
+        "hsize", "number", "Members of the household, or their mean over the period", "persons", (), 1, 200
+    ),
     Field("hhid", "id", "Household identifier"),
     Field("pid", "id", "Person identifier, within the household"),
     Field("psu", "id", "Primary sampling unit"),
     Field("strata", "id", "Sampling stratum"),
     Field("imputation_id", "integer", "Draw of an imputed survey", "", (), 0, inf),
     Field("year", "integer", "Year of the survey", "calendar year", (), 1900, 2100),
-    Field("urban", "code", "Lives in an urban area", codes={**LABELS["area"]}),
+    Field("urban", "code", "Lives in an urban area", codes=_codes("area")),
     *(Field(f"subnatid{level}", "text", f"Subnational unit, level {level}") for level in (1, 2, 3)),
     Field("age", "number", "Age", "years", (), 0, 125),
-    Field("male", "code", "Is male", codes={**LABELS["gender"]}),
+    Field("male", "code", "Is male", codes=_codes("gender")),
     Field("educy", "number", "Completed education", "years", (), 0, 50),
     *_coded(),
 ]

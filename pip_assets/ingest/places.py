@@ -1,10 +1,12 @@
 """Where the steps of the ingest loop keep their files, within a workspace."""
 
+import os
 import re
 import unicodedata
 from pathlib import Path
 
 from pip_assets.config.loading import DATASETS_FOLDER
+from pip_assets.model.errors import UsageError
 
 DELIVERIES = "deliveries"
 PROVIDERS = "providers"
@@ -22,6 +24,24 @@ def dataset_path(root: Path, dataset: str) -> Path:
 def dataset_folder(root: Path, dataset: str) -> Path:
     """Beside the dataset file: its profile, questions and findings."""
     return root / DATASETS_FOLDER / dataset
+
+
+def found_file(root: Path, typed: str | os.PathLike[str]) -> Path:
+    """A relative path is looked for in the workspace, and then in the current folder."""
+    path = Path(typed).expanduser()
+    # `isfile` gives False for a name that the system refuses, where pathlib raises.
+    if found := next((each for each in (root / path, path) if os.path.isfile(each)), None):  # noqa: PTH113
+        return Path(os.path.abspath(found))  # noqa: PTH100  `resolve` would undo a mapped drive.
+    raise UsageError(
+        f"{typed} is not a file, in {root} or the current folder. Check the path.", "missing_file"
+    )
+
+
+def stored_path(root: Path, path: Path) -> str:
+    """Relative where it can be, so that the workspace can be moved."""
+    real = path.parent.resolve() / path.name
+    inside = next((each for each in (path, real) if each.is_relative_to(root)), None)
+    return (inside.relative_to(root) if inside else path).as_posix()
 
 
 def safe_name(text: str) -> str:

@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from pip_assets.config.document import Key, read_document
+from pip_assets.config.vocabulary import PLACEHOLDER
 from pip_assets.ingest.files import write_whole
 from pip_assets.model.errors import ConfigError
 
@@ -37,20 +38,37 @@ def value_at(values: Any, key: Key) -> Any:
     return values
 
 
-def set_values(path: Path, section: str, values: Mapping[str, object]) -> None:
-    """Set keys of one top-level section, and touch nothing else."""
+def is_todo(value: object) -> bool:
+    return isinstance(value, str) and bool(PLACEHOLDER.match(value))
+
+
+def todo_keys(values: Mapping[str, Any]) -> list[str]:
+    return [".".join(key) for key in _todo_keys(values, ())]
+
+
+def _todo_keys(value: Any, key: Key) -> Iterator[Key]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _todo_keys(inner, (*key, str(name)))
+    elif any(map(is_todo, value if isinstance(value, list) else [value])):
+        yield key
+
+
+def set_values(path: Path, values: Mapping[Key, object]) -> None:
+    """Set keys of the top level or of its sections, and touch nothing else."""
     read_document(path)  # For its limits and messages.
     data = path.read_bytes()
     encoding = json.detect_encoding(data)
     text = data.decode(encoding)
     expected = yaml.safe_load(text) or {}
     newline = "\r\n" if "\r\n" in text else "\n"
-    for key, value in values.items():
+    for (section, *inner), value in values.items():
         held = expected.get(section)
-        expected[section] = {**(held if isinstance(held, dict) else {}), key: value}
-        text = _with_value(text, section, key, expected[section], newline)
-    if not _reads_as(text, expected):
-        raise ConfigError(f"{path} is laid out in a way that cannot be edited safely. Set {section} by hand.")
+        expected[section] = {**(held if isinstance(held, dict) else {}), inner[0]: value} if inner else value
+        edited = _with_value(text, section, inner[0] if inner else "", expected[section], newline)
+        if not _reads_as(edited, expected):
+            raise ConfigError(f"{path} has a layout that cannot be edited safely. Set {section} by hand.")
+        text = edited
     write_whole(path, text.encode(encoding))
 
 
@@ -61,15 +79,15 @@ def _reads_as(text: str, expected: object) -> bool:
         return False
 
 
-def _with_value(text: str, section: str, key: str, whole: Mapping[str, object], newline: str) -> str:
-    line = f"{key}: {inline(whole[key])}"
+def _with_value(text: str, section: str, key: str, whole: Any, newline: str) -> str:
+    line = f"{key}: {inline(whole[key])}" if key else ""
     entry = _entry(yaml.compose(text, yaml.SafeLoader), section)
     if entry is None:
         ended = text if text.endswith("\n") or not text else text + newline
-        return f"{ended}{section}:{newline}  {line}{newline}"
+        return f"{ended}{section}:{f'{newline}  {line}' if key else f' {inline(whole)}'}{newline}"
     if inner := _entry(entry[1], key):
         return _replaced(text, inner, line)
-    if isinstance(entry[1], yaml.MappingNode) and not entry[1].flow_style:
+    if key and isinstance(entry[1], yaml.MappingNode) and not entry[1].flow_style:
         first = entry[1].value[0][0].start_mark
         return f"{text[: first.index]}{line}{newline}{' ' * first.column}{text[first.index :]}"
     return _replaced(text, entry, f"{section}: {inline(whole)}")

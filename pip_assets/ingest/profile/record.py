@@ -99,7 +99,7 @@ def read_profile(root: Path, dataset: str) -> Profile | None:
         text = path.read_text(encoding="utf-8-sig")
         if (version := msgspec.json.decode(text, type=_Versioned).version) > PROFILE_VERSION:
             raise NewerFormatError(
-                f"{path} has version {version}, and this pip-assets reads {PROFILE_VERSION}. Upgrade pip-assets."
+                f"{path} has version {version}, and this pip-assets reads {PROFILE_VERSION}. Upgrade it."
             )
         return msgspec.json.decode(text, type=Profile)
     except FileNotFoundError:

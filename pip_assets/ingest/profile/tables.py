@@ -40,10 +40,12 @@ def describe(name: str, path: str, delivery: Delivery, dictionary: Dictionary) -
 
 
 def link(main: Table, main_records: pa.Table, table: Table, records: pa.Table) -> None:
-    """The main file's key, where the other file has it too."""
-    shared = [[find_column(name, records.column_names) or "" for name in key] for key in main.keys]
-    for key, own in zip(main.keys, shared, strict=True):
-        if all(own):
+    """By the first key, of either file, that both files have."""
+    for candidate in (*main.keys, *table.keys):
+        key, own = (
+            [find_column(n, each.column_names) or "" for n in candidate] for each in (main_records, records)
+        )
+        if all(key) and all(own):
             ours, theirs = (
                 pc.binary_join_element_wise(*(each[name].cast(pa.string()) for name in names), "\0")
                 for each, names in ((main_records, key), (records, own))

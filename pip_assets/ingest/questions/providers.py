@@ -1,11 +1,13 @@
 """Who gets which questions."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pip_assets.ingest.description import dataset_names, read_description
 from pip_assets.ingest.holdings import waiting_holdings
-from pip_assets.ingest.places import PROVIDERS, dataset_path, safe_name
+from pip_assets.ingest.places import PROVIDERS, dataset_path, found_file, safe_name
 from pip_assets.ingest.questions.records import questions_path
 from pip_assets.ingest.registry import Row
 from pip_assets.model.errors import UsageError
@@ -51,3 +53,18 @@ def find_providers(root: Path, wanted: str | None = None) -> list[Provider]:
             "`pip-assets dataset status` lists them."
         )
     return [names[safe_name(wanted)]]
+
+
+def returned_workbooks(root: Path, named: Sequence[str]) -> list[Path]:
+    """Each name is a file or a provider. Without any, the workbooks that `push` wrote."""
+    if not named:
+        return sorted((root / PROVIDERS).glob("*/[!~.]*-questions.xlsx"))  # Excel's lock files start with ~.
+    paths = []
+    for name in named:
+        try:
+            paths.append(found_file(root, name))
+        except UsageError:
+            if re.search(r"[/\\]|\.(xlsx?|csv)$", name):
+                raise
+            paths.append(found_file(root, find_providers(root, name)[0].workbook))
+    return list(dict.fromkeys(paths))

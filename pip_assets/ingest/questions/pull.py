@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from pip_assets.ingest.description import dataset_names, listed, read_description, write_metadata
 from pip_assets.ingest.files import editing_registries
-from pip_assets.ingest.places import dataset_path, dataset_folder
+from pip_assets.ingest.places import dataset_folder, dataset_path
 from pip_assets.ingest.questions.records import (
     STATUSES,
     UNSETTLED,

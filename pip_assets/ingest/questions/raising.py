@@ -35,7 +35,9 @@ class Query:
         return "proposed" if self.suggested_answer else "open"
 
 
-def raise_questions(root: Path, dataset: str, step: str, queries: Iterable[Query]) -> list[str]:
+def raise_questions(
+    root: Path, dataset: str, step: str, queries: Iterable[Query], *, close_others: bool = True
+) -> list[str]:
     """Make `queries` all that the step has to ask, and give the ids of the new ones.
 
     What a person wrote stays: answers, statuses, priorities and rewording.
@@ -47,7 +49,7 @@ def raise_questions(root: Path, dataset: str, step: str, queries: Iterable[Query
         for row in rows:
             if query := asked.pop(row["id"].casefold(), None):
                 _refresh(row, query)
-            elif row["raised_by"] == step:
+            elif close_others and row["raised_by"] == step:
                 _close(row, f"{_GONE} `dataset {step}`.")
         for id, query in asked.items():
             rows.append(
@@ -95,8 +97,15 @@ def _closed_by_us(row: Row) -> bool:
 def _refresh(row: Row, query: Query) -> None:
     if _closed_by_us(row) and row["answer"].startswith(_GONE):
         row.update(status=query.status, answer="", who="", when="")
-    if row["status"] in UNSETTLED and row["as_raised"] == f"w-{digest(*(row[part] for part in WORDING))}":
-        row.update(_worded(query))
+    worded = _worded(query)
+    has_changed = row["as_raised"] not in ("", worded["as_raised"])
+    if has_changed and row["status"] == "wontfix" and query.priority == "blocker":
+        row["status"] = query.status  # What was accepted is not what is there now.
+    if row["status"] in UNSETTLED:
+        if has_changed and query.priority == "blocker":
+            row["priority"] = "blocker"  # A warning has grown into an error.
+        is_reworded = row["as_raised"] != f"w-{digest(*(row[part] for part in WORDING))}"
+        row.update({"as_raised": worded["as_raised"]} if is_reworded else worded)
 
 
 def _close(row: Row, answer: str) -> None:

@@ -15,11 +15,9 @@ UNSETTLED = ("open", "proposed")
 PRIORITIES = ("blocker", "high", "normal", "low")
 WORDING = ("label", "context", "suggested_answer")
 ANSWER_COLUMNS = ("answer", "status", "who", "when")
+SHOWN_COLUMNS = ("id", "priority", *WORDING, *ANSWER_COLUMNS)
 
-_QUESTIONS = Registry(
-    ("id", "priority", *WORDING, *ANSWER_COLUMNS, "raised_by", "as_raised"),
-    ("id", "label", "status", "priority"),
-)
+_QUESTIONS = Registry((*SHOWN_COLUMNS, "raised_by", "as_raised"), ("id", "label", "status", "priority"))
 
 
 def questions_path(root: Path, dataset: str) -> Path:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from pip_assets.ingest.questions.records import ANSWER_COLUMNS, WORDING, digest
+from pip_assets.ingest.questions.records import ANSWER_COLUMNS, SHOWN_COLUMNS, digest
 from pip_assets.ingest.registry import Registry, Row
 
 SENT = "as_sent"
@@ -37,10 +37,7 @@ class TabKind:
 
 
 QUESTIONS = TabKind(
-    dict(
-        zip(("id", "priority", *WORDING, *ANSWER_COLUMNS), (13, 10, 42, 52, 42, 42, 12, 18, 13), strict=True)
-    ),
-    ANSWER_COLUMNS,
+    dict(zip(SHOWN_COLUMNS, (13, 10, 42, 52, 42, 42, 12, 18, 13), strict=True)), ANSWER_COLUMNS
 )
 METADATA = TabKind({"id": 28, "dataset": 18, "field": 12, "value": 90}, ("value",))
 HOLDINGS = TabKind(

@@ -110,9 +110,12 @@ def _with_typed_formulas(path: Path, sheets: list[Sheet]) -> Iterator[Sheet]:
     if not any(sheet.title for sheet in sheets):
         yield from sheets
         return
-    with warnings.catch_warnings(action="ignore"), path.open("rb") as file:  # It warns of styles it drops.
-        with closing(openpyxl.load_workbook(file, read_only=True)) as book:
-            typed = [_typed(book[sheet.title], sheet) if sheet.rows else sheet for sheet in sheets]
+    with (
+        warnings.catch_warnings(action="ignore"),  # It warns of the styles that it drops.
+        path.open("rb") as file,
+        closing(openpyxl.load_workbook(file, read_only=True)) as book,
+    ):
+        typed = [_typed(book[sheet.title], sheet) if sheet.rows else sheet for sheet in sheets]
     yield from typed
 
 

@@ -1,0 +1,155 @@
+"""The text of a new dataset file."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Mapping
+from pathlib import PurePosixPath
+
+from pip_assets.config.dataset_parts import Metadata
+from pip_assets.ingest.dictionary import Dictionary
+from pip_assets.ingest.profile.placing import Placed, Placing
+from pip_assets.ingest.profile.record import Profile, Table
+from pip_assets.ingest.profile.unknowns import named
+from pip_assets.ingest.yaml_text import TODO, inline
+from pip_assets.model.ids import ID_EXAMPLE, is_survey_id
+
+_COMMENT_COLUMN = 34
+_WIDTH = 108
+_OWN_KEYS = ("welfare", "weight", "hsize")
+
+
+class Draft:
+    def __init__(self, profile: Profile, dictionary: Dictionary, decided: Mapping[str, str]) -> None:
+        """`decided` holds what people have said, by key, such as `welfare.period`."""
+        self._profile, self._dictionary, self._decided = profile, dictionary, decided
+        self._placing = Placing(profile)
+        self.unplaced = [each for each in self._placing.unplaced if each.source not in decided.values()]
+
+    def text(self) -> str:
+        parts = (self._files, self._welfare, self._columns, self._unplaced, self._prices, self._release)
+        return "\n\n".join(filter(None, ("\n".join(part()) for part in parts))) + "\n"
+
+    def _files(self) -> Iterator[str]:
+        main, *others = self._profile.tables
+        stem = PurePosixPath(main.file).stem
+        survey_id = self._decided.get("survey_id", stem if is_survey_id(stem) else TODO)
+        yield "# Decide each placeholder, then run `pip-assets dataset ingest`. Scaffolding keeps your edits."
+        yield _line("dataset_name", self._profile.dataset)
+        yield _line("survey_id", survey_id, f"Such as {ID_EXAMPLE}" if survey_id == TODO else "")
+        yield _line("provider", self._profile.provider or None, "Whose workbook gets the questions")
+        yield from _reading(main, "current_file", "")
+        if main.keys:
+            yield _line("key_columns", main.keys[0])
+        if others:
+            yield "tables:"
+        for table in others:
+            yield f"  {inline(table.name)}:"
+            yield from _reading(table, "file", "    ")
+            if table.keys:
+                yield _line("    key", table.keys[0])
+            yield _line("    joins", table.joins or TODO, "The columns that it shares with current_file")
+
+    def _welfare(self) -> Iterator[str]:
+        yield "welfare:"
+        yield self._source(
+            "  column", "welfare.column", "welfare", "Income or consumption, in local currency"
+        )
+        yield _line("  period", self._decided.get("welfare.period", TODO), "day, week, month or year")
+        yield _line("  per", self._decided.get("welfare.per", TODO), "person or household")
+        yield "weight:" if "weight" in self._placing.fields else _commented("weight:", "Delete if unweighted")
+        yield self._source("  column", "weight.column", "weight", "The sampling weights")
+        yield _line(
+            "  per", self._decided.get("weight.per", TODO), "person or household: what they add up to"
+        )
+        if "hsize" in self._placing.fields or not self._placing.has_persons:
+            yield self._source("household_size", "household_size", "hsize", "The number of members")
+
+    def _source(self, name: str, key: str, field: str, meaning: str) -> str:
+        if key in self._decided:
+            return _line(name, self._decided[key])
+        if placed := self._placing.fields.get(field):
+            return _line(name, placed.source, placed.column.label)
+        candidates = self._placing.candidates(field)
+        return _line(
+            name,
+            TODO,
+            f"Perhaps {', '.join(each.source for each in candidates[:8])}" if candidates else meaning,
+        )
+
+    def _columns(self) -> Iterator[str]:
+        fields = {field: placed for field, placed in self._placing.fields.items() if field not in _OWN_KEYS}
+        if fields:
+            yield _commented("columns:", "Standard field: where it comes from")
+        for field, placed in fields.items():
+            yield self._crosswalk(field, placed)
+        if self._placing.identifiers:
+            yield _line(
+                "identifiers", [each.source for each in self._placing.identifiers], "Kept as they are"
+            )
+        for column in (each.column for each in self._placing.fields.values()):
+            if column.missing_codes:
+                codes = inline(column.missing_codes)
+                yield _comment(
+                    f"{column.name} often holds {codes}. If that means missing, use missing_values."
+                )
+
+    def _crosswalk(self, field: str, placed: Placed) -> str:
+        column, codes = placed.column, self._dictionary[field].codes
+        entry: dict[str, object] = {"from": placed.source}
+        remarks = [column.label]
+        if codes and (not column.recode or any(value != code for value, code in column.recode)):
+            entry["values"] = {value: TODO if code is None else code for value, code in column.recode} or TODO
+        if codes and TODO in inline(entry):
+            remarks += [
+                ", ".join(f"{each.value} is {each.label}" for each in column.common if each.label),
+                "Ours: " + ", ".join(f"{code} {label}".strip() for code, label in codes.items()),
+            ]
+        if codes and 0 < len(column.recode) < column.distinct:
+            remarks.append("Rare values are not listed")
+        return _line(f"  {inline(field)}", entry, ". ".join(filter(None, remarks)))
+
+    def _unplaced(self) -> Iterator[str]:
+        if self.unplaced:
+            yield "# Not placed, so left out. To keep one, add it under `identifiers`, or under `columns`"
+            yield "# (and under `fields` too, if the dictionary lacks it)."
+        for each in self.unplaced:
+            if each.column.field or each.column.label:
+                yield _comment(
+                    f"  {named([each])}{f': perhaps {each.column.field}' * bool(each.column.field)}"
+                )
+        plain = ", ".join(
+            each.source for each in self.unplaced if not (each.column.field or each.column.label)
+        )
+        yield from (_comment(f"  {line}") for line in textwrap.wrap(plain, _WIDTH, break_on_hyphens=False))
+
+    def _prices(self) -> Iterator[str]:
+        period = self._profile.tables[0].coverage.period
+        start, end = period if period and "-" in period[0] else ("YYYY-MM", "YYYY-MM")
+        kind = self._decided.get("framework.welfare_type", "income or consumption")
+        yield "# Only for a survey that the price framework or the CPI table lacks:"
+        yield f"# framework: {{welfare_type: {kind}, period: {{start: {start}, end: {end}}}}}"
+        yield "# cpi: {BASE_YEAR: the period's prices over that year's}"
+
+    def _release(self) -> Iterator[str]:
+        yield _line("in_release", False, "It runs in full either way")
+        yield _commented("metadata:", "The provider can fill this in through `questions push`")
+        for name, blank in Metadata.model_validate({}).model_dump().items():
+            yield _line(f"  {name}", blank)
+
+
+def _reading(table: Table, file_key: str, indent: str) -> Iterator[str]:
+    for key, value in {"format": table.format, file_key: table.path, **table.reading}.items():
+        yield _line(indent + key, value)
+
+
+def _line(key: str, value: object, comment: str = "") -> str:
+    return _commented(f"{key}:" if value is None else f"{key}: {inline(value)}", comment)
+
+
+def _commented(text: str, comment: str) -> str:
+    return f"{text + ' ':<{_COMMENT_COLUMN}}{_comment(comment)}" if comment else text
+
+
+def _comment(text: str) -> str:
+    """On one line, whatever a label holds."""
+    return "# " + re.sub(r"\s", " ", "".join(c if c.isprintable() else " " for c in text))

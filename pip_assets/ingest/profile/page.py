@@ -1,0 +1,82 @@
+"""A profile as a page of Markdown, to read or to mail."""
+
+import re
+from collections.abc import Iterator
+
+from pip_assets.ingest.profile.disclosure import MIN_HOUSEHOLDS, MIN_ROWS, SIGNIFICANT_DIGITS
+from pip_assets.ingest.profile.record import Column, Profile, Table
+
+_MARKUP = re.compile(r"[\\`*\[\]<>|&!#~$]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)")
+_PRIVACY = (
+    f"This page shows no minimum, maximum or identifier. A value appears only when {MIN_HOUSEHOLDS} "
+    f"households share it, or {MIN_ROWS} rows where households cannot be told apart. Quartiles and totals "
+    f"have {SIGNIFICANT_DIGITS} significant digits."
+)
+
+
+def profile_page(profile: Profile) -> str:
+    lines = [f"# Profile of {_escaped(profile.dataset)}", "", _PRIVACY]
+    for table in profile.tables:
+        lines += ["", f"## {_escaped(table.file)}", ""]
+        lines += [f"- {_escaped(fact)}" for fact in table_facts(table)]
+        lines += [
+            "",
+            "| Column | Label | Type | Missing | Distinct | Standard field | Values |",
+            "|---" * 7 + "|",
+        ]
+        for column in table.columns:
+            counts = f"{column.missing:,}", f"{column.distinct:,}"
+            cells = (column.name, column.label, column.type, *counts, field_text(column), values_text(column))
+            lines.append(f"| {' | '.join(map(_escaped, cells))} |")
+    return "\n".join(lines) + "\n"
+
+
+def table_facts(table: Table) -> Iterator[str]:
+    yield f"Size: {table.rows:,} rows and {len(table.columns):,} columns, as {table.format}"
+    yield f"Likely keys: {'; '.join(' + '.join(key) for key in table.keys) or 'none found'}"
+    if table.duplicate_rows:
+        yield f"Rows that are exact copies of others: {table.duplicate_rows:,}"
+    if coverage := coverage_text(table):
+        yield f"Coverage: {coverage}"
+    if table.joins:
+        yield f"Joins the main file by {' + '.join(table.joins)}; orphans: {table.orphans:,}"
+    yield from table.notes
+
+
+def coverage_text(table: Table) -> str:
+    coverage = table.coverage
+    parts = [
+        " to ".join(dict.fromkeys(coverage.period)),
+        f"{coverage.households:,} households" if coverage.households else "",
+        f"{coverage.regions:,} region{'s' * (coverage.regions != 1)}" if coverage.regions else "",
+        *(f"{rows / table.rows:.0%} of rows {area}" for area, rows in coverage.areas.items()),
+        f"weights that add up to about {_number(coverage.weight_total)}" if coverage.weight_total else "",
+    ]
+    return "; ".join(filter(None, parts))
+
+
+def field_text(column: Column) -> str:
+    return f"{column.field}?" if column.match == "possible" else column.field
+
+
+def values_text(column: Column) -> str:
+    parts = [
+        f"{each.value}{f' {each.label}' if each.label else ''} ({each.rows:,})" for each in column.common
+    ]
+    if column.quartiles:
+        parts.append(f"quartiles {' / '.join(map(_number, column.quartiles))}")
+    if column.missing_codes:
+        parts.append(f"perhaps missing: {', '.join(map(str, column.missing_codes))}")
+    if column.rare_rows:
+        parts.append(f"rare values ({column.rare_rows:,})")
+    if column.not_numbers:
+        parts.append(f"mostly numbers; words ({column.not_numbers:,})")
+    return "; ".join(parts) or ("all missing" if column.role == "empty" else f"{column.role}, not shown")
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if value.is_integer() else f"{value:g}"
+
+
+def _escaped(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

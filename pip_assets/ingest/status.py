@@ -1,0 +1,87 @@
+"""Where each dataset stands in the loop, and what comes next."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from pip_assets.config.document import read_document
+from pip_assets.ingest.description import dataset_names, read_description
+from pip_assets.ingest.holdings import waiting_holdings
+from pip_assets.ingest.places import dataset_path
+from pip_assets.ingest.questions.records import UNSETTLED, open_blockers, read_questions
+from pip_assets.ingest.registry import Row
+from pip_assets.ingest.tracker import read_tracker
+from pip_assets.ingest.yaml_text import todo_keys
+from pip_assets.model.errors import ConfigError
+
+
+class DatasetStatus(Struct):
+    dataset: str
+    stage: str | None  # The furthest step that still stands.
+    outcome: str | None
+    detail: str | None
+    at: str | None  # When that step last succeeded.
+    holding: bool
+    provider: str | None = None
+    survey_id: str | None = None
+    in_release: bool = False
+    open_questions: int = 0
+    open_blockers: int = 0
+    next: str = ""
+
+
+def dataset_statuses(root: Path) -> list[DatasetStatus]:
+    """A dataset whose files cannot be read says so in `next`, and hides no other."""
+    tracked = {row["dataset"].casefold(): row for row in read_tracker(root)}
+    held = {row["dataset"].casefold(): row for row in waiting_holdings(root)}
+    names = {key: row["dataset"] for key, row in (held | tracked).items()}
+    names |= {name.casefold(): name for name in dataset_names(root)}
+    statuses = []
+    for key, name in sorted(names.items()):
+        row = tracked.get(key, Row())
+        stage = row["stage"].casefold()
+        outcome = row["outcome"].casefold()
+        status = DatasetStatus(
+            name,
+            stage or None,
+            outcome or None,
+            row["detail"] or None,
+            row[f"{stage}_at"] or None,
+            key in held,
+        )
+        try:
+            _add_files(root, status, row)
+        except ConfigError as error:
+            status.next = str(error)
+        status.provider = status.provider or held.get(key, Row())["provider"] or None
+        statuses.append(status)
+    return statuses
+
+
+def _add_files(root: Path, status: DatasetStatus, tracked: Row) -> None:
+    name, path = status.dataset, dataset_path(root, status.dataset)
+    description = read_description(root, name)
+    values = read_document(path).values if path.exists() else {}
+    status.provider, status.survey_id = description.provider or None, description.survey_id or None
+    status.in_release = str(values.get("in_release")).lower() in ("true", "yes", "on", "1")
+    status.open_questions = sum(row["status"] in UNSETTLED for row in read_questions(root, name))
+    status.open_blockers = len(open_blockers(root, name))
+    if not path.exists():
+        has_profile = name in dataset_names(root)
+        status.next = "" if status.holding else "dataset scaffold" if has_profile else "dataset explore"
+    elif todo := todo_keys(values):
+        status.next = f"decide {', '.join(todo[:3])}{', ...' * (len(todo) > 3)}"
+    else:
+        status.next = _next_step(status, tracked)
+
+
+def _next_step(status: DatasetStatus, tracked: Row) -> str:
+    if not tracked["ingest_at"] or (status.stage, status.outcome) == ("ingest", "failed"):
+        return "dataset ingest"
+    if status.open_blockers:
+        return "settle the blockers"
+    if status.stage not in ("validate", "release") or status.outcome == "failed":
+        return "dataset validate"
+    if not status.in_release:
+        return "set in_release: true"
+    return "release check" if status.stage == "validate" else ""

@@ -1,0 +1,132 @@
+"""Runs the checks on a dataset's current delivery. It changes no value."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from pip_assets.config.dataset import Dataset, dataset_file, delivery_path
+from pip_assets.formats.deliveries.delivery import DeliveryError
+from pip_assets.ingest.checking import check_datasets
+from pip_assets.ingest.decisions import answered_keys, decided_keys
+from pip_assets.ingest.dictionary import Dictionary, share_staged_fields
+from pip_assets.ingest.harmonise import harmonise
+from pip_assets.ingest.places import dataset_folder
+from pip_assets.ingest.questions.raising import raise_questions, settle_questions
+from pip_assets.ingest.questions.records import open_blockers, question_id, read_questions
+from pip_assets.ingest.registry import Registry
+from pip_assets.ingest.tracker import record_stage
+from pip_assets.ingest.validation.column_checks import check_columns
+from pip_assets.ingest.validation.table_checks import check_tables
+from pip_assets.ingest.validation.verdicts import question_for, topic, verdict
+from pip_assets.model.errors import ConfigError
+from pip_assets.model.findings import Finding
+
+_REPORT = Registry(("severity", "code", "key", "count", "description", "message", "question"), ("severity",))
+_WORST_FIRST = ("error", "warning", "note", "success")
+
+
+class DatasetValidation(Struct, frozen=True):
+    dataset: str
+    valid: bool  # No finding is an error.
+    findings: list[Finding]
+    report: Path
+    new_questions: list[str]
+    shared_fields: list[str]  # Those that joined the shared dictionary just now.
+
+
+def validate_dataset(root: Path, name: str, *, max_missing_share: float) -> DatasetValidation:
+    dataset, dictionary = _configured(root, name)
+    try:
+        result = harmonise(root, dataset, dictionary)
+    except DeliveryError as error:
+        if error.error_type == "missing_delivery":  # Nothing that the provider could answer.
+            record_stage(root, name, "validate", failed=True, detail="The delivery is not there")
+            raise
+        findings = [Finding("error", "unreadable", _without_folders(str(error), root, dataset))]
+    else:
+        findings = [
+            *check_tables(root, dataset, result),
+            *check_columns(dataset, result, dictionary, max_missing_share),
+        ]
+    findings += _against_answers(root, dataset)
+    unfixed = [finding for finding in findings if finding.severity in ("error", "warning")]
+    settle_questions(root, name, decided_keys(dataset))
+    # A check that could not run has not found its fault to be gone.
+    is_complete = not any(finding.code == "unreadable" for finding in findings)
+    new = raise_questions(root, name, "validate", map(question_for, unfixed), close_others=is_complete)
+    ids = {finding: question_id(name, topic(finding)) for finding in unfixed}
+    accepted = {row["id"].casefold() for row in read_questions(root, name) if row["status"] == "wontfix"}
+    judged = [
+        (_accepted(each, ids[each]) if ids.get(each) in accepted else each, ids.get(each, ""))
+        for each in findings
+    ]
+    reported = {id for finding, id in judged if finding.severity == "error"}
+    judged += _blockers(root, name, reported)
+    judged.sort(key=lambda pair: _WORST_FIRST.index(pair[0].severity))
+    findings = [finding for finding, _ in judged]
+    report = _write_report(root, name, judged)
+    errors, warnings = (sum(finding.severity == kind for finding in findings) for kind in _WORST_FIRST[:2])
+    shared = share_staged_fields(root, dataset)
+    record_stage(root, name, "validate", failed=errors > 0, detail=f"errors: {errors}, warnings: {warnings}")
+    return DatasetValidation(name, not errors, findings, report, new, shared)
+
+
+def _configured(root: Path, name: str) -> tuple[Dataset, Dictionary]:
+    dataset_file(root, name)  # Says how to get one.
+    checked = next(each for each in check_datasets(root) if each.name == name)
+    if checked.dataset is None or checked.dictionary is None:
+        raise ConfigError(checked.errors, "bad_dataset_file")
+    return checked.dataset, checked.dictionary
+
+
+def _without_folders(message: str, root: Path, dataset: Dataset) -> str:
+    """The message is sent to the provider."""
+    for path, _ in dataset.files.values():
+        message = message.replace(f"{delivery_path(root, path).parent}{os.sep}", "")
+    return message
+
+
+def _against_answers(root: Path, dataset: Dataset) -> Iterator[Finding]:
+    decided = decided_keys(dataset)
+    for key, answer in answered_keys(root, dataset.dataset_name, ()).items():
+        if key in decided and (dataset.weight or key != "weight.per"):
+            message = f"The answer about {key} was {answer}, but the dataset file says {decided[key]}."
+            yield verdict(
+                "answer_disagrees", key, f"{key} is as answered", int(answer != decided[key]), message
+            )
+
+
+def _accepted(finding: Finding, id: str) -> Finding:
+    if finding.code == "unreadable":
+        return finding
+    return structs.replace(finding, severity="note", message=f"{finding.message} Accepted: {id} is wontfix.")
+
+
+def _blockers(root: Path, name: str, reported: set[str]) -> list[tuple[Finding, str]]:
+    description = "No blocker is open"
+    blockers = open_blockers(root, name)
+    if not blockers:
+        return [(Finding("success", "open_blocker", description=description), "")]
+    return [
+        (
+            Finding(
+                "error",
+                "open_blocker",
+                f"The blocker {id} is not answered: {row['label']}",
+                description,
+                key=id,
+            ),
+            id,
+        )
+        for row in blockers
+        if (id := row["id"]).casefold() not in reported
+    ]
+
+
+def _write_report(root: Path, name: str, judged: Sequence[tuple[Finding, str]]) -> Path:
+    path = dataset_folder(root, name) / "findings.csv"
+    rows = [{**structs.asdict(finding), "question": id} for finding, id in judged]
+    _REPORT.write(path, ({c: "" if row[c] is None else str(row[c]) for c in _REPORT.columns} for row in rows))
+    return path
