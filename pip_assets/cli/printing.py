@@ -65,7 +65,9 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, sho
 def print_findings(findings: Iterable[Finding], *, stderr: bool = False) -> None:
     for finding in findings:
         line = f", line {finding.line}" if finding.line else ""
-        place = f"{finding.file}{line}: " if finding.file else ""
+        place = (
+            f"{finding.file}{line}: " if finding.file and not finding.message.startswith(finding.file) else ""
+        )
         text = _text(f"{finding.severity}: ", _STYLES[finding.severity])
         console(stderr=stderr).print(text + _text(place + finding.message), soft_wrap=True)
 

@@ -34,6 +34,8 @@ def provenance_message(planner: Planner) -> str | None:
 def warnings_about(planner: Planner, lost_segments: set[int]) -> list[Finding]:
     project = planner.project
     warnings = [*project.warnings, *(planner.catalog.findings if planner.catalog else ())]
+    if planner.request.builds:  # Also of rows that no survey needs, which fail nothing.
+        warnings += [finding for finding in project.auxiliary.findings if finding.severity != "note"]
     if lost_segments:
         warnings.append(_about_lost_segments(sorted(lost_segments)))
     if project.settings.identity == "PROD" and not has_passed_probe(project.store):
