@@ -10,6 +10,7 @@ from pip_assets.engine.choosing import Years, country_codes
 from pip_assets.engine.estimating import Estimator, Progress
 from pip_assets.engine.project import Project
 from pip_assets.engine.request import Names, names
+from pip_assets.engine.screening import screen
 from pip_assets.engine.sides import Side
 from pip_assets.model.findings import Finding
 from pip_assets.review.changes import HEADLINE_MEASURES, Diff
@@ -107,7 +108,8 @@ class Figures(WorkspaceBase):
 
     def plausibility(self) -> list[Finding]:
         """Warnings about outputs that pass every check of form and still look wrong. `key` is the pip_id."""
-        return []
+        project = self._project()
+        return screen(project, stored_side(project.store, CURRENT), question_of(project.settings))
 
 
 def side_named(project: Project, name: str | int) -> Side:

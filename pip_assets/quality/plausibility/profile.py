@@ -1,0 +1,38 @@
+"""Summarises a clean table for the plausibility checks."""
+
+import hashlib
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pip_assets.model.cleaning import CleanFacts
+from pip_assets.quality.plausibility.subject import Profile
+
+_DISTINCT_VALUES_NEEDED = 4
+_SIZES_NEEDED = 0.9
+
+
+def profile_columns(facts: CleanFacts) -> list[str]:
+    return [name for name in ("welfare", "weight", "hsize", "imputation_id") if name in facts.columns]
+
+
+def profile_of(table: pa.Table, facts: CleanFacts) -> Profile:
+    welfare, weight = (np.asarray(table[name].to_numpy(), np.float64) for name in ("welfare", "weight"))
+    total, persons = float(weight.sum()), None
+    if facts.distribution_type == "imputed" and "imputation_id" in table.column_names:
+        total /= pc.count_distinct(table["imputation_id"]).as_py()
+    if "hsize" in table.column_names:
+        sizes = np.asarray(table["hsize"].to_numpy(), np.float64)
+        if (known := ~np.isnan(sizes)).mean() >= _SIZES_NEEDED:
+            persons = total * float(np.average(sizes[known], weights=weight[known]))
+    return Profile(total, persons, _signature(np.r_[welfare, weight] if facts.gd_type else welfare * 365))
+
+
+def _signature(values: np.ndarray) -> str | None:
+    """Of the annual amounts as Stata's floats hold them, so that a copy saved again is still the same."""
+    with np.errstate(over="ignore"):
+        rounded = values.astype(np.float32)
+    if np.count_nonzero(rounded[1:] != rounded[:-1]) < _DISTINCT_VALUES_NEEDED:
+        return None
+    return hashlib.sha256(rounded.data).hexdigest()[:32]
