@@ -94,7 +94,8 @@ class Table:
         cell = row.cells[self.columns[column]]
         if type(cell) is str and cell in meanings:
             return meanings[cell]
-        text = re.sub(r"(?<=\d)[.,]0+$", "", self.text(row, column).lower())
+        # A code saved as a formatted number: 1.0, 1,00 or 1.00E+00.
+        text = re.sub(r"(?<=\d)([.,]0+)?(e[+-]?0+)?$", "", self.text(row, column).lower())
         if text not in meanings:
             allowed = ", ".join(filter(None, meanings))
             raise self.cell_fault(row, self.columns[column], f"is not one of {allowed}", code)

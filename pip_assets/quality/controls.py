@@ -115,7 +115,7 @@ def tally_controls(checks: Iterable[Checked], thresholds: Mapping[str, float]) -
                 rate,
                 threshold,
                 None if rate is None else rate >= threshold,
-                {check.item: check.message for check in own if check.dimension != "success"},
+                {check.item: check.message for check in sorted(own) if check.dimension != "success"},
             )
         )
     return controls

@@ -3,6 +3,7 @@
 import hashlib
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -61,7 +62,7 @@ def _distinct(column: pa.ChunkedArray) -> list[str]:
 
 
 def _short_hash(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:6]
+    return hashlib.sha256(unicodedata.normalize("NFC", text).encode()).hexdigest()[:6]
 
 
 def _box(columns: dict[str, pa.ChunkedArray]) -> tuple[int, int, int, int] | None:

@@ -68,6 +68,7 @@ FORMS = {
     "thousands commas": with_marks(",", "."),
     "thousands points": with_marks(".", ",", delimiter=";"),
     "thousands spaces": with_marks("\u00a0", ",", delimiter=";"),
+    "exponents": rearranged(lambda rows, top: each_number(rows, top, lambda cell: f"{float(cell):.9E}")),
     "letter case": rearranged(lambda rows, top: each_cell(rows, recased)),
     "padding": rearranged(lambda rows, top: each_cell(rows, lambda cell: f" {cell} ")),
     "NA for blanks": rearranged(

@@ -123,6 +123,25 @@ def test_a_file_that_cannot_be_read_fails_alone_leaves_no_row_and_is_retried(sit
     assert site.command("run").status == 0
 
 
+def test_every_reference_file_is_validated(site, shared):
+    paths = sorted((shared / "data/stata").glob("*.dta"))
+    for number, path in enumerate(paths):
+        (site.root / "surveys" / f"XAA_2018_S{number}_V01_M_V01_A_GMD_GPWG.dta").write_bytes(
+            path.read_bytes()
+        )
+    summary = site.take_in().validation.summary
+    assert (summary["valid"], summary["invalid"], summary["failed"]) == (3, len(paths), 0) and paths
+
+
+def test_a_file_whose_year_is_that_of_the_income_is_accepted(site):
+    survey_id = "XAD_2022_EU-SILC_V01_M_V01_A_GMD_GPWG"
+    (pip_id,) = site.add_survey(survey_id, survey_table(survey_id).assign(year=2021), survey_year=2021)
+    assert (site.workspace.run().outcome, site.validated()[survey_id]) == ("success", "valid")
+    table = site.workspace.load(pip_id)
+    mean = (table.welfare_ppp_2017_01_02 * table.weight).sum() / table.weight.sum()
+    assert mean == pytest.approx(site.expected_mean_ppp(pip_id))
+
+
 def test_a_crash_of_the_checks_is_no_classification_and_quotes_no_value(site):
     def crash(*_):
         raise ValueError("household 7431")

@@ -1,6 +1,8 @@
+import gc
 import json
 from datetime import UTC, datetime
 
+import pyarrow as pa
 import pytest
 
 from pip_assets.model.errors import NewerFormatError
@@ -115,6 +117,19 @@ def test_an_older_attempt_does_not_stand_in_for_a_damaged_log(site):
     path.write_bytes(path.read_bytes()[:200])
     (path.parent / "archive").mkdir()
     assert [(a["outcome"], a["failures"]) for a in attempts(site).values()] == [("unfinished", [])] * 2
+
+
+def test_neither_the_result_nor_the_log_keeps_a_table(site):
+    rows = 20_000
+    site.replace_survey(A, survey_table(A, rows=rows))
+    site.replace_survey(B, survey_table(B, rows=rows).assign(year=1990))
+    gc.collect()
+    before = pa.total_allocated_bytes()
+    result = site.workspace.run()
+    gc.collect()
+    assert [failure.error_type for failure in result.failures] == ["yr_wrng"]
+    assert pa.total_allocated_bytes() - before < rows
+    assert latest_log(site).stat().st_size < rows
 
 
 def test_a_newer_log_is_refused(site):

@@ -29,6 +29,7 @@ def test_areas_are_read_as_cleaning_reads_them(column):
 def test_units_do_not_depend_on_storage_type_case_spacing_or_order():
     assert of(subnatid1=[2, 1, None]) == of(subnatid1=[1.0, 2.0, nan]) == of(Subnatid1=["1", " 2", "."])
     assert of(subnatid1=["1 - North"]) == of(subnatid1=["1-NORTH"]) != of(subnatid1=["1 - South"])
+    assert of(subnatid1=["Bogot\u00e1"]) == of(subnatid1=["Bogota\u0301"])
 
 
 def test_columns_that_say_nothing_are_left_out():
