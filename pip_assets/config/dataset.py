@@ -14,7 +14,6 @@ from pip_assets.config.dataset_parts import (
     Metadata,
     Name,
     NewField,
-    Number,
     OwnFramework,
     Reading,
     Rules,
@@ -54,7 +53,7 @@ class Dataset(Reading):
     provider: Name | None = Field(None, description="Whose workbook gets the questions.")
     current_file: Name = Field(description="The delivery's main file.")
     row_unit: Unit | None = Field(
-        None, description="What a row of `current_file` is; by default a household, unless it gives `pid`."
+        None, description="What a row of `current_file` is; by default a household, unless it has `pid`."
     )
     tables: dict[FieldName, Table] = Field({}, description="Further files, each joined to `current_file`.")
     welfare: Welfare = Field(description="The welfare measure.")
@@ -72,7 +71,7 @@ class Dataset(Reading):
     )
     rules: Rules = Field(default_factory=Rules, description="Checks of the whole dataset.")
     framework: OwnFramework | None = Field(None, description="The survey's framework row, when PFW lacks it.")
-    cpi: dict[Annotated[int, Field(ge=1985, le=2100)], Annotated[Number, Field(gt=0)]] = Field(
+    cpi: dict[Annotated[int, Field(ge=1985, le=2100)], Annotated[float, Field(gt=0)]] = Field(
         {}, description="By base year, the survey period's prices over that year's, when the table lacks it."
     )
     in_release: bool = Field(False, description="Whether releases include it. It runs in full either way.")

@@ -13,12 +13,6 @@ from pip_assets.formats.deliveries.options import Format, ReadOptions
 T = TypeVar("T")
 
 
-def _not_a_truth_value(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("should be a number")
-    return value
-
-
 def _field_name(name: str) -> str:
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,31}", name):
         raise ValueError("should be up to 32 lower-case letters, digits and underscores, a letter first")
@@ -56,15 +50,14 @@ def _month(value: object) -> object:
 
 
 def _as_text(value: object) -> object:
-    return str(value) if isinstance(value, bool | date) else value
+    return str(value) if isinstance(value, date) else value
 
 
 Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Text = Annotated[str, BeforeValidator(_as_text)]
 Name = Annotated[Text, Field(min_length=1)]
 FieldName = Annotated[str, AfterValidator(_field_name)]
-Number = Annotated[float, BeforeValidator(_not_a_truth_value)]
-Count = Annotated[int, Field(ge=0), BeforeValidator(_not_a_truth_value)]
+Count = Annotated[int, Field(ge=0)]
 Month = Annotated[str, BeforeValidator(_month)]
 Code = int | float | Text
 # One item needs no brackets.
@@ -108,7 +101,7 @@ class Reading(Section):
     col_names: list[Name] | None = Field(
         None, min_length=1, description="A name for each column, in order, in place of the file's own."
     )
-    fwf_widths: list[Annotated[Count, Field(ge=1, le=100_000)]] | None = Field(
+    fwf_widths: list[Annotated[int, Field(ge=1, le=100_000)]] | None = Field(
         None, min_length=1, description="The characters in each column of a fixed-width file."
     )
     fwf_col_names: list[Name] | None = Field(None, min_length=1, description="A name for each width.")
@@ -171,8 +164,8 @@ class Crosswalk(Section):
 
 
 class Bounded(Section):
-    min: Number | None = Field(None, description="The lowest value that is possible.")
-    max: Number | None = Field(None, description="The highest value that is possible.")
+    min: float | None = Field(None, description="The lowest value that is possible.")
+    max: float | None = Field(None, description="The highest value that is possible.")
     allowed: list[Code] | None = Field(None, min_length=1, description="The only values that are possible.")
 
     @model_validator(mode="after")
@@ -186,7 +179,7 @@ class ColumnRule(Bounded):
     pattern: Annotated[str, Field(max_length=500), AfterValidator(_pattern)] | None = Field(
         None, description="A regular expression that each whole value must match."
     )
-    max_missing: Number | None = Field(None, ge=0, le=1, description="The share that may be missing.")
+    max_missing: float | None = Field(None, ge=0, le=1, description="The share that may be missing.")
 
 
 class NewField(Bounded):
@@ -227,7 +220,7 @@ class OwnFramework(Section):
     welfare_type: Annotated[Literal["income", "consumption"], Lower] = Field(
         description="What welfare measures."
     )
-    survey_year: Number | None = Field(
+    survey_year: float | None = Field(
         None, ge=1900, le=2100, description="The fieldwork or income period; 2024.5 is half in 2025."
     )
     period: Period | None = Field(None, description="That period in months, in place of `survey_year`.")

@@ -31,7 +31,7 @@ a dataset is ingested. `python -m pip_assets.config.reference docs` generates th
 
 
 def json_schema(kind: str) -> Schema:
-    """It also admits the short forms: a number as text, one item without brackets, a blank for the default."""
+    """It admits the short forms too: a number as text, one item without brackets, a blank for a default."""
     schema = _as_typed(_model_schema(kind))
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": _TITLES[kind]}
 
@@ -46,7 +46,7 @@ def reference_page() -> str:
             _table(_TITLES["workspace"], "", list(_rows(_model_schema("workspace")))),
             _table(
                 _TITLES["dataset"],
-                "A key that is required within a section is so when the section is there.",
+                "A key within a section is required only if that section is present.",
                 own,
             ),
             _table(
@@ -105,7 +105,7 @@ def _as_typed(schema: Schema) -> Schema:
 
 
 def _or(schema: Schema, other: Schema) -> Schema:
-    notes = {name: schema[name] for name in ("description", "default") if name in schema}
+    notes: Schema = {name: schema[name] for name in ("description", "default") if name in schema}
     options = schema.get("anyOf") or [{name: part for name, part in schema.items() if name not in notes}]
     return {**notes, "anyOf": options if other in options else [*options, other]}
 
@@ -130,15 +130,16 @@ def _rows(schema: Schema, parent: str = "") -> Iterator[tuple[str, str, str, str
 
 def _kind(schema: Schema) -> str:
     if "anyOf" in schema:
-        return " or ".join(_kind(option) for option in schema["anyOf"] if option.get("type") != "null")
+        kinds = [_kind(option) for option in schema["anyOf"] if option.get("type") != "null"]
+        return " or ".join(kind for kind in kinds if kind != "whole number" or "number" not in kinds)
     if "enum" in schema:
         return ", ".join(f"`{value}`" for value in schema["enum"])
     if "properties" in schema:
         return "section"
     if schema["type"] == "array":
-        return f"list, each {_kind(schema['items'])}"
+        return f"list ({_kind(schema['items'])})"
     if schema["type"] == "object":
-        return f"map, each {_kind(schema['additionalProperties'])}"
+        return f"map ({_kind(schema['additionalProperties'])})"
     bounds = (f"{word} {schema[name]:g}" for name, word in _BOUNDS.items() if name in schema)
     return " ".join((_WORDS[schema["type"]], *bounds))
 

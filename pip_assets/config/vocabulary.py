@@ -93,7 +93,7 @@ def _placeholders(document: Document) -> Iterator[Finding]:
 def _without_blanks(values: Any, model: type[BaseModel] | None) -> Any:
     """A key with nothing after it means the default, and so does a TODO that is only a warning."""
     if model is None or not isinstance(values, dict):
-        return values
+        return _truth_as_text(values)
     kept = {}
     for name, value in values.items():
         if isinstance(value, list):
@@ -105,6 +105,15 @@ def _without_blanks(values: Any, model: type[BaseModel] | None) -> Any:
             else:
                 kept[name] = _without_blanks(value, section)
     return kept
+
+
+def _truth_as_text(value: Any) -> Any:
+    """Pydantic reads the word for a switch, and refuses it for a number, where it would take True as 1."""
+    if isinstance(value, dict):
+        return {_truth_as_text(key): _truth_as_text(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_truth_as_text, value))
+    return str(value).lower() if isinstance(value, bool) else value
 
 
 def _unknown_keys(

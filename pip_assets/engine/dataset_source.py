@@ -153,8 +153,8 @@ class DatasetSource:
 
     def _listed_twice_error(self, survey_id: str) -> SurveyError:
         return SurveyError(
-            f"Dataset {self._files.by_survey[survey_id].name} has the survey_id {survey_id}, which the source "
-            "lists too. Give the dataset another, or remove one of the two, then run again.",
+            f"Dataset {self._files.by_survey[survey_id].name} has the survey_id {survey_id}, which the "
+            "source lists too. Give the dataset another, or remove one of the two, then run again.",
             "duplicate_survey",
         )
 
@@ -166,7 +166,7 @@ class DatasetSource:
                 continue
             if stamp != self._stamps.get(setting):
                 raise StillCopyingError(
-                    f"{setting} changed while it was read. The first run after the copy has ended will take it."
+                    f"{setting} changed while it was read. The first run after the copy will take it."
                 )
 
 

@@ -1,4 +1,4 @@
-"""The auxiliary tables, with the framework and CPI rows that dataset files give where the tables lack them."""
+"""The auxiliary tables, with the framework and CPI rows that dataset files give where they lack them."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,8 +27,8 @@ class TablesWithDatasets(AuxiliaryTables):
             return listed
         if (own := dataset.framework) is None:
             raise SurveyError(
-                f"{survey}: the price framework does not list this survey with inpovcal = 1. Add `framework`, "
-                f"with welfare_type and survey_year, to {self._file(survey)}, then run again.",
+                f"{survey}: the price framework does not list this survey with inpovcal = 1. Add "
+                f"`framework`, with welfare_type and survey_year, to {self._file(survey)}.",
                 "missing_framework",
             )
         year = own.decimal_year

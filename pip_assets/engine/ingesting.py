@@ -49,7 +49,8 @@ def ingest(project: Project, name: str, run: Callable[[Project, Request], RunRes
 
 def _about_prices(project: Project, survey_id: str) -> list[Finding]:
     """What would stop the survey later in `run`, said while the dataset file is at hand."""
-    survey, findings = parse_survey_id(survey_id), []
+    survey = parse_survey_id(survey_id)
+    findings: list[Finding] = []
     try:
         tables = project.auxiliary
         assert isinstance(tables, TablesWithDatasets)

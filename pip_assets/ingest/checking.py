@@ -103,7 +103,7 @@ def _against_dictionary(document: Document, dictionary: Dictionary) -> Iterator[
             message = f"{name} is not a standard field.{hint} A new field is declared under `fields`."
             yield document.finding("error", "unknown_field", key, message)
         elif name in dictionary and (codes := dictionary[name].codes):
-            known = {None, *map(str, codes), *map(name_key, codes.values())}
+            known = {"true", "false", *map(str, codes), *map(name_key, codes.values())}
             for code, value in document.entries(*key, "values").items():
                 if (
                     value is not None

@@ -30,6 +30,10 @@ def standardise(column: Column, field: Field, step: Crosswalk) -> tuple[pa.Array
         values, unlisted = _translate(column, field, values, {**words, **own}, {})
     elif words:
         _refuse_contradiction(column, field, labels)
+    elif labels and field.type == "text":
+        codes = values.dictionary_encode()
+        texts = [labels.get(code, str(code)) for code in codes.dictionary.to_pylist()]
+        values = pa.array(texts, pa.string()).take(codes.indices)
     if field.type == "id":
         return values, unlisted
     kind = "number" if field.is_numeric else field.type
@@ -95,7 +99,7 @@ def _translate(
     unlisted = pa.array([result is _UNLISTED for result in results], pa.bool_()).take(encoded.indices)
     known = [None if result is _UNLISTED else result for result in results]
     if field.is_numeric:
-        words = {name_key(word): code for code, word in field.codes.items()}
+        words = {"false": 0, "true": 1} | {name_key(word): code for code, word in field.codes.items()}
         known = [words.get(name_key(item), item) if isinstance(item, str) else item for item in known]
     if any(isinstance(item, str) for item in known):
         known = [None if item is None else str(item) for item in known]

@@ -51,7 +51,8 @@ def read_deliveries(root: Path, dataset: Dataset) -> dict[str, Delivery]:
     """Every column that the dataset file names, by MAIN or the name in `tables`."""
     sources = {name: step.source for name, step in dataset.columns.items()}
     identifiers = [*dataset.all_identifiers, *(sources[name] for name in ID_FIELDS if name in sources)]
-    amounts = [dataset.welfare.column, dataset.weight and dataset.weight.column, dataset.household_size]
+    weight = dataset.weight.column if dataset.weight else None
+    amounts = [dataset.welfare.column, weight, dataset.household_size]
     used = [*identifiers, *sources.values(), *filter(None, amounts)]
     named = [*used, *dataset.expected_columns, *dataset.column_rules, *dataset.column_types]
     deliveries = {}
@@ -101,9 +102,9 @@ class Joined:
         hint = did_you_mean(name, known) or " Check the name, and that the file has a header."
         if any("\ufffd" in column for column in known):
             hint += " The file is not UTF-8; set `encoding`, such as windows-1252."
+        places = " or ".join(delivery.name for delivery in deliveries)
         raise DeliveryError(
-            f"{setting} names {name}, which is not a column of {' or '.join(d.name for d in deliveries)}.{hint}",
-            "missing_column",
+            f"{setting} names {name}, which is not a column of {places}.{hint}", "missing_column"
         )
 
     def spread(self, column: Column, values: pa.Array | None = None) -> pa.Array:
@@ -160,7 +161,7 @@ class Joined:
     def _repeated(self, file: str, on: Sequence[str], repeats: int) -> DeliveryError:
         return DeliveryError(
             f"{self._deliveries[file].name} repeats a value of {', '.join(on)} in {repeats:,} rows, so the "
-            "files cannot be joined. Remove the repeats, or name every column of the key in `joins` and `key`.",
+            "files cannot be joined. Remove the repeats, or name the whole key in `joins` and `key`.",
             "duplicate_key",
         )
 

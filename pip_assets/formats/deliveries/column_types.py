@@ -80,7 +80,7 @@ def to_numbers(text: pa.Array, numerals: Numerals) -> pa.Array:
     encoded = text.dictionary_encode()
     cells = encoded.dictionary
     plain = pc.match_substring_regex(cells, _POINTED)
-    if not _reads_points(numerals):
+    if not reads_points(numerals):
         plain = pc.match_substring_regex(cells, _WHOLE)
     others = []
     for cell in cells.filter(pc.invert(plain)).to_pylist():
@@ -142,7 +142,7 @@ def number_in(code: str) -> float | None:
         return None
 
 
-def _reads_points(numerals: Numerals) -> bool:
+def reads_points(numerals: Numerals) -> bool:
     try:
         return numerals.read("1.5e0") == 1.5
     except ValueError:

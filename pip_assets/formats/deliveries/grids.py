@@ -18,8 +18,8 @@ from pip_assets.formats.sheets import HEADER_SEARCH_ROWS
 Row = Sequence[str]
 EVIDENCE_ROWS = 2000
 _MAX_FOOTER_ROWS = 20
-_DATA = re.compile(r"[-+−(]?[\d.,'\s:/-]*\d[\d.,'\s:/T-]*([eE][+-]?\d+)?[%)]?")
-_TOTAL = r"(?i)^(grand |sub-? ?)?(totals?|totaux|totales|sum|suma?me?|gesamt)\s*:?$"
+_DATA = re.compile(r"[-+\u2212(]?[\d.,'\s:/-]*\d[\d.,'\s:/T-]*([eE][+-]?\d+)?[%)]?")
+_TOTAL = r"(?i)^((grand |sub-? ?)?(totals?|totaux|totales)\b|(sum|suma|summe|somme|gesamt)\s*:?$)"
 
 
 @dataclass(frozen=True, order=True)
@@ -29,6 +29,7 @@ class Start:
     score: tuple[int, int]
     first_record: int  # The index of its row.
     own_names: tuple[str, ...]  # Blank when the file has no header.
+    notes: tuple[str, ...] = ()
 
     def header(self, options: ReadOptions) -> Header:
         return header_of(self.own_names, options)
@@ -63,6 +64,10 @@ def find_start(rows: Sequence[Row], options: ReadOptions) -> Start | None:
     score = (hits[index], min(filled[index], usual))
     if _is_header(rows[index], below, options):
         names = [cell.strip() for cell in rows[index]]
+        if len(below) > 1 and not _has_data(below[0]) and all(map(_has_data, below[1:])):
+            second = min(n for n in filled if n > index) + 1
+            note = f"Row {second} has no number, so it was taken for labels or units and passed over."
+            return Start(score, second, tuple(names[:width]), (note,))
         return Start(score, index + 1, tuple(names[:width]))
     if options.names:
         width = max(width, min(len(options.names), len(rows[index])))
@@ -137,9 +142,11 @@ def to_delivery(
 
 def _records(cells: Cells, start: Start) -> tuple[pa.Array, list[str]]:
     """Which rows are records, and what the others were."""
-    keep, notes = pc.greater(cells.filled, 0), []
+    keep, notes = pc.greater(cells.filled, 0), list(start.notes)
     named = [pc.equal(text, start.own_names[n]) for n, text in cells.columns.items() if start.own_names[n]]
-    others = {"a row of totals": pc.match_substring_regex(cells.first, _TOTAL)}
+    totals = pc.match_substring_regex(cells.first, _TOTAL)
+    # Where many rows start with the word, it is an answer.
+    others = {"a row of totals": totals} if (pc.sum(totals).as_py() or 0) <= 1 + len(totals) // 10 else {}
     if named:
         others["the header again"] = reduce(pc.and_, named)
     if len(start.own_names) > 2:
@@ -155,12 +162,12 @@ def _records(cells: Cells, start: Start) -> tuple[pa.Array, list[str]]:
 
 
 def _footer(cells: Cells) -> pa.Array:
-    """The last rows, while each holds one cell of several words."""
+    """The last rows, while each holds one cell that is no number or identifier."""
     rows = len(cells.filled)
     count = 0
     for index in range(rows - 1, max(rows - 1 - _MAX_FOOTER_ROWS, -1), -1):
         filled, text = cells.filled[index].as_py(), cells.first[index].as_py() or ""
-        if filled > 1 or (filled and _DATA.fullmatch(text)) or (filled and not re.search(r"[\s:#]", text)):
+        if filled > 1 or _DATA.fullmatch(text) or re.fullmatch(r"\w[\w./-]*", text):
             break
         count += 1
     return pa.concat_arrays([pa.repeat(False, rows - count), pa.repeat(True, count)])

@@ -1,5 +1,6 @@
 """What a person can say about how a file is to be read."""
 
+import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
@@ -45,7 +46,7 @@ class ReadOptions:
 
 def name_key(name: str) -> str:
     """Equal for two spellings of one column's name."""
-    return " ".join(name.split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
 def find_column(name: str, columns: Collection[str]) -> str | None:

@@ -12,6 +12,7 @@ from pip_assets.formats.deliveries import excel, statistical, text_files
 from pip_assets.formats.deliveries.column_types import as_type, numerals_for, without
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError, Header
 from pip_assets.formats.deliveries.options import Format, ReadOptions, find_column
+from pip_assets.formats.deliveries.rationed import BUFFER_BYTES, rationed
 from pip_assets.model.errors import CorruptFileError
 
 _READERS: dict[Format, Callable[[Path, ReadOptions], Delivery]] = {
@@ -30,6 +31,7 @@ _HEADER_READERS: dict[Format, Callable[[BinaryIO, str, ReadOptions], Header]] = 
     "parquet": statistical.parquet_header,
     "csv": text_files.csv_header,
     "fwf": text_files.fwf_header,
+    "xlsx": excel.xlsx_header,
 }
 _NO_OPTIONS = ReadOptions()
 
@@ -58,19 +60,18 @@ def read_delivery(path: Path, options: ReadOptions = _NO_OPTIONS) -> Delivery:
 
 
 def read_header(path: Path, options: ReadOptions = _NO_OPTIONS) -> Header:
-    """The names of the columns, from under 1 MB of the file. Raises DeliveryError."""
+    """The names of the columns, without reading the records. Raises DeliveryError."""
     kind = _format(path, options)
-    if kind == "xlsx":
-        columns = read_delivery(path, options).columns
-        return Header(columns, len(columns))
-    with _reading(path), path.open("rb") as file:
+    is_scattered = kind in ("xlsx", "sas7bdat")
+    with _reading(path), rationed(path) if is_scattered else path.open("rb", BUFFER_BYTES) as file:
         return _HEADER_READERS[kind](file, path.name, options)
 
 
 def _format(path: Path, options: ReadOptions) -> Format:
     if (kind := options.format_of(path)) is None:
         raise DeliveryError(
-            f"The extension of {path.name} does not tell its format. Set `format` to one of: {', '.join(_READERS)}."
+            f"The extension of {path.name} does not tell its format. "
+            f"Set `format` to one of: {', '.join(_READERS)}."
         )
     return kind
 

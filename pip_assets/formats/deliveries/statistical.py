@@ -38,7 +38,7 @@ def read_dta(path: Path, options: ReadOptions) -> Delivery:
         own = stata_header(file, path.name, ReadOptions()).columns
         header = header_of(own, options)
         names = {own[n]: name for n, name in chosen(path.name, header, options).items()}
-        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped, memoryview(mapped) as data:
             table = read_stata(data, path.name, lambda _: list(names))
         try:
             _, meta = _readstat("dta", file, path.name, metadataonly=True)
@@ -104,7 +104,8 @@ def _readstat(kind: str, file: BinaryIO, name: str, **arguments: Any) -> tuple[d
         # Only ReadStat's own messages are sure to quote no record.
         reason = error if isinstance(error, pyreadstat.ReadstatError) else type(error).__name__
         raise DeliveryError(
-            f"{name} cannot be read as a .{kind} file ({reason}). Check `format` and `encoding`, or copy it again."
+            f"{name} cannot be read as a .{kind} file ({reason}). "
+            "Check `format` and `encoding`, or copy it again."
         ) from None
 
 

@@ -5,8 +5,9 @@ import io
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import accumulate, islice
+from itertools import accumulate, islice, pairwise
 from pathlib import Path
 from typing import BinaryIO
 
@@ -29,7 +30,7 @@ from pip_assets.formats.deliveries.naming import chosen
 from pip_assets.formats.deliveries.options import ReadOptions
 from pip_assets.formats.sheets import SEPARATORS
 
-TOP_BYTES = 512_000
+TOP_BYTES = 256_000
 _BLOCK_BYTES = 16_000_000
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _END_OF_FILE = "\x1a"  # DOS programs close a file with it.
@@ -60,12 +61,10 @@ def _csv_start(top: _Top, name: str, options: ReadOptions) -> tuple[Start, str]:
     found = []
     for separator in options.delimiter or (declared[1] if declared else SEPARATORS):
         rows: list[Row] = []
-        try:
+        with suppress(csv.Error):  # A wrong separator can make one cell of everything.
             rows.extend(
                 islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), top_rows(options))
             )
-        except csv.Error:
-            pass  # A wrong separator can make one cell of everything.
         if start := find_start(rows, options):
             has_names = any(start.own_names) and all(start.own_names[1:]) and len(start.own_names) > 1
             fits = len(start.own_names) == len(options.names)
@@ -152,7 +151,8 @@ def _any_rows(path: Path, top: _Top, start: Start, separator: str) -> Sequence[R
     records, width = rows[start.first_record :], len(start.own_names)
     # Some programs leave off every row's empty last cells. In other files a short row has lost a cell.
     short = [n for n, row in enumerate(records) if 1 < len(row) < width and "".join(row[1:]).strip()]
-    if short and any(len(row) == width and not row[-1] for row in records) or short == [len(records) - 1]:
+    keeps_empty_cells = any(len(row) == width and not row[-1] for row in records)
+    if short and (keeps_empty_cells or short == [len(records) - 1]):
         raise DeliveryError(
             f"{path.name}: row {start.first_record + short[0] + 1:,} has {len(records[short[0]])} cells, but "
             f"the table has {width} columns. The file may be cut off; correct the row or copy it again."
@@ -164,9 +164,7 @@ def _fwf_start(top: _Top, name: str, options: ReadOptions) -> Start:
     if not options.widths:
         raise DeliveryError(f"{name} is fixed-width, so it needs `fwf_widths`. Take them from its codebook.")
     edges = list(accumulate(options.widths, initial=0))
-    rows = [
-        [line[a:b] for a, b in zip(edges, edges[1:], strict=False)] for line in top.lines[: top_rows(options)]
-    ]
+    rows = [[line[a:b] for a, b in pairwise(edges)] for line in top.lines[: top_rows(options)]]
     # Titles cannot be told from records by their width, so only `skip_rows` passes over them.
     start = find_start(rows, replace(options, skip_rows=options.skip_rows or 0))
     if start is None:
@@ -194,5 +192,8 @@ def read_fwf(path: Path, options: ReadOptions) -> Delivery:
             f"{path.name}: line {start.first_record + index + 1:,} has {lengths[index]} characters, but "
             f"`fwf_widths` add up to {edges[-1]}. Check the widths, `skip_rows` and `encoding`."
         )
-    arrays = [pc.utf8_slice_codeunits(lines, a, b) for a, b in zip(edges, edges[1:], strict=False)]
+    whole = pc.utf8_length(lines[:-1])  # The last is empty when the file ends with a line break.
+    if pc.all(pc.equal(whole, edges[-1])).as_py() and 0 < len(lines[-1].as_py()) < edges[-1]:
+        raise DeliveryError(f"{path.name} ends within a record, so it may be cut off. Copy it again.")
+    arrays = [pc.utf8_slice_codeunits(lines, a, b) for a, b in pairwise(edges)]
     return to_delivery(cells_of(arrays, list(names)), start, names, options, ".")
