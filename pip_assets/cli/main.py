@@ -1,6 +1,7 @@
 """The `pip-assets` command: its parts, and what each error means for the exit status."""
 
 import io
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -72,6 +73,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A Windows pipe cannot take every character.
+    _spare_address_space()
     try:
         app(_workspace_first(arguments), prog_name="pip-assets")
     except PipAssetsError as error:
@@ -80,6 +82,15 @@ def main(arguments: list[str] | None = None) -> NoReturn:
             print_json({"outcome": "failed", "error_type": error.error_type, "message": str(error)})
         sys.exit(BAD_USAGE if isinstance(error, UsageError) else FAILED)
     sys.exit(0)
+
+
+def _spare_address_space() -> None:
+    """Arrow's own allocator reserves large ranges, and so fails under `ulimit -v` with memory to spare."""
+    if sys.platform == "linux":
+        import resource
+
+        if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+            os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
 def _workspace_first(arguments: list[str]) -> list[str]:
