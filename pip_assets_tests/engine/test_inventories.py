@@ -1,5 +1,8 @@
 """What validation leaves on record, and the tables that show it."""
 
+import json
+import subprocess
+import sys
 from datetime import UTC, datetime
 from math import nan
 from pathlib import Path
@@ -7,6 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
+from pip_assets_tests.formats.stata.dta_bytes import survey
 from pip_assets_tests.support.intake import SURVEYS, A, B, C, failed, in_folder, served
 from pip_assets_tests.support.workspace_builder import survey_table
 
@@ -121,6 +125,18 @@ def test_a_file_that_cannot_be_read_fails_alone_leaves_no_row_and_is_retried(sit
         assert set(site.workspace.findings().table_name) == {A, C}
     site.mend_survey(B)
     assert site.command("run").status == 0
+
+
+@pytest.mark.thorough
+@pytest.mark.skipif(sys.platform != "linux", reason="the memory cap needs Linux")
+def test_a_header_that_claims_too_much_fails_one_survey_of_a_run_capped_at_a_gigabyte(site):
+    site.paths[B].write_bytes(survey(118, claimed_rows=2**31 - 1))
+    capped = ["sh", "-c", 'ulimit -v 1048576 && exec "$@"', "sh", sys.executable, "-m", "pip_assets"]
+    words = [*capped, "--workspace", site.root, "run", "--workers", "2", "--json"]
+    done = subprocess.run(words, capture_output=True, encoding="utf-8")
+    assert done.returncode == 3, done.stderr
+    (failure,) = json.loads(done.stdout)["stages"]["validate"]["failures"]
+    assert failure["survey_id"] == B and "claims 2,147,483,647 rows" in failure["condition_msg"]
 
 
 def test_every_reference_file_is_validated(site, shared):
