@@ -24,7 +24,7 @@ def inputs_by_node(builder):
         newest[country, int(year), acronym] = survey_id
     for key, survey_id in newest.items():
         row = builder.tables.pfw[key]
-        is_invalid = (builder.surveys[survey_id]["welfare"] < 0).any()
+        is_invalid = builder.surveys[survey_id]["welfare"].isna().any()
         if row["inpovcal"] == 1 and (builder.config.get("admit_invalid", True) or not is_invalid):
             inputs |= _durable(builder, survey_id, row, inputs[f"acquire:{survey_id}"])
     return inputs

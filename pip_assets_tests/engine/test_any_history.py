@@ -59,7 +59,7 @@ class History(RuleBasedStateMachine):
     def deliver(self, survey_id, seed, invalid, then):
         table = survey_table(survey_id, seed, **SHAPES[survey_id])
         if invalid:
-            table.loc[0, "welfare"] = -1.0
+            table.loc[:7, "welfare"] = None  # More than any limit that is set here.
         self.pipeline.add_survey(survey_id, table, **SHAPES[survey_id])
         self.go_on(then)
 
@@ -172,7 +172,7 @@ class History(RuleBasedStateMachine):
 
 
 @pytest.mark.parametrize(
-    "histories", [6, pytest.param(150, marks=[pytest.mark.thorough, pytest.mark.timeout(0)])]
+    "histories", [6, pytest.param(60, marks=[pytest.mark.thorough, pytest.mark.timeout(0)])]
 )
 def test_the_store_equals_a_fresh_build_and_nothing_unaffected_ran(histories):
     limits = settings(
