@@ -1,9 +1,14 @@
 """Dagster's entry point. Loading it needs no workspace; runs and sensors open one when they start."""
 
+import warnings
+
 import dagster as dg
 
 from pip_assets.defs import inventories, sensors, surveys
 from pip_assets.defs.resources import WorkspaceResource
+
+# Dagster sets this parameter itself when it loads a sensor, and then warns of it.
+warnings.filterwarnings("ignore", "Parameter `owners`", dg.BetaWarning)
 
 # Each has a `definitions()` that returns its own assets, checks, jobs and sensors.
 _PARTS = (surveys, inventories, sensors)

@@ -3,6 +3,7 @@
 Every run also refreshes them, failed ones included; see `projection.tables`.
 """
 
+import warnings
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
@@ -57,12 +58,13 @@ def _summary(name: TableName, frame: pd.DataFrame) -> dict[str, Any]:
 
 
 def _output(name: TableName) -> dg.AssetOut:
-    frame_type = create_dagster_pandas_dataframe_type(
-        name.title().replace("_", ""),
-        _DESCRIPTIONS[name],
-        columns=[PandasColumn.exists(column) for column in SCHEMAS[name]],
-        metadata_fn=lambda frame: _summary(name, frame),
-    )
+    with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
+        frame_type = create_dagster_pandas_dataframe_type(
+            name.title().replace("_", ""),
+            _DESCRIPTIONS[name],
+            columns=[PandasColumn.exists(column) for column in SCHEMAS[name]],
+            metadata_fn=lambda frame: _summary(name, frame),
+        )
     columns = [dg.TableColumn(column, _TYPE_NAMES[kind]) for column, kind in SCHEMAS[name].items()]
     return dg.AssetOut(
         dagster_type=frame_type,

@@ -1,8 +1,8 @@
 """The workspace, as assets and sensors get it."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from time import monotonic, sleep
 
 import dagster as dg
 from pydantic import Field
@@ -20,8 +20,10 @@ _POLL_SECONDS = 1.0
 class WorkspaceResource(dg.ConfigurableResource):  # type: ignore[type-arg]
     """The folder that holds pip-assets.yml."""
 
-    path: str | None = Field(None, description="By default PIP_ASSETS_WORKSPACE, or the current folder.")
-    wait_seconds: int = Field(86400, ge=0, description="How long a run waits for another writer.")
+    path: str | None = Field(
+        default=None, description="By default PIP_ASSETS_WORKSPACE, or the current folder."
+    )
+    wait_seconds: int = Field(default=86400, ge=0, description="How long a run waits for another writer.")
 
     def open(self) -> Project:
         """Settings and tables as they are now."""
@@ -29,16 +31,16 @@ class WorkspaceResource(dg.ConfigurableResource):  # type: ignore[type-arg]
 
     def open_when_idle(self, tell: Callable[[str], None]) -> Project:
         """Waits for any writer first, since tables that were read before a long wait would be out of date."""
-        store, deadline = self.open().store, time.monotonic() + self.wait_seconds
+        store, deadline = self.open().store, monotonic() + self.wait_seconds
         while holder := store.writer_at_work(state := store.read()):
             tell(f"Waiting for the store, which is being written by {lease.describe(holder)}.")
             while store.writer_at_work(state):
-                if time.monotonic() >= deadline:
+                if monotonic() >= deadline:
                     raise LeaseHeldError(
                         f"The store is still being written by {lease.describe(holder)}. Launch this again "
                         "when that has finished."
                     )
-                time.sleep(_POLL_SECONDS)
+                sleep(_POLL_SECONDS)
         return self.open()
 
 

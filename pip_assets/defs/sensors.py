@@ -34,7 +34,7 @@ _UNFINISHED = [
 
 class RefreshConfig(BuildConfig):
     surveys: list[str] = Field(description="The survey_ids or pip_ids to bring up to date.")
-    acquire: bool = Field(True, description="Whether to ask the source, or work from the files held.")
+    acquire: bool = Field(default=True, description="Whether to ask the source, or work from the files held.")
 
 
 @dg.op(pool=STORE_POOL)

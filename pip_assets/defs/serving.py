@@ -1,6 +1,7 @@
 """Runs Dagster's webserver and daemon on a workspace, and rebuilds its state."""
 
 import os
+import signal
 import socket
 from datetime import UTC, datetime
 from pathlib import Path
@@ -28,8 +29,8 @@ def catch_up(project: Project) -> int:
         raise
     except Exception as error:
         raise StoreError(
-            f"Dagster's state in {home} cannot be used ({cause_of(error)}). Check "
-            "its dagster.yaml. If its database is damaged, `pip-assets rebuild-dagster --reset` makes a new one.",
+            f"Dagster's state in {home} cannot be used ({cause_of(error)}). Check its dagster.yaml. "
+            "If its database is damaged, `pip-assets rebuild-dagster --reset` makes a new one.",
             "dagster_state",
         ) from error
 
@@ -68,5 +69,7 @@ def serve(project: Project, port: int, verbose: bool) -> None:
     )
     # Dagster would otherwise import from the current folder, and read any .env in it.
     os.chdir(project.dagster_home)
+    # Dagster treats a request to end as it does Ctrl-C, which a shell's background job starts out ignoring.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     level = "info" if verbose else "warning"
     run_services(["-m", "pip_assets.definitions", "--host", HOST, "--port", str(port), "--log-level", level])

@@ -7,39 +7,34 @@ import dagster as dg
 from pip_assets.defs import graph
 from pip_assets.engine.code_versions import code_versions
 
+GROUP = "surveys"
 SURVEYS = dg.DynamicPartitionsDefinition(name=graph.PARTITIONS)
 
 _ABOUT = {
     graph.FRAMEWORK: (
-        "auxiliary",
         "The survey's rows of the price framework (PFW), as far as cleaning reads them: welfare type and "
-        "column, years, coverage and data levels. Materialize it to look for edits; that builds nothing.",
+        "column, years, coverage and data levels. Materialize it to look for edits; that builds nothing."
     ),
     graph.AUXILIARY: (
-        "auxiliary",
         "The survey's own CPI, PPP, population, GDP, consumption and grouped means. An edit to another "
-        "survey's rows leaves it as it is. Materialize it to look for edits; that builds nothing.",
+        "survey's rows leaves it as it is. Materialize it to look for edits; that builds nothing."
     ),
-    "acquired": ("intake", "The survey's Stata file, kept in the store byte for byte as it was delivered."),
+    "acquired": ("The survey's Stata file, kept in the store byte for byte as it was delivered."),
     "validated": (
-        "intake",
         "The file, checked against the rules of its module and classified as valid or invalid. "
-        "`pip-assets findings` lists what was found.",
+        "`pip-assets findings` lists what was found."
     ),
     "clean": (
-        "welfare",
         "One table for each welfare measure (pip_id): usable rows, standard variables and daily welfare in "
-        "local currency. A survey that is superseded or not in the price framework is skipped.",
+        "local currency. A survey that is superseded or not in the price framework is skipped."
     ),
     "metadata": (
-        "welfare",
         "One JSON record for each pip_id: identity, data levels, rows dropped and the auxiliary values that "
-        "apply to it.",
+        "apply to it."
     ),
     "deflated": (
-        "welfare",
         "Welfare in PPP dollars per person per day, for each usable PPP version, in the clean table's row "
-        "order.",
+        "order."
     ),
 }
 _WEIGHT = ("weight", "float64", "The persons that the row stands for.")
@@ -70,8 +65,8 @@ def asset_specs() -> list[dg.AssetSpec]:
         dg.AssetSpec(
             asset,
             deps=parents,
-            group_name=_ABOUT[asset][0],
-            description=_ABOUT[asset][1],
+            group_name=GROUP,
+            description=_ABOUT[asset],
             code_version=graph.code_version(asset, code),
             partitions_def=SURVEYS,
             skippable=True,

@@ -10,10 +10,11 @@ from pip_assets.defs.internals.instance import InstanceDatabase
 from pip_assets.defs.projection.recorder import Recorder
 from pip_assets.defs.resources import STORE_POOL, WorkspaceResource, as_failure
 from pip_assets.defs.running import build, live_run
-from pip_assets.defs.survey_specs import asset_specs, check_specs
+from pip_assets.defs.survey_specs import GROUP, asset_specs, check_specs
 from pip_assets.engine.preflight import discover
 from pip_assets.engine.request import MAX_WORKERS, Request
 from pip_assets.model.errors import UsageError
+from pip_assets.model.ids import ID_EXAMPLE, is_survey_id
 
 FORCE_TAG = "pip_assets/force"
 _TAG_VALUES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -21,10 +22,14 @@ _TAG_VALUES = {"true": True, "yes": True, "1": True, "false": False, "no": False
 
 class BuildConfig(dg.Config):
     force: bool = Field(
-        False, description="Rebuild clean, metadata and deflated even where they are current."
+        default=False, description="Rebuild clean, metadata and deflated even where they are current."
     )
-    rehash: bool = Field(False, description="Hash the source's files even if size and time are unchanged.")
-    workers: int | None = Field(None, ge=0, le=MAX_WORKERS, description="By default as in pip-assets.yml.")
+    rehash: bool = Field(
+        default=False, description="Hash the source's files even if size and time are unchanged."
+    )
+    workers: int | None = Field(
+        default=None, ge=0, le=MAX_WORKERS, description="By default as in pip-assets.yml."
+    )
 
     def request(self, tags: dict[str, str]) -> Request:
         tag = tags.get(FORCE_TAG, "false")
@@ -33,9 +38,9 @@ class BuildConfig(dg.Config):
         return Request(force=self.force or forced, rehash=self.rehash, workers=self.workers)
 
 
-@dg.asset(name=graph.CATALOG, group_name="intake", code_version=graph.UNVERSIONED)
+@dg.asset(name=graph.CATALOG, group_name=GROUP, code_version=graph.UNVERSIONED)
 def catalog(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> dg.MaterializeResult[None]:
-    """The surveys that the source lists. Materializing it registers each as a partition, and builds nothing."""
+    """The surveys that the source lists. Materializing it registers their partitions, and builds nothing."""
     with as_failure():
         project = workspace.open()
         listed = discover(project, Request(), project.store.read())
@@ -67,6 +72,11 @@ def definitions() -> dg.Definitions:
         with as_failure():
             if not (step.has_partition_key or step.has_partition_key_range):
                 raise UsageError("No survey was chosen. Materialize `catalog`, then name a partition.")
+            if strange := [key for key in step.partition_keys if not is_survey_id(key)]:
+                raise UsageError(
+                    f"The partition {strange[0][:80]!r} is not a survey_id such as {ID_EXAMPLE}. Delete it; "
+                    "materializing `catalog` registers the surveys."
+                )
             request = config.request(dict(context.run.tags))
         live = live_run(
             step, step.partition_keys, (key.to_user_string() for key in context.selected_asset_keys)

@@ -95,17 +95,18 @@ class Display:
         return self._version(parent, fact.survey_id), last.pointer.id if last else None
 
     def _has_right_staleness(self, fact: Fact, note: _Note) -> bool:
-        looks_stale = any(
-            note.inputs.get(parent) != self._version(parent, fact.survey_id)
-            for parent in DEPENDENCIES[fact.asset]
-        )
-        return fact.outdated is None or looks_stale == bool(fact.outdated)
+        if fact.outdated is None:
+            return True
+        versions = {parent: self._version(parent, fact.survey_id) for parent in DEPENDENCIES[fact.asset]}
+        due = {p: self._due_versions.get((p, fact.survey_id), version) for p, version in versions.items()}
+        # A parent that returns to the version consumed may be replacing a deleted event that we point to.
+        return note.inputs != due if fact.outdated else note.inputs == versions == due
 
     def _version(self, asset: str, survey_id: str) -> str:
         if asset == CATALOG:
             return CATALOG_VERSION
         last = self._materialization(asset, survey_id)
-        return self._due_versions.get((asset, survey_id)) or (last and last.tags.get(DATA_VERSION)) or _ABSENT
+        return (last and last.tags.get(DATA_VERSION)) or _ABSENT
 
     def _materialization(self, asset: str, survey_id: str) -> Latest | None:
         return self._latest.get(asset, {}).get((survey_id, MATERIALIZATION))

@@ -13,7 +13,7 @@ from pip_assets.defs.internals.events import RUNLESS, Origin
 from pip_assets.defs.projection import tables
 from pip_assets.defs.projection.cursor import Cursor, news_since, stem
 from pip_assets.defs.projection.display import Display, Entry
-from pip_assets.defs.projection.facts import Fact
+from pip_assets.defs.projection.facts import Fact, Status
 from pip_assets.defs.projection.live_run import LiveRun
 from pip_assets.defs.projection.surveys import GONE, SurveyFacts
 from pip_assets.engine.project import Project
@@ -114,7 +114,7 @@ class Recorder:
             self.log.end_run(origin, bool(statuses["failed"]), f"Partitions of all stages: {summary}.")
         return sum(map(len, (*live.values(), *others.values())))
 
-    def _origin_of_others(self, statuses: Counter[str], state: State) -> Origin:
+    def _origin_of_others(self, statuses: Counter[Status], state: State) -> Origin:
         """Looking at the auxiliary tables is no run."""
         if not statuses:
             return RUNLESS

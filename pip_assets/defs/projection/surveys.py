@@ -59,7 +59,7 @@ class SurveyFacts:
         outdated: Outdated = frozenset()
         if skip.reason == "not_selected":
             parent = FRAMEWORK if asset == "clean" else AUXILIARY
-            outdated = own and frozenset([parent] if own.frameworks else [])
+            outdated = frozenset([parent] if own.frameworks else []) if own else None
         version = code_version(asset, self._project.code)
         return skipped(asset, survey_id, skip.reason, skip.message, version, outdated)
 
@@ -77,8 +77,11 @@ class SurveyFacts:
         store, held = self._project.store, self.held[survey_id]
         fact = partial(self._fact, asset, survey_id)
         if asset == "acquired":
-            about = partial(details.of_acquisition, store, held)
-            return held.raw and fact([held], [held.raw.content_hash], about, f"Holds {held.entry.file_name}.")
+            about, description = (
+                partial(details.of_acquisition, store, held),
+                f"Holds {held.entry.file_name}.",
+            )
+            return fact([held], [held.raw.content_hash], about, description) if held.raw else None
         validation = self._state.validations.get(survey_id)
         if asset == "validated":
             if validation is None:
@@ -109,7 +112,9 @@ class SurveyFacts:
         receipts: dict[str, Any] = {pip_id: recorded[pip_id] for pip_id in outputs if pip_id in recorded}
         if len(receipts) < len(outputs) or not all(self._is_own(asset, survey_id, p) for p in receipts):
             return None
-        outdated = own and frozenset().union(*(self._overtaken(asset, own, *r) for r in receipts.items()))
+        outdated = None
+        if own:
+            outdated = frozenset(p for item in receipts.items() for p in self._overtaken(asset, own, *item))
         describe: Callable[..., Metadata] = (
             details.of_metadata if asset == "metadata" else details.of_deflation
         )

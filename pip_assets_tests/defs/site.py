@@ -1,0 +1,137 @@
+"""A small workspace with its Dagster instance, read through Dagster's own API."""
+
+from functools import cache
+
+import dagster as dg
+from dagster._core.definitions.data_version import CachingStaleStatusResolver
+from dagster._core.loader import LoadingContextForTest
+from dagster._core.storage.partition_status_cache import get_and_update_asset_status_cache_value
+
+from pip_assets import Workspace
+from pip_assets.definitions import build_definitions
+from pip_assets.defs.internals.instance import InstanceDatabase, open_instance
+from pip_assets.defs.projection.recorder import Recorder
+from pip_assets.defs.resources import WorkspaceResource
+from pip_assets.defs.survey_specs import SURVEYS
+from pip_assets.engine.project import Project
+from pip_assets_tests.support.workspace_builder import WorkspaceBuilder
+
+A = "XAA_2018_HBS_V01_M_V01_A_GMD_GPWG"
+B = "XAB_2016_LSMS_V01_M_V01_A_GMD_GPWG"
+C = "XAC_2012_HIES_V01_M_V01_A_GMD_GROUP"
+NOT_SELECTED = "XAD_2015_HBS_V01_M_V01_A_GMD_GPWG"
+STAGES = ("acquired", "validated", "clean", "metadata", "deflated")
+PARTITIONED = ("survey_framework", "survey_auxiliary", *STAGES)
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+@cache
+def definitions():
+    return build_definitions()
+
+
+def small_workspace(root):
+    builder = WorkspaceBuilder(root)
+    builder.set_config("workers", 0)
+    builder.add_survey(A)
+    builder.add_survey(B, two_measures=True, urban_rural=True)
+    builder.add_survey(C)
+    builder.add_survey(NOT_SELECTED, in_pfw=False)
+    return builder
+
+
+class Site:
+    def __init__(self, builder, instance=None):
+        self.builder = builder
+        self.instance = instance or open_instance(self.project().dagster_home)
+        self.resource = WorkspaceResource(path=str(builder.root))
+
+    def project(self):
+        return Project.open(self.builder.root)
+
+    def run(self, **options):
+        """As the command does."""
+        result = Workspace(self.builder.root).run(**options)
+        assert "dagster_not_recorded" not in [warning.code for warning in result.warnings], result.warnings
+        return result
+
+    def observe(self):
+        return Recorder(self.project(), InstanceDatabase(self.instance)).record(everything=True, check=True)
+
+    def execute(self, job, config=None, **options):
+        return job.execute_in_process(
+            {**_QUIET, **(config or {})},
+            instance=self.instance,
+            resources={"workspace": self.resource},
+            raise_on_error=False,
+            **options,
+        )
+
+    def materialize(self, assets, first=None, last=None, tags=None, config=None):
+        tags = dict(tags or {})
+        if last:
+            tags |= {"dagster/asset_partition_range_start": first, "dagster/asset_partition_range_end": last}
+        job = definitions().resolve_implicit_global_asset_job_def()
+        job = job.get_subset(asset_selection={dg.AssetKey(asset) for asset in assets})
+        config = config and {"ops": {"surveys": {"config": config}}}
+        return self.execute(job, config, partition_key=None if last else first, tags=tags)
+
+    def red(self, asset):
+        status = get_and_update_asset_status_cache_value(self.instance, dg.AssetKey(asset), SURVEYS)
+        return set(status.deserialize_failed_partition_subsets(SURVEYS).subset) if status else set()
+
+    def green(self, asset):
+        return self.instance.get_materialized_partitions(dg.AssetKey(asset)) - self.red(asset)
+
+    def all_red(self):
+        return {(asset, key) for asset in PARTITIONED for key in self.red(asset)}
+
+    def stale(self, defs=None):
+        """Each stale asset and partition; an unpartitioned asset has None."""
+        graph = (defs or definitions()).resolve_asset_graph()
+        resolver = CachingStaleStatusResolver(self.instance, graph, LoadingContextForTest(self.instance))
+        keys = self.instance.get_dynamic_partitions(SURVEYS.name)
+        return {
+            (node.key.to_user_string(), key)
+            for node in graph.asset_nodes
+            if node.key.to_user_string() in PARTITIONED or node.group_name == "inventories"
+            for key in (keys if node.is_partitioned else [None])
+            if resolver.get_status(node.key, key).value == "STALE"
+        }
+
+    def materializations(self, asset, key=None):
+        """Newest first."""
+        wanted = dg.AssetRecordsFilter(dg.AssetKey(asset), [key] if key else None)
+        return [r.asset_materialization for r in self.instance.fetch_materializations(wanted, 100).records]
+
+    def metadata(self, asset, key=None):
+        return {name: value.value for name, value in self.materializations(asset, key)[0].metadata.items()}
+
+    def why_red(self, asset, key):
+        wanted = dg.AssetRecordsFilter(dg.AssetKey(asset), [key])
+        return self.instance.fetch_observations(wanted, 1).records[0].asset_observation.description
+
+    def check(self, asset, name, key=None):
+        """Its latest evaluation."""
+        check = dg.AssetCheckKey(dg.AssetKey(asset), name)
+        history = self.instance.event_log_storage.get_asset_check_execution_history(check, 100)
+        return next((record.evaluation for record in history if record.partition == key), None)
+
+    def versions(self):
+        return versions_in(self.builder.root)
+
+
+def versions_in(root):
+    """The version_id of every receipt, by stage and entity."""
+    state = Project.open(root).store.read()
+    tables = ("acquisitions", "validations", "clean", "metadata", "deflate")
+    return {(t, key): receipt.version_id for t in tables for key, receipt in getattr(state, t).items()}
+
+
+def rebuilt(before, after):
+    """The stage and country of each new receipt."""
+    return {(stage, key.rpartition("/")[2][:3]) for (stage, key), _ in after.items() - before.items()}
+
+
+def failure_of(result):
+    return next(e.step_failure_data.user_failure_data.description for e in result.get_step_failure_events())
