@@ -11,7 +11,7 @@ from pip_assets.quality.plausibility.expectation import growth, log_mean
 from pip_assets.quality.plausibility.subject import Subject
 
 # Each year after the first adds this share of the allowance.
-_MORE_PER_YEAR = 0.1
+_MORE_PER_YEAR = 0.05
 _NEXT_STEP = (
     ", in the same comparable spell. The likely cause is {}, or a change of method. "
     "Check the file, and the price framework's comparability."
@@ -43,7 +43,7 @@ def gini_jumps(subjects: Sequence[Subject], limits: Plausibility) -> Iterator[Fi
 def _jumps(
     subjects: Sequence[Subject], move: Move, limit: float, limits: Plausibility
 ) -> Iterator[tuple[Subject, Subject]]:
-    """The survey that stands out, and the one that it is compared with."""
+    """Each survey that may be at fault, and the one that it is compared with."""
 
     def is_jump(earlier: Subject, later: Subject) -> bool:
         years = later.year - earlier.year
@@ -54,23 +54,22 @@ def _jumps(
     for subject in sorted(subjects, key=lambda subject: (subject.year, subject.pip_id)):
         spells[subject.spell, subject.framework.welfare_type, subject.level].append(subject)
     for spell in spells.values():
-        blamed: set[int] = set()
-        for at, (earlier, later) in enumerate(pairwise(spell)):
-            if not is_jump(earlier, later):
-                continue
-            if at in blamed and (at == 0 or not is_jump(spell[at - 1], later)):
-                continue  # The way back from a survey that stood out alone.
-            odd = at if _is_earlier_odd(spell, at, move) and at not in blamed else at + 1
-            blamed.add(odd)
-            yield (earlier, later) if odd == at else (later, earlier)
-
-
-def _is_earlier_odd(spell: Sequence[Subject], at: int, move: Move) -> bool:
-    """Whether the spell's other surveys side with the later of the two. After a lasting step, they do not."""
-    earlier, later = spell[at : at + 2]
-    if at:
-        return abs(move(spell[at - 1], earlier)) > abs(move(spell[at - 1], later))
-    return len(spell) > 2 and abs(move(earlier, spell[2])) > abs(move(later, spell[2]))
+        steps = [is_jump(earlier, later) for earlier, later in pairwise(spell)]
+        # A survey that jumps away from both of its neighbours, who agree, explains both steps.
+        spikes = {
+            at
+            for at in range(1, len(steps))
+            if steps[at - 1] and steps[at] and not is_jump(spell[at - 1], spell[at + 1])
+        }
+        odd = {spell[at]: spell[at - 1] for at in spikes}
+        for at in (at for at, is_step in enumerate(steps) if is_step and not spikes & {at, at + 1}):
+            earlier, later = spell[at : at + 2]
+            # One that agrees with its other neighbour is cleared, unless both do: a lasting step.
+            sound = (at > 0 and not steps[at - 1], at + 1 < len(steps) and not steps[at + 1])
+            for subject, other, is_sound in ((earlier, later, sound[0]), (later, earlier, sound[1])):
+                if not is_sound or all(sound):
+                    odd.setdefault(subject, other)
+        yield from odd.items()
 
 
 def _unexplained_growth(earlier: Subject, later: Subject) -> float:
