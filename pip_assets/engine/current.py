@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from pip_assets.engine.fingerprints import agree
+from pip_assets.engine.fingerprints import agree, lacks_values
 from pip_assets.model.errors import NotBuiltError
 from pip_assets.model.ids import SurveyId, parse_survey_id
 from pip_assets.model.nodes import Stage, node_key
@@ -67,6 +67,9 @@ def _later(
         deflate = None
     if metadata and deflate and not agree(metadata.fingerprint, deflate.fingerprint):
         metadata, deflate = (metadata, None) if metadata.created_at > deflate.created_at else (None, deflate)
+    if metadata and deflate and metadata.created_at > deflate.created_at:
+        is_behind = lacks_values(metadata.fingerprint, deflate.fingerprint, output.facts.areas)
+        deflate = None if is_behind else deflate
     if listing:
         metadata = None if metadata and listing.damage(metadata.artifact) else metadata
         deflate = None if deflate and listing.damage(deflate.artifact) else deflate

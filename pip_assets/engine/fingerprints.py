@@ -11,7 +11,7 @@ from pip_assets.formats.versions import READER_VERSION, WRITER_VERSION
 from pip_assets.model.auxiliary import MEASURES, AuxiliaryValues, Framework
 from pip_assets.model.ids import SurveyId
 from pip_assets.model.nodes import Fingerprint
-from pip_assets.stages.deflators import Deflators
+from pip_assets.stages.deflators import Deflators, select_deflators
 from pip_assets.stages.framework_fields import CLEAN_FRAMEWORK_FIELDS
 from pip_assets.store.records import CleanOutput
 
@@ -97,6 +97,12 @@ def agree(metadata: Fingerprint, deflation: Fingerprint) -> bool:
     return all(
         metadata.get(part) == value for part, value in deflation.items() if not part.startswith("code")
     )
+
+
+def lacks_values(metadata: Fingerprint, deflation: Fingerprint, areas: tuple[str, ...]) -> bool:
+    """Whether the metadata has values, such as a new PPP version, that deflation would now use."""
+    deflators = select_deflators(framework_in(metadata), values_in(metadata), areas)
+    return not _cells(deflators, _PRICE_TABLES).keys() <= deflation.keys()
 
 
 def _recodes(survey: SurveyId, code: CodeVersions) -> Fingerprint:

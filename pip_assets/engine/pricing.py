@@ -7,7 +7,7 @@ from pip_assets.engine.examining import DamageFound, blocked_by
 from pip_assets.engine.executor import Steps
 from pip_assets.engine.ledger import Ledger
 from pip_assets.engine.planner import Node, OutputNodes, Planner
-from pip_assets.engine.tasks import DeflateTask
+from pip_assets.engine.tasks import DeflateTask, attempt
 from pip_assets.model.auxiliary import Framework
 from pip_assets.model.ids import SurveyId
 from pip_assets.model.nodes import OUTPUT_STAGES
@@ -58,7 +58,11 @@ class Pricer:
             return self._ledger.end(node, "cached")
         assert nodes.values is not None
         require_loaded(project.code)
-        record = build_metadata(survey, framework, output.facts, nodes.values, project.code.recode_spec)
+        inputs = survey, framework, output.facts, nodes.values, project.code.recode_spec
+        record = attempt(survey, lambda: build_metadata(*inputs))
+        if isinstance(record, Problem):
+            node.problem = record  # Which blocks deflation.
+            return self._ledger.fail(node, record)
         text = msgspec.json.format(msgspec.json.encode(record)) + b"\n"
         artifact = project.store.artifacts.put("metadata", node.entity_id, text)
         self._planner.listing.note_written(artifact)

@@ -65,6 +65,19 @@ def test_a_metadata_refresh_reads_no_household_data(pipeline, monkeypatch):
     assert read == [pipeline.output(COL_ID).clean.artifact.path]
 
 
+@pytest.mark.parametrize(
+    ("edit", "stays"),
+    [
+        (lambda p: p.set_gdp("COL", 2018, 1.0), True),
+        (lambda p: p.set_ppp("COL", 9, version="ppp_2017_v2_v1"), False),
+    ],
+)
+def test_a_deflated_table_is_offered_only_beside_metadata_that_describes_it(pipeline, edit, stays):
+    edit(pipeline)
+    pipeline.run(stages=("metadata",))
+    assert (pipeline.output(COL_ID).deflate is not None) == stays
+
+
 def test_edits_that_change_no_consumed_value_build_nothing(pipeline):
     for edit in (
         lambda: pipeline.set_vintage("CPI_v07_M_v01_A"),
