@@ -3,9 +3,18 @@
 import codecs
 import re
 from datetime import date
+from math import inf
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    WithJsonSchema,
+    WrapValidator,
+    model_validator,
+)
 
 from pip_assets.config.section import Section
 from pip_assets.formats.deliveries.options import Format, ReadOptions
@@ -53,6 +62,15 @@ def _as_text(value: object) -> object:
     return str(value) if isinstance(value, date) else value
 
 
+def _unbounded_as(limit: float) -> WrapValidator:
+    """Saying that there is no limit differs from saying nothing."""
+    words = ("unbounded", "inf", ".inf")
+    return WrapValidator(
+        lambda value, check: limit if str(value).lower().lstrip("+-") in words else check(value)
+    )
+
+
+Bound = Annotated[float, WithJsonSchema({"anyOf": [{"type": "number"}, {"enum": ["unbounded"]}]})]
 Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Text = Annotated[str, BeforeValidator(_as_text)]
 Name = Annotated[Text, Field(min_length=1)]
@@ -164,8 +182,12 @@ class Crosswalk(Section):
 
 
 class Bounded(Section):
-    min: float | None = Field(None, description="The lowest value that is possible.")
-    max: float | None = Field(None, description="The highest value that is possible.")
+    min: Annotated[Bound, _unbounded_as(-inf)] | None = Field(
+        None, description="The lowest value that is possible."
+    )
+    max: Annotated[Bound, _unbounded_as(inf)] | None = Field(
+        None, description="The highest value that is possible."
+    )
     allowed: list[Code] | None = Field(None, min_length=1, description="The only values that are possible.")
 
     @model_validator(mode="after")

@@ -13,6 +13,7 @@ from pip_assets.model.findings import Finding, Severity
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
+MAX_VALUES = 200_000
 Key = tuple[str, ...]  # An item of a list goes by its index.
 
 _TAG = "tag:yaml.org,2002:"
@@ -62,7 +63,7 @@ def read_document(path: Path, name: str | None = None) -> Document:
         if path.stat().st_size > MAX_BYTES:
             raise ConfigError(f"{path} is larger than {MAX_BYTES:,} bytes.", "config_parse_error")
         data = path.read_bytes()
-        _refuse_aliases_and_depth(path, data)
+        _refuse_growth(path, data)
         loader = _Loader(data)
         root = loader.get_single_node()
         values = loader.construct_document(root) if root else None
@@ -99,14 +100,28 @@ def _cause(error: Exception) -> str:
     return " ".join(str(error).split())
 
 
-def _refuse_aliases_and_depth(path: Path, data: bytes) -> None:
-    """Either can make a small file take unbounded time."""
-    depth = 0
+def _refuse_growth(path: Path, data: bytes) -> None:
+    """Nesting and aliases can each make a small file take unbounded time."""
+    values = aliases = 0
+    sizes: dict[str | None, int] = {}  # Of each anchored value that is complete and holds no alias itself.
+    enclosing: list[tuple[str | None, int, int]] = []
     for event in yaml.parse(data, yaml.SafeLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_DEPTH or isinstance(event, yaml.AliasEvent):
-            cause = f"nests deeper than {MAX_DEPTH} levels" if depth > MAX_DEPTH else "uses a YAML alias"
-            raise ConfigError(f"{path} {cause}. Write the values out.", "config_parse_error")
+        values += 1
+        if isinstance(event, yaml.AliasEvent):
+            values, aliases = values + sizes.get(event.anchor, MAX_VALUES), aliases + 1
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = 1
+        elif isinstance(event, yaml.CollectionStartEvent):
+            enclosing.append((event.anchor, values, aliases))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, values_before, aliases_before = enclosing.pop()
+            sizes[anchor] = values - values_before if aliases == aliases_before else MAX_VALUES
+        if len(enclosing) > MAX_DEPTH or values > MAX_VALUES:
+            raise ConfigError(
+                f"{path} nests deeper than {MAX_DEPTH} levels, has over {MAX_VALUES:,} values, or has a YAML "
+                "alias that is undefined or within another. Write it out plainly.",
+                "config_parse_error",
+            )
 
 
 def _note_lines(document: Document, node: yaml.Node | None, parent: Key) -> None:

@@ -41,6 +41,7 @@ def check_document(document: Document, model: type[M]) -> tuple[M | None, list[F
     findings += [
         f for f in _unknown_keys(document, model, document.values, model, ()) if f.key not in explained
     ]
+    explained |= {finding.key for finding in findings}
     parsed = None
     try:
         parsed = model.model_validate(_without_blanks(document.values, model))

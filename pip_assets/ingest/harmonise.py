@@ -1,6 +1,6 @@
 """Turns a dataset's delivery into its standard table."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -72,6 +72,7 @@ def harmonise(root: Path, dataset: Dataset, dictionary: Dictionary | None = None
     unmapped = {name: count for name, count in unmapped.items() if count}
     findings = (
         *_about_files(dataset, deliveries),
+        *_about_unused(dataset, deliveries, dictionary, columns),
         *_about_links(joined, converted),
         *_about_values(columns, unmapped, dropped),
     )
@@ -136,6 +137,19 @@ def _about_files(dataset: Dataset, deliveries: dict[str, Delivery]) -> Iterator[
         yield Finding(
             "warning", "no_weight", "No weight is named, so every person counts once.", key="weight"
         )
+
+
+def _about_unused(
+    dataset: Dataset, deliveries: dict[str, Delivery], dictionary: Dictionary, columns: Collection[str]
+) -> Iterator[Finding]:
+    """A name alone does not say that the codes are the standard ones."""
+    delivered = {column.lower() for delivery in deliveries.values() for column in delivery.columns}
+    used = {*columns, *(step.source.lower() for step in dataset.columns.values())}
+    if unused := sorted((delivered & dictionary.keys()) - used):
+        message = (
+            f"Named as standard fields, but left behind until `columns` lists them: {', '.join(unused)}."
+        )
+        yield Finding("note", "fields_unused", message, key="columns")
 
 
 def _about_links(joined: Joined, converted: Amounts) -> Iterator[Finding]:

@@ -1,5 +1,6 @@
 """Welfare as an annual amount per person, and weights that add up to people."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -70,7 +71,8 @@ def _numbers(joined: Joined, column: Column) -> Floats:
 def _usable(size: Floats | None, setting: str) -> Floats:
     if size is None:
         raise DeliveryError(
-            f"{setting} is per household, so it needs household_size, or a roster under `tables`.",
+            f"{setting} is per household, so it needs household_size, or members to count: "
+            "a roster under `tables`, or rows of persons with hhid under `columns`.",
             "size_missing",
         )
     return np.where(size > 0, size, np.nan)
@@ -87,14 +89,13 @@ def _members(dataset: Dataset, joined: Joined) -> Floats | None:
     return np.where(households == NONE, np.nan, counts)
 
 
-def _households(dataset: Dataset, joined: Joined) -> Indices | None:
+def _households(dataset: Dataset, joined: Joined, otherwise: Sequence[str] = ()) -> Indices | None:
     """A number for each household of the main file. A key may say more than hhid, such as the cluster."""
     person = name_key(dataset.columns["pid"].source) if "pid" in dataset.columns else "pid"
-    names = [name for name in dataset.key_columns if name_key(name) != person]
+    names: Sequence[str] = [name for name in dataset.key_columns if name_key(name) != person]
     if len(names) in (0, len(dataset.key_columns)):
-        names = [dataset.columns[name].source for name in ("psu", "hhid") if name in dataset.columns]
-        if "hhid" not in dataset.columns:
-            names = dataset.key_columns[:-1]
+        standard = [dataset.columns[name].source for name in ("psu", "hhid") if name in dataset.columns]
+        names = standard if "hhid" in dataset.columns else otherwise
     if not names:
         return None
     return key_codes([joined.spread(joined.column(name, "The household's key")) for name in names])
@@ -105,7 +106,8 @@ def _refuse_repeated_households(dataset: Dataset, joined: Joined, welfare: Float
     if dataset.row_unit or dataset.states_persons or joined.roster:
         return
     source = joined.column(dataset.welfare.column, "welfare.column")
-    households = _households(dataset, joined) if source.file == MAIN else joined.rows[source.file]
+    likely = dataset.key_columns[:-1] or dataset.key_columns
+    households = _households(dataset, joined, likely) if source.file == MAIN else joined.rows[source.file]
     if households is None:
         return
     known = (households != NONE) & (welfare > 0)

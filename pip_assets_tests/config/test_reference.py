@@ -1,0 +1,72 @@
+import re
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+
+import pip_assets
+from pip_assets.config.dataset_parts import Metadata
+from pip_assets.config.reference import MODELS, generated_files, json_schema, reference_page
+from pip_assets.config.vocabulary import all_keys, keys_of, section_in
+from pip_assets_tests.support.delivered_survey import ROSTER, describe
+
+PACKAGE = Path(pip_assets.__file__).parent
+
+
+def test_the_generated_files_are_current():
+    for name, text in generated_files().items():
+        on_disk = (PACKAGE.parent / "docs" / name).read_text(encoding="utf-8")
+        assert on_disk == text, "Run `python -m pip_assets.config.reference docs`."
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_the_page_has_every_key(kind):
+    page = reference_page()
+    for key, _ in all_keys(MODELS[kind]):
+        assert f"`{'.'.join(key)}`" in page or (key[0] == "tables" and f"`{key[2]}`" in page)
+
+
+def sections(model):
+    yield model
+    for info in keys_of(model).values():
+        if inner := section_in(info.annotation)[0]:
+            yield from sections(inner)
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_every_key_is_read_somewhere(kind):
+    code = "\n".join(path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py"))
+    names = {name for section in sections(MODELS[kind]) for name in section.model_fields}
+    names -= set(Metadata.model_fields)  # They are passed on together.
+    assert [name for name in names if not re.search(rf"[.\"]{name.replace('_', '[_-]')}\b", code)] == []
+
+
+def errors(tmp_path, **changes):
+    schema = json_schema("dataset")
+    jsonschema.Draft202012Validator.check_schema(schema)
+    values = yaml.safe_load(describe(tmp_path, **changes).read_text(encoding="utf-8"))
+    return list(jsonschema.Draft202012Validator(schema).iter_errors(values))
+
+
+def test_the_schema_admits_long_and_short_forms(tmp_path):
+    assert errors(tmp_path, tables=ROSTER, column_rules={"age": {"min": 0, "allowed": [1, "a"]}}) == []
+    assert (
+        errors(
+            tmp_path,
+            identifiers="code",
+            columns={"age": "q12"},
+            missing_values=[-9],
+            rules={"min_rows": None},
+        )
+        == []
+    )
+    jsonschema.validate({"release": 20220909, "source": {"type": "folder"}}, json_schema("workspace"))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"colums": {}}, {"welfare": None}, {"format": "rds"}, {"column_rules": {"age": {"max_missing": 5}}}],
+)
+def test_the_schema_refuses_mistakes(tmp_path, change):
+    assert len(errors(tmp_path, **change)) == 1
