@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from pip_assets.config.figures import Estimates, Plausibility
+from pip_assets.config.releasing import Releasing
 from pip_assets.config.section import Section
 
 DEFAULT_INVENTORY = "dlw_gmd_inv"
@@ -93,6 +94,7 @@ class Settings(Section):
     controls: ControlSettings = Field(default_factory=ControlSettings, description="Control thresholds.")
     estimates: Estimates = Field(default_factory=Estimates, description="Poverty figures and their changes.")
     plausibility: Plausibility = Field(default_factory=Plausibility, description="Plausibility thresholds.")
+    releases: Releasing = Field(default_factory=Releasing, description="Gates and frozen releases.")
     cluster: ClusterSettings = Field(default_factory=ClusterSettings, description="Work beyond one machine.")
     workers: int | None = Field(
         None, ge=0, le=256, description="Worker processes; by default one per core, up to 8. 0 uses none."

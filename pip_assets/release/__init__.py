@@ -1,0 +1,1 @@
+"""Frozen releases: writing one, reading one back, the consumer contract, and promotion."""
