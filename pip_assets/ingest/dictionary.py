@@ -69,11 +69,12 @@ def share_staged_fields(root: Path, dataset: Dataset | str) -> list[str]:
         return []
     with editing_registries(root):
         shared, own = load_dictionary(root), load_dictionary(root, dataset)
-        news = [
-            field
+        staged = [
+            _with_synonyms(field, shared.get(field.name))
             for field in own.values()
-            if field.origin == "staged" and shared.get(field.name) != replace(field, origin="shared")
+            if field.origin == "staged"
         ]
+        news = [field for field in staged if shared.get(field.name) != replace(field, origin="shared")]
         if news:
             rows = FIELD_ROWS.read(shared_path(root))
             places = {(row["name"].lower(), row["added_by"]): row for row in rows}
@@ -87,7 +88,7 @@ def share_staged_fields(root: Path, dataset: Dataset | str) -> list[str]:
 
 
 def _staged(name: str, new: NewField) -> Field:
-    codes = dict.fromkeys(new.allowed or (), "")
+    codes = {str(code) if new.type == "text" else code: "" for code in new.allowed or ()}
     synonyms = tuple(new.synonyms)
     return Field(name, new.type, new.description, new.unit or "", synonyms, new.min, new.max, codes, "staged")
 
@@ -103,4 +104,8 @@ def _add(fields: dict[str, Field], field: Field, place: str) -> None:
                 "another name, or make the two agree. A dataset sets its own bounds under column_rules.",
                 "field_conflict",
             )
-    fields[field.name] = replace(known, synonyms=tuple(dict.fromkeys(known.synonyms + field.synonyms)))
+    fields[field.name] = _with_synonyms(known, field)
+
+
+def _with_synonyms(field: Field, other: Field | None) -> Field:
+    return replace(field, synonyms=tuple(sorted({*field.synonyms, *(other.synonyms if other else ())})))

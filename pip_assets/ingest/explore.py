@@ -55,9 +55,13 @@ def explore(
     dataset = _given_name(root, name) if name is not None else None
     paths = [download(root, source) if is_url(source) else _delivery(root, source) for source in sources]
     dataset = dataset or _own_name(root, paths[0])
-    earlier = read_profile(root, dataset) if provider is None else None
+    if earlier := read_profile(root, dataset):
+        provider = earlier.provider if provider is None else provider
+        was = earlier.tables[0]
+        if was.path == stored_path(root, paths[0]):  # What was said about this file still holds.
+            options = _checked(was.reading | options.model_dump(exclude_defaults=True))
     tables = _tables(root, paths, options, dictionary)
-    profile = Profile(dataset, earlier.provider if earlier else (provider or "").strip(), tables)
+    profile = Profile(dataset, (provider or "").strip(), tables)
     page = profile_path(root, dataset).with_suffix(".md")
     write_profile(root, profile)
     write_whole(page, profile_page(profile).encode())
@@ -124,7 +128,7 @@ def _tables(root: Path, paths: Sequence[Path], options: Reading, dictionary: Dic
         name = re.sub(r"^(?![a-z])", "t_", re.sub(r"[^a-z0-9]", "_", safe_name(path.stem)))[:28]
         name += f"_{len(tables) + 1}" * any(table.name == name for table in tables)
         table = describe(name, stored_path(root, path), delivery, dictionary)
-        table.reading = options.model_dump(exclude_defaults=True, exclude={"format"})
+        table.reading = options.model_dump(exclude_defaults=True)
         if tables:
             link(tables[0], main.table, table, delivery.table)
         tables.append(table)

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from pip_assets.formats.deliveries.delivery import Delivery
 from pip_assets.ingest.dictionary import Dictionary, Field
 from pip_assets.ingest.profile.disclosure import Disclosure
-from pip_assets.ingest.profile.matching import Code, is_identifying, match_field, standard_code
+from pip_assets.ingest.profile.matching import Code, hidden_role, match_field, standard_code
 from pip_assets.ingest.profile.record import Column, Common, Role
 
 MAX_CATEGORIES = 60
@@ -40,7 +40,7 @@ def outline(name: str, delivery: Delivery, dictionary: Dictionary) -> Column:
     if found and field:
         column.field, column.match = field.name, found[1]
     column.role = _role(column, field, values, bool(delivery.value_labels.get(name)))
-    if column.role == "identifier":
+    if column.role in ("identifier", "personal"):
         column.not_numbers = 0
     return column
 
@@ -81,13 +81,17 @@ def _role(column: Column, field: Field | None, values: pa.Array, labelled: bool)
         return "empty"
     if field and field.type == "id" and is_sure:
         return "identifier"
-    if not is_sure and (is_identifying(column.name) or (not field and is_identifying(column.label))):
+    if not is_sure and (hidden := hidden_role(column.name) or hidden_role("" if field else column.label)):
+        return hidden
+    if field and field.type == "id":
         return "identifier"
     if column.type == "date":
         return "date"
     is_amount = field is not None and field.is_numeric and not field.codes and field.name != "year"
     if is_amount or column.type == "number":
         return "measure"
+    if column.type == "text" and column.distinct == len(values) and _are_codes(values):
+        return "identifier"
     if column.type == "text":
         return "category" if column.distinct <= MAX_CATEGORIES and not column.not_numbers else "text"
     if column.distinct > MAX_CATEGORIES and _is_numbering(column, values):
@@ -95,6 +99,11 @@ def _role(column: Column, field: Field | None, values: pa.Array, labelled: bool)
     most = MAX_CATEGORIES if labelled or field else MAX_UNLABELLED_CODES
     is_short = pc.max(pc.abs(values)).as_py() <= MAX_CODE
     return "category" if column.distinct <= most and (is_short or labelled) else "measure"
+
+
+def _are_codes(values: pa.Array) -> bool:
+    """As names and remarks are not."""
+    return bool(pc.all(pc.match_substring_regex(values, r"^[\w/-]*\d[\w/-]*$")).as_py())
 
 
 def _is_numbering(column: Column, values: pa.Array) -> bool:

@@ -12,24 +12,15 @@ Match = Literal["name", "synonym", "possible"]
 Code = int | float | str
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-# Words that point to a person or a dwelling, so that even a common value is not shown.
-_IDENTIFYING = re.compile(
-    r"[a-z]{0,5}id|id[a-z]{0,4}|ident[a-z]*|key|serial|folio|uuid|guid|names?|surname|nom|prenom|nombre|apellido|"
-    r"address|adresse|direccion|street|(?:tele)?phone|tel|mobile|email|gps|lat|latitude|lon|lng|longitude|"
-    r"dob|birth[a-z]*|naissance|nacimiento|interviewer|enumerator|supervisor|passport|ssn|nin"
+_IDENTIFIER = re.compile(
+    r"(?!(?:[a-z]*paid|(?:in)?valid|aid|grid|liquid|solid|covid|idade|idle)$)"
+    r"(?:[a-z]*id|id[a-z]{0,4}|ident[a-z]*|key|serial|folio|guid)"
 )
-_ONLY_END_IN_ID = (
-    "paid",
-    "unpaid",
-    "valid",
-    "invalid",
-    "aid",
-    "grid",
-    "liquid",
-    "solid",
-    "covid",
-    "idade",
-    "idle",
+# These point to a person or a dwelling, so they are never shown, and never proposed as a key to keep.
+_PERSONAL = re.compile(
+    r"(?:first|last|sur|head|full)?names?|nom|prenom|nombre|apellido|address|adresse|direccion|street|"
+    r"(?:tele)?phone|tel|mobile|email|gps|lat|latitude|lon|lng|longitude|dob|birth[a-z]*|naissance|"
+    r"nacimiento|interviewer|enumerator|supervisor|passport|ssn|nin"
 )
 # Too plain to mean anything as one word of a longer name.
 _VAGUE = ("household", "hh", "size", "area", "year", "state", "factor", "members", "school", "ano", "menage")
@@ -63,9 +54,12 @@ def match_field(name: str, label: str, dictionary: Dictionary) -> tuple[Field, M
     return (field, "possible") if field else None
 
 
-def is_identifying(text: str) -> bool:
-    """Whether a column's name or label speaks of an identifier, a person's name or a place of living."""
-    return any(_IDENTIFYING.fullmatch(word) and word not in _ONLY_END_IN_ID for word in _words(text))
+def hidden_role(text: str) -> Literal["identifier", "personal"] | None:
+    """Whether a column's name or label speaks of a person or a dwelling, or of an identifier."""
+    words = _words(text)
+    if any(map(_PERSONAL.fullmatch, words)):
+        return "personal"
+    return "identifier" if any(map(_IDENTIFIER.fullmatch, words)) else None
 
 
 def standard_code(field: Field, word: str) -> Code | None:

@@ -13,7 +13,7 @@ from pip_assets.model.errors import ConfigError, NewerFormatError
 PROFILE_FILE = "profile.json"
 PROFILE_VERSION = 1
 
-Role = Literal["identifier", "measure", "category", "text", "date", "empty"]
+Role = Literal["identifier", "personal", "measure", "category", "text", "date", "empty"]
 
 
 class Common(Struct, frozen=True):

@@ -67,8 +67,7 @@ def _likely_keys(records: pa.Table, columns: Sequence[Column]) -> list[list[str]
         return _ID_ORDER.index(column.field) if column.field in _ID_ORDER else len(_ID_ORDER)
 
     named = sorted((column for column in columns if column.role == "identifier"), key=rank)
-    codes = [column for column in columns if column.role == "text" and column.distinct == records.num_rows]
-    candidates = [column.name for column in named + codes if not column.missing and column.type != "number"]
+    candidates = [column.name for column in named if not column.missing and column.type != "number"]
     keys: list[list[str]] = []
     for size in range(1, MAX_KEY_COLUMNS + 1):
         for key in combinations(candidates[:MAX_KEY_CANDIDATES], size):

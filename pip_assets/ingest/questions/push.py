@@ -10,7 +10,7 @@ from pip_assets.ingest.files import write_whole
 from pip_assets.ingest.questions.mail import draft_email
 from pip_assets.ingest.questions.providers import Provider
 from pip_assets.ingest.questions.pull import metadata_rows, pull
-from pip_assets.ingest.questions.records import UNSETTLED, by_urgency, read_questions
+from pip_assets.ingest.questions.records import UNSETTLED, by_urgency, read_questions, save_given_ids
 from pip_assets.ingest.questions.tabs import HOLDINGS, METADATA, QUESTIONS, Tab, cell_digest
 from pip_assets.ingest.questions.workbook import (
     HOLDINGS_TITLE,
@@ -50,6 +50,8 @@ def push(root: Path, providers: Sequence[Provider], *, apply: bool) -> Push:
     mailings = [_mailing(root, provider, tabs) for provider, tabs in prepared]
     for (provider, tabs), mailing in zip(prepared, mailings, strict=True):
         if apply and (mailing.changes or not (provider.workbook.exists() and provider.email.exists())):
+            for dataset in provider.datasets:
+                save_given_ids(root, dataset)
             _write(provider, tabs)
     return Push(apply, mailings)
 

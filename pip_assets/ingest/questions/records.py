@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from pip_assets.ingest.files import editing_registries
 from pip_assets.ingest.places import dataset_folder
 from pip_assets.ingest.registry import Registry, Row
 from pip_assets.model.errors import TableError
@@ -47,6 +48,13 @@ def read_questions(root: Path, dataset: str) -> list[Row]:
 
 def write_questions(root: Path, dataset: str, questions: Sequence[Row]) -> None:
     _QUESTIONS.write(questions_path(root, dataset), questions)
+
+
+def save_given_ids(root: Path, dataset: str) -> None:
+    """Once a typed question has been sent, rewording it must not change its id."""
+    with editing_registries(root):
+        if not all(row["id"] for row in _QUESTIONS.read(questions_path(root, dataset))):
+            write_questions(root, dataset, read_questions(root, dataset))
 
 
 def open_blockers(root: Path, dataset: str) -> list[Row]:

@@ -77,7 +77,7 @@ def _check_delivered(
             yield Finding("error", "wrong_type", str(error), key=f"{found[0]}.{key}")
             return
     # A delivered column may share its name with the field that is made from it.
-    key = f"{found[0]}.{key}" if key in result.table.column_names else key
+    key = f"{found[0]}.{key}" if key in ("hsize", *AMOUNTS) else key
     yield from _check(_Subject(key, name, values, None, rule), 1)
 
 
