@@ -1,0 +1,126 @@
+"""The largest changes since the last release, each as a bar of its causes."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from pip_assets.estimates.question import Estimate
+from pip_assets.review.changes import CAUSES, Cause, Change, Diff
+
+MEASURES = ("headcount", "mean_ppp", "gini", "population")
+# A new PPP round moves every figure. Beyond these, a ranking keeps each country's largest change.
+MOST_RANKED = 100
+CAUSE_NAMES: dict[Cause, str] = {
+    "survey": "Survey data",
+    "cpi": "CPI",
+    "ppp": "PPP",
+    "population": "Population",
+    "framework": "Price framework",
+    "code": "Code",
+}
+_VIEWS = {"people": "headcount", **{measure: measure for measure in MEASURES}}
+
+
+class Segment(NamedTuple):
+    """Rises are stacked to the right of zero, and falls to the left."""
+
+    cause: Cause
+    amount: float
+    start: float
+
+
+class Mover(NamedTuple):
+    """Amounts are in the unit of its ranking."""
+
+    change: Change
+    row: Estimate
+    net: float
+    segments: list[Segment]
+
+    @property
+    def left(self) -> float:
+        return sum(-segment.amount for segment in self.segments if segment.amount < 0)
+
+    @property
+    def right(self) -> float:
+        return sum(segment.amount for segment in self.segments if segment.amount > 0)
+
+
+class Ranking(NamedTuple):
+    view: str
+    movers: list[Mover]
+    total: int
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """How far its bars reach to the left and to the right."""
+        return max(mover.left for mover in self.movers), max(mover.right for mover in self.movers)
+
+
+class Movers(NamedTuple):
+    diff: Diff
+    changes: list[Change]
+    rankings: list[Ranking]
+    by_cause: dict[Cause, int]  # The outputs that each cause moved.
+
+    @property
+    def changed(self) -> set[str]:
+        return {change.pip_id for change in self.changes}
+
+    @property
+    def added(self) -> set[str]:
+        return {entry.pip_id for entry in self.diff.added}
+
+    @property
+    def one_sided(self) -> list[Change]:
+        """Figures that only one side has, and that so have no bar."""
+        return [change for change in self.changes if not change.causes]
+
+
+def movers_of(diff: Diff, rows: Mapping[str, Estimate]) -> Movers:
+    """Of the changes to `rows`, so that no one is counted in both an area and the nation."""
+    changes = [
+        change
+        for change in diff.changed
+        if (row := rows.get(change.pip_id))
+        and (row.reporting_level, row.poverty_line) == (change.reporting_level, change.poverty_line)
+    ]
+    rankings = [_ranking(view, changes, rows) for view in _VIEWS]
+    moved = {(cause, c.pip_id) for c in changes for cause, amount in c.causes.items() if amount}
+    counts = Counter(cause for cause, _ in moved)
+    by_cause = {cause: counts[cause] for cause in CAUSES if counts[cause]}
+    return Movers(diff, changes, [ranking for ranking in rankings if ranking.movers], by_cause)
+
+
+def _ranking(view: str, changes: Iterable[Change], rows: Mapping[str, Estimate]) -> Ranking:
+    movers = []
+    for change in (change for change in changes if change.measure == _VIEWS[view]):
+        row = rows[change.pip_id]
+        unit = _unit(view, change, row)
+        if segments := _stacked({cause: amount * unit for cause, amount in change.causes.items()}):
+            movers.append(Mover(change, row, sum(segment.amount for segment in segments), segments))
+    movers.sort(key=lambda mover: (-abs(mover.net), mover.row.pip_id))
+    largest = {mover.row.country_code: rank for rank, mover in reversed(list(enumerate(movers)))}
+    kept = sorted({*range(min(MOST_RANKED, len(movers))), *largest.values()})
+    return Ranking(view, [movers[rank] for rank in kept], len(movers))
+
+
+def _unit(view: str, change: Change, row: Estimate) -> float:
+    """People, points of a rate or of the Gini, or per cent of the old amount."""
+    if view == "people":
+        return row.population or 0
+    if view in ("headcount", "gini"):
+        return 100
+    return 100 / change.old if change.old else 0
+
+
+def _stacked(amounts: Mapping[Cause, float]) -> list[Segment]:
+    segments, left, right = [], 0.0, 0.0
+    for cause in CAUSES:
+        if (amount := amounts.get(cause, 0)) > 0:
+            segments.append(Segment(cause, amount, right))
+            right += amount
+        elif amount < 0:
+            left += amount
+            segments.append(Segment(cause, amount, left))
+    return segments

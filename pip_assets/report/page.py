@@ -1,0 +1,82 @@
+"""The templates, and what keeps a page safe to open and to publish."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Callable
+from importlib.metadata import version
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from pip_assets.engine.project import Project
+from pip_assets.model.outcomes import NODE_ENDS
+from pip_assets.quality.controls import KINDS
+from pip_assets.report import coverage, findings, line_chart, measures, movers
+
+_COMMAND = re.compile(r"`([^`]+)`")
+# The folders of a path that starts at a root, a drive or a share.
+_FOLDERS = re.compile(r"""(?<![^\s("'`])(?:/|[A-Za-z]:[\\/]|\\\\)(?:[^\s\\/]+[\\/]+)+""")
+
+
+def fill_page(project: Project, **facts: object) -> str:
+    plain = _without_paths(project)
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        # Every text passes through here, so no template can forget it.
+        finalize=lambda value: plain(value) if type(value) is str else value,
+    )
+    environment.filters |= {
+        "counted": measures.counted,
+        "figure": measures.figure,
+        "signed": measures.signed,
+        "number": "{:,}".format,
+        "prose": lambda text: Markup(_COMMAND.sub(r"<code>\1</code>", str(escape(plain(text))))),
+    }
+    style, script = _own_text("page.css") + _own_text("charts.css"), _own_text("page.js")
+    return environment.get_template("page.html").render(
+        facts,
+        style=Markup(style),
+        script=Markup(script),
+        policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
+        "base-uri 'none'; form-action 'none'",
+        version=version("pip-assets"),
+        chart=line_chart,
+        CAUSE_NAMES=movers.CAUSE_NAMES,
+        CONTROLS=KINDS,
+        MOST_RANKED=movers.MOST_RANKED,
+        NODE_ENDS=NODE_ENDS,
+        SEVERITIES=findings.SEVERITIES,
+        SOURCES=findings.SOURCES,
+        STATES=coverage.STATES,
+    )
+
+
+def _own_text(name: str) -> str:
+    return (files(__package__) / "templates" / name).read_text(encoding="utf-8")
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def _without_paths(project: Project) -> Callable[[str], str]:
+    """The workspace's own folders may have spaces in their names, so they are looked for first."""
+    settings = project.settings
+    names = {project.root: "workspace", project.store.root: "store"}
+    names |= {project.path(settings.auxiliary): "auxiliary", project.path(settings.source.path): "surveys"}
+    longest_first = sorted(((str(p), n) for p, n in names.items() if p.name), key=lambda each: -len(each[0]))
+
+    def plain(text: str) -> str:
+        if "/" not in text and "\\" not in text:
+            return text
+        for folder, name in longest_first:
+            text = text.replace(folder, name)
+        return _FOLDERS.sub("\N{HORIZONTAL ELLIPSIS}/", text)
+
+    return plain
