@@ -1,5 +1,37 @@
 """The report command."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from pip_assets.cli.options import Json, project
+from pip_assets.cli.printing import counted, print_json, say
+
+if TYPE_CHECKING:
+    from pip_assets.review.gates import ReleaseCheck
+
 app = typer.Typer()
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Where to write it. By default report.html in the workspace."),
+]
+
+
+@app.command()
+def report(ctx: typer.Context, out: Out = None, json: Json = False) -> None:
+    """Write one offline HTML page: whether the release can go, its coverage, trends and changes."""
+    from pip_assets.workspace.reporting import write_report
+
+    path, check = write_report(project(ctx), out)
+    if json:
+        return print_json({"path": path, "release": check.release, "passed": check.passed})
+    return say_where(path, check)
+
+
+def say_where(path: Path, check: "ReleaseCheck") -> None:
+    if check.passed:
+        say(f"Release {check.release} can go.", "green")
+    else:
+        say(f"Release {check.release} is blocked by {counted(len(check.blocking), 'finding')}.", "yellow")
+    say(f"Open the report in a browser: {path}", "bold")

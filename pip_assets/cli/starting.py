@@ -20,22 +20,28 @@ Directory = Annotated[Path | None, typer.Argument(metavar="[DIR]", show_default=
 
 @app.command()
 def demo(ctx: typer.Context, directory: Directory = None, json: Json = False) -> None:
-    """Make a small synthetic workspace, by default in pip-assets-demo, and run it."""
+    """Make a small synthetic workspace, by default in pip-assets-demo, run it, and write its report."""
+    from pip_assets.cli.report import say_where
     from pip_assets.cli.run_summary import as_document, exit_for, print_summary, run_with_progress
     from pip_assets.demo.generate import write_demo
     from pip_assets.engine.project import Project
     from pip_assets.engine.request import Request
+    from pip_assets.workspace.reporting import write_report
 
     root = write_demo(directory or ctx.obj or DEMO_FOLDER)
     if not json:
         say(f"The demo is in {root}. Its countries and surveys are synthetic.\n")
     result = run_with_progress(Project.open(root), Request(), json)
-    if json:
-        print_json({**as_document(result), "workspace": root})
-    else:
+    if not json:
         print_summary(result)
+    path, check = (None, None) if result.outcome == "failed" else write_report(Project.open(root))
+    if json:
+        print_json({**as_document(result), "workspace": root, "report": path})
+    elif path and check:
         built = [node.entity_id for node in result.nodes if node.stage == "deflate"]
         _suggest(root, min(built, default="PIP_ID"))
+        say()
+        say_where(path, check)
     exit_for(result)
 
 

@@ -52,7 +52,10 @@ class Coverage(NamedTuple):
 
 def coverage_of(check: ReleaseCheck, new: Collection[str], changed: Collection[str]) -> Coverage:
     """`new` and `changed` are pip_ids."""
-    waived = {f.subject for f in check.findings if f.gate == "complete" and f.waiver}
+    # A survey that failed has its finding under `current`, by the name of its file.
+    about_absence = [f for f in check.findings if f.gate == "complete" or f.code == "failed"]
+    waived = {_survey_name(f.subject) for f in about_absence if f.waiver}
+    waived -= {_survey_name(f.subject) for f in about_absence if f.blocks}
 
     def entry(expected: Expected) -> Entry:
         if expected.status == "built":
@@ -72,6 +75,10 @@ def coverage_of(check: ReleaseCheck, new: Collection[str], changed: Collection[s
         cells[country][year] = Cell(min((each.state for each in here), key=list(STATES).index), here)
     years = list(range(entries[0].year, entries[-1].year + 1)) if entries else []
     return Coverage(years, dict(cells), Counter(each.state for each in entries))
+
+
+def _survey_name(subject: str) -> str:
+    return "_".join(subject.upper().split("_")[:3])
 
 
 def by_region(countries: Iterable[Country]) -> dict[str, list[Country]]:

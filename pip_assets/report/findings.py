@@ -1,5 +1,6 @@
 """Every check's findings, in groups of one kind, so that thousands can be taken in at a glance."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
@@ -19,6 +20,24 @@ SOURCES = {
     "estimates": "Estimates",
 }
 SEVERITIES = {"blocks": "Blocks", "error": "Error", "waived": "Waived", "warning": "Warning", "note": "Note"}
+
+# A validation check's own description says what should hold, in a programmer's words.
+_COLUMN_FAULTS = {
+    "available": "No {} column",
+    "non_empty": "No rows",
+    "numeric": "{} is stored as text",
+    "text": "{} is stored as a number",
+    "positive": "{} is not above zero",
+    "complete": "{} has missing values",
+    "threshold": "{} has too many missing values",
+    "non_negative": "{} is negative",
+    "age_range": "{} is out of range",
+    "urban": "{} is neither 0 nor 1",
+    "gender": "{} is neither 0 nor 1",
+    "unique": "{} repeat",
+    "allowed": "{} has unknown values",
+    "bbox_match": "Geography differs from what was expected",
+}
 
 
 class Item(NamedTuple):
@@ -78,7 +97,8 @@ def _of_gate(finding: GateFinding) -> Found:
     message = _without(finding.subject, finding.message)
     if finding.lapsed:
         message += f" {finding.lapsed}"
-    return Kind(severity, source, _in_words(finding.code)), Item(finding.subject, message)
+    title = _in_words(finding.code if source == "plausibility" else f"{finding.gate}: {finding.code}")
+    return Kind(severity, source, title), Item(finding.subject, message)
 
 
 def _of_validation(state: State) -> Iterator[Found]:
@@ -97,8 +117,9 @@ def _of_processing(state: State, check: ReleaseCheck) -> Iterator[Found]:
 
 
 def _plain(source: str, subject: str, finding: Finding) -> Found:
-    kind = Kind(finding.severity, source, finding.description or _in_words(finding.code))
-    return kind, Item(subject, _without(subject, finding.message))
+    fault = _COLUMN_FAULTS.get(finding.code) if source == "validation" else None
+    title = fault.format(finding.key) if fault else _in_words(finding.code)
+    return Kind(finding.severity, source, title), Item(subject, _without(subject, finding.message))
 
 
 def _without(subject: str, message: str) -> str:
@@ -106,6 +127,5 @@ def _without(subject: str, message: str) -> str:
 
 
 def _in_words(code: str) -> str:
-    words = (w.upper() if w in ("cpi", "ppp", "pfw", "gdp", "pce") else w for w in code.split("_"))
-    text = " ".join(words)
+    text = re.sub(r"\b(cpi|ppp|pfw|gdp|pce)\b", lambda name: name[0].upper(), code.replace("_", " "))
     return text[:1].upper() + text[1:]

@@ -11,6 +11,7 @@ LEFT, RIGHT, TOP, BOTTOM = 42, 266, 10, 128
 # The least that an axis spans, so that noise is not drawn as a steep slope.
 _LEAST_SPAN = {"headcount": 0.02, "mean_ppp": 1.0, "gini": 0.1}
 _LEAST_YEARS = 4
+_VISIBLE_MOVE = 1.5
 
 
 class Mark(NamedTuple):
@@ -44,11 +45,13 @@ def line_chart(trend: Trend, measure: str) -> LineChart | None:
     x, y = _scale(first, last, LEFT, RIGHT), _scale(levels[0], levels[-1], BOTTOM, TOP)
 
     def marks(spell: list[Point]) -> list[Mark]:
-        return [
-            Mark(p, value, x(p.year), y(value), y(p.earlier[measure]) if measure in p.earlier else None)
-            for p in spell
-            if (value := getattr(p.row, measure)) is not None
-        ]
+        found = []
+        for point in spell:
+            if (value := getattr(point.row, measure)) is not None:
+                was = y(point.earlier.get(measure, value))
+                is_apart = abs(was - y(value)) >= _VISIBLE_MOVE
+                found.append(Mark(point, value, x(point.year), y(value), was if is_apart else None))
+        return found
 
     return LineChart(
         [marks(spell) for spell in trend.spells],

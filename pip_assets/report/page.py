@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
 from importlib.resources import files
 
@@ -14,14 +14,15 @@ from pip_assets.engine.project import Project
 from pip_assets.model.outcomes import NODE_ENDS
 from pip_assets.quality.controls import KINDS
 from pip_assets.report import coverage, findings, line_chart, measures, movers
+from pip_assets.review.gates.standing import without_folders
 
 _COMMAND = re.compile(r"`([^`]+)`")
-# The folders of a path that starts at a root, a drive or a share.
+# The folders of any other path that starts at a root, a drive or a share.
 _FOLDERS = re.compile(r"""(?<![^\s("'`])(?:/|[A-Za-z]:[\\/]|\\\\)(?:[^\s\\/]+[\\/]+)+""")
 
 
 def fill_page(project: Project, **facts: object) -> str:
-    plain = _without_paths(project)
+    plain = partial(_without_paths, project=project)
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -65,18 +66,7 @@ def _hash(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
-def _without_paths(project: Project) -> Callable[[str], str]:
-    """The workspace's own folders may have spaces in their names, so they are looked for first."""
-    settings = project.settings
-    names = {project.root: "workspace", project.store.root: "store"}
-    names |= {project.path(settings.auxiliary): "auxiliary", project.path(settings.source.path): "surveys"}
-    longest_first = sorted(((str(p), n) for p, n in names.items() if p.name), key=lambda each: -len(each[0]))
-
-    def plain(text: str) -> str:
-        if "/" not in text and "\\" not in text:
-            return text
-        for folder, name in longest_first:
-            text = text.replace(folder, name)
-        return _FOLDERS.sub("\N{HORIZONTAL ELLIPSIS}/", text)
-
-    return plain
+def _without_paths(text: str, project: Project) -> str:
+    if "/" not in text and "\\" not in text:
+        return text
+    return _FOLDERS.sub("\N{HORIZONTAL ELLIPSIS}/", without_folders(text, project))

@@ -55,6 +55,7 @@ def render_report(project: Project, check: ReleaseCheck, side: Side, previous: S
         groups=groups,
         trends=trends,
         movers=movers,
+        last_is_unread=any(finding.code == "last_release_unread" for finding in check.findings),
     )
 
 
