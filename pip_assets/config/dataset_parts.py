@@ -214,9 +214,11 @@ class NewField(Bounded):
 
 
 class Rules(Section):
-    min_rows: Count = Field(1, description="The fewest rows that `current_file` may have.")
-    max_duplicate_keys: Count = Field(0, description="How many rows may repeat an earlier row's key.")
-    drop_out_of_bounds: bool = Field(False, description="Whether values outside their bounds are deleted.")
+    min_rows: Count = Field(default=1, description="The fewest rows that `current_file` may have.")
+    max_duplicate_keys: Count = Field(default=0, description="How many rows may repeat an earlier row's key.")
+    drop_out_of_bounds: bool = Field(
+        default=False, description="Whether values outside their bounds are deleted."
+    )
 
 
 class Period(Section):
@@ -267,8 +269,8 @@ class OwnFramework(Section):
 class Metadata(Section):
     """Describes the dataset to those who use a release."""
 
-    abstract: Text = Field("", description="What the survey is.")
-    creators: Several[Text] = Field([], description="Who made it.")
-    citation: Text = Field("", description="How to cite it.")
-    licence: Text = Field("", description="The terms of use.")
-    contact: Text = Field("", description="Where to send questions.")
+    abstract: Text = Field(default="", description="What the survey is.")
+    creators: Several[Text] = Field(default=[], description="Who made it.")
+    citation: Text = Field(default="", description="How to cite it.")
+    licence: Text = Field(default="", description="The terms of use.")
+    contact: Text = Field(default="", description="Where to send questions.")

@@ -56,6 +56,11 @@ class CheckedDataset:
 def check_config(root: Path, name: str | None = None) -> ConfigCheck:
     """Of the settings and every dataset, or the one named. Only a named dataset's unreadable file raises."""
     findings = check_settings(root)[1]
+    for path in sorted((root / DATASETS_FOLDER).glob("*.y*ml.txt")):  # As Notepad saves it.
+        message = f"It is not read. If it describes a dataset, rename it to {path.stem}."
+        findings.append(
+            Finding("warning", "file_unread", message, key="", file=f"{DATASETS_FOLDER}/{path.name}")
+        )
     if name is not None:
         read_dataset_file(dataset_file(root, name))
     checked = [each for each in check_datasets(root) if name in (None, each.name)]
@@ -81,6 +86,17 @@ def check_datasets(root: Path) -> list[CheckedDataset]:
 def _checked(root: Path, name: str, path: Path) -> CheckedDataset:
     checked = CheckedDataset(name, Document(f"{DATASETS_FOLDER}/{path.name}", {}), [])
     try:
+        if (
+            len(
+                twins := [
+                    each.name
+                    for each in (path.with_suffix(".yml"), path.with_suffix(".yaml"))
+                    if each.exists()
+                ]
+            )
+            > 1
+        ):
+            raise ConfigError(f"{' and '.join(twins)} describe one dataset. Delete one.", "duplicate_file")
         checked.document = read_dataset_file(path)
         checked.parsed, checked.findings = check_dataset(checked.document)
         checked.dictionary = load_dictionary(root, checked.parsed)

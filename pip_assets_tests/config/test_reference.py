@@ -9,6 +9,7 @@ import pip_assets
 from pip_assets.config.dataset_parts import Metadata
 from pip_assets.config.reference import MODELS, generated_files, json_schema, reference_page
 from pip_assets.config.vocabulary import all_keys, keys_of, section_in
+from pip_assets.ingest.checking import check_datasets
 from pip_assets_tests.support.delivered_survey import ROSTER, describe
 
 PACKAGE = Path(pip_assets.__file__).parent
@@ -70,3 +71,12 @@ def test_the_schema_admits_long_and_short_forms(tmp_path):
 )
 def test_the_schema_refuses_mistakes(tmp_path, change):
     assert len(errors(tmp_path, **change)) == 1
+
+
+def test_the_manuals_example_has_no_finding(tmp_path):
+    manual = (PACKAGE.parent / "docs" / "configuration.md").read_text(encoding="utf-8")
+    (tmp_path / "datasets").mkdir()
+    (tmp_path / "datasets" / "lcs2024.yml").write_text(
+        manual.split("```yaml")[1].split("```")[0], encoding="utf-8"
+    )
+    assert [checked.findings for checked in check_datasets(tmp_path)] == [[]]

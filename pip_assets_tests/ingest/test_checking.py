@@ -139,6 +139,12 @@ def test_two_datasets_cannot_be_one_survey(root):
     assert [f.code for f in Workspace(root).check_config().findings] == ["duplicate_survey"] * 2
 
 
+def test_a_file_that_would_be_passed_over_is_named(root):
+    for name in ("lcs.yaml", "new.yml.txt"):
+        (root / "datasets" / name).write_text("in_release: true", encoding="utf-8")
+    assert [f.code for f in Workspace(root).check_config().findings] == ["file_unread", "duplicate_file"]
+
+
 def test_a_sound_workspace_passes_and_nothing_is_written(root):
     before = sorted(root.rglob("*"))
     ended = command(root, "config", "check", "--json")

@@ -17,6 +17,7 @@ from pip_assets.formats.sheets import HEADER_SEARCH_ROWS
 
 Row = Sequence[str]
 EVIDENCE_ROWS = 2000
+_EVIDENCE_COLUMNS = 500
 _MAX_FOOTER_ROWS = 20
 _DATA = re.compile(r"[-+\u2212(]?[\d.,'\s:/-]*\d[\d.,'\s:/T-]*([eE][+-]?\d+)?[%)]?")
 _TOTAL = r"(?i)^((grand |sub-? ?)?(totals?|totaux|totales)\b|(sum|suma|summe|somme|gesamt)\s*:?$)"
@@ -105,11 +106,22 @@ class Cells:
     evidence: list[str]  # Cells that show how the file writes numbers.
 
 
-def cells_of(arrays: Sequence[pa.Array], positions: Sequence[int]) -> Cells:
-    texts = [without(pc.utf8_trim_whitespace(array), [""]) for array in arrays]
-    filled = reduce(pc.add, (text.is_valid().cast(pa.int32()) for text in texts))
-    evidence = [cell for text in texts[:500] for cell in text[:EVIDENCE_ROWS].drop_null().to_pylist()]
-    return Cells({n: texts[n] for n in positions}, filled, pc.coalesce(*texts), evidence)
+def cells_of(arrays: Sequence[pa.Array], positions: Sequence[int], with_evidence: bool = True) -> Cells:
+    filled, first = pa.repeat(0, len(arrays[0])), pa.nulls(len(arrays[0]), pa.string())
+    cells = Cells({}, filled, first, [])
+    wanted = set(positions)
+    for position, array in enumerate(arrays):
+        text = pc.utf8_trim_whitespace(array)
+        has_text = pc.greater(pc.binary_length(text), 0)
+        cells.filled = pc.add(cells.filled, has_text.cast(pa.int64()))
+        if position in wanted:
+            cells.columns[position] = pc.if_else(has_text, text, None)
+        if cells.first.null_count:
+            cells.first = pc.coalesce(cells.first, pc.if_else(has_text, text, None))
+        if with_evidence and (position < _EVIDENCE_COLUMNS or position in wanted):
+            top = text[:EVIDENCE_ROWS]
+            cells.evidence += top.filter(pc.match_substring_regex(top, "[.,]")).to_pylist()
+    return cells
 
 
 def cells_from_rows(file: str, rows: Sequence[Row], start: Start, positions: Sequence[int]) -> Cells:

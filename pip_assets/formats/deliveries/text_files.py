@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
+from pip_assets.formats.buffers import string_parts
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError, Header
 from pip_assets.formats.deliveries.grids import (
     Cells,
@@ -97,7 +98,7 @@ def _regular_cells(path: Path, top: _Top, start: Start, separator: str, position
     above = "".join(top.lines[: start.first_record])
     if any(line.count('"') % 2 for line in _LINE.findall(above)):
         return None
-    parts = []
+    parts: list[Cells] = []
     try:
         with arrow_csv.open_csv(
             path,
@@ -112,12 +113,9 @@ def _regular_cells(path: Path, top: _Top, start: Start, separator: str, position
         ) as batches:
             for batch in batches:
                 # A quote that is never closed swallows the rows below it.
-                if any(
-                    pc.any(pc.match_substring_regex(text, '[\r\n"\x1a]')).as_py() for text in batch.columns
-                ):
+                if any(map(_has_oddity, batch.columns)):
                     return None
-                parts.append(cells_of(batch.columns, positions))
-                parts[-1].evidence = parts[-1].evidence if len(parts) == 1 else []
+                parts.append(cells_of(batch.columns, positions, with_evidence=not parts))
     except (pa.ArrowInvalid, UnicodeError):
         return None
     if not parts:
@@ -128,6 +126,11 @@ def _regular_cells(path: Path, top: _Top, start: Start, separator: str, position
         pa.concat_arrays([part.first for part in parts]),
         parts[0].evidence,
     )
+
+
+def _has_oddity(text: pa.Array) -> bool:
+    content = string_parts(text)[1].tobytes() if len(text) else b""
+    return any(character in content for character in (b"\n", b"\r", b'"', _END_OF_FILE.encode()))
 
 
 def _text(path: Path, top: _Top) -> str:
