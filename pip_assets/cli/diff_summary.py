@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from pip_assets.cli.printing import ROWS_SHOWN, counted, print_findings, print_table, say
-from pip_assets.estimates.question import AMOUNTS, POVERTY
+from pip_assets.estimates.question import POVERTY
 from pip_assets.review.changes import CAUSES, Change, Diff, Entry
 
 _BLOCKS_SHOWN = 10
@@ -41,14 +41,6 @@ def print_figures(
     ]
     titles, *cells = (list(map(str.rjust, row, widths)) for row in (headers, *rows))
     print_table(titles, cells, show_all=show_all)
-
-
-def figure(measure: str, value: float | None, sign: str = "") -> str:
-    if value is None:
-        return ""
-    if measure in POVERTY:
-        return f"{value:{sign}.2%}"
-    return f"{value:{sign},.{0 if measure == 'population' else 2 if measure in AMOUNTS else 3}f}"
 
 
 def line_name(amount: float, unit: str = "ppp_per_day") -> str:
@@ -100,7 +92,7 @@ def _precise(measure: str, value: float | None, sign: str = "") -> str:
     if value is None:
         return ""
     if measure == "population":
-        return figure(measure, value, sign)
+        return f"{value:{sign},.0f}"
     return f"{value:{sign}.4%}" if measure in POVERTY else f"{value:{sign},.6f}"
 
 

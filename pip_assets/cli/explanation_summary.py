@@ -11,10 +11,11 @@ _SIGNS = {"multiply": "x", "divide": "/"}
 def print_explanation(story: Explanation) -> None:
     framework = story.framework
     say(story.pip_id, "bold")
-    say(f"File       {story.survey_id}.dta, {story.validation}, SHA-256 {story.raw_sha256[:12]}")
+    say(f"File       {story.survey_id}.dta")
+    say(f"           {story.validation}, SHA-256 {story.raw_sha256[:12]}")
     say(
         f"Framework  {framework.welfare_type}, {framework.coverage} coverage, survey year "
-        f"{framework.survey_year:g}, reporting year {framework.reporting_year}"
+        f"{framework.survey_year:g},\n           reporting year {framework.reporting_year}"
         f"{_aside(story.framework_source)}"
     )
     say(f"Rows       {story.rows_read:,} read ({story.distribution_type}), weighted by {story.weight_column}")
@@ -38,11 +39,12 @@ def _print_chain(chain: Chain) -> None:
             "" if step.factor is None else f"{_SIGNS[step.operation]} {step.factor:.10g}",
             step.mean,
             step.unit,
-            _place(step.source),
         )
         for step in chain.steps
     ]
-    print_table(("step", "factor", "mean", "unit", "from"), rows)
+    print_table(("step", "factor", "mean", "unit"), rows)
+    for step in (step for step in chain.steps if step.source):
+        say(f"  {step.name} from {_place(step.source)}", "dim")
 
 
 def _place(cell: Cell | None) -> str:

@@ -13,12 +13,15 @@ from pip_assets.cli.printing import console, counted, print_findings, print_json
 from pip_assets.model.errors import UsageError
 
 if TYPE_CHECKING:
-    from pip_assets.estimates.question import Estimate, Question
+    from pip_assets.estimates.question import Estimate
     from pip_assets.review.changes import Diff
 
 app = typer.Typer()
 
-Countries = Annotated[list[str] | None, typer.Option(metavar="ISO3,...", help="Only these countries.")]
+Countries = Annotated[
+    list[str] | None,
+    typer.Option("--countries", "--country", metavar="ISO3,...", help="Only these countries."),
+]
 Lines = Annotated[
     list[float] | None,
     typer.Option("--line", metavar="X", help="A poverty line in PPP dollars a day. Repeat it for several."),
@@ -43,7 +46,10 @@ def estimates(
     surveys: Annotated[list[str] | None, typer.Option(hidden=True)] = None,  # As `run` takes them.
     countries: Countries = None,
     years: Annotated[
-        list[str] | None, typer.Option(metavar="YEAR,...", help="Reporting years, such as 2005,2010-2015.")
+        list[str] | None,
+        typer.Option(
+            "--years", "--year", metavar="YEAR,...", help="Reporting years, such as 2005,2010-2015."
+        ),
     ] = None,
     line: Lines = None,
     line_lcu: Annotated[
@@ -61,6 +67,7 @@ def estimates(
     json: Json = False,
 ) -> None:
     """Poverty and inequality in each survey's own year, by reporting level and poverty line."""
+    from pip_assets.cli.estimates_summary import print_estimates
     from pip_assets.review.current_estimates import current_estimates, question_of
 
     if csv and json:
@@ -80,7 +87,7 @@ def estimates(
     elif out:
         say(f"Wrote {counted(len(result.rows), 'row')} to {out}.")
     else:
-        _print_estimates(result.rows, question, show_all)
+        print_estimates(result.rows, question, show_all)
     print_findings(result.findings, stderr=True)
     if any(finding.severity == "error" for finding in result.findings):
         raise typer.Exit(PARTIAL if result.rows else FAILED)
@@ -205,29 +212,3 @@ def _print_csv(rows: "list[Estimate]") -> None:
         _write(rows, path := Path(folder, "estimates.csv"))
         sys.stdout.buffer.write(path.read_bytes())
         sys.stdout.buffer.flush()
-
-
-def _print_estimates(rows: "list[Estimate]", question: "Question", show_all: bool) -> None:
-    from pip_assets.cli.diff_summary import figure, line_name, print_figures
-
-    if not rows:
-        return say("No output matches. `pip-assets run` builds them, and `inventory pip` lists them.")
-    measures = {"mean": "mean_ppp", "median": "median_ppp", "gini": "gini", "poor": "headcount"}
-    measures |= {"gap": "poverty_gap", "population": "population"}
-    cells: dict[str, list[str]] = {
-        "pip_id": [row.pip_id + ("" if row.preferred else "*") for row in rows],
-        "level": [row.reporting_level for row in rows],
-    }
-    if rows[0].by:
-        cells[f"by {rows[0].by}"] = [row.group or "(missing)" for row in rows]
-    if len(question.lines) > 1:
-        cells["line"] = [line_name(row.poverty_line, row.line_unit) for row in rows]
-    cells |= {title: [figure(name, getattr(row, name)) for row in rows] for title, name in measures.items()}
-    print_figures(list(cells), list(zip(*cells.values(), strict=True)), len(cells) - len(measures), show_all)
-    lines = " or ".join(line_name(line.amount, line.unit) for line in question.lines)
-    others = "" if all(row.preferred for row in rows) else " * is not the survey's preferred module."
-    return say(
-        f"\n{question.ppp_year} PPP dollars per person per day; poor is below {lines}.{others}\n"
-        f"{counted(len(rows), 'row')}. --json and --csv add deciles, MLD, Theil and severity.",
-        "dim",
-    )

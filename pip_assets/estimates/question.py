@@ -27,6 +27,9 @@ class Line(Struct, frozen=True):
     unit: LineUnit = "ppp_per_day"
 
 
+ANY_LINE = (Line(1.0),)  # For a caller that needs no poverty figure.
+
+
 class Question(Struct, frozen=True):
     """Everything besides a survey's own data that its figures depend on. `ask` makes a checked one."""
 

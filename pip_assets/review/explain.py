@@ -13,14 +13,12 @@ from pip_assets.engine.current import deflated_output
 from pip_assets.engine.estimating import Estimator
 from pip_assets.engine.project import Project
 from pip_assets.engine.sides import StoredSide
-from pip_assets.estimates.question import Estimate, Line, Question
+from pip_assets.estimates.question import ANY_LINE, Estimate, Question
 from pip_assets.model.auxiliary import DataLevel, Framework
 from pip_assets.model.cleaning import DroppedRows
 from pip_assets.model.errors import NotBuiltError, PipAssetsError
 from pip_assets.model.findings import Finding
 from pip_assets.stages.deflators import by_area
-
-_ANY_LINE = (Line(1.0),)
 
 
 class Cell(Struct, frozen=True):
@@ -76,10 +74,10 @@ def explain(project: Project, pip_id: str, ppp_year: int) -> Explanation:
     output, side = deflated_output(state, pip_id), StoredSide("current", project.store, state)
     if (basis := side.bases.get(output.pip_id)) is None or output.deflate is None:
         raise NotBuiltError(f"{output.pip_id} is not up to date. `pip-assets run` builds it.")
-    whole = Estimator(Question(ppp_year, _ANY_LINE)).rows(side, basis)
+    whole = Estimator(Question(ppp_year, ANY_LINE)).rows(side, basis)
     areas = whole
     if by_area(basis.deflators):
-        rows = Estimator(Question(ppp_year, _ANY_LINE, by="area")).rows(side, basis)
+        rows = Estimator(Question(ppp_year, ANY_LINE, by="area")).rows(side, basis)
         areas = list({row.group: row for row in rows}.values())
     tracer, facts = _Tracer(project, basis, ppp_year), output.clean.facts
     chains = [tracer.chain(row, output.deflate.facts.pop_factors) for row in areas]

@@ -12,7 +12,11 @@ from pip_assets.engine.project import Project
 from pip_assets.engine.request import Names, names
 from pip_assets.engine.screening import screen
 from pip_assets.engine.sides import Side
+from pip_assets.estimates.question import ANY_LINE, Question
+from pip_assets.model.errors import NotBuiltError, UsageError
 from pip_assets.model.findings import Finding
+from pip_assets.release.shelf import Shelf, looks_like_release
+from pip_assets.release.side import ReleaseSide
 from pip_assets.review.changes import HEADLINE_MEASURES, Diff
 from pip_assets.review.current_estimates import Lines, current_estimates, estimates_table, question_of
 from pip_assets.review.diff import diff
@@ -74,7 +78,7 @@ class Figures(WorkspaceBase):
     ) -> Diff:
         """The figures added, removed and changed, each change split among its causes.
 
-        A name is `current`, `previous` or a manifest version.
+        A name is `current`, `previous`, a manifest version, a frozen release, or `latest`.
         """
         project = self._project()
         estimator = Estimator(question_of(project.settings, ppp_year, lines), project.store)
@@ -101,6 +105,8 @@ class Figures(WorkspaceBase):
         estimator = Estimator(question_of(project.settings, ppp_year, lines), project.store)
         folder, state = Path(auxiliary).expanduser().resolve(), whole_state(project.store)
         candidate = Candidate(project, folder, state, names(countries, "--countries"))
+        if not state.acquisitions:
+            raise NotBuiltError("There are no figures to compare with yet. `pip-assets run` builds them.")
         sides = candidate.current, candidate
         result = _compare(project, sides, estimator, countries, measures, threshold, progress)
         result.findings.extend(candidate.findings())
@@ -109,10 +115,16 @@ class Figures(WorkspaceBase):
     def plausibility(self) -> list[Finding]:
         """Warnings about outputs that pass every check of form and still look wrong. `key` is the pip_id."""
         project = self._project()
-        return screen(project, stored_side(project.store, CURRENT), question_of(project.settings))
+        try:
+            question = question_of(project.settings)  # That of `estimates`, so that the two share a cache.
+        except UsageError:
+            question = Question(project.settings.ppp_year, ANY_LINE)
+        return screen(project, stored_side(project.store, CURRENT), question)
 
 
 def side_named(project: Project, name: str | int) -> Side:
+    if looks_like_release(str(name)):
+        return ReleaseSide(Shelf(project).folder(str(name)))
     return stored_side(project.store, name)
 
 

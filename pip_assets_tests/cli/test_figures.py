@@ -51,6 +51,7 @@ def test_bad_usage_ends_with_status_2(builder, arguments):
 def test_an_unbuilt_workspace_has_no_rows_and_stays_unbuilt(builder):
     assert command(builder.root, "estimates", "--json").json == []
     assert "pip-assets run" in command(builder.root, "versions").out
+    assert command(builder.root, "what-if", "--auxiliary", builder.root / "auxiliary").status == 1
     assert not (builder.root / "store").exists()
 
 

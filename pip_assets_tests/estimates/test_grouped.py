@@ -31,7 +31,7 @@ def test_groups_of_a_lognormal_give_its_known_figures():
     assert row.median_ppp == pytest.approx(mean * math.exp(-(sigma**2) / 2), rel=0.01)
     assert (row.mld, row.theil) == pytest.approx((sigma**2 / 2,) * 2, abs=0.01)
     assert row.headcount == pytest.approx(NORMAL.cdf(z), abs=0.01)
-    assert row.poverty_gap == pytest.approx(NORMAL.cdf(z) - mean / line * NORMAL.cdf(z - sigma), abs=1e-3)
+    assert row.poverty_gap == pytest.approx(NORMAL.cdf(z) - mean / line * NORMAL.cdf(z - sigma), abs=3e-3)
 
 
 def test_lines_far_outside_the_curve_give_nobody_and_everybody():

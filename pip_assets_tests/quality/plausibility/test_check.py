@@ -143,6 +143,12 @@ def test_the_same_data_under_two_ids_but_not_in_two_modules(series):
     assert "XAA_2017_HBS_CON_GPWG" in findings[2016, "duplicate_data"]
 
 
+def test_a_ppp_year_without_figures_still_has_its_weights_checked(series):
+    edit(series, weight=1.0)
+    series.set_config("ppp_year", 2030)
+    assert list(found(series)) == [(ODD, "weights_miss_population")]
+
+
 def test_what_could_not_be_checked_is_said(series):
     (series.root / "auxiliary/pfw.csv").unlink()
     shutil.rmtree(series.root / "store/cache", ignore_errors=True)
