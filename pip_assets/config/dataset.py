@@ -10,22 +10,18 @@ from pip_assets.config.dataset_checks import across_keys
 from pip_assets.config.dataset_parts import (
     ColumnRule,
     Crosswalk,
-    FieldName,
     Metadata,
-    Name,
     NewField,
     OwnFramework,
     Reading,
     Rules,
-    Several,
     Table,
-    Text,
-    Unit,
     Weight,
     Welfare,
 )
 from pip_assets.config.document import Document, read_document
 from pip_assets.config.loading import DATASETS_FOLDER, with_location
+from pip_assets.config.value_types import FieldName, Name, Several, Text, Unit
 from pip_assets.config.vocabulary import by_line, check_document, has_errors
 from pip_assets.formats.deliveries.options import find_column, name_key
 from pip_assets.model.errors import ConfigError

@@ -1,96 +1,31 @@
 """The sections of a dataset file."""
 
-import codecs
-import re
-from datetime import date
-from math import inf
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    AfterValidator,
-    BeforeValidator,
     ConfigDict,
     Field,
-    WithJsonSchema,
-    WrapValidator,
     model_validator,
 )
 
 from pip_assets.config.section import Section
-from pip_assets.formats.deliveries.options import Format, ReadOptions
-
-T = TypeVar("T")
-
-
-def _field_name(name: str) -> str:
-    if not re.fullmatch(r"[a-z][a-z0-9_]{0,31}", name):
-        raise ValueError("should be up to 32 lower-case letters, digits and underscores, a letter first")
-    return name
-
-
-def _pattern(text: str) -> str:
-    try:
-        re.compile(text)
-    except re.error as error:
-        raise ValueError(f"is not a regular expression ({error})") from None
-    return text
-
-
-def _encoding(name: str) -> str:
-    try:
-        "".encode(name)
-    except LookupError:
-        raise ValueError("should name an encoding, such as utf-8, windows-1252 or latin-1") from None
-    return codecs.lookup(name).name
-
-
-def _separator(text: str) -> str:
-    character = {"tab": "\t", "\\t": "\t", "space": " "}.get(text.lower(), text)
-    if len(character) != 1 or not character.isascii() or character in '"\r\n':
-        raise ValueError("should be one character in quotes, such as ';', or the word tab")
-    return character
-
-
-def _month(value: object) -> object:
-    text = f"{value:%Y-%m}" if isinstance(value, date) else str(value).strip()
-    if not (match := re.fullmatch(r"(\d{4})[-/](0?[1-9]|1[0-2])", text)):
-        raise ValueError("should be a month written as YYYY-MM, such as 2024-07")
-    return f"{match[1]}-{match[2]:0>2}"
-
-
-def _as_text(value: object) -> object:
-    return str(value) if isinstance(value, date) else value
-
-
-def _unbounded_as(limit: float) -> WrapValidator:
-    """Saying that there is no limit differs from saying nothing."""
-    words = ("unbounded", "inf", ".inf")
-    return WrapValidator(
-        lambda value, check: limit if str(value).lower().lstrip("+-") in words else check(value)
-    )
-
-
-Bound = Annotated[float, WithJsonSchema({"anyOf": [{"type": "number"}, {"enum": ["unbounded"]}]})]
-Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
-Text = Annotated[str, BeforeValidator(_as_text)]
-Name = Annotated[Text, Field(min_length=1)]
-FieldName = Annotated[str, AfterValidator(_field_name)]
-Count = Annotated[int, Field(ge=0)]
-Month = Annotated[str, BeforeValidator(_month)]
-Code = int | float | Text
-# One item needs no brackets.
-Several = Annotated[
-    list[T],
-    BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
-    Field(json_schema_extra={"short": True}),
-]
-Unit = Annotated[Literal["person", "household"], Lower]
-_TYPE_WORDS = {"numeric": "number", "character": "text", "string": "text"}
-ColumnType = Annotated[
-    Literal["integer", "number", "text", "date"],
-    BeforeValidator(lambda value: _TYPE_WORDS.get(value, value) if isinstance(value, str) else value),
+from pip_assets.config.value_types import (
+    Code,
+    ColumnType,
+    Count,
+    Encoding,
+    Highest,
     Lower,
-]
+    Lowest,
+    Month,
+    Name,
+    Pattern,
+    Separator,
+    Several,
+    Text,
+    Unit,
+)
+from pip_assets.formats.deliveries.options import Format, ReadOptions
 
 
 class Reading(Section):
@@ -100,13 +35,13 @@ class Reading(Section):
         None, description="The file's format; by default its extension decides."
     )
     sheet: Name | None = Field(None, description="The sheet of a workbook that has several tables.")
-    delimiter: Annotated[str, AfterValidator(_separator)] | None = Field(
+    delimiter: Separator | None = Field(
         None, description="What separates a CSV's cells; by default a comma, semicolon, tab or bar."
     )
     decimal: Literal[".", ","] | None = Field(
         None, description="The decimal mark of numbers stored as text, if the file does not show it."
     )
-    encoding: Annotated[str, AfterValidator(_encoding)] | None = Field(
+    encoding: Encoding | None = Field(
         None, description="The encoding of a CSV, fixed-width, SPSS or SAS file, such as windows-1252."
     )
     skip_rows: Count | None = Field(
@@ -182,12 +117,8 @@ class Crosswalk(Section):
 
 
 class Bounded(Section):
-    min: Annotated[Bound, _unbounded_as(-inf)] | None = Field(
-        None, description="The lowest value that is possible."
-    )
-    max: Annotated[Bound, _unbounded_as(inf)] | None = Field(
-        None, description="The highest value that is possible."
-    )
+    min: Lowest | None = Field(None, description="The lowest value that is possible.")
+    max: Highest | None = Field(None, description="The highest value that is possible.")
     allowed: list[Code] | None = Field(None, min_length=1, description="The only values that are possible.")
 
     @model_validator(mode="after")
@@ -198,7 +129,7 @@ class Bounded(Section):
 
 
 class ColumnRule(Bounded):
-    pattern: Annotated[str, Field(max_length=500), AfterValidator(_pattern)] | None = Field(
+    pattern: Pattern | None = Field(
         None, description="A regular expression that each whole value must match."
     )
     max_missing: float | None = Field(None, ge=0, le=1, description="The share that may be missing.")
