@@ -1,15 +1,20 @@
 """Commands for estimates and their changes."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pip_assets.cli.options import FAILED, PARTIAL, Json, ShowAll, project, workspace
-from pip_assets.cli.printing import console, counted, print_findings, print_json, print_table, say
+from pip_assets.cli.printing import (
+    counted,
+    print_findings,
+    print_json,
+    print_table,
+    progress_bar,
+    say,
+)
 from pip_assets.model.errors import UsageError
 
 if TYPE_CHECKING:
@@ -76,7 +81,7 @@ def estimates(
         raise UsageError(f"--out: {out.name} should end in .csv, .dta or .parquet.")
     opened, named = project(ctx), [*(pip_ids or ()), *(surveys or ())]
     question = question_of(opened.settings, ppp_year, line, line_lcu, floor, by)
-    with _progress_bar("estimates") as progress:
+    with progress_bar("estimates") as progress:
         result = current_estimates(opened, question, named or None, countries, years, preferred, progress)
     if out:
         _write(result.rows, out)
@@ -132,7 +137,7 @@ def diff(
     json: Json = False,
 ) -> None:
     """Show which figures changed, and how much of each change is due to each input."""
-    with _progress_bar("diff") as progress:
+    with progress_bar("diff") as progress:
         result = workspace(ctx).diff(
             old,
             new,
@@ -161,7 +166,7 @@ def what_if(
     json: Json = False,
 ) -> None:
     """Show what candidate tables would change, before adopting them. Nothing is written."""
-    with _progress_bar("what-if") as progress:
+    with progress_bar("what-if") as progress:
         result = workspace(ctx).what_if(
             auxiliary,
             countries=countries,
@@ -183,18 +188,6 @@ def _conclude(result: "Diff", show_all: bool, json: bool) -> None:
         print_diff(result, show_all)
     if any(finding.severity == "error" for finding in result.findings):
         raise typer.Exit(PARTIAL)
-
-
-@contextmanager
-def _progress_bar(title: str) -> Iterator[Callable[[int, int], None] | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.progress import Progress
-
-    with Progress(console=console(stderr=True), transient=True, refresh_per_second=4) as bar:
-        task = bar.add_task(title, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def _write(rows: "list[Estimate]", path: Path) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from pip_assets.cli.options import Json, ShowAll, project, workspace
-from pip_assets.cli.printing import ROWS_SHOWN, counted, print_json, print_table, say
+from pip_assets.cli.printing import ROWS_SHOWN, counted, print_json, print_table, progress_bar, say
 from pip_assets.model.outcomes import NODE_ENDS
 
 if TYPE_CHECKING:
@@ -50,13 +50,17 @@ def findings(
     ctx: typer.Context,
     survey_id: Annotated[str | None, typer.Argument(help="One survey_id or pip_id.")] = None,
     show_all: Annotated[bool, typer.Option("--all", help="Show the checks that passed too.")] = False,
+    plausibility: Annotated[
+        bool, typer.Option(help="Also compare each output with its neighbours, reading those that are new.")
+    ] = True,
     json: Json = False,
 ) -> None:
-    """Show what validation found: the column, how many rows, and what to do."""
+    """Show what validation found and which outputs look wrong, with what to do about each."""
     from pip_assets.cli.findings_summary import print_report
     from pip_assets.workspace.records import findings_table
 
-    rows = findings_table(project(ctx), survey_id).rows
+    with progress_bar("plausibility") as progress:
+        rows = findings_table(project(ctx), survey_id, plausibility, progress).rows
     if json:
         print_json(rows)
     else:

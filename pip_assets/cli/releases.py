@@ -1,5 +1,191 @@
 """The release commands."""
 
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from pip_assets.cli.options import FAILED, Json, ShowAll, exit_unless, project, workspace
+from pip_assets.cli.printing import counted, print_findings, print_json, print_table, progress_bar, say
+from pip_assets.cli.release_summary import print_check
+from pip_assets.model.errors import UsageError
+
 app = typer.Typer()
+
+_NAME_HELP = "A release's name, its date alone, or latest. By default the configured one."
+Name = Annotated[str | None, typer.Argument(help=_NAME_HELP, show_default=False)]
+OwnName = Annotated[
+    str | None, typer.Argument(help="If given, it must be the configured release.", show_default=False)
+]
+_VERDICTS = {"success": "passed", "error": "failed", "note": "not run"}
+
+
+@app.command()
+def check(ctx: typer.Context, name: OwnName = None, show_all: ShowAll = False, json: Json = False) -> None:
+    """Run the gates, and list what blocks the release."""
+    _require_configured(ctx, name)
+    result = workspace(ctx).check_release()
+    if json:
+        print_json(result)
+    else:
+        print_check(result, show_all)
+    exit_unless(result.passed)
+
+
+@app.command()
+def waive(
+    ctx: typer.Context,
+    gate: Annotated[str, typer.Argument(help="The gate whose blocking findings are waived.")],
+    reason: Annotated[str, typer.Option(help="Why the release may go in spite of them.")],
+    who: Annotated[str, typer.Option(help="Who allows it.")],
+    subjects: Annotated[
+        str | None, typer.Option(metavar="NAME,...", help="Only findings about these; * is a wildcard.")
+    ] = None,
+    code: Annotated[str | None, typer.Option(help="Only findings with this code.")] = None,
+    expires: Annotated[
+        datetime | None,
+        typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="The day on which they lapse."),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Write a waiver for each finding by which a gate blocks now. It lapses when its data changes."""
+    waived = workspace(ctx).waive(
+        gate,
+        reason=reason,
+        who=who,
+        subjects=subjects,
+        code=code,
+        expires=expires.date() if expires else None,
+    )
+    if json:
+        return print_json(waived)
+    if not waived:
+        return say(f"The gate {gate} blocks nothing, so no waiver was written.")
+    print_table(("code", "subject"), [(f.code, f.subject) for f in waived], show_all=True)
+    return say(f"\nAdded {counted(len(waived), 'waiver')} to {project(ctx).settings.releases.waivers}.")
+
+
+@app.command()
+def freeze(
+    ctx: typer.Context,
+    name: OwnName = None,
+    stata: Annotated[
+        bool | None, typer.Option("--stata/--no-stata", help="Add the records as Stata files, with labels.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Pass the gates, then write the release all at once. Its name can never be used again."""
+    from msgspec.structs import asdict
+    from rich.filesize import decimal
+
+    from pip_assets.release.freeze import BlockedError
+
+    _require_configured(ctx, name)
+    try:
+        with progress_bar("Writing records") as progress:
+            frozen = workspace(ctx).freeze_release(stata=stata, progress=progress)
+    except BlockedError as error:
+        if json:
+            failure = {"outcome": "failed", "error_type": error.error_type, "message": str(error)}
+            print_json(failure | asdict(error.check))
+        else:
+            print_check(error.check, show_all=False)
+        say("Nothing was frozen.", "red", stderr=True)
+        raise typer.Exit(FAILED) from None
+    if json:
+        return print_json(frozen)
+    say(f"Froze {frozen.name} in {frozen.path}", "green")
+    say(
+        f"{counted(frozen.outputs, 'output')}, {counted(frozen.records, 'record')}, {decimal(frozen.bytes)}; "
+        f"{counted(frozen.withheld, 'survey')} withheld, {counted(frozen.waivers, 'waiver')} used."
+    )
+    return say("Its report is public/report.html. `pip-assets release promote` makes it the latest.")
+
+
+@app.command()
+def test(
+    ctx: typer.Context,
+    name: Annotated[str | None, typer.Argument(help=f"{_NAME_HELP} Or a folder.", show_default=False)] = None,
+    public_only: Annotated[
+        bool, typer.Option("--public-only", help="For an export without records.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Read a frozen release as an outsider would: checksums, schemas, keys and estimates."""
+    with progress_bar("Reading records") as progress:
+        contract = workspace(ctx).test_release(name, public_only=public_only, progress=progress)
+    if json:
+        print_json(contract)
+    else:
+        print_table(
+            ("clause", "verdict"), [(f.description, _VERDICTS[f.severity]) for f in contract.findings]
+        )
+        print_findings(finding for finding in contract.findings if finding.severity == "error")
+        if contract.passed:
+            say(f"\n{contract.release} keeps its contract ({counted(contract.files, 'file')}).", "green")
+        else:
+            say(f"\n{contract.release} breaks its contract. Restore it, or freeze another.", "red")
+    exit_unless(contract.passed)
+
+
+@app.command()
+def promote(ctx: typer.Context, name: Name = None, json: Json = False) -> None:
+    """Test a frozen release, then point latest.txt at it. Naming an earlier one rolls back."""
+    with progress_bar("Reading records") as progress:
+        promotion = workspace(ctx).promote_release(name, progress=progress)
+    if json:
+        return print_json(promotion)
+    before = f", in place of {promotion.replaced}" if promotion.replaced not in (None, promotion.name) else ""
+    return say(f"{promotion.name} keeps its contract, and is the latest release{before}.", "green")
+
+
+@app.command("list")
+def list_releases(ctx: typer.Context, json: Json = False) -> None:
+    """Show the frozen releases, and which is the latest."""
+    releases = workspace(ctx).releases()
+    if json:
+        return print_json(releases)
+    if not releases:
+        return say("No release has been frozen. `pip-assets release check` says whether one can be.")
+    rows = [
+        (r.name, r.status, "yes" if r.latest else "", r.frozen_at, r.outputs, r.withheld, r.waivers)
+        for r in releases
+    ]
+    return print_table(("release", "status", "latest", "frozen", "outputs", "withheld", "waivers"), rows)
+
+
+@app.command()
+def export(
+    ctx: typer.Context,
+    name: Name = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to put it. By default the workspace's exports.")
+    ] = None,
+    microdata: Annotated[
+        bool, typer.Option("--microdata", help="Copy the confidential records too.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Copy a release's public folder out. The records stay behind unless you ask for them."""
+    from pip_assets.release.shelf import looks_like_release
+
+    opened = workspace(ctx)
+    if name and not out and not looks_like_release(name) and not name[0].isdigit():
+        out, name = Path(name), None
+    exported = opened.export_release(out or opened.root / "exports", name, microdata=microdata)
+    if json:
+        return print_json(exported)
+    say(f"Copied {counted(exported.files, 'file')} to {exported.path}")
+    return say(*(("It holds confidential records.", "yellow") if microdata else ("It holds no records.", "")))
+
+
+def _require_configured(ctx: typer.Context, name: str | None) -> None:
+    from pip_assets.release.shelf import is_short_for
+    from pip_assets.review.gates.standing import release_name
+
+    if name and not is_short_for(name.strip().upper(), configured := release_name(project(ctx))):
+        raise UsageError(
+            f"The store is being prepared for {configured}, not {name}. Set `release` in pip-assets.yml and "
+            "run again, or check a frozen release with `pip-assets release test`."
+        )

@@ -1,7 +1,7 @@
 """Sensors, all shipped stopped, and the job that they launch."""
 
-import time
 from collections.abc import Callable
+from time import time
 
 import dagster as dg
 from pydantic import Field
@@ -102,7 +102,7 @@ def _tick(
         return dg.SensorResult(skip_reason=str(error))
     if reason := _why_busy(context.instance, project, state):  # The other sensor may have been quicker.
         return dg.SensorResult(skip_reason=reason)
-    if due := launches.take_due(work, time.time()):
+    if due := launches.take_due(work, time()):
         config = dg.RunConfig(ops={refresh.name: RefreshConfig(surveys=due, acquire=acquire)})
         return dg.SensorResult([dg.RunRequest(run_config=config)], cursor=launches.text())
     reason = "There is nothing to launch."

@@ -1,11 +1,12 @@
 """The inventories and the validation report, as rows derived from the manifest."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pip_assets.engine.current import Output, current_outputs
+from pip_assets.model.findings import Finding
 from pip_assets.model.ids import KNOWN_MODULES, parse_survey_id
 from pip_assets.store.artifacts import Listing
 from pip_assets.store.records import Artifact, Receipt
@@ -122,18 +123,23 @@ def validation_inventory(state: State, root: Path | None = None) -> Table:
 
 
 def validation_report(state: State, wanted: Callable[[str], bool] | None = None) -> Table:
-    rows = {row for survey_id in filter(wanted, state.validations) for row in _report_rows(state, survey_id)}
+    surveys = filter(wanted, state.validations)
+    rows = {row for name in surveys for row in _report_rows(name, state.validations[name].findings)}
     # By table_name, type, message and description, then the other columns.
     ordered = sorted(rows, key=lambda row: (row[0], row[2], row[1], row[3], str(row[4:])))
     return Table(REPORT, [dict(zip(REPORT, row, strict=True)) for row in ordered])
 
 
-def _report_rows(state: State, survey_id: str) -> Iterator[tuple[Any, ...]]:
+def report_row(survey_id: str, finding: Finding) -> Row:
+    return dict(zip(REPORT, next(_report_rows(survey_id, [finding])), strict=True))
+
+
+def _report_rows(survey_id: str, findings: Iterable[Finding]) -> Iterator[tuple[Any, ...]]:
     survey, spelled = parse_survey_id(survey_id), survey_id.split("_")
     known = survey.module in KNOWN_MODULES
     module = survey.module if known else "OTHER"
     place = (survey.country_code, str(survey.surveyid_year)) if known else (None, None)
-    for found in state.validations[survey_id].findings:
+    for found in findings:
         check = (found.message, found.severity, found.description)
         yield (survey_id, *check, module, spelled[3], spelled[5], *place, found.key, found.count)
 

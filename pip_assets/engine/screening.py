@@ -3,7 +3,7 @@
 from pip_assets.engine.basis import Basis, preferred
 from pip_assets.engine.code_versions import version_of
 from pip_assets.engine.estimate_cache import Cache
-from pip_assets.engine.estimating import estimate_side, finding_of, in_parallel
+from pip_assets.engine.estimating import Progress, estimate_side, finding_of, in_parallel
 from pip_assets.engine.project import Project
 from pip_assets.engine.sides import StoredSide
 from pip_assets.estimates.question import Estimate, Question
@@ -14,7 +14,9 @@ from pip_assets.quality.plausibility.check import check_plausibility
 from pip_assets.quality.plausibility.subject import Profile, Subject
 
 
-def screen(project: Project, side: StoredSide, question: Question) -> list[Finding]:
+def screen(
+    project: Project, side: StoredSide, question: Question, progress: Progress | None = None
+) -> list[Finding]:
     """Warnings whose `key` is a pip_id, or None for one that says what could not be checked."""
     if not side.bases:
         return []
@@ -23,7 +25,7 @@ def screen(project: Project, side: StoredSide, question: Question) -> list[Findi
         background = read_background(project.path(project.settings.auxiliary))
     except TableError as error:
         gaps.append(Finding("warning", "not_screened", f"Spells and currency changes are unknown. {error}"))
-    subjects, unread = subjects_of(project, side, question, background)
+    subjects, unread = subjects_of(project, side, question, background, progress)
     return [
         *gaps,
         *unread,
@@ -32,11 +34,16 @@ def screen(project: Project, side: StoredSide, question: Question) -> list[Findi
 
 
 def subjects_of(
-    project: Project, side: StoredSide, question: Question, background: Background
+    project: Project,
+    side: StoredSide,
+    question: Question,
+    background: Background,
+    progress: Progress | None = None,
 ) -> tuple[list[Subject], list[Finding]]:
     """Those that can be read, and a warning for each of the others."""
     bases, first_choices = list(side.bases.values()), preferred(side.bases.values())
-    estimates = estimate_side(side, question, project.store, [b.pip_id for b in first_choices.values()])
+    chosen = [basis.pip_id for basis in first_choices.values()]
+    estimates = estimate_side(side, question, project.store, chosen, progress)
     widest: dict[str, Estimate] = {row.pip_id: row for row in reversed(estimates.rows)}
     unread = {finding.key: finding for finding in estimates.findings if finding.severity == "error"}
     subjects = []

@@ -42,6 +42,9 @@ class Registry:
         if not path.exists():
             return []
         sheet = max(read_sheets(path, self.score), key=lambda sheet: sheet.score)
+        if not any(text_of(cell) for cells in sheet.rows for cell in cells):
+            # We always write the headings, so this is a save that failed.
+            raise TableError(f"{path} is empty. Restore it from a backup, or delete it to start afresh.")
         rows = self.rows(str(path), sheet)
         for row in rows:
             row.update({column: _unguarded(text) for column, text in row.items()})

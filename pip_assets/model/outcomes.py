@@ -23,7 +23,9 @@ class Problem(Struct, frozen=True):
 
     @classmethod
     def of(cls, error: PipAssetsError) -> "Problem":
-        return cls(error.error_type, str(error), error.path if isinstance(error, DamagedArtifactError) else "")
+        return cls(
+            error.error_type, str(error), error.path if isinstance(error, DamagedArtifactError) else ""
+        )
 
 
 class NodeOutcome(Struct, frozen=True, gc=False):

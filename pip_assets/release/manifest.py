@@ -3,6 +3,7 @@
 import hashlib
 from datetime import datetime
 from pathlib import Path, PurePosixPath, PureWindowsPath
+from string import ascii_lowercase
 
 import msgspec
 from msgspec import Struct
@@ -15,6 +16,20 @@ PUBLIC, MICRODATA = "public", "microdata"
 STATA = f"{MICRODATA}/_stata"  # Readers of Parquet datasets pass over a folder that starts so.
 MANIFEST, SEAL, BASES = f"{PUBLIC}/manifest.json", f"{PUBLIC}/manifest.sha256", f"{PUBLIC}/bases.json"
 PARTITIONS = ("country_code", "reporting_year", "welfare_type")
+# What some reader would take for a missing value. A release has a null in its place.
+MISSING_TEXTS = (
+    "",
+    ".",
+    *(f".{letter}" for letter in ascii_lowercase),
+    "NA",
+    "N/A",
+    "#N/A",
+    "<NA>",
+    "NaN",
+    "nan",
+    "NULL",
+    "null",
+)
 
 
 class ReleaseError(PipAssetsError):

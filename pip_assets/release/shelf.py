@@ -80,7 +80,7 @@ class Shelf:
         name, present = typed.strip().upper(), self.present()
         if name == "LATEST" and not (name := self.latest() or ""):
             raise UsageError("No release has been promoted, so none is the latest.", "unknown_release")
-        matches = [each for each in present if _is_short_for(name, each)]
+        matches = [each for each in present if is_short_for(name, each)]
         if len(matches) == 1:
             return self.root / matches[0]
         if matches:
@@ -137,6 +137,6 @@ class Shelf:
         self._register.sync_folder(folder)
 
 
-def _is_short_for(typed: str, name: str) -> bool:
+def is_short_for(typed: str, name: str) -> bool:
     date, year, identity = name.split("_")
     return typed in (name, date, f"{date}_{year}", f"{date}_{identity}")

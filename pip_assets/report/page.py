@@ -14,7 +14,7 @@ from pip_assets.engine.project import Project
 from pip_assets.model.outcomes import NODE_ENDS
 from pip_assets.quality.controls import KINDS
 from pip_assets.report import coverage, findings, line_chart, measures, movers
-from pip_assets.review.gates.standing import without_folders
+from pip_assets.review.paths import Relative, without_folders
 
 _COMMAND = re.compile(r"`([^`]+)`")
 # The folders of any other path that starts at a root, a drive or a share.
@@ -22,7 +22,7 @@ _FOLDERS = re.compile(r"""(?<![^\s("'`])(?:/|[A-Za-z]:[\\/]|\\\\)(?:[^\s\\/]+[\\
 
 
 def fill_page(project: Project, **facts: object) -> str:
-    plain = partial(_without_paths, project=project)
+    plain = partial(_without_paths, relative=without_folders(project))
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -66,7 +66,7 @@ def _hash(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
-def _without_paths(text: str, project: Project) -> str:
+def _without_paths(text: str, relative: Relative) -> str:
     if "/" not in text and "\\" not in text:
         return text
-    return _FOLDERS.sub("\N{HORIZONTAL ELLIPSIS}/", without_folders(text, project))
+    return _FOLDERS.sub("\N{HORIZONTAL ELLIPSIS}/", relative(text))

@@ -10,10 +10,8 @@ from pip_assets.engine.choosing import Years, country_codes
 from pip_assets.engine.estimating import Estimator, Progress
 from pip_assets.engine.project import Project
 from pip_assets.engine.request import Names, names
-from pip_assets.engine.screening import screen
 from pip_assets.engine.sides import Side
-from pip_assets.estimates.question import ANY_LINE, Question
-from pip_assets.model.errors import NotBuiltError, UsageError
+from pip_assets.model.errors import NotBuiltError
 from pip_assets.model.findings import Finding
 from pip_assets.release.shelf import Shelf, looks_like_release
 from pip_assets.release.side import ReleaseSide
@@ -21,6 +19,7 @@ from pip_assets.review.changes import HEADLINE_MEASURES, Diff
 from pip_assets.review.current_estimates import Lines, current_estimates, estimates_table, question_of
 from pip_assets.review.diff import diff
 from pip_assets.review.explain import Explanation, explain
+from pip_assets.review.plausibility import warnings_of
 from pip_assets.review.versions import CURRENT, Version, stored_side, versions, whole_state
 from pip_assets.review.what_if import Candidate
 from pip_assets.workspace.base import WorkspaceBase
@@ -115,11 +114,7 @@ class Figures(WorkspaceBase):
     def plausibility(self) -> list[Finding]:
         """Warnings about outputs that pass every check of form and still look wrong. `key` is the pip_id."""
         project = self._project()
-        try:
-            question = question_of(project.settings)  # That of `estimates`, so that the two share a cache.
-        except UsageError:
-            question = Question(project.settings.ppp_year, ANY_LINE)
-        return screen(project, stored_side(project.store, CURRENT), question)
+        return warnings_of(project, stored_side(project.store, CURRENT))
 
 
 def side_named(project: Project, name: str | int) -> Side:

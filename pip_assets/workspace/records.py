@@ -1,11 +1,13 @@
 """Reading what the store holds: outputs, inventories, findings and logs."""
 
 import os
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
 
 from pip_assets.engine import inventories, run_log
 from pip_assets.engine.current import Output, deflated_output
+from pip_assets.engine.estimating import Progress
 from pip_assets.engine.inventories import Table
 from pip_assets.engine.project import Project
 from pip_assets.engine.run_log import StageAttempt
@@ -15,6 +17,7 @@ from pip_assets.model.errors import DamagedArtifactError, NotBuiltError, UsageEr
 from pip_assets.model.ids import SurveyId, parse_survey_id
 from pip_assets.model.nodes import node_key
 from pip_assets.model.suggestions import did_you_mean
+from pip_assets.review.plausibility import warning_rows
 from pip_assets.store.artifacts import Listing
 from pip_assets.store.state import State
 from pip_assets.workspace.base import WorkspaceBase
@@ -57,9 +60,9 @@ class Records(WorkspaceBase):
         """`name` picks an acquisition inventory other than the configured one."""
         return inventory_table(self._project(), kind, name).to_pandas()
 
-    def findings(self, survey_id: str | None = None) -> "pd.DataFrame":
-        """The validation report, for every survey or for one."""
-        return findings_table(self._project(), survey_id).to_pandas()
+    def findings(self, survey_id: str | None = None, *, plausibility: bool = True) -> "pd.DataFrame":
+        """The validation report and then the plausibility warnings, for every survey or for one."""
+        return findings_table(self._project(), survey_id, plausibility).to_pandas()
 
     def controls(self) -> list[Control]:
         """The quality controls of the latest run."""
@@ -85,10 +88,21 @@ def inventory_table(project: Project, kind: InventoryKind, name: str | None = No
     raise UsageError(f"There is no {kind} inventory. They are {', '.join(get_args(InventoryKind))}.")
 
 
-def findings_table(project: Project, survey_id: str | None) -> Table:
+def findings_table(
+    project: Project, survey_id: str | None, plausibility: bool, progress: Progress | None = None
+) -> Table:
     state = project.store.read()
-    if survey_id is None:
-        return inventories.validation_report(state)
+    wanted = state.validations.keys() if survey_id is None else _validated(state, survey_id)
+    report = inventories.validation_report(state, wanted.__contains__)
+    # After a loss in the manifest, the figures are not known until a run has mended it.
+    if plausibility and not state.newly_lost:
+        report.rows.extend(
+            row for row in warning_rows(project, state, progress) if row["table_name"] in wanted
+        )
+    return report
+
+
+def _validated(state: State, survey_id: str) -> Collection[str]:
     surveys = [parse_survey_id(held.entry.survey_id) for held in state.acquisitions.values()]
     wanted = resolve([survey_id.strip()], "findings", surveys, SurveyId.possible_pip_ids)
     if not wanted & state.validations.keys():
@@ -96,7 +110,7 @@ def findings_table(project: Project, survey_id: str | None) -> Table:
         causes = [state.failures[key].message for key in keys if key in state.failures]
         cause = causes[0] if causes else "`pip-assets validate` does that."
         raise NotBuiltError(f"{survey_id} has not been validated. {cause}")
-    return inventories.validation_report(state, wanted.__contains__)
+    return wanted
 
 
 def _inventory_named(project: Project, state: State, name: str | None) -> str:

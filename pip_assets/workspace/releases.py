@@ -1,7 +1,95 @@
-"""Gated releases and the report."""
+"""Gated releases. Each method acts on the configured release unless one is named."""
 
+import os
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pip_assets.config.loading import FILE_NAME
+from pip_assets.engine.estimating import Progress
+from pip_assets.engine.request import Names
 from pip_assets.workspace.base import WorkspaceBase
+
+if TYPE_CHECKING:
+    from pip_assets.release.contract import Contract
+    from pip_assets.release.freeze import Frozen
+    from pip_assets.release.publishing import Exported
+    from pip_assets.release.shelf import Listed, Promotion
+    from pip_assets.review.gates import GateFinding, ReleaseCheck
 
 
 class Releases(WorkspaceBase):
-    pass
+    def check_release(self) -> "ReleaseCheck":
+        """Runs the gates: whether the release can go, and every finding."""
+        from pip_assets.release.review import review_release
+
+        return review_release(self._project()).check
+
+    def waive(
+        self,
+        gate: str,
+        *,
+        reason: str,
+        who: str,
+        subjects: Names = None,
+        code: str | None = None,
+        expires: date | None = None,
+    ) -> "list[GateFinding]":
+        """Writes a waiver for each finding by which a gate blocks now. `subjects` may have wildcards."""
+        from pip_assets.release.waiving import waive
+
+        return waive(self._project(), gate, reason, who, subjects, code, expires)
+
+    def freeze_release(self, *, stata: bool | None = None, progress: Progress | None = None) -> "Frozen":
+        """Passes the gates, then writes the release whole or not at all. Raises if they block it."""
+        from pip_assets.release.freeze import freeze
+
+        return freeze(self._project(), stata=stata, progress=progress)
+
+    def test_release(
+        self,
+        name: str | os.PathLike[str] | None = None,
+        *,
+        public_only: bool = False,
+        progress: Progress | None = None,
+    ) -> "Contract":
+        """The consumer contract. `name` may be the path of a release's folder, which needs no workspace."""
+        from pip_assets.release.contract import run_contract
+        from pip_assets.release.shelf import looks_like_release
+
+        is_ours = isinstance(name, str) and looks_like_release(name) and (self.root / FILE_NAME).exists()
+        if name and not is_ours and Path(name).expanduser().is_dir():
+            folder = Path(name).expanduser().resolve()
+        else:
+            folder = self._release_folder(name)
+        return run_contract(folder, public_only=public_only, progress=progress)
+
+    def promote_release(self, name: str | None = None, *, progress: Progress | None = None) -> "Promotion":
+        """Runs the contract, and only then moves latest.txt. Naming an earlier release rolls back."""
+        from pip_assets.release.publishing import promote
+        from pip_assets.release.shelf import Shelf
+
+        return promote(Shelf(self._project()), self._release_folder(name), progress)
+
+    def releases(self) -> "list[Listed]":
+        """Every name that has been used, oldest first."""
+        from pip_assets.release.shelf import Shelf
+
+        return Shelf(self._project()).listing()
+
+    def export_release(
+        self, destination: str | os.PathLike[str], name: str | None = None, *, microdata: bool = False
+    ) -> "Exported":
+        """Copies a release's public folder into `destination`; the confidential records only if asked."""
+        from pip_assets.release.publishing import export
+
+        return export(
+            self._release_folder(name), Path(destination).expanduser().resolve(), microdata=microdata
+        )
+
+    def _release_folder(self, name: str | os.PathLike[str] | None) -> Path:
+        from pip_assets.release.shelf import Shelf
+        from pip_assets.review.gates.standing import release_name
+
+        project = self._project()
+        return Shelf(project).folder(release_name(project) if name is None else str(name))

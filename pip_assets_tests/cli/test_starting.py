@@ -8,6 +8,9 @@ def test_the_demo_runs_and_its_suggestions_work(tmp_path, monkeypatch):
     ended = command(None, "demo")
     assert ended.status == 0
     assert "synthetic" in ended.out
+    report = tmp_path / "pip-assets-demo" / "report.html"
+    assert ended.out.rstrip().endswith(str(report))
+    assert "This release can go" in report.read_text("utf-8")
     suggested = [shlex.split(line)[1:] for line in ended.out.splitlines() if "--workspace" in line]
     assert len(suggested) > 3
     for words in suggested:

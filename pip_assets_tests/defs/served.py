@@ -81,7 +81,8 @@ class Api:
         return value
 
     def _assets(self, fields, assets):
-        query = f"query($keys: [AssetKeyInput!]) {{ assetNodes(assetKeys: $keys) {{ assetKey {{ path }} {fields} }} }}"
+        query = f"""query($keys: [AssetKeyInput!]) {{
+            assetNodes(assetKeys: $keys) {{ assetKey {{ path }} {fields} }} }}"""
         nodes = self.ask(query, keys=[{"path": [asset]} for asset in assets])
         return {node["assetKey"]["path"][0]: node for node in nodes}
 
@@ -122,7 +123,8 @@ class Api:
         assert self.ask(mutation, sensor={**_REPOSITORY, "sensorName": name}) == {"__typename": "Sensor"}
 
     def reload(self):
-        mutation = "mutation($name: String!) { reloadRepositoryLocation(repositoryLocationName: $name) { __typename } }"
+        mutation = """mutation($name: String!) {
+            reloadRepositoryLocation(repositoryLocationName: $name) { __typename } }"""
         assert self.ask(mutation, name=LOCATION) == {"__typename": "WorkspaceLocationEntry"}
 
     def backfill(self, assets, keys, **tags):
@@ -136,7 +138,8 @@ class Api:
         return self.ask(mutation, how=how)["backfillId"]
 
     def backfill_outcome(self, backfill_id):
-        query = "query($id: String!) { partitionBackfillOrError(backfillId: $id) { ... on PartitionBackfill { status } } }"
+        query = """query($id: String!) {
+            partitionBackfillOrError(backfillId: $id) { ... on PartitionBackfill { status } } }"""
 
         def ended():
             status = self.ask(query, id=backfill_id)["status"]

@@ -53,6 +53,7 @@ def test_added_columns_and_notes_beside_the_table_are_kept(tmp_path):
     [
         (b"id,text,file_version\na,b,2\n", NewerFormatError, "Upgrade"),
         ("id,text\na,é\n".encode("cp1252"), TableError, "row 2 has letters that are not in UTF-8"),
+        (b"", TableError, "is empty"),
         (b"id,status\na,b\n", TableError, "no column text"),
         (b"id,text,Text\na,b,c\n", TableError, "two columns named text"),
     ],

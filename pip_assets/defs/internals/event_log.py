@@ -2,7 +2,8 @@
 
 import time
 import uuid
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -34,6 +35,25 @@ class EventLog:
     def __init__(self, database: Database) -> None:
         self.home = database.home
         self._database = database
+        self._under_way: Execute | None = None
+        self._copies: list[tuple[str, Sequence[Row]]] = []
+
+    @contextmanager
+    def transaction(self) -> Iterator[Execute]:
+        """What is appended within it is kept whole or not at all."""
+        if self._under_way:
+            yield self._under_way
+            return
+        self._copies = []
+        try:
+            with self._database.events() as self._under_way:
+                yield self._under_way
+        finally:
+            self._under_way = None
+        for run_id, rows in self._copies:
+            if run_id and (own_log := self._database.own_log(run_id)):
+                with own_log as execute:
+                    _insert(execute, "event_logs", rows)
 
     def latest(
         self, asset: str, partitions: Collection[str] | None = None
@@ -43,7 +63,7 @@ class EventLog:
         keys = {f"key{number}": key for number, key in enumerate(few)}
         narrowing = f'AND "partition" IN ({", ".join(f":{name}" for name in keys)})' if keys else ""
         values = {"asset": _asset(asset), "materialization": MATERIALIZATION, "observation": OBSERVATION}
-        with self._database.events() as execute:
+        with self.transaction() as execute:
             rows = execute(_LATEST.format(narrowing=narrowing), [values | keys])
         found: dict[tuple[str | None, str], Latest] = {}
         for partition, kind, event_id, run_id, at, key, value in rows:
@@ -56,7 +76,7 @@ class EventLog:
     def last_id(self, materializing: str | None = None) -> int:
         """Of any event, or of one asset's materializations."""
         narrowing = "WHERE asset_key = :asset AND dagster_event_type = :kind" if materializing else ""
-        with self._database.events() as execute:
+        with self.transaction() as execute:
             values = {"asset": _asset(materializing or ""), "kind": MATERIALIZATION}
             return execute(f"SELECT MAX(id) FROM event_logs {narrowing}", [values])[0][0] or 0
 
@@ -77,11 +97,9 @@ class EventLog:
             }
             for event, entry in zip(batch, entries, strict=True)
         ]
-        if origin.run_id and (own_log := self._database.own_log(origin.run_id)):
-            with own_log as execute:
-                _insert(execute, "event_logs", rows)
-        before = self.last_id()
-        with self._database.events() as execute:
+        with self.transaction() as execute:
+            self._copies.append((origin.run_id, rows))
+            before = self.last_id()
             _insert(execute, "event_logs", rows)
             ours = (
                 'SELECT id FROM event_logs WHERE id > :id AND run_id = :run_id AND "timestamp" = :timestamp'
@@ -118,12 +136,12 @@ class EventLog:
         self.append(origin, [Event(events.RUN_FAILURE if failed else events.RUN_SUCCESS, None, message)])
 
     def partitions(self, name: str) -> list[str]:
-        with self._database.events() as execute:
+        with self.transaction() as execute:
             query = 'SELECT "partition" FROM dynamic_partitions WHERE partitions_def_name = :name ORDER BY id'
             return [row[0] for row in execute(query, [{"name": name}])]
 
     def add_partitions(self, name: str, keys: Iterable[str]) -> None:
-        with self._database.events() as execute:
+        with self.transaction() as execute:
             rows = [{"partitions_def_name": name, "partition": key} for key in keys]
             _insert(execute, "dynamic_partitions", rows, "ON CONFLICT DO NOTHING")
 

@@ -104,15 +104,21 @@ class Recorder:
         statuses = Counter(e.fact.status for a in graph.STAGE_OF for e in others[a] if not e.cached)
         origin = self._origin_of_others(statuses, state)
         for asset in graph.DEPENDENCIES:
-            _write(display, origin, others[asset])
+            self._write(display, origin, others[asset])
             if run:
-                _write(display, run.origin, live[asset])
+                self._write(display, run.origin, live[asset])
         if run:
             display.write_verdicts(run.origin, verdicts)
         if origin != RUNLESS:
             summary = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
             self.log.end_run(origin, bool(statuses["failed"]), f"Partitions of all stages: {summary}.")
         return sum(map(len, (*live.values(), *others.values())))
+
+    def _write(self, display: Display, origin: Origin, entries: list[Entry]) -> None:
+        """In short transactions, since the webserver and the daemon write to the same database."""
+        for start in range(0, len(entries), _EVENTS_PER_TRANSACTION):
+            with self.log.transaction():
+                display.write(origin, entries[start : start + _EVENTS_PER_TRANSACTION])
 
     def _origin_of_others(self, statuses: Counter[Status], state: State) -> Origin:
         """Looking at the auxiliary tables is no run."""
@@ -130,8 +136,3 @@ def _facts_of(survey_id: str, facts: SurveyFacts, display: Display, run: LiveRun
         fact = known.get(asset)
         if fact := run.settle(asset, survey_id, fact, facts, display.status) if run else fact:
             yield fact
-
-
-def _write(display: Display, origin: Origin, entries: list[Entry]) -> None:
-    for start in range(0, len(entries), _EVENTS_PER_TRANSACTION):
-        display.write(origin, entries[start : start + _EVENTS_PER_TRANSACTION])

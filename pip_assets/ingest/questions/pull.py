@@ -1,8 +1,10 @@
 """Brings answers and descriptive metadata back from a workbook. Nothing else in it is trusted."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Literal
 
@@ -166,6 +168,9 @@ class _Merge:
             except ValueError as error:
                 self._warn("bad_status", f"{place} keeps its old status: {error}")
                 return ""
+        if column == "when" and re.fullmatch(r"[45]\d{4}", theirs[column]):
+            # A date pasted into a cell of text turns into Excel's count of days.
+            return (date(1899, 12, 30) + timedelta(int(theirs[column]))).isoformat()
         if column == "value" and theirs["id"].casefold().endswith("/creators"):
             return "; ".join(listed(theirs[column]))
         return theirs[column]

@@ -9,7 +9,8 @@ from pip_assets.engine.project import Project
 from pip_assets.engine.sides import Side
 from pip_assets.review.gates import coverage, currency, links, quality
 from pip_assets.review.gates.results import GATES, GateFinding, GateSummary, ReleaseCheck
-from pip_assets.review.gates.standing import Standing, found, without_folders
+from pip_assets.review.gates.standing import Standing, found
+from pip_assets.review.paths import Relative, without_folders
 from pip_assets.review.waivers import apply_waivers, read_waivers
 from pip_assets.store.records import now
 
@@ -34,6 +35,7 @@ def check_release(
     standing = standing or Standing(project)
     waivers = read_waivers(project.path(project.settings.releases.waivers))
     covered, controls = coverage.Coverage(standing), quality.standing_controls(standing)
+    relative = without_folders(project)
     measured = links.measure_links(standing, covered)
     findings = [
         *currency.lost_records(standing),
@@ -50,7 +52,7 @@ def check_release(
         *currency.probe(standing),
     ]
     findings, unused = apply_waivers(
-        [_finished(f, project) for f in findings], waivers, today or date.today()
+        [_finished(f, relative) for f in findings], waivers, today or date.today()
     )
     order = list(GATES)
     findings.sort(key=lambda f: (order.index(f.gate), not f.blocks, _SEVERITIES.index(f.severity), f.subject))
@@ -61,11 +63,10 @@ def check_release(
         gates=[_summary(gate, (f for f in findings if f.gate == gate)) for gate in GATES],
         included=list(standing.side.bases),
         withheld=sorted(standing.withheld.values(), key=lambda each: each.survey_id),
-        expected=[replace(e, message=without_folders(e.message, project)) for e in covered.expected],
+        expected=[replace(e, message=relative(e.message)) for e in covered.expected],
         links=measured,
         controls=[
-            replace(c, concerns={item: without_folders(why, project) for item, why in c.concerns.items()})
-            for c in controls
+            replace(c, concerns={item: relative(why) for item, why in c.concerns.items()}) for c in controls
         ],
         unused_waivers=unused,
         previous=previous.name if previous else None,
@@ -74,11 +75,11 @@ def check_release(
     )
 
 
-def _finished(finding: GateFinding, project: Project) -> GateFinding:
+def _finished(finding: GateFinding, relative: Relative) -> GateFinding:
     return replace(
         finding,
-        message=without_folders(finding.message, project),
-        subject=without_folders(finding.subject, project),
+        message=relative(finding.message),
+        subject=relative(finding.subject),
         description=GATES[finding.gate],
         waivable=finding.code not in _NOT_WAIVABLE,
     )

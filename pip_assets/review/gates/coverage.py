@@ -21,7 +21,7 @@ from pip_assets.review.gates.standing import Standing, data_of, found
 class _WholeFramework(PriceFramework):
     """A run looks surveys up in it; a release must also know those that no file stands for."""
 
-    def keys(self) -> list[Key]:
+    def surveys(self) -> list[Key]:
         return list(self._index.rows)
 
     def nameless_rows(self) -> list[Finding]:
@@ -62,7 +62,7 @@ class Coverage:
     def _selected(self) -> dict[SurveyKey, list[Framework] | str]:
         """A message stands for a row that cannot be read."""
         selected: dict[SurveyKey, list[Framework] | str] = {}
-        for row in self._table.keys():  # noqa: SIM118
+        for row in self._table.surveys():
             key = SurveyKey(str(row[0]), int(row[1] or 0), str(row[2]))
             try:
                 selected[key] = self._table.frameworks(row)
@@ -80,8 +80,8 @@ class Coverage:
         failures = [self._failures[f] for f in files if f in self._failures and not standing.is_out(f)]
         held = [standing.withheld[f].message for f in files if f in standing.withheld]
         for framework in [None] if isinstance(rows, str) else rows:
-            measure = (framework.welfare_type, framework.reporting_year) if framework else (None, None)
-            account = partial(Expected, *key, *measure)
+            kind, year = (framework.welfare_type, framework.reporting_year) if framework else (None, None)
+            account = partial(Expected, key.country_code, key.surveyid_year, key.survey_acronym, kind, year)
             if framework and (basis := self._built.get((key, framework.welfare_type))):
                 yield account("built", basis.pip_id)
             elif failures:
@@ -105,6 +105,10 @@ def admissible(standing: Standing) -> Iterator[GateFinding]:
     for survey_id, dataset in standing.project.datasets.items():
         if survey_id not in standing.withheld:
             yield from _blockers(standing, survey_id, dataset.name)
+    for pip_id in sorted({row.pip_id for row in standing.estimates.rows if row.observations == 1}):
+        message = f"{pip_id} has a reporting level with one record, which its public mean would disclose."
+        data = data_of(standing.side.bases[pip_id], standing.question.ppp_year)
+        yield found("admissible", "single_record", pip_id, f"{message} Check the file.", data, key=pip_id)
 
 
 def _blockers(standing: Standing, survey_id: str, dataset: str) -> Iterator[GateFinding]:

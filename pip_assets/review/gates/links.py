@@ -95,7 +95,7 @@ def orphans(standing: Standing, links: list[Link]) -> Iterator[GateFinding]:
             lacks = _LACKS.get(link.name, f"has no row in {link.parent}").format(year=year)
             message = causes.get(orphan, f"{orphan} {lacks}. Add it, then run again.")
             data = data_of(basis, year) if basis else None
-            yield found("links", link.name, orphan, message, data, key=basis and orphan)
+            yield found("links", link.name, orphan, message, data, key=orphan if basis else None)
     for remark in standing.estimates.findings:
         if remark.key not in named:
             yield found("links", remark.code, str(remark.key), remark.message, None, "warning", remark.key)

@@ -5,6 +5,7 @@ from typing import cast
 
 from pip_assets.engine.screening import screen
 from pip_assets.model.controls import Control
+from pip_assets.model.findings import Severity
 from pip_assets.model.nodes import Stage
 from pip_assets.model.outcomes import NodeOutcome
 from pip_assets.quality.controls import Checked, check_node, check_validation, tally_controls
@@ -34,8 +35,8 @@ def _checks(standing: Standing) -> Iterator[Checked]:
     nodes += [NodeOutcome("validate", name, name, "succeeded") for name in state.validations]
     for key, failure in state.failures.items():
         stage, _, entity = key.partition(":")
-        why = {"code": failure.error_type, "message": failure.message}
-        nodes.append(NodeOutcome(cast(Stage, stage), entity, failure.survey_id, "failed", "stale", **why))  # type: ignore[arg-type]
+        why = failure.error_type, failure.message
+        nodes.append(NodeOutcome(cast(Stage, stage), entity, failure.survey_id, "failed", "stale", *why))
     for node in nodes:
         yield from check_node(node, is_remote and node.survey_id not in datasets)
     for survey_id, validation in state.validations.items():
@@ -65,10 +66,10 @@ def _shortfall(control: Control) -> str:
 
 def plausibility(standing: Standing) -> Iterator[GateFinding]:
     project, year = standing.project, standing.question.ppp_year
-    severity = "error" if project.settings.releases.block_on_plausibility else "warning"
+    severity: Severity = "error" if project.settings.releases.block_on_plausibility else "warning"
     for warning in screen(project, standing.side, standing.question):
         basis = standing.side.bases.get(warning.key or "")
         # The message gives the neighbour that it was compared with.
         data = basis and data_of(basis, year), [word for word in warning.message.split() if "_" in word]
         subject = warning.key or "release"
-        yield found("plausibility", warning.code, subject, warning.message, data, severity, warning.key)  # type: ignore[arg-type]
+        yield found("plausibility", warning.code, subject, warning.message, data, severity, warning.key)

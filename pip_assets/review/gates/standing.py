@@ -1,8 +1,8 @@
 """What the gates look at: one manifest version, and the part of it that the release would hold."""
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Literal
 
 from pip_assets.engine.basis import Basis
 from pip_assets.engine.estimating import Estimates, estimate_side
@@ -55,9 +55,9 @@ class Standing:
         return held.entry.checksum if held else None
 
     def _withheld(self) -> Iterator[Withheld]:
-        def withheld(survey_id: str, *why: str) -> Withheld:
+        def withheld(survey_id: str, reason: Literal["invalid", "not_in_release"], message: str) -> Withheld:
             receipt = self.state.clean.get(survey_id)
-            return Withheld(survey_id, tuple(sorted(receipt.outputs)) if receipt else (), *why)  # type: ignore[arg-type]
+            return Withheld(survey_id, tuple(sorted(receipt.outputs)) if receipt else (), reason, message)
 
         for survey_id, validation in sorted(self.state.validations.items()):
             skip = self.state.skips.get(survey_id)
@@ -90,17 +90,3 @@ def data_of(basis: Basis, ppp_year: int) -> object:
     deflators, year = basis.deflators, str(ppp_year)
     prices = {key: value for key, value in (deflators.cpi | deflators.ppp).items() if year in key}
     return basis.survey_id, basis.clean_hash, basis.framework, prices, basis.values.pop, deflators.gdm
-
-
-def without_folders(text: str, project: Project) -> str:
-    """With this machine's paths made relative, also where JSON or an address has escaped them."""
-    settings = project.settings
-    named = (settings.store, settings.auxiliary, settings.source.path, settings.releases.folder)
-    folders = {project.path(name).parent for name in (*named, settings.releases.waivers)} | {project.root}
-    folders = {f for f in folders if f == project.root or not f.is_relative_to(project.root)}
-    for folder in sorted(folders, key=lambda folder: -len(str(folder))):
-        if folder != folder.parent:
-            parts = re.split(r"[\\/]+", str(folder))
-            pattern = r"(?<![\w.:/\\-])" + r"[\\/]+".join(map(re.escape, parts)) + r"(?:([\\/]+)|(?![\w-]))"
-            text = re.sub(pattern, lambda match: "" if match[1] else ".", text)
-    return text

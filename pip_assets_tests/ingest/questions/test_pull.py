@@ -26,7 +26,7 @@ def codes(result):
 @pytest.mark.parametrize("keeps_mark", [True, False])
 def test_a_workbook_sorted_cut_and_edited_changes_only_answers(sent, keeps_mark):
     def maul(rows):
-        rows[0].update(ANSWER, status="Answered ", when=datetime(2026, 3, 4))
+        rows[0].update(ANSWER, status="Answered ", when=datetime(2026, 3, 4) if keeps_mark else 46085)
         del rows[1:3]
         rows.reverse()
         for at, row in enumerate(rows):

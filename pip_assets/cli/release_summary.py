@@ -1,0 +1,52 @@
+"""A release check, for people."""
+
+import sys
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from pip_assets.cli.printing import counted, print_table, say
+
+if TYPE_CHECKING:
+    from pip_assets.review.gates import GateFinding, ReleaseCheck
+
+_SHOWN_OF_A_KIND = 5
+
+
+def print_check(check: "ReleaseCheck", show_all: bool) -> None:
+    """The verdict comes last, where a terminal leaves it in view."""
+    for kind, style in (("waived", "dim"), ("warning", "yellow"), ("blocks", "red")):
+        findings = sorted((f for f in check.findings if _kind(f) == kind), key=lambda f: (f.gate, f.code))
+        for (gate, code), group in groupby(findings, lambda f: (f.gate, f.code)):
+            say(f"{kind}: {gate} ({code})", style)
+            _print_group(list(group), show_all or not sys.stdout.isatty())
+    rows = [
+        (g.gate, "passed" if g.passed else "failed", g.blocking, g.waived, g.warnings) for g in check.gates
+    ]
+    print_table(("gate", "verdict", "blocking", "waived", "warnings"), rows)
+    say()
+    if loose := [f"{link.name} {len(link.orphans):,}" for link in check.links if link.orphans]:
+        say(f"Orphans, of {counted(len(check.links), 'link')} measured: {', '.join(loose)}.", "dim")
+    if check.unused_waivers:
+        say(f"Waivers that match no finding: {len(check.unused_waivers):,}.", "dim")
+    holds = f"{counted(len(check.included), 'output')}, {counted(len(check.withheld), 'survey')} withheld"
+    if check.passed:
+        return say(f"{check.release} can go: {holds}. `pip-assets release freeze` writes it.", "green")
+    say(f"{check.release} is blocked by {counted(len(check.blocking), 'finding')}.", "red")
+    if gate := next((finding.gate for finding in check.blocking if finding.waivable), None):
+        say(f'Mend them, or waive a gate\'s: pip-assets release waive {gate} --reason "..." --who "..."')
+    return None
+
+
+def _print_group(findings: "list[GateFinding]", show_all: bool) -> None:
+    shown = findings if show_all else findings[:_SHOWN_OF_A_KIND]
+    for finding in shown:
+        waiver = finding.waiver
+        text = f"{finding.subject}: {waiver.reason} ({waiver.who})" if waiver else finding.message
+        say(f"  {text} {finding.lapsed or ''}".rstrip())
+    if len(shown) < len(findings):
+        say(f"  ... and {len(findings) - len(shown):,} more. `release check --all` shows them.", "dim")
+    say()
+
+
+def _kind(finding: "GateFinding") -> str:
+    return "blocks" if finding.blocks else "waived" if finding.waiver else "warning"

@@ -1,0 +1,76 @@
+"""A folder that is filled under a temporary name, and takes its real one whole or not at all."""
+
+import hashlib
+import os
+import shutil
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from pip_assets.release.manifest import File, ReleaseError
+from pip_assets.store.records import new_id
+from pip_assets.store.storage import Bytes, Storage
+
+_PREFIX = ".draft-"
+_ABANDONED_SECONDS = 7 * 24 * 3600
+
+
+class DraftFolder:
+    """Several threads may write to it at once."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.files: dict[str, File] = {}
+
+    def write(self, name: str, data: Bytes, rows: int | None = None, pip_id: str | None = None) -> None:
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            size = file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        self.files[name] = File(hashlib.sha256(data).hexdigest(), size, rows, pip_id)
+
+
+@contextmanager
+def drafting(target: Path) -> Iterator[DraftFolder]:
+    """The folder becomes `target` when the block ends well, unless something has that name by then."""
+    draft = DraftFolder(target.parent / f"{_PREFIX}{_host()}-{os.getpid()}-{new_id()[:6]}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        _remove_abandoned(target.parent)
+        draft.root.mkdir()
+        yield draft
+        for folder in {parent for name in draft.files for parent in Path(name).parents}:
+            Storage(draft.root).sync_folder(str(folder))
+        # The rename is what arbitrates: no system puts a folder in place of one that holds files.
+        draft.root.rename(target)
+        Storage(target.parent).sync_folder("")
+    except OSError as error:
+        if target.exists():
+            raise ReleaseError(f"{target} exists already, and is never replaced.", "name_taken") from None
+        raise ReleaseError(
+            f"{target} cannot be written ({error.strerror or error}), and nothing of it was kept. "
+            "Check the disk's space and permissions, then try again.",
+            "storage",
+        ) from error
+    finally:
+        shutil.rmtree(draft.root, ignore_errors=True)
+
+
+def _host() -> str:
+    return hashlib.sha256(socket.gethostname().encode()).hexdigest()[:6]
+
+
+def _remove_abandoned(parent: Path) -> None:
+    """A killed process leaves its draft behind, with confidential records in it."""
+    for draft in parent.glob(f"{_PREFIX}*-*-*"):
+        with suppress(OSError, ValueError):
+            host, pid, _ = draft.name.removeprefix(_PREFIX).split("-")
+            is_dead = host == _host() and not psutil.pid_exists(int(pid))
+            if is_dead or time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
+                shutil.rmtree(draft, ignore_errors=True)

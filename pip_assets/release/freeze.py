@@ -1,0 +1,177 @@
+"""Writes a release that has passed its gates, all at once or not at all."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+import msgspec
+import pyarrow as pa
+from msgspec import Struct
+
+from pip_assets.engine.estimating import Progress
+from pip_assets.engine.inventories import Table
+from pip_assets.engine.project import Project
+from pip_assets.formats.export import write_table
+from pip_assets.formats.parquet import to_parquet
+from pip_assets.release import guide
+from pip_assets.release.contract import require_contract
+from pip_assets.release.drafts import DraftFolder, drafting
+from pip_assets.release.manifest import (
+    BASES,
+    FORMAT_VERSION,
+    MANIFEST,
+    MISSING_TEXTS,
+    PUBLIC,
+    SEAL,
+    File,
+    Manifest,
+    ReleaseError,
+    TableLayout,
+    seal_of,
+    sha256_of,
+)
+from pip_assets.release.records import Written, write_records
+from pip_assets.release.review import Review, review_release
+from pip_assets.release.shelf import Shelf, user_name
+from pip_assets.release.side import Bases
+from pip_assets.release.tables import public_tables
+from pip_assets.report import render_report
+from pip_assets.review.gates import ReleaseCheck
+from pip_assets.review.gates.standing import release_name
+from pip_assets.review.paths import Relative, without_folders
+from pip_assets.store.records import now
+
+
+class BlockedError(ReleaseError):
+    """The gates do not let the release through."""
+
+    error_type = "blocked"
+
+    def __init__(self, check: ReleaseCheck) -> None:
+        first, count = check.blocking[0], len(check.blocking)
+        super().__init__(
+            f"Release {check.release} was not frozen: {count:,} of its findings "
+            f"{'blocks' if count == 1 else 'block'} it. The first: {first.message} "
+            "`pip-assets release check` lists them."
+        )
+        self.check = check
+
+
+class Frozen(Struct, frozen=True):
+    name: str
+    path: Path
+    outputs: int
+    records: int
+    withheld: int
+    waivers: int
+    bytes: int
+
+
+def freeze(project: Project, *, stata: bool | None = None, progress: Progress | None = None) -> Frozen:
+    """Raises `ReleaseError`, and `BlockedError` in particular. The draft must pass the contract too."""
+    shelf, name = Shelf(project), release_name(project)
+    for present in shelf.present():  # A freeze may have been killed between its rename and this record.
+        shelf.register(present)
+    _require_free(shelf, name)
+    review = review_release(project)
+    if not review.check.passed:
+        raise BlockedError(review.check)
+    with drafting(shelf.root / name) as draft:
+        with_stata = project.settings.releases.stata if stata is None else stata
+        written = write_records(draft, review.standing, with_stata, progress)
+        manifest = _manifest(review, written, _write_public(draft, review, written), draft)
+        encoded = msgspec.json.format(msgspec.json.encode(manifest), indent=1) + b"\n"
+        draft.write(MANIFEST, encoded)
+        draft.write(SEAL, seal_of(encoded))
+        require_contract(draft.root, f"Release {name} was not frozen")
+        _require_free(shelf, name)
+    shelf.register(name)
+    size = sum(file.size for file in draft.files.values())
+    return Frozen(name=name, path=shelf.root / name, bytes=size, **manifest.counts)
+
+
+def _require_free(shelf: Shelf, name: str) -> None:
+    if name in shelf.taken():
+        raise ReleaseError(
+            f"The name {name} has been used, and a name is never used again. "
+            "Set another `release` date in pip-assets.yml.",
+            "name_taken",
+        )
+
+
+def _write_public(draft: DraftFolder, review: Review, written: Written) -> dict[str, TableLayout]:
+    project, side, layouts = review.standing.project, review.side, {}
+    relative = without_folders(project)
+    for each in public_tables(review, written):
+        table, path = _publishable(each.table, relative), f"{PUBLIC}/{each.name}.parquet"
+        draft.write(path, to_parquet(table), table.num_rows)
+        layouts[each.name] = TableLayout(
+            path=path,
+            description=each.description,
+            columns={field.name: str(field.type) for field in table.schema},
+            key=each.key,
+            references=each.references,
+        )
+        if each.name == "estimates":  # Also for those who have only a spreadsheet.
+            write_table(table, copy := draft.root / PUBLIC / "estimates.csv", "csv")
+            draft.files[f"{PUBLIC}/{copy.name}"] = File(sha256_of(copy), copy.stat().st_size, table.num_rows)
+    absent = {pip_id: relative(why) for pip_id, why in side.absent.items()}
+    draft.write(BASES, msgspec.json.encode(Bases(dict(side.bases), absent), order="deterministic"))
+    tables = {"microdata": written.layout, **layouts}
+    for name, text in {
+        "README.md": guide.readme(
+            review.check.release, project.settings.ppp_year, tables, review.check.links
+        ),
+        "relationships.svg": guide.diagram(tables),
+        "report.html": relative(render_report(project, review.check, side, review.previous)),
+    }.items():
+        draft.write(f"{PUBLIC}/{name}", text.encode())
+    return layouts
+
+
+def _publishable(table: Table, relative: Relative) -> pa.Table:
+    """With nulls for text that spells a missing value, and none of this machine's folders."""
+    arrow = table.to_arrow()
+    for at, field in enumerate(arrow.schema):
+        if field.type == pa.string():
+            encoded = arrow[at].combine_chunks().dictionary_encode()
+            texts = [
+                None if t.strip() in MISSING_TEXTS else relative(t) for t in encoded.dictionary.to_pylist()
+            ]
+            arrow = arrow.set_column(at, field, pa.array(texts, pa.string()).take(encoded.indices))
+    return arrow
+
+
+def _manifest(
+    review: Review, written: Written, tables: dict[str, TableLayout], draft: DraftFolder
+) -> Manifest:
+    check, settings = review.check, review.standing.project.settings
+    code = {
+        "pip-assets": version("pip-assets"),
+        "pyarrow": pa.__version__,
+        "estimates": review.side.estimates_code,
+    }
+    for rule in sorted({rule for basis in review.side.bases.values() for rule in basis.code}):
+        versions = {basis.code[rule] for basis in review.side.bases.values() if rule in basis.code}
+        code[rule] = " ".join(sorted(versions))
+    return Manifest(
+        format_version=FORMAT_VERSION,
+        name=check.release,
+        release=str(settings.release),
+        ppp_year=settings.ppp_year,
+        identity=str(settings.identity),
+        frozen_at=now(),
+        frozen_by=user_name(),
+        manifest_version=check.manifest_version,
+        previous=check.previous,
+        code=code,
+        question=review.standing.question,
+        counts={
+            "outputs": len(check.included),
+            "records": sum(filled["pip_id"] for filled in written.filled.values()),
+            "withheld": len(check.withheld),
+            "waivers": len(check.waivers_used),
+        },
+        microdata=written.layout,
+        tables=tables,
+        files=dict(sorted(draft.files.items())),
+    )

@@ -1,0 +1,43 @@
+import dagster as dg
+import pyarrow.parquet as pq
+import pytest
+
+from pip_assets import definitions as entry_point
+from pip_assets.defs import survey_specs
+from pip_assets.engine import project
+from pip_assets.engine.code_versions import code_versions
+from pip_assets_tests.defs.site import NOT_SELECTED, PARTITIONED, A, B, C, definitions
+
+
+def test_every_asset_is_described_grouped_and_versioned():
+    specs = {spec.key.to_user_string(): spec for spec in definitions().resolve_all_asset_specs()}
+    assert all(s.description and s.code_version and s.group_name != "default" for s in specs.values())
+    assert {specs[asset].partitions_def.name for asset in PARTITIONED} == {"survey_id"}
+    assert specs["catalog"].partitions_def is None
+
+
+def test_the_declared_columns_are_those_of_the_files(built):
+    for asset in ("clean", "deflated"):
+        spec = definitions().resolve_assets_def(asset).get_asset_spec(dg.AssetKey(asset))
+        written = pq.read_schema(built.metadata(asset, A)["path"]).names
+        declared = [column.name for column in spec.metadata["dagster/column_schema"].columns]
+        assert all(
+            any(name.startswith(column.partition("YYYY")[0]) for name in written) for column in declared
+        )
+
+
+@pytest.mark.parametrize(
+    ("part", "stale"),
+    [
+        ("validate", {("validated", key) for key in (A, B, C, NOT_SELECTED)}),
+        ("deflate", {("deflated", key) for key in (A, B, C)}),
+        # Grouped data is not recoded.
+        ("recode_spec", {(asset, key) for asset in ("clean", "metadata") for key in (A, B)}),
+    ],
+)
+def test_a_code_change_makes_stale_the_partitions_that_ran_that_code(built, monkeypatch, part, stale):
+    changed = code_versions()._replace(**{part: "changed"})
+    for module in (survey_specs, project):
+        monkeypatch.setattr(module, "code_versions", lambda: changed)
+    built.observe()
+    assert built.stale(entry_point.build_definitions()) == stale

@@ -1,0 +1,37 @@
+import pytest
+
+from pip_assets import Workspace
+from pip_assets_tests.report.story import Story
+from pip_assets_tests.support.chromium import chromium_page
+
+
+@pytest.fixture(scope="package")
+def story(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PIP_ASSETS_RECORD", "0")
+        story = Story(tmp_path_factory.mktemp("report") / "the workspace")
+    story.report = Workspace(story.root).report()
+    return story
+
+
+@pytest.fixture(scope="module")
+def browser_page():
+    with chromium_page() as page:
+        yield page
+
+
+@pytest.fixture
+def page(browser_page, story):
+    """The story's report, freshly opened. Any error in its script or breach of its policy fails the test."""
+    errors = []
+    listeners = dict.fromkeys(("pageerror", "console"), lambda event: errors.append(str(event)))
+    for event, listener in listeners.items():
+        browser_page.on(event, listener)
+    browser_page.goto("about:blank")
+    browser_page.set_viewport_size({"width": 1280, "height": 900})
+    browser_page.emulate_media(media="screen")
+    browser_page.goto(story.report.as_uri())
+    yield browser_page
+    for event, listener in listeners.items():
+        browser_page.remove_listener(event, listener)
+    assert errors == []

@@ -1,0 +1,70 @@
+import pytest
+
+from pip_assets.estimates.question import Estimate
+from pip_assets.report.measures import signed
+from pip_assets.report.movers import MOST_RANKED, movers_of
+from pip_assets.review.changes import Change, Diff
+
+
+def change(pip_id, level="national", line=2.15, **causes):
+    return Change(
+        pip_id=pip_id, old_pip_id=pip_id, reporting_level=level, measure="headcount", poverty_line=line,
+        old=0.2, new=0.2 + sum(causes.values()), causes=causes, remainder=None, people=None, inputs=(),
+    )  # fmt: skip
+
+
+def rankings(changes, **populations):
+    same = {
+        "reporting_level": "national",
+        "observations": 9,
+        "poverty_line": 2.15,
+        "line_unit": "ppp_per_day",
+    }
+    rows = {
+        name: Estimate(pip_id=name, country_code=name[:3], population=populations.get(name), **same)
+        for name in (each.pip_id for each in changes)
+    }
+    diff = Diff(
+        old="a",
+        new="b",
+        ppp_year=2017,
+        threshold=0,
+        added=[],
+        removed=[],
+        changed=changes,
+        hidden=0,
+        findings=[],
+    )
+    return {ranking.view: ranking for ranking in movers_of(diff, rows).rankings}
+
+
+def test_people_and_rates_are_ranked_apart():
+    ranked = rankings([change("XAA", cpi=0.01), change("XAB", cpi=-0.05)], XAA=1000, XAB=100)
+    assert [(m.row.pip_id, m.net) for m in ranked["people"].movers] == [("XAA", 10), ("XAB", -5)]
+    assert [(m.row.pip_id, m.net) for m in ranked["headcount"].movers] == [("XAB", -5), ("XAA", 1)]
+
+
+def test_causes_stack_outwards_from_zero():
+    [mover] = rankings([change("XAA", survey=0.02, cpi=-0.01, ppp=0.03, code=-0.04)])["headcount"].movers
+    assert mover.segments == [("survey", 2, 0), ("cpi", -1, -1), ("ppp", 3, 2), ("code", -4, -5)]
+    assert (mover.left, mover.right, mover.net) == (5, 5, 0)
+
+
+def test_areas_and_further_lines_are_not_counted_again():
+    changes = [change("XAA", cpi=0.01), change("XAA", "rural", cpi=0.03), change("XAA", line=6.85, cpi=0.02)]
+    assert [mover.net for mover in rankings(changes)["headcount"].movers] == [1]
+
+
+def test_a_long_ranking_keeps_each_countrys_largest_change():
+    many = [change(f"XAA_{n}", cpi=0.1) for n in range(MOST_RANKED + 50)]
+    ranking = rankings([*many, change("XAB_1", cpi=0.001), change("XAB_2", cpi=0.002)])["headcount"]
+    assert (ranking.total, len(ranking.movers)) == (MOST_RANKED + 52, MOST_RANKED + 1)
+    assert ranking.movers[-1].row.pip_id == "XAB_2"
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(0, "0"), (0.00012345, "+0.000123"), (-12.345, "-12.3"), (812_345, "+812,000"), (1_886_000, "+1.89 m")],
+)
+def test_a_move_is_written_to_three_digits(value, text):
+    assert signed(value) == text.replace("-", "\N{MINUS SIGN}")
