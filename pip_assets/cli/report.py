@@ -21,7 +21,7 @@ Out = Annotated[
 @app.command()
 def report(ctx: typer.Context, out: Out = None, json: Json = False) -> None:
     """Write one offline HTML page: whether the release can go, its coverage, trends and changes."""
-    from pip_assets.workspace.reporting import write_report
+    from pip_assets.release.reporting import write_report
 
     path, check = write_report(project(ctx), out)
     if json:

@@ -34,6 +34,7 @@ TABLE_DEPENDENCIES: dict[TableName, tuple[str, ...]] = {
     "validation_inventory": ("validated",),
     "pip_inventory": ("deflated",),
 }
+ESTIMATES, PLAUSIBILITY_CHECK = "estimates", "is_plausible"
 SURVEY_CHECKS = {"validated": "is_valid", "clean": "output_check"}
 CONTROL_TABLES: dict[str, TableName] = {
     "third-party-outage": "acquisition_inventory",

@@ -8,9 +8,10 @@ from dataclasses import replace
 import dagster as dg
 
 from pip_assets.defs import orphans
-from pip_assets.defs.graph import STAGE_OF
+from pip_assets.defs.graph import ESTIMATES, STAGE_OF
 from pip_assets.defs.internals.events import Origin
 from pip_assets.defs.internals.instance import InstanceDatabase
+from pip_assets.defs.projection.estimates import already_shown, show_estimates
 from pip_assets.defs.projection.live_run import LiveRun
 from pip_assets.defs.projection.recorder import Recorder
 from pip_assets.defs.resources import WorkspaceResource, as_failure
@@ -51,7 +52,17 @@ def build(
             live.end(problem=Problem.of(error))
         finally:  # An interrupted run shows what it had committed.
             recorder.record(run=live, check=live.has_ended and bool(stages))
-    _raise_failures(live)
+        failures = _estimate(project, recorder, live) | live.failures()
+    _raise_failures(live, failures)
+
+
+def _estimate(project: Project, recorder: Recorder, live: LiveRun) -> dict[str, str]:
+    """A refresh has no assets planned, and keeps up the estimates that someone has asked for before."""
+    if ESTIMATES in live.assets | live.checked_assets:
+        wanted = set(live.surveys)
+    else:
+        wanted = set() if live.is_planned else already_shown(recorder.log, live.surveys)
+    return show_estimates(recorder.log, project, live.origin, wanted) if wanted else {}
 
 
 def _run(
@@ -95,8 +106,7 @@ class _Progress(Observer):
             self._last = time.monotonic()
 
 
-def _raise_failures(live: LiveRun) -> None:
-    failures = live.failures()
+def _raise_failures(live: LiveRun, failures: dict[str, str]) -> None:
     messages = list(dict.fromkeys([*([live.problem.message] if live.problem else []), *failures.values()]))
     if messages:
         heading = f"{len(failures):,} of {len(live.surveys):,} surveys failed. What was built is kept."

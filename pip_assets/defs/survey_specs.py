@@ -5,7 +5,9 @@ import warnings
 import dagster as dg
 
 from pip_assets.defs import graph
+from pip_assets.defs.projection import estimates
 from pip_assets.engine.code_versions import code_versions
+from pip_assets.engine.sides import estimates_code
 
 GROUP = "surveys"
 SURVEYS = dg.DynamicPartitionsDefinition(name=graph.PARTITIONS)
@@ -36,6 +38,10 @@ _ABOUT = {
         "Welfare in PPP dollars per person per day, for each usable PPP version, in the clean table's row "
         "order."
     ),
+    graph.ESTIMATES: (
+        "Mean, median, Gini and poverty in the survey's own year, for each pip_id and reporting level. "
+        "`pip-assets estimates` gives every column."
+    ),
 }
 _WEIGHT = ("weight", "float64", "The persons that the row stands for.")
 _AREA = ("area", "string", "Urban or rural, where the survey tells.")
@@ -56,24 +62,27 @@ _KINDS = {"acquired": {"stata"}, "clean": {"parquet"}, "metadata": {"json"}, "de
 _CHECKS = {
     "validated": "No rule of the survey's module is broken. An invalid survey is cleaned only if admitted.",
     "clean": "Cleaning gave at least one row, finite welfare, usable weights and the areas that prices need.",
+    graph.ESTIMATES: "The mean, the Gini and the weights fit the country's other surveys and its tables.",
 }
 
 
 def asset_specs() -> list[dg.AssetSpec]:
     code = code_versions()
+    versions = {asset: graph.code_version(asset, code) for asset in graph.DEPENDENCIES}
+    versions[graph.ESTIMATES] = estimates_code()
     return [
         dg.AssetSpec(
             asset,
             deps=parents,
             group_name=GROUP,
             description=_ABOUT[asset],
-            code_version=graph.code_version(asset, code),
+            code_version=versions[asset],
             partitions_def=SURVEYS,
             skippable=True,
             kinds=_KINDS.get(asset),
             metadata=_schema(asset),
         )
-        for asset, parents in graph.DEPENDENCIES.items()
+        for asset, parents in {**graph.DEPENDENCIES, graph.ESTIMATES: estimates.PARENTS}.items()
     ]
 
 
@@ -81,7 +90,7 @@ def check_specs() -> list[dg.AssetCheckSpec]:
     with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):  # Of partitioned checks.
         return [
             dg.AssetCheckSpec(name, asset=asset, description=_CHECKS[asset], partitions_def=SURVEYS)
-            for asset, name in graph.SURVEY_CHECKS.items()
+            for asset, name in {**graph.SURVEY_CHECKS, graph.ESTIMATES: graph.PLAUSIBILITY_CHECK}.items()
         ]
 
 

@@ -1,7 +1,5 @@
 """A table as a file for people: Stata, Parquet or CSV."""
 
-import os
-import uuid
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -10,7 +8,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from pip_assets.formats.parquet import to_parquet
-from pip_assets.model.errors import UsageError
+from pip_assets.formats.whole_files import as_store_error, replacing
+from pip_assets.model.errors import StoreError, UsageError
 
 _FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 _SIGNED_NUMBER = r"^[+\-][0-9]+(\.[0-9]+)?$"
@@ -21,23 +20,13 @@ def write_table(table: pa.Table, path: Path, format: Literal["dta", "parquet", "
     writers = {"dta": _write_dta, "parquet": _write_parquet, "csv": _write_csv}
     if format not in writers:
         raise UsageError(f"{path}: there is no format named {format!r}. Choose dta, parquet or csv.")
-    temporary = path.parent / f".{uuid.uuid4().hex}.tmp"
     try:
-        _check_destination(table, path, format)
-        file = temporary.open("xb")
-        try:
-            with file:
-                writers[format](table, file)
-                file.flush()
-                os.fsync(file.fileno())  # Otherwise a power cut could leave the name without the bytes.
-            temporary.replace(path)
-        finally:
-            temporary.unlink(missing_ok=True)
-    except OSError as error:
-        raise UsageError(
-            f"{path}: it cannot be written ({error.strerror or error}). "
-            "Close it in other programs, or choose another place."
-        ) from error
+        with as_store_error(path):
+            _check_destination(table, path, format)
+        with replacing(path) as file:
+            writers[format](table, file)
+    except StoreError as error:  # The user chose the place.
+        raise UsageError(str(error)) from error
 
 
 def _check_destination(table: pa.Table, path: Path, format: str) -> None:

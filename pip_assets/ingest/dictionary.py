@@ -13,7 +13,7 @@ from pip_assets.config.dataset import Dataset, load_dataset
 from pip_assets.config.dataset_parts import NewField
 from pip_assets.ingest.dictionary_rows import FIELD_ROWS, read_fields, row_of
 from pip_assets.ingest.fields import STANDARD_FIELDS, Field
-from pip_assets.ingest.files import editing_registries
+from pip_assets.ingest.locking import editing_registries
 from pip_assets.ingest.places import REGISTRY, dataset_path
 from pip_assets.model.errors import ConfigError
 

@@ -12,9 +12,9 @@ from pydantic import ValidationError
 from pip_assets.config.dataset_parts import Reading
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError
 from pip_assets.formats.deliveries.read import read_delivery
+from pip_assets.formats.whole_files import write_whole
 from pip_assets.ingest.description import dataset_names
 from pip_assets.ingest.dictionary import Dictionary, load_dictionary
-from pip_assets.ingest.files import write_whole
 from pip_assets.ingest.holdings import register_holding
 from pip_assets.ingest.places import found_file, safe_name, stored_path
 from pip_assets.ingest.profile.download import download, is_url

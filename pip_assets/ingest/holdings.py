@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from pip_assets.ingest.files import editing_registries
+from pip_assets.ingest.locking import editing_registries
 from pip_assets.ingest.places import REGISTRY
 from pip_assets.ingest.registry import Registry, Row
 from pip_assets.ingest.tracker import read_tracker, timestamp

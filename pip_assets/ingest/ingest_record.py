@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from pip_assets.config.dataset import Dataset
+from pip_assets.formats.whole_files import write_whole
 from pip_assets.ingest.dictionary import share_staged_fields
-from pip_assets.ingest.files import write_whole
 from pip_assets.ingest.places import dataset_folder
 from pip_assets.ingest.tracker import record_stage
 from pip_assets.model.errors import ConfigError, StoreError

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pip_assets.auxiliary.header import folded, text_of
 from pip_assets.formats.sheets import Cells, Sheet, read_sheets
-from pip_assets.ingest.files import write_whole
+from pip_assets.formats.whole_files import write_whole
 from pip_assets.model.errors import NewerFormatError, TableError
 
 FORMAT_VERSION = 1

@@ -6,10 +6,10 @@ from typing import Literal
 from msgspec import Struct
 
 from pip_assets.config.document import read_document
+from pip_assets.formats.whole_files import write_whole
 from pip_assets.ingest.decisions import answered_keys
 from pip_assets.ingest.dictionary import load_dictionary
 from pip_assets.ingest.draft import Draft
-from pip_assets.ingest.files import write_whole
 from pip_assets.ingest.places import dataset_folder, dataset_path
 from pip_assets.ingest.profile.placing import Placing
 from pip_assets.ingest.profile.record import read_profile

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, get_args
 
-from pip_assets.ingest.files import editing_registries
+from pip_assets.ingest.locking import editing_registries
 from pip_assets.ingest.places import REGISTRY
 from pip_assets.ingest.registry import Registry, Row
 

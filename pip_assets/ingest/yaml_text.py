@@ -10,7 +10,7 @@ import yaml
 
 from pip_assets.config.document import Key, read_document
 from pip_assets.config.vocabulary import PLACEHOLDER
-from pip_assets.ingest.files import write_whole
+from pip_assets.formats.whole_files import write_whole
 from pip_assets.model.errors import ConfigError
 
 TODO = "TODO"

@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from pip_assets.engine.project import Project
-from pip_assets.ingest.files import write_whole
+from pip_assets.formats.whole_files import write_whole
 from pip_assets.model.errors import UsageError
 from pip_assets.model.suggestions import did_you_mean
 from pip_assets.release.manifest import MANIFEST, ReleaseError, read_manifest, sha256_of

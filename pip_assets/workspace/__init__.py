@@ -5,10 +5,9 @@ from pip_assets.workspace.datasets import Datasets
 from pip_assets.workspace.figures import Figures
 from pip_assets.workspace.records import Records
 from pip_assets.workspace.releases import Releases
-from pip_assets.workspace.reporting import Reporting
 from pip_assets.workspace.running import Running
 from pip_assets.workspace.upkeep import Upkeep
 
 
-class Workspace(Running, Records, Upkeep, Configuration, Datasets, Figures, Releases, Reporting):
+class Workspace(Running, Records, Upkeep, Configuration, Datasets, Figures, Releases):
     """A folder with pip-assets.yml, and everything that can be done in it."""

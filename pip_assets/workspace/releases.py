@@ -25,6 +25,12 @@ class Releases(WorkspaceBase):
 
         return review_release(self._project()).check
 
+    def report(self, out: str | os.PathLike[str] | None = None) -> Path:
+        """Write one offline HTML page on whether the release can go; by default ROOT/report.html."""
+        from pip_assets.release.reporting import write_report
+
+        return write_report(self._project(), out)[0]
+
     def waive(
         self,
         gate: str,

@@ -1,6 +1,5 @@
 """Planning and running the stages."""
 
-import os
 from typing import TypedDict
 
 from msgspec.structs import replace
@@ -17,9 +16,6 @@ from pip_assets.workspace import first_download
 from pip_assets.workspace.base import WorkspaceBase
 from pip_assets.workspace.recording import record_in_dagster
 from pip_assets.workspace.stage_results import IntakeResult, StageResult, intake_result, nothing_run
-
-# Set to 0, it leaves Dagster to catch up later, which it does from the manifest.
-RECORD_VARIABLE = "PIP_ASSETS_RECORD"
 
 
 class Running(WorkspaceBase):
@@ -141,8 +137,6 @@ def selection(
 
 def run_and_record(project: Project, request: Request, observer: Observer | None = None) -> RunResult:
     result = run(project, request, observer)
-    if os.environ.get(RECORD_VARIABLE) == "0":
-        return result
     return replace(result, warnings=[*result.warnings, *record_in_dagster(project, result)])
 
 

@@ -13,7 +13,7 @@ import requests
 from pip_assets_tests.defs.site import PARTITIONED
 
 LOCATION = "pip_assets.definitions"
-PATIENCE_SECONDS = 400
+PATIENCE_SECONDS = 240
 _REPOSITORY = {"repositoryLocationName": LOCATION, "repositoryName": "__repository__"}
 
 

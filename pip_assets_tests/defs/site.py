@@ -94,7 +94,7 @@ class Site:
         return {
             (node.key.to_user_string(), key)
             for node in graph.asset_nodes
-            if node.key.to_user_string() in PARTITIONED or node.group_name == "inventories"
+            if node.key.to_user_string() in (*PARTITIONED, "estimates") or node.group_name == "inventories"
             for key in (keys if node.is_partitioned else [None])
             if resolver.get_status(node.key, key).value == "STALE"
         }

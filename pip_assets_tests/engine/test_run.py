@@ -40,7 +40,7 @@ def test_an_unchanged_run_opens_no_survey_and_imports_no_table_library(pipeline)
 
     assert (nodes, outcome) == ([], "no_work")
     assert any(path.endswith("cpi.csv") for path in opened)
-    assert [path for path in opened if path.endswith((".dta", ".parquet"))] == []
+    assert [path for path in opened if "store/artifacts/" in path or path.endswith(".dta")] == []
     assert {"pandas", "pyarrow", "numpy", "dagster", "loky", "requests"} & set(modules) == set()
 
 

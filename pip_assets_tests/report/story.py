@@ -23,7 +23,9 @@ class Story(WorkspaceBuilder):
         self.set_config("release", "20230328")
         self._revise()
         self._lose_and_gain()
-        dataset.describe(framework={"welfare_type": "income", "survey_year": 2024}, cpi={2017: 1.3})
+        dataset.describe(
+            framework={"welfare_type": "income", "survey_year": 2024}, cpi={2017: 1.3}, in_release=True
+        )
         self.set_ppp("XTU", 2.0)
         self.set_pop("XTU", 2024, 22_000)
         question = {"id": "q1", "priority": "blocker", "status": "open", "label": f"Asked {MARKUP}"}

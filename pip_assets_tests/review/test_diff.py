@@ -153,7 +153,7 @@ def test_versions_are_the_ends_of_runs_that_changed_something(built):
     forwards, backwards = built.workspace.diff(first.version), built.workspace.diff("current", first.version)
     assert [(c.old, c.new) for c in forwards.changed] == [(c.new, c.old) for c in backwards.changed] != []
     assert built.workspace.diff(f"v{later.version}").changed == []
-    for name in ("latest", 10**6, "-1"):
+    for name in ("newest", 10**6, "-1"):
         with pytest.raises(UsageError, match="pip-assets versions"):
             built.workspace.diff(name)
 

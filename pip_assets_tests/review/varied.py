@@ -22,7 +22,7 @@ class Varied(WorkspaceBuilder):
 
     def copy(self, root):
         twin = copy.deepcopy(self)
-        twin.root = shutil.copytree(self.root, root)
+        twin.root = shutil.copytree(self.root, root, ignore=shutil.ignore_patterns("cache"))
         twin.paths = {name: root / path.relative_to(self.root) for name, path in self.paths.items()}
         return twin
 

@@ -51,11 +51,11 @@ def of_clean(store: Store, receipt: CleanReceipt) -> Metadata:
         for pip_id, output in receipt.outputs.items()
     }
     rows = sum(output.facts.rows for output in receipt.outputs.values())
-    return {_ROW_COUNT: rows, **_side_by_side(outputs), **_of_receipt(receipt)}
+    return {_ROW_COUNT: rows, **side_by_side(outputs), **_of_receipt(receipt)}
 
 
 def of_metadata(store: Store, receipts: Mapping[str, MetadataReceipt]) -> Metadata:
-    return _side_by_side({p: {"path": store.path(r.artifact), **_of_receipt(r)} for p, r in receipts.items()})
+    return side_by_side({p: {"path": store.path(r.artifact), **_of_receipt(r)} for p, r in receipts.items()})
 
 
 def of_deflation(store: Store, receipts: Mapping[str, DeflateReceipt]) -> Metadata:
@@ -71,7 +71,7 @@ def of_deflation(store: Store, receipts: Mapping[str, DeflateReceipt]) -> Metada
             "path": store.path(receipt.artifact),
             **_of_receipt(receipt),
         }
-    return {_ROW_COUNT: sum(r.facts.rows for r in receipts.values()), **_side_by_side(outputs)}
+    return {_ROW_COUNT: sum(r.facts.rows for r in receipts.values()), **side_by_side(outputs)}
 
 
 def describe_reason(reason: Reason) -> str:
@@ -85,7 +85,7 @@ def _of_receipt(receipt: Receipt) -> Metadata:
     return {"reasons": reasons, "version_id": receipt.version_id, "built_at": receipt.created_at}
 
 
-def _side_by_side(outputs: Mapping[str, Metadata]) -> dict[str, Any]:
+def side_by_side(outputs: Mapping[str, Metadata]) -> dict[str, Any]:
     """With two outputs, each label says whether it is of INC or CON. Empty lists are left out."""
     merged: dict[str, Any] = {"pip_id": ", ".join(outputs)}
     for pip_id, metadata in outputs.items():

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from pip_assets.defs.internals.database import Database, SqliteFiles, sqlite_files
+from pip_assets.defs.internals.events import RUNLESS
 from pip_assets.defs.projection.cursor import Cursor, news_since
 from pip_assets.defs.projection.recorder import COMMAND_JOB, Recorder, home_lock
 from pip_assets.engine.project import Project
@@ -27,6 +28,14 @@ def home_database(project: Project) -> Iterator[Database]:
 
             with open_instance(home) as instance:
                 yield InstanceDatabase(instance)
+
+
+def record_estimates(project: Project) -> None:
+    from pip_assets.defs.projection.estimates import show_estimates  # An ordinary run has no use for it.
+
+    with home_database(project) as database:
+        recorder = Recorder(project, database, COMMAND_JOB)
+        show_estimates(recorder.log, project, RUNLESS, set(recorder.partitions()))
 
 
 def record_command(project: Project) -> None:

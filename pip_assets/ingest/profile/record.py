@@ -6,7 +6,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from pip_assets.ingest.files import write_whole
+from pip_assets.formats.whole_files import write_whole
 from pip_assets.ingest.places import dataset_folder
 from pip_assets.model.errors import ConfigError, NewerFormatError
 

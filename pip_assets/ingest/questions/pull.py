@@ -11,7 +11,7 @@ from typing import Literal
 from msgspec import Struct
 
 from pip_assets.ingest.description import dataset_names, listed, read_description, write_metadata
-from pip_assets.ingest.files import editing_registries
+from pip_assets.ingest.locking import editing_registries
 from pip_assets.ingest.places import dataset_folder, dataset_path
 from pip_assets.ingest.questions.records import (
     STATUSES,

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from pip_assets.ingest.files import write_whole
+from pip_assets.formats.whole_files import write_whole
 from pip_assets.ingest.questions.mail import draft_email
 from pip_assets.ingest.questions.providers import Provider
 from pip_assets.ingest.questions.pull import metadata_rows, pull

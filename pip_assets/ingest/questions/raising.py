@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from pip_assets.ingest.files import editing_registries
+from pip_assets.ingest.locking import editing_registries
 from pip_assets.ingest.questions.records import (
     UNSETTLED,
     WORDING,

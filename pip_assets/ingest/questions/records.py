@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from pip_assets.ingest.files import editing_registries
+from pip_assets.ingest.locking import editing_registries
 from pip_assets.ingest.places import dataset_folder
 from pip_assets.ingest.registry import Registry, Row
 from pip_assets.model.errors import TableError

@@ -1,31 +1,24 @@
-"""The report on the release being prepared."""
+"""Writes the report on the release being prepared."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pip_assets.engine.project import Project
+from pip_assets.engine.sides import Side
+from pip_assets.formats.whole_files import write_whole
 from pip_assets.model.errors import UsageError
-from pip_assets.workspace.base import WorkspaceBase
-
-if TYPE_CHECKING:
-    from pip_assets.engine.sides import Side
-    from pip_assets.review.gates import ReleaseCheck
+from pip_assets.release.manifest import ReleaseError
+from pip_assets.release.review import review_release
+from pip_assets.release.shelf import Shelf
+from pip_assets.release.side import ReleaseSide
+from pip_assets.report import render_report
+from pip_assets.review.gates import ReleaseCheck
 
 FILE_NAME = "report.html"
 
 
-class Reporting(WorkspaceBase):
-    def report(self, out: str | os.PathLike[str] | None = None) -> Path:
-        """Write one offline HTML page on whether the release can go; by default ROOT/report.html."""
-        return write_report(self._project(), out)[0]
-
-
-def write_report(project: Project, out: str | os.PathLike[str] | None = None) -> "tuple[Path, ReleaseCheck]":
-    from pip_assets.ingest.files import write_whole
-    from pip_assets.release.review import review_release
-    from pip_assets.report import render_report
+def write_report(project: Project, out: str | os.PathLike[str] | None = None) -> tuple[Path, ReleaseCheck]:
 
     path, review = _destination(project, out), review_release(project)
     previous = _frozen_namesake(project, review.check.release) or review.previous
@@ -33,11 +26,8 @@ def write_report(project: Project, out: str | os.PathLike[str] | None = None) ->
     return path, review.check
 
 
-def _frozen_namesake(project: Project, name: str) -> "Side | None":
+def _frozen_namesake(project: Project, name: str) -> Side | None:
     """Once the configured release is frozen, it is the last one, and what moved since then is the news."""
-    from pip_assets.release.manifest import ReleaseError
-    from pip_assets.release.shelf import Shelf
-    from pip_assets.release.side import ReleaseSide
 
     shelf = Shelf(project)
     with suppress(ReleaseError):  # `release list` and `release test` report a damaged one.
@@ -46,7 +36,6 @@ def _frozen_namesake(project: Project, name: str) -> "Side | None":
 
 
 def _destination(project: Project, out: str | os.PathLike[str] | None) -> Path:
-    from pip_assets.release.shelf import Shelf
 
     path, shelf = Path(out or project.root).expanduser().resolve(), Shelf(project)
     if path.is_dir() or os.fspath(out or "").endswith(("/", os.sep)):

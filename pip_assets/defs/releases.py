@@ -1,0 +1,133 @@
+"""A release's three steps, with the gates and the consumer contract as their blocking checks."""
+
+from collections.abc import Iterator
+
+import dagster as dg
+from pydantic import Field
+
+from pip_assets.defs import graph
+from pip_assets.defs.internals.events import Verdict
+from pip_assets.defs.inventories import check_result
+from pip_assets.defs.resources import WorkspaceResource, as_failure
+from pip_assets.engine.fingerprints import digest
+from pip_assets.release.contract import CLAUSES, run_contract
+from pip_assets.release.freeze import freeze
+from pip_assets.release.manifest import MANIFEST, PUBLIC, sha256_of
+from pip_assets.release.publishing import promote
+from pip_assets.release.reporting import write_report
+from pip_assets.release.shelf import Shelf
+from pip_assets.review.gates import GATES, GateSummary, ReleaseCheck
+from pip_assets.review.gates.standing import release_name
+
+GROUP = "release"
+CANDIDATE, FROZEN, PROMOTED = "release_candidate", "frozen_release", "promoted_release"
+_FINDINGS_SHOWN = 20
+
+
+class FreezeConfig(dg.Config):
+    stata: bool | None = Field(default=None, description="Add Stata files; by default as in pip-assets.yml.")
+
+
+class PromoteConfig(dg.Config):
+    name: str | None = Field(default=None, description="An earlier release, to roll back to it.")
+
+
+@dg.asset(
+    name=CANDIDATE,
+    deps=list(graph.TABLE_DEPENDENCIES),
+    group_name=GROUP,
+    code_version=graph.UNVERSIONED,
+    kinds={"html"},
+    check_specs=[
+        dg.AssetCheckSpec(gate, asset=CANDIDATE, description=claim, blocking=True)
+        for gate, claim in GATES.items()
+    ],
+)
+def release_candidate(
+    context: dg.AssetExecutionContext, workspace: WorkspaceResource
+) -> Iterator[dg.MaterializeResult[None]]:
+    """The configured release before it is frozen: a report for its reviewer, and a check for each gate."""
+    with as_failure():
+        report, check = write_report(workspace.open_when_idle(context.log.info))
+    yield dg.MaterializeResult(
+        data_version=dg.DataVersion(digest((check.release, check.manifest_version))),
+        metadata={
+            "release": check.release,
+            "can_go": check.passed,
+            "outputs": len(check.included),
+            "withheld": len(check.withheld),
+            "report": report,
+        },
+        check_results=[check_result(CANDIDATE, _verdict(gate, check)) for gate in check.gates],
+    )
+
+
+def _verdict(gate: GateSummary, check: ReleaseCheck) -> Verdict:
+    messages = [finding.message for finding in check.blocking if finding.gate == gate.gate]
+    counts = {"blocking": gate.blocking, "waived": gate.waived, "warnings": gate.warnings}
+    return Verdict(gate.gate, gate.passed, "\n\n".join(messages[:_FINDINGS_SHOWN]) or gate.claim, counts)
+
+
+@dg.asset(name=FROZEN, deps=[CANDIDATE], group_name=GROUP, code_version=graph.UNVERSIONED, kinds={"parquet"})
+def frozen_release(
+    context: dg.AssetExecutionContext, config: FreezeConfig, workspace: WorkspaceResource
+) -> dg.MaterializeResult[None]:
+    """The release's folder, written whole once the gates pass. Its name can never be used again."""
+    with as_failure():
+        frozen = freeze(workspace.open_when_idle(context.log.info), stata=config.stata)
+    counts = {name: getattr(frozen, name) for name in ("outputs", "records", "withheld", "waivers", "bytes")}
+    return dg.MaterializeResult(
+        data_version=dg.DataVersion(sha256_of(frozen.path / MANIFEST)),
+        metadata={
+            "release": frozen.name,
+            "path": frozen.path,
+            "report": frozen.path / PUBLIC / "report.html",
+            **counts,
+        },
+    )
+
+
+@dg.multi_asset_check(
+    specs=[
+        dg.AssetCheckSpec(clause, asset=FROZEN, description=claim, blocking=True)
+        for clause, claim in CLAUSES.items()
+    ]
+)
+def release_contract(workspace: WorkspaceResource) -> Iterator[dg.AssetCheckResult]:
+    with as_failure():
+        project = workspace.open()
+        contract = run_contract(Shelf(project).folder(release_name(project)))
+    found = {finding.code: finding for finding in contract.findings}
+    for clause, claim in CLAUSES.items():
+        finding = found.get(clause, contract.findings[0])  # Without a manifest, no other clause is tried.
+        yield check_result(FROZEN, Verdict(clause, finding.severity == "success", finding.message or claim))
+
+
+@dg.asset(name=PROMOTED, deps=[FROZEN], group_name=GROUP, code_version=graph.UNVERSIONED)
+def promoted_release(config: PromoteConfig, workspace: WorkspaceResource) -> dg.MaterializeResult[None]:
+    """latest.txt, which names the release that consumers read. It moves only if the contract holds."""
+    with as_failure():
+        project = workspace.open()
+        shelf = Shelf(project)
+        promotion = promote(shelf, shelf.folder(config.name or release_name(project)))
+    return dg.MaterializeResult(
+        data_version=dg.DataVersion(promotion.name),
+        metadata={"release": promotion.name, "replaced": promotion.replaced or "none"},
+    )
+
+
+def definitions() -> dg.Definitions:
+    jobs = [
+        dg.define_asset_job("check_release", [CANDIDATE], description="Run the gates, and write the report."),
+        dg.define_asset_job(
+            "test_release", dg.AssetSelection.checks_for_assets(FROZEN), description="Run the contract."
+        ),
+        dg.define_asset_job(
+            "publish_release", dg.AssetSelection.groups(GROUP), description="Check, freeze, test and promote."
+        ),
+    ]
+    return dg.Definitions(
+        assets=[release_candidate, frozen_release, promoted_release],
+        asset_checks=[release_contract],
+        jobs=jobs,
+    )
