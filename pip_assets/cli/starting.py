@@ -71,7 +71,7 @@ def _suggest(root: Path, pip_id: str) -> None:
         "estimates": "Means, Ginis and poverty rates",
         f"explain {pip_id}": "The way from one raw file to its PPP mean",
         "findings": "Why one survey is invalid",
-        "plan": "After you edit auxiliary/cpi.csv: what would rebuild, and why",
+        f"what-if --auxiliary {_typed([_short(root / 'revision')])}": "What a revised CPI table would change",
         "ui": "The asset graph in Dagster",
     }
     say("\nTry next:", "bold")
@@ -86,6 +86,10 @@ def _command(root: Path) -> str:
     words = ["pip-assets"] if shutil.which("pip-assets") or not script else [_short(Path(script))]
     if root != Path.cwd():
         words += ["--workspace", _short(root)]
+    return _typed(words)
+
+
+def _typed(words: list[str]) -> str:
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 

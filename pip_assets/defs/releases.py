@@ -10,6 +10,7 @@ from pip_assets.defs.internals.events import Verdict
 from pip_assets.defs.inventories import check_result
 from pip_assets.defs.resources import WorkspaceResource, as_failure
 from pip_assets.engine.fingerprints import digest
+from pip_assets.model.errors import UsageError
 from pip_assets.release.contract import CLAUSES, run_contract
 from pip_assets.release.freeze import freeze
 from pip_assets.release.manifest import MANIFEST, PUBLIC, sha256_of
@@ -74,6 +75,7 @@ def frozen_release(
 ) -> dg.MaterializeResult[None]:
     """The release's folder, written whole once the gates pass. Its name can never be used again."""
     with as_failure():
+        _refuse_in_backfill(context)
         frozen = freeze(workspace.open_when_idle(context.log.info), stata=config.stata)
     counts = {name: getattr(frozen, name) for name in ("outputs", "records", "withheld", "waivers", "bytes")}
     return dg.MaterializeResult(
@@ -104,9 +106,12 @@ def release_contract(workspace: WorkspaceResource) -> Iterator[dg.AssetCheckResu
 
 
 @dg.asset(name=PROMOTED, deps=[FROZEN], group_name=GROUP, code_version=graph.UNVERSIONED)
-def promoted_release(config: PromoteConfig, workspace: WorkspaceResource) -> dg.MaterializeResult[None]:
+def promoted_release(
+    context: dg.AssetExecutionContext, config: PromoteConfig, workspace: WorkspaceResource
+) -> dg.MaterializeResult[None]:
     """latest.txt, which names the release that consumers read. It moves only if the contract holds."""
     with as_failure():
+        _refuse_in_backfill(context)
         project = workspace.open()
         shelf = Shelf(project)
         promotion = promote(shelf, shelf.folder(config.name or release_name(project)))
@@ -114,6 +119,12 @@ def promoted_release(config: PromoteConfig, workspace: WorkspaceResource) -> dg.
         data_version=dg.DataVersion(promotion.name),
         metadata={"release": promotion.name, "replaced": promotion.replaced or "none"},
     )
+
+
+def _refuse_in_backfill(context: dg.AssetExecutionContext) -> None:
+    """The UI's "Materialize all" is a backfill, and one click should not spend a release's name."""
+    if "dagster/backfill" in context.run.tags:
+        raise UsageError("A backfill neither freezes nor promotes a release. Launch the job publish_release.")
 
 
 def definitions() -> dg.Definitions:

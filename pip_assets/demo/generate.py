@@ -8,7 +8,7 @@ from pip_assets.config.loading import FILE_NAME
 from pip_assets.demo.countries import SURVEYS
 from pip_assets.demo.layouts import TABLES, write_csv
 from pip_assets.demo.records import survey_records
-from pip_assets.demo.tables import demo_tables
+from pip_assets.demo.tables import demo_tables, revised_tables
 from pip_assets.model.errors import UsageError
 
 # Written first, so it also tells a demo that was cut short from someone's own folder.
@@ -65,11 +65,12 @@ def _write(root: Path) -> None:
     root.mkdir(parents=True, exist_ok=True)
     listing = "".join(f"{survey.survey_id:<40}{survey.kind}\n" for survey in SURVEYS)
     (root / NOTICE_NAME).write_text(f"{_NOTICE_TITLE}\n\n{listing}", encoding="utf-8")
-    for folder in ("auxiliary", "surveys"):
+    for folder in ("auxiliary", "revision", "surveys"):
         (root / folder).mkdir(exist_ok=True)
     tables = demo_tables()
     for table in TABLES:
         write_csv(root / "auxiliary" / f"{table}.csv", tables.rows(table))
+    write_csv(root / "revision" / "cpi.csv", revised_tables().rows("cpi"))
     for survey in SURVEYS:
         survey_records(survey).to_stata(
             root / "surveys" / f"{survey.survey_id}.dta",

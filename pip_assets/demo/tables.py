@@ -16,6 +16,16 @@ def demo_tables() -> PublishedTables:
     return tables
 
 
+def revised_tables() -> PublishedTables:
+    """As after a new CPI vintage, in which the second and third countries' first surveys cost more."""
+    tables = demo_tables()
+    for country, rise in zip(COUNTRIES[1:], (1.04, 1.08), strict=False):
+        first_year = min(year for code, year, _, _ in tables.cpi if code == country.code)
+        for key in (key for key in tables.cpi if key[:2] == (country.code, first_year)):
+            tables.cpi[key] = {base: round(ratio * rise, 6) for base, ratio in tables.cpi[key].items()}
+    return tables
+
+
 def _add_country(tables: PublishedTables, country: Country) -> None:
     by_area = any(survey.by_area for survey in SURVEYS if survey.country is country)
     for level in LEVELS:

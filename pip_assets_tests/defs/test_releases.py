@@ -18,6 +18,11 @@ def test_a_gate_stops_the_job_before_anything_is_frozen(built):
     assert not (built.builder.root / "releases" / NAME).exists()
 
 
+def test_a_backfill_does_not_freeze(built):
+    assert not built.materialize(["frozen_release"], tags={"dagster/backfill": "abcdefgh"}).success
+    assert not (built.builder.root / "releases").exists()
+
+
 def test_the_job_freezes_tests_and_promotes_and_a_breach_fails_its_check(built):
     releases = built.builder.root / "releases"
     assert publish(built).success

@@ -26,7 +26,7 @@ def test_a_partition_is_materialized_by_clicking_in_the_ui(site):
         page.set_default_timeout(90_000)
         page.goto(f"{api.url}/assets/deflated?view=partitions&partition={B}")
         page.get_by_text("Missing (3)").wait_for()
-        page.get_by_role("button", name=re.compile("^Materialize")).first.click()
+        page.locator('button:has-text("Materialize")').first.click()
         page.get_by_role("button", name="Launch 1 run").click()
         page.get_by_text("Launched run").wait_for()
         page.goto(f"{api.url}/runs/{api.runs()[0]['runId']}")
