@@ -24,6 +24,7 @@ from pip_assets.cli import (
 )
 from pip_assets.cli.options import BAD_USAGE, FAILED
 from pip_assets.cli.printing import print_json, say
+from pip_assets.engine.collector import collect_garbage_rarely
 from pip_assets.model.errors import PipAssetsError, UsageError
 
 # A traceback with its local variables could show household records.
@@ -74,6 +75,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A Windows pipe cannot take every character.
     _spare_address_space()
+    collect_garbage_rarely()
     try:
         app(_workspace_first(arguments), prog_name="pip-assets")
     except PipAssetsError as error:

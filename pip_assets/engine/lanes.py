@@ -11,6 +11,8 @@ from typing import Any
 
 import psutil
 
+from pip_assets.engine.collector import collect_garbage_rarely
+
 # A worker is one core's worth of work, and libraries that each start a thread per core would fight.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -87,6 +89,7 @@ class Lanes(Executor):
 
 
 def _prepare_worker(coordinator: int) -> None:
+    collect_garbage_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the coordinator's to handle.
     threading.Thread(target=_exit_after, args=(coordinator,), daemon=True).start()
 

@@ -160,7 +160,8 @@ class Planner:
             nodes.deflate.fingerprint = fingerprints.of_deflation(survey, output, framework, deflators, code)
         for node, receipts in ((nodes.metadata, self.state.metadata), (nodes.deflate, self.state.deflate)):
             receipt = receipts.get(pip_id)
-            self._compare(node, survey, receipt, [receipt.artifact] if receipt else [], forced, [pip_id])
+            artifacts = [receipt.artifact] if receipt else []
+            self._compare(node, survey, receipt, artifacts, forced, [pip_id], framework.survey_year)
         if nodes.deflate.reasons and nodes.deflators and output:
             try:
                 usable_versions(nodes.deflators, output.facts.areas, survey, framework.survey_year)
@@ -190,13 +191,14 @@ class Planner:
         artifacts: list[Artifact],
         forced: bool = False,
         pip_ids: Iterable[str] = (),
+        survey_year: float | None = None,
     ) -> Node:
         if receipt is None:
             unknown = any(pip_id in self.state.unaccounted for pip_id in pip_ids)
             reasons = [Reason("unknown_provenance" if unknown else "new_entity", "no record")]
         else:
             reasons = differences(
-                node.stage, survey, receipt.fingerprint, node.fingerprint or receipt.fingerprint
+                node.stage, survey, receipt.fingerprint, node.fingerprint or receipt.fingerprint, survey_year
             )
             reasons += [Reason(damage, a.path) for a in artifacts if (damage := self.listing.damage(a))]
         if not reasons and node_key(node.stage, node.entity_id) in self.state.failures:

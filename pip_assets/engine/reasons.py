@@ -34,12 +34,14 @@ _INPUTS = {
 _TABLES = {"pop": "Population", "gdp": "GDP", "pce": "PCE", "gdm": "Grouped mean"}
 
 
-def differences(stage: Stage, survey: SurveyId, old: Fingerprint, new: Fingerprint) -> list[Reason]:
+def differences(
+    stage: Stage, survey: SurveyId, old: Fingerprint, new: Fingerprint, survey_year: float | None = None
+) -> list[Reason]:
     """A part that is absent on one side, such as a CPI row that came late, is None there."""
     if old == new:
         return []
     old, new = _in_parts(old, new), _in_parts(new, old)
-    year = new.get("pfw.survey_year") or survey.surveyid_year
+    year = survey_year or survey.surveyid_year
     return [
         Reason(_code(stage, part), describe_input(stage, survey, part, year), old.get(part), new.get(part))
         for part in {**old, **new}

@@ -30,9 +30,10 @@ def to_parquet(table: pa.Table) -> pa.Buffer:
     metadata = {**(table.schema.metadata or {}), _VERSION_KEY: str(WRITER_VERSION).encode()}
     if categories := _categories_at_risk(table):
         metadata[_CATEGORIES_KEY] = json.dumps(categories).encode()
-    columns = zip(table.column_names, table.columns, strict=True)
+    columns = list(zip(table.column_names, table.columns, strict=True))
+    coded = [name for name, column in columns if _suits_dictionary(column)]
     packed = {field.name for field in table.schema if field.type in _SMALL_INTEGERS}
-    compressed = [name for name in table.column_names if name not in packed]
+    compressed = [n for n, column in columns if n in coded or not (n in packed or _is_noise(column))]
     sink = io.BytesIO()  # It grows in place; Arrow's own stream doubles and copies.
     pq.write_table(
         table.replace_schema_metadata(metadata),
@@ -40,7 +41,7 @@ def to_parquet(table: pa.Table) -> pa.Buffer:
         row_group_size=_ROW_GROUP_ROWS,
         compression=dict.fromkeys(compressed, "zstd"),
         compression_level=dict.fromkeys(compressed, 1),
-        use_dictionary=[name for name, column in columns if _suits_dictionary(column)],
+        use_dictionary=coded,
         column_encoding=dict.fromkeys(packed, "DELTA_BINARY_PACKED"),
         dictionary_pagesize_limit=2**30,  # Past the limit, a column would lose its order of categories.
         write_statistics=False,  # They cost time, and a minimum or maximum is someone's record.
@@ -104,6 +105,15 @@ def _categories_at_risk(table: pa.Table) -> dict[str, list[str]]:
         and column.num_chunks
         and column.null_count == len(column)
     }
+
+
+def _is_noise(column: pa.ChunkedArray) -> bool:
+    """Doubles that zstd cannot shrink: they use all their digits, and no household's members share one."""
+    if column.type != pa.float64() or column.null_count or len(column) < _SAMPLE_ROWS:
+        return False
+    middle = column.chunk(0).slice((len(column) - _SAMPLE_ROWS) // 2, _SAMPLE_ROWS)
+    bits = np.frombuffer(middle.buffers()[1], np.uint64, len(middle), middle.offset * 8)
+    return len(np.unique(bits & 0xFFFF)) > 0.9 * len(bits)
 
 
 def _suits_dictionary(column: pa.ChunkedArray) -> bool:

@@ -63,7 +63,18 @@ def _take(table: pa.Table, order: np.ndarray) -> pa.Table:
     if not table.num_columns:
         # Taking from no columns would lose the number of rows.
         return pa.table({"row": pa.nulls(len(order))}).select([])
-    return pc.take(table, pa.array(order), boundscheck=False)
+    places = pa.array(order)
+    return pa.table([_take_column(column, places) for column in table.columns], schema=table.schema)
+
+
+def _take_column(column: pa.ChunkedArray, places: pa.Array) -> pa.ChunkedArray:
+    """Text of one length, as identifiers tend to be, moves several times faster as blocks of bytes."""
+    if column.type == pa.string() and not column.null_count:
+        shortest, longest = pc.min_max(pc.binary_length(column)).as_py().values()
+        if shortest == longest > 0:
+            blocks = pc.take(column.cast(pa.binary(longest)), places, boundscheck=False)
+            return blocks.cast(pa.string(), safe=False)
+    return pc.take(column, places, boundscheck=False)
 
 
 def _weights(source: SourceTable) -> tuple[Floats, str]:

@@ -21,7 +21,7 @@ SURVEY = parse_survey_id("IND_2011_NSS_V01_M_V01_A_GMD_GPWG")
     ],
 )
 def test_a_value_that_comes_or_goes_is_named_with_its_row(part, reason, described):
-    without = {"pfw.survey_year": 2011.5}
+    without = {"clean": "the same"}
     given = {**without, part: 1.5}
-    assert differences("metadata", SURVEY, without, given) == [Reason(reason, described, None, 1.5)]
-    assert differences("metadata", SURVEY, given, without) == [Reason(reason, described, 1.5, None)]
+    assert differences("metadata", SURVEY, without, given, 2011.5) == [Reason(reason, described, None, 1.5)]
+    assert differences("metadata", SURVEY, given, without, 2011.5) == [Reason(reason, described, 1.5, None)]

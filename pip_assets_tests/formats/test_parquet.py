@@ -75,3 +75,11 @@ def test_a_file_from_a_later_release_is_refused():
     pq.write_table(TABLE.replace_schema_metadata({"pip_assets.writer_version": "99"}), file)
     with pytest.raises(NewerFormatError, match=r"writer version 99.*Upgrade"):
         from_parquet(file.getvalue())
+
+
+@pytest.mark.parametrize(("members", "codec"), [(1, "UNCOMPRESSED"), (4, "ZSTD")])
+def test_amounts_are_compressed_only_where_a_households_members_share_them(members, codec):
+    table = pa.table({"welfare": np.random.default_rng(0).lognormal(size=5000).repeat(members)})
+    data = to_parquet(table)
+    assert pq.ParquetFile(pa.BufferReader(data)).metadata.row_group(0).column(0).compression == codec
+    assert from_parquet(data).equals(table)
