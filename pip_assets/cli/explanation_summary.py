@@ -11,6 +11,8 @@ _SIGNS = {"multiply": "x", "divide": "/"}
 def print_explanation(story: Explanation) -> None:
     framework = story.framework
     say(story.pip_id, "bold")
+    for at, line in enumerate(story.delivery):
+        say(f"{'' if at else 'Delivery':<11}{line}")
     say(f"File       {story.survey_id}.dta")
     say(f"           {story.validation}, SHA-256 {story.raw_sha256[:12]}")
     say(

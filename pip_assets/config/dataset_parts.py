@@ -50,7 +50,9 @@ class Reading(Section):
     header: bool | None = Field(
         None, description="Whether a row of names comes first, when `col_names` or `fwf_col_names` is set."
     )
-    missing_values: Several[Text] = Field([], description="Codes that mean missing in every column.")
+    missing_values: Several[Text] = Field(
+        [], description="Codes that mean missing in every column of this file."
+    )
     col_names: list[Name] | None = Field(
         None, min_length=1, description="A name for each column, in order, in place of the file's own."
     )

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
 BLANKS = frozenset({"", ".", "..", "...", "-", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none"})
@@ -32,10 +32,24 @@ _SPACED = _cell_pattern(rf"[1-9]\d{{0,2}}(?:[{_SPACES}]\d{{3}})+(?:[.,]\d+)?")
 class Numerals:
     """Reads one table's numbers. `1,234` and `1.234` mean what the table's other numbers show them to."""
 
-    def __init__(self, number_cells: Callable[[], Iterable[object]], usual_mark: str | None) -> None:
+    def __init__(
+        self, number_cells: Callable[[], Iterable[object]], usual_mark: str | None, *, is_stated: bool = False
+    ) -> None:
         """`usual_mark` is the decimal mark to assume when no number shows one."""
         self._number_cells = number_cells
         self._usual_mark = usual_mark
+        self._is_stated = is_stated
+
+    def in_doubt(self, cells: Collection[str]) -> str | None:
+        """A cell such as 12.500 that would be read as a fraction, in a column that also has 850.
+
+        No program writes decimals so: it pads all of them with zeros, or none.
+        """
+        marked = [cell for cell in cells if not _WHOLE.fullmatch(cell)]
+        is_mixed = any(0 < len(cell.lstrip("0")) < 4 for cell in cells)
+        if self._is_stated or not is_mixed or not all(map(_AMBIGUOUS.fullmatch, marked)):
+            return None
+        return next((c for c in marked if c.endswith("0") and self._meanings.get(c[-4]) == "."), None)
 
     def read(self, cell: object) -> float | None:
         """None for a blank. The ValueError's text continues a sentence about the cell."""

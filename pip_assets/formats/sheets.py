@@ -29,7 +29,7 @@ class Sheet:
     separator: str = ""  # Text only.
 
 
-def read_sheets(path: Path, header_score: Callable[[Cells], int]) -> list[Sheet]:
+def read_sheets(path: Path, header_score: Callable[[Cells], int], *, hidden_too: bool = False) -> list[Sheet]:
     """Every visible sheet, or a text file's only one. The best-scoring header decides the separator."""
     try:
         with path.open("rb") as file:
@@ -43,7 +43,7 @@ def read_sheets(path: Path, header_score: Callable[[Cells], int]) -> list[Sheet]
             f"{path} is over the limit of {MAX_FILE_BYTES // 10**6} MB. Remove what is not needed."
         )
     if is_workbook(data):
-        sheets = read_workbook(path, data)
+        sheets = read_workbook(path, data, hidden_too=hidden_too)
         return [Sheet(rows, *_best_header(rows, header_score), title=title) for title, rows in sheets.items()]
     # Callers read codes and numbers, so a name in a Windows code page may lose its accents.
     text = data.decode(json.detect_encoding(data), errors="replace")

@@ -27,7 +27,9 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith((_ZIP, _OLD_OR_ENCRYPTED))
 
 
-def read_workbook(path: Path, data: bytes) -> dict[str, Sequence[Sequence[object]]]:
+def read_workbook(
+    path: Path, data: bytes, *, hidden_too: bool = False
+) -> dict[str, Sequence[Sequence[object]]]:
     """The rows of each visible sheet, from A1. A formula gives the value that was saved with it."""
     if data.startswith(_OLD_OR_ENCRYPTED):
         raise TableError(
@@ -38,7 +40,8 @@ def read_workbook(path: Path, data: bytes) -> dict[str, Sequence[Sequence[object
         return {
             sheet.name: workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
             for sheet in workbook.sheets_metadata
-            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+            if sheet.typ == SheetTypeEnum.WorkSheet
+            and (hidden_too or sheet.visible == SheetVisibleEnum.Visible)
         }
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise TableError(

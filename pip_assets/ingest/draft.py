@@ -40,6 +40,10 @@ class Draft:
         yield from _reading(main, "current_file", "")
         if main.keys:
             yield _line("key_columns", main.keys[0])
+        fields = {column.name: column.field for column in main.columns}
+        in_key = {fields[name] for key in main.keys[:1] for name in key}
+        if "pid" in fields.values() and "hhid" in in_key and "pid" not in in_key:
+            yield _line("row_unit", "household", "No household has a second row")
         if others:
             yield "tables:"
         for table in others:

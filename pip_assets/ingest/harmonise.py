@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -54,7 +55,13 @@ def harmonise(root: Path, dataset: Dataset, dictionary: Dictionary | None = None
     drops = dataset.rules.drop_out_of_bounds
     joined = Joined(dataset, _within_rules(dataset, deliveries, dropped) if drops else deliveries)
 
-    converted = amounts(dataset, joined)
+    def within_bounds(name: str, values: pa.Array) -> pa.Array:
+        if not drops:
+            return values
+        rule = None if _delivered_rule(dataset, deliveries, name) else dataset.column_rules.get(name)
+        return _dropping(values, out_of_bounds(values, dictionary[name], rule), name, dropped)
+
+    converted = amounts(dataset, joined, partial(within_bounds, "hsize"))
     columns = {"welfare": pa.array(converted.welfare), "weight": pa.array(converted.weight)}
     if converted.size is not None:
         columns["hsize"] = pa.array(converted.size)
@@ -64,9 +71,7 @@ def harmonise(root: Path, dataset: Dataset, dictionary: Dictionary | None = None
         source = joined.column(step.source, f"columns.{name}")
         values, unmapped[name] = standardise(source, dictionary[name], step)
         columns[name] = joined.spread(source, values)
-    for name, values in columns.items() if drops else ():
-        rule = None if _delivered_rule(dataset, deliveries, name) else dataset.column_rules.get(name)
-        columns[name] = _dropping(values, out_of_bounds(values, dictionary[name], rule), name, dropped)
+    columns = {name: within_bounds(name, values) for name, values in columns.items()}
     columns |= _identifiers(dataset, joined, dictionary)
 
     unmapped = {name: count for name, count in unmapped.items() if count}

@@ -25,6 +25,10 @@ def checksum(dataset: Dataset, dictionary: Dictionary, file_hashes: list[str]) -
     return f"delivery={delivery} crosswalk={crosswalk} ingest={INGEST_VERSION}.{READER_VERSION}"
 
 
+def has_crosswalk(recorded_checksum: str, dataset: Dataset, dictionary: Dictionary) -> bool:
+    return f" crosswalk={digest(_crosswalk(dataset, dictionary))} " in recorded_checksum
+
+
 def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 

@@ -15,6 +15,7 @@ from pip_assets.config.dataset_parts import Table
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError
 from pip_assets.formats.deliveries.options import find_column
 from pip_assets.formats.deliveries.read import read_delivery
+from pip_assets.ingest.keys import as_comparable_text
 from pip_assets.model.suggestions import did_you_mean
 
 ID_FIELDS = ("hhid", "pid", "psu", "strata")
@@ -151,10 +152,7 @@ class Joined:
         for part in on:
             ours = self.spread(self.column(part, f"tables.{name}.joins"))
             theirs = self.column(part, f"tables.{name}", [name]).values
-            texts = [ours.cast(pa.string()), theirs.cast(pa.string())]
-            if ours.type != theirs.type:  # A spreadsheet has made 7 of 007 in one file.
-                texts = [pc.replace_substring_regex(text, r"^0+(\d+)$", r"\1") for text in texts]
-            parts.append(pa.concat_arrays(texts))
+            parts.append(pa.concat_arrays(as_comparable_text(ours, theirs)))
         codes = key_codes(parts)
         return codes[: len(self)], codes[len(self) :]
 

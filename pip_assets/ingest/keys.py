@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 
 def row_codes(table: pa.Table, columns: Sequence[str]) -> pa.Array:
@@ -17,6 +18,15 @@ def row_codes(table: pa.Table, columns: Sequence[str]) -> pa.Array:
         if len(encoded.dictionary) == table.num_rows:
             break
     return codes
+
+
+def as_comparable_text(ours: pa.Array, theirs: pa.Array) -> list[pa.Array]:
+    """One key column of two files. In one of them, a program may have made 7 or 7.0 of 007."""
+    texts = [each.cast(pa.string()) for each in (ours, theirs)]
+    whole = [pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1") for text in texts]
+    if ours.type == theirs.type and whole == texts:
+        return texts
+    return [pc.replace_substring_regex(text, r"^0+(\d+)$", r"\1") for text in whole]
 
 
 def repeated_rows(table: pa.Table, columns: Sequence[str]) -> int:

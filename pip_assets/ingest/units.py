@@ -1,6 +1,6 @@
 """Welfare as an annual amount per person, and weights that add up to people."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from pip_assets.ingest.joining import NONE, Column, Indices, Joined, key_codes
 Floats = NDArray[np.float64]
 # Cleaning divides by 365, so a week's amount comes out as a seventh a day.
 PERIODS_PER_YEAR = {"day": 365, "week": 365 / 7, "month": 12, "year": 1}
+_MOST, _ENOUGH_TO_TELL = 0.75, 10
 
 
 class Amounts(NamedTuple):
@@ -25,7 +26,8 @@ class Amounts(NamedTuple):
     roster_differs: int  # Households whose stated size is not their number of roster rows.
 
 
-def amounts(dataset: Dataset, joined: Joined) -> Amounts:
+def amounts(dataset: Dataset, joined: Joined, kept_sizes: Callable[[pa.Array], pa.Array]) -> Amounts:
+    """A size that `kept_sizes` deletes converts nothing."""
     source = joined.column(dataset.welfare.column, "welfare.column")
     welfare = _numbers(joined, source)
     _refuse_repeated_households(dataset, joined, welfare)
@@ -35,6 +37,11 @@ def amounts(dataset: Dataset, joined: Joined) -> Amounts:
         size = _numbers(joined, joined.column(dataset.household_size, "household_size"))
         if joined.roster and members is not None:
             differs = len(np.unique(joined.rows[MAIN][np.abs(size - members) > 0]))
+        _refuse_doubtful_unit(dataset, joined, welfare, size, members)
+    elif dataset.states_persons and dataset.welfare.per == "household":
+        _refuse_merged_households(_households(dataset, joined), welfare)
+    if size is not None:
+        size = np.asarray(kept_sizes(pa.array(size, from_pandas=True)).to_numpy(False), np.float64)
     welfare = welfare * PERIODS_PER_YEAR[dataset.welfare.period]
     if dataset.welfare.per == "household":
         welfare = welfare / _usable(size, "welfare")
@@ -113,8 +120,40 @@ def _refuse_repeated_households(dataset: Dataset, joined: Joined, welfare: Float
     known = (households != NONE) & (welfare > 0)
     distinct = len(np.unique(np.stack([households[known], welfare[known]]), axis=1).T)
     if distinct < 0.75 * np.count_nonzero(known):
+        raise _unit_in_doubt("Many rows repeat a household and its welfare, so they may be persons")
+
+
+def _refuse_doubtful_unit(
+    dataset: Dataset, joined: Joined, welfare: Floats, size: Floats, members: Floats | None
+) -> None:
+    """The stated sizes tell whether a household has one row, or one for each member."""
+    shared = (size > 1) & (welfare > 0)
+    if dataset.row_unit or joined.roster or np.count_nonzero(shared) < _ENOUGH_TO_TELL:
+        return
+    if dataset.states_persons:
+        if members is not None and np.mean(members[shared] == 1) > _MOST:
+            raise _unit_in_doubt("pid makes the rows persons, yet most larger households have one row")
+        return
+    pairs = np.stack([welfare[shared], size[shared]])
+    (_, sizes), rows = np.unique(pairs, axis=1, return_counts=True)
+    if rows[rows % sizes == 0].sum() > _MOST * rows.sum():
+        raise _unit_in_doubt("Most amounts recur once for each member, so the rows may be persons")
+
+
+def _unit_in_doubt(cause: str) -> DeliveryError:
+    return DeliveryError(f"{cause}. Set `row_unit: person` or `row_unit: household`.", "row_unit")
+
+
+def _refuse_merged_households(households: Indices | None, welfare: Floats) -> None:
+    """Members are about to be counted, and numbers that restart in each cluster would merge households."""
+    if households is None:
+        return
+    known = (households != NONE) & (welfare > 0)
+    amounts_of = np.unique(np.stack([households[known], welfare[known]]), axis=1)[0]
+    counts = np.unique(amounts_of, return_counts=True)[1]
+    if np.count_nonzero(counts > 1) > (1 - _MOST) * len(counts):
         raise DeliveryError(
-            "Many rows repeat a household and its welfare, so they may be persons. "
-            "Set `row_unit: person` or `row_unit: household`.",
-            "row_unit",
+            "welfare is per household, yet differs among the members of many. If hhid restarts in each "
+            "cluster, give psu under `columns`; otherwise check `welfare.per`.",
+            "household_key",
         )

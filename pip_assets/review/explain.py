@@ -19,6 +19,7 @@ from pip_assets.model.cleaning import DroppedRows
 from pip_assets.model.errors import NotBuiltError, PipAssetsError
 from pip_assets.model.findings import Finding
 from pip_assets.stages.deflators import by_area
+from pip_assets.store.state import State, acquisition_key
 
 
 class Cell(Struct, frozen=True):
@@ -54,6 +55,7 @@ class Explanation(Struct, frozen=True, kw_only=True):
     raw_file: str  # The store's copy, as delivered.
     raw_sha256: str
     validation: str
+    delivery: list[str]  # For a dataset: how that file was made from what the provider sent.
     built_at: datetime
     framework: Framework
     framework_source: Cell | None
@@ -87,6 +89,7 @@ def explain(project: Project, pip_id: str, ppp_year: int) -> Explanation:
         raw_file=str(project.store.path(output.validation.raw)),
         raw_sha256=basis.raw_sha256,
         validation=output.validation.status,
+        delivery=_delivery(project, state, basis.survey_id),
         built_at=output.deflate.created_at,
         framework=basis.framework,
         framework_source=tracer.framework_source(),
@@ -100,6 +103,15 @@ def explain(project: Project, pip_id: str, ppp_year: int) -> Explanation:
         mean_ppp=whole[0].mean_ppp,
         findings=[*facts.findings, *output.deflate.facts.findings, *tracer.findings()],
     )
+
+
+def _delivery(project: Project, state: State, survey_id: str) -> list[str]:
+    held = state.acquisitions.get(acquisition_key(project.settings.inventory, survey_id))
+    if held is None or not held.entry.is_dataset:
+        return []
+    from pip_assets.ingest.conversions import conversions
+
+    return conversions(project.root, survey_id, held.entry.checksum)
 
 
 class _Tracer:

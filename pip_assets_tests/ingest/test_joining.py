@@ -114,3 +114,8 @@ def test_persons_are_not_taken_for_households(tmp_path, key):
 def test_files_that_cannot_be_joined_are_refused(tmp_path, persons, frame, key, cause):
     with pytest.raises(DeliveryError, match=cause):
         with_roster(tmp_path, persons, frame, tables={"persons": ROSTER["persons"] | {"key": key}})
+
+
+def test_a_key_written_as_a_float_in_one_file_still_joins(tmp_path):
+    persons = roster().query("code != '0100'").astype({"code": float})
+    assert with_roster(tmp_path, persons, households()[:3]).facts.links["persons"] == Link(6, 0, 0, True)

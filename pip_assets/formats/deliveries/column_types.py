@@ -15,6 +15,8 @@ _BLANK_NUMBERS = pa.array([*BLANKS, *_STATA_MISSING])
 _WHOLE = r"^-?\d{1,18}$"
 # Three decimals after up to three digits might be thousands, so those are left to Numerals.
 _POINTED = r"^-?(\d+|\d+\.(\d{1,2}|\d{4,})|(0|\d{4,})\.\d+)([eE][+-]?\d{1,2})?$"
+_WHOLE_OR_THREE_DECIMALS = r"^-?\d+([.,]\d{3})?$"
+_MOST_CODES = 1000
 _CODE = r"^(0\d+|\d{19,})$"
 _LARGEST_EXACT = 2**53
 _MOMENTS = (
@@ -33,7 +35,7 @@ def numerals_for(cells: Callable[[], Iterable[object]], decimal: str | None, usu
     if decimal is None:
         return Numerals(cells, usual)
     examples = ["0.5", "1,000,000"] if decimal == "." else ["0,5", "1.000.000"]
-    return Numerals(lambda: examples, decimal)
+    return Numerals(lambda: examples, decimal, is_stated=True)
 
 
 def tidy(column: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -63,7 +65,7 @@ def tidy(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 def infer(text: pa.Array, numerals: Numerals, identifier: bool) -> pa.Array:
     """A column of a format that has only text. It stays text unless every cell is of one other type."""
     text = without(text, _BLANK_TEXTS)
-    if _any(text, _CODE):
+    if _any(text, _CODE) or _has_numbered_codes(text):
         return text
     if identifier:
         return text.cast(pa.int64()) if _all(text, _WHOLE) else text
@@ -73,12 +75,22 @@ def infer(text: pa.Array, numerals: Numerals, identifier: bool) -> pa.Array:
         return _moments(text)
 
 
+def _has_numbered_codes(text: pa.Array) -> bool:
+    """Whether it has both 1.1 and 1.10, which are two districts. An amount is converted where it is used."""
+    if len(distinct := text.unique()) > _MOST_CODES:
+        return False
+    shortened = pc.replace_substring_regex(distinct, r"^(\d+\.\d*[1-9])0+$", r"\1")
+    return len(shortened.unique()) < len(distinct)
+
+
 def to_numbers(text: pa.Array, numerals: Numerals) -> pa.Array:
     text = pc.if_else(pc.is_in(pc.ascii_lower(text), _BLANK_NUMBERS), None, text)
     if _all(text, _WHOLE):
         return text.cast(pa.int64())
     encoded = text.dictionary_encode()
     cells = encoded.dictionary
+    if _all(cells, _WHOLE_OR_THREE_DECIMALS) and (doubtful := numerals.in_doubt(cells.to_pylist())):
+        raise NotNumbersError(pc.index(text, doubtful).as_py() + 1, ambiguous=True)
     plain = pc.match_substring_regex(cells, _POINTED)
     if not reads_points(numerals):
         plain = pc.match_substring_regex(cells, _WHOLE)

@@ -18,7 +18,7 @@ from pip_assets.formats.deliveries.grids import (
     top_rows,
 )
 from pip_assets.formats.deliveries.naming import chosen
-from pip_assets.formats.deliveries.options import ReadOptions, find_column
+from pip_assets.formats.deliveries.options import ReadOptions, find_column, name_key
 from pip_assets.formats.deliveries.workbook_top import top_of_workbook
 from pip_assets.formats.workbooks import MAX_UNPACKED_BYTES, is_workbook, read_workbook
 from pip_assets.model.errors import TableError
@@ -74,9 +74,16 @@ def _choose_sheet(file: str, sheets: Sheets, options: ReadOptions) -> tuple[str,
         raise DeliveryError(f"{file} holds no table. Check `sheet` and `skip_rows`.")
     ranks = {title: start.score[: 1 if start.score[0] else 2] for title, start in starts.items()}
     best = [title for title, rank in ranks.items() if rank == max(ranks.values())]
+    best += [title for title in starts if title not in best and _are_alike(starts[title], starts[best[0]])]
     if len(best) > 1:
         raise DeliveryError(f"{file} has several sheets that fit. Set `sheet` to one of: {', '.join(best)}.")
     return best[0], starts[best[0]]
+
+
+def _are_alike(one: Start, other: Start) -> bool:
+    """As are the parts of one table, such as its urban and its rural records."""
+    fewer, more = sorted((set(map(name_key, each.own_names)) - {""} for each in (one, other)), key=len)
+    return len(fewer & more) >= max(3, 0.75 * len(fewer))
 
 
 def _as_text(rows: Sequence[Sequence[object]], mark: str = ".") -> list[Row]:

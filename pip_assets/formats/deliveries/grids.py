@@ -12,15 +12,15 @@ from pip_assets.formats.deliveries.column_types import infer, numerals_for, with
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError, Header
 from pip_assets.formats.deliveries.naming import header_of
 from pip_assets.formats.deliveries.options import ReadOptions, name_key
-from pip_assets.formats.numerals import BLANKS
+from pip_assets.formats.deliveries.summaries import MOST_ROWS, closing_summaries
+from pip_assets.formats.numerals import BLANKS, Numerals
 from pip_assets.formats.sheets import HEADER_SEARCH_ROWS
 
 Row = Sequence[str]
 EVIDENCE_ROWS = 2000
-_EVIDENCE_COLUMNS = 500
 _MAX_FOOTER_ROWS = 20
 _DATA = re.compile(r"[-+\u2212(]?[\d.,'\s:/-]*\d[\d.,'\s:/T-]*([eE][+-]?\d+)?[%)]?")
-_TOTAL = r"(?i)^((grand |sub-? ?)?(totals?|totaux|totales)\b|(sum|suma|summe|somme|gesamt)\s*:?$)"
+_TOTAL = r"(?i)^(grand |sub-? ?)?(totals?|totaux|totales)\b"
 
 
 @dataclass(frozen=True, order=True)
@@ -93,7 +93,17 @@ def _is_header(row: Row, below: Sequence[Row], options: ReadOptions) -> bool:
     # Names are shown to people, so a record must never be taken for them.
     expected = set(map(name_key, options.expected))
     data = sum(bool(_DATA.fullmatch(cell)) and not re.fullmatch(r"(19|20)\d\d", cell) for cell in cells)
-    return not data or any(name_key(cell) in expected for cell in cells)
+    return not (data or _is_like_those_below(row, below)) or any(name_key(cell) in expected for cell in cells)
+
+
+def _is_like_those_below(row: Row, below: Sequence[Row]) -> bool:
+    """As H0001 is above H0002, or $9.50 above $12.25."""
+
+    def shapes(cells: Row) -> list[str]:
+        return [re.sub(r"\d+", "0", cell.strip()) for cell in cells]
+
+    columns = zip(shapes(row), *map(shapes, below[:5]), strict=False)
+    return len(below) > 1 and any("0" in column[0] and len(set(column)) == 1 for column in columns)
 
 
 @dataclass
@@ -103,7 +113,7 @@ class Cells:
     columns: dict[int, pa.Array]  # Those chosen, by position.
     filled: pa.Array  # How many cells each row fills, in all of its columns.
     first: pa.Array  # Each row's first cell that is filled.
-    evidence: list[str]  # Cells that show how the file writes numbers.
+    evidence: list[str]  # Cells that show how numbers are written. Other columns may be codes.
 
 
 def cells_of(arrays: Sequence[pa.Array], positions: Sequence[int], with_evidence: bool = True) -> Cells:
@@ -118,7 +128,7 @@ def cells_of(arrays: Sequence[pa.Array], positions: Sequence[int], with_evidence
             cells.columns[position] = pc.if_else(has_text, text, None)
         if cells.first.null_count:
             cells.first = pc.coalesce(cells.first, pc.if_else(has_text, text, None))
-        if with_evidence and (position < _EVIDENCE_COLUMNS or position in wanted):
+        if with_evidence and position in wanted:
             top = text[:EVIDENCE_ROWS]
             cells.evidence += top.filter(pc.match_substring_regex(top, "[.,]")).to_pylist()
     return cells
@@ -139,8 +149,8 @@ def cells_from_rows(file: str, rows: Sequence[Row], start: Start, positions: Seq
 def to_delivery(
     cells: Cells, start: Start, names: dict[int, str], options: ReadOptions, usual_mark: str | None
 ) -> Delivery:
-    keep, notes = _records(cells, start)
     numerals = numerals_for(lambda: cells.evidence, options.decimal, usual_mark)
+    keep, notes = _records(cells, start, numerals)
     as_text = {name_key(name) for name, kind in options.types.items() if kind == "text"}
     identifiers = set(map(name_key, options.identifiers))
     arrays = {}
@@ -152,7 +162,7 @@ def to_delivery(
     return Delivery(pa.table(arrays), start.header(options).columns, notes=notes, numerals=numerals)
 
 
-def _records(cells: Cells, start: Start) -> tuple[pa.Array, list[str]]:
+def _records(cells: Cells, start: Start, numerals: Numerals) -> tuple[pa.Array, list[str]]:
     """Which rows are records, and what the others were."""
     keep, notes = pc.greater(cells.filled, 0), list(start.notes)
     named = [pc.equal(text, start.own_names[n]) for n, text in cells.columns.items() if start.own_names[n]]
@@ -170,7 +180,20 @@ def _records(cells: Cells, start: Start) -> tuple[pa.Array, list[str]]:
             more = f", and {count - 1:,} more like it" if count > 1 else ""
             notes.append(f"Row {first:,} is {what} and was passed over{more}.")
             keep = pc.and_(keep, pc.invert(rows))
+    for index in _summaries(cells, keep, numerals):
+        notes.append(f"Row {start.first_record + index + 1:,} sums up the others and was passed over.")
+        keep = pa.concat_arrays([keep[:index], pa.repeat(False, 1), keep[index + 1 :]])
     return keep, notes
+
+
+def _summaries(cells: Cells, keep: pa.Array, numerals: Numerals) -> list[int]:
+    last = pc.indices_nonzero(keep)[-MOST_ROWS:].to_pylist()
+    fullest = pc.max(cells.filled).as_py()
+    has_gaps = [cells.filled[index].as_py() < fullest for index in last]
+    if not last or (not has_gaps[-1] and _DATA.fullmatch(cells.first[last[-1]].as_py())):
+        return []
+    count = closing_summaries((text.filter(keep) for text in cells.columns.values()), numerals, has_gaps)
+    return list(last[len(last) - count :])
 
 
 def _footer(cells: Cells) -> pa.Array:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from pip_assets.formats.deliveries.delivery import Delivery
 from pip_assets.formats.deliveries.options import find_column
 from pip_assets.ingest.dictionary import Dictionary
-from pip_assets.ingest.keys import repeated_rows, row_codes
+from pip_assets.ingest.keys import as_comparable_text, repeated_rows, row_codes
 from pip_assets.ingest.profile.columns import add_values, outline
 from pip_assets.ingest.profile.disclosure import Disclosure
 from pip_assets.ingest.profile.record import Column, Coverage, Table
@@ -46,10 +46,11 @@ def link(main: Table, main_records: pa.Table, table: Table, records: pa.Table) -
             [find_column(n, each.column_names) or "" for n in candidate] for each in (main_records, records)
         )
         if all(key) and all(own):
-            ours, theirs = (
-                pc.binary_join_element_wise(*(each[name].cast(pa.string()) for name in names), "\0")
-                for each, names in ((main_records, key), (records, own))
-            )
+            parts = [
+                as_comparable_text(main_records[one].combine_chunks(), records[other].combine_chunks())
+                for one, other in zip(key, own, strict=True)
+            ]
+            ours, theirs = (pc.binary_join_element_wise(*side, "\0") for side in zip(*parts, strict=True))
             table.joins, table.orphans = key, table.rows - (pc.sum(pc.is_in(theirs, ours)).as_py() or 0)
             return
 

@@ -87,11 +87,15 @@ def _fill(sheet: Worksheet, tab: Tab) -> None:
 
 def read_tabs(path: Path) -> tuple[list[Tab], list[str]]:
     """The tabs that are still ours, known by their headings, and why any other was passed over."""
-    sheets = read_sheets(path, lambda cells: max(kind.layout.score(cells) for kind in _KINDS))
+    sheets = read_sheets(
+        path, lambda cells: max(kind.layout.score(cells) for kind in _KINDS), hidden_too=True
+    )
     tabs, problems = [], []
     for sheet in _with_typed_formulas(path, sheets):
         place = f"{path.name}, tab {sheet.title}" if sheet.title else path.name
-        header = sheet.rows[sheet.header] if sheet.rows else ()
+        if not sheet.rows:
+            continue
+        header = sheet.rows[sheet.header]
         kind = max(_KINDS, key=lambda kind: kind.layout.score(header))
         try:
             rows = kind.layout.rows(place, sheet)

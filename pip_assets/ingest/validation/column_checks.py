@@ -50,7 +50,7 @@ def check_columns(
             yield from _check(subject, max_missing_share)
     for name, found in delivered.items():
         if found:
-            yield from _check_delivered(name, found, dataset.column_rules[name], result)
+            yield from _check_delivered(name, found, dataset, result)
         elif name not in result.table.column_names:
             message = f"column_rules names {name}, which is neither a delivered column nor a field in use."
             yield Finding("error", "rule_without_column", f"{message} Correct the name.", key=name)
@@ -66,8 +66,9 @@ def _sources(dataset: Dataset) -> dict[str, str]:
 
 
 def _check_delivered(
-    key: str, found: tuple[str, str], rule: ColumnRule, result: Harmonised
+    key: str, found: tuple[str, str], dataset: Dataset, result: Harmonised
 ) -> Iterator[Finding]:
+    rule = dataset.column_rules[key]
     delivery, column = result.deliveries[found[0]], found[1]
     name, values = f"{column} in {delivery.name}", delivery.table[column].combine_chunks()
     if rule.min is not None or rule.max is not None:
@@ -76,6 +77,8 @@ def _check_delivered(
         except DeliveryError as error:
             yield Finding("error", "wrong_type", str(error), key=f"{found[0]}.{key}")
             return
+    if dataset.rules.drop_out_of_bounds:
+        values = pc.if_else(out_of_bounds(values, None, rule), None, values)
     # A delivered column may share its name with the field that is made from it.
     key = f"{found[0]}.{key}" if key in ("hsize", *AMOUNTS) else key
     yield from _check(_Subject(key, name, values, None, rule), 1)

@@ -39,17 +39,12 @@ class DatasetValidation(Struct, frozen=True):
 def validate_dataset(root: Path, name: str, *, max_missing_share: float) -> DatasetValidation:
     dataset, dictionary = _configured(root, name)
     try:
-        result = harmonise(root, dataset, dictionary)
+        findings = _checks(root, dataset, dictionary, max_missing_share)
     except DeliveryError as error:
         if error.error_type == "missing_delivery":  # Nothing that the provider could answer.
             record_stage(root, name, "validate", failed=True, detail="The delivery is not there")
             raise
         findings = [Finding("error", "unreadable", _without_folders(str(error), root, dataset))]
-    else:
-        findings = [
-            *check_tables(root, dataset, result),
-            *check_columns(dataset, result, dictionary, max_missing_share),
-        ]
     findings += _against_answers(root, dataset)
     unfixed = [finding for finding in findings if finding.severity in ("error", "warning")]
     settle_questions(root, name, decided_keys(dataset))
@@ -57,7 +52,7 @@ def validate_dataset(root: Path, name: str, *, max_missing_share: float) -> Data
     is_complete = not any(finding.code == "unreadable" for finding in findings)
     new = raise_questions(root, name, "validate", map(question_for, unfixed), close_others=is_complete)
     ids = {finding: question_id(name, topic(finding)) for finding in unfixed}
-    accepted = {row["id"].casefold() for row in read_questions(root, name) if row["status"] == "wontfix"}
+    accepted = _accepted_ids(root, name)
     judged = [
         (_accepted(each, ids[each]) if ids.get(each) in accepted else each, ids.get(each, ""))
         for each in findings
@@ -71,6 +66,26 @@ def validate_dataset(root: Path, name: str, *, max_missing_share: float) -> Data
     shared = share_staged_fields(root, dataset)
     record_stage(root, name, "validate", failed=errors > 0, detail=f"errors: {errors}, warnings: {warnings}")
     return DatasetValidation(name, not errors, findings, report, new, shared)
+
+
+def unaccepted_errors(root: Path, name: str, *, max_missing_share: float) -> dict[str, Finding]:
+    """What `validate_dataset` would now find and nobody has accepted, by question. It writes nothing."""
+    findings = _checks(root, *_configured(root, name), max_missing_share)
+    errors = {question_id(name, topic(each)): each for each in findings if each.severity == "error"}
+    accepted = _accepted_ids(root, name)
+    return {id: finding for id, finding in errors.items() if id not in accepted}
+
+
+def _checks(root: Path, dataset: Dataset, dictionary: Dictionary, max_missing_share: float) -> list[Finding]:
+    result = harmonise(root, dataset, dictionary)
+    return [
+        *check_tables(root, dataset, result),
+        *check_columns(dataset, result, dictionary, max_missing_share),
+    ]
+
+
+def _accepted_ids(root: Path, name: str) -> set[str]:
+    return {row["id"].casefold() for row in read_questions(root, name) if row["status"] == "wontfix"}
 
 
 def _configured(root: Path, name: str) -> tuple[Dataset, Dictionary]:

@@ -11,7 +11,7 @@ from pip_assets.auxiliary.table import RowFault
 from pip_assets.engine.basis import preferred
 from pip_assets.engine.sides import Side
 from pip_assets.model.auxiliary import Framework
-from pip_assets.model.errors import SurveyError, TableError
+from pip_assets.model.errors import ConfigError, SurveyError, TableError
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import WELFARE_MODULES, SurveyKey, parse_survey_id
 from pip_assets.review.gates.results import Expected, GateFinding
@@ -116,7 +116,9 @@ def _blockers(standing: Standing, survey_id: str, dataset: str) -> Iterator[Gate
 
     checksum = standing.checksum(survey_id)
     try:
-        for row in open_blockers(standing.project.root, dataset):
+        blockers = open_blockers(standing.project.root, dataset)
+        yield from _unvalidated(standing, dataset, checksum, {row["id"].casefold() for row in blockers})
+        for row in blockers:
             message = (
                 f"Dataset {dataset} has an open blocker, {row['id']}: {row['label'].rstrip('.')}. "
                 "Record its answer, or set in_release: false."
@@ -125,6 +127,29 @@ def _blockers(standing: Standing, survey_id: str, dataset: str) -> Iterator[Gate
             yield found("admissible", "open_blocker", f"{dataset} {row['id']}", message, data)
     except TableError as error:
         yield found("admissible", "questions_unread", dataset, str(error), checksum)
+
+
+def _unvalidated(
+    standing: Standing, dataset: str, checksum: object, asked: set[str]
+) -> Iterator[GateFinding]:
+    """Errors that are no blockers yet, since `dataset validate` has not seen this delivery."""
+    from pip_assets.ingest.validation.validate import unaccepted_errors
+
+    project = standing.project
+    try:
+        errors = unaccepted_errors(
+            project.root, dataset, max_missing_share=project.settings.validation.max_missing_share
+        )
+    except (SurveyError, ConfigError):  # The gate `current` has that.
+        return
+    for question, error in errors.items():
+        if question not in asked:
+            message = (
+                f"Dataset {dataset}: {error.message} `pip-assets dataset validate` makes a question of it."
+            )
+            yield found(
+                "admissible", "dataset_invalid", f"{dataset} {question}", message, (checksum, error.count)
+            )
 
 
 def continuity(standing: Standing, previous: Side) -> Iterator[GateFinding]:

@@ -45,3 +45,9 @@ def test_a_failed_or_uncalculated_formula_is_not_taken_for_a_blank(tmp_path, cel
     path = workbook(tmp_path, Data=[*TABLE, ["100", 3, cell]])
     with pytest.raises(DeliveryError, match="column spend: the value in record 3 is not a number"):
         read_delivery(path, ReadOptions(types={"spend": "number"}))
+
+
+def test_a_second_sheet_of_records_is_not_passed_over_for_lack_of_a_column(tmp_path):
+    path = workbook(tmp_path, Urban=[[*row, "region"] for row in TABLE], Rural=TABLE)
+    with pytest.raises(DeliveryError, match="Set `sheet` to one of: Urban, Rural"):
+        read_delivery(path, ReadOptions(expected=["spend", "region"]))

@@ -131,3 +131,35 @@ def test_fixed_widths_are_read(tmp_path, content, skip_rows):
 def test_records_that_do_not_fit_the_widths_are_refused(tmp_path, content, cause):
     with pytest.raises(DeliveryError, match=cause):
         read(tmp_path, content, **FWF)
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["lat;wt;spend\n12.3456;2;12.500\n13.4567;3;1.250\n", "lat,wt,spend\n1.5,2,12.500\n1.6,3,850\n"],
+)
+def test_thousands_are_not_taken_for_decimals_on_another_columns_word(tmp_path, content):
+    options = {"columns": ["wt", "spend"], "types": {"spend": "number"}}
+    with pytest.raises(DeliveryError, match="a decimal or a thousands mark"):
+        read(tmp_path, content, **options)
+    assert read(tmp_path, content, decimal=",", **options).table["spend"][0].as_py() == 12_500
+
+
+@pytest.mark.parametrize(
+    "closing", ["Ensemble,21,2100\n", ",,2100\n", "Jumlah,21,2100\nRata-rata,3.5,\n", ""]
+)
+def test_closing_sums_and_means_are_known_by_their_numbers(tmp_path, closing):
+    records = "".join(f"Somme,{n},{100 * n}\n" for n in range(1, 7))
+    delivery = read(tmp_path, f"region,wt,spend\n{records}{closing}")
+    assert (delivery.table["wt"].to_pylist(), len(delivery.notes)) == (
+        [1, 2, 3, 4, 5, 6],
+        closing.count("\n"),
+    )
+
+
+def test_numbered_districts_stay_apart(tmp_path):
+    assert read(tmp_path, "a,b\n1.1,1\n1.10,2\n1.2,3\n").table["a"].to_pylist() == ["1.1", "1.10", "1.2"]
+
+
+def test_a_first_record_without_a_bare_number_is_not_taken_for_the_names(tmp_path):
+    delivery = read(tmp_path, "H0001,Ada,$636.91\nH0002,Bo,$12.50\nH0003,Cy,$7.25\n")
+    assert (delivery.columns[0], delivery.table.num_rows) == ("column_1", 3)

@@ -135,3 +135,13 @@ def test_a_file_that_is_not_our_workbook_is_refused(sent):
     for name, words in (("cut.xlsx", "cut off"), ("deliveries/budget.csv", "no tab with the columns id")):
         with pytest.raises(TableError, match=words):
             sent.workspace.pull_answers(name)
+
+
+def test_a_hidden_tab_is_read_and_an_empty_file_is_refused(sent):
+    book = openpyxl.load_workbook(path := sent.returned(answer_first))
+    book["budget"].sheet_state = "hidden"
+    book.save(path)
+    assert "month" in [change.new for change in sent.workspace.pull_answers(path).changes]
+    path.write_bytes(b"")
+    with pytest.raises(TableError, match="has no tab"):
+        sent.workspace.pull_answers(path)

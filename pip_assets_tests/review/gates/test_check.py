@@ -190,3 +190,15 @@ def test_an_empty_release_cannot_be_waived(tmp_path):
     for gate in ("current", "complete"):
         Workspace(root).waive(gate, **SIGNED)
     assert [finding.code for finding in Workspace(root).check_release().blocking] == ["empty"]
+
+
+def test_a_delivery_that_validation_would_fail_blocks_though_nobody_validated_it(builder):
+    add_dataset(builder, in_release=True)
+    builder.dataset.questions_file.unlink()
+    builder.dataset.deliver([*households(), households()[0]])
+    builder.workspace.run()
+    assert [finding.code for finding in blocking(builder)] == ["dataset_invalid"]
+    builder.workspace.validate_dataset("budget")
+    assert [finding.code for finding in blocking(builder)] == ["open_blocker"]
+    builder.dataset.edit_question("share an identifier", status="wontfix")
+    assert not blocking(builder)
