@@ -29,6 +29,10 @@ def print_check(check: "ReleaseCheck", show_all: bool) -> None:
     if check.unused_waivers:
         say(f"Waivers that match no finding: {len(check.unused_waivers):,}.", "dim")
     holds = f"{counted(len(check.included), 'output')}, {counted(len(check.withheld), 'survey')} withheld"
+    if check.name_taken:
+        say(f"{check.release} has been frozen. To freeze another, set a new `release` date.", "yellow")
+    if check.passed and check.name_taken:
+        return say(f"The gates pass: {holds}.", "green")
     if check.passed:
         return say(f"{check.release} can go: {holds}. `pip-assets release freeze` writes it.", "green")
     say(f"{check.release} is blocked by {counted(len(check.blocking), 'finding')}.", "red")

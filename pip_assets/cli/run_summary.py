@@ -10,6 +10,7 @@ from pip_assets.cli.options import FAILED, INTERRUPTED, PARTIAL
 from pip_assets.cli.printing import counted, print_findings, print_json, print_table, say
 from pip_assets.engine.ledger import Observer
 from pip_assets.engine.project import Project
+from pip_assets.engine.remarks import RETIRED
 from pip_assets.engine.request import Request
 from pip_assets.model.outcomes import NODE_ENDS, RunResult
 from pip_assets.workspace.running import take_in
@@ -65,7 +66,7 @@ def print_summary(result: RunResult) -> None:
     print_table(("stage", "outcome", *NODE_ENDS), rows)
     say()
     _print_skips(result)
-    print_findings(result.warnings[:_SHOWN])
+    print_findings(sorted(result.warnings, key=lambda warning: warning.code != RETIRED)[:_SHOWN])
     if len(result.warnings) > _SHOWN:
         say(f"... and {counted(len(result.warnings) - _SHOWN, 'more warning')}, which --json lists.", "dim")
     if result.log.message:
@@ -73,7 +74,8 @@ def print_summary(result: RunResult) -> None:
     if below := [control.control_id for control in result.controls if control.passed is False]:
         say(f"Below their thresholds: {', '.join(below)}. See `pip-assets controls`.", "yellow")
     _print_failures(result)
-    say(*_CLOSING[result.outcome])
+    only_retired = result.outcome == "no_work" and any(w.code == RETIRED for w in result.warnings)
+    say(*(("Nothing was built.", "yellow") if only_retired else _CLOSING[result.outcome]))
 
 
 def _print_skips(result: RunResult) -> None:

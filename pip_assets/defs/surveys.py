@@ -17,6 +17,10 @@ from pip_assets.model.errors import UsageError
 from pip_assets.model.ids import ID_EXAMPLE, is_survey_id
 
 FORCE_TAG = "pip_assets/force"
+_SKIPPED_BELOW = (
+    "Dagster skips the steps below this one. The inventories are refreshed and checked all the same; "
+    "for a release, launch the job check_release or publish_release."
+)
 _TAG_VALUES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -84,6 +88,8 @@ def definitions() -> dg.Definitions:
         live.checked_assets = frozenset(
             k.asset_key.to_user_string() for k in context.selected_asset_check_keys
         )
+        if len(step.get_step_execution_context().execution_plan.step_keys_to_execute) > 1:
+            context.log.warning(_SKIPPED_BELOW)
         build(step, workspace, live, request)
         # An output would mark the whole range with one data version. Each partition has its event by now.
         yield from ()

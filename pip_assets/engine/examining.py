@@ -9,7 +9,7 @@ from pip_assets.engine.tasks import CleanTables, Examined, SurveyTask, Validated
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import SurveyId, parse_survey_id
 from pip_assets.model.outcomes import Problem
-from pip_assets.quality.geography_match import compare_geography
+from pip_assets.quality.geography_match import compare_geography, matches
 from pip_assets.store.records import (
     Acquisition,
     Changes,
@@ -158,8 +158,13 @@ class Examiner:
             return tuple(compare_geography(survey, result.geography, None))
         # Validating the same file again must not make it its own predecessor.
         earlier = None
-        if known:
-            earlier = known.earlier if known.raw_sha256 == raw_sha256 else known.geography
+        if known and known.raw_sha256 == raw_sha256:
+            earlier = known.earlier
+        elif known:
+            # A wrong delivery is no measure of the next one, unless that confirms it.
+            was_wrong = not matches(survey, known.geography, known.earlier)
+            is_confirmed = matches(survey, result.geography, known.geography)
+            earlier = known.earlier if was_wrong and not is_confirmed else known.geography
         changes.geographies[family.name] = KnownGeography(survey_id, raw_sha256, result.geography, earlier)
         return tuple(compare_geography(survey, result.geography, earlier))
 

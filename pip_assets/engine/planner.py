@@ -22,6 +22,7 @@ from pip_assets.store.records import Acquisition, Artifact, CleanOutput, Receipt
 from pip_assets.store.state import State, acquisition_key
 
 FORCED = Reason("forced", "requested")
+_PRICES = ("aux_cpi_changed", "aux_ppp_changed")
 RETRY = Reason("retry", "last attempt failed")
 
 
@@ -64,9 +65,11 @@ class Planner:
         return survey.text in self.catalog.entries if self.catalog else self.held(survey) is not None
 
     def newest(self, family: Family, waiting: Iterable[str] = ()) -> SurveyId | None:
-        """The version to clean. One that is still being copied supersedes nothing yet."""
+        """The version to clean. One that is being copied, or is not selected, supersedes nothing yet."""
         late = {*waiting, *(self.catalog.waiting if self.catalog else ())}
         listed = [s for s in family.members if self.is_listed(s) and (s.text not in late or self.held(s))]
+        if listed and listed[-1] not in family.selected:
+            listed = [s for s in listed if s.text in self.state.clean] or listed
         return listed[-1] if listed else None
 
     def frameworks(self, survey: SurveyId) -> list[Framework] | Problem:
@@ -162,6 +165,10 @@ class Planner:
             receipt = receipts.get(pip_id)
             artifacts = [receipt.artifact] if receipt else []
             self._compare(node, survey, receipt, artifacts, forced, [pip_id], framework.survey_year)
+        # A PPP falls out of use with its CPI, and the reverse. Only the one that was edited is a reason.
+        edited = (r for r in nodes.deflate.reasons if r.reason not in _PRICES or r in nodes.metadata.reasons)
+        if any(reason.reason in _PRICES for reason in nodes.metadata.reasons):
+            nodes.deflate.reasons = tuple(edited) or nodes.deflate.reasons
         if nodes.deflate.reasons and nodes.deflators and output:
             try:
                 usable_versions(nodes.deflators, output.facts.areas, survey, framework.survey_year)

@@ -60,7 +60,9 @@ class Project:
     def _survey_source(self) -> Source:
         settings = self.settings.source
         if settings.type == "folder":
-            return FolderSource(self.path(settings.path))
+            return FolderSource(
+                self.path(settings.path), [self.store.root, self.path(self.settings.releases.folder)]
+            )
         from pip_assets.sources.datalibweb import DatalibwebSource  # requests is slow to import.
 
         if not (token := os.environ.get(TOKEN_VARIABLE, "").strip()):

@@ -14,6 +14,7 @@ from pip_assets.engine.pools import Pools
 from pip_assets.engine.preflight import discover, provenance_message, warnings_about
 from pip_assets.engine.project import Project
 from pip_assets.engine.publishing import not_published, publish
+from pip_assets.engine.remarks import notices
 from pip_assets.engine.request import Request
 from pip_assets.engine.run_log import RunLog, Started
 from pip_assets.engine.tally import Tally, run_outcome
@@ -156,7 +157,10 @@ class _Run:
             self._started.run_id,
             stages,
             nodes,
-            self._warnings,
+            [
+                *self._warnings,
+                *notices(self._state, nodes, self._started.as_at, self._project.settings.ppp_year),
+            ],
             controls.tally_controls(checks, thresholds),
         )
         if self._log is None:

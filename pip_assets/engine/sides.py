@@ -33,6 +33,8 @@ def estimates_code() -> str:
 class Side(ABC):
     """`bases` is by pip_id. `absent` says, by pip_id, why an output that one might expect is not there."""
 
+    question: Question | None = None  # The one that it published figures for, if it did.
+
     def __init__(
         self, name: str, bases: Mapping[str, Basis], absent: Mapping[str, str] | None = None
     ) -> None:

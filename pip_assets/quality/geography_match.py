@@ -26,6 +26,10 @@ def compare_geography(survey: SurveyId, new: Geography, earlier: Geography | Non
         yield _compare_boxes(new.box, earlier.box)
 
 
+def matches(survey: SurveyId, new: Geography, earlier: Geography | None) -> bool:
+    return all(finding.severity != "error" for finding in compare_geography(survey, new, earlier))
+
+
 def _compare_units(column: str, new: Geography, earlier: Geography) -> Finding:
     before, after = set(earlier.units[column].split()), set(new.units.get(column, "").split())
     if before == after:

@@ -14,6 +14,7 @@ from pip_assets.engine.estimating import Progress, in_parallel
 from pip_assets.model.findings import Finding
 from pip_assets.release.manifest import (
     MANIFEST,
+    MICRODATA,
     MISSING_TEXTS,
     PARTITIONS,
     PUBLIC,
@@ -60,6 +61,8 @@ def run_contract(folder: Path, *, public_only: bool = False, progress: Progress 
     breaches = defaultdict(list)
     for clause, text in reader.breaches(progress):
         breaches[clause].append(text)
+    if not public_only and not (folder / MICRODATA).exists():
+        breaches["checksums"].insert(0, f"there is no {MICRODATA} folder (an export needs --public-only)")
     findings = []
     for clause, claim in CLAUSES.items():
         if texts := breaches[clause]:

@@ -3,6 +3,8 @@
 from datetime import date
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from pip_assets.engine.project import Project
 from pip_assets.engine.sides import StoredSide
 from pip_assets.release.manifest import ReleaseError
@@ -31,7 +33,7 @@ def review_release(project: Project, today: date | None = None) -> Review:
     except ReleaseError as error:
         fault = str(_last_name(project)), f"The last release cannot be compared with this one. {error}"
     check = check_release(project, previous, standing=standing, previous_fault=fault, today=today)
-    return Review(check, standing, previous)
+    return Review(replace(check, name_taken=check.release in Shelf(project).taken()), standing, previous)
 
 
 def last_release(project: Project) -> ReleaseSide | None:
@@ -41,11 +43,12 @@ def last_release(project: Project) -> ReleaseSide | None:
 
 
 def _last_name(project: Project) -> str | None:
-    """A trial is no baseline for PROD, so the same identity comes first; then the date, then the PPP year."""
+    """A trial is no baseline for PROD, so the same identity comes first; then what consumers are reading."""
     shelf, own = Shelf(project), release_name(project)
     day, year, identity = own.split("_")
     promoted = {shelf.latest(), *(promotion.name for promotion in shelf.promotions())}
     kept = {*shelf.present(), *(name for name in shelf.taken() if name in promoted)}
     earlier = [name.split("_") for name in kept if name != own and name[:8] <= day]
-    last = max(earlier, key=lambda n: (n[2] == identity, n[0], n[1] == year, n), default=None)
+    latest = (shelf.latest() or "").split("_")
+    last = max(earlier, key=lambda n: (n[2] == identity, n == latest, n[0], n[1] == year, n), default=None)
     return "_".join(last) if last else None

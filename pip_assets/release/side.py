@@ -33,6 +33,7 @@ class ReleaseSide(Side):
         self.folder, self.manifest = folder, read_manifest(folder)
         kept = msgspec.json.decode(read_checked(folder, self.manifest, BASES), type=Bases)
         super().__init__(self.manifest.name, kept.bases, kept.absent)
+        self.question = self.manifest.question
         self._files = self.manifest.record_files()
 
     def records(self, basis: Basis, columns: Sequence[str]) -> "pa.Table":

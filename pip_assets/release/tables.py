@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 from pip_assets.engine import inventories
 from pip_assets.engine.basis import Basis, preferred
 from pip_assets.engine.inventories import Row, Schema, Table
+from pip_assets.engine.remarks import remarks_on
 from pip_assets.model.auxiliary import MEASURES
 from pip_assets.release.manifest import Reference
 from pip_assets.release.records import Written, records_path
@@ -42,7 +43,7 @@ def public_tables(review: Review, written: Written) -> Iterator[PublicTable]:
 
 
 def _of_outputs(review: Review, written: Written) -> Iterator[PublicTable]:
-    side = review.side
+    side, standing = review.side, review.standing
     yield PublicTable(
         "estimates",
         "Figures for each output, reporting level and poverty line. `preferred` marks the one to quote.",
@@ -83,9 +84,8 @@ def _of_outputs(review: Review, written: Written) -> Iterator[PublicTable]:
     )
     notes = (
         {"pip_id": pip_id, **asdict(finding)}
-        for pip_id in side.bases
-        for stage in (side.outputs[pip_id].clean, side.outputs[pip_id].deflate)
-        for finding in (stage.facts.findings if stage else ())
+        for pip_id, basis in side.bases.items()
+        for finding in remarks_on(standing.state, basis.survey_id, pip_id, standing.question.ppp_year)
     )
     yield PublicTable(
         "processing_findings",

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from pip_assets.engine.current import current_outputs
+from pip_assets.engine.remarks import remarks_on
 from pip_assets.model.findings import Finding
 from pip_assets.review.gates import GateFinding, ReleaseCheck
 from pip_assets.store.state import State
@@ -112,7 +113,7 @@ def _of_processing(state: State, check: ReleaseCheck) -> Iterator[Found]:
     included = set(check.included)
     for pip_id, output in current_outputs(state).items():
         if pip_id in included and output.deflate:
-            for finding in (*output.clean.facts.findings, *output.deflate.facts.findings):
+            for finding in remarks_on(state, output.survey.text, pip_id, int(check.release.split("_")[1])):
                 yield _plain("processing", pip_id, finding)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from pip_assets.engine.basis import Basis, Slot, preferred
@@ -13,6 +14,7 @@ from pip_assets.model.findings import Finding
 from pip_assets.model.suggestions import did_you_mean
 from pip_assets.review.attribution import ROUNDING, Attribution, Held, Rows, by_level_and_line, scale_of
 from pip_assets.review.changes import HEADLINE_MEASURES, Cause, Change, Diff, Entry
+from pip_assets.review.rebasing import Rebasing
 
 
 @dataclass
@@ -33,9 +35,11 @@ def diff(
     measures: Sequence[str] = HEADLINE_MEASURES,
     countries: Sequence[str] | None = None,
     progress: Progress | None = None,
+    as_published: bool = True,
 ) -> Diff:
     """Follows each survey's preferred output, and opens no output whose inputs are the same on both sides.
 
+    `as_published` starts from an old release's own figures, even in another PPP round.
     It writes nothing. To keep the figures that it computes, call it within `estimator.saving()`.
     """
     if isinstance(threshold, bool) or not isinstance(threshold, int | float) or not 0 <= threshold < math.inf:
@@ -43,7 +47,8 @@ def diff(
     for name in measures:
         if name not in MEASURES:
             raise UsageError(f"{name} is not a measure.{did_you_mean(name, MEASURES)} `estimates` has them.")
-    comparison = _Comparison(old, new, estimator, threshold, measures, countries)
+    rebasing = Rebasing.of(old, estimator.question) if as_published else None
+    comparison = _Comparison(old, new, estimator, threshold, measures, countries, rebasing)
     found = list(in_parallel(comparison.of, comparison.slots, progress))
     return Diff(
         old=old.name,
@@ -67,12 +72,13 @@ class _Comparison:
         threshold: float,
         measures: Sequence[str],
         countries: Sequence[str] | None,
+        rebasing: Rebasing | None,
     ) -> None:
         self._old, self._new, self._estimator = old, new, estimator
         self._threshold, self._measures, self._countries = threshold, measures, countries
-        self._question = estimator.question
+        self._question, self._rebasing = estimator.question, rebasing
         self._before, self._after = (preferred(filter(self._is_asked, s.bases.values())) for s in (old, new))
-        same_rules = old.estimates_code == new.estimates_code
+        same_rules = old.estimates_code == new.estimates_code and not rebasing
         self.slots = [
             slot
             for slot in sorted({*self._before, *self._after})
@@ -84,16 +90,20 @@ class _Comparison:
         attribution = None
         if before and after and not self._gap(before) and not self._gap(after):
             attribution = Attribution(Held(self._old, before), Held(self._new, after), self._question)
-            if not attribution.has_cause:
+            if not (attribution.has_cause or self._rebasing):
                 return found
         old, new = self._rows(self._old, before, found), self._rows(self._new, after, found)
         if found.findings:
             return found
         found.removed += self._entries(old, new, self._new, after)
         found.added += self._entries(new, old, self._old, before)
+        published = old
+        if self._rebasing and before:
+            with suppress(SurveyError):  # It had no figures in that round.
+                published = old | self._rebasing.rows(before)
         for row in (row for row in new if row in old):
             assert attribution is not None
-            self._compare(old[row], new[row], attribution, found)
+            self._compare(published[row], old[row], new[row], attribution, found)
         return found
 
     def lesser_losses(self) -> Iterator[Finding]:
@@ -138,7 +148,10 @@ class _Comparison:
                 figures = {name: getattr(row, name) for name in self._measures}
                 yield Entry(pip_id=row.pip_id, reporting_level=level, reason=reason, figures=figures)
 
-    def _compare(self, old: Estimate, new: Estimate, attribution: Attribution, found: _Found) -> None:
+    def _compare(
+        self, old: Estimate, rebased: Estimate, new: Estimate, attribution: Attribution, found: _Found
+    ) -> None:
+        """`rebased` is the old output on the new one's terms, which as a rule are its own."""
         row, first_line = (new.reporting_level, new.poverty_line), self._question.lines[0].amount
         for measure in self._measures:
             before, after = getattr(old, measure), getattr(new, measure)
@@ -150,7 +163,13 @@ class _Comparison:
                 if move <= max(self._threshold, ROUNDING):
                     found.hidden += move > ROUNDING
                     continue
-                causes, remainder = attribution.split(row, measure, before, after)
+                between = getattr(rebased, measure)
+                between = after if between is None else between
+                if between != after:
+                    causes, remainder = attribution.split(row, measure, between, after)
+                if between != before and self._rebasing:
+                    remainder = self._rebasing.cause
+                    causes[remainder] = causes.get(remainder, 0) + between - before
             found.changed.append(
                 Change(
                     pip_id=new.pip_id,
@@ -163,7 +182,7 @@ class _Comparison:
                     poverty_line=new.poverty_line,
                     people=_crossing(old, new),
                     old_pip_id=old.pip_id,
-                    inputs=attribution.inputs(),
+                    inputs=(*(self._rebasing.inputs() if self._rebasing else ()), *attribution.inputs()),
                 )
             )
 

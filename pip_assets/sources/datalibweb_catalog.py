@@ -7,7 +7,7 @@ from itertools import islice
 
 from pip_assets.model.catalog import Catalog, CatalogEntry
 from pip_assets.model.findings import Finding
-from pip_assets.model.ids import KNOWN_MODULES, parse_survey_id
+from pip_assets.model.ids import KNOWN_MODULES, WELFARE_MODULES, parse_survey_id
 from pip_assets.sources.datalibweb_replies import ASK_THE_TEAM, error_columns, error_reply, login_page
 from pip_assets.sources.exchange import Failure
 from pip_assets.sources.file_names import misnamed, printable, survey_id_of
@@ -46,7 +46,7 @@ def parse_catalog(text: str, known: Mapping[str, CatalogEntry]) -> Catalog:
             raise _untrusted(f"lists {file_name} twice with different checksums")
         if other is not entry:
             chosen[survey_id.upper()] = min(other, entry, key=preference)
-    if not chosen:
+    if not any(parse_survey_id(survey_id).module in WELFARE_MODULES for survey_id in chosen):
         raise _untrusted("lists no survey")
     entries = {entry.survey_id: entry for _, entry in sorted(chosen.items())}
     return Catalog(entries, findings=_findings(sorted(left_out)))

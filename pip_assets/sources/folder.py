@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -24,15 +24,16 @@ _SHARING_VIOLATIONS = (32, 33)
 
 
 class FolderSource:
-    """The `.dta` files under `root`, in subfolders too."""
+    """The `.dta` files under `root`, in subfolders too, but for the folders set `apart`."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, apart: Sequence[Path] = ()) -> None:
         self.root = Path(root)
+        self._apart = apart
         self._stopped = threading.Event()
 
     def discover(self, known: Mapping[str, CatalogEntry], *, rehash: bool = False) -> Catalog:
         self._stopped.clear()
-        files, findings = list_folder(self.root, [entry.location for entry in known.values()])
+        files, findings = list_folder(self.root, [entry.location for entry in known.values()], self._apart)
         if not files:
             others = f" ({len(findings)} named otherwise, such as {findings[0].file})" if findings else ""
             raise CatalogError(

@@ -24,10 +24,12 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}-{status.st_mtime_ns}"
 
 
-def list_folder(root: Path, known_locations: Collection[str]) -> tuple[list[ListedFile], list[Finding]]:
+def list_folder(
+    root: Path, known_locations: Collection[str], apart: Collection[Path] = ()
+) -> tuple[list[ListedFile], list[Finding]]:
     """The files named as surveys, by location, and a finding for each Stata file that is not."""
     files, findings = [], []
-    for location, item in _walk(root, known_locations):
+    for location, item in _walk(root, known_locations, apart):
         if survey_id := survey_id_of(item.name):
             try:
                 stamp = stamp_of(item.stat())
@@ -39,9 +41,11 @@ def list_folder(root: Path, known_locations: Collection[str]) -> tuple[list[List
     return sorted(files), sorted(findings, key=lambda finding: finding.message)
 
 
-def _walk(root: Path, known_locations: Collection[str]) -> Iterator[tuple[str, os.DirEntry[str]]]:
+def _walk(
+    root: Path, known_locations: Collection[str], apart: Collection[Path]
+) -> Iterator[tuple[str, os.DirEntry[str]]]:
     # Folders are known by their real paths, so that a link back to one of them ends the descent.
-    seen: set[str] = set()
+    seen = {os.path.realpath(folder) for folder in apart} - {os.path.realpath(root)}
     folders = [("", os.path.realpath(root))]
     while folders:
         prefix, real_path = folders.pop()

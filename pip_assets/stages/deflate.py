@@ -63,7 +63,7 @@ def deflate(table: pa.Table, deflators: Deflators, survey: SurveyId, survey_year
 
     pop_factors: dict[str, float] = {}
     if deflators.pop_data_level == "area":
-        pop_fact, pop_factors = _population_factors(table, weight, areas, deflators)
+        pop_fact, pop_factors = _population_factors(table, weight, areas, deflators, survey)
         weight, trailing = weight * pop_fact, {"pop_fact": pop_fact, **trailing}
 
     ppp = {version: _per_row(deflators.ppp, version, deflators.ppp_data_level, areas) for version in versions}
@@ -141,7 +141,7 @@ def _per_row(values: dict[str, float], prefix: str, data_level: DataLevel, areas
 
 
 def _population_factors(
-    table: pa.Table, weight: Floats, areas: _Classes, deflators: Deflators
+    table: pa.Table, weight: Floats, areas: _Classes, deflators: Deflators, survey: SurveyId
 ) -> tuple[Floats, dict[str, float]]:
     """Each row's factor, and each area's. Every draw of an imputed survey stands for the whole population."""
     count = len(areas.names)
@@ -150,6 +150,11 @@ def _population_factors(
         draw = _classes(table["imputation_id"])
         cells, draws = draw.of_row * count + cells, len(draw.names) + 1
     totals = np.bincount(cells, weight, minlength=draws * count).reshape(draws, count)
+    if partial := np.count_nonzero(totals.any(axis=1) & ~totals.all(axis=1)):
+        cause = f"{partial:,} of its draws lack an area that others have, and so miss part of the population"
+        raise SurveyError(
+            f"{survey}: {cause}. Check urban and the draw's column, {RUN_AGAIN}", "missing_area"
+        )
     people = np.array([populations(deflators)[area] for area in areas.names])
     factors = people / np.where(totals > 0, totals, np.nan)
     return factors.take(cells), dict(zip(areas.names, np.nanmean(factors, axis=0).tolist(), strict=True))

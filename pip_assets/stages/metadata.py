@@ -20,7 +20,7 @@ def build_metadata(
     """Plain JSON values, the same for the same inputs. A measure without values has no key."""
     levels = framework.data_levels()
     maps = {name: dict(sorted(getattr(values, name).items())) for name in (*MEASURES, "gdm")}
-    findings = [*facts.findings, *_cpi_stand_in(framework, values), *_unmatched_rounds(values)]
+    findings = [*facts.findings, *cpi_stand_in(framework, values), *_unmatched_rounds(values)]
     return {
         "format_version": FORMAT_VERSION,
         "survey_id": survey.text,
@@ -51,7 +51,7 @@ def build_metadata(
     }
 
 
-def _cpi_stand_in(framework: Framework, values: AuxiliaryValues) -> list[Finding]:
+def cpi_stand_in(framework: Framework, values: AuxiliaryValues) -> list[Finding]:
     if values.cpi_stand_in_year is None:
         return []
     message = (

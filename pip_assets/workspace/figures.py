@@ -80,10 +80,14 @@ class Figures(WorkspaceBase):
         A name is `current`, `previous`, a manifest version, a frozen release, or `latest`.
         """
         project = self._project()
-        estimator = Estimator(question_of(project.settings, ppp_year, lines), project.store)
         sides = side_named(project, old), side_named(project, new)
+        own, as_published = sides[1].question, ppp_year is None and lines is None
+        year = own.ppp_year if own and ppp_year is None else ppp_year
+        floor = bool(own.floor) if own else None
+        question = own if own and as_published else question_of(project.settings, year, lines, floor=floor)
+        estimator = Estimator(question, project.store)
         with estimator.saving():
-            return _compare(project, sides, estimator, countries, measures, threshold, progress)
+            return _compare(project, sides, estimator, countries, measures, threshold, progress, as_published)
 
     def what_if(
         self,
@@ -131,6 +135,7 @@ def _compare(
     measures: Names,
     threshold: float | None,
     progress: Progress | None,
+    as_published: bool = True,
 ) -> Diff:
     chosen: Iterable[str] = names(measures, "--measures") or HEADLINE_MEASURES
     return diff(
@@ -140,4 +145,5 @@ def _compare(
         measures=[name.lower() for name in chosen],
         countries=country_codes(countries, sides),
         progress=progress,
+        as_published=as_published,
     )

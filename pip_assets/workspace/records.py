@@ -1,15 +1,18 @@
 """Reading what the store holds: outputs, inventories, findings and logs."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
+
+from msgspec.structs import replace
 
 from pip_assets.engine import inventories, run_log
 from pip_assets.engine.current import Output, deflated_output
 from pip_assets.engine.estimating import Progress
-from pip_assets.engine.inventories import Table
+from pip_assets.engine.inventories import Row, Table
 from pip_assets.engine.project import Project
+from pip_assets.engine.remarks import remarks_on
 from pip_assets.engine.run_log import StageAttempt
 from pip_assets.engine.selection import resolve
 from pip_assets.model.controls import Control
@@ -61,7 +64,7 @@ class Records(WorkspaceBase):
         return inventory_table(self._project(), kind, name).to_pandas()
 
     def findings(self, survey_id: str | None = None, *, plausibility: bool = True) -> "pd.DataFrame":
-        """The validation report and then the plausibility warnings, for every survey or for one."""
+        """The validation report, then the warnings of later stages and of plausibility."""
         return findings_table(self._project(), survey_id, plausibility).to_pandas()
 
     def controls(self) -> list[Control]:
@@ -94,12 +97,26 @@ def findings_table(
     state = project.store.read()
     wanted = state.validations.keys() if survey_id is None else _validated(state, survey_id)
     report = inventories.validation_report(state, wanted.__contains__)
+    report.rows.extend(_later_rows(state, sorted(wanted), project.settings.ppp_year))
     # After a loss in the manifest, the figures are not known until a run has mended it.
     if plausibility and not state.newly_lost:
         report.rows.extend(
             row for row in warning_rows(project, state, progress) if row["table_name"] in wanted
         )
     return report
+
+
+def _later_rows(state: State, survey_ids: list[str], ppp_year: int) -> Iterator[Row]:
+    """The warnings that are no part of the validation report."""
+    for survey_id in survey_ids:
+        validation, clean = state.validations.get(survey_id), state.clean.get(survey_id)
+        found = [("Geography", finding) for finding in (validation.geography if validation else ())]
+        for pip_id in clean.outputs if clean else ():
+            found += [("Processing", finding) for finding in remarks_on(state, survey_id, pip_id, ppp_year)]
+        for source, finding in dict.fromkeys(found):
+            if finding.severity in ("error", "warning"):
+                warning = replace(finding, severity="warning", description=f"{source}: {finding.code}")
+                yield inventories.report_row(survey_id, warning)
 
 
 def _validated(state: State, survey_id: str) -> Collection[str]:

@@ -66,6 +66,7 @@ class Releases(WorkspaceBase):
         is_ours = isinstance(name, str) and looks_like_release(name) and (self.root / FILE_NAME).exists()
         if name and not is_ours and Path(name).expanduser().is_dir():
             folder = Path(name).expanduser().resolve()
+            folder = folder.parent if (folder / "manifest.json").is_file() else folder
         else:
             folder = self._release_folder(name)
         return run_contract(folder, public_only=public_only, progress=progress)

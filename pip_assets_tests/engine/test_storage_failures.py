@@ -31,6 +31,8 @@ class Fault:
             number = next(self._seen)
         with self._real(action, path):
             if self.is_outage and number > self.number:
+                # An operation within the chosen one meets the outage before that one can end.
+                self.struck = self.struck or f"within operation {self.number}: {action} {path}"
                 raise OSError(self.code, os.strerror(self.code))
             self._strike(number, "before", action, path)
             yield

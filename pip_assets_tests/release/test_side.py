@@ -1,11 +1,12 @@
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from pip_assets_tests.release.shelved import NEW, OLD
 from pip_assets_tests.support.command import command
-from pip_assets_tests.support.two_surveys import FIRST_OUTPUT
+from pip_assets_tests.support.two_surveys import FIRST_OUTPUT, SECOND_OUTPUT
 
 FORMAT_1 = Path(__file__).with_name("format_1")
 
@@ -31,3 +32,21 @@ def test_a_release_of_format_1_still_opens(root):
     assert command(root, "release", "test", "latest").status == 0
     assert command(root, "release", "promote", OLD).status == 0
     assert_a_fifth_is_lost_to_the_cpi(root, "latest", "current")
+
+
+def test_releases_of_two_ppp_rounds_diff_by_what_each_published(root):
+    settings = root / "pip-assets.yml"
+    settings.write_text(settings.read_text().replace("ppp_year: 2017", "ppp_year: 2011"))
+    assert_a_fifth_is_lost_to_the_cpi(root, OLD, NEW)
+    assert command(root, "release", "freeze").status == 0
+    names = OLD, NEW.replace("2017", "2011")
+    old, new = (
+        pd.read_csv(root / "releases" / name / "public" / "estimates.csv").set_index("pip_id").mean_ppp
+        for name in names
+    )
+    changed = command(root, "diff", *names, "--measures", "mean_ppp", "--json").json["changed"]
+    for change in (change for change in changed if change["pip_id"] in (FIRST_OUTPUT, SECOND_OUTPUT)):
+        assert (change["old"], change["new"]) == pytest.approx((old[change["pip_id"]], new[change["pip_id"]]))
+        assert change["causes"] == pytest.approx({"ppp": change["new"] - change["old"]})
+    assert len(changed) == 5
+    assert command(root, "diff", *names, "--ppp-year", "2011", "--json").json["changed"] == []

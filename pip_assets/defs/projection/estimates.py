@@ -20,7 +20,16 @@ from pip_assets.review.plausibility import warnings_of
 from pip_assets.review.versions import CURRENT, stored_side
 
 PARENTS = ("metadata", "deflated")
-MEASURES = ("population", "mean_ppp", "median_ppp", "gini", "poverty_line", "headcount", "poverty_gap")
+MEASURES = (
+    "ppp_version",
+    "population",
+    "mean_ppp",
+    "median_ppp",
+    "gini",
+    "poverty_line",
+    "headcount",
+    "poverty_gap",
+)
 
 
 def already_shown(log: EventLog, survey_ids: Collection[str]) -> set[str]:

@@ -22,7 +22,7 @@ def _filled(severity: Severity, *columns: str, never: tuple[str, ...] = ()) -> l
 
 
 def _numbers(severity: Severity, *columns: str) -> list[Rule]:
-    text = ("welfare_type",)
+    text = ("welfare*type", "weight*type")
     return [
         Rule("numeric", columns, never=text),
         Rule("positive", columns, never=(*text, "urban")),  # An urban of 0 means rural.

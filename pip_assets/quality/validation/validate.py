@@ -59,7 +59,8 @@ def _plan(names: tuple[str, ...], module: str) -> tuple[_Planned, ...]:
         if rule.beside is not None and rule.beside not in names:
             continue
         for pattern in rule.columns:
-            matches = tuple(name for name in names if fnmatchcase(name, pattern) and name not in rule.never)
+            meant = (name for name in names if not any(fnmatchcase(name, other) for other in rule.never))
+            matches = tuple(name for name in meant if fnmatchcase(name, pattern))
             targets: dict[str, tuple[str, ...]]
             miscased: tuple[str, ...] = ()
             if rule.check == "available":

@@ -87,6 +87,7 @@ class ReleaseCheck(Struct, frozen=True, kw_only=True):
     previous: str | None  # The release that it was compared with.
     manifest_version: int
     checked_at: datetime
+    name_taken: bool = False  # Whether a release of this name has been frozen.
 
     @property
     def blocking(self) -> list[GateFinding]:

@@ -178,7 +178,6 @@ def test_a_persons_weight_stands_in_and_welfare_type_is_no_amount():
     ("changes", "key", "severity"),
     [
         ({"welfareother": nan}, "welfareother", "warning"),
-        ({"welfareothertype": ""}, "welfareothertype", "warning"),
         ({"weight_h": nan}, "weight_h", "warning"),
         ({"weight": nan, "weight_p": 2}, "weight", "warning"),
         ({"welfare": nan, "welfareother": 5}, "welfare", "error"),
