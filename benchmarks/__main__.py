@@ -4,6 +4,7 @@ import argparse
 import os
 import platform
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -14,7 +15,8 @@ from benchmarks.bench import Bench
 CASES = {
     "survey": per_survey.narrow_survey,
     "wide": per_survey.wide_survey,
-    "command": per_survey.whole_command,
+    "eight": partial(per_survey.whole_command, count=8),
+    "twenty-four": partial(per_survey.whole_command, count=24),
     "corpus": rebuilding.corpus,
     "rows": scaling.ten_times_the_rows,
     "surveys": scaling.ten_times_the_surveys,

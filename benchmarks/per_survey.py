@@ -1,5 +1,6 @@
 """The work on large surveys, beside R's haven and data.table."""
 
+import shutil
 from pathlib import Path
 
 from benchmarks import surveys
@@ -7,8 +8,6 @@ from benchmarks.agreement import agrees_with_r
 from benchmarks.bench import Bench, built, first_run, require, work_alone
 from benchmarks.figures import heading, memory, ratios, times
 from benchmarks.measuring import Cost, reading_and_hashing
-
-_BATCH = 8
 
 
 def narrow_survey(bench: Bench) -> None:
@@ -38,10 +37,10 @@ def _one_survey(bench: Bench, rows: int, columns: int) -> None:
     memory("A worker's peak", [first_run(root, "--workers", 1).worker_peak])
 
 
-def whole_command(bench: Bench) -> None:
-    heading(f"The whole command on {_BATCH} surveys of 1,000,000 rows, with start-up and Dagster")
-    root = bench.scratch / "batch"
-    files = surveys.workspace(root, _BATCH, 1_000_000)
+def whole_command(bench: Bench, count: int) -> None:
+    heading(f"The whole command on {count} surveys of 1,000,000 rows, with start-up and Dagster")
+    root = bench.scratch / f"batch-{count}"
+    files = surveys.workspace(root, count, 1_000_000)
     floor, theirs, one, two = [], [], [], []
     for _ in range(bench.repeats):
         floor.append(reading_and_hashing(files))
@@ -49,7 +48,7 @@ def whole_command(bench: Bench) -> None:
         theirs.append(Cost(sum(c.cpu for c in costs), sum(c.wall for c in costs), max(c.peak for c in costs)))
         one.append(first_run(root, "--workers", 1))
         two.append(first_run(root, "--workers", 2))
-        require(built(one[-1])["deflate"] == built(two[-1])["deflate"] == _BATCH, "a survey was not built")
+        require(built(one[-1])["deflate"] == built(two[-1])["deflate"] == count, "a survey was not built")
     agrees_with_r(root, list(totals))
     times("Reading and hashing the bytes", floor)
     times("R's work alone", theirs)
@@ -60,6 +59,7 @@ def whole_command(bench: Bench) -> None:
     ratios("One worker over two", one, two)
     memory("R's peak", [cost.peak for cost in theirs])
     memory("A worker's peak", [cost.worker_peak for cost in (*one, *two)])
+    shutil.rmtree(root)
 
 
 def tiny_workspace(bench: Bench) -> Path:

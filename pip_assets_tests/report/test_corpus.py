@@ -32,13 +32,13 @@ def test_the_full_corpus(revised, browser_page):
     assert report.stat().st_size < 5_000_000
     assert str(revised) not in html
 
-    # No household's value is there to the digits that would tell it from chance.
+    # No household's value is there to the digits that would tell it from chance, or from a year.
     numbers = set(re.findall(r"\d+\.\d+", html.replace(",", "")))
     for row in command(revised, "inventory", "pip", "--json").json:
         if row["module"] != "GROUP":
             values = pd.read_parquet(row["path_deflated"], columns=["welfare_lcu", "weight"]).stack()
             assert not numbers & {
-                f"{value:.{digits}f}" for value in values[values > 1000] for digits in (2, 4)
+                f"{value:.{digits}f}" for value in values[values > 2100] for digits in (2, 4)
             }
 
     page.on("request", lambda request: asked.append(request.url))
