@@ -13,7 +13,17 @@ from pip_assets.store.writer import writing
 from pip_assets.workspace.running import run_and_record
 from pip_assets_tests.defs.compose import REPOSITORY, Compose
 from pip_assets_tests.defs.served import PATIENCE_SECONDS, eventually, served_ui
-from pip_assets_tests.defs.site import NOT_SELECTED, STAGES, A, B, C, rebuilt, small_workspace, versions_in
+from pip_assets_tests.defs.site import (
+    NOT_SELECTED,
+    STAGES,
+    A,
+    B,
+    C,
+    Site,
+    rebuilt,
+    small_workspace,
+    versions_in,
+)
 from pip_assets_tests.support.workspace_builder import WorkspaceBuilder
 
 pytestmark = [pytest.mark.thorough, pytest.mark.timeout(1800)]
@@ -97,8 +107,9 @@ def test_backfills_of_a_hundred_partitions(tmp_path, code):
     def new_receipts(before):
         return sorted(key for key, _ in versions_in(root).items() - before.items())
 
+    with (site := Site(builder)).instance:
+        assert site.materialize(["catalog"]).success
     with served_ui(root, {"PYTHONPATH": str(code)}) as api:
-        assert api.backfill_outcome(api.backfill(["catalog"], [])) == "COMPLETED_SUCCESS"
         assert api.backfill_outcome(api.backfill(STAGES, keys)) == "COMPLETED_FAILED"
         assert api.green("deflated") == set(keys) - {corrupt}
         assert api.red() == {(asset, corrupt) for asset in STAGES[1:]}
