@@ -34,7 +34,8 @@ def test_the_full_corpus(revised, browser_page):
 
     # No household's value is there to the digits that would tell it from chance, or from a year.
     numbers = set(re.findall(r"\d+\.\d+", html.replace(",", "")))
-    for row in command(revised, "inventory", "pip", "--json").json:
+    outputs = command(revised, "inventory", "pip", "--json").json
+    for row in outputs:
         if row["module"] != "GROUP":
             values = pd.read_parquet(row["path_deflated"], columns=["welfare_lcu", "weight"]).stack()
             assert not numbers & {
@@ -44,7 +45,7 @@ def test_the_full_corpus(revised, browser_page):
     page.on("request", lambda request: asked.append(request.url))
     page.on("pageerror", lambda error: errors.append(error))
     page.goto(report.as_uri())
-    countries = set(pd.read_csv(revised / "expected.csv").pip_id.str[:3])
+    countries = {row["pip_id"][:3] for row in outputs}
     assert set(page.locator(".card").evaluate_all("all => all.map((card) => card.dataset.in)")) >= countries
     assert page.locator(".mover:visible").count() == 12
     last = page.locator(".grid tbody a").last
