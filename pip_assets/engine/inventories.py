@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 Row = dict[str, Any]
 Schema = dict[str, type]
+_SURVEYS_IN_A_PART = 500
 
 
 def _text(names: str) -> Schema:
@@ -123,11 +124,20 @@ def validation_inventory(state: State, root: Path | None = None) -> Table:
 
 
 def validation_report(state: State, wanted: Callable[[str], bool] | None = None) -> Table:
-    surveys = filter(wanted, state.validations)
-    rows = {row for name in surveys for row in _report_rows(name, state.validations[name].findings)}
-    # By table_name, type, message and description, then the other columns.
-    ordered = sorted(rows, key=lambda row: (row[0], row[2], row[1], row[3], str(row[4:])))
-    return Table(REPORT, [dict(zip(REPORT, row, strict=True)) for row in ordered])
+    rows: list[Row] = []
+    for survey_id in sorted(filter(wanted, state.validations)):
+        distinct = set(_report_rows(survey_id, state.validations[survey_id].findings))
+        # By type, message and description, then the other columns.
+        ordered = sorted(distinct, key=lambda row: (row[2], row[1], row[3], str(row[4:])))
+        rows += (dict(zip(REPORT, row, strict=True)) for row in ordered)
+    return Table(REPORT, rows)
+
+
+def report_parts(state: State) -> Iterator[Table]:
+    """The whole report in order, a few surveys at a time, since it has dozens of rows for each."""
+    survey_ids = sorted(state.validations)
+    for start in range(0, len(survey_ids) or 1, _SURVEYS_IN_A_PART):
+        yield validation_report(state, set(survey_ids[start : start + _SURVEYS_IN_A_PART]).__contains__)
 
 
 def report_row(survey_id: str, finding: Finding) -> Row:

@@ -1,8 +1,8 @@
 """Keeps plain Parquet copies of the inventories in the store, for people without our package."""
 
 import hashlib
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
 from pip_assets.engine import inventories
 from pip_assets.engine.inventories import Table
@@ -15,6 +15,9 @@ from pip_assets.store.storage import Storage
 from pip_assets.store.store import INVENTORIES
 from pip_assets.store.writer import Writer
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 _VALIDATION_TABLES = ("validations",)
 _OUTPUT_TABLES = ("validations", "clean", "metadata", "deflate", "failures")
 NOT_REACHED = ArtifactFact(success=False)
@@ -25,11 +28,16 @@ class Copy(NamedTuple):
     role: str  # Its name among the stage's artifact facts.
     name: str
     follows: tuple[str, ...]  # The manifest's tables that it is derived from.
-    build: Callable[[State], Table]
+    parts: Callable[[State], Iterable[Table]]
 
     @property
     def path(self) -> str:
         return f"{INVENTORIES}/{self.name}.parquet"
+
+    def build(self, state: State) -> "pa.Table":
+        import pyarrow as pa
+
+        return pa.concat_tables(part.to_arrow() for part in self.parts(state))
 
 
 class Published(NamedTuple):
@@ -45,18 +53,24 @@ def copies(inventory: str, release: str) -> list[Copy]:
             "inventory",
             inventory,
             ("acquisitions",),
-            lambda s: inventories.acquisition_inventory(s, inventory),
+            lambda s: [inventories.acquisition_inventory(s, inventory)],
         ),
-        Copy("validate", "report", "validation_report", _VALIDATION_TABLES, inventories.validation_report),
-        Copy("validate", "inventory", "gmd_valid_inv", _VALIDATION_TABLES, inventories.validation_inventory),
+        Copy("validate", "report", "validation_report", _VALIDATION_TABLES, inventories.report_parts),
+        Copy(
+            "validate",
+            "inventory",
+            "gmd_valid_inv",
+            _VALIDATION_TABLES,
+            lambda s: [inventories.validation_inventory(s)],
+        ),
         Copy(
             "clean",
             "inventory",
             "pip_inventory",
             _OUTPUT_TABLES,
-            lambda s: inventories.pip_inventory(s, release),
+            lambda s: [inventories.pip_inventory(s, release)],
         ),
-        Copy("clean", "retired", "pip_retired", ("retired",), inventories.retired_inventory),
+        Copy("clean", "retired", "pip_retired", ("retired",), lambda s: [inventories.retired_inventory(s)]),
     ]
 
 
@@ -104,7 +118,7 @@ def _publish_one(writer: Writer, copy: Copy, label: str, changes: Changes, may_w
         return ArtifactFact(trustworthy=True, skipped=True, version_id=version)
     from pip_assets.formats.parquet import to_parquet
 
-    data = memoryview(to_parquet(copy.build(state).to_arrow()))
+    data = memoryview(to_parquet(copy.build(state)))
     sha256 = hashlib.sha256(data).hexdigest()
     if sha256 == on_disk:
         changes.tables[copy.name] = table = PublishedTable(version or new_id(), state.number, sha256, label)

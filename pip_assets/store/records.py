@@ -3,15 +3,20 @@
 import uuid
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct, field
+from msgspec.structs import force_setattr
 
 from pip_assets.model.catalog import CatalogEntry
 from pip_assets.model.cleaning import CleanFacts, DeflateFacts
 from pip_assets.model.findings import Finding
 from pip_assets.model.geography import Geography
 from pip_assets.model.nodes import Fingerprint, Reason
+
+# Returns an equal value seen before. Findings and column names repeat, and would be 40% of a state's memory.
+_shared = lru_cache(maxsize=4096)(lambda value: value)
 
 
 def now() -> datetime:
@@ -56,6 +61,9 @@ class Validation(Receipt, frozen=True, kw_only=True):
     findings: tuple[Finding, ...]
     geography: tuple[Finding, ...] = ()  # What the bbox-match control compared.
 
+    def __post_init__(self) -> None:
+        force_setattr(self, "findings", tuple(map(_shared, self.findings)))
+
 
 class KnownGeography(Struct, frozen=True):
     """That of a family's newest file, and of the file before it."""
@@ -70,6 +78,9 @@ class CleanOutput(Struct, frozen=True):
     artifact: Artifact
     facts: CleanFacts
     first_release: str
+
+    def __post_init__(self) -> None:
+        force_setattr(self.facts, "columns", _shared(self.facts.columns))
 
 
 class CleanReceipt(Receipt, frozen=True, kw_only=True):

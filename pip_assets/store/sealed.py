@@ -30,15 +30,25 @@ def read_header(data: bytes, name: str) -> Header | None:
     return header
 
 
-def seal(value: object) -> bytes:
-    body = msgspec.json.encode(value) + b"\n"
-    return msgspec.json.encode(Header(FORMAT_VERSION, hashlib.sha256(body).hexdigest())) + b"\n" + body
+def seal(value: object) -> bytearray:
+    """Built in place, since a snapshot can be hundreds of megabytes."""
+    data, start = bytearray(), len(_header(b""))
+    msgspec.json.Encoder().encode_into(value, data, start)
+    data += b"\n"
+    data[:start] = _header(memoryview(data)[start:])
+    return data
 
 
 def unseal(data: bytes | None, kind: type[T], name: str) -> T | None:
     """None when the file is absent or damaged."""
-    first_line, _, body = (data or b"").partition(b"\n")
-    header = read_header(first_line, name)
+    if not data:
+        return None
+    start = data.find(b"\n") + 1 or len(data)
+    header, body = read_header(data[:start], name), memoryview(data)[start:]
     if header is None or header.sha256 != hashlib.sha256(body).hexdigest():
         return None
     return msgspec.json.decode(body, type=kind)
+
+
+def _header(body: bytes | memoryview) -> bytes:
+    return msgspec.json.encode(Header(FORMAT_VERSION, hashlib.sha256(body).hexdigest())) + b"\n"

@@ -12,7 +12,7 @@ from typing import Self
 from pip_assets.model.errors import StoreError
 
 DRAFTS = "drafts"
-Bytes = bytes | memoryview
+Bytes = bytes | bytearray | memoryview
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Each state of an artifact fact, reached by a store that misbehaves."""
 
+import pandas as pd
 import pytest
 
 from pip_assets.model.errors import StoreError
@@ -123,3 +124,11 @@ def test_a_copy_that_someone_deleted_or_changed_is_written_again(site):
     paths[1].write_bytes(contents[1][:44])
     assert states(site.take_in()) == [WRITTEN, WRITTEN, NOT_NEEDED]
     assert [path.read_bytes() for path in paths] == contents
+
+
+def test_a_report_written_in_parts_has_every_row_in_order(site, monkeypatch):
+    monkeypatch.setattr("pip_assets.engine.inventories._SURVEYS_IN_A_PART", 2)
+    site.take_in()
+    report = pd.read_parquet(site.root / "store" / "inventories" / "validation_report.parquet")
+    assert len(SURVEYS) > 2 and report.table_name.unique().tolist() == sorted(SURVEYS)
+    assert report.table_name.is_monotonic_increasing and not report.duplicated().any()

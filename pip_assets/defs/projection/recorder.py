@@ -103,8 +103,9 @@ class Recorder:
                     verdicts.append(fact)
         statuses = Counter(e.fact.status for a in graph.STAGE_OF for e in others[a] if not e.cached)
         origin = self._origin_of_others(statuses, state)
+        count = sum(map(len, (*live.values(), *others.values())))
         for asset in graph.DEPENDENCIES:
-            self._write(display, origin, others[asset])
+            self._write(display, origin, others.pop(asset, []))  # Frees room for what is now shown.
             if run:
                 self._write(display, run.origin, live[asset])
         if run:
@@ -112,7 +113,7 @@ class Recorder:
         if origin != RUNLESS:
             summary = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
             self.log.end_run(origin, bool(statuses["failed"]), f"Partitions of all stages: {summary}.")
-        return sum(map(len, (*live.values(), *others.values())))
+        return count
 
     def _write(self, display: Display, origin: Origin, entries: list[Entry]) -> None:
         """In short transactions, since the webserver and the daemon write to the same database."""
