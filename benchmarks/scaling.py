@@ -9,7 +9,7 @@ from statistics import mean
 import pandas as pd
 
 from benchmarks import surveys
-from benchmarks.bench import Bench, built, command_line, empty, pip_assets, require, work_alone
+from benchmarks.bench import Bench, built, command_line, empty, first_run, pip_assets, require, work_alone
 from benchmarks.figures import heading, line, memory, ratios, times
 from benchmarks.measuring import Cost, measure
 from benchmarks.per_survey import tiny_workspace
@@ -28,6 +28,8 @@ def ten_times_the_rows(bench: Bench) -> None:
     for rows, turns in costs.items():
         times(f"{rows:,} rows", turns)
     ratios("The larger over the smaller", *reversed(costs.values()))
+    larger = bench.scratch / f"rows-{max(costs)}"
+    memory("A worker's peak on the larger", [first_run(larger, "--workers", 1).worker_peak])
 
 
 def ten_times_the_surveys(bench: Bench) -> None:
