@@ -24,6 +24,8 @@ COMMAND_JOB, REPLAY_JOB = "pip_assets_run", "pip_assets_replay"
 _CURSOR_KEY = "pip_assets/cursor"
 _LOCK_SECONDS = 600
 _EVENTS_PER_TRANSACTION = 500
+# A run's status is written before its events, which wait in memory until it is known.
+_SURVEYS_PER_RUN = 5000
 
 
 def home_lock(home: Path) -> FileLock:
@@ -88,6 +90,15 @@ class Recorder:
         ended = run.surveys if run and run.has_ended else ()
         survey_ids = [s for s in self.partitions() if stems is None or s in ended or stem(s) in stems]
         display = Display(self.log, survey_ids)
+        return sum(
+            self._show_batch(survey_ids[start : start + _SURVEYS_PER_RUN], facts, display, run, state)
+            for start in range(0, len(survey_ids), _SURVEYS_PER_RUN)
+        )
+
+    def _show_batch(
+        self, survey_ids: list[str], facts: SurveyFacts, display: Display, run: LiveRun | None, state: State
+    ) -> int:
+        ended = run.surveys if run and run.has_ended else ()
         live, others = defaultdict[str, list[Entry]](list), defaultdict[str, list[Entry]](list)
         verdicts = []
         for survey_id in survey_ids:
@@ -103,9 +114,8 @@ class Recorder:
                     verdicts.append(fact)
         statuses = Counter(e.fact.status for a in graph.STAGE_OF for e in others[a] if not e.cached)
         origin = self._origin_of_others(statuses, state)
-        count = sum(map(len, (*live.values(), *others.values())))
         for asset in graph.DEPENDENCIES:
-            self._write(display, origin, others.pop(asset, []))  # Frees room for what is now shown.
+            self._write(display, origin, others[asset])
             if run:
                 self._write(display, run.origin, live[asset])
         if run:
@@ -113,7 +123,7 @@ class Recorder:
         if origin != RUNLESS:
             summary = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
             self.log.end_run(origin, bool(statuses["failed"]), f"Partitions of all stages: {summary}.")
-        return count
+        return sum(map(len, (*live.values(), *others.values())))
 
     def _write(self, display: Display, origin: Origin, entries: list[Entry]) -> None:
         """In short transactions, since the webserver and the daemon write to the same database."""

@@ -167,3 +167,11 @@ def test_unreadable_tables_do_not_stop_the_manifest_from_being_shown(site):
     site.run(only="acquire,validate")
     assert site.green("validated") == EVERY
     assert site.green("survey_auxiliary") == site.green("clean") == set()
+
+
+def test_very_many_surveys_are_shown_as_several_runs(site, monkeypatch):
+    monkeypatch.setattr("pip_assets.defs.projection.recorder._SURVEYS_PER_RUN", 3)
+    site.run()
+    assert [shown.status for shown in site.instance.get_runs()] == [dg.DagsterRunStatus.SUCCESS] * 2
+    assert {asset: site.green(asset) for asset in PARTITIONED} == dict.fromkeys(PARTITIONED, EVERY)
+    assert site.stale() == set()
