@@ -14,7 +14,7 @@ from pip_assets.model.nodes import Stage
 from pip_assets.model.outcomes import RunResult
 from pip_assets.workspace import first_download
 from pip_assets.workspace.base import WorkspaceBase
-from pip_assets.workspace.recording import record_in_dagster
+from pip_assets.workspace.recording import StateKeeper, record_in_dagster
 from pip_assets.workspace.stage_results import IntakeResult, StageResult, intake_result, nothing_run
 
 
@@ -136,8 +136,9 @@ def selection(
 
 
 def run_and_record(project: Project, request: Request, observer: Observer | None = None) -> RunResult:
-    result = run(project, request, observer)
-    return replace(result, warnings=[*result.warnings, *record_in_dagster(project, result)])
+    keeper = StateKeeper(observer or Observer())
+    result = run(project, request, keeper)
+    return replace(result, warnings=[*result.warnings, *record_in_dagster(project, result, keeper.state)])
 
 
 def take_in(

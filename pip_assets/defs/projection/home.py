@@ -10,6 +10,7 @@ from pip_assets.defs.internals.events import RUNLESS
 from pip_assets.defs.projection.cursor import Cursor, news_since
 from pip_assets.defs.projection.recorder import COMMAND_JOB, Recorder, home_lock
 from pip_assets.engine.project import Project
+from pip_assets.store.state import State
 
 # A copy of the cursor, for a storage that only Dagster can open.
 _MARKER = "pip-assets-cursor.json"
@@ -38,7 +39,7 @@ def record_estimates(project: Project) -> None:
         show_estimates(recorder.log, project, RUNLESS, set(recorder.partitions()))
 
 
-def record_command(project: Project) -> None:
+def record_command(project: Project, state: State | None = None) -> None:
     home = project.dagster_home
     marker = home / _MARKER
     if SqliteFiles.of(home) is None and marker.is_file():
@@ -47,5 +48,5 @@ def record_command(project: Project) -> None:
             return
     with home_database(project) as database:
         recorder = Recorder(project, database, COMMAND_JOB)
-        recorder.record()
+        recorder.record(state=state)
     marker.write_text(replace(recorder.cursor, files=sqlite_files(home)).text(), encoding="utf-8")

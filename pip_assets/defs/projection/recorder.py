@@ -62,7 +62,7 @@ class Recorder:
 
         It compares the surveys that changed since the cursor; `everything` also notices edited auxiliary
         tables and deleted events. `check` runs the blocking checks if the inventories have changed.
-        `state` is that of a writer in this process.
+        `state` is that of a writer in this process, and is used unless the manifest has moved past it.
         """
         with home_lock(self.log.home):
             cursor = Cursor.parse(self.log.value(_CURSOR_KEY))
@@ -72,7 +72,8 @@ class Recorder:
             # Before the state is read, so that the cursor is never ahead of what was shown.
             news = news_since(store.manifest, Cursor() if everything else cursor)
             if not news.is_empty or run or check:
-                state = state or store.read()
+                if state is None or state.number < news.number:
+                    state = store.read()
                 count = self._show_surveys(SurveyFacts(self._project, state), news.stems, run, state)
                 check = check and not store.writer_at_work(state)
                 if run is None or run.has_ended:

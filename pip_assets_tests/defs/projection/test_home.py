@@ -8,6 +8,7 @@ import pytest
 from pip_assets import Workspace
 from pip_assets.defs.internals import instance
 from pip_assets.defs.internals.event_log import EventLog
+from pip_assets.defs.projection.home import record_command
 from pip_assets_tests.defs.site import A, Site, small_workspace
 
 _RUN = """
@@ -68,3 +69,12 @@ def test_a_recording_that_is_cut_short_is_a_warning_and_is_completed_later(site,
 def test_a_cursor_from_a_later_release_is_refused(built):
     built.instance.run_storage.set_cursor_values({"pip_assets/cursor": '{"format_version": 2}'})
     assert "Upgrade pip-assets" in Workspace(built.builder.root).run().warnings[0].message
+
+
+def test_a_state_that_another_writer_has_moved_past_is_not_what_is_recorded(built, monkeypatch):
+    earlier = built.project().store.read()
+    built.builder.set_cpi(A, 1.75)
+    monkeypatch.setenv("PIP_ASSETS_RECORD", "0")
+    built.run()
+    record_command(built.project(), earlier)
+    assert built.metadata("deflated", A)["deflators"]["cpi"]["2017_national"] == 1.75
