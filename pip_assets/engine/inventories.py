@@ -1,6 +1,6 @@
 """The inventories and the validation report, as rows derived from the manifest."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -123,9 +123,10 @@ def validation_inventory(state: State, root: Path | None = None) -> Table:
     return _table(VALIDATION, rows)
 
 
-def validation_report(state: State, wanted: Callable[[str], bool] | None = None) -> Table:
+def validation_report(state: State, survey_ids: Iterable[str] | None = None) -> Table:
+    """Of these surveys, which have been validated, or of all."""
     rows: list[Row] = []
-    for survey_id in sorted(filter(wanted, state.validations)):
+    for survey_id in sorted(state.validations if survey_ids is None else survey_ids):
         distinct = set(_report_rows(survey_id, state.validations[survey_id].findings))
         # By type, message and description, then the other columns.
         ordered = sorted(distinct, key=lambda row: (row[2], row[1], row[3], str(row[4:])))
@@ -137,7 +138,7 @@ def report_parts(state: State) -> Iterator[Table]:
     """The whole report in order, a few surveys at a time, since it has dozens of rows for each."""
     survey_ids = sorted(state.validations)
     for start in range(0, len(survey_ids) or 1, _SURVEYS_IN_A_PART):
-        yield validation_report(state, set(survey_ids[start : start + _SURVEYS_IN_A_PART]).__contains__)
+        yield validation_report(state, survey_ids[start : start + _SURVEYS_IN_A_PART])
 
 
 def report_row(survey_id: str, finding: Finding) -> Row:

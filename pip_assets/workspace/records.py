@@ -96,7 +96,7 @@ def findings_table(
 ) -> Table:
     state = project.store.read()
     wanted = state.validations.keys() if survey_id is None else _validated(state, survey_id)
-    report = inventories.validation_report(state, wanted.__contains__)
+    report = inventories.validation_report(state, state.validations.keys() & wanted)
     report.rows.extend(_later_rows(state, sorted(wanted), project.settings.ppp_year))
     # After a loss in the manifest, the figures are not known until a run has mended it.
     if plausibility and not state.newly_lost:
