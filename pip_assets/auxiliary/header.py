@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pip_assets.formats.sheets import HEADER_SEARCH_ROWS, Cells, Sheet
 from pip_assets.model.errors import TableError
-from pip_assets.model.suggestions import did_you_mean
+from pip_assets.model.wording import did_you_mean
 
 _YEAR = re.compile(r"(?:yr|x)?((?:19|20)\d\d)(?:[.,]0+|\[yr\1\])?")
 

@@ -27,7 +27,7 @@ from pip_assets.formats.deliveries.options import find_column, name_key
 from pip_assets.model.errors import ConfigError
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import ID_EXAMPLE, WELFARE_MODULES, is_survey_id, parse_survey_id
-from pip_assets.model.suggestions import did_you_mean
+from pip_assets.model.wording import did_you_mean
 
 MAIN = "current_file"
 MICRODATA_MODULES = tuple(module for module in WELFARE_MODULES if module != "GROUP")

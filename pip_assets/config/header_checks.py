@@ -18,7 +18,7 @@ from pip_assets.formats.deliveries.delivery import DeliveryError, Header
 from pip_assets.formats.deliveries.options import ReadOptions, find_column
 from pip_assets.formats.deliveries.read import read_header
 from pip_assets.model.findings import Finding
-from pip_assets.model.suggestions import did_you_mean
+from pip_assets.model.wording import did_you_mean
 
 Named = tuple[Key, str]  # A column's name, and where the dataset file gives it.
 

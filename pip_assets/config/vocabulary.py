@@ -10,7 +10,7 @@ from pydantic.fields import FieldInfo
 
 from pip_assets.config.document import Document, Key, scalars
 from pip_assets.model.findings import Finding
-from pip_assets.model.suggestions import did_you_mean
+from pip_assets.model.wording import did_you_mean
 
 M = TypeVar("M", bound=BaseModel)
 ANY_NAME = "NAME"

@@ -7,7 +7,7 @@ from pip_assets.engine.basis import Basis
 from pip_assets.engine.request import Names, names
 from pip_assets.engine.sides import Side
 from pip_assets.model.errors import NotBuiltError, UsageError
-from pip_assets.model.suggestions import did_you_mean
+from pip_assets.model.wording import did_you_mean
 
 Years = int | str | Iterable[int | str] | None
 _RENAMED_BY_CLEANING = {"urban": "area", "male": "gender", "sim": "imputation_id", "subnatid": "subnatid1"}

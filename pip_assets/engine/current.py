@@ -6,7 +6,7 @@ from pip_assets.engine.fingerprints import agree, lacks_values
 from pip_assets.model.errors import NotBuiltError
 from pip_assets.model.ids import SurveyId, parse_survey_id
 from pip_assets.model.nodes import Stage, node_key
-from pip_assets.model.suggestions import did_you_mean
+from pip_assets.model.wording import did_you_mean
 from pip_assets.store.artifacts import Listing
 from pip_assets.store.manifest import file_name
 from pip_assets.store.records import CleanOutput, CleanReceipt, DeflateReceipt, MetadataReceipt, Validation

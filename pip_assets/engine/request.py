@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pip_assets.config.settings import inventory_name
 from pip_assets.model.errors import UsageError
 from pip_assets.model.nodes import DURABLE_STAGES, STAGES, Stage
-from pip_assets.model.suggestions import did_you_mean
+from pip_assets.model.wording import did_you_mean
 
 Names = str | Iterable[str] | None
 MAX_WORKERS = 256

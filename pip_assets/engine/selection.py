@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pip_assets.engine.request import Request
 from pip_assets.model.errors import UsageError
 from pip_assets.model.ids import SurveyId, parse_survey_id
-from pip_assets.model.suggestions import did_you_mean
+from pip_assets.model.wording import did_you_mean
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from pip_assets.ingest.dictionary import Dictionary, load_dictionary
 from pip_assets.model.errors import ConfigError
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import is_survey_id
-from pip_assets.model.suggestions import did_you_mean
+from pip_assets.model.wording import did_you_mean
 
 
 class ConfigCheck(Struct, frozen=True):

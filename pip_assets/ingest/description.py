@@ -13,7 +13,7 @@ from pip_assets.ingest.places import dataset_path
 from pip_assets.ingest.profile.record import PROFILE_FILE, read_profile
 from pip_assets.ingest.yaml_text import is_todo, set_values, value_at
 from pip_assets.model.errors import UsageError
-from pip_assets.model.suggestions import did_you_mean
+from pip_assets.model.wording import did_you_mean
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from pip_assets.formats.numerals import Numerals
 from pip_assets.ingest.fields import Field, FieldType
 from pip_assets.ingest.registry import Registry, Row
 from pip_assets.model.errors import TableError
-from pip_assets.model.suggestions import did_you_mean
+from pip_assets.model.wording import did_you_mean
 
 FIELD_ROWS = Registry(
     ("name", "type", "unit", "min", "max", "codes", "synonyms", "description", "added_by"), ("name", "type")

@@ -25,7 +25,7 @@ from pip_assets.ingest.profile.unknowns import unknowns
 from pip_assets.ingest.questions.raising import raise_questions
 from pip_assets.ingest.tracker import record_stage
 from pip_assets.model.errors import UsageError
-from pip_assets.model.suggestions import did_you_mean
+from pip_assets.model.wording import did_you_mean
 
 # How the readers name a setting, and how `explore` takes it.
 _SETTING = re.compile(rf"`({'|'.join(Reading.model_fields)})\b:?")

@@ -16,7 +16,7 @@ from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError
 from pip_assets.formats.deliveries.options import find_column
 from pip_assets.formats.deliveries.read import read_delivery
 from pip_assets.ingest.keys import as_comparable_text
-from pip_assets.model.suggestions import did_you_mean
+from pip_assets.model.wording import did_you_mean
 
 ID_FIELDS = ("hhid", "pid", "psu", "strata")
 NONE = -1  # In place of a row's index, or of a key with a part missing.

@@ -12,7 +12,7 @@ from msgspec import Struct
 from pip_assets.engine.project import Project
 from pip_assets.formats.whole_files import write_whole
 from pip_assets.model.errors import UsageError
-from pip_assets.model.suggestions import did_you_mean
+from pip_assets.model.wording import did_you_mean
 from pip_assets.release.manifest import MANIFEST, ReleaseError, read_manifest, sha256_of
 from pip_assets.store.records import new_id, now
 from pip_assets.store.sealed import seal, unseal

@@ -11,7 +11,7 @@ from pip_assets.engine.sides import Side
 from pip_assets.estimates.question import MEASURES, POVERTY, Estimate
 from pip_assets.model.errors import SurveyError, UsageError
 from pip_assets.model.findings import Finding
-from pip_assets.model.suggestions import did_you_mean
+from pip_assets.model.wording import did_you_mean
 from pip_assets.review.attribution import ROUNDING, Attribution, Held, Rows, by_level_and_line, scale_of
 from pip_assets.review.changes import HEADLINE_MEASURES, Cause, Change, Diff, Entry
 from pip_assets.review.rebasing import Rebasing

@@ -19,7 +19,7 @@ from pip_assets.model.controls import Control
 from pip_assets.model.errors import DamagedArtifactError, NotBuiltError, UsageError
 from pip_assets.model.ids import SurveyId, parse_survey_id
 from pip_assets.model.nodes import node_key
-from pip_assets.model.suggestions import did_you_mean
+from pip_assets.model.wording import did_you_mean
 from pip_assets.review.plausibility import warning_rows
 from pip_assets.store.artifacts import Listing
 from pip_assets.store.state import State

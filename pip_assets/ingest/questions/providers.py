@@ -11,7 +11,7 @@ from pip_assets.ingest.places import PROVIDERS, dataset_path, found_file, safe_n
 from pip_assets.ingest.questions.records import questions_path
 from pip_assets.ingest.registry import Row
 from pip_assets.model.errors import UsageError
-from pip_assets.model.suggestions import did_you_mean
+from pip_assets.model.wording import did_you_mean
 
 
 @dataclass(frozen=True)

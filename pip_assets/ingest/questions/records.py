@@ -9,7 +9,7 @@ from pip_assets.ingest.locking import editing_registries
 from pip_assets.ingest.places import dataset_folder
 from pip_assets.ingest.registry import Registry, Row
 from pip_assets.model.errors import TableError
-from pip_assets.model.suggestions import did_you_mean
+from pip_assets.model.wording import did_you_mean
 
 STATUSES = ("open", "proposed", "answered", "wontfix")
 UNSETTLED = ("open", "proposed")

@@ -1,0 +1,27 @@
+"""Phrases that many messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+def did_you_mean(typed: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message, with its leading space; empty when nothing is close."""
+    spellings = {name.casefold(): name for name in known}
+    matches = get_close_matches(typed.casefold()[:200], spellings, n=1)
+    return f" Did you mean {spellings[matches[0]]}?" if matches else ""
+
+
+def some_of(items: Iterable[object], most: int = 5, separator: str = ", ") -> str:
+    """The first few items, followed by "and N more" if there are others."""
+    texts = list(map(str, items))
+    rest = f"{separator.rstrip(', ')} {and_more(len(texts) - most)}" if len(texts) > most else ""
+    return separator.join(texts[:most]) + rest
+
+
+def and_more(count: int) -> str:
+    return f"and {count:,} more"
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 survey" or "2,070 surveys"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
