@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from pip_assets.cli.main import main
-from pip_assets.store.records import Changes
+from pip_assets.store.receipts import Changes
 from pip_assets.store.writer import Writer
 
 _commit = Writer.commit

@@ -5,15 +5,15 @@ import sys
 import time
 from pathlib import Path
 
-from pip_assets.engine.project import Project
-from pip_assets.engine.request import Request
-from pip_assets.engine.run import run
+from pip_assets.engine.execution.run import run
+from pip_assets.engine.planning.request import Request
+from pip_assets.steps import open_project
 
 if __name__ == "__main__":
     for root in sys.argv[1:]:
         cpu, wall = time.process_time(), time.perf_counter()
         # Without worker processes, this process's clock sees all of the work, in every thread.
-        result = run(Project.open(Path(root)), Request(workers=0))
+        result = run(open_project(Path(root)), Request(workers=0))
         cost = {"cpu": time.process_time() - cpu, "wall": time.perf_counter() - wall}
         if result.outcome != "success":
             raise SystemExit(f"{root}: {result.failures}")

@@ -1,12 +1,13 @@
 """A diff for people: the rows in which most people cross the line come first."""
 
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from pip_assets.cli.printing import ROWS_SHOWN, counted, print_findings, print_table, say
-from pip_assets.estimates.question import POVERTY
-from pip_assets.review.changes import CAUSES, Change, Diff, Entry
+from pip_assets.analysis.diff.changes import CAUSES, Change, Diff, Entry, Rebuilt
+from pip_assets.cli.printing import ROWS_SHOWN, counted, print_findings, print_table, say, say_rest
+from pip_assets.estimates.query import POVERTY
 
 _BLOCKS_SHOWN = 10
 
@@ -18,18 +19,32 @@ def print_diff(diff: Diff, show_all: bool) -> None:
     shown = blocks if whole else blocks[:_BLOCKS_SHOWN]
     for block in shown:
         _print_block(block)
-    _say_rest(len(blocks) - len(shown))
+    say_rest(len(blocks) - len(shown))
     for title, entries in (("Added", diff.added), ("Removed", diff.removed)):
         _print_entries(title, entries, whole)
     if diff.findings:
         say()
         print_findings(diff.findings if whole else diff.findings[:ROWS_SHOWN])
-        _say_rest(0 if whole else len(diff.findings) - ROWS_SHOWN)
+        say_rest(0 if whole else len(diff.findings) - ROWS_SHOWN)
+    _print_rebuilt(diff.rebuilt, whole)
     hidden = f" {counted(diff.hidden, 'move')} of up to {diff.threshold:g} hidden." if diff.hidden else ""
     counts = (
         f"{counted(len(blocks), 'row')} changed, {len(diff.added):,} added, {len(diff.removed):,} removed."
     )
     say(f"\n{counts if blocks or diff.added or diff.removed else 'No figure changed.'}{hidden}")
+
+
+def _print_rebuilt(nodes: Sequence[Rebuilt], whole: bool) -> None:
+    if counts := Counter(node.stage for node in nodes):
+        say(f"\nA run would build: {', '.join(f'{stage} {count:,}' for stage, count in counts.items())}.")
+    lines = [
+        f"  {node.stage} {node.entity_id}, {name}: {_value(old)} -> {_value(new)}"
+        for node in nodes
+        for name, (old, new) in node.figures.items()
+    ]
+    for line in (shown := lines if whole else lines[:ROWS_SHOWN]):
+        say(line)
+    say_rest(len(lines) - len(shown))
 
 
 def print_figures(
@@ -85,7 +100,7 @@ def _print_entries(title: str, entries: Sequence[Entry], whole: bool) -> None:
         first, names = levels[0], ", ".join(entry.reporting_level for entry in levels)
         reason = f": {'Until now: ' if title == 'Added' else ''}{first.reason}" if first.reason else ""
         say(f"  {first.pip_id} ({names}){reason}")
-    _say_rest(len(outputs) - len(shown))
+    say_rest(len(outputs) - len(shown))
 
 
 def _precise(measure: str, value: float | None, sign: str = "") -> str:
@@ -98,8 +113,3 @@ def _precise(measure: str, value: float | None, sign: str = "") -> str:
 
 def _value(value: object) -> str:
     return "none" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
-
-
-def _say_rest(count: int) -> None:
-    if count > 0:
-        say(f"... and {count:,} more. --all shows them.", "dim")

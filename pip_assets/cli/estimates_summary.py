@@ -2,10 +2,10 @@
 
 from pip_assets.cli.diff_summary import line_name, print_figures
 from pip_assets.cli.printing import counted, say
-from pip_assets.estimates.question import POVERTY, Estimate, Question
+from pip_assets.estimates.query import POVERTY, Estimate, Query
 
 
-def print_estimates(rows: list[Estimate], question: Question, show_all: bool) -> None:
+def print_estimates(rows: list[Estimate], query: Query, show_all: bool) -> None:
     if not rows:
         return say("No output matches. `pip-assets run` builds them, and `inventory pip` lists them.")
     measures = {"mean": "mean_ppp", "median": "median_ppp", "gini": "gini", "poor": "headcount"}
@@ -18,14 +18,14 @@ def print_estimates(rows: list[Estimate], question: Question, show_all: bool) ->
         say(", ".join(cells.pop(name)[0] for name in same), "bold")  # It leaves room on a narrow screen.
     if rows[0].by:
         cells[f"by {rows[0].by}"] = [row.group or "(missing)" for row in rows]
-    if len(question.lines) > 1:
+    if len(query.lines) > 1:
         cells["line"] = [line_name(row.poverty_line, row.line_unit) for row in rows]
     cells |= {title: [_figure(name, getattr(row, name)) for row in rows] for title, name in measures.items()}
     print_figures(list(cells), list(zip(*cells.values(), strict=True)), len(cells) - len(measures), show_all)
-    lines = " or ".join(line_name(line.amount, line.unit) for line in question.lines)
+    lines = " or ".join(line_name(line.amount, line.unit) for line in query.lines)
     others = "" if all(row.preferred for row in rows) else " * is not the survey's preferred module."
     return say(
-        f"\n{question.ppp_year} PPP dollars per person per day; poor is below {lines}.{others}\n"
+        f"\n{query.ppp_year} PPP dollars per person per day; poor is below {lines}.{others}\n"
         f"{counted(len(rows), 'row')}. --json and --csv add deciles, MLD, Theil and severity.",
         "dim",
     )

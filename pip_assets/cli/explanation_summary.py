@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from pip_assets.analysis.explain import Cell, Chain, Explanation
 from pip_assets.cli.printing import counted, print_findings, print_table, say
-from pip_assets.review.explain import Cell, Chain, Explanation
 
 _SIGNS = {"multiply": "x", "divide": "/"}
 
 
-def print_explanation(story: Explanation) -> None:
+def print_explanation(story: Explanation, with_inputs: bool) -> None:
     framework = story.framework
     say(story.pip_id, "bold")
     for at, line in enumerate(story.delivery):
@@ -29,6 +29,12 @@ def print_explanation(story: Explanation) -> None:
     areas = ", the areas together" if len(story.chains) > 1 else ""
     say(f"\nMean{areas}: ${story.mean_ppp:,.6f} per person per day ({story.ppp_version})", "bold")
     print_findings(story.findings)
+    for node in story.nodes:
+        if with_inputs or node.figures:
+            why = ", ".join(dict.fromkeys(reason.reason for reason in node.reasons))
+            say(f"\n{node.stage}: built {node.built_at.astimezone():%Y-%m-%d %H:%M} ({why})", "bold")
+            values = {**node.figures, **(node.inputs if with_inputs else {})}
+            say("\n".join(f"  {name}: {value}" for name, value in values.items()))
 
 
 def _print_chain(chain: Chain) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pip_assets.cli.options import FAILED, PARTIAL, Json, ShowAll, project, workspace
+from pip_assets.cli.options import FAILED, PARTIAL, Json, ShowAll, workspace
 from pip_assets.cli.printing import (
     counted,
     print_findings,
@@ -18,8 +18,8 @@ from pip_assets.cli.printing import (
 from pip_assets.model.errors import UsageError
 
 if TYPE_CHECKING:
-    from pip_assets.estimates.question import Estimate
-    from pip_assets.review.changes import Diff
+    from pip_assets.analysis.diff.changes import Diff
+    from pip_assets.estimates.query import Estimate
 
 app = typer.Typer()
 
@@ -73,16 +73,16 @@ def estimates(
 ) -> None:
     """Poverty and inequality in each survey's own year, by reporting level and poverty line."""
     from pip_assets.cli.estimates_summary import print_estimates
-    from pip_assets.review.current_estimates import current_estimates, question_of
+    from pip_assets.estimates.query import query_of
 
     if csv and json:
         raise UsageError("--csv and --json each take the whole output. Give one.")
     if out and out.suffix.lower() not in (".csv", ".dta", ".parquet"):
         raise UsageError(f"--out: {out.name} should end in .csv, .dta or .parquet.")
-    opened, named = project(ctx), [*(pip_ids or ()), *(surveys or ())]
-    question = question_of(opened.settings, ppp_year, line, line_lcu, floor, by)
+    opened, named = workspace(ctx), [*(pip_ids or ()), *(surveys or ())]
+    query = query_of(opened.project().settings, ppp_year, line, line_lcu, floor, by)
     with progress_bar("estimates") as progress:
-        result = current_estimates(opened, question, named or None, countries, years, preferred, progress)
+        result = opened.estimate_rows(query, named or None, countries, years, preferred, progress)
     if out:
         _write(result.rows, out)
     if json:
@@ -92,7 +92,7 @@ def estimates(
     elif out:
         say(f"Wrote {counted(len(result.rows), 'row')} to {out}.")
     else:
-        print_estimates(result.rows, question, show_all)
+        print_estimates(result.rows, query, show_all)
     print_findings(result.findings, stderr=True)
     if any(finding.severity == "error" for finding in result.findings):
         raise typer.Exit(PARTIAL if result.rows else FAILED)
@@ -103,12 +103,14 @@ def explain(
     ctx: typer.Context,
     pip_id: Annotated[str, typer.Argument(help="An output, as `inventory pip` lists it.")],
     ppp_year: PppYear = None,
+    inputs: Annotated[bool, typer.Option("--inputs", help="Also list every input of every stage.")] = False,
     json: Json = False,
 ) -> None:
     """Trace a PPP mean from its raw file: the rows dropped, each factor, and the table row it came from."""
     from pip_assets.cli.explanation_summary import print_explanation
 
-    (print_json if json else print_explanation)(workspace(ctx).explain(pip_id, ppp_year=ppp_year))
+    explanation = workspace(ctx).explain(pip_id, ppp_year=ppp_year)
+    return print_json(explanation) if json else print_explanation(explanation, inputs)
 
 
 @app.command()
@@ -191,8 +193,8 @@ def _conclude(result: "Diff", show_all: bool, json: bool) -> None:
 
 
 def _write(rows: "list[Estimate]", path: Path) -> None:
+    from pip_assets.analysis.estimates import estimates_table
     from pip_assets.formats.export import write_table
-    from pip_assets.review.current_estimates import estimates_table
 
     format = path.suffix.lower().removeprefix(".")
     write_table(estimates_table(rows).to_arrow(), path.expanduser(), format)  # type: ignore[arg-type]

@@ -1,10 +1,9 @@
 """The validation report for people: by survey, the worst first."""
 
-import sys
 from collections import defaultdict
 
-from pip_assets.cli.printing import ROWS_SHOWN, counted, print_findings, say
-from pip_assets.engine.inventories import Row
+from pip_assets.cli.printing import ROWS_SHOWN, counted, first, print_findings, say, say_rest
+from pip_assets.engine.results.inventories import Row
 from pip_assets.model.findings import Finding
 
 _WORST_FIRST = ("error", "warning", "note", "success")
@@ -19,15 +18,12 @@ def print_report(rows: list[Row], show_all: bool) -> None:
             by_survey[row["table_name"]].append(
                 Finding(row["type"], "", row["message"] or row["description"])
             )
-    shown = list(by_survey)[: None if show_all or not sys.stdout.isatty() else ROWS_SHOWN // 2]
+    shown = first(list(by_survey), show_all, ROWS_SHOWN // 2)
     for survey_id in shown:
         say(survey_id, "bold")
         print_findings(by_survey[survey_id])
         say()
-    if len(shown) < len(by_survey):
-        say(
-            f"... and {counted(len(by_survey) - len(shown), 'more survey')}. Name one, or add --all.\n", "dim"
-        )
+    say_rest(len(by_survey) - len(shown), "Name a survey, or add --all.")
     surveys = counted(len({row["table_name"] for row in rows}), "survey")
     errors, warnings, passes = (sum(r["type"] == t for r in rows) for t in ("error", "warning", "success"))
     return say(

@@ -24,7 +24,7 @@ from pip_assets.cli import (
 )
 from pip_assets.cli.options import BAD_USAGE, FAILED
 from pip_assets.cli.printing import print_json, say
-from pip_assets.engine.collector import collect_garbage_rarely
+from pip_assets.engine.execution.garbage_collection import collect_garbage_rarely
 from pip_assets.model.errors import PipAssetsError, UsageError
 
 # A traceback with its local variables could show household records.

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from pip_assets.engine.project import Project
     from pip_assets.workspace import Workspace
 
 FAILED, BAD_USAGE, PARTIAL, INTERRUPTED = 1, 2, 3, 130
@@ -19,13 +18,6 @@ def workspace(ctx: typer.Context) -> "Workspace":
     from pip_assets.workspace import Workspace
 
     return Workspace(ctx.obj)
-
-
-def project(ctx: typer.Context) -> "Project":
-    from pip_assets.config.loading import workspace_root
-    from pip_assets.engine.project import Project
-
-    return Project.open(workspace_root(ctx.obj))
 
 
 def exit_unless(passed: bool) -> None:

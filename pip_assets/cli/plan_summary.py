@@ -4,8 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from pip_assets.cli.printing import ROWS_SHOWN, counted, print_findings, print_table, say
-from pip_assets.engine.plan import Plan
+from pip_assets.cli.printing import ROWS_SHOWN, counted, print_findings, print_table, say, say_rest
+from pip_assets.engine.planning.plan import Plan
 from pip_assets.model.nodes import Reason, Value
 
 _HASH = re.compile(r"[0-9a-fA-F]{16,}")
@@ -26,7 +26,7 @@ def print_plan(plan: Plan, show_all: bool) -> None:
     _print_blocks([f"Expected to fail: {message}" for message in failures], show_all, "red")
     print_findings(plan.warnings)
     if plan.nodes or plan.retirements:
-        surveys = counted(len({node.survey_id for node in plan.nodes}), "survey")
+        surveys = counted(len({node.survey_id for node in plan.nodes} - {""}), "survey")
         say(f"`pip-assets run` would build {counted(len(plan.nodes), 'node')} of {surveys}.")
     else:
         say("Nothing to do: everything selected is current.", "green")
@@ -37,10 +37,10 @@ def _changes(plan: Plan) -> Iterator[str]:
     stages: defaultdict[str, dict[str, None]] = defaultdict(dict)
     details: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for node in plan.nodes:
-        stages[node.survey_id][node.stage] = None
-        details[node.survey_id] |= {describe(r): None for r in node.reasons if r.reason != "new_entity"}
-    for survey_id, lines in sorted(details.items(), key=lambda item: not item[1]):
-        heading = f"{survey_id}: {', '.join(stages[survey_id])}"
+        stages[name := node.survey_id or node.entity_id][node.stage] = None
+        details[name] |= {describe(r): None for r in node.reasons if r.reason != "new_entity"}
+    for name, lines in sorted(details.items(), key=lambda item: not item[1]):
+        heading = f"{name}: {', '.join(stages[name])}"
         yield "\n  ".join((heading, *lines)) if lines else f"{heading} (new)"
 
 
@@ -63,5 +63,6 @@ def _value(value: Value, digits: int) -> str:
 def _print_blocks(blocks: list[str], show_all: bool, style: str = "") -> None:
     shown = blocks if show_all else blocks[: ROWS_SHOWN // 2]
     if shown:
-        more = f"\n... and {len(blocks) - len(shown):,} more. --all shows them." if shown != blocks else ""
-        say("\n".join(shown) + more + "\n", style)
+        say("\n".join(shown), style)
+        say_rest(len(blocks) - len(shown))
+        say()

@@ -6,15 +6,19 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
 from pip_assets.model.findings import Finding
+from pip_assets.model.wording import and_more
+from pip_assets.model.wording import counted as counted
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.text import Text
+
+T = TypeVar("T")
 
 ROWS_SHOWN = 40
 _PIPED_WIDTH = 10_000  # A file or a pipe has no edge to wrap at.
@@ -51,7 +55,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, sho
     from rich.table import Table
 
     rows = list(rows)
-    shown = rows if show_all or not sys.stdout.isatty() else rows[:ROWS_SHOWN]
+    shown = first(rows, show_all)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, header in enumerate(headers):
         is_numeric = any(_is_number(row[index]) for row in shown)
@@ -59,8 +63,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, sho
     for row in shown:
         table.add_row(*(_text(text, _STYLES.get(text, "")) for text in map(_cell, row)))
     console().print(table)
-    if len(shown) < len(rows):
-        say(f"... and {len(rows) - len(shown):,} more. --all shows them.", "dim")
+    say_rest(len(rows) - len(shown))
 
 
 def print_findings(findings: Iterable[Finding], *, stderr: bool = False) -> None:
@@ -73,8 +76,14 @@ def print_findings(findings: Iterable[Finding], *, stderr: bool = False) -> None
         console(stderr=stderr).print(text + _text(place + finding.message), soft_wrap=True)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def first(items: Sequence[T], show_all: bool, most: int = ROWS_SHOWN) -> Sequence[T]:
+    """Those to show: a terminal gets the first few, unless `show_all`. Follow them with `say_rest`."""
+    return items if show_all or not sys.stdout.isatty() else items[:most]
+
+
+def say_rest(count: int, advice: str = "--all shows them.") -> None:
+    if count > 0:
+        say(f"... {and_more(count)}. {advice}", "dim")
 
 
 def _text(text: str, style: str = "") -> "Text":

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeElapsedColumn
 
 from pip_assets.cli.printing import console
-from pip_assets.engine.ledger import Observer
+from pip_assets.engine.execution.checkpoints import Observer
 from pip_assets.model.nodes import Stage
 from pip_assets.model.outcomes import NodeOutcome
 
@@ -20,7 +20,7 @@ class _Bars(Observer):
         self._tasks = {stage: self._progress.add_task(stage, total=n) for stage, n in totals.items() if n}
         self._progress.start()  # Not sooner, since a question may come first.
 
-    def ended(self, outcome: NodeOutcome) -> None:
+    def finished(self, outcome: NodeOutcome) -> None:
         if outcome.stage in self._tasks:
             self._progress.advance(self._tasks[outcome.stage])
 

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from pip_assets.cli.options import Json, ShowAll, project, workspace
-from pip_assets.cli.printing import ROWS_SHOWN, counted, print_json, print_table, progress_bar, say
+from pip_assets.cli.options import Json, ShowAll, workspace
+from pip_assets.cli.printing import ROWS_SHOWN, counted, print_json, print_table, progress_bar, say, say_rest
 from pip_assets.model.outcomes import NODE_ENDS
 
 if TYPE_CHECKING:
-    from pip_assets.engine.run_log import StageAttempt
+    from pip_assets.engine.results.run_log import StageAttempt
 
 app = typer.Typer()
 _NO_RUN = "No run has finished yet. Start one with `pip-assets run`."
@@ -33,9 +33,7 @@ def inventory(
     json: Json = False,
 ) -> None:
     """List the files acquired, the files validated, the current outputs or the retired ones."""
-    from pip_assets.workspace.records import inventory_table
-
-    table = inventory_table(project(ctx), kind, name)
+    table = workspace(ctx).inventory_rows(kind, name)
     if json:
         return print_json(table.rows)
     if not table.rows:
@@ -57,10 +55,9 @@ def findings(
 ) -> None:
     """Show what validation found and which outputs look wrong, with what to do about each."""
     from pip_assets.cli.findings_summary import print_report
-    from pip_assets.workspace.records import findings_table
 
     with progress_bar("plausibility") as progress:
-        rows = findings_table(project(ctx), survey_id, plausibility, progress).rows
+        rows = workspace(ctx).finding_rows(survey_id, plausibility, progress).rows
     if json:
         print_json(rows)
     else:
@@ -143,8 +140,7 @@ def _print_attempt(attempt: "StageAttempt") -> None:
 def _print_list(title: str, lines: list[str]) -> None:
     say(f"\n{title}", "bold")
     say("\n".join(f"  {line}" for line in lines[:ROWS_SHOWN]))
-    if len(lines) > ROWS_SHOWN:
-        say(f"  ... and {len(lines) - ROWS_SHOWN:,} more, which --json lists.", "dim")
+    say_rest(len(lines) - ROWS_SHOWN, "--json lists them.")
 
 
 def _tally(counts: dict[str, int]) -> str:

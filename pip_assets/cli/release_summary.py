@@ -1,13 +1,12 @@
 """A release check, for people."""
 
-import sys
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from pip_assets.cli.printing import counted, print_table, say
+from pip_assets.cli.printing import counted, first, print_table, say, say_rest
 
 if TYPE_CHECKING:
-    from pip_assets.review.gates import GateFinding, ReleaseCheck
+    from pip_assets.model.release_check import GateFinding, ReleaseCheck
 
 _SHOWN_OF_A_KIND = 5
 
@@ -18,7 +17,7 @@ def print_check(check: "ReleaseCheck", show_all: bool) -> None:
         findings = sorted((f for f in check.findings if _kind(f) == kind), key=lambda f: (f.gate, f.code))
         for (gate, code), group in groupby(findings, lambda f: (f.gate, f.code)):
             say(f"{kind}: {gate} ({code})", style)
-            _print_group(list(group), show_all or not sys.stdout.isatty())
+            _print_group(list(group), show_all)
     rows = [
         (g.gate, "passed" if g.passed else "failed", g.blocking, g.waived, g.warnings) for g in check.gates
     ]
@@ -42,13 +41,12 @@ def print_check(check: "ReleaseCheck", show_all: bool) -> None:
 
 
 def _print_group(findings: "list[GateFinding]", show_all: bool) -> None:
-    shown = findings if show_all else findings[:_SHOWN_OF_A_KIND]
+    shown = first(findings, show_all, _SHOWN_OF_A_KIND)
     for finding in shown:
         waiver = finding.waiver
         text = f"{finding.subject}: {waiver.reason} ({waiver.who})" if waiver else finding.message
         say(f"  {text} {finding.lapsed or ''}".rstrip())
-    if len(shown) < len(findings):
-        say(f"  ... and {len(findings) - len(shown):,} more. `release check --all` shows them.", "dim")
+    say_rest(len(findings) - len(shown), "`release check --all` shows them.")
     say()
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pip_assets.cli.options import FAILED, Json, ShowAll, exit_unless, project, workspace
+from pip_assets.cli.options import FAILED, Json, ShowAll, exit_unless, workspace
 from pip_assets.cli.printing import counted, print_findings, print_json, print_table, progress_bar, say
 from pip_assets.cli.release_summary import print_check
 from pip_assets.model.errors import UsageError
@@ -63,7 +63,9 @@ def waive(
     if not waived:
         return say(f"The gate {gate} blocks nothing, so no waiver was written.")
     print_table(("code", "subject"), [(f.code, f.subject) for f in waived], show_all=True)
-    return say(f"\nAdded {counted(len(waived), 'waiver')} to {project(ctx).settings.releases.waivers}.")
+    return say(
+        f"\nAdded {counted(len(waived), 'waiver')} to {workspace(ctx).project().settings.releases.waivers}."
+    )
 
 
 @app.command()
@@ -168,7 +170,7 @@ def export(
     json: Json = False,
 ) -> None:
     """Copy a release's public folder out. The records stay behind unless you ask for them."""
-    from pip_assets.release.shelf import looks_like_release
+    from pip_assets.release.frozen.folder import looks_like_release
 
     opened = workspace(ctx)
     if name and not out and not looks_like_release(name) and not name[0].isdigit():
@@ -181,10 +183,10 @@ def export(
 
 
 def _require_configured(ctx: typer.Context, name: str | None) -> None:
-    from pip_assets.release.shelf import is_short_for
-    from pip_assets.review.gates.standing import release_name
+    from pip_assets.release.frozen.folder import is_short_for
+    from pip_assets.release.gates.candidate import release_name
 
-    if name and not is_short_for(name.strip().upper(), configured := release_name(project(ctx))):
+    if name and not is_short_for(name.strip().upper(), configured := release_name(workspace(ctx).project())):
         raise UsageError(
             f"The store is being prepared for {configured}, not {name}. Set `release` in pip-assets.yml and "
             "run again, or check a frozen release with `pip-assets release test`."

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pip_assets.cli.options import Json, project
+from pip_assets.cli.options import Json, workspace
 from pip_assets.cli.printing import counted, print_json, say
 
 if TYPE_CHECKING:
-    from pip_assets.review.gates import ReleaseCheck
+    from pip_assets.model.release_check import ReleaseCheck
 
 app = typer.Typer()
 Out = Annotated[
@@ -21,9 +21,7 @@ Out = Annotated[
 @app.command()
 def report(ctx: typer.Context, out: Out = None, json: Json = False) -> None:
     """Write one offline HTML page: whether the release can go, its coverage, trends and changes."""
-    from pip_assets.release.reporting import write_report
-
-    path, check = write_report(project(ctx), out)
+    path, check = workspace(ctx).check_and_report(out)
     if json:
         return print_json({"path": path, "release": check.release, "passed": check.passed})
     return say_where(path, check)

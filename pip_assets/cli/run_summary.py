@@ -7,13 +7,12 @@ from contextlib import AbstractContextManager, nullcontext
 import typer
 
 from pip_assets.cli.options import FAILED, INTERRUPTED, PARTIAL
-from pip_assets.cli.printing import counted, print_findings, print_json, print_table, say
-from pip_assets.engine.ledger import Observer
-from pip_assets.engine.project import Project
-from pip_assets.engine.remarks import RETIRED
-from pip_assets.engine.request import Request
+from pip_assets.cli.printing import print_findings, print_json, print_table, say, say_rest
+from pip_assets.engine.execution.checkpoints import Observer
+from pip_assets.engine.planning.request import Request
+from pip_assets.engine.results.warnings import RETIRED
 from pip_assets.model.outcomes import NODE_ENDS, RunResult
-from pip_assets.workspace.running import take_in
+from pip_assets.workspace import Workspace
 
 _SHOWN = 10
 _CLOSING = {
@@ -25,7 +24,7 @@ _CLOSING = {
 
 
 def run_with_progress(
-    project: Project, request: Request, json: bool, create_inventory: bool = True
+    workspace: Workspace, request: Request, json: bool, create_inventory: bool = True
 ) -> RunResult:
     watching: AbstractContextManager[Observer | None] = nullcontext()
     if sys.stderr.isatty() and not json:
@@ -34,7 +33,7 @@ def run_with_progress(
         watching = progress_bars()
     try:
         with watching as observer:
-            return take_in(project, request, create_inventory, observer)
+            return workspace.execute(request, observer, create_inventory=create_inventory)
     except KeyboardInterrupt:
         say("Interrupted. Finished work is kept, and the next run goes on from it.", "yellow", stderr=True)
         raise typer.Exit(INTERRUPTED) from None
@@ -53,7 +52,7 @@ def exit_for(result: RunResult) -> None:
 
 
 def as_document(result: RunResult) -> dict[str, object]:
-    """Without the nodes, of which there are five for each survey."""
+    """Without the nodes, of which there are several for each survey."""
     return {name: getattr(result, name) for name in result.__struct_fields__ if name != "nodes"}
 
 
@@ -67,8 +66,7 @@ def print_summary(result: RunResult) -> None:
     say()
     _print_skips(result)
     print_findings(sorted(result.warnings, key=lambda warning: warning.code != RETIRED)[:_SHOWN])
-    if len(result.warnings) > _SHOWN:
-        say(f"... and {counted(len(result.warnings) - _SHOWN, 'more warning')}, which --json lists.", "dim")
+    say_rest(len(result.warnings) - _SHOWN, "--json lists them.")
     if result.log.message:
         say(f"The run's log was not written. {result.log.message}", "yellow")
     if below := [control.control_id for control in result.controls if control.passed is False]:
@@ -79,7 +77,11 @@ def print_summary(result: RunResult) -> None:
 
 
 def _print_skips(result: RunResult) -> None:
-    skipped = {node.survey_id: node.code for node in reversed(result.nodes) if node.end == "skipped"}
+    skipped = {
+        node.survey_id or node.entity_id: node.code
+        for node in reversed(result.nodes)
+        if node.end == "skipped"
+    }
     if reasons := Counter(skipped.values()).most_common():
         say(f"Skipped: {', '.join(f'{count:,} {code}'.replace('_', ' ') for code, count in reasons)}.")
 
@@ -89,5 +91,4 @@ def _print_failures(result: RunResult) -> None:
     for failure in failures[:_SHOWN]:
         is_named = not failure.survey_id or failure.survey_id in failure.condition_msg
         say(failure.condition_msg if is_named else f"{failure.survey_id}: {failure.condition_msg}", "red")
-    if len(failures) > _SHOWN:
-        say(f"... and {counted(len(failures) - _SHOWN, 'more failure')}. See `pip-assets log`.", "red")
+    say_rest(len(failures) - _SHOWN, "See `pip-assets log`.")

@@ -1,10 +1,10 @@
 """The commands that plan and run the stages."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from pip_assets.cli.options import Json, ShowAll, project, workspace
+from pip_assets.cli.options import Json, ShowAll, workspace
 from pip_assets.cli.printing import print_json
 
 app = typer.Typer()
@@ -14,7 +14,7 @@ Listed = list[str] | None  # Given with commas, or by repeating the option.
 Only = Annotated[
     Listed,
     typer.Option(
-        metavar="STAGE,...", help="Of acquire, validate, clean, metadata, deflate.", rich_help_panel=_SELECT
+        metavar="STAGE,...", help="Only these stages, such as clean,deflate.", rich_help_panel=_SELECT
     ),
 ]
 Surveys = Annotated[
@@ -74,22 +74,8 @@ def run(
     workers: Workers = None,
     json: Json = False,
 ) -> None:
-    """Acquire, validate, clean and deflate whatever is not current."""
-    from pip_assets.cli.run_summary import conclude, run_with_progress
-    from pip_assets.engine.request import Request
-    from pip_assets.workspace.running import selection
-
-    request = Request(
-        **selection(only, surveys, countries, force_surveys, bootstrap_entities),
-        force=force,
-        bootstrap=bootstrap,
-        check_missing=check_missing,
-        rehash=rehash,
-        checkpoint_size=checkpoint_size,
-        checkpoint_seconds=checkpoint_seconds,
-        workers=workers,
-    )
-    conclude(run_with_progress(project(ctx), request, json), json)
+    """Build whatever is not current, from acquiring files to the estimates."""
+    _execute(ctx)
 
 
 @app.command()
@@ -110,17 +96,7 @@ def plan(
     """Show what `run` would do and why. It writes nothing."""
     from pip_assets.cli.plan_summary import print_plan
 
-    planned = workspace(ctx).plan(
-        only=only,
-        surveys=surveys,
-        countries=countries,
-        force=force,
-        force_surveys=force_surveys,
-        bootstrap=bootstrap,
-        bootstrap_entities=bootstrap_entities,
-        check_missing=check_missing,
-        rehash=rehash,
-    )
+    planned = workspace(ctx).plan(**_options(ctx))
     if json:
         print_json(planned)
     else:
@@ -141,13 +117,7 @@ def acquire(
     json: Json = False,
 ) -> None:
     """Fetch new and changed survey files."""
-    from pip_assets.cli.run_summary import conclude, run_with_progress
-    from pip_assets.engine.request import Request
-    from pip_assets.workspace.running import selection
-
-    chosen = selection("acquire", surveys, countries, None, None)
-    request = Request(**chosen, check_missing=check_missing, rehash=rehash, inventory=inventory)
-    conclude(run_with_progress(project(ctx), request, json, create_inventory), json)
+    _execute(ctx, only="acquire")
 
 
 @app.command()
@@ -160,10 +130,18 @@ def validate(
     json: Json = False,
 ) -> None:
     """Classify the acquired files as valid or invalid."""
-    from pip_assets.cli.run_summary import conclude, run_with_progress
-    from pip_assets.engine.request import Request
-    from pip_assets.workspace.running import selection
+    _execute(ctx, only="validate")
 
-    chosen = selection("validate", surveys, countries, None, None)
-    request = Request(**chosen, inventory=inventory, workers=workers)
-    conclude(run_with_progress(project(ctx), request, json), json)
+
+def _options(ctx: typer.Context) -> dict[str, Any]:
+    """The command's options that choose the work. One that was not given selects everything."""
+    others = ("json", "show_all", "create_inventory")
+    return {name: None if value == () else value for name, value in ctx.params.items() if name not in others}
+
+
+def _execute(ctx: typer.Context, **fixed: str) -> None:
+    from pip_assets.cli.run_summary import conclude, run_with_progress
+    from pip_assets.engine.planning.request import Request
+
+    request, json = Request.of(**_options(ctx), **fixed), ctx.params["json"]
+    conclude(run_with_progress(workspace(ctx), request, json, ctx.params.get("create_inventory", True)), json)

@@ -23,22 +23,17 @@ def demo(ctx: typer.Context, directory: Directory = None, json: Json = False) ->
     """Make a small synthetic workspace, by default in pip-assets-demo, run it, and write its report."""
     from pip_assets.cli.report import say_where
     from pip_assets.cli.run_summary import as_document, exit_for, print_summary, run_with_progress
-    from pip_assets.defs.projection.home import record_estimates
     from pip_assets.demo.generate import write_demo
-    from pip_assets.engine.project import Project
-    from pip_assets.engine.request import Request
-    from pip_assets.release.reporting import write_report
-    from pip_assets.workspace.recording import is_recorded
+    from pip_assets.engine.planning.request import Request
+    from pip_assets.workspace import Workspace
 
     root = write_demo(directory or ctx.obj or DEMO_FOLDER)
     if not json:
         say(f"The demo is in {root}. Its countries and surveys are synthetic.\n")
-    result = run_with_progress(Project.open(root), Request(), json)
+    result = run_with_progress(Workspace(root), Request(), json)
     if not json:
         print_summary(result)
-    path, check = (None, None) if result.outcome == "failed" else write_report(Project.open(root))
-    if path and is_recorded(result):
-        record_estimates(Project.open(root))
+    path, check = (None, None) if result.outcome == "failed" else Workspace(root).check_and_report()
     if json:
         print_json({**as_document(result), "workspace": root, "report": path})
     elif path and check:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from pip_assets.cli.options import Json, project
+from pip_assets.cli.options import Json, workspace
 from pip_assets.cli.printing import counted, print_json, say
 
 app = typer.Typer()
@@ -17,7 +17,7 @@ def ui(
     verbose: Annotated[bool, typer.Option("--verbose", help="Also print Dagster's routine log.")] = False,
 ) -> None:
     """Serve Dagster's web UI and daemon on this workspace, for this machine only."""
-    opened = project(ctx)
+    opened = workspace(ctx).project()
     from pip_assets.defs import serving
 
     serving.require_free(port)
@@ -35,7 +35,7 @@ def rebuild_dagster(
     json: Json = False,
 ) -> None:
     """Restore Dagster's state from the store's manifest. Nothing is recomputed."""
-    opened = project(ctx)
+    opened = workspace(ctx).project()
     from pip_assets.defs import serving
 
     set_aside = serving.set_history_aside(opened) if reset else None

@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 import msgspec
 from msgspec import Struct
 
-from pip_assets.engine.fingerprints import digest
-from pip_assets.engine.plan import Plan, PlannedNode
+from pip_assets.engine.planning.plan import Plan, PlannedNode
 from pip_assets.model.errors import NewerFormatError
-from pip_assets.model.nodes import OUTPUT_STAGES, STAGES, node_key
+from pip_assets.model.nodes import OUTPUT_STAGES, STAGES, digest, node_key
 from pip_assets.store.state import State
 
 FORMAT_VERSION = 1

@@ -1,8 +1,8 @@
 """The names and edges of the asset graph. Recording shares them, so Dagster is not imported here."""
 
 from pip_assets.engine import fingerprints
-from pip_assets.engine.code_versions import CodeVersions
-from pip_assets.engine.invariants import TableName
+from pip_assets.engine.planning.code_versions import CodeVersions
+from pip_assets.engine.results.invariants import TableName
 from pip_assets.formats.versions import READER_VERSION, WRITER_VERSION
 from pip_assets.model.nodes import Fingerprint, Stage
 

@@ -18,8 +18,8 @@ from pip_assets.defs.internals.instance import InstanceDatabase
 from pip_assets.defs.projection.recorder import Recorder
 from pip_assets.defs.projection.tables import control_verdicts, invariant_verdict, table_metadata
 from pip_assets.defs.resources import STORE_POOL, WorkspaceResource, as_failure
-from pip_assets.engine.invariants import INVARIANTS, SCHEMAS, Published, TableName, table_copies
-from pip_assets.engine.publishing import publish
+from pip_assets.engine.results.invariants import INVARIANTS, SCHEMAS, Published, TableName, table_copies
+from pip_assets.engine.results.inventory_files import publish
 from pip_assets.model.errors import StoreError
 from pip_assets.quality.controls import KINDS
 from pip_assets.store.writer import writing

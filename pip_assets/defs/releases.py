@@ -9,16 +9,16 @@ from pip_assets.defs import graph
 from pip_assets.defs.internals.events import Verdict
 from pip_assets.defs.inventories import check_result
 from pip_assets.defs.resources import WorkspaceResource, as_failure
-from pip_assets.engine.fingerprints import digest
 from pip_assets.model.errors import UsageError
-from pip_assets.release.contract import CLAUSES, run_contract
+from pip_assets.model.nodes import digest
+from pip_assets.model.release_check import GATES, GateSummary, ReleaseCheck
 from pip_assets.release.freeze import freeze
-from pip_assets.release.manifest import MANIFEST, PUBLIC, sha256_of
+from pip_assets.release.frozen.contract import CLAUSES, run_contract
+from pip_assets.release.frozen.folder import ReleaseFolder
+from pip_assets.release.frozen.manifest import MANIFEST, PUBLIC, sha256_of
+from pip_assets.release.gates.candidate import release_name
 from pip_assets.release.publishing import promote
 from pip_assets.release.reporting import write_report
-from pip_assets.release.shelf import Shelf
-from pip_assets.review.gates import GATES, GateSummary, ReleaseCheck
-from pip_assets.review.gates.standing import release_name
 
 GROUP = "release"
 CANDIDATE, FROZEN, PROMOTED = "release_candidate", "frozen_release", "promoted_release"
@@ -98,7 +98,7 @@ def frozen_release(
 def release_contract(workspace: WorkspaceResource) -> Iterator[dg.AssetCheckResult]:
     with as_failure():
         project = workspace.open()
-        contract = run_contract(Shelf(project).folder(release_name(project)))
+        contract = run_contract(ReleaseFolder(project).folder(release_name(project)))
     found = {finding.code: finding for finding in contract.findings}
     for clause, claim in CLAUSES.items():
         finding = found.get(clause, contract.findings[0])  # Without a manifest, no other clause is tried.
@@ -113,8 +113,8 @@ def promoted_release(
     with as_failure():
         _refuse_in_backfill(context)
         project = workspace.open()
-        shelf = Shelf(project)
-        promotion = promote(shelf, shelf.folder(config.name or release_name(project)))
+        releases = ReleaseFolder(project)
+        promotion = promote(releases, releases.folder(config.name or release_name(project)))
     return dg.MaterializeResult(
         data_version=dg.DataVersion(promotion.name),
         metadata={"release": promotion.name, "replaced": promotion.replaced or "none"},

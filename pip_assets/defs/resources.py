@@ -10,6 +10,7 @@ from pydantic import Field
 from pip_assets.config.loading import workspace_root
 from pip_assets.engine.project import Project
 from pip_assets.model.errors import LeaseHeldError, PipAssetsError
+from pip_assets.steps import open_project
 from pip_assets.store import lease
 
 # Steps that write to the store name this pool, so that their runs wait in Dagster's queue.
@@ -27,7 +28,7 @@ class WorkspaceResource(dg.ConfigurableResource):  # type: ignore[type-arg]
 
     def open(self) -> Project:
         """Settings and tables as they are now."""
-        return Project.open(workspace_root(self.path))
+        return open_project(workspace_root(self.path))
 
     def open_when_idle(self, tell: Callable[[str], None]) -> Project:
         """Waits for any writer first, since tables that were read before a long wait would be out of date."""

@@ -15,11 +15,11 @@ from pip_assets.defs.projection.estimates import already_shown, show_estimates
 from pip_assets.defs.projection.live_run import LiveRun
 from pip_assets.defs.projection.recorder import Recorder
 from pip_assets.defs.resources import WorkspaceResource, as_failure
-from pip_assets.engine.ledger import Observer
-from pip_assets.engine.preflight import discover
+from pip_assets.engine.execution.checkpoints import Observer
+from pip_assets.engine.execution.run import run
+from pip_assets.engine.planning.preflight import discover
+from pip_assets.engine.planning.request import Request
 from pip_assets.engine.project import Project
-from pip_assets.engine.request import Request
-from pip_assets.engine.run import run
 from pip_assets.model.errors import PipAssetsError
 from pip_assets.model.outcomes import Problem, RunResult
 from pip_assets.store.state import State

@@ -14,12 +14,12 @@ from pip_assets.defs.projection.recorder import Recorder
 from pip_assets.defs.resources import STORE_POOL, WorkspaceResource, as_failure
 from pip_assets.defs.running import build, live_run
 from pip_assets.defs.surveys import BuildConfig
-from pip_assets.engine.plan import plan_with
-from pip_assets.engine.planner import Planner
-from pip_assets.engine.preflight import discover, provenance_message
+from pip_assets.engine.planning.plan import plan_with
+from pip_assets.engine.planning.planner import Planner
+from pip_assets.engine.planning.preflight import discover, provenance_message
+from pip_assets.engine.planning.request import Request
+from pip_assets.engine.planning.selection import resolve
 from pip_assets.engine.project import Project
-from pip_assets.engine.request import Request
-from pip_assets.engine.selection import resolve
 from pip_assets.model.errors import BootstrapNeededError, PipAssetsError
 from pip_assets.model.ids import parse_survey_id
 from pip_assets.model.nodes import STAGES

@@ -4,10 +4,10 @@ import warnings
 
 import dagster as dg
 
+from pip_assets.analysis.snapshots import estimates_code
 from pip_assets.defs import graph
 from pip_assets.defs.projection import estimates
-from pip_assets.engine.code_versions import code_versions
-from pip_assets.engine.sides import estimates_code
+from pip_assets.engine.planning.code_versions import code_versions
 
 GROUP = "surveys"
 SURVEYS = dg.DynamicPartitionsDefinition(name=graph.PARTITIONS)

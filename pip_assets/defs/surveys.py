@@ -11,8 +11,8 @@ from pip_assets.defs.projection.recorder import Recorder
 from pip_assets.defs.resources import STORE_POOL, WorkspaceResource, as_failure
 from pip_assets.defs.running import build, live_run
 from pip_assets.defs.survey_specs import GROUP, asset_specs, check_specs
-from pip_assets.engine.preflight import discover
-from pip_assets.engine.request import MAX_WORKERS, Request
+from pip_assets.engine.planning.preflight import discover
+from pip_assets.engine.planning.request import MAX_WORKERS, Request
 from pip_assets.model.errors import UsageError
 from pip_assets.model.ids import ID_EXAMPLE, is_survey_id
 

@@ -1,1 +1,1 @@
-"""Fingerprints, planning, and executing a plan on a worker pool."""
+"""Plans and runs any list of steps, and reports what they built."""

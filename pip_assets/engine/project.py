@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pip_assets.auxiliary.tables import AuxiliaryTables
-from pip_assets.config.loading import DATASETS_FOLDER, FILE_NAME, load_settings
+from pip_assets.config.loading import DATASETS_FOLDER, FILE_NAME
 from pip_assets.config.settings import Settings
-from pip_assets.engine.code_versions import CodeVersions, code_versions
+from pip_assets.engine.planning.code_versions import CodeVersions, code_versions
+from pip_assets.engine.step import Step
 from pip_assets.model.catalog import CatalogEntry, Source
 from pip_assets.model.errors import ConfigError
 from pip_assets.model.findings import Finding
@@ -25,16 +26,27 @@ TOKEN_VARIABLE = "DATALIBWEB_TOKEN"
 class Project:
     """Reads each input once, so make a new one for each operation."""
 
-    def __init__(self, root: Path, settings: Settings, warnings: list[Finding] | None = None) -> None:
+    def __init__(
+        self, root: Path, steps: tuple[Step, ...], settings: Settings, warnings: list[Finding]
+    ) -> None:
         self.root = root
         self.settings = settings
-        self.warnings = warnings or []
+        self.warnings = warnings
+        self.all_steps = steps
         self.notices: list[Finding] = []  # What ingesting datasets had to say, so far.
         self.store = Store(self.path(settings.store))
 
-    @classmethod
-    def open(cls, root: Path) -> "Project":
-        return cls(root, *load_settings(root))
+    def with_settings(self, **changes: object) -> "Project":
+        """The same workspace opened again, with some settings replaced."""
+        return Project(self.root, self.all_steps, self.settings.model_copy(update=changes), self.warnings)
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        """Those that this workspace has."""
+        return tuple(step for step in self.all_steps if not step.why_disabled(self))
+
+    def step(self, name: str) -> Step:
+        return next(step for step in self.all_steps if step.name == name)
 
     def path(self, setting: str) -> Path:
         return Path(os.path.normpath(self.root / Path(setting).expanduser()))
@@ -105,7 +117,7 @@ class Project:
 
     @cached_property
     def code(self) -> CodeVersions:
-        return code_versions()
+        return code_versions(self.all_steps)
 
     @property
     def dagster_home(self) -> Path:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from pip_assets.estimates.question import DECILES, POVERTY
+from pip_assets.estimates.query import DECILES, POVERTY
 
 Floats = NDArray[np.float64]
 Statistics = dict[str, float]  # By column of `Estimate`. NaN is undefined.

@@ -8,7 +8,7 @@ import numpy as np
 
 from pip_assets.estimates.distribution import Distribution, Statistics, averaged
 from pip_assets.estimates.grouped import Groups, pooled
-from pip_assets.estimates.question import Estimate, Line, Question
+from pip_assets.estimates.query import Estimate, Line, Query
 from pip_assets.estimates.sample import Sample
 
 DAYS_PER_YEAR = 365
@@ -25,28 +25,28 @@ class _Measured(NamedTuple):
 
 
 def estimate(
-    sample: Sample, question: Question, populations: Mapping[str, float], by_area: bool = False
+    sample: Sample, query: Query, populations: Mapping[str, float], by_area: bool = False
 ) -> list[Estimate]:
     """Rows without the output's names. `by_area` says that each area's weights add up to its population."""
-    if question.floor and sample.lorenz_p is None:
-        sample = _floored(sample, question.floor)
+    if query.floor and sample.lorenz_p is None:
+        sample = _floored(sample, query.floor)
     draws = sum(1 for _ in sample.draws.split()) if sample.draws else 1
     rows = []
     for level, records in _levels(sample, by_area):
         weight = records.weight.sum()
         for group, part in records.split(records.groups):
             observations = math.ceil(len(part.weight) / draws)
-            if observations < question.min_group_rows:
-                note = f"The group has fewer than {question.min_group_rows} records, so it stays blank."
-                measured = _Measured({}, [{} for _ in question.lines], note)
+            if observations < query.min_group_rows:
+                note = f"The group has fewer than {query.min_group_rows} records, so it stays blank."
+                measured = _Measured({}, [{} for _ in query.lines], note)
             else:
-                measured = _measure(part, question.lines)
+                measured = _measure(part, query.lines)
                 share = part.weight.sum() / weight
                 measured.whole["population"] = populations.get(level, math.nan) * share
             rows += [
                 Estimate(
                     reporting_level=level,
-                    by=question.by,
+                    by=query.by,
                     group=group,
                     observations=observations,
                     poverty_line=line.amount,
@@ -54,7 +54,7 @@ def estimate(
                     note=measured.note,
                     **_known(measured.whole | poverty),
                 )
-                for line, poverty in zip(question.lines, measured.poverty, strict=True)
+                for line, poverty in zip(query.lines, measured.poverty, strict=True)
             ]
     return rows
 

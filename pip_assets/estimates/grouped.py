@@ -7,7 +7,7 @@ import numpy as np
 
 from pip_assets.estimates.distribution import TENTHS, Distribution, Floats, Statistics, decile_shares
 from pip_assets.estimates.lorenz import Curve, fit_curves
-from pip_assets.estimates.question import POVERTY
+from pip_assets.estimates.query import POVERTY
 
 POOLED_QUANTILES = 100_000
 _BISECTIONS = 52

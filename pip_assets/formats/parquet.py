@@ -73,6 +73,10 @@ def from_parquet(data: bytes | memoryview | pa.Buffer, columns: Sequence[str] | 
     return table.replace_schema_metadata(metadata or None) if table.num_columns else table
 
 
+def parquet_columns(data: bytes | memoryview) -> list[str]:
+    return list(pq.read_schema(pa.BufferReader(data)).names)
+
+
 def _read_columns(file: pq.ParquetFile, names: list[str]) -> pa.Table:
     """A few at a time, because Arrow keeps every column's working memory until a read ends."""
     if not names:

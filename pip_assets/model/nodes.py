@@ -1,21 +1,17 @@
-"""The stages, and why a node of one has to run."""
+"""A node is one step's work on one survey, output or country. These are the values that describe it."""
 
-from typing import Literal, get_args
+import hashlib
 
+import msgspec
 from msgspec import Struct
 
-Stage = Literal["acquire", "validate", "clean", "metadata", "deflate"]
-STAGES: tuple[Stage, ...] = get_args(Stage)
-# Their entities are pip_ids; those of the stages before them are survey_ids.
-OUTPUT_STAGES: tuple[Stage, ...] = ("metadata", "deflate")
-DURABLE_STAGES: tuple[Stage, ...] = ("clean", *OUTPUT_STAGES)
-
+Stage = str  # The name of a step.
 Value = str | bool | int | float | None
-Fingerprint = dict[str, Value]
+Fingerprint = dict[str, Value]  # The inputs of a node, by name.
 
 
 class Reason(Struct, frozen=True, gc=False):
-    """One input that differs from what the node last consumed."""
+    """One input that differs from what the node last used."""
 
     reason: str
     input: str
@@ -25,3 +21,8 @@ class Reason(Struct, frozen=True, gc=False):
 
 def node_key(stage: Stage, entity_id: str) -> str:
     return f"{stage}:{entity_id}"
+
+
+def digest(value: object) -> str:
+    """A short hash of any value that can be written as JSON."""
+    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:16]

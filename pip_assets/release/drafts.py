@@ -11,8 +11,8 @@ from pathlib import Path
 
 import psutil
 
-from pip_assets.release.manifest import File, ReleaseError
-from pip_assets.store.records import new_id
+from pip_assets.release.frozen.manifest import File, ReleaseError
+from pip_assets.store.receipts import new_id
 from pip_assets.store.storage import Bytes, Storage
 
 _PREFIX = ".draft-"

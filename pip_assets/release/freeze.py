@@ -7,15 +7,19 @@ import msgspec
 import pyarrow as pa
 from msgspec import Struct
 
-from pip_assets.engine.estimating import Progress
-from pip_assets.engine.inventories import Table
+from pip_assets.analysis.parallel import Progress
 from pip_assets.engine.project import Project
+from pip_assets.engine.results.inventories import Table
 from pip_assets.formats.export import write_table
 from pip_assets.formats.parquet import to_parquet
-from pip_assets.release import guide
-from pip_assets.release.contract import require_contract
+from pip_assets.model.release_check import ReleaseCheck
+from pip_assets.release.contents import guide
+from pip_assets.release.contents.microdata import Written, write_records
+from pip_assets.release.contents.tables import public_tables
 from pip_assets.release.drafts import DraftFolder, drafting
-from pip_assets.release.manifest import (
+from pip_assets.release.frozen.contract import require_contract
+from pip_assets.release.frozen.folder import ReleaseFolder, user_name
+from pip_assets.release.frozen.manifest import (
     BASES,
     FORMAT_VERSION,
     MANIFEST,
@@ -29,16 +33,12 @@ from pip_assets.release.manifest import (
     seal_of,
     sha256_of,
 )
-from pip_assets.release.records import Written, write_records
+from pip_assets.release.frozen.snapshot import Provenances
+from pip_assets.release.gates.candidate import release_name
 from pip_assets.release.review import Review, review_release
-from pip_assets.release.shelf import Shelf, user_name
-from pip_assets.release.side import Bases
-from pip_assets.release.tables import public_tables
 from pip_assets.report import render_report
-from pip_assets.review.gates import ReleaseCheck
-from pip_assets.review.gates.standing import release_name
-from pip_assets.review.paths import Relative, without_folders
-from pip_assets.store.records import now
+from pip_assets.report.paths import Relative, without_folders
+from pip_assets.store.receipts import now
 
 
 class BlockedError(ReleaseError):
@@ -68,29 +68,29 @@ class Frozen(Struct, frozen=True):
 
 def freeze(project: Project, *, stata: bool | None = None, progress: Progress | None = None) -> Frozen:
     """Raises `ReleaseError`, and `BlockedError` in particular. The draft must pass the contract too."""
-    shelf, name = Shelf(project), release_name(project)
-    for present in shelf.present():  # A freeze may have been killed between its rename and this record.
-        shelf.register(present)
-    _require_free(shelf, name)
+    releases, name = ReleaseFolder(project), release_name(project)
+    for present in releases.present():  # A freeze may have been killed between its rename and this record.
+        releases.register(present)
+    _require_free(releases, name)
     review = review_release(project)
     if not review.check.passed:
         raise BlockedError(review.check)
-    with drafting(shelf.root / name) as draft:
+    with drafting(releases.root / name) as draft:
         with_stata = project.settings.releases.stata if stata is None else stata
-        written = write_records(draft, review.standing, with_stata, progress)
+        written = write_records(draft, review.candidate, with_stata, progress)
         manifest = _manifest(review, written, _write_public(draft, review, written), draft)
         encoded = msgspec.json.format(msgspec.json.encode(manifest), indent=1) + b"\n"
         draft.write(MANIFEST, encoded)
         draft.write(SEAL, seal_of(encoded))
         require_contract(draft.root, f"Release {name} was not frozen")
-        _require_free(shelf, name)
-    shelf.register(name)
+        _require_free(releases, name)
+    releases.register(name)
     size = sum(file.size for file in draft.files.values())
-    return Frozen(name=name, path=shelf.root / name, bytes=size, **manifest.counts)
+    return Frozen(name=name, path=releases.root / name, bytes=size, **manifest.counts)
 
 
-def _require_free(shelf: Shelf, name: str) -> None:
-    if name in shelf.taken():
+def _require_free(releases: ReleaseFolder, name: str) -> None:
+    if name in releases.taken():
         raise ReleaseError(
             f"The name {name} has been used, and a name is never used again. "
             "Set another `release` date in pip-assets.yml.",
@@ -99,7 +99,7 @@ def _require_free(shelf: Shelf, name: str) -> None:
 
 
 def _write_public(draft: DraftFolder, review: Review, written: Written) -> dict[str, TableLayout]:
-    project, side, layouts = review.standing.project, review.side, {}
+    project, snapshot, layouts = review.candidate.project, review.snapshot, {}
     relative = without_folders(project)
     for each in public_tables(review, written):
         table, path = _publishable(each.table, relative), f"{PUBLIC}/{each.name}.parquet"
@@ -114,15 +114,20 @@ def _write_public(draft: DraftFolder, review: Review, written: Written) -> dict[
         if each.name == "estimates":  # Also for those who have only a spreadsheet.
             write_table(table, copy := draft.root / PUBLIC / "estimates.csv", "csv")
             draft.files[f"{PUBLIC}/{copy.name}"] = File(sha256_of(copy), copy.stat().st_size, table.num_rows)
-    absent = {pip_id: relative(why) for pip_id, why in side.absent.items()}
-    draft.write(BASES, msgspec.json.encode(Bases(dict(side.bases), absent), order="deterministic"))
+    absent = {pip_id: relative(why) for pip_id, why in snapshot.absent.items()}
+    draft.write(
+        BASES,
+        msgspec.json.encode(
+            Provenances(outputs=dict(snapshot.outputs), absent=absent), order="deterministic"
+        ),
+    )
     tables = {"microdata": written.layout, **layouts}
     for name, text in {
         "README.md": guide.readme(
             review.check.release, project.settings.ppp_year, tables, review.check.links
         ),
         "relationships.svg": guide.diagram(tables),
-        "report.html": relative(render_report(project, review.check, side, review.previous)),
+        "report.html": relative(render_report(project, review.check, snapshot, review.previous)),
     }.items():
         draft.write(f"{PUBLIC}/{name}", text.encode())
     return layouts
@@ -144,14 +149,16 @@ def _publishable(table: Table, relative: Relative) -> pa.Table:
 def _manifest(
     review: Review, written: Written, tables: dict[str, TableLayout], draft: DraftFolder
 ) -> Manifest:
-    check, settings = review.check, review.standing.project.settings
+    check, settings = review.check, review.candidate.project.settings
     code = {
         "pip-assets": version("pip-assets"),
         "pyarrow": pa.__version__,
-        "estimates": review.side.estimates_code,
+        "estimates": " ".join(
+            sorted(set(map(review.snapshot.estimates_code, review.snapshot.outputs.values())))
+        ),
     }
-    for rule in sorted({rule for basis in review.side.bases.values() for rule in basis.code}):
-        versions = {basis.code[rule] for basis in review.side.bases.values() if rule in basis.code}
+    for rule in sorted({rule for output in review.snapshot.outputs.values() for rule in output.code}):
+        versions = {output.code[rule] for output in review.snapshot.outputs.values() if rule in output.code}
         code[rule] = " ".join(sorted(versions))
     return Manifest(
         format_version=FORMAT_VERSION,
@@ -164,7 +171,7 @@ def _manifest(
         manifest_version=check.manifest_version,
         previous=check.previous,
         code=code,
-        question=review.standing.question,
+        query=review.candidate.query,
         counts={
             "outputs": len(check.included),
             "records": sum(filled["pip_id"] for filled in written.filled.values()),

@@ -4,11 +4,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from pip_assets.engine.estimating import Progress
+from pip_assets.analysis.parallel import Progress
 from pip_assets.model.errors import UsageError
-from pip_assets.release.contract import require_contract
 from pip_assets.release.drafts import drafting
-from pip_assets.release.manifest import (
+from pip_assets.release.frozen.contract import require_contract
+from pip_assets.release.frozen.folder import Promotion, ReleaseFolder
+from pip_assets.release.frozen.manifest import (
     MANIFEST,
     PUBLIC,
     SEAL,
@@ -17,7 +18,6 @@ from pip_assets.release.manifest import (
     read_manifest,
     sha256_of,
 )
-from pip_assets.release.shelf import Promotion, Shelf
 
 
 class Exported(Struct, frozen=True):
@@ -28,18 +28,18 @@ class Exported(Struct, frozen=True):
     bytes: int
 
 
-def promote(shelf: Shelf, folder: Path, progress: Progress | None = None) -> Promotion:
+def promote(releases: ReleaseFolder, folder: Path, progress: Progress | None = None) -> Promotion:
     """Promoting an earlier release rolls back. Raises `ReleaseError`, and then latest.txt is as it was."""
     refusal = f"Release {folder.name} was not promoted"
     require_contract(folder, refusal, progress)
     if (frozen_as := read_manifest(folder).name) != folder.name:
         raise ReleaseError(f"{refusal}: its folder holds {frozen_as}. Give it that name again.", "renamed")
-    if shelf.registered_checksum(folder.name) not in (None, sha256_of(folder / MANIFEST)):
+    if releases.registered_checksum(folder.name) not in (None, sha256_of(folder / MANIFEST)):
         raise ReleaseError(
             f"{refusal}: it is not the release that was frozen under this name. Restore it from a backup.",
             "replaced",
         )
-    return shelf.point_to(folder.name)
+    return releases.point_to(folder.name)
 
 
 def export(folder: Path, destination: Path, *, microdata: bool = False) -> Exported:

@@ -4,16 +4,16 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.engine.project import Project
-from pip_assets.engine.sides import Side
 from pip_assets.formats.whole_files import write_whole
 from pip_assets.model.errors import UsageError
-from pip_assets.release.manifest import ReleaseError
+from pip_assets.model.release_check import ReleaseCheck
+from pip_assets.release.frozen.folder import ReleaseFolder
+from pip_assets.release.frozen.manifest import ReleaseError
+from pip_assets.release.frozen.snapshot import ReleaseSnapshot
 from pip_assets.release.review import review_release
-from pip_assets.release.shelf import Shelf
-from pip_assets.release.side import ReleaseSide
 from pip_assets.report import render_report
-from pip_assets.review.gates import ReleaseCheck
 
 FILE_NAME = "report.html"
 
@@ -22,25 +22,25 @@ def write_report(project: Project, out: str | os.PathLike[str] | None = None) ->
 
     path, review = _destination(project, out), review_release(project)
     previous = _frozen_namesake(project, review.check.release) or review.previous
-    write_whole(path, render_report(project, review.check, review.side, previous).encode())
+    write_whole(path, render_report(project, review.check, review.snapshot, previous).encode())
     return path, review.check
 
 
-def _frozen_namesake(project: Project, name: str) -> Side | None:
+def _frozen_namesake(project: Project, name: str) -> Snapshot | None:
     """Once the configured release is frozen, it is the last one, and what moved since then is the news."""
 
-    shelf = Shelf(project)
+    releases = ReleaseFolder(project)
     with suppress(ReleaseError):  # `release list` and `release test` report a damaged one.
-        return ReleaseSide(shelf.folder(name)) if name in shelf.present() else None
+        return ReleaseSnapshot(releases.folder(name)) if name in releases.present() else None
     return None
 
 
 def _destination(project: Project, out: str | os.PathLike[str] | None) -> Path:
 
-    path, shelf = Path(out or project.root).expanduser().resolve(), Shelf(project)
+    path, releases = Path(out or project.root).expanduser().resolve(), ReleaseFolder(project)
     if path.is_dir() or os.fspath(out or "").endswith(("/", os.sep)):
         path /= FILE_NAME
-    if any(path.is_relative_to(shelf.root.resolve() / name) for name in shelf.present()):
+    if any(path.is_relative_to(releases.root.resolve() / name) for name in releases.present()):
         raise UsageError(f"{path} is in a frozen release, which must not change. Choose another place.")
     if path.suffix.lower() not in (".html", ".htm"):
         raise UsageError(

@@ -3,14 +3,14 @@
 from datetime import date
 from fnmatch import fnmatchcase
 
+from pip_assets.engine.planning.request import Names, names
 from pip_assets.engine.project import Project
-from pip_assets.engine.request import Names, names
 from pip_assets.ingest.locking import editing_registries
 from pip_assets.model.errors import UsageError
+from pip_assets.model.release_check import GATES, GateFinding
 from pip_assets.model.wording import did_you_mean
+from pip_assets.release.gates.waivers import add_waivers
 from pip_assets.release.review import review_release
-from pip_assets.review.gates import GATES, GateFinding
-from pip_assets.review.waivers import add_waivers
 
 
 def waive(

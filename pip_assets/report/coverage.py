@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from pip_assets.model.release_check import Expected, ReleaseCheck
 from pip_assets.report.countries import Country
-from pip_assets.review.gates import Expected, ReleaseCheck
 
 
 class Look(NamedTuple):

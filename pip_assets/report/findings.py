@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from pip_assets.engine.current import current_outputs
-from pip_assets.engine.remarks import remarks_on
+from pip_assets.engine.results.outputs import current_outputs
+from pip_assets.engine.results.warnings import remarks_on
 from pip_assets.model.findings import Finding
-from pip_assets.review.gates import GateFinding, ReleaseCheck
+from pip_assets.model.release_check import GateFinding, ReleaseCheck
 from pip_assets.store.state import State
 
 # Room for them is shared among the groups. It keeps the page small enough to send by mail.

@@ -2,7 +2,7 @@
 
 import math
 
-from pip_assets.estimates.question import Question
+from pip_assets.estimates.query import Query
 
 _FORMATS = {"headcount": "{:.1%}", "mean_ppp": "${:,.2f}", "gini": "{:.3f}", "population": "{:,.0f}"}
 _CLOSER_FORMATS = _FORMATS | {"headcount": "{:.2%}", "mean_ppp": "${:,.3f}", "gini": "{:.4f}"}
@@ -24,8 +24,8 @@ def signed(value: float) -> str:
     return ("+" if value > 0 else "\N{MINUS SIGN}") + digits + suffix
 
 
-def line_name(question: Question) -> str:
-    amount = question.lines[0].amount
+def line_name(query: Query) -> str:
+    amount = query.lines[0].amount
     return f"${amount:,.2f}" if round(amount, 2) == amount else f"${amount:,.10g}"
 
 

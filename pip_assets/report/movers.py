@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from pip_assets.estimates.question import Estimate
-from pip_assets.review.changes import CAUSES, Cause, Change, Diff
+from pip_assets.analysis.diff.changes import CAUSES, Cause, Change, Diff
+from pip_assets.estimates.query import Estimate
 
 MEASURES = ("headcount", "mean_ppp", "gini", "population")
 # A new PPP round moves every figure. Beyond these, a ranking keeps each country's largest change.

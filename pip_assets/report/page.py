@@ -14,7 +14,7 @@ from pip_assets.engine.project import Project
 from pip_assets.model.outcomes import NODE_ENDS
 from pip_assets.quality.controls import KINDS
 from pip_assets.report import coverage, findings, line_chart, measures, movers
-from pip_assets.review.paths import Relative, without_folders
+from pip_assets.report.paths import Relative, without_folders
 
 _COMMAND = re.compile(r"`([^`]+)`")
 # The folders of any other path that starts at a root, a drive or a share.

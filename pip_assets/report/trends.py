@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from pip_assets.engine.basis import Basis
-from pip_assets.estimates.question import Estimate
+from pip_assets.analysis.diff.changes import Change
+from pip_assets.estimates.provenance import Provenance
+from pip_assets.estimates.query import Estimate
 from pip_assets.model.ids import SurveyKey
-from pip_assets.review.changes import Change
 
 
 @dataclass
@@ -48,7 +48,7 @@ def widest_rows(rows: Iterable[Estimate]) -> dict[str, Estimate]:
 
 def trends_of(
     rows: Iterable[Estimate],
-    bases: Mapping[str, Basis],
+    outputs: Mapping[str, Provenance],
     comparability: Mapping[SurveyKey, str],
     changes: Iterable[Change],
 ) -> dict[str, Trend]:
@@ -59,10 +59,10 @@ def trends_of(
             earlier[change.pip_id][change.measure] = change.old
     points = defaultdict(list)
     for row in sorted(rows, key=lambda row: (row.survey_year, row.pip_id)):
-        basis = bases[row.pip_id]
-        acronym = basis.survey.survey_acronym
-        coverage = basis.framework.coverage if row.reporting_level == "national" else row.reporting_level
-        spell = comparability.get(basis.survey.key, acronym)
+        output = outputs[row.pip_id]
+        acronym = output.survey.survey_acronym
+        coverage = output.framework.coverage if row.reporting_level == "national" else row.reporting_level
+        spell = comparability.get(output.survey.key, acronym)
         points[row.country_code].append(Point(row, acronym, coverage, spell, earlier[row.pip_id]))
     return {country: Trend(own, list(_spells(own))) for country, own in points.items()}
 

@@ -1,18 +1,24 @@
 """Immutable files named by their entity and their bytes. Workers use this without a lease."""
 
 import hashlib
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal
 
 from pip_assets.model.errors import DamagedArtifactError, StoreError
-from pip_assets.store.records import Artifact
+from pip_assets.store.receipts import Artifact
 from pip_assets.store.storage import Bytes, Draft, Storage
 
-Kind = Literal["raw", "clean", "metadata", "deflated"]
 Damage = Literal["output_missing", "output_drift"]
-EXTENSIONS: dict[Kind, str] = {"raw": "dta", "clean": "parquet", "metadata": "json", "deflated": "parquet"}
-FOLDERS = {kind: f"artifacts/{kind}" for kind in EXTENSIONS}
+
+RAW = "artifacts/raw"
 DAMAGE_MARKS = "damaged"
+_EXTENSIONS = {"raw": "dta", "metadata": "json"}  # Any other is Parquet.
+
+
+def folder_of(path: str) -> str:
+    """The folder under artifacts/, which a step names in `stores`."""
+    return path.split("/")[1]
 
 
 def entity_of(path: str) -> str:
@@ -27,15 +33,15 @@ class Artifacts:
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
 
-    def put(self, kind: Kind, entity_id: str, data: Bytes, content_hash: str | None = None) -> Artifact:
+    def put(self, kind: str, entity_id: str, data: Bytes, content_hash: str | None = None) -> Artifact:
         with self._storage.draft() as draft:
             draft.write(data)
             return self.keep(draft, kind, entity_id, content_hash)
 
-    def keep(self, draft: Draft, kind: Kind, entity_id: str, content_hash: str | None = None) -> Artifact:
+    def keep(self, draft: Draft, kind: str, entity_id: str, content_hash: str | None = None) -> Artifact:
         """A file already there has these bytes unless it is damaged, so replacing it can only repair."""
         sha256 = draft.sha256()
-        path = f"{FOLDERS[kind]}/{entity_id.upper()}-{sha256[:20]}.{EXTENSIONS[kind]}"
+        path = f"artifacts/{kind}/{entity_id.upper()}-{sha256[:20]}.{_EXTENSIONS.get(kind, 'parquet')}"
         try:
             draft.save_as(path)
         except StoreError:
@@ -44,7 +50,7 @@ class Artifacts:
                 raise
         return Artifact(path, draft.size, sha256, content_hash or sha256)
 
-    def read(self, artifact: Artifact) -> bytes:
+    def read(self, artifact: Artifact) -> bytes | memoryview:
         data = self._storage.read(artifact.path)
         if data is not None and hashlib.sha256(data).hexdigest() == artifact.sha256:
             return data
@@ -65,29 +71,43 @@ class Artifacts:
         """The paths marked as damaged."""
         return {"artifacts/" + name.replace("-", "/", 1) for name in self._storage.names(DAMAGE_MARKS)}
 
-    def sizes(self) -> dict[str, int]:
-        return {path: size for f in FOLDERS.values() for path, size in self._storage.sizes(f).items()}
+    def sizes(self, kinds: Iterable[str]) -> dict[str, int]:
+        return {path: size for k in kinds for path, size in self._storage.sizes(f"artifacts/{k}").items()}
+
+
+class ReadOnlyArtifacts(Artifacts):
+    """Leaves no mark on a damaged file, and so writes nothing while it reads."""
+
+    def mark_damaged(self, path: str) -> None:
+        return None
+
+    def clear_mark(self, path: str) -> None:
+        return None
 
 
 class Listing:
-    """What can be told of the artifacts without opening one: five listings, however many there are."""
+    """Finds missing and resized artifacts without opening one. It lists each folder once."""
 
     def __init__(self, artifacts: Artifacts) -> None:
         self._artifacts = artifacts
-        self._sizes = artifacts.sizes()
+        self._sizes: dict[str, dict[str, int]] = {}
         self._marked = artifacts.marks()
 
     def damage(self, artifact: Artifact) -> Damage | None:
-        size = self._sizes.get(artifact.path)
+        size = self._folder(artifact).get(artifact.path)
         if size is None:
             return "output_missing"
         return "output_drift" if size != artifact.size or artifact.path in self._marked else None
 
-    def note_damage(self, path: str) -> None:
-        self._marked.add(path)
+    def note_written(self, artifacts: Iterable[Artifact], is_repair: bool = False) -> None:
+        """`is_repair` says that a worker may have marked them as damaged since the listing."""
+        for artifact in artifacts:
+            self._folder(artifact)[artifact.path] = artifact.size
+            if is_repair or artifact.path in self._marked:
+                self._marked.discard(artifact.path)
+                self._artifacts.clear_mark(artifact.path)
 
-    def note_written(self, artifact: Artifact) -> None:
-        self._sizes[artifact.path] = artifact.size
-        if artifact.path in self._marked:
-            self._marked.remove(artifact.path)
-            self._artifacts.clear_mark(artifact.path)
+    def _folder(self, artifact: Artifact) -> dict[str, int]:
+        if (kind := folder_of(artifact.path)) not in self._sizes:
+            self._sizes[kind] = self._artifacts.sizes([kind])
+        return self._sizes[kind]

@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from pip_assets.model.errors import BootstrapNeededError, StoreError, UsageError
 from pip_assets.store import lease
-from pip_assets.store.artifacts import FOLDERS, entity_of
+from pip_assets.store.artifacts import RAW, entity_of, folder_of
 from pip_assets.store.manifest import file_name
 from pip_assets.store.state import State
 from pip_assets.store.storage import DRAFTS
-from pip_assets.store.store import Store
+from pip_assets.store.store import KINDS, Store
 from pip_assets.store.writer import DEFAULT_LEASE_SECONDS, writing
 
 KEPT_VERSIONS = 3
@@ -57,7 +57,8 @@ def collect_garbage(
         for path in sizes:
             writer.check_fence()
             store.storage.delete(path)
-        for path in store.artifacts.marks() - store.artifacts.sizes().keys():
+        marked = store.artifacts.marks()
+        for path in marked - store.artifacts.sizes(set(map(folder_of, marked))).keys():
             store.artifacts.clear_mark(path)
     return Garbage(True, sum(sizes.values()), sorted(sizes))
 
@@ -76,9 +77,9 @@ def _unneeded(store: Store, state: State, keep: int, pinned: Collection[str], bu
     }
     sizes = {
         path: size
-        for path, size in store.artifacts.sizes().items()
+        for path, size in store.artifacts.sizes({*KINDS, *map(folder_of, recorded)}).items()
         # A raw delivery may be the last copy anywhere. What a running writer has not committed has no record.
-        if path not in needed and not path.startswith(f"{FOLDERS['raw']}/") and (path in recorded or not busy)
+        if path not in needed and not path.startswith(f"{RAW}/") and (path in recorded or not busy)
     }
     if not busy:
         sizes |= store.storage.sizes(DRAFTS) | store.storage.sizes(lease.FOLDER)

@@ -9,7 +9,7 @@ from contextlib import suppress
 import psutil
 
 from pip_assets.model.errors import StoreError
-from pip_assets.store.records import Holder, new_id, now
+from pip_assets.store.receipts import Holder, new_id, now
 from pip_assets.store.storage import Storage
 
 FOLDER = "leases"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pip_assets.model.errors import StoreError
-from pip_assets.store.records import Segment
+from pip_assets.store.receipts import Segment
 from pip_assets.store.sealed import seal, unseal
 from pip_assets.store.state import State
 from pip_assets.store.storage import Storage

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from pip_assets.model.errors import StoreError
 from pip_assets.model.findings import Finding
-from pip_assets.store.records import new_id, now
+from pip_assets.store.receipts import new_id, now
 from pip_assets.store.sealed import seal, unseal
 from pip_assets.store.storage import DRAFTS, Storage
 from pip_assets.store.store import Store

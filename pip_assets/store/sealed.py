@@ -7,7 +7,8 @@ import msgspec
 
 from pip_assets.model.errors import NewerFormatError
 
-FORMAT_VERSION = 1
+# Version 2 added the table `receipts`. Files of version 1 are read as they are.
+FORMAT_VERSION = 2
 T = TypeVar("T")
 
 

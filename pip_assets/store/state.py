@@ -1,10 +1,10 @@
 """The manifest's segments, folded into what is on record now."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from msgspec import Struct
 
-from pip_assets.store.records import (
+from pip_assets.store.receipts import (
     Acquisition,
     Artifact,
     Changes,
@@ -17,8 +17,10 @@ from pip_assets.store.records import (
     PublishedTable,
     Segment,
     Skip,
+    StepReceipt,
     Tombstone,
     Validation,
+    artifacts_in,
 )
 
 
@@ -40,6 +42,7 @@ class State(Struct):
     clean: dict[str, CleanReceipt] = {}
     metadata: dict[str, MetadataReceipt] = {}  # By pip_id, as is the next.
     deflate: dict[str, DeflateReceipt] = {}
+    receipts: dict[str, StepReceipt] = {}  # Of every other step, by node_key.
     geographies: dict[str, KnownGeography] = {}  # By family.
     failures: dict[str, FailedAttempt] = {}  # By node_key.
     skips: dict[str, Skip] = {}  # By survey_id.
@@ -53,14 +56,28 @@ class State(Struct):
         self.holder = segment.holder or self.holder
         self.lost.update(segment.lost)
         self.newly_lost.difference_update(segment.lost)
+        self.update(segment.changes)
+
+    def update(self, changes: Changes) -> None:
         for name in Changes.__struct_fields__:
             table = getattr(self, name)
-            for key, record in getattr(segment.changes, name).items():
-                self.changed_at[name] = segment.number
+            for key, record in getattr(changes, name).items():
+                self.changed_at[name] = self.number
                 if record is None:
                     table.pop(key, None)
                 else:
                     table[key] = record
+
+    def only(self, keys: Collection[str] | None = None) -> "State":
+        """A copy that can be changed by itself, with the records that have these keys or with all."""
+        copy = State(self.number, self.store_id)
+        for name in Changes.__struct_fields__:
+            table = getattr(self, name)
+            getattr(copy, name).update(table if keys is None else {k: table[k] for k in keys if k in table})
+        return copy
+
+    def survey_failures(self) -> dict[str, FailedAttempt]:
+        return {key: failure for key, failure in self.failures.items() if failure.survey_id}
 
     def inventory(self, name: str) -> dict[str, Acquisition]:
         """One acquisition inventory, by survey_id."""
@@ -68,13 +85,7 @@ class State(Struct):
         return {a.entry.survey_id: a for key, a in self.acquisitions.items() if key.startswith(prefix)}
 
     def artifacts(self) -> Iterator[Artifact]:
-        everything = Changes(
-            acquisitions={**self.acquisitions},
-            clean={**self.clean},
-            metadata={**self.metadata},
-            deflate={**self.deflate},
-        )
-        return everything.artifacts()
+        return artifacts_in(self)
 
     def last_change(self, *tables: str) -> int:
         return max(self.changed_at.get(table, 0) for table in tables)

@@ -1,14 +1,15 @@
-"""A store as any reader sees it."""
+"""Opens a store, and reads the state of its manifest."""
 
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
 
 from pip_assets.store import lease, manifest
-from pip_assets.store.artifacts import DAMAGE_MARKS, FOLDERS, Artifacts, entity_of
+from pip_assets.store.artifacts import DAMAGE_MARKS, Artifacts, entity_of
 from pip_assets.store.manifest import Manifest
-from pip_assets.store.records import Artifact, Holder
+from pip_assets.store.receipts import Artifact, Holder
 from pip_assets.store.sealed import FORMAT_VERSION, read_header
 from pip_assets.store.state import State
 from pip_assets.store.storage import DRAFTS, Storage
@@ -16,7 +17,8 @@ from pip_assets.store.storage import DRAFTS, Storage
 MARKER = "store.json"
 INVENTORIES = "inventories"
 RUN_LOGS = "logs"
-_FOLDERS = (DRAFTS, manifest.FOLDER, lease.FOLDER, DAMAGE_MARKS, INVENTORIES, RUN_LOGS, *FOLDERS.values())
+_FOLDERS = (DRAFTS, manifest.FOLDER, lease.FOLDER, DAMAGE_MARKS, INVENTORIES, RUN_LOGS)
+KINDS = ("raw", "clean", "metadata", "deflated")  # The folders of artifacts that every store has.
 
 
 class Store:
@@ -29,7 +31,7 @@ class Store:
         self.artifacts = Artifacts(self.storage)
 
     def read(self) -> State:
-        self._is_marked()
+        self._version()
         while True:
             state = self.manifest.read()
             if not self._has_lost_records(state) or not (pip_ids := self._outputs_without_records(state)):
@@ -39,14 +41,14 @@ class Store:
                 state.unaccounted.update(dict.fromkeys(pip_ids, True))
                 return state
 
-    def prepare(self) -> None:
+    def prepare(self, kinds: Iterable[str] = ()) -> None:
         """Lay out the folders, also those that a copy left out for being empty."""
-        marked = self._is_marked()
+        version = self._version()
         present = {*self.storage.names(""), *(f"artifacts/{n}" for n in self.storage.names("artifacts"))}
-        for folder in _FOLDERS:
+        for folder in (*_FOLDERS, *(f"artifacts/{kind}" for kind in {*KINDS, *kinds})):
             if folder not in present:
                 self.storage.make_folder(folder)
-        if not marked:
+        if version != FORMAT_VERSION:
             self.storage.write(MARKER, msgspec.json.encode({"format_version": FORMAT_VERSION}))
 
     def writer_at_work(self, state: State) -> Holder | None:
@@ -57,9 +59,10 @@ class Store:
     def path(self, artifact: Artifact) -> Path:
         return self.root / artifact.path
 
-    def _is_marked(self) -> bool:
+    def _version(self) -> int | None:
         """Refuses a newer store. A damaged marker is no loss, as each segment has its version too."""
-        return read_header(self.storage.read(MARKER) or b"", str(self.root / MARKER)) is not None
+        header = read_header(self.storage.read(MARKER) or b"", str(self.root / MARKER))
+        return header.format_version if header else None
 
     @staticmethod
     def _has_lost_records(state: State) -> bool:

@@ -1,13 +1,13 @@
 """The one process that may commit."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from pip_assets.model.errors import LeaseHeldError, LeaseLostError, StoreError
 from pip_assets.store import lease
 from pip_assets.store.lease import Heartbeat
-from pip_assets.store.records import Changes, Segment, now
+from pip_assets.store.receipts import Changes, Segment, now
 from pip_assets.store.state import State
 from pip_assets.store.store import Store
 
@@ -59,9 +59,10 @@ def writing(
     lease_seconds: float = DEFAULT_LEASE_SECONDS,
     wait_seconds: float = 0,
     state: State | None = None,
+    kinds: Iterable[str] = (),
 ) -> Iterator[Writer]:
     """Hold the lease. A `state` just read saves reading it again, and is brought up to date if need be."""
-    store.prepare()
+    store.prepare(kinds)
     heartbeat = Heartbeat(store.storage, purpose, lease_seconds)
     try:
         heartbeat.start()

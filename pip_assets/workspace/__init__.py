@@ -1,13 +1,13 @@
 """The Python API. Each module here holds the methods for one kind of work."""
 
 from pip_assets.workspace.configuration import Configuration
+from pip_assets.workspace.contents import Contents
 from pip_assets.workspace.datasets import Datasets
 from pip_assets.workspace.figures import Figures
-from pip_assets.workspace.records import Records
 from pip_assets.workspace.releases import Releases
 from pip_assets.workspace.running import Running
 from pip_assets.workspace.upkeep import Upkeep
 
 
-class Workspace(Running, Records, Upkeep, Configuration, Datasets, Figures, Releases):
+class Workspace(Running, Contents, Upkeep, Configuration, Datasets, Figures, Releases):
     """A folder with pip-assets.yml, and everything that can be done in it."""

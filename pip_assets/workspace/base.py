@@ -4,6 +4,7 @@ import os
 
 from pip_assets.config.loading import workspace_root
 from pip_assets.engine.project import Project
+from pip_assets.steps import open_project
 
 
 class WorkspaceBase:
@@ -14,6 +15,6 @@ class WorkspaceBase:
     def __repr__(self) -> str:
         return f"Workspace({str(self.root)!r})"
 
-    def _project(self) -> Project:
-        """Opened for each operation, so that edits made in between are seen."""
-        return Project.open(self.root)
+    def project(self) -> Project:
+        """The settings, store and tables. Each operation opens them again, and so sees edits."""
+        return open_project(self.root)

@@ -6,8 +6,8 @@ from pip_assets.workspace.base import WorkspaceBase
 from pip_assets.workspace.running import run_and_record
 
 if TYPE_CHECKING:
-    from pip_assets.engine.ingesting import Ingested
     from pip_assets.ingest.checking import ConfigCheck
+    from pip_assets.workspace.ingesting import Ingested
 
 
 class Configuration(WorkspaceBase):
@@ -27,6 +27,6 @@ class Configuration(WorkspaceBase):
         Raises `ConfigError` for mistakes in the dataset file, and `SurveyError` for a delivery that does
         not fit it.
         """
-        from pip_assets.engine.ingesting import ingest
+        from pip_assets.workspace.ingesting import ingest
 
-        return ingest(self._project(), name, run_and_record)
+        return ingest(self.project(), name, run_and_record)

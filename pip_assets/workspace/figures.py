@@ -6,22 +6,26 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pip_assets.engine.choosing import Years, country_codes
-from pip_assets.engine.estimating import Estimator, Progress
+from msgspec.structs import replace
+
+from pip_assets.analysis.diff.changes import HEADLINE_MEASURES, Diff
+from pip_assets.analysis.diff.compare import diff
+from pip_assets.analysis.estimates import Estimates, current_estimates, estimates_table
+from pip_assets.analysis.explain import Explanation, explain
+from pip_assets.analysis.filters import Years, country_codes
+from pip_assets.analysis.parallel import Progress
+from pip_assets.analysis.plausibility import warnings_of
+from pip_assets.analysis.snapshots import Snapshot, StoreSnapshot
+from pip_assets.analysis.versions import CURRENT, Version, store_snapshot, versions, whole_state
+from pip_assets.analysis.what_if import Trial
+from pip_assets.engine.planning.request import Names, names
 from pip_assets.engine.project import Project
-from pip_assets.engine.request import Names, names
-from pip_assets.engine.sides import Side
+from pip_assets.estimates.query import Lines, Query, query_of
 from pip_assets.model.errors import NotBuiltError
 from pip_assets.model.findings import Finding
-from pip_assets.release.shelf import Shelf, looks_like_release
-from pip_assets.release.side import ReleaseSide
-from pip_assets.review.changes import HEADLINE_MEASURES, Diff
-from pip_assets.review.current_estimates import Lines, current_estimates, estimates_table, question_of
-from pip_assets.review.diff import diff
-from pip_assets.review.explain import Explanation, explain
-from pip_assets.review.plausibility import warnings_of
-from pip_assets.review.versions import CURRENT, Version, stored_side, versions, whole_state
-from pip_assets.review.what_if import Candidate
+from pip_assets.release.frozen.folder import ReleaseFolder, looks_like_release
+from pip_assets.release.frozen.snapshot import ReleaseSnapshot
+from pip_assets.store.artifacts import ReadOnlyArtifacts
 from pip_assets.workspace.base import WorkspaceBase
 
 if TYPE_CHECKING:
@@ -47,21 +51,32 @@ class Figures(WorkspaceBase):
         `lines` are PPP dollars a day, and `lines_lcu` local currency a year. `by` names a clean column.
         Outputs left out and figures left blank are told in one Python warning.
         """
-        project = self._project()
-        question = question_of(project.settings, ppp_year, lines, lines_lcu, floor, by)
-        result = current_estimates(project, question, surveys, countries, years, preferred_only)
+        query = query_of(self.project().settings, ppp_year, lines, lines_lcu, floor, by)
+        result = self.estimate_rows(query, surveys, countries, years, preferred_only)
         if result.findings:
             warnings.warn("\n".join(finding.message for finding in result.findings), stacklevel=2)
         return estimates_table(result.rows).to_pandas()
 
+    def estimate_rows(
+        self,
+        query: Query,
+        surveys: Names,
+        countries: Names,
+        years: Years,
+        preferred_only: bool,
+        progress: Progress | None = None,
+    ) -> Estimates:
+        """The rows behind `estimates` with their findings, for the command, which does without pandas."""
+        return current_estimates(self.project(), query, surveys, countries, years, preferred_only, progress)
+
     def explain(self, pip_id: str, *, ppp_year: int | None = None) -> Explanation:
         """The way from the raw file to the PPP mean: rows dropped, each factor, and its table row."""
-        project = self._project()
+        project = self.project()
         return explain(project, pip_id, project.settings.ppp_year if ppp_year is None else ppp_year)
 
     def versions(self) -> list[Version]:
         """The manifest versions at which a run had changed an output, newest first."""
-        return list(versions(self._project().store))
+        return list(versions(self.project().store))
 
     def diff(
         self,
@@ -79,15 +94,13 @@ class Figures(WorkspaceBase):
 
         A name is `current`, `previous`, a manifest version, a frozen release, or `latest`.
         """
-        project = self._project()
-        sides = side_named(project, old), side_named(project, new)
-        own, as_published = sides[1].question, ppp_year is None and lines is None
+        project = self.project()
+        snapshots = snapshot_named(project, old), snapshot_named(project, new)
+        own, as_published = snapshots[1].query, ppp_year is None and lines is None
         year = own.ppp_year if own and ppp_year is None else ppp_year
         floor = bool(own.floor) if own else None
-        question = own if own and as_published else question_of(project.settings, year, lines, floor=floor)
-        estimator = Estimator(question, project.store)
-        with estimator.saving():
-            return _compare(project, sides, estimator, countries, measures, threshold, progress, as_published)
+        query = own if own and as_published else query_of(project.settings, year, lines, floor=floor)
+        return _compare(project, snapshots, query, countries, measures, threshold, progress, as_published)
 
     def what_if(
         self,
@@ -104,33 +117,36 @@ class Figures(WorkspaceBase):
 
         It writes nothing, and reads only the surveys affected.
         """
-        project = self._project()
-        estimator = Estimator(question_of(project.settings, ppp_year, lines), project.store)
-        folder, state = Path(auxiliary).expanduser().resolve(), whole_state(project.store)
-        candidate = Candidate(project, folder, state, names(countries, "--countries"))
+        project = self.project()
+        query, state = query_of(project.settings, ppp_year, lines), whole_state(project.store)
+        folder, candidate = Path(auxiliary).expanduser().resolve(), project.with_settings()
+        candidate.auxiliary = candidate.read_auxiliary(folder)
         if not state.acquisitions:
             raise NotBuiltError("There are no figures to compare with yet. `pip-assets run` builds them.")
-        sides = candidate.current, candidate
-        result = _compare(project, sides, estimator, countries, measures, threshold, progress)
-        result.findings.extend(candidate.findings())
-        return result
+        trial = Trial(candidate, state, names(countries, "--countries"))
+        current = StoreSnapshot(CURRENT, project, state, ReadOnlyArtifacts(project.store.storage))
+        result = _compare(project, (current, trial), query, countries, measures, threshold, progress)
+        # A faulty row is a warning here: it stops no comparison.
+        files = {path.name for path in folder.iterdir()}
+        faults = (f for f in candidate.auxiliary.findings if f.file in files and f.severity != "note")
+        result.findings.extend(Finding("warning", f.code, f.message, key=f.key) for f in faults)
+        return replace(result, rebuilt=list(trial.rebuilt()))
 
     def plausibility(self) -> list[Finding]:
         """Warnings about outputs that pass every check of form and still look wrong. `key` is the pip_id."""
-        project = self._project()
-        return warnings_of(project, stored_side(project.store, CURRENT))
+        return warnings_of(store_snapshot(self.project(), CURRENT))
 
 
-def side_named(project: Project, name: str | int) -> Side:
+def snapshot_named(project: Project, name: str | int) -> Snapshot:
     if looks_like_release(str(name)):
-        return ReleaseSide(Shelf(project).folder(str(name)))
-    return stored_side(project.store, name)
+        return ReleaseSnapshot(ReleaseFolder(project).folder(str(name)))
+    return store_snapshot(project, name)
 
 
 def _compare(
     project: Project,
-    sides: tuple[Side, Side],
-    estimator: Estimator,
+    snapshots: tuple[Snapshot, Snapshot],
+    query: Query,
     countries: Names,
     measures: Names,
     threshold: float | None,
@@ -139,11 +155,11 @@ def _compare(
 ) -> Diff:
     chosen: Iterable[str] = names(measures, "--measures") or HEADLINE_MEASURES
     return diff(
-        *sides,
-        estimator,
+        *snapshots,
+        query,
         threshold=project.settings.estimates.diff_threshold if threshold is None else threshold,
         measures=[name.lower() for name in chosen],
-        countries=country_codes(countries, sides),
+        countries=country_codes(countries, snapshots),
         progress=progress,
         as_published=as_published,
     )

@@ -2,16 +2,17 @@
 
 import sys
 
+from pip_assets.engine.planning.request import Request
 from pip_assets.engine.project import Project
-from pip_assets.engine.request import Request
-from pip_assets.engine.tally import Tally
+from pip_assets.engine.results.outcomes import Tally
 from pip_assets.model.errors import CancelledError, StoreError
 from pip_assets.model.outcomes import Problem, RunResult
 
 
 def refusal(project: Project, request: Request) -> RunResult | None:
     """The failed result to give where nobody can be asked, or None to go on."""
-    if "acquire" not in request.stages or project.settings.source.type != "datalibweb":
+    stages = tuple(step.name for step in request.selected(project))
+    if "acquire" not in stages or project.settings.source.type != "datalibweb":
         return None
     project.require_release()
     _ = project.source  # A missing token is a set-up error, which comes before any question.
@@ -26,10 +27,10 @@ def refusal(project: Project, request: Request) -> RunResult | None:
         narrowed = request.surveys is not None or request.countries is not None
         _ask(f"{absent} Creating it downloads every survey {'selected' if narrowed else 'in the catalog'}.")
         return None
-    tally = Tally(request.stages, unfinished=request.stages)
+    tally = Tally(project.steps, stages, unfinished=stages)
     message = f"{absent} To start the first download, add --create-inventory (create_inventory=True)."
     tally.fail("acquire", "inventory_load", Problem("inventory_missing", message))
-    return RunResult("failed", "", tally.stage_outcomes())
+    return tally.result()
 
 
 def _ask(situation: str) -> None:

@@ -2,38 +2,14 @@
 
 import os
 
-from pip_assets.engine.ledger import Observer
 from pip_assets.engine.project import Project
 from pip_assets.model.findings import Finding
-from pip_assets.model.nodes import Stage
-from pip_assets.model.outcomes import NodeOutcome, RunResult
+from pip_assets.model.outcomes import RunResult
 from pip_assets.store.state import State
 
 # Set to 0, it leaves Dagster to catch up later, which it does from the manifest.
 RECORD_VARIABLE = "PIP_ASSETS_RECORD"
 _NOT_RECORDED = "dagster_not_recorded"
-
-
-class StateKeeper(Observer):
-    """Keeps the run's state, so that recording need not read a second copy into memory."""
-
-    def __init__(self, observer: Observer) -> None:
-        self.state: State | None = None
-        self._observer = observer
-
-    def began(self, totals: dict[Stage, int]) -> None:
-        self._observer.began(totals)
-
-    def ended(self, outcome: NodeOutcome) -> None:
-        self._observer.ended(outcome)
-
-    def committed(self, state: State) -> None:
-        self.state = state
-        self._observer.committed(state)
-
-
-def is_recorded(result: RunResult) -> bool:
-    return os.environ.get(RECORD_VARIABLE) != "0" and _NOT_RECORDED not in [w.code for w in result.warnings]
 
 
 def record_in_dagster(project: Project, result: RunResult, state: State | None) -> list[Finding]:

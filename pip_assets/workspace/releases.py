@@ -5,17 +5,17 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pip_assets.analysis.parallel import Progress
 from pip_assets.config.loading import FILE_NAME
-from pip_assets.engine.estimating import Progress
-from pip_assets.engine.request import Names
+from pip_assets.engine.planning.request import Names
 from pip_assets.workspace.base import WorkspaceBase
 
 if TYPE_CHECKING:
-    from pip_assets.release.contract import Contract
+    from pip_assets.model.release_check import GateFinding, ReleaseCheck
     from pip_assets.release.freeze import Frozen
+    from pip_assets.release.frozen.contract import Contract
+    from pip_assets.release.frozen.folder import Listed, Promotion
     from pip_assets.release.publishing import Exported
-    from pip_assets.release.shelf import Listed, Promotion
-    from pip_assets.review.gates import GateFinding, ReleaseCheck
 
 
 class Releases(WorkspaceBase):
@@ -23,13 +23,17 @@ class Releases(WorkspaceBase):
         """Runs the gates: whether the release can go, and every finding."""
         from pip_assets.release.review import review_release
 
-        return review_release(self._project()).check
+        return review_release(self.project()).check
 
     def report(self, out: str | os.PathLike[str] | None = None) -> Path:
         """Write one offline HTML page on whether the release can go; by default ROOT/report.html."""
+        return self.check_and_report(out)[0]
+
+    def check_and_report(self, out: str | os.PathLike[str] | None = None) -> "tuple[Path, ReleaseCheck]":
+        """The report's path, and the check that it shows."""
         from pip_assets.release.reporting import write_report
 
-        return write_report(self._project(), out)[0]
+        return write_report(self.project(), out)
 
     def waive(
         self,
@@ -44,13 +48,13 @@ class Releases(WorkspaceBase):
         """Writes a waiver for each finding by which a gate blocks now. `subjects` may have wildcards."""
         from pip_assets.release.waiving import waive
 
-        return waive(self._project(), gate, reason, who, subjects, code, expires)
+        return waive(self.project(), gate, reason, who, subjects, code, expires)
 
     def freeze_release(self, *, stata: bool | None = None, progress: Progress | None = None) -> "Frozen":
         """Passes the gates, then writes the release whole or not at all. Raises if they block it."""
         from pip_assets.release.freeze import freeze
 
-        return freeze(self._project(), stata=stata, progress=progress)
+        return freeze(self.project(), stata=stata, progress=progress)
 
     def test_release(
         self,
@@ -60,8 +64,8 @@ class Releases(WorkspaceBase):
         progress: Progress | None = None,
     ) -> "Contract":
         """The consumer contract. `name` may be the path of a release's folder, which needs no workspace."""
-        from pip_assets.release.contract import run_contract
-        from pip_assets.release.shelf import looks_like_release
+        from pip_assets.release.frozen.contract import run_contract
+        from pip_assets.release.frozen.folder import looks_like_release
 
         is_ours = isinstance(name, str) and looks_like_release(name) and (self.root / FILE_NAME).exists()
         if name and not is_ours and Path(name).expanduser().is_dir():
@@ -73,16 +77,16 @@ class Releases(WorkspaceBase):
 
     def promote_release(self, name: str | None = None, *, progress: Progress | None = None) -> "Promotion":
         """Runs the contract, and only then moves latest.txt. Naming an earlier release rolls back."""
+        from pip_assets.release.frozen.folder import ReleaseFolder
         from pip_assets.release.publishing import promote
-        from pip_assets.release.shelf import Shelf
 
-        return promote(Shelf(self._project()), self._release_folder(name), progress)
+        return promote(ReleaseFolder(self.project()), self._release_folder(name), progress)
 
     def releases(self) -> "list[Listed]":
         """Every name that has been used, oldest first."""
-        from pip_assets.release.shelf import Shelf
+        from pip_assets.release.frozen.folder import ReleaseFolder
 
-        return Shelf(self._project()).listing()
+        return ReleaseFolder(self.project()).listing()
 
     def export_release(
         self, destination: str | os.PathLike[str], name: str | None = None, *, microdata: bool = False
@@ -95,8 +99,8 @@ class Releases(WorkspaceBase):
         )
 
     def _release_folder(self, name: str | os.PathLike[str] | None) -> Path:
-        from pip_assets.release.shelf import Shelf
-        from pip_assets.review.gates.standing import release_name
+        from pip_assets.release.frozen.folder import ReleaseFolder
+        from pip_assets.release.gates.candidate import release_name
 
-        project = self._project()
-        return Shelf(project).folder(release_name(project) if name is None else str(name))
+        project = self.project()
+        return ReleaseFolder(project).folder(release_name(project) if name is None else str(name))

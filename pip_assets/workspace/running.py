@@ -1,21 +1,20 @@
 """Planning and running the stages."""
 
-from typing import TypedDict
-
 from msgspec.structs import replace
 
-from pip_assets.engine.ledger import Observer
-from pip_assets.engine.plan import Plan, plan
+from pip_assets.engine.execution.checkpoints import Observer
+from pip_assets.engine.execution.run import Checkpointing, finish, start_run
+from pip_assets.engine.planning.plan import Plan, plan
+from pip_assets.engine.planning.request import Names, Request
 from pip_assets.engine.project import Project
-from pip_assets.engine.request import Names, Request, names, stages_named
-from pip_assets.engine.run import run
+from pip_assets.engine.results.outcomes import Tally
 from pip_assets.model.errors import UsageError
 from pip_assets.model.nodes import Stage
 from pip_assets.model.outcomes import RunResult
 from pip_assets.workspace import first_download
 from pip_assets.workspace.base import WorkspaceBase
-from pip_assets.workspace.recording import StateKeeper, record_in_dagster
-from pip_assets.workspace.stage_results import IntakeResult, StageResult, intake_result, nothing_run
+from pip_assets.workspace.recording import record_in_dagster
+from pip_assets.workspace.stage_results import IntakeResult, StageResult, intake_result
 
 
 class Running(WorkspaceBase):
@@ -35,12 +34,16 @@ class Running(WorkspaceBase):
         checkpoint_seconds: float = Request.checkpoint_seconds,
         workers: int | None = None,
     ) -> RunResult:
-        """Acquire, validate, clean, attach metadata and deflate whatever is not current.
+        """Build whatever is not current, from acquiring files to the estimates.
 
         Bad arguments, set-up errors and interrupts raise. Any other error comes back in the result.
         """
-        request = Request(
-            **selection(only, surveys, countries, force_surveys, bootstrap_entities),
+        request = Request.of(
+            only,
+            force_surveys,
+            surveys=surveys,
+            countries=countries,
+            bootstrap_entities=bootstrap_entities,
             force=force,
             bootstrap=bootstrap,
             check_missing=check_missing,
@@ -49,7 +52,7 @@ class Running(WorkspaceBase):
             checkpoint_seconds=checkpoint_seconds,
             workers=workers,
         )
-        return run_and_record(self._project(), request)
+        return self.execute(request)
 
     def plan(
         self,
@@ -65,14 +68,18 @@ class Running(WorkspaceBase):
         rehash: bool = False,
     ) -> Plan:
         """What `run` would do with the same arguments, and why. It writes nothing."""
-        request = Request(
-            **selection(only, surveys, countries, force_surveys, bootstrap_entities),
+        request = Request.of(
+            only,
+            force_surveys,
+            surveys=surveys,
+            countries=countries,
+            bootstrap_entities=bootstrap_entities,
             force=force,
             bootstrap=bootstrap,
             check_missing=check_missing,
             rehash=rehash,
         )
-        return plan(self._project(), request)
+        return plan(self.project(), request)
 
     def acquire(
         self, *, inventory: str | None = None, check_missing: bool = True, create_inventory: bool = False
@@ -109,41 +116,28 @@ class Running(WorkspaceBase):
         switches: dict[Stage, bool] = {"acquire": acquire, "validate": validate}
         stages = tuple(stage for stage, is_on in switches.items() if is_on)
         request = Request(stages, inventory=inventory, check_missing=check_missing, workers=workers)
-        project = self._project()
+        project = self.project()
         project.require_release()
-        result = take_in(project, request, create_inventory) if stages else nothing_run()
+        result = (
+            self.execute(request, create_inventory=create_inventory)
+            if stages
+            else Tally(project.steps, ()).result()
+        )
         return intake_result(project, inventory or project.settings.inventory, result)
 
+    def execute(
+        self, request: Request, observer: Observer | None = None, *, create_inventory: bool = True
+    ) -> RunResult:
+        """Run a request to its end, and record it in Dagster. The methods above and the commands call this."""
+        project = self.project()
+        refused = None if create_inventory else first_download.refusal(project, request)
+        return refused or run_and_record(project, request, observer)
 
-class Selection(TypedDict):
-    stages: tuple[Stage, ...]
-    surveys: tuple[str, ...] | None
-    countries: tuple[str, ...] | None
-    force_surveys: tuple[str, ...]
-    bootstrap_entities: tuple[str, ...] | None
-
-
-def selection(
-    only: Names, surveys: Names, countries: Names, force_surveys: Names, bootstrap_entities: Names
-) -> Selection:
-    return Selection(
-        stages=stages_named(only),
-        surveys=names(surveys, "--surveys"),
-        countries=names(countries, "--countries"),
-        force_surveys=names(force_surveys, "--force-surveys") or (),
-        bootstrap_entities=names(bootstrap_entities, "--bootstrap-entities"),
-    )
+    def start(self, request: Request) -> Checkpointing:
+        """The same run for a Dagster step, which shows each checkpoint itself."""
+        return start_run(self.project(), request)
 
 
 def run_and_record(project: Project, request: Request, observer: Observer | None = None) -> RunResult:
-    keeper = StateKeeper(observer or Observer())
-    result = run(project, request, keeper)
-    return replace(result, warnings=[*result.warnings, *record_in_dagster(project, result, keeper.state)])
-
-
-def take_in(
-    project: Project, request: Request, create_inventory: bool, observer: Observer | None = None
-) -> RunResult:
-    """A run of the first two stages, which does not start a first download unasked."""
-    refused = None if create_inventory else first_download.refusal(project, request)
-    return refused or run_and_record(project, request, observer)
+    result, state = finish(start_run(project, request, observer))
+    return replace(result, warnings=[*result.warnings, *record_in_dagster(project, result, state)])

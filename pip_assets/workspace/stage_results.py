@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec.structs import asdict
 
-from pip_assets.engine import inventories
-from pip_assets.engine.inventories import Table
 from pip_assets.engine.project import Project
-from pip_assets.engine.tally import Tally
+from pip_assets.engine.results import inventories
+from pip_assets.engine.results.inventories import Table
 from pip_assets.model.errors import StoreError
 from pip_assets.model.nodes import Stage
 from pip_assets.model.outcomes import ArtifactFact, Failure, LogFact, Outcome, RunResult
@@ -44,10 +43,6 @@ class IntakeResult:
     validation: StageResult
     failures: "pd.DataFrame" = field(repr=False)
     checkpoint: LogFact
-
-
-def nothing_run() -> RunResult:
-    return RunResult("no_work", "", Tally(()).stage_outcomes())
 
 
 def intake_result(project: Project, inventory: str, result: RunResult) -> IntakeResult:

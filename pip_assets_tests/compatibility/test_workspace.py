@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from pip_assets import Workspace
-from pip_assets.engine.project import Project
+from pip_assets.steps import open_project
 from pip_assets.store.store import Store
 from pip_assets_tests.engine.pipeline import files_in, offered
 
@@ -16,12 +16,13 @@ VERSIONS = {
     "recode_spec": "7373aca000c82c20",
     "metadata": "3768143f3caec116",
     "deflate": "9427a741e052e2f7",
+    "estimates": "9dd40c91d7a40e7d",
 }
 
 
 @pytest.mark.parametrize("stage", VERSIONS)
 def test_a_stage_keeps_its_version(golden, stage):
-    assert getattr(Project.open(golden).code, stage) == VERSIONS[stage]
+    assert open_project(golden).code[stage] == VERSIONS[stage]
 
 
 def test_no_survey_is_stale(golden):

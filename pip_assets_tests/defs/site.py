@@ -13,7 +13,7 @@ from pip_assets.defs.internals.instance import InstanceDatabase, open_instance
 from pip_assets.defs.projection.recorder import Recorder
 from pip_assets.defs.resources import WorkspaceResource
 from pip_assets.defs.survey_specs import SURVEYS
-from pip_assets.engine.project import Project
+from pip_assets.steps import open_project
 from pip_assets_tests.support.workspace_builder import WorkspaceBuilder
 
 A = "XAA_2018_HBS_V01_M_V01_A_GMD_GPWG"
@@ -47,7 +47,7 @@ class Site:
         self.resource = WorkspaceResource(path=str(builder.root))
 
     def project(self):
-        return Project.open(self.builder.root)
+        return open_project(self.builder.root)
 
     def run(self, **options):
         """As the command does."""
@@ -123,7 +123,7 @@ class Site:
 
 def versions_in(root):
     """The version_id of every receipt, by stage and entity."""
-    state = Project.open(root).store.read()
+    state = open_project(root).store.read()
     tables = ("acquisitions", "validations", "clean", "metadata", "deflate")
     return {(t, key): receipt.version_id for t in tables for key, receipt in getattr(state, t).items()}
 

@@ -6,9 +6,9 @@ import threading
 import pytest
 
 from pip_assets import Workspace
-from pip_assets.engine.ledger import Observer
-from pip_assets.engine.project import Project
-from pip_assets.engine.request import Request
+from pip_assets.engine.execution.checkpoints import Observer
+from pip_assets.engine.planning.request import Request
+from pip_assets.steps import open_project
 from pip_assets.store.writer import writing
 from pip_assets.workspace.running import run_and_record
 from pip_assets_tests.defs.compose import REPOSITORY, Compose
@@ -56,14 +56,14 @@ def test_sensors_follow_the_source_the_tables_and_the_code(tmp_path, code, stora
         api.start_sensor("catalog_sensor")
         api.start_sensor("stale_sensor")
         before = versions_in(root)
-        with writing(Project.open(root).store, "a test"):  # So that no tick meets a half-written table.
+        with writing(open_project(root).store, "a test"):  # So that no tick meets a half-written table.
             [pip_id] = builder.add_survey(NEW)
         eventually(settled(lambda: NEW in api.green("deflated")), "the new file to be deflated")
         assert {country for _, country in rebuilt(before, versions_in(root))} == {"XAE"}
         assert Workspace(root).load(pip_id).shape[0] == 20
 
         before, runs = versions_in(root), len(api.runs())
-        with writing(Project.open(root).store, "a test"):  # Holds the refresh back.
+        with writing(open_project(root).store, "a test"):  # Holds the refresh back.
             builder.set_cpi(A, 1.9)
             assert eventually(api.stale, "staleness") == {("metadata", A), ("deflated", A)}
             assert len(api.runs()) == runs
@@ -71,7 +71,7 @@ def test_sensors_follow_the_source_the_tables_and_the_code(tmp_path, code, stora
         assert rebuilt(before, versions_in(root)) == {("metadata", "XAA"), ("deflate", "XAA")}
 
         before = versions_in(root)
-        with writing(Project.open(root).store, "a test"):
+        with writing(open_project(root).store, "a test"):
             with (code / "pip_assets" / "stages" / "deflate.py").open("a", encoding="utf-8") as rules:
                 rules.write("\nA_NEW_RULE = 1\n")
             api.reload()
@@ -128,7 +128,7 @@ def test_backfills_of_a_hundred_partitions(tmp_path, code):
 
         pause, runs = Pausing(), len(api.runs())
         command = threading.Thread(
-            target=run_and_record, args=(Project.open(root), Request(force=True, workers=0), pause)
+            target=run_and_record, args=(open_project(root), Request(force=True, workers=0), pause)
         )
         command.start()
         try:

@@ -5,7 +5,7 @@ import pytest
 from pip_assets import definitions as entry_point
 from pip_assets.defs import survey_specs
 from pip_assets.engine import project
-from pip_assets.engine.code_versions import code_versions
+from pip_assets.engine.planning.code_versions import code_versions
 from pip_assets_tests.defs.site import NOT_SELECTED, PARTITIONED, A, B, C, definitions
 
 

@@ -1,5 +1,5 @@
-from pip_assets.release.contract import CLAUSES
-from pip_assets.review.gates import GATES
+from pip_assets.model.release_check import GATES
+from pip_assets.release.frozen.contract import CLAUSES
 from pip_assets_tests.defs.site import A, definitions
 
 NAME = "20220909_2017_TEST"

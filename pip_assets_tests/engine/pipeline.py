@@ -8,12 +8,14 @@ import numpy as np
 import pyarrow.parquet as pq
 from pytest import approx
 
-from pip_assets.engine.current import current_outputs
-from pip_assets.engine.plan import plan
+from pip_assets.config.settings import Settings
+from pip_assets.engine.execution.run import run
+from pip_assets.engine.planning.plan import plan
+from pip_assets.engine.planning.request import Request
 from pip_assets.engine.project import Project
-from pip_assets.engine.request import Request
-from pip_assets.engine.run import run
-from pip_assets.engine.verify import verify
+from pip_assets.engine.results.outputs import current_outputs
+from pip_assets.engine.results.verify import verify
+from pip_assets.steps import STEPS, open_project
 from pip_assets.store.artifacts import Listing
 from pip_assets.store.store import Store
 from pip_assets_tests.support.workspace_builder import WorkspaceBuilder
@@ -33,7 +35,15 @@ def intake(survey_id):
 
 
 def priced(*pip_ids):
-    return {f"{stage}:{pip_id}" for pip_id in pip_ids for stage in ("metadata", "deflate")}
+    return {f"metadata:{pip_id}" for pip_id in pip_ids} | deflated(*pip_ids)
+
+
+def deflated(*pip_ids):
+    return {f"{stage}:{pip_id}" for pip_id in pip_ids for stage in ("deflate", "estimates")}
+
+
+def project_of(store):
+    return Project(store.root, STEPS, Settings(store="."), [])
 
 
 def keys(nodes):
@@ -69,7 +79,7 @@ def offered(store):
 def build_afresh(root):
     """The result of a run into an empty store, and what that store then offers."""
     with tempfile.TemporaryDirectory() as folder:
-        project = Project(root, Project.open(root).settings.model_copy(update={"store": folder}))
+        project = open_project(root).with_settings(store=folder)
         return run(project, Request(workers=0)), offered(project.store)
 
 
@@ -95,11 +105,15 @@ class Pipeline(WorkspaceBuilder):
     def store(self):
         return Store(self.root / "store")
 
+    @property
+    def project(self):
+        return open_project(self.root)
+
     def run(self, observer=None, **options):
-        return run(Project.open(self.root), Request(**{"workers": 0, **options}), observer)
+        return run(open_project(self.root), Request(**{"workers": 0, **options}), observer)
 
     def plan(self, **options):
-        return plan(Project.open(self.root), Request(**options))
+        return plan(open_project(self.root), Request(**options))
 
     def output(self, pip_id):
         return current_outputs(self.store.read())[pip_id]
@@ -129,7 +143,7 @@ class Pipeline(WorkspaceBuilder):
 
     def assert_as_fresh(self):
         assert offered(self.store) == build_afresh(self.root)[1]
-        assert verify(self.store).passed
+        assert verify(self.project).passed
         self.assert_right_means()
 
 

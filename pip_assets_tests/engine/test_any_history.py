@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 from hypothesis.strategies import booleans, integers, sampled_from
 
-from pip_assets.engine.verify import verify
+from pip_assets.engine.results.verify import verify
 from pip_assets.store.gc import collect_garbage
 from pip_assets_tests.engine.consumed import inputs_by_node
 from pip_assets_tests.engine.pipeline import (
@@ -23,6 +23,7 @@ from pip_assets_tests.engine.pipeline import (
     ended,
     keys,
     offered,
+    project_of,
 )
 from pip_assets_tests.support.workspace_builder import survey_table
 
@@ -124,7 +125,7 @@ class History(RuleBasedStateMachine):
         }
         node = sorted(makers)[pick % len(makers)]
         damage(store.path(makers[node][pick % len(makers[node])]), how)
-        assert verify(store).findings
+        assert verify(project_of(store)).findings
         self.last_built_from.pop(node, None)
         self.go_on(then)
 
@@ -166,7 +167,7 @@ class History(RuleBasedStateMachine):
         fresh_result, fresh = build_afresh(self.pipeline.root)
         assert offered(self.pipeline.store) == fresh
         assert result.failures == fresh_result.failures
-        assert verify(self.pipeline.store).passed
+        assert verify(self.pipeline.project).passed
         assert keys(self.pipeline.plan().nodes) <= ended(result, "failed", "blocked")
         self.pipeline.assert_right_means()
 

@@ -5,11 +5,11 @@ import shutil
 import pytest
 
 from pip_assets import Workspace
-from pip_assets.engine.project import Project
 from pip_assets.ingest import harmonise
 from pip_assets.ingest.dictionary import load_dictionary
 from pip_assets.ingest.tracker import read_tracker
 from pip_assets.model.errors import NotBuiltError
+from pip_assets.steps import open_project
 from pip_assets_tests.support.command import command, command_process
 from pip_assets_tests.support.delivered_survey import (
     PIP_ID,
@@ -72,7 +72,7 @@ def test_what_leaves_the_data_alone_makes_nothing_stale(root):
     others = {"metadata": {"abstract": "New"}, "in_release": False, "provider": "office", "format": "csv"}
     describe(root, current_file="deliveries\\moved.csv", column_rules={"spend": {"min": 900}}, **others)
     assert Workspace(root).plan().nodes == []
-    described = Project.open(root).datasets[SURVEY_ID]
+    described = open_project(root).datasets[SURVEY_ID]
     assert (described.name, described.in_release, described.metadata.abstract) == ("lcs", False, "New")
     assert list(described.fields) == ["welfare", "weight", "hsize", "urban"]
 
@@ -115,7 +115,7 @@ def test_a_broken_dataset_fails_alone_by_name_and_is_not_retired(root, broken):
     result = workspace.run()
     assert result.outcome == "partial" and {failure.survey_id for failure in result.failures} == {SURVEY_ID}
     assert "lcs" in result.failures[0].condition_msg and len(workspace.load(FIRST_OUTPUT))
-    assert Project.open(root).store.read().retired == {} and SURVEY_ID in Project.open(root).datasets
+    assert open_project(root).store.read().retired == {} and SURVEY_ID in open_project(root).datasets
     with pytest.raises(NotBuiltError, match="lcs"):
         workspace.load(PIP_ID)
     path.write_bytes(sound)
@@ -177,7 +177,7 @@ def test_ingest_shows_its_counts_and_needs_no_other_source(root):
     assert "can give it under `cpi`" in ended.out
     again = command(root, "dataset", "ingest", "lcs", "--json").json
     assert again["changed"] is False and again["facts"]["links"]["persons"]["orphans"] == 1
-    assert len(Project.open(root).store.read().acquisitions) == 3
+    assert len(open_project(root).store.read().acquisitions) == 3
 
 
 def test_ingest_tells_a_mistake_in_the_file_from_one_in_the_delivery(root):

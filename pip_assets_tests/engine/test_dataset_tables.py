@@ -1,8 +1,8 @@
 import pytest
 
 from pip_assets import Workspace
-from pip_assets.engine.project import Project
 from pip_assets.model.ids import parse_survey_id
+from pip_assets.steps import open_project
 from pip_assets_tests.support.delivered_survey import SURVEY_ID, deliver, describe, households
 from pip_assets_tests.support.two_surveys import two_surveys
 
@@ -17,7 +17,7 @@ def builder(tmp_path):
 
 
 def slice_of(builder):
-    tables = Project.open(builder.root).auxiliary
+    tables = open_project(builder.root).auxiliary
     [framework] = tables.frameworks(SURVEY)
     return framework, tables.values(SURVEY, framework), tables.origins(SURVEY, framework)
 

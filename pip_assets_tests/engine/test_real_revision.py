@@ -9,14 +9,23 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from pip_assets.engine.current import deflated_output
-from pip_assets.engine.plan import plan
-from pip_assets.engine.project import Project
-from pip_assets.engine.request import Request
-from pip_assets.engine.run import run
-from pip_assets.engine.verify import verify
+from pip_assets.engine.execution.run import run
+from pip_assets.engine.planning.plan import plan
+from pip_assets.engine.planning.request import Request
+from pip_assets.engine.results.outputs import deflated_output
+from pip_assets.engine.results.verify import verify
 from pip_assets.model.errors import NotBuiltError
-from pip_assets_tests.engine.pipeline import build_afresh, built, ended, keys, offered, priced, reasons
+from pip_assets.steps import open_project
+from pip_assets_tests.engine.pipeline import (
+    build_afresh,
+    built,
+    ended,
+    keys,
+    offered,
+    priced,
+    project_of,
+    reasons,
+)
 
 FRAMEWORK = re.compile(r"survey_coverage|datatype|use_imputed|re[pf]_year|inpovcal|oth_welfare1_.*|.*_domain")
 
@@ -57,7 +66,7 @@ def rows_by_survey(root):
 
 
 def run_in(root):
-    return run(Project.open(root), Request(workers=0))
+    return run(open_project(root), Request(workers=0))
 
 
 @pytest.fixture(
@@ -85,7 +94,7 @@ def test_only_affected_surveys_rebuild_and_the_outputs_equal_a_fresh_builds(shar
     root = revise(shared, of_2022, tmp_path, ["cpi", "pfw", "ppp"])
     before, after = rows_by_survey(of_2022[0]), rows_by_survey(root)
     affected = {survey_id for survey_id in before if before[survey_id] != after[survey_id]}
-    planned = plan(Project.open(root), Request())
+    planned = plan(open_project(root), Request())
 
     result = run_in(root)
 
@@ -93,9 +102,9 @@ def test_only_affected_surveys_rebuild_and_the_outputs_equal_a_fresh_builds(shar
     assert set() < rebuilt <= affected < before.keys()
     assert keys(planned.nodes) == ended(result, "succeeded", "failed")
     fresh_result, fresh = build_afresh(root)
-    store = Project.open(root).store
+    store = open_project(root).store
     assert (offered(store), result.failures) == (fresh, fresh_result.failures)
-    assert verify(store).passed
+    assert verify(project_of(store)).passed
     assert built(run_in(root)) == set()
     print(f"{len(before)} surveys, {len(affected)} affected, {len(rebuilt)} rebuilt, {len(fresh)} outputs")
     print(Counter((n.stage, n.end, n.code) for n in result.nodes if n.end != "cached"), result.failures)
@@ -111,7 +120,7 @@ def test_a_survey_that_has_lost_its_cpi_fails_by_name_and_is_no_longer_offered(s
     failed = [n for n in run_in(root).nodes if n.end == "failed" and keys([n]) - of_2022[1]]
 
     assert set() < lost == {node.survey_id for node in failed}
-    state = Project.open(root).store.read()
+    state = open_project(root).store.read()
     for node in failed:
         assert node.message.startswith(f"{node.survey_id}: cpi.csv has no ")
         with pytest.raises(NotBuiltError, match=node.survey_id):

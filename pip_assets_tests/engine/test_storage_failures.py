@@ -9,8 +9,8 @@ from itertools import count
 
 import pytest
 
-from pip_assets.engine.ledger import Observer
-from pip_assets.engine.verify import verify
+from pip_assets.engine.execution.checkpoints import Observer
+from pip_assets.engine.results.verify import verify
 from pip_assets.store import storage
 from pip_assets_tests.engine.pipeline import COL, COL_17, COL_NEXT, Pipeline, build_afresh, built, offered
 
@@ -82,14 +82,14 @@ def test_the_next_run_converges(tmp_path, monkeypatch, scenario, is_outage, when
             break
         assert {failure.error_type for failure in first.failures} <= {"storage"}, fault.struck
         assert first.failures or offered(pipeline.store) == expected, fault.struck
-        assert verify(pipeline.store).passed, fault.struck
+        assert verify(pipeline.project).passed, fault.struck
 
         second = pipeline.run()
 
         assert second.failures == [], fault.struck
         assert not built(first) & built(second), fault.struck
         assert offered(pipeline.store) == expected, fault.struck
-        assert verify(pipeline.store).findings == [], fault.struck
+        assert verify(pipeline.project).findings == [], fault.struck
         shutil.rmtree(pipeline.store.root)
         shutil.copytree(start, pipeline.store.root)
     print(f"{number} operations")

@@ -5,10 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from pip_assets.engine.ledger import Observer
-from pip_assets.engine.project import Project
-from pip_assets.engine.request import Request
-from pip_assets.engine.run import run
+from pip_assets.engine.execution.checkpoints import Observer
+from pip_assets.engine.execution.run import run
+from pip_assets.engine.planning.request import Request
+from pip_assets.steps import open_project
 
 
 def receipts_in(records):
@@ -61,5 +61,5 @@ class _Teller(Observer):
 
 if __name__ == "__main__":
     for options in sys.stdin:
-        result = run(Project.open(Path(sys.argv[1])), Request(**json.loads(options)), _Teller())
+        result = run(open_project(Path(sys.argv[1])), Request(**json.loads(options)), _Teller())
         print(json.dumps({"failures": {f.error_type: f.condition_msg for f in result.failures}}), flush=True)

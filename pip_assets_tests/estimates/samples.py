@@ -3,7 +3,7 @@
 import numpy as np
 
 from pip_assets.estimates.estimate import estimate
-from pip_assets.estimates.question import ask
+from pip_assets.estimates.query import make_query
 from pip_assets.estimates.sample import Classes, Sample
 
 
@@ -27,4 +27,4 @@ def curve(p, lorenz, mean):
 
 
 def figures(sample, *lines, populations=None, by_area=False, **options):
-    return estimate(sample, ask(2017, lines, **options), populations or {}, by_area)
+    return estimate(sample, make_query(2017, lines, **options), populations or {}, by_area)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pip_assets.estimates.question import DECILES, INEQUALITY, MEASURES
+from pip_assets.estimates.query import DECILES, INEQUALITY, MEASURES
 from pip_assets_tests.estimates.samples import figures, records
 
 AMOUNTS = st.one_of(st.just(0.0), st.integers(1, 6).map(float), st.floats(0.01, 1e4))

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from pip_assets.estimates.question import ask
+from pip_assets.estimates.query import make_query
 from pip_assets.model.errors import UsageError
 from pip_assets_tests.estimates.samples import figures, records
 
@@ -57,17 +57,17 @@ def test_a_breakdown_shares_out_the_population_and_blanks_a_single_record():
 
 @pytest.mark.parametrize(("year", "line"), [(2011, 1.9), (2017, 2.15), (2021, 3.0)])
 def test_the_default_line_follows_the_ppp_year(year, line):
-    assert [each.amount for each in ask(year).lines] == [line]
+    assert [each.amount for each in make_query(year).lines] == [line]
 
 
 @pytest.mark.parametrize("lines", [[0], [-1], [math.nan], [math.inf], ["2.15"], [True], range(1, 102)])
 def test_bad_lines_are_refused(lines):
     with pytest.raises(UsageError, match="line"):
-        ask(2017, lines)
+        make_query(2017, lines)
 
 
 def test_an_unknown_ppp_year_needs_a_line_and_has_no_floor():
     with pytest.raises(UsageError, match="Give one with --line"):
-        ask(2024)
+        make_query(2024)
     with pytest.raises(UsageError, match="No floor"):
-        ask(2024, [3], floor=True)
+        make_query(2024, [3], floor=True)

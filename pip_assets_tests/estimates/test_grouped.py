@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pip_assets.estimates.question import INEQUALITY
+from pip_assets.estimates.query import INEQUALITY
 from pip_assets_tests.estimates.samples import curve, figures
 
 NORMAL = NormalDist()

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from pip_assets.estimates.grouped import Groups
-from pip_assets.estimates.question import DECILES
+from pip_assets.estimates.query import DECILES
 from pip_assets_tests.estimates.samples import curve, figures, records
 
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from pip_assets import Workspace
-from pip_assets_tests.release.shelved import NEW, OLD, revise, three_surveys
+from pip_assets_tests.release.frozen_workspace import NEW, OLD, revise, three_surveys
 
 
 @pytest.fixture(scope="session")

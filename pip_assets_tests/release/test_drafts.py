@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from pip_assets import Workspace
-from pip_assets_tests.release.shelved import NEW, OLD
+from pip_assets_tests.release.frozen_workspace import NEW, OLD
 from pip_assets_tests.support.command import command
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="It forks.")

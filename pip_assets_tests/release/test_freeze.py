@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from pip_assets import Workspace
-from pip_assets_tests.release.shelved import (
+from pip_assets_tests.release.frozen_workspace import (
     GROUPED_OUTPUT,
     HOUSEHOLD,
     NEW,

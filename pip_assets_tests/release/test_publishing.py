@@ -1,6 +1,6 @@
 import shutil
 
-from pip_assets_tests.release.shelved import NEW, OLD, reseal
+from pip_assets_tests.release.frozen_workspace import NEW, OLD, reseal
 from pip_assets_tests.support.command import command
 
 

@@ -1,4 +1,4 @@
-from pip_assets_tests.release.shelved import NEW, OLD
+from pip_assets_tests.release.frozen_workspace import NEW, OLD
 from pip_assets_tests.support.command import command
 
 

@@ -28,8 +28,8 @@ class Story(WorkspaceBuilder):
         )
         self.set_ppp("XTU", 2.0)
         self.set_pop("XTU", 2024, 22_000)
-        question = {"id": "q1", "priority": "blocker", "status": "open", "label": f"Asked {MARKUP}"}
-        write_rows(dataset.questions_file, [question | {"answer": MARKUP}])
+        query = {"id": "q1", "priority": "blocker", "status": "open", "label": f"Asked {MARKUP}"}
+        write_rows(dataset.questions_file, [query | {"answer": MARKUP}])
         Workspace(root).run()
         Workspace(root).waive(
             "complete", subjects="XAA_2020_HBS", reason=f"Waived {MARKUP}", who="Release manager"

@@ -2,15 +2,15 @@
 
 from msgspec.structs import replace
 
-from pip_assets.engine.project import Project
+from pip_assets.model.release_check import GateFinding
 from pip_assets.release.review import review_release
 from pip_assets.report import render_report
 from pip_assets.report.findings import MOST_LISTED
-from pip_assets.review.gates import GateFinding
+from pip_assets.steps import open_project
 
 
 def test_a_flood_of_one_kind_is_cut_says_so_and_hides_no_other(page, story, tmp_path):
-    project = Project.open(story.root)
+    project = open_project(story.root)
     review = review_release(project)
     flood = [
         GateFinding("warning", "flood", f"Number {n}.", gate="plausibility", subject=f"XAA_{n:05}")
@@ -18,7 +18,9 @@ def test_a_flood_of_one_kind_is_cut_says_so_and_hides_no_other(page, story, tmp_
     ]
     check = replace(review.check, findings=[*flood, *review.check.findings])
     others = page.locator("#findings li").count()
-    (tmp_path / "flood.html").write_text(render_report(project, check, review.side, review.previous), "utf-8")
+    (tmp_path / "flood.html").write_text(
+        render_report(project, check, review.snapshot, review.previous), "utf-8"
+    )
     page.goto((tmp_path / "flood.html").as_uri())
 
     group = page.locator("#findings .group", has_text="Flood")

@@ -1,9 +1,9 @@
 import pytest
 
-from pip_assets.estimates.question import Estimate
+from pip_assets.analysis.diff.changes import Change, Diff
+from pip_assets.estimates.query import Estimate
 from pip_assets.report.measures import signed
 from pip_assets.report.movers import MOST_RANKED, movers_of
-from pip_assets.review.changes import Change, Diff
 
 
 def change(pip_id, level="national", line=2.15, **causes):

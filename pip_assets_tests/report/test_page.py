@@ -6,10 +6,10 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 from pip_assets import Workspace
-from pip_assets.engine.project import Project
-from pip_assets.engine.run_log import latest_attempts
+from pip_assets.engine.results.run_log import latest_attempts
 from pip_assets.model.outcomes import Failure
 from pip_assets.report import rendering
+from pip_assets.steps import open_project
 from pip_assets_tests.report.story import HEAVIEST, HOUSEHOLD, MARKUP, RICHEST, survey
 from pip_assets_tests.support.workspace_builder import WorkspaceBuilder
 
@@ -79,9 +79,9 @@ def test_it_holds_no_absolute_path(story, tmp_path, monkeypatch):
         r"\\server\share\d.dta": "…/d.dta",
         "urban/rural in auxiliary/cpi.csv": "urban/rural in auxiliary/cpi.csv",
     }
-    attempts = latest_attempts(Project.open(story.root).store)
+    attempts = latest_attempts(open_project(story.root).store, ["clean", "deflate"])
     attempts[0].failures.extend(Failure(None, "lease", "store", f"Cannot read {path}.") for path in shown)
-    monkeypatch.setattr(rendering, "latest_attempts", lambda store: attempts)
+    monkeypatch.setattr(rendering, "latest_attempts", lambda *_: attempts)
     html = Workspace(story.root).report(tmp_path).read_text("utf-8")
     assert [text for text in shown.values() if f"Cannot read {text}." not in html] == []
     assert story.root.parent.name not in html

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from pip_assets.estimates.question import Estimate
+from pip_assets.estimates.query import Estimate
 from pip_assets.model.ids import parse_survey_id
 from pip_assets.report.line_chart import BOTTOM, LEFT, RIGHT, TOP, line_chart
 from pip_assets.report.trends import trends_of
@@ -10,11 +10,11 @@ from pip_assets.report.trends import trends_of
 
 def trend(*surveys, **figures):
     """A survey is "YEAR ACRONYM WELFARE LEVEL [COMPARABILITY]", and each figure has a value for each."""
-    rows, bases, spells = [], {}, {}
+    rows, outputs, spells = [], {}, {}
     for at, words in enumerate(surveys):
         year, acronym, welfare, level, *spell = words.split()
         survey = parse_survey_id(f"XAA_{year}_{acronym}_V01_M_V01_A_GMD_GPWG")
-        bases[words] = SimpleNamespace(survey=survey, framework=SimpleNamespace(coverage="national"))
+        outputs[words] = SimpleNamespace(survey=survey, framework=SimpleNamespace(coverage="national"))
         spells |= {survey.key: spell[0]} if spell else {}
         own = {name: values[at] for name, values in figures.items()}
         row = Estimate(
@@ -22,7 +22,7 @@ def trend(*surveys, **figures):
             reporting_level=level, observations=9, poverty_line=2.15, line_unit="ppp_per_day", **own,
         )  # fmt: skip
         rows.append(row)
-    return trends_of(rows, bases, spells, ())["XAA"]
+    return trends_of(rows, outputs, spells, ())["XAA"]
 
 
 @pytest.mark.parametrize(

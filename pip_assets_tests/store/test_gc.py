@@ -2,13 +2,13 @@ import shutil
 
 import pytest
 
-from pip_assets.engine.verify import verify
+from pip_assets.engine.results.verify import verify
 from pip_assets.model.errors import BootstrapNeededError, LeaseHeldError, StoreError, UsageError
 from pip_assets.store.gc import collect_garbage
 from pip_assets.store.manifest import file_name
 from pip_assets.store.store import Store
 from pip_assets.store.writer import writing
-from pip_assets_tests.engine.pipeline import COL, COL_ID, IDN, IDN_ID, damage, files_in
+from pip_assets_tests.engine.pipeline import COL, COL_ID, IDN, IDN_ID, damage, files_in, project_of
 
 
 def revise(pipeline, times):
@@ -37,7 +37,7 @@ def test_after_several_revisions_it_frees_bytes_and_the_store_verifies(pipeline)
     assert (done.applied, done.files, done.bytes) == (True, preview.files, size)
     assert before.keys() - files_in(store.root).keys() == old
     assert retired.exists()
-    assert verify(store).findings == []
+    assert verify(project_of(store)).findings == []
     pipeline.assert_builds(())
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from pip_assets.engine.current import current_outputs
+from pip_assets.engine.results.outputs import current_outputs
 from pip_assets.model.errors import NewerFormatError
 from pip_assets.model.nodes import Reason
 from pip_assets.store.gc import collect_garbage
-from pip_assets.store.records import Changes
+from pip_assets.store.receipts import Changes
 from pip_assets.store.store import Store
 from pip_assets.store.writer import writing
 from pip_assets_tests.engine.pipeline import files_in

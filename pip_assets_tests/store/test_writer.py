@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from pip_assets.model.errors import LeaseHeldError, LeaseLostError, StoreError
 from pip_assets.store.lease import Heartbeat, heartbeat_name
-from pip_assets.store.records import Changes, Segment, now
+from pip_assets.store.receipts import Changes, Segment, now
 from pip_assets.store.writer import writing
 
 CHANGES = Changes(pipeline_versions={"survey": 1})

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from pip_assets.model.errors import NewerFormatError
 from pip_assets.store.manifest import Manifest
-from pip_assets.store.records import Changes
+from pip_assets.store.receipts import Changes
 
 FORMAT_VERSION = 1
 

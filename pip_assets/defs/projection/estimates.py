@@ -3,21 +3,20 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
+from pip_assets.analysis.estimates import estimate_outputs, query_of
+from pip_assets.analysis.plausibility import warnings_of
+from pip_assets.analysis.snapshots import estimates_code
+from pip_assets.analysis.versions import CURRENT, store_snapshot
 from pip_assets.defs.graph import ESTIMATES, PLAUSIBILITY_CHECK
 from pip_assets.defs.internals import events
 from pip_assets.defs.internals.event_log import EventLog, Latest
 from pip_assets.defs.internals.events import DATA_VERSION, MATERIALIZATION, Event, Metadata, Origin, Verdict
 from pip_assets.defs.projection.details import side_by_side
 from pip_assets.defs.projection.display import Display
-from pip_assets.engine.estimating import estimate_side
-from pip_assets.engine.fingerprints import digest
 from pip_assets.engine.project import Project
-from pip_assets.engine.sides import estimates_code
-from pip_assets.estimates.question import Estimate
+from pip_assets.estimates.query import Estimate
 from pip_assets.model.findings import Finding
-from pip_assets.review.current_estimates import question_of
-from pip_assets.review.plausibility import warnings_of
-from pip_assets.review.versions import CURRENT, stored_side
+from pip_assets.model.nodes import digest
 
 PARENTS = ("metadata", "deflated")
 MEASURES = (
@@ -44,13 +43,13 @@ def show_estimates(
     log: EventLog, project: Project, origin: Origin, survey_ids: Collection[str]
 ) -> dict[str, str]:
     """Materializes and checks each partition that it can. Returns why each of the others failed."""
-    side, display = stored_side(project.store, CURRENT), Display(log, survey_ids)
-    survey_of = {pip_id: b.survey_id for pip_id, b in side.bases.items() if b.survey_id in survey_ids}
-    result = estimate_side(side, question_of(project.settings), project.store, survey_of)
+    snapshot, display = store_snapshot(project.store, CURRENT), Display(log, survey_ids)
+    survey_of = {pip_id: b.survey_id for pip_id, b in snapshot.outputs.items() if b.survey_id in survey_ids}
+    result = estimate_outputs(snapshot, query_of(project.settings), project.store, survey_of)
     rows, warnings = defaultdict[str, list[Estimate]](list), defaultdict[str, list[Finding]](list)
     for row in result.rows:
         rows[row.survey_id].append(row)
-    for warning in warnings_of(project, side) if survey_of else ():
+    for warning in warnings_of(project, snapshot) if survey_of else ():
         for survey_id in [survey_of.get(warning.key, "")] if warning.key else set(survey_of.values()):
             warnings[survey_id].append(warning)
     failures = {

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from pip_assets.defs.graph import SURVEY_CHECKS, UNVERSIONED
 from pip_assets.defs.internals.events import Metadata, Verdict
-from pip_assets.engine.fingerprints import digest
+from pip_assets.model.nodes import digest
 
 # "failed" is on record in the manifest; "unfinished" is known only to the run that met it.
 Status = Literal["built", "skipped", "failed", "unfinished"]

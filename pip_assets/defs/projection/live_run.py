@@ -9,7 +9,7 @@ from pip_assets.defs.projection.facts import Fact, failed
 from pip_assets.defs.projection.surveys import GONE, SurveyFacts
 from pip_assets.model.nodes import Stage
 from pip_assets.model.outcomes import NodeOutcome, Problem, RunResult
-from pip_assets.store.records import Skip
+from pip_assets.store.receipts import Skip
 
 _NOT_READY = "{}: an earlier stage has not been built, so {} could not start. Materialize that first."
 _NOT_HELD = Skip("not_acquired", "Its file was not acquired.")

@@ -8,10 +8,10 @@ import msgspec
 from pip_assets.auxiliary.tables import AuxiliaryTables
 from pip_assets.defs.graph import AUXILIARY, FRAMEWORK
 from pip_assets.defs.projection.facts import Fact
-from pip_assets.engine.fingerprints import digest
 from pip_assets.model.auxiliary import AuxiliaryValues, Framework
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.ids import WELFARE_MODULES, SurveyId
+from pip_assets.model.nodes import digest
 from pip_assets.stages.framework_fields import CLEAN_FRAMEWORK_FIELDS
 
 

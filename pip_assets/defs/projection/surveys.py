@@ -16,7 +16,7 @@ from pip_assets.model.errors import ConfigError
 from pip_assets.model.ids import parse_survey_id
 from pip_assets.model.nodes import DURABLE_STAGES, OUTPUT_STAGES, Fingerprint, node_key
 from pip_assets.stages.deflators import select_deflators
-from pip_assets.store.records import FailedAttempt, Receipt, Skip, Validation
+from pip_assets.store.receipts import FailedAttempt, Receipt, Skip, Validation
 from pip_assets.store.state import State
 
 Outdated = frozenset[str] | None

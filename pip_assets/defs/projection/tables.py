@@ -6,12 +6,12 @@ from pip_assets.defs import graph
 from pip_assets.defs.internals import events
 from pip_assets.defs.internals.event_log import EventLog, Latest
 from pip_assets.defs.internals.events import DATA_VERSION, MATERIALIZATION, RUNLESS, Metadata, Verdict
-from pip_assets.engine.invariants import check_invariants, is_up_to_date, table_copies
 from pip_assets.engine.project import Project
-from pip_assets.engine.run_log import latest_controls
+from pip_assets.engine.results.invariants import check_invariants, is_up_to_date, table_copies
+from pip_assets.engine.results.run_log import latest_controls
 from pip_assets.model.controls import Control
 from pip_assets.model.findings import Finding
-from pip_assets.store.records import PublishedTable
+from pip_assets.store.receipts import PublishedTable
 from pip_assets.store.state import State
 
 _MOST_CONCERNS = 20

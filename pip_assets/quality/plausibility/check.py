@@ -5,13 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from pip_assets.config.figures import Plausibility
 from pip_assets.model.findings import Finding
+from pip_assets.model.wording import some_of
 from pip_assets.quality.plausibility.background import Conversion
 from pip_assets.quality.plausibility.jumps import gini_jumps, mean_jumps
 from pip_assets.quality.plausibility.subject import Subject
 from pip_assets.quality.plausibility.units import UnitCheck
 from pip_assets.quality.plausibility.weights import weight_findings
-
-_TWINS_NAMED = 3
 
 
 def check_plausibility(
@@ -43,9 +42,8 @@ def _duplicates(subjects: Sequence[Subject]) -> Iterator[Finding]:
         for subject in alike:
             # The modules of one survey are meant to share their data.
             if twins := [other.pip_id for other in alike if other.survey.key != subject.survey.key]:
-                more = f" and {len(twins) - _TWINS_NAMED:,} more" if len(twins) > _TWINS_NAMED else ""
                 yield subject.warning(
                     "duplicate_data",
-                    f"it has the same welfare data as {', '.join(twins[:_TWINS_NAMED])}{more}. The likely "
+                    f"it has the same welfare data as {some_of(twins, 3)}. The likely "
                     "cause is one file delivered under two ids. Ask for the right file.",
                 )

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from pip_assets import Workspace
-from pip_assets_tests.review.varied import Varied
+from pip_assets_tests.analysis.varied import Varied
 from pip_assets_tests.support.workspace_builder import survey_table
 
 YEARS = (2014, 2015, 2016, 2017)

@@ -1,0 +1,1 @@
+"""Figures on request, diffs, what-if and explanations."""

@@ -1,0 +1,1 @@
+"""Compares two snapshots, and splits each change among its causes."""

@@ -1,0 +1,96 @@
+"""Runs the plausibility checks on the outputs in the store."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from pip_assets.analysis.parallel import Progress, in_parallel
+from pip_assets.analysis.snapshots import StoreSnapshot
+from pip_assets.analysis.versions import CURRENT
+from pip_assets.engine.project import Project
+from pip_assets.engine.results.inventories import Row, report_row
+from pip_assets.estimates.provenance import Provenance, preferred
+from pip_assets.estimates.query import ANY_LINE, Query, query_of
+from pip_assets.model.errors import SurveyError, TableError, UsageError
+from pip_assets.model.findings import Finding
+from pip_assets.quality.plausibility.background import Background, read_background
+from pip_assets.quality.plausibility.check import check_plausibility
+from pip_assets.quality.plausibility.subject import Subject
+from pip_assets.store.state import State
+
+
+def warnings_of(snapshot: StoreSnapshot, progress: Progress | None = None) -> list[Finding]:
+    """Warnings whose `key` is a pip_id, or None for one that says what could not be checked."""
+    if not snapshot.outputs:
+        return []
+    project, background, gaps = snapshot.project, Background(), []
+    try:
+        background = read_background(project.path(project.settings.auxiliary))
+    except TableError as error:
+        gaps.append(Finding("warning", "not_screened", f"Spells and currency changes are unknown. {error}"))
+    subjects, unread = subjects_of(snapshot, background, progress)
+    return [
+        *gaps,
+        *unread,
+        *check_plausibility(subjects, background.conversions, project.settings.plausibility),
+    ]
+
+
+def subjects_of(
+    snapshot: StoreSnapshot, background: Background, progress: Progress | None = None
+) -> tuple[list[Subject], list[Finding]]:
+    """The outputs that can be read, and a warning for each of the others."""
+    settings, outputs = snapshot.project.settings, list(snapshot.outputs.values())
+    chosen = preferred(outputs)
+    try:
+        query = query_of(settings)
+    except UsageError:
+        query = Query(settings.ppp_year, ANY_LINE)
+
+    def subject(output: Provenance) -> Subject | Finding:
+        try:
+            return _subject(snapshot, output, query, chosen[output.slot] is output, background)
+        except SurveyError as error:
+            message = f"{output.pip_id} was not checked: {error}"
+            return Finding("warning", "not_screened", message, key=output.pip_id)
+
+    found = list(in_parallel(subject, outputs, progress))
+    return [s for s in found if isinstance(s, Subject)], [f for f in found if isinstance(f, Finding)]
+
+
+def _subject(
+    snapshot: StoreSnapshot, output: Provenance, query: Query, is_preferred: bool, background: Background
+) -> Subject:
+    facts, row = snapshot.stored[output.pip_id].clean.facts, None
+    if estimated := snapshot.estimate_facts(output):
+        profile = estimated.profile
+    else:
+        from pip_assets.quality.plausibility.profile import profile_columns, profile_of
+
+        profile = profile_of(snapshot.clean(output, profile_columns(facts)), facts)
+    if is_preferred and not output.lacks(query.ppp_year):
+        row = snapshot.estimates(output, query)[0]
+    is_one_area = output.framework.pop_data_level == "area" and len(output.areas) == 1
+    return Subject(
+        pip_id=output.pip_id,
+        survey=output.survey,
+        framework=output.framework,
+        values=output.values,
+        facts=facts,
+        profile=profile,
+        preferred=is_preferred,
+        level=output.areas[0] if is_one_area else "national",
+        mean=row.mean_ppp if row else None,
+        gini=row.gini if row else None,
+        spell=background.spells.get(output.survey.key, output.survey.survey_acronym),
+    )
+
+
+def warning_rows(project: Project, state: State, progress: Progress | None = None) -> Iterator[Row]:
+    """As rows of the validation report. A warning about no one output is a row for every survey."""
+    snapshot = StoreSnapshot(CURRENT, project, state)
+    every_survey = sorted({output.survey_id for output in snapshot.outputs.values()})
+    for warning in warnings_of(snapshot, progress):
+        finding = replace(warning, key=None, description=f"Plausibility: {warning.code}")
+        for survey_id in [snapshot.outputs[warning.key].survey_id] if warning.key else every_survey:
+            yield report_row(survey_id, finding)

@@ -1,0 +1,120 @@
+"""A snapshot is a set of outputs that can be estimated, or compared with another snapshot.
+
+The working state, an earlier manifest version, a what-if trial and a frozen release are all snapshots.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from pip_assets.engine.project import Project
+from pip_assets.engine.results.current import CurrentReceipts
+from pip_assets.estimates.provenance import Provenance
+from pip_assets.estimates.query import Estimate, Query, rows_for
+from pip_assets.model.ids import parse_survey_id
+from pip_assets.steps.estimates import EstimateFacts, Estimates, identity
+from pip_assets.store.artifacts import Artifacts
+from pip_assets.store.state import State
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class Snapshot(ABC):
+    """`outputs` is by pip_id. `absent` says, by pip_id, why an output that one might expect is not there."""
+
+    query: Query | None = None  # The one that it published figures for, if it did.
+
+    def __init__(self, name: str, outputs: Mapping[str, Provenance], absent: Mapping[str, str]) -> None:
+        self.name, self.outputs, self.absent = name, outputs, absent
+
+    @abstractmethod
+    def records(self, output: Provenance, columns: Sequence[str]) -> "pa.Table":
+        """These deflated and clean columns, in any row order. Raises `SurveyError` if they are lost.
+
+        Several threads call this at once.
+        """
+
+    @abstractmethod
+    def stored_estimates(self, output: Provenance, query: Query) -> list[Estimate] | None:
+        """The rows that were computed when it was built, if they answer this query."""
+
+    @abstractmethod
+    def estimates_code(self, output: Provenance) -> str:
+        """The version of the code behind those rows."""
+
+    def estimates(self, output: Provenance, query: Query) -> list[Estimate]:
+        """The stored rows, or else new ones. Raises `SurveyError`. `preferred` is left for the caller."""
+        output.ppp_version(query.ppp_year)
+        if rows := self.stored_estimates(output, query):
+            return rows
+        from pip_assets.estimates.measure import measure, measured_columns
+
+        return measure(self.records(output, measured_columns(output, query)), output, query)
+
+    def clean(self, output: Provenance) -> "pa.Table":
+        """The clean columns that deflation reads, from which a diff recomputes figures at other prices."""
+        from pip_assets.estimates.measure import clean_columns, clean_from_records
+
+        return clean_from_records(self.records(output, clean_columns(output)))
+
+
+class StoreSnapshot(Snapshot):
+    """The outputs of a manifest version. `stored` has their receipts."""
+
+    def __init__(self, name: str, project: Project, state: State, artifacts: Artifacts | None = None) -> None:
+        self.project, self.state, self.artifacts = project, state, artifacts or project.store.artifacts
+        self.receipts = CurrentReceipts(project.steps, state)
+        self.stored = self.receipts.outputs
+        outputs = {pip_id: found for pip_id, each in self.stored.items() if (found := each.provenance())}
+        unbuilt = dict.fromkeys(self.stored, "It is not up to date. `pip-assets run` builds it.")
+        absent = {**_absences(state), **unbuilt, **_failures(state)}
+        super().__init__(
+            name, outputs, {pip_id: why for pip_id, why in absent.items() if pip_id not in outputs}
+        )
+
+    def records(self, output: Provenance, columns: Sequence[str]) -> "pa.Table":
+        return self.stored[output.pip_id].read(self.artifacts, columns)
+
+    def clean(self, output: Provenance, columns: Sequence[str] | None = None) -> "pa.Table":
+        from pip_assets.formats.parquet import from_parquet
+        from pip_assets.stages.deflate import deflation_columns
+
+        data = self.artifacts.read(self.stored[output.pip_id].clean.artifact)
+        return from_parquet(data, columns or deflation_columns(output.columns, output.deflators))
+
+    def estimate_facts(self, output: Provenance) -> EstimateFacts | None:
+        """What the estimates step found, if it has run since the output was built."""
+        receipt = self.receipts.of(Estimates.name).get(output.pip_id)
+        names = identity(output.survey_id, output.framework, output.values)
+        return (
+            Estimates().facts_of(receipt)
+            if receipt and names.items() <= receipt.fingerprint.items()
+            else None
+        )
+
+    def stored_estimates(self, output: Provenance, query: Query) -> list[Estimate] | None:
+        facts = self.estimate_facts(output)
+        return rows_for(query, facts.query, facts.rows) if facts else None
+
+    def estimates_code(self, output: Provenance) -> str:
+        receipt = self.receipts.of(Estimates.name).get(output.pip_id)
+        return str(receipt.fingerprint["code"] if receipt else self.project.code[Estimates.name])
+
+
+def _absences(state: State) -> dict[str, str]:
+    skipped = {
+        pip_id: skip.message
+        for survey_id, skip in state.skips.items()
+        if skip.reason != "superseded"
+        for pip_id in parse_survey_id(survey_id).possible_pip_ids()
+    }
+    return {t.pip_id: f"It was retired ({t.reason})." for t in state.retired.values()} | skipped
+
+
+def _failures(state: State) -> dict[str, str]:
+    messages: dict[str, str] = {}
+    for key, failure in state.survey_failures().items():
+        entity, pip_ids = key.partition(":")[2], parse_survey_id(failure.survey_id).possible_pip_ids()
+        messages |= dict.fromkeys([entity] if entity in pip_ids else pip_ids, failure.message)
+    return messages

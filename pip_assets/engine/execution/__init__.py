@@ -1,0 +1,1 @@
+"""Computes out-of-date nodes on a pool of workers, and commits their receipts."""

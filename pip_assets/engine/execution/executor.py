@@ -1,0 +1,62 @@
+"""Keeps the workers busy with scopes, and commits their receipts at checkpoints."""
+
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+
+from pip_assets.engine.execution.checkpoints import Checkpoints
+from pip_assets.engine.execution.compute import compute
+from pip_assets.engine.execution.pools import Pools
+from pip_assets.engine.planning.planner import Planner
+from pip_assets.engine.planning.scope import Scope
+from pip_assets.engine.step import Place
+
+# Windows delivers Ctrl-C only between waits.
+_LONGEST_WAIT_SECONDS = 1.0
+
+
+class Executor:
+    def __init__(self, planner: Planner, pools: Pools, checkpoints: Checkpoints) -> None:
+        self._planner, self._pools, self._checkpoints = planner, pools, checkpoints
+        self._running: dict[Future[Scope], Scope] = {}
+
+    def run(self) -> Iterator[None]:
+        """Builds whatever is out of date. It yields after each commit, so that a caller can show it."""
+        checkpoints = self._checkpoints
+        for scopes in self._planner.phases():
+            while True:
+                # Only a few scopes are under way, so first results come early and memory stays flat.
+                if len(self._running) < self._pools.capacity and (scope := next(scopes, None)):
+                    self._advance(scope)
+                elif self._running:
+                    self._collect(min(checkpoints.seconds_left(), _LONGEST_WAIT_SECONDS))
+                else:
+                    break
+                if checkpoints.seconds_left() <= 0 and checkpoints.commit():
+                    yield
+            if checkpoints.commit():
+                yield
+
+    def _advance(self, scope: Scope) -> None:
+        """Goes as far as it can here, and sends the scope on if a node has to run elsewhere."""
+        while (node := scope.next_node()) and node.step.runs_in is Place.ANYWHERE:
+            compute(scope, Place.ANYWHERE, self._planner.artifacts)
+        entries = scope.take_entries()
+        for changes, outcome in entries:
+            if changes and outcome and outcome.end == "succeeded":
+                self._planner.listing.note_written(changes.artifacts(), is_repair=scope.restarts > 0)
+        self._checkpoints.add(entries, is_last=node is None)
+        if node:
+            scope.detach()
+            self._running[self._pools.submit(node)] = scope
+
+    def _collect(self, seconds: float) -> None:
+        done = wait(self._running, seconds, FIRST_COMPLETED).done
+        if not done:
+            self._pools.count_workers()
+        # One at a time, so that a checkpoint can come between two.
+        for future in [future for future in self._running if future in done][:1]:
+            sent = self._running.pop(future)
+            scope = self._pools.result(future, sent)
+            scope.planner, scope.context = self._planner, self._planner.context
+            scope.tables.attach(self._planner.project)
+            self._advance(scope)

@@ -1,0 +1,94 @@
+"""Chooses where nodes are computed: in this process, in local workers, or on a Dask cluster."""
+
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from typing import Self
+
+import psutil
+
+from pip_assets.config.settings import Settings
+from pip_assets.engine.execution.cluster import Cluster
+from pip_assets.engine.execution.compute import compute, compute_in_worker, peak_memory
+from pip_assets.engine.execution.workers import Workers
+from pip_assets.engine.node import Node
+from pip_assets.engine.planning.scope import Scope
+from pip_assets.engine.step import Place
+from pip_assets.model.outcomes import Problem
+
+DEFAULT_WORKER_LIMIT = 8
+_SHARE_OF_FREE_MEMORY = 0.7
+
+
+class Pools:
+    """With `workers=0`, `threads` threads of this process do the workers' part."""
+
+    def __init__(self, settings: Settings, workers: int | None, threads: int = 1) -> None:
+        self._settings = settings
+        self._on_cluster = settings.cluster.address is not None and workers is None
+        self._count = next(n for n in (workers, settings.workers, one_per_core()) if n is not None)
+        self._slots = self._count or threads
+        self._fetching = ThreadPoolExecutor(settings.source.downloads, "fetch")
+        self._working = ThreadPoolExecutor(threads, "work")
+        self._workers: Workers | None = None
+        self._cluster: Cluster | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        if pool := self._workers or self._cluster:
+            pool.shutdown(cancel_futures=error_type is not None)
+        for threads in (self._working, self._fetching):
+            threads.shutdown(cancel_futures=True)
+
+    @property
+    def capacity(self) -> int:
+        """How many scopes to have under way, so that no worker waits for its next."""
+        return 2 * self._slots + self._settings.source.downloads
+
+    def submit(self, node: Node) -> Future[Scope]:
+        """Computes the node's scope from that node on."""
+        scope, place, planner = node.scope, node.step.runs_in, node.scope.planner
+        # A country's steps look at the whole manifest, which only this process has.
+        if place is Place.THREAD or not node.survey_id or not (self._count or self._on_cluster):
+            threads = self._fetching if place is Place.THREAD else self._working
+            return threads.submit(compute, scope, place, planner.artifacts)
+        store = str(planner.project.store.root)
+        if self._on_cluster:
+            if self._cluster is None:
+                self._cluster = Cluster(str(self._settings.cluster.address))
+                self.count_workers()
+            return self._cluster.submit(compute_in_worker, scope, self._settings.cluster.store or store)
+        if self._workers is None:
+            free, gigabytes = psutil.virtual_memory().available, self._settings.memory_gb
+            self._workers = Workers(
+                self._count, gigabytes * 1e9 if gigabytes else free * _SHARE_OF_FREE_MEMORY
+            )
+        return self._workers.submit(peak_memory(node), compute_in_worker, scope, store)
+
+    def count_workers(self) -> None:
+        """A cluster's workers come and go."""
+        if self._cluster:
+            self._slots = self._cluster.slots()
+
+    def result(self, future: Future[Scope], sent: Scope) -> Scope:
+        """The scope as it came back. If its worker died, the one that was sent, with its next node failed."""
+        if self._cluster and future.cancelled():
+            raise self._cluster.unavailable("has gone away, or cancelled our work")
+        death = self._cluster.death if self._cluster else BrokenExecutor
+        try:
+            return future.result()
+        except death:
+            node = sent.next_node()
+            assert node is not None
+            message = (
+                f"{node.survey_id}: its worker process was killed, most often for lack of memory. "
+                "Run again, with fewer --workers if it recurs; other surveys were not affected."
+            )
+            sent.fail(node, Problem("worker_died", message))
+            return sent
+
+
+def one_per_core() -> int:
+    process = psutil.Process()
+    cores = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
+    return min(cores or 1, DEFAULT_WORKER_LIMIT)

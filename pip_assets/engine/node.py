@@ -1,0 +1,129 @@
+"""A node as its step sees it: what it is about, what came before it, and where its result goes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import msgspec
+
+from pip_assets.engine.step import Step
+from pip_assets.model.auxiliary import AuxiliaryValues, Framework
+from pip_assets.model.cleaning import CleanFacts
+from pip_assets.model.findings import Finding
+from pip_assets.model.ids import SurveyId
+from pip_assets.model.nodes import Fingerprint, Reason, node_key
+from pip_assets.model.outcomes import NodeEnd, NodeOutcome, Problem
+from pip_assets.store.receipts import Artifact, Changes, Receipt, StepReceipt
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from pip_assets.engine.planning.scope import Scope
+
+FORCED = Reason("forced", "requested")
+_SAME_OUTPUT_EXPECTED = {"forced", "retry", "output_missing", "output_drift"}
+
+
+class NotBuiltYet(Exception):
+    """A plan asked for the output of a node that has never been built."""
+
+
+class Node:
+    """`end` is "stale" for one that is out of date but not selected, and "planned" for work in a plan."""
+
+    end: NodeEnd | Literal["stale", "planned"] | None = None
+    code = message = ""  # Why it failed, was blocked or was skipped.
+    stops: str | None = None  # Why later steps cannot go on from it, if they cannot.
+    inherited = False  # Whether it was skipped only because an earlier step was.
+    receipt: Any = None  # The one on record, and then the one that it earned.
+    reasons: tuple[Reason, ...] = ()  # None when it is current.
+    problem: Problem | None = None
+    changes: Changes | None = None  # What `compute` wants committed with the receipt.
+
+    def __init__(self, scope: "Scope", step: Step, entity_id: str, survey: SurveyId | None) -> None:
+        self.scope, self.step, self.entity_id, self._survey = scope, step, entity_id, survey
+        self.key = node_key(step.name, entity_id)
+        self.survey_id = survey.text if survey else ""
+        self.settings = scope.context.settings
+        self.fingerprint: Fingerprint = {}
+
+    @property
+    def survey(self) -> SurveyId:
+        assert self._survey is not None, "a country or the world has no survey"
+        return self._survey
+
+    @property
+    def framework(self) -> Framework:
+        """The price framework's row for this pip_id."""
+        return self.scope.tables.outputs(self.survey)[self.entity_id]
+
+    @property
+    def values(self) -> AuxiliaryValues:
+        """This pip_id's CPI, PPP, population and other auxiliary values."""
+        return self.scope.tables.values(self.survey, self.framework)
+
+    @property
+    def clean_facts(self) -> CleanFacts:
+        """The columns, areas and number of rows of this pip_id's clean table."""
+        if (output := self.parent("clean").outputs.get(self.entity_id)) is None:
+            raise NotBuiltYet
+        return output.facts
+
+    def parent(self, stage: str) -> Any:
+        """The receipt of an earlier step for the same survey or entity."""
+        (node,) = self.scope.nodes_before(self, stage)
+        if node.receipt is None:
+            raise NotBuiltYet
+        return node.receipt
+
+    def parents(self, stage: str) -> Mapping[str, Receipt]:
+        """The current receipts of a step with a finer key, such as a country's outputs, by entity."""
+        if stage not in self.scope.nodes:
+            return self.scope.planner.current.within(self.entity_id, stage)
+        return {n.entity_id: n.receipt for n in self.scope.nodes_before(self, stage) if n.receipt}
+
+    def read(self, stage: str, columns: Sequence[str] | None = None, of: str | None = None) -> "pa.Table":
+        """The table that an earlier step stored for this entity, or for the entity `of`."""
+        from pip_assets.formats.parquet import from_parquet
+
+        receipt = self.parents(stage)[of] if of else self.parent(stage)
+        file = receipt.file(of or self.entity_id)
+        assert file is not None, f"the step {stage} stores no table"
+        return from_parquet(self.scope.files.read(file), columns)
+
+    def store(self, table: "pa.Table", entity_id: str | None = None) -> Artifact:
+        from pip_assets.formats.hashing import content_hash
+        from pip_assets.formats.parquet import to_parquet
+
+        return self.store_bytes(memoryview(to_parquet(table)), entity_id, content_hash(table))
+
+    def store_bytes(
+        self, data: bytes | memoryview, entity_id: str | None = None, content_hash: str | None = None
+    ) -> Artifact:
+        assert self.step.stores, f"set `stores` on the step {self.step.name}"
+        return self.scope.files.put(self.step.stores, entity_id or self.entity_id, data, content_hash)
+
+    def result(
+        self, facts: object, table: "pa.Table | None" = None, findings: Iterable[Finding] = ()
+    ) -> StepReceipt:
+        """The receipt for some facts, of the step's `facts` type, and perhaps a table to store."""
+        artifact = None if table is None else self.store(table)
+        encoded = msgspec.Raw(msgspec.json.encode(facts))
+        return StepReceipt.of(encoded, artifact, tuple(findings), **self.provenance)
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """The fields that every receipt has."""
+        return {"fingerprint": self.fingerprint, "reasons": self.reasons}
+
+    @property
+    def state(self) -> Literal["current", "stale", "forced"]:
+        return "forced" if FORCED in self.reasons else "stale" if self.reasons else "current"
+
+    @property
+    def may_change(self) -> bool:
+        """In a plan, whether a run may give it another output."""
+        return self.end == "planned" and any(r.reason not in _SAME_OUTPUT_EXPECTED for r in self.reasons)
+
+    def outcome(self, end: NodeEnd) -> NodeOutcome:
+        names = self.step.name, self.entity_id, self.survey_id
+        return NodeOutcome(*names, end, self.state, self.code, self.message, self.reasons)

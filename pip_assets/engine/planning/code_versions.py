@@ -1,0 +1,146 @@
+"""A version for each step: a hash of its `compute` method and of the rules that this calls.
+
+Comments, docstrings, annotations, the wording of messages and the file that a rule is in are left out,
+and nothing depends on the Python version.
+"""
+
+import ast
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+from importlib.util import resolve_name
+from pathlib import Path
+from typing import NamedTuple
+
+from pip_assets.engine.planning.equivalent_versions import EQUIVALENT
+from pip_assets.engine.planning.syntax import spell_out
+from pip_assets.engine.step import Step
+from pip_assets.formats.versions import READER_VERSION, WRITER_VERSION
+from pip_assets.model.errors import StoreError
+
+CodeVersions = dict[str, str | int]  # By stage, and the other names that `Step.versions` can hold.
+
+_PACKAGE_FOLDER = Path(__file__).parents[2]
+_RULE_PACKAGES = ("steps", "stages", "quality", "estimates", "lineup", "model")
+# Of these only the definitions that are used count. Of any other module, all of it does.
+_BY_DEFINITION = ("pip_assets.model.", "pip_assets.steps.")
+# The recode table has a version of its own, in which labels count.
+_RECODE_SPEC = "pip_assets.stages.recode_spec"
+_LEFT_OUT = (_RECODE_SPEC, "pip_assets.model.wording")
+_WHOLE = "*"
+
+Use = tuple[str, str]  # A module, and a name in it or _WHOLE.
+
+
+class _Part(NamedTuple):
+    statements: list[str]
+    uses: set[Use]
+
+
+def code_versions(steps: Iterable[Step], folder: Path = _PACKAGE_FOLDER) -> CodeVersions:
+    """Of the files as they are now, whatever this process imported earlier."""
+    return _versions(_sources(folder), _entries(steps))
+
+
+def require_loaded(planned: CodeVersions, steps: Iterable[Step]) -> None:
+    """Refuses to work in a process whose rules are not those that the receipt would name."""
+    if not _loaded_here(_entries(steps)).items() <= planned.items():
+        raise StoreError(
+            "The survey rules that were planned with are not those loaded in this Python or in a worker. "
+            "Install the same pip-assets everywhere, restart Python and the workers, then run again.",
+            "code_mismatch",
+        )
+
+
+def _entries(steps: Iterable[Step]) -> tuple[tuple[str, Use], ...]:
+    versioned = (step for step in steps if "code" in step.versions)
+    return tuple((s.name, (type(s).__module__, f"{type(s).__name__}.compute")) for s in versioned)
+
+
+@cache
+def _loaded_here(entries: tuple[tuple[str, Use], ...]) -> CodeVersions:
+    return _versions(_SOURCES_AT_IMPORT, entries)
+
+
+def _versions(sources: dict[str, bytes], entries: Iterable[tuple[str, Use]]) -> CodeVersions:
+    hashes = {name: _hash(sources, use) for name, use in (*entries, ("recode_spec", (_RECODE_SPEC, _WHOLE)))}
+    versions = {name: EQUIVALENT.get(name, {}).get(found, found) for name, found in hashes.items()}
+    return {**versions, "code.reader": READER_VERSION, "code.writer": WRITER_VERSION}
+
+
+def _sources(folder: Path) -> dict[str, bytes]:
+    """By module. A package's own file is its `__init__`."""
+    return {
+        ".".join(("pip_assets", *path.relative_to(folder).with_suffix("").parts)): path.read_bytes()
+        for package in _RULE_PACKAGES
+        for path in (folder / package).rglob("[a-z_]*.py")
+    }
+
+
+def _hash(sources: dict[str, bytes], entry: Use) -> str:
+    if entry[0] not in sources:
+        raise FileNotFoundError(f"The source of {entry[0]} is not installed, or is outside pip_assets.steps.")
+    queue, parts = [entry], dict[Use, _Part]()
+    while queue:
+        module, name = queue.pop()
+        module = module if module in sources else f"{module}.__init__"
+        use = module, name if module.startswith(_BY_DEFINITION) else _WHOLE
+        if use not in parts and module in sources and (part := _parts(module, sources[module]).get(use[1])):
+            parts[use] = part
+            queue += (used for used in part.uses if used[0] not in _LEFT_OUT)
+    statements = sorted(statement for part in parts.values() for statement in part.statements)
+    return hashlib.sha256(ascii(statements).encode()).hexdigest()[:16]
+
+
+@lru_cache(maxsize=256)
+def _parts(module: str, source: bytes) -> dict[str, _Part]:
+    """The whole module, or the statements behind each of its names."""
+    body = ast.parse(source).body
+    groups = defaultdict[str, list[ast.stmt]](list)
+    for statement in body:
+        for name, binding in (
+            _bindings(statement) if module.startswith(_BY_DEFINITION) else [(_WHOLE, statement)]
+        ):
+            groups[name].append(binding)
+    parts = {}
+    for name, statements in groups.items():
+        seen: list[ast.AST] = []
+        texts = [spell_out(statement, seen, keep_messages=module == _RECODE_SPEC) for statement in statements]
+        uses = {use for node in seen for use in _uses(module, name, node)}
+        parts[name] = _Part([text for text in texts if text], uses)
+    if module.startswith(_BY_DEFINITION):
+        parts[_WHOLE] = _Part([], {(module, name) for name in parts})
+    return parts
+
+
+def _bindings(statement: ast.stmt) -> Iterator[tuple[str, ast.stmt]]:
+    if isinstance(statement, ast.ClassDef) and any(ast.unparse(base) == "Step" for base in statement.bases):
+        methods = (each for each in statement.body if isinstance(each, ast.FunctionDef))
+        yield from ((f"{statement.name}.{method.name}", method) for method in methods)
+    elif isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        yield statement.name, statement
+    elif isinstance(statement, ast.ImportFrom):
+        for alias in statement.names:
+            yield alias.asname or alias.name, ast.ImportFrom(statement.module, [alias], statement.level)
+    else:
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                yield node.id, statement
+
+
+def _uses(module: str, within: str, node: ast.AST) -> Iterator[Use]:
+    if isinstance(node, ast.Name) and within != _WHOLE:
+        yield module, node.id
+    elif isinstance(node, ast.Attribute) and "." in within:  # A step's method may call another.
+        yield module, f"{within.partition('.')[0]}.{node.attr}"
+    elif isinstance(node, ast.Import):
+        yield from ((alias.name, _WHOLE) for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        origin = resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
+        for alias in node.names:
+            yield from ((origin, alias.name), (f"{origin}.{alias.name}", _WHOLE))
+
+
+# Read now, since a notebook goes on running these rules after their files are edited.
+_SOURCES_AT_IMPORT = _sources(_PACKAGE_FOLDER)

@@ -1,0 +1,15 @@
+"""Code that gives the same outputs as an earlier version, and so keeps that version.
+
+By stage: the hash of today's code, and the version that it stands for. When a change moves a hash and no
+result, put the new hash here. The tests in pip_assets_tests/compatibility prove each entry by rebuilding a
+stored workspace and comparing every output.
+"""
+
+EQUIVALENT: dict[str, dict[str, str]] = {
+    "validate": {"4c60bef61a284a59": "53116a88e3780185"},
+    "clean": {"3e5a39283c0ea089": "e404b0d887a63319"},
+    "recode_spec": {"28c91289a46998c3": "7373aca000c82c20"},
+    "metadata": {"bf5612bda98baf67": "3768143f3caec116"},
+    "deflate": {"e2049d4d99015ca7": "9427a741e052e2f7"},
+    "estimates": {"71cae3aecf35a47c": "9dd40c91d7a40e7d"},
+}

@@ -1,0 +1,65 @@
+"""The auxiliary rows of a few surveys, looked up once and small enough to send to a worker."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from pip_assets.engine.project import Project
+from pip_assets.model.auxiliary import AuxiliaryValues, Framework
+from pip_assets.model.errors import SurveyError
+from pip_assets.model.ids import WELFARE_MODULES, SurveyId
+from pip_assets.model.outcomes import Problem
+from pip_assets.store.state import State
+
+T = TypeVar("T")
+
+
+class SurveyTables:
+    """Each method raises `SurveyError` for a faulty row."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._found: dict[object, Any] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_found": self._found}
+
+    def attach(self, project: Project) -> None:
+        """Lets a copy that came back from a worker look things up again."""
+        self._project = project
+
+    def outputs(self, survey: SurveyId) -> dict[str, Framework]:
+        """The price framework's rows by pip_id, the main measure first. Empty if it selects none."""
+
+        def look_up() -> dict[str, Framework]:
+            rows = self._project.auxiliary.frameworks(survey) if survey.module in WELFARE_MODULES else []
+            return {survey.pip_id(row.welfare_type): row for row in rows}
+
+        return self._once(survey.text, look_up)
+
+    def values(self, survey: SurveyId, framework: Framework) -> AuxiliaryValues:
+        key = survey.text, framework.welfare_type
+        return self._once(key, lambda: self._project.auxiliary.values(survey, framework))
+
+    def pip_ids(self, survey: SurveyId, state: State) -> list[str]:
+        """While its row is faulty, those that it had."""
+        try:
+            return list(self.outputs(survey))
+        except SurveyError:
+            return list(state.clean[survey.text].outputs) if survey.text in state.clean else []
+
+    def prefetch(self, survey: SurveyId) -> None:
+        with suppress(SurveyError):
+            for framework in self.outputs(survey).values():
+                with suppress(SurveyError):
+                    self.values(survey, framework)
+
+    def _once(self, key: object, look_up: Callable[[], T]) -> T:
+        if key not in self._found:
+            try:
+                self._found[key] = look_up()
+            except SurveyError as error:
+                self._found[key] = Problem.of(error)
+        if isinstance(found := self._found[key], Problem):
+            raise SurveyError(found.message, found.error_type)
+        return found

@@ -1,0 +1,173 @@
+"""Which outputs the store offers. One whose inputs have moved on, or whose rebuild failed, is not."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from pip_assets.estimates.provenance import Provenance
+from pip_assets.model.errors import NotBuiltError
+from pip_assets.model.fingerprints import DEFLATOR_TABLES, cells, framework_in, values_in
+from pip_assets.model.ids import SurveyId, parse_survey_id
+from pip_assets.model.nodes import Fingerprint, node_key
+from pip_assets.model.wording import did_you_mean
+from pip_assets.stages.deflators import select_deflators
+from pip_assets.store.artifacts import Artifacts, Listing
+from pip_assets.store.manifest import file_name
+from pip_assets.store.receipts import CleanOutput, CleanReceipt, DeflateReceipt, MetadataReceipt, Validation
+from pip_assets.store.state import State
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_SURVEY_STAGES = ("acquire", "validate", "clean")
+
+
+class Output(Struct, frozen=True):
+    """A clean table, with whichever later receipts still describe it."""
+
+    survey: SurveyId
+    pip_id: str
+    validation: Validation
+    receipt: CleanReceipt
+    metadata: MetadataReceipt | None
+    deflate: DeflateReceipt | None
+
+    @property
+    def clean(self) -> CleanOutput:
+        return self.receipt.outputs[self.pip_id]
+
+    def provenance(self) -> Provenance | None:
+        """None until both its metadata and its deflated table are built."""
+        if self.metadata is None or self.deflate is None:
+            return None
+        cleaning = self.receipt.fingerprint
+        code = {
+            "clean": cleaning["code"],
+            "recode_spec": cleaning.get("recode_spec"),
+            "reader": cleaning["code.reader"],
+        }
+        code["deflate"] = self.deflate.fingerprint["code"]
+        return Provenance(
+            survey_id=self.survey.text,
+            raw_sha256=self.validation.raw.sha256,
+            clean_hash=self.clean.artifact.content_hash,
+            deflated_hash=self.deflate.artifact.content_hash,
+            columns=self.clean.facts.columns,
+            areas=self.clean.facts.areas,
+            framework=framework_in(self.metadata.fingerprint),
+            values=values_in(self.metadata.fingerprint),
+            code={name: str(version) for name, version in code.items() if version is not None},
+        )
+
+    def read(self, artifacts: Artifacts, columns: Sequence[str] | None = None) -> "pa.Table":
+        """The deflated columns, then the clean ones. `weight` is the deflated one, perhaps re-weighted."""
+        from pip_assets.formats.parquet import from_parquet, parquet_columns
+
+        assert self.deflate is not None
+        data = artifacts.read(self.deflate.artifact)
+        own = parquet_columns(data)
+        wanted = dict.fromkeys([*own, *self.clean.facts.columns] if columns is None else columns)
+        table = from_parquet(data, [name for name in wanted if name in own])
+        if further := [name for name in wanted if name not in own]:
+            clean = from_parquet(artifacts.read(self.clean.artifact), further)
+            for name in further:
+                table = table.append_column(name, clean[name])
+        return table
+
+
+def current_outputs(state: State, listing: Listing | None = None) -> dict[str, Output]:
+    """By pip_id, as of the last run. With a listing, missing and damaged files are left out too."""
+    outputs = {}
+    for survey_id in state.clean:
+        outputs.update(outputs_of(state, survey_id, listing))
+    return dict(sorted(outputs.items()))
+
+
+def outputs_of(state: State, survey_id: str, listing: Listing | None = None) -> dict[str, Output]:
+    receipt, validation = state.clean.get(survey_id), state.validations.get(survey_id)
+    if not receipt or not validation or validation.raw.sha256 != receipt.fingerprint["raw"]:
+        return {}
+    if any(node_key(stage, survey_id) in state.failures for stage in _SURVEY_STAGES):
+        return {}
+    survey = parse_survey_id(survey_id)
+    return {
+        pip_id: Output(
+            survey, pip_id, validation, receipt, *_later(state, survey_id, pip_id, output, listing)
+        )
+        for pip_id, output in receipt.outputs.items()
+        if not (listing and listing.damage(output.artifact))
+    }
+
+
+def _later(
+    state: State, survey_id: str, pip_id: str, output: CleanOutput, listing: Listing | None
+) -> tuple[MetadataReceipt | None, DeflateReceipt | None]:
+    if node_key("metadata", pip_id) in state.failures:
+        return None, None
+    metadata, deflate = state.metadata.get(pip_id), state.deflate.get(pip_id)
+    table = output.artifact.content_hash
+    if metadata and (metadata.fingerprint["clean"], metadata.fingerprint["survey_id"]) != (table, survey_id):
+        metadata = None
+    if deflate and (deflate.fingerprint["clean"] != table or node_key("deflate", pip_id) in state.failures):
+        deflate = None
+    if metadata and deflate and not _agree(metadata.fingerprint, deflate.fingerprint):
+        metadata, deflate = (metadata, None) if metadata.created_at > deflate.created_at else (None, deflate)
+    if metadata and deflate and metadata.created_at > deflate.created_at:
+        is_behind = _lacks_values(metadata.fingerprint, deflate.fingerprint, output.facts.areas)
+        deflate = None if is_behind else deflate
+    if listing:
+        metadata = None if metadata and listing.damage(metadata.artifact) else metadata
+        deflate = None if deflate and listing.damage(deflate.artifact) else deflate
+    return metadata, deflate
+
+
+def _agree(metadata: Fingerprint, deflation: Fingerprint) -> bool:
+    """Whether the two were built from the same inputs, as far as they share any."""
+    return all(
+        metadata.get(part) == value for part, value in deflation.items() if not part.startswith("code")
+    )
+
+
+def _lacks_values(metadata: Fingerprint, deflation: Fingerprint, areas: tuple[str, ...]) -> bool:
+    """Whether the metadata has values, such as a new PPP version, that deflation would now use."""
+    deflators = select_deflators(framework_in(metadata), values_in(metadata), areas)
+    return not cells(deflators, DEFLATOR_TABLES).keys() <= deflation.keys()
+
+
+def deflated_output(state: State, pip_id: str) -> Output:
+    """The current output that a pip_id, or the survey_id of a survey with one output, names."""
+    if state.newly_lost:  # An earlier receipt may be standing in for one that was lost.
+        raise NotBuiltError(
+            f"{pip_id} is not known to be current: {file_name(min(state.newly_lost))} in the store is "
+            "missing or damaged. `pip-assets run` redoes the work that it recorded.",
+            "manifest_damaged",
+        )
+    name, outputs = pip_id.strip().upper(), current_outputs(state)
+    matches = [o for o in outputs.values() if name in (o.pip_id, o.survey.text.upper())]
+    if len(matches) > 1:
+        raise NotBuiltError(f"{pip_id} has two outputs. Name one: {' or '.join(o.pip_id for o in matches)}.")
+    if matches and matches[0].deflate:
+        return matches[0]
+    if cause := _why_absent(state, name):
+        raise NotBuiltError(f"{pip_id} has no current output. {cause}")
+    if matches or name in state.deflate:
+        raise NotBuiltError(f"{pip_id} is not up to date. `pip-assets run` builds it.")
+    hint = did_you_mean(name, outputs) or " `pip-assets inventory pip` lists them."
+    raise NotBuiltError(f"There is no output named {pip_id}.{hint}")
+
+
+def _why_absent(state: State, name: str) -> str | None:
+    def is_meant(survey_id: str) -> bool:
+        return name in (survey_id.upper(), *parse_survey_id(survey_id).possible_pip_ids())
+
+    causes = [
+        *(failure.message for failure in state.survey_failures().values() if is_meant(failure.survey_id)),
+        *(
+            f"{survey_id} was skipped: {skip.message}"
+            for survey_id, skip in state.skips.items()
+            if is_meant(survey_id)
+        ),
+        *(f"It was retired on {t.retired_at:%Y-%m-%d}." for t in state.retired.values() if t.pip_id == name),
+    ]
+    return causes[0] if causes else None

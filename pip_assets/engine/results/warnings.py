@@ -1,0 +1,49 @@
+"""Warnings about outputs that were built, and about those that a run retired."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+
+from pip_assets.model.findings import Finding
+from pip_assets.model.fingerprints import framework_in, values_in
+from pip_assets.model.outcomes import NodeOutcome
+from pip_assets.model.wording import some_of
+from pip_assets.stages.metadata import cpi_stand_in
+from pip_assets.store.state import State
+
+RETIRED = "outputs_retired"
+_NO_PPP_YEAR = "missing_ppp_year"
+
+
+def remarks_on(state: State, survey_id: str, pip_id: str, ppp_year: int) -> Iterator[Finding]:
+    """What cleaning, metadata and deflation found in one output."""
+    yield from state.clean[survey_id].outputs[pip_id].facts.findings
+    if metadata := state.metadata.get(pip_id):
+        yield from cpi_stand_in(framework_in(metadata.fingerprint), values_in(metadata.fingerprint))
+    if deflation := state.deflate.get(pip_id):
+        yield from deflation.facts.findings
+        if not any(name.startswith(f"welfare_ppp_{ppp_year}") for name in deflation.facts.welfare_vars):
+            message = f"{pip_id} has no welfare in {ppp_year} PPP dollars. Add its CPI and PPP for that year."
+            yield Finding("warning", _NO_PPP_YEAR, message)
+
+
+def notices(state: State, nodes: Iterable[NodeOutcome], since: datetime, ppp_year: int) -> Iterator[Finding]:
+    """One warning for each kind of news in a run, however many surveys it concerns."""
+    invalid, unpriced, doubted = set[str](), set[str](), set[str]()
+    for node in (node for node in nodes if node.end == "succeeded"):
+        validation, clean = state.validations.get(node.survey_id), state.clean.get(node.survey_id)
+        if node.stage == "validate" and validation and validation.status == "invalid":
+            invalid.add(node.survey_id)
+        if node.stage == "deflate" and clean and node.entity_id in clean.outputs:
+            for finding in remarks_on(state, node.survey_id, node.entity_id, ppp_year):
+                if finding.severity == "warning":
+                    (unpriced if finding.code == _NO_PPP_YEAR else doubted).add(node.entity_id)
+    offered = {pip_id for receipt in state.clean.values() for pip_id in receipt.outputs}
+    retired = {gone.pip_id for gone in state.retired.values() if gone.retired_at >= since} - offered
+    for code, names, what, advice in (
+        (RETIRED, retired, "Retired", "`pip-assets inventory retired` says why. Their files are kept."),
+        ("surveys_invalid", invalid, "Invalid", "`pip-assets findings` says why."),
+        (_NO_PPP_YEAR, unpriced, f"Without {ppp_year} PPP dollars", "Add the CPI and PPP for that year."),
+        ("built_with_warnings", doubted, "Built with warnings", "`pip-assets findings` lists them."),
+    ):
+        if names:
+            yield Finding("warning", code, f"{what}: {some_of(sorted(names), 3)}. {advice}", count=len(names))

@@ -1,0 +1,112 @@
+"""From one output's table to its figures. Nothing here knows where the table came from."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from msgspec.structs import replace
+
+from pip_assets.estimates.estimate import estimate
+from pip_assets.estimates.provenance import Provenance
+from pip_assets.estimates.query import Estimate, Query
+from pip_assets.estimates.sample import Classes, Sample
+from pip_assets.model.errors import UsageError
+from pip_assets.stages.deflate import deflate
+
+MAX_GROUPS = 1000
+_DEFLATED = ("welfare_lcu", "weight", "area", "pop_fact", "imputation_id", "lorenz_p", "lorenz_l")
+
+
+def is_deflated_column(name: str) -> bool:
+    return name in _DEFLATED or name.startswith("welfare_ppp_")
+
+
+def measured_columns(output: Provenance, query: Query) -> list[str]:
+    """The columns that `measure` reads. Raises `SurveyError` if the output lacks the PPP year."""
+    names = ["welfare_lcu", f"welfare_{output.ppp_version(query.ppp_year)}", "weight", "area"]
+    if output.survey.is_grouped:
+        names += ["lorenz_p", "lorenz_l"]
+    elif output.is_imputed:
+        names.append("imputation_id")
+    return [*names, query.by] if query.by and query.by not in names else names
+
+
+def measure(table: pa.Table, output: Provenance, query: Query) -> list[Estimate]:
+    """The rows of one output, from deflated records in any order. `preferred` is left for the caller."""
+    framework, version = output.framework, output.ppp_version(query.ppp_year)
+    imputed, grouped = output.is_imputed, output.survey.is_grouped
+    sample = Sample(
+        welfare_lcu=_floats(table["welfare_lcu"]),
+        welfare_ppp=_floats(table[f"welfare_{version}"]),
+        weight=_floats(table["weight"]),
+        areas=_classes(table, "area", output),
+        draws=_classes(table, "imputation_id", output, len(table)) if imputed else None,
+        groups=_classes(table, query.by, output) if query.by else None,
+        lorenz_p=_floats(table["lorenz_p"]) if grouped else None,
+        lorenz_l=_floats(table["lorenz_l"]) if grouped else None,
+    )
+    return [
+        replace(
+            row,
+            pip_id=output.pip_id,
+            survey_id=output.survey_id,
+            country_code=output.survey.country_code,
+            reporting_year=framework.reporting_year,
+            survey_year=framework.survey_year,
+            welfare_type=framework.welfare_type,
+            ppp_version=version,
+        )
+        for row in estimate(sample, query, output.populations, framework.pop_data_level == "area")
+    ]
+
+
+def measure_at_other_prices(clean: pa.Table, output: Provenance, query: Query) -> list[Estimate]:
+    """Deflates a clean table in memory with the output's values. Raises `SurveyError` where a run would."""
+    version, deflators = output.ppp_version(query.ppp_year), output.deflators
+    ppp = {key: value for key, value in deflators.ppp.items() if key.rpartition("_")[0] == version}
+    table = deflate(clean, replace(deflators, ppp=ppp), output.survey, output.framework.survey_year).table
+    return measure(table, output, query)
+
+
+def clean_columns(output: Provenance) -> list[str]:
+    """The columns that `clean_from_records` reads."""
+    names = [name for name in ("area", "imputation_id", "group_mean") if name in output.columns]
+    if output.survey.is_grouped:
+        return [*names, "lorenz_p", "lorenz_l"]
+    return [*names, "welfare", "weight", *(["pop_fact"] if output.framework.pop_data_level == "area" else [])]
+
+
+def clean_from_records(records: pa.Table) -> pa.Table:
+    """Undoes what deflation did to the weights."""
+    if "lorenz_p" in records.column_names:
+        return records.sort_by("lorenz_p").rename_columns({"lorenz_p": "weight", "lorenz_l": "welfare"})
+    if "pop_fact" not in records.column_names:
+        return records
+    weight = pc.divide(records["weight"], records["pop_fact"])
+    return records.drop_columns(["weight", "pop_fact"]).append_column("weight", weight)
+
+
+def _floats(column: pa.ChunkedArray) -> np.ndarray:
+    return np.asarray(column.to_numpy(), np.float64)
+
+
+def _classes(table: pa.Table, name: str, output: Provenance, limit: int = MAX_GROUPS) -> Classes:
+    """Labels keep the order of their codes; other values are sorted."""
+    column = table[name].combine_chunks()
+    is_labelled = pa.types.is_dictionary(column.type)
+    encoded = column if is_labelled else column.dictionary_encode()
+    if len(encoded.dictionary) > limit:
+        raise UsageError(
+            f"{output.pip_id}: {name} has {len(encoded.dictionary):,} different values, and a breakdown takes "
+            f"up to {limit:,}. Choose a column of categories."
+        )
+    values = encoded.dictionary.to_pylist()
+    present = [value for value in values if value == value and value not in ("", None)]
+    ordered = present if is_labelled and name != "area" else sorted(present)
+    places = {value: place for place, value in enumerate(ordered)}
+    of_code = np.array([*(places.get(value, len(places)) for value in values), len(places)], np.int32)
+    codes = encoded.indices.cast(pa.int32()).fill_null(-1).to_numpy()
+    return Classes([*map(_label, ordered), None], of_code[codes])
+
+
+def _label(value: object) -> str:
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)

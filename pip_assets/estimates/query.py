@@ -1,0 +1,153 @@
+"""The options of an estimate, and the rows that result. This module imports no array library."""
+
+import math
+from collections.abc import Iterable, Sequence
+from numbers import Real
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pip_assets.config.settings import Settings
+from pip_assets.model.errors import UsageError
+
+INTERNATIONAL_LINES = {2005: 1.25, 2011: 1.90, 2017: 2.15, 2021: 3.00}
+FLOORS = {2011: 0.22, 2017: 0.25, 2021: 0.28}
+MAX_LINES = 100
+
+DECILES = tuple(f"decile{k}" for k in range(1, 11))
+AMOUNTS = ("population", "mean_lcu", "mean_ppp", "median_ppp")
+INEQUALITY = ("gini", "mld", "theil", *DECILES)
+POVERTY = ("headcount", "poverty_gap", "poverty_severity")
+MEASURES = (*AMOUNTS, *INEQUALITY, *POVERTY)
+
+Lines = float | Iterable[float] | None
+LineUnit = Literal["ppp_per_day", "lcu_per_year"]
+
+
+class Line(Struct, frozen=True):
+    amount: float
+    unit: LineUnit = "ppp_per_day"
+
+
+ANY_LINE = (Line(1.0),)  # For a caller that needs no poverty figure.
+
+
+class Query(Struct, frozen=True):
+    """The PPP year, poverty lines and other options that figures are computed with."""
+
+    ppp_year: int
+    lines: tuple[Line, ...]
+    floor: float = 0.0  # PPP dollars a day.
+    by: str | None = None
+    min_group_rows: int = 1
+
+
+class Estimate(Struct, frozen=True, kw_only=True, gc=False):
+    """One output at one reporting level and poverty line. Money is per person per day; None is unknown."""
+
+    pip_id: str = ""
+    survey_id: str = ""
+    country_code: str = ""
+    reporting_year: int = 0
+    survey_year: float = 0.0
+    welfare_type: str = ""
+    reporting_level: str
+    preferred: bool = True
+    by: str | None = None
+    group: str | None = None  # The value of `by`; None for the records that lack one.
+    ppp_version: str = ""
+    observations: int
+    population: float | None = None
+    mean_lcu: float | None = None
+    mean_ppp: float | None = None
+    median_ppp: float | None = None
+    gini: float | None = None
+    mld: float | None = None
+    theil: float | None = None
+    poverty_line: float
+    line_unit: LineUnit
+    headcount: float | None = None
+    poverty_gap: float | None = None
+    poverty_severity: float | None = None
+    # Each tenth's share of all welfare, poorest first.
+    decile1: float | None = None
+    decile2: float | None = None
+    decile3: float | None = None
+    decile4: float | None = None
+    decile5: float | None = None
+    decile6: float | None = None
+    decile7: float | None = None
+    decile8: float | None = None
+    decile9: float | None = None
+    decile10: float | None = None
+    note: str | None = None  # Why figures are blank or need care.
+
+
+def rows_for(query: Query, stored: Query, rows: Sequence[Estimate]) -> list[Estimate] | None:
+    """The answer to `query` from an output's rows for `stored`. None unless they have each of its lines."""
+    if replace(query, lines=stored.lines) != stored or not set(query.lines) <= set(stored.lines):
+        return None
+    by_line = {(row.reporting_level, Line(row.poverty_line, row.line_unit)): row for row in rows}
+    levels = dict.fromkeys(row.reporting_level for row in rows)
+    return [by_line[level, line] for level in levels for line in query.lines]
+
+
+def query_of(
+    settings: Settings,
+    ppp_year: int | None = None,
+    lines: Lines = None,
+    lines_lcu: Lines = None,
+    floor: bool | None = None,
+    by: str | None = None,
+) -> Query:
+    """Whatever is not given comes from the settings. Their lines are in their own PPP year's dollars."""
+    if ppp_year is not None and (isinstance(ppp_year, bool) or not isinstance(ppp_year, int)):
+        raise UsageError("--ppp-year should be a year, such as 2017.")
+    own, year = settings.estimates, settings.ppp_year if ppp_year is None else ppp_year
+    dollars, local = _listed(lines), _listed(lines_lcu)
+    if not dollars and not local and year == settings.ppp_year:
+        dollars = list(own.lines)
+    floor = own.floor if floor is None else floor
+    return make_query(year, dollars, local, floor=floor, by=by, min_group_rows=own.min_group_rows)
+
+
+def make_query(
+    ppp_year: int,
+    lines: Iterable[float] = (),
+    lines_lcu: Iterable[float] = (),
+    *,
+    floor: bool = False,
+    by: str | None = None,
+    min_group_rows: int = 1,
+) -> Query:
+    """`lines` are PPP dollars a day and `lines_lcu` local currency a year. With neither, PIP's line."""
+    wanted = [
+        *(Line(_amount(line, "--line")) for line in lines),
+        *(Line(_amount(line, "--line-lcu"), "lcu_per_year") for line in lines_lcu),
+    ]
+    if not wanted and ppp_year not in INTERNATIONAL_LINES:
+        raise UsageError(f"No international poverty line is known for {ppp_year} PPPs. Give one with --line.")
+    if len(wanted) > MAX_LINES:
+        raise UsageError(f"{len(wanted):,} poverty lines were given. Ask for up to {MAX_LINES} at a time.")
+    if floor and ppp_year not in FLOORS:
+        raise UsageError(f"No floor on welfare is known for {ppp_year} PPPs. Turn the floor off.")
+    return Query(
+        ppp_year,
+        tuple(dict.fromkeys(wanted)) or (Line(INTERNATIONAL_LINES[ppp_year]),),
+        FLOORS[ppp_year] if floor else 0.0,
+        by,
+        min_group_rows if by else 1,
+    )
+
+
+def _listed(lines: Lines) -> list[float]:
+    if lines is None:
+        return []
+    return list(lines) if isinstance(lines, Iterable) and not isinstance(lines, str) else [lines]
+
+
+def _amount(line: object, option: str) -> float:
+    if isinstance(line, bool) or not isinstance(line, Real) or not 0 < float(line) < math.inf:
+        raise UsageError(f"{option} should be a number above 0, not {line!r}.")
+    return float(line)

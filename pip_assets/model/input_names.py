@@ -1,0 +1,47 @@
+"""The names that people see for the parts of a fingerprint."""
+
+from pip_assets.model.ids import SurveyId
+
+_INPUTS = {
+    "checksum": "catalog checksum",
+    "raw": "survey file",
+    "survey_id": "survey version",
+    "delivery": "delivered files",
+    "crosswalk": "crosswalk",
+    "ingest": "ingest version",
+    "mistakes": "mistakes in the dataset file",
+    "recode_spec": "recode table",
+    "clean": "clean table",
+    "deflate": "deflated table",
+    "clean.facts": "cleaning summary",
+    "code.reader": "Stata reader version",
+    "code.writer": "Parquet writer version",
+}
+_TABLES = {"pop": "Population", "gdp": "GDP", "pce": "PCE", "gdm": "Grouped mean"}
+
+
+def input_name(
+    stage: str, part: str, survey: SurveyId | None = None, survey_year: float | None = None
+) -> str:
+    """Such as "CPI COL GEIH 2018, 2017 base" for the part `cpi.2017_national`."""
+    if part in _INPUTS:
+        return _INPUTS[part]
+    kind, _, key = part.partition(".")
+    if kind == "code":
+        return f"{stage} rules"
+    if kind == "setting":
+        return key
+    if survey is None or kind not in ("pfw", "cpi", "ppp", *_TABLES):
+        return part.replace(".", " ")
+    country, acronym, year = survey.country_code, survey.survey_acronym, survey_year or survey.surveyid_year
+    if kind == "pfw":
+        return f"PFW {country} {acronym} {survey.surveyid_year}, {key.replace('.', ' ')}"
+    if key == "stand_in_year":
+        return f"CPI {country} {acronym} {year:g}, year that stands in"
+    name, _, level = key.rpartition("_")
+    level = "" if level == "national" else f", {level}"
+    if kind == "cpi":
+        return f"CPI {country} {acronym} {year:g}, {name} base{level}"
+    if kind == "ppp":
+        return f"PPP {country}, {name}{level}"
+    return f"{_TABLES[kind]} {country} {name or format(year, 'g')}{level}"

@@ -1,0 +1,126 @@
+"""What a release check says. Nothing here holds a household's values or an absolute path."""
+
+from datetime import date, datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from pip_assets.model.controls import Control
+from pip_assets.model.findings import Finding
+
+# Each gate's claim, in the order in which they are shown.
+GATES = {
+    "current": "Nothing is stale, and nothing failed.",
+    "inventories": "The inventories' invariants hold.",
+    "complete": "Every survey that the price framework expects is built or accounted for.",
+    "admissible": "No invalid survey, and no dataset with an open blocker question, is included.",
+    "keys": "Keys are unique.",
+    "links": "Every output finds its rows in the tables that it depends on.",
+    "controls": "Each quality control is at or above its threshold.",
+    "continuity": "Nothing in the last release is gone without a reason.",
+    "plausibility": "No output looks wrong.",
+    "probe": "The store of a PROD release has passed `store probe`.",
+}
+
+
+class Waiver(Struct, frozen=True, kw_only=True):
+    """A row of the waivers file: leave to release in spite of one finding, while its `evidence` holds."""
+
+    gate: str
+    code: str
+    subject: str
+    evidence: str
+    reason: str
+    who: str
+    given: date | None = None
+    expires: date | None = None  # The first day on which it no longer holds.
+
+
+class GateFinding(Finding, frozen=True, kw_only=True, omit_defaults=False):
+    """An error blocks unless a waiver lifts it. Warnings and notes never block.
+
+    `gate`, `code` and `subject` identify it. `key` is set where it is about one pip_id.
+    """
+
+    gate: str
+    subject: str  # A survey, an output, a control or a table.
+    evidence: str = ""  # A digest of the data behind it.
+    blocks: bool = False
+    waivable: bool = True
+    waiver: Waiver | None = None  # The one that lifts it.
+    lapsed: str | None = None  # Why a waiver that names it no longer holds.
+
+
+class GateSummary(Struct, frozen=True):
+    gate: str
+    claim: str
+    passed: bool
+    blocking: int
+    waived: int
+    warnings: int
+
+
+class Withheld(Struct, frozen=True):
+    """A survey that is left out of the release on purpose."""
+
+    survey_id: str
+    pip_ids: tuple[str, ...]  # Those that are built; there may be none.
+    reason: Literal["invalid", "not_in_release"]
+    message: str
+
+
+class Expected(Struct, frozen=True):
+    """One welfare measure of a survey that the price framework, or a dataset file, selects."""
+
+    country_code: str
+    surveyid_year: int
+    survey_acronym: str
+    welfare_type: str | None  # None, as is the next, when its row cannot be read.
+    reporting_year: int | None
+    status: Literal["built", "withheld", "failed", "not_built", "missing", "unreadable"]
+    pip_id: str | None = None  # The preferred output, when built.
+    message: str = ""  # Why it is not.
+
+    @property
+    def name(self) -> str:
+        return f"{self.country_code}_{self.surveyid_year}_{self.survey_acronym}"
+
+
+class Link(Struct, frozen=True):
+    """How many rows of `child` find their row in `parent`. Orphans block only where it is `required`."""
+
+    name: str
+    child: str
+    parent: str
+    on: str  # The columns that join them.
+    required: bool
+    rows: int
+    matched: int
+    orphans: tuple[str, ...]  # The child's keys.
+
+
+class ReleaseCheck(Struct, frozen=True, kw_only=True):
+    """The verdict on one manifest version. `findings` go by gate, and within one the blocking come first."""
+
+    passed: bool
+    release: str  # Such as 20260401_2021_PROD.
+    findings: list[GateFinding]
+    gates: list[GateSummary]
+    included: list[str]  # The pip_ids that the release holds.
+    withheld: list[Withheld]
+    expected: list[Expected]
+    links: list[Link]
+    controls: list[Control]  # Over every survey as it stands, whichever run last touched it.
+    unused_waivers: list[Waiver]  # Those that name no error.
+    previous: str | None  # The release that it was compared with.
+    manifest_version: int
+    checked_at: datetime
+    name_taken: bool = False  # Whether a release of this name has been frozen.
+
+    @property
+    def blocking(self) -> list[GateFinding]:
+        return [finding for finding in self.findings if finding.blocks]
+
+    @property
+    def waivers_used(self) -> list[Waiver]:
+        return [finding.waiver for finding in self.findings if finding.waiver]

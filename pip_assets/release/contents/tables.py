@@ -1,0 +1,223 @@
+"""The tables of a release's public folder."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from pip_assets.analysis.estimates import estimates_table
+from pip_assets.engine.results import inventories
+from pip_assets.engine.results.inventories import Row, Schema, Table
+from pip_assets.engine.results.warnings import remarks_on
+from pip_assets.estimates.provenance import Provenance, preferred
+from pip_assets.model.auxiliary import MEASURES
+from pip_assets.release.contents.microdata import Written, records_path
+from pip_assets.release.frozen.manifest import Reference
+from pip_assets.release.review import Review
+
+_OF_SURVEYS = (Reference("pip_id", "surveys"),)
+_TYPES: Schema = {
+    **dict.fromkeys(
+        ("surveyid_year", "reporting_year", "rows", "rows_read", "filled", "matched", "count"), int
+    ),
+    **dict.fromkeys(("success", "failure", "warning", "total", "observations"), int),
+    **dict.fromkeys(("survey_year", "value", "success_rate", "threshold", "population"), float),
+    **dict.fromkeys(("preferred", "imputed", "required", "waived", "passed"), bool),
+}
+
+
+class PublicTable(NamedTuple):
+    name: str
+    description: str
+    table: Table
+    key: tuple[str, ...] = ()
+    references: tuple[Reference, ...] = ()
+
+
+def public_tables(review: Review, written: Written) -> Iterator[PublicTable]:
+    yield from _of_outputs(review, written)
+    yield from _inventories(review)
+    yield from _of_check(review)
+
+
+def _of_outputs(review: Review, written: Written) -> Iterator[PublicTable]:
+    snapshot, candidate = review.snapshot, review.candidate
+    yield PublicTable(
+        "estimates",
+        "Figures for each output, reporting level and poverty line. `preferred` marks the one to quote.",
+        estimates_table(review.candidate.estimates.rows),
+        ("pip_id", "reporting_level", "poverty_line"),
+        _OF_SURVEYS,
+    )
+    surveys = list(_surveys(review))
+    yield PublicTable(
+        "surveys",
+        "Each output: its framework, its file of records, and what its dataset file says of it.",
+        _table(" ".join(surveys[0]), surveys),
+        ("pip_id",),
+        (Reference("survey_id", "validation_inventory"),),
+    )
+    yield PublicTable(
+        "auxiliary_values",
+        "The CPI, PPP, population, GDP, consumption and grouped means that each output was given.",
+        _table(
+            "pip_id measure series level value", (r for b in snapshot.outputs.values() for r in _values(b))
+        ),
+        ("pip_id", "measure", "series", "level"),
+        _OF_SURVEYS,
+    )
+    fields = ({"field": n, "type": c.kind, "description": c.description} for n, c in written.columns.items())
+    yield PublicTable(
+        "fields", "The columns of the records.", _table("field type description", fields), ("field",)
+    )
+    filled = (
+        {"pip_id": pip_id, "field": name, "rows": counts["pip_id"], "filled": count}
+        for pip_id, counts in written.filled.items()
+        for name, count in counts.items()
+    )
+    yield PublicTable(
+        "field_coverage",
+        "The fields that each output has, and in how many of its rows they are filled.",
+        _table("pip_id field rows filled", filled),
+        ("pip_id", "field"),
+        (*_OF_SURVEYS, Reference("field", "fields")),
+    )
+    notes = (
+        {"pip_id": pip_id, **asdict(finding)}
+        for pip_id, output in snapshot.outputs.items()
+        for finding in remarks_on(candidate.state, output.survey_id, pip_id, candidate.query.ppp_year)
+    )
+    yield PublicTable(
+        "processing_findings",
+        "What cleaning and deflation had to say of each output.",
+        _table("pip_id severity code key count message", notes),
+        references=_OF_SURVEYS,
+    )
+
+
+def _surveys(review: Review) -> Iterator[Row]:
+    preferred_outputs = preferred(review.snapshot.outputs.values())
+    versions = {row.pip_id: row.ppp_version for row in review.candidate.estimates.rows}
+    for pip_id, output in review.snapshot.outputs.items():
+        facts = review.snapshot.stored[pip_id].clean.facts
+        dataset = review.candidate.project.datasets.get(output.survey_id)
+        told = dataset.metadata.model_dump() if dataset else {}
+        yield {
+            "pip_id": pip_id,
+            "survey_id": output.survey_id,
+            **output.survey.parts(),
+            **asdict(output.framework),
+            "preferred": preferred_outputs[output.slot] is output,
+            "ppp_version": versions.get(pip_id),
+            "distribution_type": facts.distribution_type,
+            "areas": output.areas,
+            "rows_read": facts.rows_read,
+            "rows": facts.rows,
+            "weight_source": facts.weight_source,
+            "raw_sha256": output.raw_sha256,
+            "path": records_path(output),
+            "dataset": dataset and dataset.name,
+            "provider": dataset and dataset.provider,
+            **{name: told.get(name) for name in ("abstract", "creators", "citation", "licence", "contact")},
+        }
+
+
+def _values(output: Provenance) -> Iterator[Row]:
+    for measure in (*MEASURES, "gdm"):
+        for key, value in getattr(output.values, measure).items():
+            series, _, level = key.rpartition("_")
+            names = {"measure": measure, "series": series or "monthly_mean", "level": level}
+            yield {"pip_id": output.pip_id, **names, "value": value}
+
+
+def _inventories(review: Review) -> Iterator[PublicTable]:
+    """As of the version that was checked. Paths in the store, and the server's own columns, stay out."""
+    state, settings = review.candidate.state, review.candidate.project.settings
+
+    def kept(table: Table, rows: list[Row]) -> Table:
+        return Table({name: kind for name, kind in table.schema.items() if "path" not in name}, rows)
+
+    pip = inventories.pip_inventory(state, settings.release_name)
+    yield PublicTable(
+        "pip_inventory",
+        "The versions and hashes of each output's tables.",
+        kept(pip, [row for row in pip.rows if row["pip_id"] in review.snapshot.outputs]),
+        ("pip_id",),
+        _OF_SURVEYS,
+    )
+    validated = inventories.validation_inventory(state)
+    yield PublicTable(
+        "validation_inventory",
+        "Each file that was validated.",
+        kept(validated, validated.rows),
+        ("survey_id",),
+    )
+    report = inventories.validation_report(state)
+    yield PublicTable(
+        "validation_report",
+        "Each validation check of each file.",
+        Table(
+            {"survey_id": str, **report.schema}, [{"survey_id": r["table_name"], **r} for r in report.rows]
+        ),
+        references=(Reference("survey_id", "validation_inventory"),),
+    )
+    acquired = Table(
+        inventories.ACQUISITION, inventories.acquisition_inventory(state, settings.inventory).rows
+    )
+    yield PublicTable("acquisition_inventory", "Each file that the source listed.", acquired)
+
+
+def _of_check(review: Review) -> Iterator[PublicTable]:
+    check, levels = review.check, defaultdict(list)
+    for row in review.candidate.estimates.rows:
+        levels[row.pip_id].append(row)
+    coverage = []
+    for each in check.expected:
+        rows = levels.get(each.pip_id or "", [])
+        measured = {"observations": rows[0].observations, "population": rows[0].population} if rows else {}
+        coverage.append({**asdict(each), **measured, "levels": sorted({row.reporting_level for row in rows})})
+    survey = "country_code surveyid_year survey_acronym welfare_type reporting_year"
+    yield PublicTable(
+        "coverage",
+        "Each survey that the price framework expects, what became of it, and whom it covers.",
+        _table(f"{survey} status pip_id levels observations population message", coverage),
+        references=_OF_SURVEYS,
+    )
+    findings = ({**asdict(finding), "waived": finding.waiver is not None} for finding in check.findings)
+    for name, description, columns, records in (
+        ("findings", "What the gates found.", "gate code subject severity waived message", findings),
+        (
+            "waivers",
+            "The waivers used.",
+            "gate code subject evidence reason who given expires",
+            check.waivers_used,
+        ),
+        ("withheld", "Surveys left out on purpose.", "survey_id pip_ids reason message", check.withheld),
+        (
+            "links",
+            "Each link between the source tables, as measured, with its orphans.",
+            "name child parent on required rows matched orphans",
+            check.links,
+        ),
+        (
+            "controls",
+            "The quality controls, over every survey in the release.",
+            "control_id state success failure warning total success_rate threshold passed",
+            check.controls,
+        ),
+    ):
+        yield PublicTable(name, description, _table(columns, records))
+
+
+def _table(columns: str, records: Iterable[Row | Struct]) -> Table:
+    schema = {name: _TYPES.get(name, str) for name in columns.split()}
+
+    def cell(name: str, value: object) -> object:
+        if value is None or schema[name] is not str:
+            return value
+        return "; ".join(value) if isinstance(value, list | tuple) else str(value)
+
+    rows = (asdict(record) if isinstance(record, Struct) else record for record in records)
+    return Table(schema, [{name: cell(name, row.get(name)) for name in schema} for row in rows])

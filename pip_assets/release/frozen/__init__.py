@@ -1,0 +1,1 @@
+"""Reading and testing releases that have been frozen."""

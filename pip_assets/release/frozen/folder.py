@@ -1,0 +1,142 @@
+"""The folder of releases: their names, the register that keeps each name taken, and latest.txt."""
+
+import getpass
+import re
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from pip_assets.engine.project import Project
+from pip_assets.formats.whole_files import write_whole
+from pip_assets.model.errors import UsageError
+from pip_assets.model.wording import did_you_mean
+from pip_assets.release.frozen.manifest import MANIFEST, ReleaseError, read_manifest, sha256_of
+from pip_assets.store.receipts import new_id, now
+from pip_assets.store.sealed import seal, unseal
+from pip_assets.store.storage import DRAFTS, Storage
+
+LATEST, REGISTER = "latest.txt", ".register"
+_NAME = re.compile(r"[0-9]{8}_[0-9]{4}_(PROD|INT|TEST)")
+_SHORT_NAME = re.compile(r"[0-9]{8}(_[0-9]{4})?(_(PROD|INT|TEST))?")
+
+
+class Registered(Struct, frozen=True):
+    name: str
+    manifest_sha256: str
+
+
+class Promotion(Struct, frozen=True):
+    name: str
+    replaced: str | None  # What latest.txt named before.
+    promoted_at: datetime
+    promoted_by: str
+
+
+class Listed(Struct, frozen=True):
+    """`status` comes from the manifest alone; the contract is what checks the other files."""
+
+    name: str
+    status: Literal["frozen", "damaged", "deleted"]
+    latest: bool
+    frozen_at: datetime | None = None
+    promoted_at: datetime | None = None  # The last time.
+    outputs: int | None = None
+    withheld: int | None = None
+    waivers: int | None = None
+
+
+def user_name() -> str:
+    with suppress(KeyError, OSError):  # A container's user may have no name.
+        return getpass.getuser()
+    return "unknown"
+
+
+def looks_like_release(text: str) -> bool:
+    name = text.strip().upper()
+    return name == "LATEST" or _SHORT_NAME.fullmatch(name) is not None
+
+
+class ReleaseFolder:
+    def __init__(self, project: Project) -> None:
+        self.root = project.path(project.settings.releases.folder)
+        self._storage, self._register = Storage(self.root), Storage(self.root / REGISTER)
+
+    def present(self) -> list[str]:
+        return sorted(filter(_NAME.fullmatch, self._storage.names("")))
+
+    def taken(self) -> list[str]:
+        """Every name ever used, also those whose folders have been deleted."""
+        names = [*self.present(), *self._register.names("names"), self.latest() or ""]
+        return sorted(set(filter(_NAME.fullmatch, names)))
+
+    def latest(self) -> str | None:
+        return (self._storage.read(LATEST) or b"").decode("utf-8-sig", "replace").strip() or None
+
+    def folder(self, typed: str) -> Path:
+        """Of a whole name, `latest`, or as much of a name as tells it from the others."""
+        name, present = typed.strip().upper(), self.present()
+        if name == "LATEST" and not (name := self.latest() or ""):
+            raise UsageError("No release has been promoted, so none is the latest.", "unknown_release")
+        matches = [each for each in present if is_short_for(name, each)]
+        if len(matches) == 1:
+            return self.root / matches[0]
+        if matches:
+            raise UsageError(f"{typed} could be {' or '.join(matches)}. Name one.", "unknown_release")
+        if name in self.taken():
+            raise ReleaseError(f"The folder of release {name} is gone. Restore it from a backup.", "deleted")
+        hint = did_you_mean(name, present) or " `pip-assets release list` shows those that are frozen."
+        raise UsageError(f"There is no release named {typed}.{hint}", "unknown_release")
+
+    def register(self, name: str) -> None:
+        """Takes the name for good. A name on record keeps the checksum that it was first given."""
+        if self._register.read(f"names/{name}") is None:
+            manifest = self.root / name / MANIFEST
+            record = Registered(name, sha256_of(manifest) if manifest.is_file() else "")
+            self._record("names", name, record)
+
+    def registered_checksum(self, name: str) -> str | None:
+        record = unseal(self._register.read(f"names/{name}"), Registered, f"{REGISTER}/names/{name}")
+        return record.manifest_sha256 if record else None
+
+    def point_to(self, name: str) -> Promotion:
+        self.register(name)
+        promotion = Promotion(name, self.latest(), now(), user_name())
+        write_whole(self.root / LATEST, f"{name}\n".encode())
+        self._storage.sync_folder("")
+        self._record("promotions", f"{promotion.promoted_at:%Y%m%dT%H%M%S.%f}-{new_id()}", promotion)
+        return promotion
+
+    def promotions(self) -> list[Promotion]:
+        """Oldest first."""
+        paths = [f"promotions/{name}" for name in sorted(self._register.names("promotions"))]
+        return [each for path in paths if (each := unseal(self._register.read(path), Promotion, path))]
+
+    def listing(self) -> list[Listed]:
+        latest, present, listed = self.latest(), self.present(), []
+        promoted = {each.name: each.promoted_at for each in self.promotions()}
+        for name in self.taken():
+            try:
+                manifest = read_manifest(self.root / name)
+            except (ReleaseError, UsageError):
+                status: Literal["damaged", "deleted"] = "damaged" if name in present else "deleted"
+                listed.append(Listed(name, status, name == latest, None, promoted.get(name)))
+                continue
+            counts = (manifest.counts[count] for count in ("outputs", "withheld", "waivers"))
+            listed.append(
+                Listed(name, "frozen", name == latest, manifest.frozen_at, promoted.get(name), *counts)
+            )
+        return listed
+
+    def _record(self, folder: str, name: str, record: Struct) -> None:
+        for needed in (DRAFTS, folder):
+            self._register.make_folder(needed)
+        self._register.create(f"{folder}/{name}", seal(record))
+        self._register.sync_folder(folder)
+
+
+def is_short_for(typed: str, name: str) -> bool:
+    date, year, identity = name.split("_")
+    return typed in (name, date, f"{date}_{year}", f"{date}_{identity}")

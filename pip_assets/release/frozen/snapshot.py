@@ -1,0 +1,61 @@
+"""A frozen release as a snapshot. It needs nothing but its own folder."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec import Struct
+
+from pip_assets.analysis.snapshots import Snapshot
+from pip_assets.estimates.provenance import Provenance
+from pip_assets.estimates.query import Estimate, Query, rows_for
+from pip_assets.model.errors import DamagedArtifactError
+from pip_assets.release.frozen.manifest import BASES, ReleaseError, read_checked, read_manifest
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class Provenances(Struct, frozen=True, kw_only=True):
+    """The content of bases.json."""
+
+    outputs: dict[str, Provenance] = msgspec.field(name="bases")
+    absent: dict[str, str]
+
+
+class ReleaseSnapshot(Snapshot):
+    """Checks each file against the manifest as it reads it. Raises `ReleaseError`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.manifest = folder, read_manifest(folder)
+        kept = msgspec.json.decode(read_checked(folder, self.manifest, BASES), type=Provenances)
+        super().__init__(self.manifest.name, kept.outputs, kept.absent)
+        self.query = self.manifest.query
+        self._files = self.manifest.record_files()
+
+    def records(self, output: Provenance, columns: Sequence[str]) -> "pa.Table":
+        from pip_assets.formats.parquet import from_parquet
+
+        try:
+            return from_parquet(read_checked(self.folder, self.manifest, self._files[output.pip_id]), columns)
+        except ReleaseError as error:
+            raise DamagedArtifactError(str(error)) from None
+
+    def stored_estimates(self, output: Provenance, query: Query) -> list[Estimate] | None:
+        return rows_for(query, self.manifest.query, self._estimates.get(output.pip_id, []))
+
+    def estimates_code(self, output: Provenance) -> str:
+        return self.manifest.code["estimates"]
+
+    @cached_property
+    def _estimates(self) -> dict[str, list[Estimate]]:
+        from pip_assets.formats.parquet import from_parquet
+
+        table = from_parquet(read_checked(self.folder, self.manifest, self.manifest.tables["estimates"].path))
+        by_output = defaultdict(list)
+        for row in msgspec.convert(table.to_pylist(), list[Estimate]):
+            by_output[row.pip_id].append(row)
+        return by_output

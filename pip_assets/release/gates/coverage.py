@@ -1,0 +1,182 @@
+"""The gates about which surveys a release holds: those expected, those admitted, and those that it lost."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+from pip_assets.analysis.snapshots import Snapshot
+from pip_assets.auxiliary.files import find_tables
+from pip_assets.auxiliary.index import Key
+from pip_assets.auxiliary.price_framework import PriceFramework
+from pip_assets.auxiliary.table import RowFault
+from pip_assets.estimates.provenance import preferred
+from pip_assets.model.auxiliary import Framework
+from pip_assets.model.errors import ConfigError, SurveyError, TableError
+from pip_assets.model.findings import Finding
+from pip_assets.model.ids import WELFARE_MODULES, SurveyKey, parse_survey_id
+from pip_assets.model.release_check import Expected, GateFinding
+from pip_assets.release.gates.candidate import Candidate, data_of, found
+
+
+class _WholeFramework(PriceFramework):
+    """A run looks surveys up in it; a release must also know those that no file stands for."""
+
+    def surveys(self) -> list[Key]:
+        return list(self._index.rows)
+
+    def nameless_rows(self) -> list[Finding]:
+        return [finding for finding in self._index.key_findings() if finding.severity == "error"]
+
+
+class Coverage:
+    def __init__(self, candidate: Candidate) -> None:
+        project, state = candidate.project, candidate.state
+        self._standing = candidate
+        self._table = _WholeFramework(find_tables(project.path(project.settings.auxiliary), None)[0]["pfw"])
+        self._built = preferred(candidate.snapshot.outputs.values())
+        self._files: defaultdict[SurveyKey, list[str]] = defaultdict(list)
+        failed = (failure.survey_id for failure in state.survey_failures().values())
+        for survey_id in sorted({*state.inventory(project.settings.inventory), *failed, *project.datasets}):
+            if (survey := parse_survey_id(survey_id)).module in WELFARE_MODULES:
+                self._files[survey.key].append(survey_id)
+        self._failures = {failure.survey_id: failure.message for failure in state.survey_failures().values()}
+        self.selected = dict(sorted(self._selected().items()))
+        self.expected = [each for key, rows in self.selected.items() for each in self._accounts(key, rows)]
+
+    def findings(self) -> Iterator[GateFinding]:
+        """One for each survey, whatever its number of welfare measures."""
+        for row in self._table.nameless_rows():
+            yield found("complete", "unreadable", f"pfw row {row.line}", row.message, row.key)
+        unbuilt = {each.name: each for each in self.expected if each.status not in ("built", "withheld")}
+        for name, each in unbuilt.items():
+            key = SurveyKey(each.country_code, each.surveyid_year, each.survey_acronym)
+            files, rows = self._files.get(key, []), self.selected[key]
+            # A failure has its own finding under `current`, and needs no second waiver.
+            if each.status != "failed":
+                data = [self._standing.checksum(f) for f in files], None if isinstance(rows, str) else rows
+                yield found("complete", each.status, name, f"{name} is expected. {each.message}", data)
+        if not self._built:
+            message = "No output is built and admitted, so there is nothing to release. Run `pip-assets run`."
+            yield found("complete", "empty", "release", message)
+
+    def _selected(self) -> dict[SurveyKey, list[Framework] | str]:
+        """A message stands for a row that cannot be read."""
+        selected: dict[SurveyKey, list[Framework] | str] = {}
+        for row in self._table.surveys():
+            key = SurveyKey(str(row[0]), int(row[1] or 0), str(row[2]))
+            try:
+                selected[key] = self._table.frameworks(row)
+            except RowFault as fault:
+                selected[key] = fault.finding.message
+        for survey in map(parse_survey_id, self._standing.project.datasets):
+            try:
+                selected[survey.key] = self._standing.project.auxiliary.frameworks(survey)
+            except SurveyError as error:
+                selected[survey.key] = str(error)
+        return {key: rows for key, rows in selected.items() if rows}
+
+    def _accounts(self, key: SurveyKey, rows: list[Framework] | str) -> Iterator[Expected]:
+        candidate, files = self._standing, self._files.get(key, [])
+        failures = [self._failures[f] for f in files if f in self._failures and not candidate.is_out(f)]
+        held = [candidate.withheld[f].message for f in files if f in candidate.withheld]
+        for framework in [None] if isinstance(rows, str) else rows:
+            kind, year = (framework.welfare_type, framework.reporting_year) if framework else (None, None)
+            account = partial(Expected, key.country_code, key.surveyid_year, key.survey_acronym, kind, year)
+            if framework and (output := self._built.get((key, framework.welfare_type))):
+                yield account("built", output.pip_id)
+            elif failures:
+                yield account("failed", message=failures[0])
+            elif held:
+                yield account("withheld", message=held[0])
+            elif isinstance(rows, str):
+                yield account("unreadable", message=rows)
+            elif files:
+                skips = [candidate.state.skips[f].message for f in files if f in candidate.state.skips]
+                why = skips[-1] if skips else "`pip-assets run` builds it."
+                yield account("not_built", message=f"{files[-1]} is not built. {why}")
+            else:
+                yield account("missing", message="The source has no file of it. Add one, or waive this.")
+
+
+def admissible(candidate: Candidate) -> Iterator[GateFinding]:
+    for each in candidate.withheld.values():
+        message = f"{each.survey_id}: {each.message}"
+        yield found("admissible", each.reason, each.survey_id, message, severity="warning")
+    for survey_id, dataset in candidate.project.datasets.items():
+        if survey_id not in candidate.withheld:
+            yield from _blockers(candidate, survey_id, dataset.name)
+    for pip_id in sorted({row.pip_id for row in candidate.estimates.rows if row.observations == 1}):
+        message = f"{pip_id} has a reporting level with one record, which its public mean would disclose."
+        data = data_of(candidate.snapshot.outputs[pip_id], candidate.query.ppp_year)
+        yield found("admissible", "single_record", pip_id, f"{message} Check the file.", data, key=pip_id)
+
+
+def _blockers(candidate: Candidate, survey_id: str, dataset: str) -> Iterator[GateFinding]:
+    from pip_assets.ingest.questions.records import open_blockers
+
+    checksum = candidate.checksum(survey_id)
+    try:
+        blockers = open_blockers(candidate.project.root, dataset)
+        yield from _unvalidated(candidate, dataset, checksum, {row["id"].casefold() for row in blockers})
+        for row in blockers:
+            message = (
+                f"Dataset {dataset} has an open blocker, {row['id']}: {row['label'].rstrip('.')}. "
+                "Record its answer, or set in_release: false."
+            )
+            data = checksum, row["label"].split(), row["context"].split()
+            yield found("admissible", "open_blocker", f"{dataset} {row['id']}", message, data)
+    except TableError as error:
+        yield found("admissible", "questions_unread", dataset, str(error), checksum)
+
+
+def _unvalidated(
+    candidate: Candidate, dataset: str, checksum: object, asked: set[str]
+) -> Iterator[GateFinding]:
+    """Errors that are no blockers yet, since `dataset validate` has not seen this delivery."""
+    from pip_assets.ingest.validation.validate import unaccepted_errors
+
+    project = candidate.project
+    try:
+        errors = unaccepted_errors(
+            project.root, dataset, max_missing_share=project.settings.validation.max_missing_share
+        )
+    except (SurveyError, ConfigError):  # The gate `current` has that.
+        return
+    for question, error in errors.items():
+        if question not in asked:
+            message = (
+                f"Dataset {dataset}: {error.message} `pip-assets dataset validate` makes a question of it."
+            )
+            yield found(
+                "admissible", "dataset_invalid", f"{dataset} {question}", message, (checksum, error.count)
+            )
+
+
+def continuity(candidate: Candidate, previous: Snapshot) -> Iterator[GateFinding]:
+    """Being withheld, or replaced by another module, is a reason. Any other has to be given in a waiver."""
+    snapshot = candidate.snapshot
+    successors = preferred(snapshot.outputs.values())
+    held = {parse_survey_id(survey_id).family: each for survey_id, each in candidate.withheld.items()}
+    preferred_outputs = preferred(previous.outputs.values())
+    for pip_id, output in previous.outputs.items():
+        if pip_id in snapshot.outputs:
+            continue
+        gone = partial(found, "continuity", subject=pip_id, key=pip_id)
+        was, successor = f"{pip_id} was in {previous.name}", successors.get(output.slot)
+        if withheld := held.get(output.survey.family):
+            yield gone("withheld", message=f"{was}. {withheld.message}", severity="warning")
+        elif (
+            successor
+            and preferred_outputs[output.slot] is output
+            and successor.pip_id not in previous.outputs
+        ):
+            yield gone("replaced", message=f"{was}. {successor.pip_id} takes its place.", severity="warning")
+        else:
+            why = snapshot.absent.get(pip_id, "The store has no record of it.")
+            message = f"{was}, and is gone. {why} Restore it, or give the reason in a waiver."
+            data = (
+                previous.name,
+                data_of(output, candidate.query.ppp_year),
+                candidate.checksum(output.survey_id),
+            )
+            yield gone("gone", message=message, data=data)

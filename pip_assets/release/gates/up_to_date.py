@@ -1,0 +1,91 @@
+"""The gates about the store itself: that it is up to date, sound, and on a disk that can be trusted."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from pip_assets.engine.planning.plan import Plan, PlannedNode, plan_with
+from pip_assets.engine.planning.planner import Planner
+from pip_assets.engine.planning.preflight import discover
+from pip_assets.engine.planning.request import Request
+from pip_assets.engine.results.invariants import check_invariants
+from pip_assets.model.errors import CatalogError, ConfigError, TokenError
+from pip_assets.model.nodes import node_key
+from pip_assets.model.release_check import GateFinding
+from pip_assets.release.gates.candidate import Candidate, found
+from pip_assets.store.manifest import file_name
+from pip_assets.store.probe import has_passed_probe
+
+
+def current(candidate: Candidate) -> Iterator[GateFinding]:
+    """Asks the planner, so this gate and `pip-assets plan` agree."""
+    project, state, request, catalog = candidate.project, candidate.state, Request(), None
+    try:
+        catalog = discover(project, request, state)
+    except (CatalogError, ConfigError, TokenError) as error:
+        held = {key: each.entry.checksum for key, each in state.acquisitions.items()}
+        message = f"The source was not read, so it may hold newer surveys. {error}"
+        yield found("current", "source_unread", "catalog", message, held)
+    planner = Planner(project, request, state, catalog)
+    plan = plan_with(planner)
+    yield from _unfinished(candidate, plan)
+    for survey_id in sorted(catalog.waiting if catalog else ()):
+        if not candidate.is_out(survey_id):
+            message = f"{survey_id} is still being copied. Run again when it has arrived."
+            yield found("current", "still_copying", survey_id, message, candidate.checksum(survey_id))
+    for finding in catalog.findings if catalog else ():
+        subject, text = finding.file or finding.key or "catalog", finding.message
+        if finding.severity in ("error", "warning"):
+            yield found("current", finding.code, subject, text, text, finding.severity)
+
+
+def _unfinished(candidate: Candidate, plan: Plan) -> Iterator[GateFinding]:
+    by_survey: defaultdict[str, list[PlannedNode]] = defaultdict(list)
+    for node in plan.nodes:
+        by_survey[node.survey_id or node.entity_id].append(node)
+    for survey_id, nodes in by_survey.items():
+        keys = [node_key(node.stage, node.entity_id) for node in nodes if node.expected_failure]
+        failures = [candidate.state.failures[key] for key in keys if key in candidate.state.failures]
+        reasons = [(node.stage, reason) for node in nodes for reason in node.reasons]
+        changes = [(stage, reason.reason, reason.input, reason.new) for stage, reason in reasons]
+        data = candidate.checksum(survey_id), changes, [failure.inputs for failure in failures]
+        if failures:
+            failed = next(node.expected_failure for node in nodes if node.expected_failure)
+            code, message, is_out = "failed", failed, candidate.is_out(survey_id)
+        else:
+            stage, first = reasons[0]
+            code, message = "stale", f"{survey_id} is stale at {stage} ({first.reason}: {first.input})."
+            message += " `pip-assets run` brings it up to date."
+            # A corrected file may bring an invalid survey back, whereas a held dataset stays out.
+            held = candidate.withheld.get(survey_id)
+            is_out = held is not None and held.reason == "not_in_release"
+        yield found("current", code, survey_id, message, data, "warning" if is_out else "error")
+    for each in plan.retirements:
+        if each.survey_id not in candidate.withheld:
+            message = f"{each.survey_id} is due to be retired by `pip-assets run`: {each.reason}"
+            data_held = candidate.checksum(each.survey_id), each.reason
+            yield found("current", "to_retire", each.survey_id, message, data_held)
+
+
+def lost_records(candidate: Candidate) -> Iterator[GateFinding]:
+    if lost := candidate.state.newly_lost:
+        message = (
+            f"{file_name(min(lost))} in the store is missing or damaged, so no figure is known to be right. "
+            "`pip-assets run` redoes the work that it recorded."
+        )
+        yield found("current", "manifest_damaged", "manifest", message)
+
+
+def inventories(candidate: Candidate) -> Iterator[GateFinding]:
+    state = candidate.state
+    for finding in check_invariants(candidate.project, state):
+        if finding.severity == "error":
+            gate = "keys" if finding.code == "unique_keys" else "inventories"
+            data = finding.count, finding.message, state.number
+            yield found(gate, finding.code, str(finding.key), f"{finding.key}: {finding.message}", data)
+
+
+def probe(candidate: Candidate) -> Iterator[GateFinding]:
+    store = candidate.project.store
+    if candidate.project.settings.identity == "PROD" and not has_passed_probe(store):
+        message = "This is a PROD release, and the store has not passed `pip-assets store probe`. Run that."
+        yield found("probe", "not_passed", "store", message, (str(store.root), candidate.name))

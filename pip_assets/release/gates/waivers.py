@@ -1,0 +1,134 @@
+"""The waivers file: a CSV that people edit, with a row for each finding that may be released in spite of."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pip_assets.ingest.registry import Registry, Row
+from pip_assets.model.errors import TableError, UsageError
+from pip_assets.model.release_check import GateFinding, Waiver
+
+_NAMING = ("gate", "code", "subject")
+_FILLED = (*_NAMING, "evidence", "reason", "who")
+# `expires` is required too, since a misspelt heading would make every waiver last for ever.
+_FILE = Registry((*_FILLED, "given", "expires", "finding"), (*_FILLED, "expires"))
+_SPELLINGS = (
+    *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y"),
+    *("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y"),
+)
+
+
+def read_waivers(path: Path) -> list[Waiver]:
+    """Raises `TableError` for a row that cannot be understood, so that a slip neither lifts nor hides one."""
+    rows = _FILE.read(path)
+    spellings = _spellings_that_fit(row[column] for row in rows for column in ("given", "expires"))
+    return [_waiver(path, row, spellings) for row in rows if any(row[name] for name in _FILLED)]
+
+
+def apply_waivers(
+    findings: Iterable[GateFinding], waivers: Sequence[Waiver], today: date
+) -> tuple[list[GateFinding], list[Waiver]]:
+    """The findings with `blocks`, `waiver` and `lapsed` set, and the waivers that name none of the errors."""
+    by_name = defaultdict(list)
+    for waiver in waivers:
+        by_name[_name(waiver.gate, waiver.code, waiver.subject)].append(waiver)
+    judged, named = [], set()
+    for finding in findings:
+        if finding.severity == "error":
+            named.add(name := _name(finding.gate, finding.code, finding.subject))
+            finding = _judged(finding, by_name.get(name, []) if finding.waivable else [], today)
+        judged.append(finding)
+    return judged, [waiver for name, some in by_name.items() if name not in named for waiver in some]
+
+
+def add_waivers(
+    path: Path, findings: Sequence[GateFinding], reason: str, who: str, expires: date | None, today: date
+) -> None:
+    """Appends a row for each finding. Rows that have lapsed stay, as the record of who allowed what."""
+    if not reason.strip() or not who.strip():
+        raise UsageError("A waiver needs a reason, and who gave it. Give --reason and --who.")
+    if expires and expires <= today:
+        raise UsageError(f"A waiver that expires on {expires} has lapsed already. Give a later date.")
+    rows = _FILE.read(path)
+    # Our dates beside a spreadsheet's own spelling of the others would be harder to read back.
+    for row, waiver in zip((r for r in rows if any(r[n] for n in _FILLED)), read_waivers(path), strict=True):
+        row.update(given=str(waiver.given or row["given"]), expires=str(waiver.expires or ""))
+    signed = {
+        "reason": reason.strip(),
+        "who": who.strip(),
+        "given": str(today),
+        "expires": str(expires or ""),
+    }
+    added = [
+        {name: getattr(finding, name) for name in (*_NAMING, "evidence")}
+        | signed
+        | {"finding": finding.message}
+        for finding in findings
+    ]
+    _FILE.write(path, [*rows, *added])
+
+
+def _judged(finding: GateFinding, waivers: Sequence[Waiver], today: date) -> GateFinding:
+    same_data = [waiver for waiver in waivers if waiver.evidence == finding.evidence]
+    if holding := [waiver for waiver in same_data if not waiver.expires or today < waiver.expires]:
+        return replace(finding, waiver=holding[-1])
+    lapsed = None
+    if same_data:
+        lapsed = f"The waiver by {same_data[-1].who} lapsed on {same_data[-1].expires}."
+    elif waivers:
+        lapsed = f"The waiver by {waivers[-1].who} has lapsed, as the data that it covered changed."
+    return replace(finding, blocks=True, lapsed=lapsed)
+
+
+def _name(*parts: str) -> tuple[str, ...]:
+    return tuple(" ".join(part.casefold().split()) for part in parts)
+
+
+def _waiver(path: Path, row: Row, spellings: Sequence[str]) -> Waiver:
+    place = f"{path}, row {row.number}"
+    if blank := [name for name in _FILLED if not row[name]]:
+        raise TableError(
+            f"{place} has no {' or '.join(blank)}. Fill it in, or delete the row and let "
+            "`pip-assets release waive` write it."
+        )
+    given, expires = (_dates(row[name], spellings) for name in ("given", "expires"))
+    if row["expires"] and len(expires) != 1:
+        cause = "could be day first or month first" if expires else "is not a date"
+        raise TableError(f"{place}: expires, {row['expires'][:40]!r}, {cause}. Write it as YYYY-MM-DD.")
+    return Waiver(
+        gate=row["gate"].lower(),
+        code=row["code"].lower(),
+        subject=row["subject"],
+        evidence=row["evidence"].lower(),
+        reason=row["reason"],
+        who=row["who"],
+        given=given.pop() if len(given) == 1 else None,
+        expires=expires.pop() if expires else None,
+    )
+
+
+def _spellings_that_fit(texts: Iterable[str]) -> list[str]:
+    """A spreadsheet spells every date one way, so one that can only be day first settles the others."""
+    written, ruled_out = set(texts), set[str]()
+    for first, other in (("%d %m", "%m %d"), ("%m %d", "%d %m")):
+        own, others = ([s for s in _SPELLINGS if s.startswith(start)] for start in (first, other))
+        if any(_dates(text, own) and not _dates(text, others) for text in written):
+            ruled_out.update(others)
+    fitting = [spelling for spelling in _SPELLINGS if spelling not in ruled_out]
+    return fitting if any(s.startswith(("%d %m", "%m %d")) for s in fitting) else list(_SPELLINGS)
+
+
+def _dates(text: str, spellings: Sequence[str]) -> set[date]:
+    text = re.sub(r"[T ]\d{1,2}:\d\d.*", "", text)
+    words = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", re.sub(r"[\s,./-]+", " ", text).strip())
+    dates = set()
+    for spelling in spellings:
+        try:
+            dates.add(datetime.strptime(words, spelling).date())
+        except ValueError:
+            continue
+    return dates

@@ -1,1 +1,0 @@
-"""Judging what was built: explanations, diffs, what-if, gates and waivers."""

@@ -1,0 +1,130 @@
+"""The acquire step: brings the inventory in line with the source's catalog."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from pip_assets.engine.node import Node
+from pip_assets.engine.planning.scope import Scope
+from pip_assets.engine.planning.staleness import RETRY
+from pip_assets.engine.step import Blocked, Key, Place, Skipped, Step
+from pip_assets.model.catalog import CatalogEntry
+from pip_assets.model.errors import StillCopyingError, SurveyError, TokenError
+from pip_assets.model.nodes import Fingerprint
+from pip_assets.model.outcomes import Problem
+from pip_assets.store.receipts import Acquisition, Artifact, Changes
+from pip_assets.store.state import acquisition_key
+
+_NOT_DOWNLOADED, _STILL_COPYING = "module_not_downloaded", StillCopyingError.error_type
+
+
+class Acquire(Step):
+    """The survey's Stata file, kept in the store byte for byte as it was delivered."""
+
+    name, asset, keyed_by = "acquire", "acquired", Key.SURVEY
+    stores, table, versions = "raw", "acquisitions", ()
+    runs_in, intake = Place.THREAD, True
+
+    def admit(self, node: Node) -> None:
+        planner, held, survey = node.scope.planner, node.receipt, node.survey
+        has_file = bool(held and held.raw)
+        if planner.catalog is None:
+            if not has_file:
+                raise Skipped("unavailable", "Its file has not been acquired.")
+            return
+        entry = _listed(node)
+        if survey.text in planner.catalog.waiting:
+            message = f"{entry.file_name} is still being copied. A later run will take it."
+            raise Skipped(_STILL_COPYING, message, alone=has_file)
+        unchanged = held is not None and held.entry.checksum == entry.checksum
+        if not planner.project.source.delivers(survey.module) and not (unchanged and has_file):
+            raise Skipped(_NOT_DOWNLOADED, f"Files of module {survey.module} are not downloaded.")
+        if unchanged and not has_file and not planner.request.check_missing:
+            raise Skipped("unavailable", "Its last download failed, and --no-check-missing was given.")
+
+    def inputs(self, node: Node) -> Fingerprint:
+        fingerprint: Fingerprint = {"checksum": _listed(node).checksum}
+        if node.receipt and not node.receipt.raw and node.receipt.fingerprint == fingerprint:
+            node.reasons = (RETRY,)
+        return fingerprint
+
+    def compute(self, node: Node) -> Acquisition:
+        scope, planner = node.scope, node.scope.planner
+        try:
+            if self.name not in planner.refusals:
+                with planner.project.store.storage.draft() as draft:
+                    entry = planner.project.source.fetch(_listed(node), draft)
+                    raw = scope.files.artifacts.keep(draft, "raw", node.survey_id)
+                return _receipt(node, entry, raw)
+        except StillCopyingError as error:
+            scope.newest = planner.newest(scope.family, [node.survey_id])
+            raise Skipped(_STILL_COPYING, str(error), alone=bool(node.receipt and node.receipt.raw)) from None
+        except TokenError as error:
+            planner.refusals.setdefault(self.name, Problem.of(error))
+            planner.project.source.stop()
+        except SurveyError:
+            if self.name not in planner.refusals:  # Or else it only gave up because the source was stopped.
+                raise
+        raise Blocked("the server had refused the token", TokenError.error_type)
+
+    def record(self, node: Node) -> Changes | None:
+        held, entry = _held(node.scope, node.survey_id), _listed(node)
+        if node.end == "succeeded":
+            new = node.receipt
+        elif node.end in ("failed", "blocked"):
+            new = held if held and held.raw is None and held.entry == entry else _receipt(node, entry, None)
+        elif node.code == _NOT_DOWNLOADED:
+            new = None
+        elif held is None or held.entry == entry or node.code == _STILL_COPYING:
+            return None
+        else:  # A file that was only touched, moved or described anew keeps its receipt.
+            new = replace(held, entry=entry)
+        return _replacing(node.scope, node.survey_id, new)
+
+    def tidy(self, scope: Scope) -> Changes | None:
+        gone = (survey for survey in scope.family.selected if survey not in scope.listed)
+        return Changes.merged(_replacing(scope, survey.text, None) for survey in gone)
+
+    def summary(self, receipt: Acquisition, entity_id: str) -> dict[str, Any]:
+        entry, raw = receipt.entry, receipt.raw
+        return {"file": entry.file_name, "bytes": raw.size if raw else 0, "checksum": entry.checksum}
+
+    def slot(self, entity_id: str, inventory: str = "") -> str:
+        return acquisition_key(inventory, entity_id)
+
+
+def delivery(node: Node) -> tuple[str, str]:
+    """The catalog's checksum and the SHA-256 of the survey's file. In a plan, of the file to come."""
+    (acquired,) = node.scope.nodes_before(node, Acquire.name)
+    held = acquired.receipt
+    if acquired.end == "planned":
+        listed = _listed(node).checksum or "not hashed yet"
+        if not (held and held.raw and held.entry.checksum == listed):
+            return listed, listed
+    return held.entry.checksum, held.raw.sha256
+
+
+def _listed(node: Node) -> CatalogEntry:
+    catalog = node.scope.planner.catalog
+    return catalog.entries[node.survey_id] if catalog else node.receipt.entry
+
+
+def _held(scope: Scope, survey_id: str) -> Acquisition | None:
+    return scope.state.acquisitions.get(acquisition_key(scope.context.inventory, survey_id))
+
+
+def _receipt(node: Node, entry: CatalogEntry, raw: Artifact | None) -> Acquisition:
+    return Acquisition(fingerprint={"checksum": entry.checksum}, reasons=node.reasons, entry=entry, raw=raw)
+
+
+def _replacing(scope: Scope, survey_id: str, new: Acquisition | None) -> Changes:
+    """A validation never outlives the file that it describes, so it goes in the same commit."""
+    held, changes = _held(scope, survey_id), Changes()
+    if held != new:
+        changes.acquisitions[acquisition_key(scope.context.inventory, survey_id)] = new
+    validation = scope.state.validations.get(survey_id)
+    if held and validation and validation.checksum == held.entry.checksum:
+        same_file = new and new.raw == validation.raw and new.entry.checksum == validation.checksum
+        if not same_file:
+            changes.validations[survey_id] = None
+    return changes

@@ -1,0 +1,69 @@
+"""The deflate step: each output's welfare in PPP dollars."""
+
+from typing import Any
+
+from pip_assets.engine.node import Node
+from pip_assets.engine.planning.scope import Scope
+from pip_assets.engine.step import Key, Step
+from pip_assets.model.fingerprints import DEFLATOR_TABLES, cells, pfw_fields, values_in
+from pip_assets.model.nodes import Fingerprint
+from pip_assets.stages.deflators import Deflators, select_deflators, usable_versions
+from pip_assets.store.receipts import Changes, DeflateReceipt
+
+_FIELDS = ("cpi_data_level", "ppp_data_level", "pop_data_level", "imputed")
+_PRICES = ("aux_cpi_changed", "aux_ppp_changed")
+
+
+class Deflate(Step):
+    """Welfare in PPP dollars per person per day, in the clean table's row order."""
+
+    name, asset, keyed_by = "deflate", "deflated", Key.PIP_ID
+    reads, after = ("clean",), ("metadata",)
+    stores, table, versions = "deflated", "deflate", ("code", "code.writer")
+
+    def inputs(self, node: Node) -> Fingerprint:
+        deflators = _deflators(node)
+        return {
+            **pfw_fields(deflators, _FIELDS),
+            # A grouped survey's finding about its mean names the year.
+            "pfw.survey_year": node.framework.survey_year if node.survey.is_grouped else None,
+            **cells(deflators, DEFLATOR_TABLES),
+        }
+
+    def review(self, node: Node) -> None:
+        (metadata,), (clean,) = (node.scope.nodes_before(node, stage) for stage in ("metadata", "clean"))
+        # A PPP falls out of use with its CPI, and the reverse. Only the one that was edited is a reason.
+        if any(reason.reason in _PRICES for reason in metadata.reasons):
+            edited = (r for r in node.reasons if r.reason not in _PRICES or r in metadata.reasons)
+            node.reasons = tuple(edited) or node.reasons
+        if not clean.may_change:  # A new clean table may have other areas.
+            usable_versions(_deflators(node), node.clean_facts.areas, node.survey, node.framework.survey_year)
+
+    def compute(self, node: Node) -> DeflateReceipt:
+        from pip_assets.stages.deflate import deflate, deflation_columns
+
+        deflators = _deflators(node)
+        clean = node.read("clean", deflation_columns(node.clean_facts.columns, deflators))
+        table, facts = deflate(clean, deflators, node.survey, node.framework.survey_year)
+        return DeflateReceipt(artifact=node.store(table), facts=facts, **node.provenance)
+
+    def tidy(self, scope: Scope) -> Changes | None:
+        """A bootstrap that rebuilds all three files of an output accounts for it again."""
+        family, unaccounted = scope.family, scope.state.unaccounted
+        if unaccounted and family.may_bootstrap and {"clean", "metadata"} <= set(scope.context.stages):
+            return Changes(unaccounted={pip_id: None for pip_id in family.pip_ids if pip_id in unaccounted})
+        return None
+
+    def summary(self, receipt: DeflateReceipt, entity_id: str) -> dict[str, Any]:
+        values, facts = values_in(receipt.fingerprint), receipt.facts
+        return {
+            "rows": facts.rows,
+            "welfare_columns": ", ".join(facts.welfare_vars),
+            "deflators": {"cpi": values.cpi, "ppp": values.ppp},
+            "population_factors": facts.pop_factors,
+            "omitted_versions": facts.omitted_versions,
+        }
+
+
+def _deflators(node: Node) -> Deflators:
+    return select_deflators(node.framework, node.values, node.clean_facts.areas)

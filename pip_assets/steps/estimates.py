@@ -1,0 +1,93 @@
+"""The estimates step: each output's mean, inequality and poverty at the configured lines."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from pip_assets.engine.node import Node
+from pip_assets.engine.step import Key, Skipped, Step
+from pip_assets.estimates.provenance import Provenance
+from pip_assets.estimates.query import Estimate, Query, query_of
+from pip_assets.model.auxiliary import AuxiliaryValues, Framework
+from pip_assets.model.errors import UsageError
+from pip_assets.model.fingerprints import cells, pfw_fields
+from pip_assets.model.nodes import Fingerprint
+from pip_assets.quality.plausibility.subject import Profile
+from pip_assets.store.receipts import StepReceipt
+
+_FIELDS = ("reporting_year", "survey_year", "imputed", "pop_data_level")
+_SHOWN = ("reporting_level", "ppp_version", "population", "mean_ppp", "median_ppp", "gini")
+_SHOWN_BY_LINE = ("poverty_line", "headcount", "poverty_gap")
+
+
+class EstimateFacts(Struct, frozen=True):
+    """Kept in the manifest, so it is a stored format: add fields with defaults, and rename none."""
+
+    query: Query
+    rows: list[Estimate]
+    profile: Profile  # For the plausibility checks.
+
+
+class Estimates(Step):
+    """Mean, median, Gini and poverty in the survey's own year, for each pip_id and reporting level.
+
+    `pip-assets estimates` gives every column.
+    """
+
+    name, keyed_by = "estimates", Key.PIP_ID
+    reads, facts = ("clean", "deflate"), EstimateFacts
+
+    def inputs(self, node: Node) -> Fingerprint:
+        query = _query(node)
+        return {
+            **identity(node.survey_id, node.framework, node.values),
+            "setting.ppp_year": query.ppp_year,
+            "setting.lines": ", ".join(repr(line.amount) for line in query.lines),
+            "setting.floor": query.floor,
+        }
+
+    def review(self, node: Node) -> None:
+        is_known = not node.scope.nodes_before(node, "clean")[0].may_change
+        if is_known and (why := _provenance(node).lacks(node.settings.ppp_year)):
+            raise Skipped("missing_ppp_year", why)
+
+    def compute(self, node: Node) -> StepReceipt:
+        from pip_assets.estimates.measure import measure, measured_columns
+        from pip_assets.quality.plausibility.profile import profile_columns, profile_of
+
+        query, output, facts = _query(node), _provenance(node), node.clean_facts
+        rows = measure(node.read("deflate", measured_columns(output, query)), output, query)
+        profile = profile_of(node.read("clean", profile_columns(facts)), facts)
+        return node.result(EstimateFacts(query, rows, profile))
+
+    def summary(self, receipt: StepReceipt, entity_id: str) -> dict[str, Any]:
+        """The first row's figures stand alone, so that Dagster can plot them. One record's are its own."""
+        rows = [
+            {name: value for name in (*_SHOWN, *_SHOWN_BY_LINE) if (value := getattr(row, name)) is not None}
+            for row in self.facts_of(receipt).rows
+            if row.observations > 1
+        ]
+        return {**(rows[0] if rows else {}), "all_rows": rows if len(rows) > 1 else []}
+
+
+def identity(survey_id: str, framework: Framework, values: AuxiliaryValues) -> Fingerprint:
+    """What the rows take from the tables, besides what deflation used."""
+    return {"survey_id": survey_id, **pfw_fields(framework, _FIELDS), **cells(values, ["pop"])}
+
+
+def _query(node: Node) -> Query:
+    try:
+        return query_of(node.settings)
+    except UsageError as error:
+        raise Skipped("no_poverty_line", str(error)) from None
+
+
+def _provenance(node: Node) -> Provenance:
+    facts = node.clean_facts
+    return Provenance(
+        survey_id=node.survey_id,
+        columns=facts.columns,
+        areas=facts.areas,
+        framework=node.framework,
+        values=node.values,
+    )

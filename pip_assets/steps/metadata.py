@@ -1,0 +1,42 @@
+"""The metadata step: one JSON record for each output."""
+
+from typing import Any
+
+import msgspec
+
+from pip_assets.engine.node import Node
+from pip_assets.engine.step import Key, Place, Step
+from pip_assets.model.fingerprints import TABLES, cells, pfw_fields
+from pip_assets.model.nodes import Fingerprint, digest
+from pip_assets.stages.metadata import build_metadata
+from pip_assets.steps.clean import without_recodes_if_grouped
+from pip_assets.store.receipts import MetadataReceipt
+
+
+class Metadata(Step):
+    """One JSON record for each pip_id: identity, data levels, rows dropped and its auxiliary values."""
+
+    name, keyed_by = "metadata", Key.PIP_ID
+    reads = ("clean",)
+    stores, table, versions = "metadata", "metadata", ("recode_spec", "code")
+    runs_in, holds_records = Place.ANYWHERE, False
+
+    def inputs(self, node: Node) -> Fingerprint:
+        framework, values = node.framework, node.values
+        return {
+            "survey_id": node.survey_id,
+            "clean.facts": digest(node.clean_facts),
+            **pfw_fields(framework, framework.__struct_fields__),
+            **cells(values, TABLES),
+            "cpi.stand_in_year": values.cpi_stand_in_year,
+            **without_recodes_if_grouped(node),
+        }
+
+    def compute(self, node: Node) -> MetadataReceipt:
+        recodes = str(node.scope.context.code["recode_spec"])
+        record = build_metadata(node.survey, node.framework, node.clean_facts, node.values, recodes)
+        artifact = node.store_bytes(msgspec.json.format(msgspec.json.encode(record)) + b"\n")
+        return MetadataReceipt(artifact=artifact, **node.provenance)
+
+    def summary(self, receipt: MetadataReceipt, entity_id: str) -> dict[str, Any]:
+        return {}

@@ -1,0 +1,191 @@
+import ast
+import json
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+import pip_assets
+from pip_assets.engine.planning import code_versions as module
+from pip_assets.engine.planning.code_versions import code_versions
+from pip_assets.engine.project import Project
+from pip_assets.quality.geography import geography_of
+from pip_assets.quality.geography_match import compare_geography
+from pip_assets.quality.validation.validate import validate
+from pip_assets.stages.clean import clean
+from pip_assets.stages.deflate import deflate
+from pip_assets.stages.metadata import build_metadata
+from pip_assets_tests.engine.pipeline import COL, COL_17, COL_17_ID, COL_ID, IDN, IDN_ID, built, reasons
+
+PACKAGE = Path(pip_assets.__file__).parent
+# Python 3.12 changed the trees of f-strings, functions and classes.
+AWKWARD = """
+class Awkward:
+    def describe(self, a, /, *b, c=u"x", **d):
+        return f"{a!r:>{c}} {{}} " "é" f"{b=}" f"{a:.2f}{a:}" f"", (lambda: -1e-9)(), b"\\xff"
+"""
+
+
+@pytest.fixture
+def copy(tmp_path):
+    """Laid out as an installation somewhere else."""
+    return shutil.copytree(
+        PACKAGE, tmp_path / "site/pip_assets", ignore=shutil.ignore_patterns("__pycache__")
+    )
+
+
+def append(path, text):
+    path.write_text(path.read_text(encoding="utf-8") + text, encoding="utf-8")
+
+
+def changed(before, after):
+    return {stage for stage, old, new in zip(before._fields, before, after, strict=True) if old != new}
+
+
+def install(monkeypatch, folder):
+    """As if Python were started again, with the rules in this folder."""
+    versions = code_versions(folder)
+    monkeypatch.setattr(Project, "code", versions)
+    monkeypatch.setattr(module, "_loaded_here", lambda: versions)
+
+
+def test_place_line_endings_comments_docstrings_and_layout_do_not_count(copy):
+    for path in (path for name in ("stages", "quality", "model") for path in (copy / name).rglob("*.py")):
+        tree = ast.parse(path.read_bytes())
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Module | ast.FunctionDef | ast.ClassDef):
+                node.body.insert(0, ast.Expr(ast.Constant("Another docstring.")))
+        text = f"# A comment.\n{ast.unparse(tree)}\n"
+        path.write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert code_versions(copy) == code_versions()
+
+
+@pytest.mark.parametrize("version", ["3.11", "3.12", "3.13"])
+def test_each_python_computes_the_same_versions(copy, version):
+    found = [*Path.home().glob(f".pyenv/versions/{version}.*/bin/python"), shutil.which(f"python{version}")]
+    if not found[0]:
+        pytest.skip(f"Python {version} is not installed")
+    append(copy / "stages/deflate.py", AWKWARD)
+    script = (
+        "import json, pip_assets.engine.planning.code_versions as m; print(json.dumps(m.code_versions()))"
+    )
+    printed = subprocess.check_output([found[0], "-c", script], cwd=copy.parent)
+    assert json.loads(printed) == list(code_versions(copy))
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "expected"),
+    [
+        ("stages/microdata.py", "LIMIT = 1", {"clean"}),
+        ("stages/recode_spec.py", "LIMIT = 1", {"recode_spec"}),
+        ("stages/metadata.py", "LIMIT = 1", {"metadata"}),
+        ("stages/deflators.py", "LIMIT = 1", {"deflate"}),
+        ("quality/validation/rules.py", "LIMIT = 1", {"validate"}),
+        ("model/auxiliary.py", "MEASURES += ('gni',)", {"clean", "metadata", "deflate"}),
+        ("model/errors.py", "class Another(SurveyError): pass", set()),
+        ("engine/planner.py", "LIMIT = 1", set()),
+        ("formats/parquet.py", "LIMIT = 1", set()),
+    ],
+)
+def test_an_edit_changes_the_stages_that_run_it(copy, file, text, expected):
+    append(copy / file, f"{text}\n")
+    assert changed(code_versions(), code_versions(copy)) == expected
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["from . import extra", "from .extra import RATE", "def late():\n    import pip_assets.stages.extra"],
+)
+@pytest.mark.parametrize("file", ["extra.py", "extra/__init__.py"])
+def test_a_new_helper_is_covered_however_it_is_imported(copy, statement, file):
+    append(copy / "stages/deflate.py", f"{statement}\n")
+    (helper := copy / "stages" / file).parent.mkdir(exist_ok=True)
+    helper.write_text("RATE = 1\n", encoding="utf-8")
+    before = code_versions(copy)
+    helper.write_text("RATE = 2\n", encoding="utf-8")
+    assert changed(before, code_versions(copy)) == {"deflate"}
+
+
+def functions_run_by_stage(pipeline):
+    """Watches a real run: by stage, the file and first line of each of our functions that it called."""
+    entries = {
+        "validate": (validate, geography_of, compare_geography),
+        "clean": (clean,),
+        "metadata": (build_metadata,),
+        "deflate": (deflate,),
+    }
+    stages = {entry.__code__: stage for stage, functions in entries.items() for entry in functions}
+    called, within = {stage: set() for stage in entries}, {}
+
+    def watch(frame, event, _):
+        code, thread = frame.f_code, threading.get_ident()
+        if code in stages and event in ("call", "return"):
+            within[thread] = stages[code] if event == "call" else None
+        if event == "call" and within.get(thread) and code.co_filename.startswith(str(PACKAGE)):
+            called[within[thread]].add((Path(code.co_filename), code.co_firstlineno))
+
+    threading.setprofile(watch)
+    sys.setprofile(watch)
+    try:
+        assert pipeline.run().outcome == "success"
+    finally:
+        sys.setprofile(None)
+        threading.setprofile(None)
+    return called
+
+
+def test_every_function_that_a_stage_really_runs_is_covered(unbuilt):
+    unbuilt.add_survey("XAA_2000_HBS_V01_M_V01_A_GMD_GROUP", gd_type="T01")
+    unbuilt.add_survey("XAA_2001_HBS_V01_M_V01_A_GMD_BIN", two_measures=True)
+    sources = module._sources(PACKAGE)
+    before = module._versions(sources)
+
+    for stage, functions in functions_run_by_stage(unbuilt).items():
+        assert len(functions) > 3
+        for path in {path for path, _ in functions}:
+            name = ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
+            lines = {line for file, line in functions if file == path}
+            # Only the model is covered definition by definition.
+            for line in lines if ".model." in name else [min(lines)]:
+                tree = ast.parse(path.read_bytes())
+                holder = next(node for node in tree.body if line <= node.end_lineno)
+                if hasattr(holder, "body"):
+                    holder.body.append(ast.Pass())
+                else:
+                    holder.value = ast.Constant(0)
+                edited = module._versions({**sources, name: ast.unparse(tree).encode()})
+                # The recode table has a version of its own, which cleaning depends on.
+                assert changed(before, edited) & {stage, "recode_spec"}, (stage, name, line)
+
+
+def test_a_comment_builds_nothing_and_a_rule_rebuilds_its_stage_with_a_warning(pipeline, copy, monkeypatch):
+    append(copy / "stages/deflate.py", "# A comment.\n")
+    install(monkeypatch, copy)
+    pipeline.assert_builds(())
+
+    append(copy / "stages/deflate.py", "LIMIT = 1\n")
+    install(monkeypatch, copy)
+    (warning,) = pipeline.plan().warnings
+    assert "will rebuild 3 of the store's 3 deflate nodes" in warning.message
+    expected = {f"deflate:{pip_id}": {"deflate_code_changed"} for pip_id in (COL_ID, COL_17_ID, IDN_ID)}
+    assert reasons(pipeline.assert_builds(expected).nodes) == expected
+
+
+def test_a_cleaning_rule_that_changes_no_table_goes_no_further(pipeline, copy, monkeypatch):
+    append(copy / "stages/microdata.py", "LIMIT = 1\n")
+    install(monkeypatch, copy)
+    assert built(pipeline.run()) == {f"clean:{survey_id}" for survey_id in (COL, COL_17, IDN)}
+
+
+@pytest.mark.parametrize("stage", ["clean", "metadata", "deflate"])
+def test_rules_edited_under_a_running_python_are_not_recorded_as_run(pipeline, copy, monkeypatch, stage):
+    append(copy / f"stages/{stage}.py", "LIMIT = 1\n")
+    monkeypatch.setattr(Project, "code", code_versions(copy))
+
+    result = pipeline.run()
+
+    assert [failure.error_type for failure in result.failures] == ["code_mismatch"]
+    assert built(result) == set()
