@@ -1,7 +1,6 @@
 """The estimates of a snapshot's outputs: those that are stored, and others on request."""
 
 from collections.abc import Iterable, Iterator
-from typing import get_args, get_type_hints
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
@@ -12,7 +11,8 @@ from pip_assets.analysis.snapshots import Snapshot, StoreSnapshot
 from pip_assets.analysis.versions import CURRENT, whole_state
 from pip_assets.engine.planning.request import Names
 from pip_assets.engine.project import Project
-from pip_assets.engine.results.inventories import Schema, Table
+from pip_assets.engine.results.fields import ESTIMATES, types_of
+from pip_assets.engine.results.inventories import Table
 from pip_assets.estimates.provenance import Provenance, preferred
 from pip_assets.estimates.query import Estimate, Query
 from pip_assets.model.errors import SurveyError, UsageError
@@ -94,11 +94,7 @@ def current_estimates(
 
 
 def estimates_table(rows: Iterable[Estimate]) -> Table:
-    hints = {name: (hint, *get_args(hint)) for name, hint in get_type_hints(Estimate).items()}
-    schema: Schema = {
-        name: next((t for t in (bool, int, float) if t in hint), str) for name, hint in hints.items()
-    }
-    return Table(schema, list(map(asdict, rows)))
+    return Table(types_of(ESTIMATES), list(map(asdict, rows)))
 
 
 def _left_out(code: str, why: str, names: list[str]) -> Iterator[Finding]:

@@ -7,10 +7,10 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from pip_assets.engine.project import Project
-from pip_assets.engine.results import inventories
+from pip_assets.engine.results import fields, inventories
 from pip_assets.engine.results.inventory_files import Copy, copies
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import some_of
@@ -21,19 +21,14 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 TableName = Literal["acquisition_inventory", "validation_report", "validation_inventory", "pip_inventory"]
-SCHEMAS: dict[TableName, inventories.Schema] = {
-    "acquisition_inventory": inventories.ACQUISITION,
-    "validation_report": inventories.REPORT,
-    "validation_inventory": inventories.VALIDATION,
-    "pip_inventory": inventories.PIP,
-}
+TABLE_NAMES: tuple[TableName, ...] = get_args(TableName)
 _ROLES: dict[tuple[str, str], TableName] = {
     ("acquire", "inventory"): "acquisition_inventory",
     ("validate", "report"): "validation_report",
     ("validate", "inventory"): "validation_inventory",
     ("clean", "inventory"): "pip_inventory",
 }
-_FILE_KEY = ("Country", "Year", "Survey_acronym", "Vermast", "Veralt", "Collection", "Module")
+_FILE_KEY = fields.key_of(fields.ACQUISITION)
 
 
 class _Unreadable(Exception):
@@ -111,16 +106,13 @@ def check_invariants(project: Project, state: State | None = None) -> list[Findi
 
 
 def _empty(name: TableName) -> "pa.Table":
-    return inventories.Table(SCHEMAS[name], []).to_arrow()
+    return inventories.Table(fields.types_of(fields.TABLES[name]), []).to_arrow()
 
 
 def _schema(name: TableName, published: Published) -> Iterator[str]:
-    found = {field.name: field.type for field in published.table(name).schema}
-    for field in _empty(name).schema:
-        if field.name not in found:
-            yield f"the column {field.name} is missing"
-        elif found[field.name] != field.type:
-            yield f"the column {field.name} holds {found[field.name]}, not {field.type}"
+    from pip_assets.engine.results.schemas import schema_problems  # pandera takes a second to import.
+
+    return schema_problems(published.table(name), fields.TABLES[name])
 
 
 def _matches_manifest(name: TableName, published: Published) -> Iterator[str]:
@@ -178,19 +170,13 @@ def _receipts_resolve(published: Published) -> Iterator[str]:
         yield from (f"{path} has no receipt" for path in row if path and path not in recorded)
 
 
-_KEYS: dict[TableName, tuple[str, ...]] = {
-    "acquisition_inventory": _FILE_KEY,
-    "validation_inventory": ("survey_id",),
-    "pip_inventory": ("pip_id",),
-}
+_KEYS = {name: key for name in TABLE_NAMES if (key := fields.key_of(fields.TABLES[name]))}
+_SCHEMA = "It has every column, each of its type and with the values that it may hold."
 INVARIANTS = (
-    *(
-        Invariant(name, "schema", "It has every column, each of its type.", partial(_schema, name))
-        for name in SCHEMAS
-    ),
+    *(Invariant(name, "schema", _SCHEMA, partial(_schema, name)) for name in TABLE_NAMES),
     *(
         Invariant(name, "matches_manifest", "It is the copy on record.", partial(_matches_manifest, name))
-        for name in SCHEMAS
+        for name in TABLE_NAMES
     ),
     *(
         Invariant(name, "unique_keys", f"One row for each {', '.join(key)}.", partial(_unique, name, key))

@@ -1,10 +1,10 @@
 """The inventories and the validation report, as rows derived from the manifest."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from pip_assets.engine.results import fields
 from pip_assets.engine.results.outputs import Output, current_outputs
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import KNOWN_MODULES, parse_survey_id
@@ -19,53 +19,17 @@ if TYPE_CHECKING:
 Row = dict[str, Any]
 Schema = dict[str, type]
 _SURVEYS_IN_A_PART = 500
+_FILE_COLUMNS = {s: [field.name for field in fields.stored_file(s)] for s in ("data", "metadata", "deflated")}
+ACQUISITION, VALIDATION, REPORT, PIP, RETIRED = map(
+    fields.types_of, (fields.ACQUISITION, fields.VALIDATION, fields.REPORT, fields.PIP, fields.RETIRED)
+)
 
 
-def _text(names: str) -> Schema:
-    return dict.fromkeys(names.split(), str)
+def arrow_schema(schema: Schema) -> "pa.Schema":
+    import pyarrow as pa
 
-
-def _artifact_columns(suffix: str) -> Schema:
-    text = _text(f"path_{suffix} version_id_{suffix} content_hash_{suffix}")
-    return {**text, f"size_bytes_{suffix}": int, f"created_at_{suffix}": datetime}
-
-
-ACQUISITION: Schema = {
-    "Country": str,
-    "Year": int,
-    **_text("Survey_acronym Vermast Veralt Collection Module FileName Checksum Ext data_available"),
-}
-VALIDATION: Schema = {
-    "survey_id": str,
-    "pipeline_version": int,
-    **_text("latest_version_id content_hash file_path Checksum status data_available"),
-    "date_validated": datetime,
-    **_text("country_code survey_acronym vermast veralt"),
-    "surveyid_year": int,
-    **_text("collection module tool"),
-}
-REPORT: Schema = {
-    **_text("table_name message type description module_type vermast veralt country_code rf_year column"),
-    "num.violations": int,
-}
-PIP: Schema = {
-    **_text("survey_id pip_id country_code"),
-    "surveyid_year": int,
-    **_text("survey_acronym vermast veralt collection module tool welfare_type"),
-    **_artifact_columns("data"),
-    **_artifact_columns("metadata"),
-    "deflated": bool,
-    **_artifact_columns("deflated"),
-    "pipeline_version_dlw": int,
-    **_text("latest_version_id_dlw content_hash_dlw path_dlw Checksum_dlw status data_available"),
-    "date_validated": datetime,
-    **_text("first_release_version_id latest_release_version_id version_id_recode_spec"),
-}
-RETIRED: Schema = {
-    **_text("survey_id pip_id reason"),
-    "retired_at": datetime,
-    **_text("version_id_data content_hash_data path_data"),
-}
+    types = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+    return pa.schema([(name, types.get(kind, pa.timestamp("us", "UTC"))) for name, kind in schema.items()])
 
 
 class Table(NamedTuple):
@@ -75,9 +39,7 @@ class Table(NamedTuple):
     def to_arrow(self) -> "pa.Table":
         import pyarrow as pa
 
-        types = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
-        fields = [(name, types.get(kind, pa.timestamp("us", "UTC"))) for name, kind in self.schema.items()]
-        return pa.Table.from_pylist(self.rows, pa.schema(fields))
+        return pa.Table.from_pylist(self.rows, arrow_schema(self.schema))
 
     def to_pandas(self) -> "pd.DataFrame":
         return self.to_arrow().to_pandas()
@@ -172,7 +134,7 @@ def _pip_row(output: Output, release: str, root: Path | None) -> Row:
             artifact.size,
             receipt.created_at,
         )
-        return dict(zip(_artifact_columns(suffix), values, strict=True))
+        return dict(zip(_FILE_COLUMNS[suffix], values, strict=True))
 
     validation, metadata, deflate = output.validation, output.metadata, output.deflate
     return {
