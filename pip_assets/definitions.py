@@ -4,14 +4,14 @@ import warnings
 
 import dagster as dg
 
-from pip_assets.defs import inventories, releases, sensors, surveys
+from pip_assets.defs import inventories, releases, sensors, step_assets
 from pip_assets.defs.resources import WorkspaceResource
 
 # Dagster sets this parameter itself when it loads a sensor, and then warns of it.
 warnings.filterwarnings("ignore", "Parameter `owners`", dg.BetaWarning)
 
 # Each has a `definitions()` that returns its own assets, checks, jobs and sensors.
-_PARTS = (surveys, inventories, releases, sensors)
+_PARTS = (step_assets, inventories, releases, sensors)
 
 
 def build_definitions(workspace: WorkspaceResource | None = None) -> dg.Definitions:

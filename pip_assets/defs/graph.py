@@ -1,74 +1,61 @@
-"""The names and edges of the asset graph. Recording shares them, so Dagster is not imported here."""
+"""The assets' names, parents and code versions, from the list of steps. Dagster is not imported here."""
 
-from pip_assets.engine import fingerprints
+from typing import NamedTuple
+
 from pip_assets.engine.planning.code_versions import CodeVersions
 from pip_assets.engine.results.invariants import TableName
-from pip_assets.formats.versions import READER_VERSION, WRITER_VERSION
-from pip_assets.model.nodes import Fingerprint, Stage
+from pip_assets.engine.step import Key, Step
+from pip_assets.model.nodes import Fingerprint, digest
+from pip_assets.steps import STEPS
 
-PARTITIONS = "survey_id"
 CATALOG, FRAMEWORK, AUXILIARY = "catalog", "survey_framework", "survey_auxiliary"
 # Every partition depends on the catalog, so a version that changed would make them all look stale.
 CATALOG_VERSION = "registered"
-
-STAGE_OF: dict[str, Stage] = {
-    "acquired": "acquire",
-    "validated": "validate",
-    "clean": "clean",
-    "metadata": "metadata",
-    "deflated": "deflate",
-}
-# The partitioned assets, parents first. Dagster's staleness is not transitive, so each names all it reads.
-DEPENDENCIES: dict[str, tuple[str, ...]] = {
-    FRAMEWORK: (),
-    AUXILIARY: (),
-    "acquired": (CATALOG,),
-    "validated": ("acquired",),
-    "clean": ("validated", FRAMEWORK),
-    "metadata": ("clean", FRAMEWORK, AUXILIARY),
-    "deflated": ("clean", "metadata", AUXILIARY),
-}
-TABLE_DEPENDENCIES: dict[TableName, tuple[str, ...]] = {
-    "acquisition_inventory": ("acquired",),
-    "validation_report": ("validated",),
-    "validation_inventory": ("validated",),
-    "pip_inventory": ("deflated",),
-}
-ESTIMATES, PLAUSIBILITY_CHECK = "estimates", "is_plausible"
-SURVEY_CHECKS = {"validated": "is_valid", "clean": "output_check"}
-CONTROL_TABLES: dict[str, TableName] = {
-    "third-party-outage": "acquisition_inventory",
-    "corrupt-files": "validation_inventory",
-    "bbox-match": "validation_inventory",
-    "process-files": "pip_inventory",
-    "required-inputs": "pip_inventory",
-}
 UNVERSIONED = "1"
 
 
-def control_check_name(control_id: str) -> str:
-    return control_id.replace("-", "_")
+class Asset(NamedTuple):
+    name: str
+    scope: Key = Key.NOTHING  # What it has a partition for. The value names the partitions in Dagster.
+    parents: tuple[str, ...] = ()
+    step: Step | None = None
+
+    def code_version(self, code: CodeVersions, *used: Fingerprint) -> str:
+        """That of today's code, or of the code that made receipts with these fingerprints.
+
+        A part that a receipt lacks counts as today's: grouped data is not recoded, for example.
+        """
+        if not (self.step and self.step.versions):
+            return UNVERSIONED
+        today = {part: code[self.step.name if part == "code" else part] for part in self.step.versions}
+        older = {p: each[p] for each in used for p, value in today.items() if each.get(p, value) != value}
+        parts = today | older
+        return digest(parts) if len(parts) > 1 else str(*parts.values())
 
 
-def code_version(asset: str, code: CodeVersions, *consumed: Fingerprint) -> str:
-    """That of the code now, or of the code that made receipts with these fingerprints.
+def _asset_of(step: Step) -> Asset:
+    """Dagster's staleness is not transitive, so a step's parents are all that it reads."""
+    steps = {each.name: each for each in STEPS}
+    implied = {name for parent in step.parents for name in steps[parent].parents} - set(step.reads)
+    parents = [steps[name].asset or name for name in step.parents if name not in implied]
+    # Dagster overlooks a parent with 100 partitions, so a wider step needs another to be stale through.
+    if not parents or step.keyed_by.scope is not Key.SURVEY:
+        parents.append(CATALOG)
+    elif not step.intake:
+        parents += step.table_assets
+    return Asset(step.asset or step.name, step.keyed_by.scope, tuple(parents), step)
 
-    A part that a receipt lacks counts as current: grouped data is not recoded, and so is not made stale
-    by the recode table.
-    """
-    reader, writer = {"code.reader": READER_VERSION}, {"code.writer": WRITER_VERSION}
-    by_asset: dict[str, Fingerprint] = {
-        "validated": {"code": code.validate, **reader},
-        "clean": {"code": code.clean, "recode_spec": code.recode_spec, **reader, **writer},
-        "metadata": {"code": code.metadata, "recode_spec": code.recode_spec},
-        "deflated": {"code": code.deflate, **writer},
-    }
-    if (current := by_asset.get(asset)) is None:
-        return UNVERSIONED
-    older = {
-        part: fingerprint[part]
-        for fingerprint in consumed
-        for part, value in current.items()
-        if fingerprint.get(part, value) != value
-    }
-    return fingerprints.digest(current | older)
+
+# Parents come first.
+ASSETS = (Asset(FRAMEWORK, Key.SURVEY), Asset(AUXILIARY, Key.SURVEY), *map(_asset_of, STEPS))
+SCOPES = tuple(dict.fromkeys(asset.scope for asset in ASSETS))
+INVENTORIES: dict[TableName, Asset] = {
+    "acquisition_inventory": Asset("acquisition_inventory", parents=("acquired",)),
+    "validation_report": Asset("validation_report", parents=("validated",)),
+    "validation_inventory": Asset("validation_inventory", parents=("validated",)),
+    "pip_inventory": Asset("pip_inventory", parents=("deflated",)),
+}
+
+
+def assets_of(scope: Key) -> list[Asset]:
+    return [asset for asset in ASSETS if asset.scope is scope]

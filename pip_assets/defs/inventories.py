@@ -1,28 +1,32 @@
 """The inventories and the validation report, with their blocking checks and the five controls.
 
-Every run also refreshes them, failed ones included; see `projection.tables`.
+Every run also refreshes them, failed ones included; see `recording.inventories`.
 """
 
 import warnings
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Any
 
 import dagster as dg
 import pandas as pd
-from dagster_pandas import PandasColumn, create_dagster_pandas_dataframe_type
+from dagster_pandas import PandasColumn, constraints, create_dagster_pandas_dataframe_type
 
-from pip_assets.defs import graph, orphans
-from pip_assets.defs.internals.events import Verdict
-from pip_assets.defs.internals.instance import InstanceDatabase
-from pip_assets.defs.projection.recorder import Recorder
-from pip_assets.defs.projection.tables import control_verdicts, invariant_verdict, table_metadata
+from pip_assets.defs import dead_runs, graph
+from pip_assets.defs.events import Check, version_tags
+from pip_assets.defs.internals.instance import database_of
+from pip_assets.defs.recording.inventories import (
+    CONTROLS,
+    control_checks,
+    invariant_checks,
+    written_inventories,
+)
+from pip_assets.defs.recording.recorder import Recorder
+from pip_assets.defs.recording.shown import NEVER_STALE
 from pip_assets.defs.resources import STORE_POOL, WorkspaceResource, as_failure
-from pip_assets.engine.results.invariants import INVARIANTS, SCHEMAS, Published, TableName, table_copies
-from pip_assets.engine.results.inventory_files import publish
-from pip_assets.model.errors import StoreError
+from pip_assets.engine.results.fields import TABLES, TYPE_NAMES, Field, Fields, key_of
+from pip_assets.engine.results.invariants import INVARIANTS, TableName
+from pip_assets.engine.results.inventories import arrow_schema
 from pip_assets.quality.controls import KINDS
-from pip_assets.store.writer import writing
 
 GROUP = "inventories"
 _IN_THE_STORE = "in_the_store"
@@ -38,7 +42,6 @@ _SUMMARISED_BY: dict[TableName, str] = {
     "validation_inventory": "status",
     "pip_inventory": "module",
 }
-_TYPE_NAMES = {str: "string", int: "int64", bool: "bool", datetime: "timestamp"}
 
 
 class _InTheStore(dg.IOManager):
@@ -51,21 +54,37 @@ class _InTheStore(dg.IOManager):
         raise NotImplementedError("Name an inventory in `deps`, and read it from the workspace.")
 
 
-def _summary(name: TableName, frame: pd.DataFrame) -> dict[str, Any]:
-    column = _SUMMARISED_BY[name]
-    counts = {str(value): int(count) for value, count in frame[column].value_counts().items()}
-    return {"dagster/row_count": len(frame), f"by {column}": counts}
+def column_schema(fields: Fields) -> dict[str, dg.TableSchema]:
+    """As an asset's metadata."""
+    columns = [
+        dg.TableColumn(
+            field.name,
+            TYPE_NAMES[field.type],
+            field.description,
+            dg.TableColumnConstraints(
+                nullable=field.nullable,
+                unique=key_of(fields) == (field.name,),
+                other=[f"one of {', '.join(field.allowed)}"] if field.allowed else None,
+            ),
+        )
+        for field in fields
+    ]
+    return {"dagster/column_schema": dg.TableSchema(columns)}
+
+
+def _pandas_column(field: Field) -> PandasColumn:
+    dtype = pd.ArrowDtype(arrow_schema({field.name: field.type}).types[0])
+    rules: list[Any] = [constraints.ColumnDTypeInSetConstraint({str(dtype)})]
+    rules += [] if field.nullable else [constraints.NonNullableColumnConstraint()]
+    rules += [constraints.CategoricalColumnConstraint(set(field.allowed), True)] if field.allowed else []
+    return PandasColumn(field.name, rules)
 
 
 def _output(name: TableName) -> dg.AssetOut:
     with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
         frame_type = create_dagster_pandas_dataframe_type(
-            name.title().replace("_", ""),
-            _DESCRIPTIONS[name],
-            columns=[PandasColumn.exists(column) for column in SCHEMAS[name]],
-            metadata_fn=lambda frame: _summary(name, frame),
+            name.title().replace("_", ""), _DESCRIPTIONS[name], list(map(_pandas_column, TABLES[name]))
         )
-    columns = [dg.TableColumn(column, _TYPE_NAMES[kind]) for column, kind in SCHEMAS[name].items()]
     return dg.AssetOut(
         dagster_type=frame_type,
         is_required=False,
@@ -74,38 +93,36 @@ def _output(name: TableName) -> dg.AssetOut:
         group_name=GROUP,
         code_version=graph.UNVERSIONED,
         kinds={"parquet"},
-        metadata={"dagster/column_schema": dg.TableSchema(columns)},
+        metadata=column_schema(TABLES[name]),
     )
 
 
 @dg.multi_asset(
-    outs={name: _output(name) for name in SCHEMAS},
-    deps=sorted({parent for parents in graph.TABLE_DEPENDENCIES.values() for parent in parents}),
-    internal_asset_deps={name: set(map(dg.AssetKey, p)) for name, p in graph.TABLE_DEPENDENCIES.items()},
+    outs={name: _output(name) for name in graph.INVENTORIES},
+    deps=sorted({parent for asset in graph.INVENTORIES.values() for parent in asset.parents}),
+    internal_asset_deps={name: set(map(dg.AssetKey, a.parents)) for name, a in graph.INVENTORIES.items()},
     can_subset=True,
     pool=STORE_POOL,
 )
 def inventories(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Iterator[dg.Output[Any]]:
     """Writes again any copy that is missing, altered or behind the manifest."""
-    orphans.sign(context.instance, context.run.run_id)
+    dead_runs.note_process(context.instance, context.run.run_id)
     with as_failure():
-        project = workspace.open_when_idle(context.log.info)
-        project.require_release()
-        Recorder(project, InstanceDatabase(context.instance)).record()
-        settings = project.settings
-        with writing(
-            project.store, "the inventories", settings.lease_seconds, workspace.wait_seconds
-        ) as writer:
-            for problem in publish(writer, settings.inventory, settings.release_name).problems.values():
-                raise StoreError(problem.message, problem.error_type)
-    for name, copy in table_copies(project).items():
+        opened = workspace.open_when_idle(context.log.info)
+        project = opened.project()
+        Recorder(project, database_of(context.instance)).record()
+        tables = opened.repair_inventories(wait_seconds=workspace.wait_seconds)
+        written = {each.asset.name: each for each in written_inventories(project, project.store.read())}
+    for name, asset in graph.INVENTORIES.items():
         if dg.AssetKey(name) in context.selected_asset_keys:
-            frame, table = copy.build(writer.state).to_pandas(), writer.state.tables.get(copy.name)
-            metadata = _summary(name, frame) | dict(
-                table_metadata(project, copy.path, table) if table else {}
+            frame, column = tables[name].to_pandas(types_mapper=pd.ArrowDtype), _SUMMARISED_BY[name]
+            counts = {str(value): int(count) for value, count in frame[column].value_counts().items()}
+            about, version = (
+                (each.metadata, each.data_version) if (each := written.get(name)) else ({}, "empty")
             )
-            version = dg.DataVersion(table.sha256 if table else "empty")
-            yield dg.Output(frame, name, metadata, data_version=version)
+            metadata = {"dagster/row_count": len(frame), f"by {column}": counts, **about}
+            tags = version_tags(version, graph.UNVERSIONED, dict.fromkeys(asset.parents, NEVER_STALE))
+            yield dg.Output(frame, name, metadata, dg.DataVersion(version), tags=tags)
 
 
 @dg.multi_asset_check(
@@ -115,8 +132,8 @@ def inventories(context: dg.AssetExecutionContext, workspace: WorkspaceResource)
             for i in INVARIANTS
         ),
         *(
-            dg.AssetCheckSpec(graph.control_check_name(c), asset=table, description=KINDS[c].description)
-            for c, table in graph.CONTROL_TABLES.items()
+            dg.AssetCheckSpec(c.replace("-", "_"), asset=table, description=KINDS[c].description)
+            for c, table in CONTROLS.items()
         ),
     ],
     can_subset=True,
@@ -126,31 +143,19 @@ def inventory_checks(
 ) -> Iterator[dg.AssetCheckResult]:
     selected = {(key.asset_key.to_user_string(), key.name) for key in context.selected_asset_check_keys}
     with as_failure():
-        project = workspace.open_when_idle(context.log.info)
-        published = Published(project)
-        verdicts = [
-            *(
-                (table, verdict)
-                for table, verdict in control_verdicts(project)
-                if (table, verdict.name) in selected
-            ),
-            *(
-                (i.table, invariant_verdict(i.check(published)))
-                for i in INVARIANTS
-                if (i.table, i.name) in selected
-            ),
-        ]
-    yield from (check_result(table, verdict) for table, verdict in verdicts)
+        opened = workspace.open_when_idle(context.log.info)
+        checks = [*control_checks(opened.controls()), *invariant_checks(opened.check_inventories())]
+    yield from (check_result(name, check) for name, check in checks if (name, check.name) in selected)
 
 
-def check_result(asset: str, verdict: Verdict) -> dg.AssetCheckResult:
+def check_result(asset: str, check: Check) -> dg.AssetCheckResult:
     return dg.AssetCheckResult(
         asset_key=asset,
-        check_name=verdict.name,
-        passed=verdict.passed,
-        description=verdict.description,
-        metadata=dict(verdict.metadata),
-        severity=dg.AssetCheckSeverity.ERROR if verdict.severe else dg.AssetCheckSeverity.WARN,
+        check_name=check.name,
+        passed=check.passed,
+        description=check.description,
+        metadata=dict(check.metadata),
+        severity=dg.AssetCheckSeverity[check.severity],
     )
 
 

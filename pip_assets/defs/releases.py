@@ -6,19 +6,13 @@ import dagster as dg
 from pydantic import Field
 
 from pip_assets.defs import graph
-from pip_assets.defs.internals.events import Verdict
+from pip_assets.defs.events import Check
 from pip_assets.defs.inventories import check_result
 from pip_assets.defs.resources import WorkspaceResource, as_failure
 from pip_assets.model.errors import UsageError
 from pip_assets.model.nodes import digest
 from pip_assets.model.release_check import GATES, GateSummary, ReleaseCheck
-from pip_assets.release.freeze import freeze
-from pip_assets.release.frozen.contract import CLAUSES, run_contract
-from pip_assets.release.frozen.folder import ReleaseFolder
-from pip_assets.release.frozen.manifest import MANIFEST, PUBLIC, sha256_of
-from pip_assets.release.gates.candidate import release_name
-from pip_assets.release.publishing import promote
-from pip_assets.release.reporting import write_report
+from pip_assets.release.frozen.contract import CLAUSES
 
 GROUP = "release"
 CANDIDATE, FROZEN, PROMOTED = "release_candidate", "frozen_release", "promoted_release"
@@ -35,7 +29,7 @@ class PromoteConfig(dg.Config):
 
 @dg.asset(
     name=CANDIDATE,
-    deps=list(graph.TABLE_DEPENDENCIES),
+    deps=list(graph.INVENTORIES),
     group_name=GROUP,
     code_version=graph.UNVERSIONED,
     kinds={"html"},
@@ -49,7 +43,7 @@ def release_candidate(
 ) -> Iterator[dg.MaterializeResult[None]]:
     """The configured release before it is frozen: a report for its reviewer, and a check for each gate."""
     with as_failure():
-        report, check = write_report(workspace.open_when_idle(context.log.info))
+        report, check = workspace.open_when_idle(context.log.info).check_and_report()
     yield dg.MaterializeResult(
         data_version=dg.DataVersion(digest((check.release, check.manifest_version))),
         metadata={
@@ -59,14 +53,14 @@ def release_candidate(
             "withheld": len(check.withheld),
             "report": report,
         },
-        check_results=[check_result(CANDIDATE, _verdict(gate, check)) for gate in check.gates],
+        check_results=[check_result(CANDIDATE, _gate_check(gate, check)) for gate in check.gates],
     )
 
 
-def _verdict(gate: GateSummary, check: ReleaseCheck) -> Verdict:
+def _gate_check(gate: GateSummary, check: ReleaseCheck) -> Check:
     messages = [finding.message for finding in check.blocking if finding.gate == gate.gate]
     counts = {"blocking": gate.blocking, "waived": gate.waived, "warnings": gate.warnings}
-    return Verdict(gate.gate, gate.passed, "\n\n".join(messages[:_FINDINGS_SHOWN]) or gate.claim, counts)
+    return Check(gate.gate, gate.passed, "\n\n".join(messages[:_FINDINGS_SHOWN]) or gate.claim, counts)
 
 
 @dg.asset(name=FROZEN, deps=[CANDIDATE], group_name=GROUP, code_version=graph.UNVERSIONED, kinds={"parquet"})
@@ -76,16 +70,12 @@ def frozen_release(
     """The release's folder, written whole once the gates pass. Its name can never be used again."""
     with as_failure():
         _refuse_in_backfill(context)
-        frozen = freeze(workspace.open_when_idle(context.log.info), stata=config.stata)
+        frozen = workspace.open_when_idle(context.log.info).freeze_release(stata=config.stata)
+    report = frozen.path / "public" / "report.html"
     counts = {name: getattr(frozen, name) for name in ("outputs", "records", "withheld", "waivers", "bytes")}
     return dg.MaterializeResult(
-        data_version=dg.DataVersion(sha256_of(frozen.path / MANIFEST)),
-        metadata={
-            "release": frozen.name,
-            "path": frozen.path,
-            "report": frozen.path / PUBLIC / "report.html",
-            **counts,
-        },
+        data_version=dg.DataVersion(frozen.name),
+        metadata={"release": frozen.name, "path": frozen.path, "report": report, **counts},
     )
 
 
@@ -97,12 +87,11 @@ def frozen_release(
 )
 def release_contract(workspace: WorkspaceResource) -> Iterator[dg.AssetCheckResult]:
     with as_failure():
-        project = workspace.open()
-        contract = run_contract(ReleaseFolder(project).folder(release_name(project)))
+        contract = workspace.open().test_release()
     found = {finding.code: finding for finding in contract.findings}
     for clause, claim in CLAUSES.items():
         finding = found.get(clause, contract.findings[0])  # Without a manifest, no other clause is tried.
-        yield check_result(FROZEN, Verdict(clause, finding.severity == "success", finding.message or claim))
+        yield check_result(FROZEN, Check(clause, finding.severity == "success", finding.message or claim))
 
 
 @dg.asset(name=PROMOTED, deps=[FROZEN], group_name=GROUP, code_version=graph.UNVERSIONED)
@@ -112,9 +101,7 @@ def promoted_release(
     """latest.txt, which names the release that consumers read. It moves only if the contract holds."""
     with as_failure():
         _refuse_in_backfill(context)
-        project = workspace.open()
-        releases = ReleaseFolder(project)
-        promotion = promote(releases, releases.folder(config.name or release_name(project)))
+        promotion = workspace.open().promote_release(config.name or None)
     return dg.MaterializeResult(
         data_version=dg.DataVersion(promotion.name),
         metadata={"release": promotion.name, "replaced": promotion.replaced or "none"},

@@ -7,11 +7,9 @@ from time import monotonic, sleep
 import dagster as dg
 from pydantic import Field
 
-from pip_assets.config.loading import workspace_root
-from pip_assets.engine.project import Project
 from pip_assets.model.errors import LeaseHeldError, PipAssetsError
-from pip_assets.steps import open_project
 from pip_assets.store import lease
+from pip_assets.workspace import Workspace
 
 # Steps that write to the store name this pool, so that their runs wait in Dagster's queue.
 STORE_POOL = "store"
@@ -26,13 +24,12 @@ class WorkspaceResource(dg.ConfigurableResource):  # type: ignore[type-arg]
     )
     wait_seconds: int = Field(default=86400, ge=0, description="How long a run waits for another writer.")
 
-    def open(self) -> Project:
-        """Settings and tables as they are now."""
-        return open_project(workspace_root(self.path))
+    def open(self) -> Workspace:
+        return Workspace(self.path)
 
-    def open_when_idle(self, tell: Callable[[str], None]) -> Project:
+    def open_when_idle(self, tell: Callable[[str], None]) -> Workspace:
         """Waits for any writer first, since tables that were read before a long wait would be out of date."""
-        store, deadline = self.open().store, monotonic() + self.wait_seconds
+        store, deadline = self.open().project().store, monotonic() + self.wait_seconds
         while holder := store.writer_at_work(state := store.read()):
             tell(f"Waiting for the store, which is being written by {lease.describe(holder)}.")
             while store.writer_at_work(state):

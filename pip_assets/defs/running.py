@@ -1,114 +1,155 @@
-"""Runs the engine for a Dagster step, and gives each partition its own ending."""
+"""Runs the workspace for a Dagster step, and yields each partition's own ending."""
 
 import time
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, suppress
 from dataclasses import replace
+from datetime import datetime
 
 import dagster as dg
+from pydantic import Field
 
-from pip_assets.defs import orphans
-from pip_assets.defs.graph import ESTIMATES, STAGE_OF
-from pip_assets.defs.internals.events import Origin
-from pip_assets.defs.internals.instance import InstanceDatabase
-from pip_assets.defs.projection.estimates import already_shown, show_estimates
-from pip_assets.defs.projection.live_run import LiveRun
-from pip_assets.defs.projection.recorder import Recorder
+from pip_assets.defs import dead_runs, graph
+from pip_assets.defs.events import MATERIALIZATION, PLANNED, Event
+from pip_assets.defs.internals.instance import check_target, database_of, report_planned
+from pip_assets.defs.recording.active_run import ActiveRun
+from pip_assets.defs.recording.recorder import Recorder
 from pip_assets.defs.resources import WorkspaceResource, as_failure
-from pip_assets.engine.execution.checkpoints import Observer
-from pip_assets.engine.execution.run import run
-from pip_assets.engine.planning.preflight import discover
-from pip_assets.engine.planning.request import Request
-from pip_assets.engine.project import Project
-from pip_assets.model.errors import PipAssetsError
+from pip_assets.defs.retries import work_in
+from pip_assets.engine.planning.request import MAX_WORKERS, Request
+from pip_assets.engine.step import Key
+from pip_assets.model.errors import PipAssetsError, UsageError
+from pip_assets.model.ids import is_survey_id
 from pip_assets.model.outcomes import Problem, RunResult
-from pip_assets.store.state import State
+from pip_assets.model.wording import some_of
+from pip_assets.workspace import Workspace
 
+FORCE_TAG = "pip_assets/force"
+_TAG_VALUES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _SECONDS_BETWEEN_UPDATES = 5
-_FAILURES_NAMED = 20
+_NOUNS = {Key.SURVEY: "surveys", Key.COUNTRY: "countries"}
+
+AssetEvent = dg.AssetMaterialization | dg.AssetObservation | dg.AssetCheckEvaluation
 
 
-def live_run(
-    context: dg.OpExecutionContext, surveys: Iterable[str], assets: Iterable[str], *, is_planned: bool = True
-) -> LiveRun:
-    origin = Origin(context.run_id, context.job_name, context.get_step_execution_context().step.key)
-    return LiveRun(origin, frozenset(surveys), frozenset(assets), is_planned=is_planned)
+class BuildConfig(dg.Config):
+    force: bool = Field(default=False, description="Rebuild the stages after validation even if current.")
+    rehash: bool = Field(default=False, description="Hash the source's files even if they look unchanged.")
+    workers: int | None = Field(default=None, ge=0, le=MAX_WORKERS, description="By default as configured.")
 
 
 def build(
-    context: dg.OpExecutionContext, workspace: WorkspaceResource, live: LiveRun, request: Request
-) -> None:
-    """Raises `Failure` last if any survey failed. Those that came through are materialized by then."""
-    orphans.sign(context.instance, context.run_id)
-    stages = tuple(stage for asset, stage in STAGE_OF.items() if asset in live.assets)
-    request = replace(request, stages=stages, wait_seconds=workspace.wait_seconds)
+    context: dg.OpExecutionContext,
+    config: BuildConfig,
+    resource: WorkspaceResource,
+    run: ActiveRun,
+    scope: Key,
+) -> Iterator[AssetEvent]:
+    """Raises `Failure` last if any partition failed. Those that came through are materialized by then."""
+    dead_runs.note_process(context.instance, context.run_id)
+    asked = set(run.keys)
     with as_failure():
-        project = workspace.open_when_idle(context.log.info) if stages else workspace.open()
-        recorder = Recorder(project, InstanceDatabase(context.instance))
-        recorder.record()
+        tag = context.run.tags.get(FORCE_TAG, "false")
+        if (forced := _TAG_VALUES.get(tag.strip().lower())) is None:
+            raise UsageError(f"The tag {FORCE_TAG} is {tag[:40]!r}. Set it to true or false.")
+        steps = [asset.step for asset in graph.ASSETS if asset.step and asset.name in run.assets]
+        workspace = resource.open_when_idle(context.log.info) if steps else resource.open()
+        project, options = workspace.project(), config.model_dump(include={"rehash", "workers"})
+        stages = tuple(step.name for step in steps if step in project.steps)
+        request = Request(stages, force=config.force or forced, wait_seconds=resource.wait_seconds, **options)
+        recorder = Recorder(project, database_of(context.instance))
+        recorder.record()  # Earlier work is not this run's.
         try:
-            live.end(_run(context, project, request, _Progress(recorder, live), live) if stages else None)
+            for each in _requests(workspace, request, run, scope) if stages else ():
+                run.add((yield from _execute(context, workspace, each, recorder, run)))
         except PipAssetsError as error:
-            live.end(problem=Problem.of(error))
-        finally:  # An interrupted run shows what it had committed.
-            recorder.record(run=live, check=live.has_ended and bool(stages))
-        failures = _estimate(project, recorder, live) | live.failures()
-    _raise_failures(live, failures)
+            run.problem = Problem.of(error)
+        except dg.DagsterExecutionInterruptedError:  # It shows what it had committed.
+            yield from _as_dagster(context, recorder.progress(run, project.store.read()))
+            raise
+        run.has_ended = True
+        yield from _as_dagster(context, recorder.events(run))
+    messages = dict.fromkeys([*([run.problem.message] if run.problem else []), *run.failures.values()])
+    if messages:
+        failed = len(run.failures.keys() & asked)
+        heading = f"{failed:,} of {len(asked):,} {_NOUNS[scope]} failed. " if failed else ""
+        description = f"{heading}What was built is kept.\n" + some_of(messages, 20, "\n")
+        raise dg.Failure(description, {"failed_surveys": sorted(run.failures)}, allow_retries=False)
 
 
-def _estimate(project: Project, recorder: Recorder, live: LiveRun) -> dict[str, str]:
-    """A refresh has no assets planned, and keeps up the estimates that someone has asked for before."""
-    if ESTIMATES in live.assets | live.checked_assets:
-        wanted = set(live.surveys)
-    else:
-        wanted = set() if live.is_planned else already_shown(recorder.log, live.surveys)
-    return show_estimates(recorder.log, project, live.origin, wanted) if wanted else {}
+def _requests(workspace: Workspace, request: Request, run: ActiveRun, scope: Key) -> Iterator[Request]:
+    """A partition outlives its file, and one unknown name would make the planner refuse the whole range."""
+    project = workspace.project()
+    state, keys = project.store.read(), {key for key in run.keys if key}
+    known = {*state.inventory(project.settings.inventory), *state.validations, *state.clean, *state.skips}
+    if scope is Key.SURVEY:
+        if keys - known and "acquire" in (request.stages or ()):
+            known.update(workspace.catalog().entries)
+            run.unlisted = keys - known
+        if keys & known:
+            yield replace(request, surveys=tuple(sorted(keys & known)))
+    elif known:
+        yield replace(request, countries=tuple(sorted(keys & {name[:3].upper() for name in known})))
+    # A refresh also takes the countries, and the world, that are out of date for reasons of their own.
+    wider = tuple(step.name for step in project.steps if step.keyed_by.scope is not Key.SURVEY)
+    if (
+        wider
+        and not run.is_planned
+        and not all(map(is_survey_id, work_in(workspace.plan_from(None), project)))
+    ):
+        yield replace(request, stages=wider, force=False)
 
 
-def _run(
-    context: dg.OpExecutionContext, project: Project, request: Request, observer: Observer, live: LiveRun
-) -> RunResult | None:
-    selected = _known(project, request, live)
-    if not selected:
-        return None
-    result = run(project, replace(request, surveys=tuple(sorted(selected))), observer)
+def _execute(
+    context: dg.OpExecutionContext, workspace: Workspace, request: Request, recorder: Recorder, run: ActiveRun
+) -> Generator[AssetEvent, None, RunResult]:
+    last_update = time.monotonic()
+    with closing(workspace.start(request)) as checkpoints:
+        while True:
+            try:
+                state = next(checkpoints)
+            except StopIteration as end:
+                result: RunResult = end.value
+                break
+            if time.monotonic() - last_update >= _SECONDS_BETWEEN_UPDATES:
+                # Trouble with Dagster's database must not stop the work. If it lasts, the end raises it.
+                with suppress(Exception):
+                    yield from _as_dagster(context, recorder.progress(run, state))
+                last_update = time.monotonic()
     for warning in result.warnings:
         context.log.warning(warning.message)
-    for stage in request.stages:
+    for stage in request.stages or ():
         counts = ", ".join(f"{count:,} {end}" for end, count in result.stages[stage].counts.items() if count)
         context.log.info(f"{stage}: {counts or 'nothing to do'}.")
     return result
 
 
-def _known(project: Project, request: Request, live: LiveRun) -> frozenset[str]:
-    """A partition outlives its file, and one unknown name would make the planner refuse the whole range."""
-    state = project.store.read()
-    known = {*state.inventory(project.settings.inventory), *state.validations, *state.clean, *state.skips}
-    if live.surveys - known and (catalog := discover(project, request, state)):
-        known.update(catalog.entries)
-        live.unlisted = live.surveys - known
-    return live.surveys & known
+def _as_dagster(context: dg.OpExecutionContext, events: Iterable[Event]) -> Iterator[AssetEvent]:
+    for event in events:
+        if event.kind == PLANNED:
+            report_planned(context, event.asset, event.partition)
+        elif event.asset in graph.INVENTORIES:  # A backfill would take these for its own materializations.
+            context.instance.report_runless_asset_event(dagster_event(event))
+        else:
+            yield dagster_event(event)
 
 
-class _Progress(Observer):
-    """Turns partitions green while a long run goes on."""
-
-    def __init__(self, recorder: Recorder, live: LiveRun) -> None:
-        self._recorder = recorder
-        self._live = live
-        self._last = time.monotonic()
-
-    def committed(self, state: State) -> None:
-        if time.monotonic() - self._last >= _SECONDS_BETWEEN_UPDATES:
-            # Trouble with Dagster's database must not stop the work. It is raised at the end, if it lasts.
-            with suppress(Exception):
-                self._recorder.record(run=self._live, state=state)
-            self._last = time.monotonic()
-
-
-def _raise_failures(live: LiveRun, failures: dict[str, str]) -> None:
-    messages = list(dict.fromkeys([*([live.problem.message] if live.problem else []), *failures.values()]))
-    if messages:
-        heading = f"{len(failures):,} of {len(live.surveys):,} surveys failed. What was built is kept."
-        description = "\n".join([heading, *messages[:_FAILURES_NAMED]])
-        raise dg.Failure(description, {"failed_surveys": sorted(failures)}, allow_retries=False)
+def dagster_event(event: Event) -> AssetEvent:
+    metadata = {
+        label: dg.MetadataValue.timestamp(value) if isinstance(value, datetime) else value
+        for label, value in (event.check or event).metadata.items()
+    }
+    if check := event.check:
+        return dg.AssetCheckEvaluation(
+            asset_key=dg.AssetKey(event.asset),
+            check_name=check.name,
+            passed=check.passed,
+            metadata=metadata,
+            target_materialization_data=event.checked and check_target(event.checked),
+            severity=dg.AssetCheckSeverity[check.severity],
+            description=check.description,
+            blocking=check.blocking,
+            partition=event.partition,
+        )
+    kind = dg.AssetMaterialization if event.kind == MATERIALIZATION else dg.AssetObservation
+    return kind(event.asset, event.description, metadata, event.partition, event.tags)

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from pip_assets.config.loading import WORKSPACE_VARIABLE
-from pip_assets.defs import orphans
+from pip_assets.defs import dead_runs
 from pip_assets.defs.internals.database import cause_of
-from pip_assets.defs.internals.instance import InstanceDatabase, open_instance, run_services
-from pip_assets.defs.projection.recorder import Recorder, home_lock
+from pip_assets.defs.internals.instance import database_of, open_instance, run_services
+from pip_assets.defs.recording.recorder import Recorder, home_lock
 from pip_assets.engine.project import Project
 from pip_assets.model.errors import PipAssetsError, StoreError, UsageError
 
@@ -23,8 +23,8 @@ def catch_up(project: Project) -> int:
     try:
         home.mkdir(parents=True, exist_ok=True)
         with home_lock(home), open_instance(home) as instance:
-            orphans.fail_orphans(instance)
-            return Recorder(project, InstanceDatabase(instance)).record(everything=True, check=True)
+            dead_runs.fail_dead_runs(instance)
+            return Recorder(project, database_of(instance)).catch_up()
     except PipAssetsError:
         raise
     except Exception as error:

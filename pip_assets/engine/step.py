@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pip_assets.engine.node import Node
     from pip_assets.engine.planning.scope import Scope
     from pip_assets.engine.project import Project
+    from pip_assets.engine.results.fields import Field
 
 RECEIPTS = "receipts"
 WORLD = "world"  # The entity of a step that is keyed by nothing.
@@ -69,6 +70,9 @@ class Step:
     name: str
     keyed_by: Key
     asset = ""  # Its name in Dagster, if that differs.
+    # For a survey or pip_id, the assets in Dagster that show the table rows that it uses.
+    table_assets: tuple[str, ...] = ("survey_auxiliary",)
+    fields: "tuple[Field, ...]" = ()  # The main columns of its result, for Dagster's catalog.
     reads: tuple[str, ...] = ()  # Earlier steps. Their outputs are parts of the fingerprint.
     after: tuple[str, ...] = ()  # Earlier steps that only have to succeed first.
     # Parts of the fingerprint from `Project.code`. "code" is the hash of `compute` and the rules it calls.

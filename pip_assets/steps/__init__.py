@@ -1,19 +1,25 @@
 """The steps, in order. Nothing else knows their order or their number."""
 
 from pathlib import Path
+from pkgutil import resolve_name
 
 from pip_assets.config.loading import load_settings
 from pip_assets.engine.project import Project
-from pip_assets.engine.step import in_order
-from pip_assets.steps import acquire, clean, deflate, estimates, metadata, validate
+from pip_assets.engine.step import Step, in_order
+
+
+def _step(name: str) -> Step:
+    """From "module:Class" in this package, so that a new step needs no import line here."""
+    return resolve_name(f"{__name__}.{name}")()
+
 
 STEPS = in_order(
-    acquire.Acquire(),
-    validate.Validate(),
-    clean.Clean(),
-    metadata.Metadata(),
-    deflate.Deflate(),
-    estimates.Estimates(),
+    _step("acquire:Acquire"),
+    _step("validate:Validate"),
+    _step("clean:Clean"),
+    _step("metadata:Metadata"),
+    _step("deflate:Deflate"),
+    _step("estimates:Estimates"),
 )
 
 

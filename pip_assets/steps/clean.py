@@ -8,6 +8,7 @@ import msgspec
 
 from pip_assets.engine.node import Node
 from pip_assets.engine.planning.scope import Scope
+from pip_assets.engine.results.fields import CLEAN
 from pip_assets.engine.step import Blocked, Key, Skipped, Step
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.fingerprints import pfw_fields
@@ -31,6 +32,7 @@ class Clean(Step):
     after = ("acquire", "validate")
     stores, table, versions = "clean", "clean", ("recode_spec", "code", "code.reader", "code.writer")
     action, fault_reason = "rebuild", "pfw_changed"
+    table_assets, fields = ("survey_framework",), CLEAN
 
     def admit(self, node: Node) -> None:
         scope, survey = node.scope, node.survey

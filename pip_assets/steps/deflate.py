@@ -4,6 +4,7 @@ from typing import Any
 
 from pip_assets.engine.node import Node
 from pip_assets.engine.planning.scope import Scope
+from pip_assets.engine.results.fields import DEFLATED
 from pip_assets.engine.step import Key, Step
 from pip_assets.model.fingerprints import DEFLATOR_TABLES, cells, pfw_fields, values_in
 from pip_assets.model.nodes import Fingerprint
@@ -20,6 +21,7 @@ class Deflate(Step):
     name, asset, keyed_by = "deflate", "deflated", Key.PIP_ID
     reads, after = ("clean",), ("metadata",)
     stores, table, versions = "deflated", "deflate", ("code", "code.writer")
+    fields = DEFLATED
 
     def inputs(self, node: Node) -> Fingerprint:
         deflators = _deflators(node)

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from pip_assets.engine.node import Node
+from pip_assets.engine.results.fields import ESTIMATES
 from pip_assets.engine.step import Key, Skipped, Step
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate, Query, query_of
@@ -35,7 +36,7 @@ class Estimates(Step):
     """
 
     name, keyed_by = "estimates", Key.PIP_ID
-    reads, facts = ("clean", "deflate"), EstimateFacts
+    reads, facts, fields = ("clean", "deflate"), EstimateFacts, ESTIMATES
 
     def inputs(self, node: Node) -> Fingerprint:
         query = _query(node)

@@ -20,6 +20,7 @@ class Metadata(Step):
     reads = ("clean",)
     stores, table, versions = "metadata", "metadata", ("recode_spec", "code")
     runs_in, holds_records = Place.ANYWHERE, False
+    table_assets = ("survey_framework", "survey_auxiliary")
 
     def inputs(self, node: Node) -> Fingerprint:
         framework, values = node.framework, node.values

@@ -16,6 +16,10 @@ DAMAGE_MARKS = "damaged"
 _EXTENSIONS = {"raw": "dta", "metadata": "json"}  # Any other is Parquet.
 
 
+def extension_of(folder: str) -> str:
+    return _EXTENSIONS.get(folder, "parquet")
+
+
 def folder_of(path: str) -> str:
     """The folder under artifacts/, which a step names in `stores`."""
     return path.split("/")[1]
@@ -41,7 +45,7 @@ class Artifacts:
     def keep(self, draft: Draft, kind: str, entity_id: str, content_hash: str | None = None) -> Artifact:
         """A file already there has these bytes unless it is damaged, so replacing it can only repair."""
         sha256 = draft.sha256()
-        path = f"artifacts/{kind}/{entity_id.upper()}-{sha256[:20]}.{_EXTENSIONS.get(kind, 'parquet')}"
+        path = f"artifacts/{kind}/{entity_id.upper()}-{sha256[:20]}.{extension_of(kind)}"
         try:
             draft.save_as(path)
         except StoreError:

@@ -2,6 +2,7 @@
 
 import os
 
+from pip_assets.engine.planning.request import Request
 from pip_assets.engine.project import Project
 from pip_assets.model.findings import Finding
 from pip_assets.model.outcomes import RunResult
@@ -12,7 +13,9 @@ RECORD_VARIABLE = "PIP_ASSETS_RECORD"
 _NOT_RECORDED = "dagster_not_recorded"
 
 
-def record_in_dagster(project: Project, result: RunResult, state: State | None) -> list[Finding]:
+def record_in_dagster(
+    project: Project, request: Request, result: RunResult, state: State | None
+) -> list[Finding]:
     """Returns a warning if that fails. The manifest holds the work, so Dagster can catch up later."""
     reached_the_store = result.nodes or result.log.success
     if os.environ.get(RECORD_VARIABLE) == "0" or not reached_the_store:
@@ -20,9 +23,9 @@ def record_in_dagster(project: Project, result: RunResult, state: State | None) 
     from pip_assets.defs.internals.database import cause_of
 
     try:
-        from pip_assets.defs.projection.home import record_command
+        from pip_assets.defs.recording.home import record_command
 
-        record_command(project, state)
+        record_command(project, state, request.stages is request.surveys is request.countries is None)
     except Exception as error:
         message = (
             f"The run is safe in the store, but Dagster's state in {project.dagster_home} could not be "

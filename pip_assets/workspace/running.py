@@ -4,10 +4,13 @@ from msgspec.structs import replace
 
 from pip_assets.engine.execution.checkpoints import Observer
 from pip_assets.engine.execution.run import Checkpointing, finish, start_run
-from pip_assets.engine.planning.plan import Plan, plan
+from pip_assets.engine.planning.plan import Plan, plan, plan_with
+from pip_assets.engine.planning.planner import Planner
+from pip_assets.engine.planning.preflight import discover
 from pip_assets.engine.planning.request import Names, Request
 from pip_assets.engine.project import Project
 from pip_assets.engine.results.outcomes import Tally
+from pip_assets.model.catalog import Catalog
 from pip_assets.model.errors import UsageError
 from pip_assets.model.nodes import Stage
 from pip_assets.model.outcomes import RunResult
@@ -81,6 +84,18 @@ class Running(WorkspaceBase):
         )
         return plan(self.project(), request)
 
+    def catalog(self) -> Catalog:
+        """The files that the source lists now."""
+        project = self.project()
+        listed = discover(project, Request(), project.store.read())
+        assert listed is not None
+        return listed
+
+    def plan_from(self, catalog: Catalog | None) -> Plan:
+        """The whole plan for a catalog already fetched, or with None for the files that the store holds."""
+        project = self.project()
+        return plan_with(Planner(project, Request(), project.store.read(), catalog))
+
     def acquire(
         self, *, inventory: str | None = None, check_missing: bool = True, create_inventory: bool = False
     ) -> StageResult:
@@ -140,4 +155,4 @@ class Running(WorkspaceBase):
 
 def run_and_record(project: Project, request: Request, observer: Observer | None = None) -> RunResult:
     result, state = finish(start_run(project, request, observer))
-    return replace(result, warnings=[*result.warnings, *record_in_dagster(project, result, state)])
+    return replace(result, warnings=[*result.warnings, *record_in_dagster(project, request, result, state)])

@@ -9,18 +9,18 @@ from dagster._core.storage.partition_status_cache import get_and_update_asset_st
 
 from pip_assets import Workspace
 from pip_assets.definitions import build_definitions
-from pip_assets.defs.internals.instance import InstanceDatabase, open_instance
-from pip_assets.defs.projection.recorder import Recorder
+from pip_assets.defs.internals.instance import database_of, open_instance
+from pip_assets.defs.recording.recorder import Recorder
 from pip_assets.defs.resources import WorkspaceResource
-from pip_assets.defs.survey_specs import SURVEYS
-from pip_assets.steps import open_project
+from pip_assets.steps import STEPS, open_project
 from pip_assets_tests.support.workspace_builder import WorkspaceBuilder
 
 A = "XAA_2018_HBS_V01_M_V01_A_GMD_GPWG"
 B = "XAB_2016_LSMS_V01_M_V01_A_GMD_GPWG"
 C = "XAC_2012_HIES_V01_M_V01_A_GMD_GROUP"
 NOT_SELECTED = "XAD_2015_HBS_V01_M_V01_A_GMD_GPWG"
-STAGES = ("acquired", "validated", "clean", "metadata", "deflated")
+STAGES = ("acquired", "validated", "clean", "metadata", "deflated", "estimates")
+SURVEYS = dg.DynamicPartitionsDefinition(name="survey_id")
 PARTITIONED = ("survey_framework", "survey_auxiliary", *STAGES)
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
@@ -56,7 +56,7 @@ class Site:
         return result
 
     def observe(self):
-        return Recorder(self.project(), InstanceDatabase(self.instance)).record(everything=True, check=True)
+        return Recorder(self.project(), database_of(self.instance)).catch_up()
 
     def execute(self, job, config=None, **options):
         return job.execute_in_process(
@@ -76,6 +76,14 @@ class Site:
         config = config and {"ops": {"surveys": {"config": config}}}
         return self.execute(job, config, partition_key=None if last else first, tags=tags)
 
+    def run_check(self, asset, name, key):
+        """Without its asset."""
+        checks = {dg.AssetCheckKey(dg.AssetKey(asset), name)}
+        job = definitions().resolve_implicit_global_asset_job_def()
+        return self.execute(
+            job.get_subset(asset_selection=set(), asset_check_selection=checks), partition_key=key
+        )
+
     def red(self, asset):
         status = get_and_update_asset_status_cache_value(self.instance, dg.AssetKey(asset), SURVEYS)
         return set(status.deserialize_failed_partition_subsets(SURVEYS).subset) if status else set()
@@ -90,14 +98,22 @@ class Site:
         """Each stale asset and partition; an unpartitioned asset has None."""
         graph = (defs or definitions()).resolve_asset_graph()
         resolver = CachingStaleStatusResolver(self.instance, graph, LoadingContextForTest(self.instance))
-        keys = self.instance.get_dynamic_partitions(SURVEYS.name)
         return {
             (node.key.to_user_string(), key)
             for node in graph.asset_nodes
-            if node.key.to_user_string() in (*PARTITIONED, "estimates") or node.group_name == "inventories"
-            for key in (keys if node.is_partitioned else [None])
+            if node.group_name != "release"
+            for key in (
+                self.instance.get_dynamic_partitions(node.partitions_def.name)
+                if node.is_partitioned
+                else [None]
+            )
             if resolver.get_status(node.key, key).value == "STALE"
         }
+
+    def planned(self):
+        """What `plan` lists, as assets and partitions."""
+        assets = {step.name: step.asset or step.name for step in STEPS}
+        return {(assets[node.stage], node.survey_id) for node in Workspace(self.builder.root).plan().nodes}
 
     def materializations(self, asset, key=None):
         """Newest first."""
@@ -107,7 +123,7 @@ class Site:
     def metadata(self, asset, key=None):
         return {name: value.value for name, value in self.materializations(asset, key)[0].metadata.items()}
 
-    def why_red(self, asset, key):
+    def observed(self, asset, key):
         wanted = dg.AssetRecordsFilter(dg.AssetKey(asset), [key])
         return self.instance.fetch_observations(wanted, 1).records[0].asset_observation.description
 

@@ -65,7 +65,7 @@ def test_sensors_follow_the_source_the_tables_and_the_code(tmp_path, code, stora
         before, runs = versions_in(root), len(api.runs())
         with writing(open_project(root).store, "a test"):  # Holds the refresh back.
             builder.set_cpi(A, 1.9)
-            assert eventually(api.stale, "staleness") == {("metadata", A), ("deflated", A)}
+            assert eventually(api.stale, "staleness") == {(asset, A) for asset in STAGES[3:]}
             assert len(api.runs()) == runs
         eventually(settled(lambda: not api.stale()), "the refresh")
         assert rebuilt(before, versions_in(root)) == {("metadata", "XAA"), ("deflate", "XAA")}
@@ -76,7 +76,8 @@ def test_sensors_follow_the_source_the_tables_and_the_code(tmp_path, code, stora
                 rules.write("\nA_NEW_RULE = 1\n")
             api.reload()
             stale = api.stale() - {("deflated", NOT_SELECTED)}
-            assert stale == {("deflated", key) for key in (A, B, C, NEW)}
+            assert {key for asset, key in stale if asset == "deflated"} == {A, B, C, NEW}
+            assert {asset for asset, _ in stale} <= {"deflated", "estimates"}  # The next tick marks those.
         eventually(settled(lambda: not api.stale()), "the rebuild")
         assert {stage for stage, _ in rebuilt(before, versions_in(root))} == {"deflate"}
         assert api.red() == set()

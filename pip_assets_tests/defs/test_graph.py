@@ -3,10 +3,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from pip_assets import definitions as entry_point
-from pip_assets.defs import survey_specs
+from pip_assets.defs import step_assets
 from pip_assets.engine import project
 from pip_assets.engine.planning.code_versions import code_versions
-from pip_assets_tests.defs.site import NOT_SELECTED, PARTITIONED, A, B, C, definitions
+from pip_assets.steps import STEPS
+from pip_assets_tests.defs.site import NOT_SELECTED, PARTITIONED, STAGES, A, B, C, definitions
 
 
 def test_every_asset_is_described_grouped_and_versioned():
@@ -30,14 +31,15 @@ def test_the_declared_columns_are_those_of_the_files(built):
     ("part", "stale"),
     [
         ("validate", {("validated", key) for key in (A, B, C, NOT_SELECTED)}),
-        ("deflate", {("deflated", key) for key in (A, B, C)}),
+        ("deflate", {(asset, key) for asset in ("deflated", "estimates") for key in (A, B, C)}),
+        ("estimates", {("estimates", key) for key in (A, B, C)}),
         # Grouped data is not recoded.
-        ("recode_spec", {(asset, key) for asset in ("clean", "metadata") for key in (A, B)}),
+        ("recode_spec", {(asset, key) for asset in STAGES[2:] for key in (A, B)}),
     ],
 )
 def test_a_code_change_makes_stale_the_partitions_that_ran_that_code(built, monkeypatch, part, stale):
-    changed = code_versions()._replace(**{part: "changed"})
-    for module in (survey_specs, project):
-        monkeypatch.setattr(module, "code_versions", lambda: changed)
+    changed = code_versions(STEPS) | {part: "changed"}
+    for module in (step_assets, project):
+        monkeypatch.setattr(module, "code_versions", lambda _: changed)
     built.observe()
-    assert built.stale(entry_point.build_definitions()) == stale
+    assert built.stale(entry_point.build_definitions()) == stale == built.planned()

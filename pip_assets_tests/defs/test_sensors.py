@@ -4,11 +4,11 @@ import sys
 import dagster as dg
 import pytest
 
-from pip_assets.defs import orphans, sensors
+from pip_assets.defs import dead_runs, sensors
 from pip_assets.defs.resources import WorkspaceResource
 from pip_assets.defs.sensors import catalog_sensor, stale_sensor, watch_sensor
 from pip_assets.store.writer import writing
-from pip_assets_tests.defs.site import NOT_SELECTED, A, B, C, definitions, failure_of, rebuilt
+from pip_assets_tests.defs.site import NOT_SELECTED, STAGES, A, B, C, definitions, failure_of, rebuilt
 from pip_assets_tests.support.datalibweb_server import CATALOG, DatalibwebServer
 
 NEW = "XAE_2020_HBS_V01_M_V01_A_GMD_GPWG"
@@ -53,7 +53,7 @@ def test_the_catalog_sensor_launches_new_changed_and_removed_files(site):
     assert ticker.launch() == [B, C, NEW]
     assert ticker.result.success
     assert site.metadata("deflated", C)["reason"] == "removed"
-    assert site.stale() == {("metadata", A), ("deflated", A)}
+    assert site.stale() == {(asset, A) for asset in STAGES[3:]}
     assert (ticker.launch(), ticker.reason) == ([], "There is nothing to launch.")
 
 
@@ -103,11 +103,11 @@ def test_nothing_is_launched_while_the_store_is_busy(built):
     with writing(built.project().store, "a colleague's run"):
         assert ticker.tick() is None
     assert "a colleague's run" in ticker.reason
-    assert built.stale() == {("metadata", A), ("deflated", A)}
+    assert built.stale() == {(asset, A) for asset in STAGES[3:]}
 
     job = definitions().resolve_job_def("refresh_inventories")
     other = built.instance.create_run_for_job(job, status=dg.DagsterRunStatus.STARTED)
-    orphans.sign(built.instance, other.run_id)
+    dead_runs.note_process(built.instance, other.run_id)
     assert (ticker.tick(), ticker.reason) == (
         None,
         f"Run {other.run_id[:8]} has yet to finish with the store.",
@@ -152,7 +152,7 @@ def test_the_watch_sensor_shows_staleness_and_launches_nothing(built):
     ticker = Ticker(built, watch_sensor)
     built.builder.set_cpi(A, 1.9)
     assert ticker.tick() is None
-    assert built.stale() == {("metadata", A), ("deflated", A)}
+    assert built.stale() == {(asset, A) for asset in STAGES[3:]}
 
 
 def test_the_job_takes_pip_ids_and_refuses_unknown_names(built):

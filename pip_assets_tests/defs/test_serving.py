@@ -62,7 +62,7 @@ def test_a_damaged_database_is_a_warning_and_can_be_rebuilt(built, capsys):
 
     status, printed = command(built, capsys, "rebuild-dagster", "--reset", "--json")
     reply = json.loads(printed.out)
-    assert (status, reply["restored"]) == (0, 4 * 7)
+    assert (status, reply["restored"]) == (0, 4 * 8)
     assert (home / reply["set_aside"] / "runs.db").is_file()
     anew = Site(built.builder)
     with anew.instance:

@@ -99,7 +99,7 @@ def test_one_stage_is_built_alone_and_needs_those_before_it(listed):
     assert listed.all_red() == {("deflated", A)}
     for count, asset in enumerate(STAGES, 1):
         assert listed.materialize([asset], A).success
-        assert len(listed.versions()) == count
+        assert len(listed.versions()) == min(count, 5)
     assert listed.all_red() == listed.stale() == set()
 
 
@@ -107,7 +107,7 @@ def test_materializing_the_auxiliary_slice_marks_staleness_and_builds_nothing(bu
     before = built.versions()
     built.builder.set_cpi(A, 1.9)
     assert built.materialize(["survey_auxiliary"], A, C).success
-    assert built.stale() == {("metadata", A), ("deflated", A)}
+    assert built.stale() == {(asset, A) for asset in STAGES[3:]}
     assert built.versions() == before
 
 
@@ -127,7 +127,7 @@ def test_a_table_that_cannot_be_read_fails_the_run_with_its_cause(built):
     cpi = built.builder.root / "auxiliary" / "cpi.csv"
     cpi.rename(cpi.with_name("away.bak"))
     assert "cpi" in failure_of(built.materialize(PARTITIONED, A))
-    assert "cpi" in built.why_red("deflated", A)
+    assert "cpi" in built.observed("deflated", A)
     cpi.with_name("away.bak").rename(cpi)
     built.observe()
     assert built.all_red() == set()
@@ -158,13 +158,28 @@ def test_a_run_waits_for_the_lease_and_then_uses_the_tables_as_they_are(built):
 
 
 def test_a_check_can_be_run_without_its_asset(built):
-    key = dg.AssetCheckKey(dg.AssetKey("validated"), "is_valid")
-    job = definitions().resolve_implicit_global_asset_job_def()
-    job = job.get_subset(asset_selection=set(), asset_check_selection={key})
-    result = built.execute(job, partition_key=A)
-    [evaluation] = built.instance.all_logs(result.run_id, dg.DagsterEventType.ASSET_CHECK_EVALUATION)
-    assert evaluation.dagster_event.asset_check_evaluation_data.passed
+    result = built.run_check("validated", "is_valid", A)
+    [evaluation] = result.get_asset_check_evaluations()
+    assert (evaluation.passed, evaluation.partition) == (True, A)
     assert events_in(built, result) == []
+
+
+def test_dagsters_own_function_gets_the_events(listed):
+    listed.builder.corrupt_survey(B)
+    [assets] = [each for each in definitions().assets if each.op.name == "surveys"]
+    options = {
+        "instance": listed.instance,
+        "resources": {"workspace": listed.resource},
+        "raise_on_error": False,
+    }
+    built = dg.materialize([assets], partition_key=A, **options)
+    events = built.asset_materializations_for_node("surveys")
+    assert [(e.asset_key.to_user_string(), e.partition) for e in events] == [(a, A) for a in PARTITIONED]
+    assert [(e.check_name, e.partition) for e in built.get_asset_check_evaluations()] == [
+        (name, A) for name in ("is_valid", "output_check", "is_plausible")
+    ]
+    failed = dg.materialize([assets], partition_key=B, **options)
+    assert len(failed.asset_observations_for_node("surveys")) == len(STAGES[1:])
 
 
 def test_dagsters_default_storage_serves_too(tmp_path):

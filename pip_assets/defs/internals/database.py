@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -21,42 +21,25 @@ Row = Mapping[str, Any]
 Execute = Callable[[str, Sequence[Row]], Sequence[Sequence[Any]]]
 
 
-class Database:
-    """Each context is one transaction."""
+class Database(NamedTuple):
+    """A home's events and its runs. Each context is one transaction."""
 
     home: Path
+    events: Callable[[], AbstractContextManager[Execute]]
+    runs: Callable[[], AbstractContextManager[Execute]]
+    # Dagster's default storage keeps a second copy of a run's events, in a file for that run.
+    own_log: Callable[[str], AbstractContextManager[Execute]] | None = None
 
-    def events(self) -> AbstractContextManager[Execute]:
-        raise NotImplementedError
 
-    def runs(self) -> AbstractContextManager[Execute]:
-        raise NotImplementedError
-
-    def own_log(self, run_id: str) -> AbstractContextManager[Execute] | None:
-        """Dagster's default storage keeps a second copy of a run's events, in a file for that run."""
+def our_sqlite(home: Path) -> Database | None:
+    """Opened without Dagster. None when that is needed, to create the files or reach another storage."""
+    if not all((home / name).is_file() for name in (SETTINGS_FILE, _EVENTS_FILE, _RUNS_FILE)):
         return None
-
-
-class SqliteFiles(Database):
-    """The files of a home with our settings, opened without Dagster."""
-
-    def __init__(self, home: Path) -> None:
-        self.home = home
-
-    @classmethod
-    def of(cls, home: Path) -> "SqliteFiles | None":
-        """None when Dagster is needed, to create the files or to reach another kind of storage."""
-        if not all((home / name).is_file() for name in (SETTINGS_FILE, _EVENTS_FILE, _RUNS_FILE)):
-            return None
-        settings = yaml.safe_load((home / SETTINGS_FILE).read_text(encoding="utf-8")) or {}
-        ours = settings.get("instance_class") == yaml.safe_load(default_settings())["instance_class"]
-        return cls(home) if ours and not _STORAGE_KEYS & set(settings) else None
-
-    def events(self) -> AbstractContextManager[Execute]:
-        return _transaction(self.home / _EVENTS_FILE)
-
-    def runs(self) -> AbstractContextManager[Execute]:
-        return _transaction(self.home / _RUNS_FILE)
+    settings = yaml.safe_load((home / SETTINGS_FILE).read_text(encoding="utf-8")) or {}
+    is_ours = settings.get("instance_class") == yaml.safe_load(default_settings())["instance_class"]
+    if not is_ours or _STORAGE_KEYS & set(settings):
+        return None
+    return Database(home, lambda: _transaction(home / _EVENTS_FILE), lambda: _transaction(home / _RUNS_FILE))
 
 
 @contextmanager

@@ -8,13 +8,16 @@ from typing import Any
 
 import sqlalchemy
 import yaml
-from dagster import DagsterInstance
+from dagster import AssetKey, DagsterEvent, DagsterInstance, OpExecutionContext
+from dagster._core.definitions.asset_checks import asset_check_evaluation
+from dagster._core.events import AssetMaterializationPlannedData
 from dagster._core.instance.ref import InstanceRef
 from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage, SqlEventLogStorage
 from dagster._core.storage.event_log.polling_event_watcher import SqlPollingEventWatcher
 from dagster._core.storage.runs import SqlRunStorage
 from dagster._serdes import ConfigurableClassData
 
+from pip_assets.defs.events import Pointer
 from pip_assets.defs.internals.database import (
     BUSY_SECONDS,
     EVENTS_FOLDER,
@@ -101,24 +104,31 @@ def run_services(arguments: list[str]) -> None:
         dev_command.main(arguments, standalone_mode=False)
 
 
-class InstanceDatabase(Database):
+def check_target(materialization: Pointer) -> Any:
+    """What ties a check's result to one materialization. Dagster's own API does so only without a range."""
+    event_id, run_id, timestamp = materialization
+    target = asset_check_evaluation.AssetCheckEvaluationTargetMaterializationData
+    return target(storage_id=event_id, run_id=run_id, timestamp=timestamp)
+
+
+def report_planned(context: OpExecutionContext, asset: str, partition: str | None) -> None:
+    """Says that the run meant to materialize a partition, which turns it red if the run fails."""
+    planned = AssetMaterializationPlannedData(AssetKey(asset), partition)
+    event = DagsterEvent.build_asset_materialization_planned_event(context.job_name, context.op.name, planned)
+    context.instance.report_dagster_event(event, context.run_id)
+
+
+def database_of(instance: DagsterInstance) -> Database:
     """SQLite or PostgreSQL, through the instance's own connections."""
-
-    def __init__(self, instance: DagsterInstance) -> None:
-        events, runs = instance.event_log_storage, instance.run_storage
-        if not (isinstance(events, SqlEventLogStorage) and isinstance(runs, SqlRunStorage)):
-            raise ConfigError("Dagster's storage is neither SQLite nor PostgreSQL. Name one in dagster.yaml.")
-        self.home = Path(instance.root_directory)
-        self._events, self._runs = events, runs
-
-    def events(self) -> AbstractContextManager[Execute]:
-        return _executing(self._events.index_transaction())
-
-    def runs(self) -> AbstractContextManager[Execute]:
-        return _executing(self._runs.connect())
-
-    def own_log(self, run_id: str) -> AbstractContextManager[Execute] | None:
-        return _executing(self._events.run_connection(run_id)) if self._events.is_run_sharded else None
+    events, runs = instance.event_log_storage, instance.run_storage
+    if not (isinstance(events, SqlEventLogStorage) and isinstance(runs, SqlRunStorage)):
+        raise ConfigError("Dagster's storage is neither SQLite nor PostgreSQL. Name one in dagster.yaml.")
+    return Database(
+        Path(instance.root_directory),
+        lambda: _executing(events.index_transaction()),
+        lambda: _executing(runs.connect()),
+        (lambda run_id: _executing(events.run_connection(run_id))) if events.is_run_sharded else None,
+    )
 
 
 @contextmanager
@@ -126,8 +136,6 @@ def _executing(connecting: AbstractContextManager[Any]) -> Iterator[Execute]:
     with connecting as connection:
 
         def execute(statement: str, values: Sequence[Row]) -> list[Any]:
-            if not values:
-                return []
             result = connection.execute(sqlalchemy.text(statement), list(values))
             return result.fetchall() if result.returns_rows else []
 

@@ -45,7 +45,7 @@ def plan(project: Project, request: Request) -> Plan:
 
 
 def plan_with(planner: Planner) -> Plan:
-    stages, nodes, retirements = planner.context.stages, list[PlannedNode](), list[Retirement]()
+    stages, nodes, retired = planner.context.stages, list[PlannedNode](), list[Retirement]()
     for scope in planned_scopes(planner):
         nodes += (
             _planned(node)
@@ -53,12 +53,12 @@ def plan_with(planner: Planner) -> Plan:
             for node in scope.nodes.get(stage, ())
             if node.end in ("planned", "failed")
         )
-        retirements += _retirements(scope)
+        retired += retirements(scope)
     nodes.sort(key=lambda node: stages.index(node.stage))
     warnings = [*warnings_about(planner, planner.state.newly_lost), *_sweeping_code_changes(nodes, planner)]
     if message := provenance_message(planner):
         warnings.append(Finding("warning", "unknown_provenance", message))
-    return Plan(nodes, retirements, warnings)
+    return Plan(nodes, retired, warnings)
 
 
 def planned_scopes(planner: Planner) -> Iterator[Scope]:
@@ -107,7 +107,7 @@ def _planned(node: Node) -> PlannedNode:
     )
 
 
-def _retirements(scope: Scope) -> Iterator[Retirement]:
+def retirements(scope: Scope) -> Iterator[Retirement]:
     for changes, outcome in scope.entries:
         for survey_id in changes.clean if changes else ():
             is_listed = any(survey.text == survey_id for survey in scope.listed)

@@ -150,6 +150,18 @@ ESTIMATES: Fields = (
     *(_figure(f"decile{k}", f"The share of all welfare in tenth {k}, poorest first.") for k in range(1, 11)),
     Field("note", str, "Why figures are blank or need care.", nullable=True),
 )
+_WEIGHT = Field("weight", float, "The persons that the row stands for.")
+_AREA = Field("area", str, "Urban or rural, where the survey tells.", nullable=True)
+# The columns that every clean and every deflated table has. A survey adds its own.
+CLEAN: Fields = (
+    Field("welfare", float, "Local currency per person per day. Grouped data keeps its own form."),
+    *(_WEIGHT, _AREA),
+)
+DEFLATED: Fields = (
+    Field("welfare_lcu", float, "Local currency per person per day."),
+    *(_WEIGHT, _AREA),
+    Field("welfare_ppp_YYYY_RR_AA", float, "PPP dollars per person per day; one for each PPP version."),
+)
 
 TABLES: dict[str, Fields] = {
     "acquisition_inventory": ACQUISITION,

@@ -1,6 +1,7 @@
 """The contract with Dagster: our rows are those that it writes itself for the same events."""
 
 import sqlite3
+import uuid
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,24 +11,25 @@ import pytest
 from dagster._core.definitions.data_version import DataProvenance, DataVersion
 from dagster._serdes import deserialize_value
 
-from pip_assets.defs.internals import events
-from pip_assets.defs.internals.database import SqliteFiles, default_settings, prepare_home
+from pip_assets.defs import events
+from pip_assets.defs.events import EVALUATION, MATERIALIZATION, OBSERVATION, PLANNED, Check, Event, Pointer
+from pip_assets.defs.internals.database import default_settings, our_sqlite, prepare_home
 from pip_assets.defs.internals.event_log import EventLog
-from pip_assets.defs.internals.events import MATERIALIZATION, RUNLESS, Verdict
-from pip_assets.defs.internals.instance import EventStorage, InstanceDatabase, open_instance
+from pip_assets.defs.internals.instance import EventStorage, database_of, open_instance
+from pip_assets.defs.running import dagster_event
 
 MOMENT = datetime(2026, 1, 2, tzinfo=UTC)
 PLAIN = {"text": "é \"'; --", "count": 3, "share": 0.5, "flag": True, "map": {"a": 1.5}, "list": ["a"]}
 OURS = {**PLAIN, "path": Path("a"), "at": MOMENT}
 THEIRS = {**PLAIN, "path": dg.MetadataValue.path("a"), "at": dg.MetadataValue.timestamp(MOMENT)}
-TAGS = events.provenance("v1", "c1", {"parent": ("p1", 7), "absent": ("NULL", None)})
+TAGS = events.version_tags("v1", "c1", {"parent": ("p1", 7), "absent": ("NULL", None)})
 TABLES = ("event_logs", "asset_keys", "asset_event_tags", "asset_check_executions")
 
 
 @pytest.fixture(params=["files", "instance"])
 def log(site, request):
-    files = SqliteFiles.of(site.project().dagster_home)
-    return EventLog(files if request.param == "files" else InstanceDatabase(site.instance))
+    files = our_sqlite(site.project().dagster_home)
+    return EventLog(files if request.param == "files" else database_of(site.instance))
 
 
 def rows_of(home):
@@ -49,15 +51,12 @@ def rows_of(home):
 
 
 def test_our_rows_equal_dagsters(log, tmp_path):
-    verdict = Verdict("sound", False, "Why.", OURS, severe=False, blocking=True)
-    log.append(
-        RUNLESS,
-        [
-            events.materialization("a", "k", "Built.", OURS, TAGS),
-            events.observation("b", "k", "Failed.", OURS),
-            events.evaluation("a", "k", verdict, None),
-        ],
-    )
+    ours = [
+        Event(MATERIALIZATION, "a", "k", "Built.", OURS, TAGS),
+        Event(OBSERVATION, "b", "k", "Failed.", OURS),
+        Event(EVALUATION, "a", "k", check=Check("sound", False, "Why.", OURS, "WARN", blocking=True)),
+    ]
+    log.append(ours)
     theirs = [
         dg.AssetMaterialization("a", "Built.", THEIRS, "k", TAGS),
         dg.AssetObservation("b", "Failed.", THEIRS, "k"),
@@ -72,6 +71,7 @@ def test_our_rows_equal_dagsters(log, tmp_path):
             partition="k",
         ),
     ]
+    assert list(map(dagster_event, ours)) == theirs
     with open_instance(tmp_path / "other") as other:
         for event in theirs:
             other.report_runless_asset_event(event)
@@ -85,12 +85,15 @@ def test_dagster_reads_our_provenance():
 
 
 def test_dagster_reads_our_runs_checks_partitions_and_values(log, site):
-    instance, origin = site.instance, log.add_finished_run("job", True, {"tag": "value"})
-    [built] = log.append(origin, [events.materialization("a", "k", "", {}, TAGS)])
-    log.append(origin, [events.planned("a", "j"), events.evaluation("a", "k", Verdict("c", True, ""), built)])
-    log.end_run(origin, True, "Ended.")
+    instance, run_id = site.instance, str(uuid.uuid4())
+    for status in ("SUCCESS", "FAILURE"):
+        log.save_run(run_id, "job", status, {"tag": "value"})
+    log.append([Event(MATERIALIZATION, "a", "k", tags=TAGS)], run_id, "job")
+    built, _ = log.latest("a", MATERIALIZATION, ["k"])["k"]
+    checked = Event(EVALUATION, "a", "k", check=Check("c", True, ""), checked=built)
+    log.append([Event(PLANNED, "a", "j"), checked, Event("PIPELINE_FAILURE")], run_id, "job")
     [run] = instance.get_runs(dg.RunsFilter(tags={"tag": "value"}, statuses=[dg.DagsterRunStatus.FAILURE]))
-    assert (run.run_id, run.job_name, run.is_failure) == (origin.run_id, "job", True)
+    assert (run.run_id, run.job_name, run.is_failure) == (run_id, "job", True)
     assert instance.get_run_stats(run.run_id).materializations == 1
     assert instance.get_latest_planned_materialization_info(dg.AssetKey("a"), "j").run_id == run.run_id
     assert site.check("a", "c", "k").target_materialization_data.storage_id == built.id
@@ -103,15 +106,20 @@ def test_dagster_reads_our_runs_checks_partitions_and_values(log, site):
     assert instance.run_storage.get_cursor_values({"key"}) == {"key": log.value("key")} == {"key": "new"}
 
 
-def test_we_read_dagsters_events_for_few_partitions_and_for_many(log, site):
+@pytest.mark.parametrize("key", ["k", None])
+def test_we_read_dagsters_events(log, site, key):
     for version in ("v1", "v2"):
-        event = dg.AssetMaterialization("a", partition="k", tags={events.DATA_VERSION: version})
+        event = dg.AssetMaterialization("a", "Built.", THEIRS, key, {events.DATA_VERSION: version})
         site.instance.report_runless_asset_event(event)
     record = site.instance.fetch_materializations(dg.AssetKey("a"), 1).records[0]
-    for partitions in (["k"], ["k", *map(str, range(3000))]):
-        pointer, tags = log.latest("a", partitions)["k", MATERIALIZATION]
-        assert (pointer.id, tags) == (record.storage_id, {events.DATA_VERSION: "v2"})
-        assert pointer.timestamp == pytest.approx(record.timestamp, abs=1e-5)
+    pointer, texts = Pointer(record.storage_id, "", record.timestamp), {"text": PLAIN["text"]}
+    read = Event(MATERIALIZATION, "a", key, "Built.", texts, {events.DATA_VERSION: "v2"})
+    assert log.latest("a", MATERIALIZATION, [key]) == {key: (pointer, read)}
+
+    checked = Event(EVALUATION, "a", key, check=Check("c", True, "Why.", texts), checked=pointer)
+    site.instance.report_runless_asset_event(dagster_event(checked))
+    target, result = log.latest("a", "c", [key])[key]
+    assert (target.id, result.check) == (pointer.id, checked.check)
 
 
 def test_the_methods_that_our_storage_overrides_are_still_dagsters():
@@ -128,4 +136,4 @@ def test_a_home_gets_our_settings_unless_it_has_its_own(site, tmp_path):
     settings.write_text(own := default_settings() + "storage: {sqlite: {base_dir: x}}\n", encoding="utf-8")
     prepare_home(settings.parent)
     assert settings.read_text(encoding="utf-8") == own
-    assert SqliteFiles.of(settings.parent) is None
+    assert our_sqlite(settings.parent) is None

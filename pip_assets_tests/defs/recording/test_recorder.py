@@ -47,8 +47,8 @@ def test_metadata_tells_counts_deflators_and_reasons_but_no_record(site):
     assert deflated["reasons"] == f"aux_cpi_changed: CPI XAA HBS 2018, 2017 base, {old} to 1.75"
     assert (site.builder.root / deflated["path"]).is_file()
     assert {"rows (INC)", "rows (CON)"} <= set(site.metadata("deflated", B))
-    assert [len(site.materializations(asset, A)) for asset in STAGES] == [1, 1, 1, 2, 2]
-    assert [len(site.materializations(asset, B)) for asset in STAGES] == [1] * 5
+    assert [len(site.materializations(asset, A)) for asset in STAGES] == [1, 1, 1, 2, 2, 2]
+    assert [len(site.materializations(asset, B)) for asset in STAGES] == [1] * 6
     shown = str([site.materializations(asset) for asset in PARTITIONED])
     values = [*table.welfare[table.welfare > 0], *table.weight, *(table.welfare[table.welfare > 0] / 365)]
     assert not [value for value in values if repr(value)[:9] in shown]
@@ -58,19 +58,19 @@ def test_a_failed_survey_is_red_from_its_stage_on_until_it_is_mended(built):
     built.builder.corrupt_survey(A)
     built.builder.remove_cpi(C)
     built.run()
-    assert built.all_red() == {*((asset, A) for asset in STAGES[1:]), ("deflated", C)}
-    assert A in built.why_red("validated", A)
-    assert built.why_red("clean", A).startswith("Blocked, because validate failed.")
-    assert "CPI" in built.why_red("deflated", C).upper()
+    assert built.all_red() == {*((asset, A) for asset in STAGES[1:]), ("deflated", C), ("estimates", C)}
+    assert A in built.observed("validated", A)
+    assert built.observed("clean", A).startswith("Blocked, because validate failed.")
+    assert "CPI" in built.observed("deflated", C).upper()
     assert not built.check("validated", "is_valid", A).passed
     assert not built.check("validation_inventory", "corrupt_files").passed
     assert built.instance.get_runs()[0].status == dg.DagsterRunStatus.FAILURE
 
     built.builder.mend_survey(A)
     built.run()
-    assert built.all_red() == {("deflated", C)}
+    assert built.all_red() == {("deflated", C), ("estimates", C)}
     assert built.check("clean", "output_check", A).passed
-    assert built.stale() <= {("deflated", C)}
+    assert built.stale() <= built.all_red()
 
 
 def test_skipped_superseded_and_removed_surveys_say_why_and_are_not_red(built):
@@ -97,11 +97,11 @@ def test_an_invalid_survey_fails_its_check_as_a_warning(site):
 @pytest.mark.parametrize(
     ("edit", "survey", "assets"),
     [
-        (lambda builder: builder.set_cpi(A, 1.9), A, ("metadata", "deflated")),
+        (lambda builder: builder.set_cpi(A, 1.9), A, STAGES[3:]),
         (lambda builder: builder.set_gdp("XAA", 2018, 1234.5), A, ("metadata",)),
-        (lambda builder: builder.set_pop("XAB", 2016, 5e6, level="urban"), B, ("metadata", "deflated")),
-        (lambda builder: builder.set_pfw(A, inpovcal=0), A, ("clean", "metadata", "deflated")),
-        (lambda builder: builder.set_pfw(NOT_SELECTED), NOT_SELECTED, ("clean", "metadata", "deflated")),
+        (lambda builder: builder.set_pop("XAB", 2016, 5e6, level="urban"), B, STAGES[3:]),
+        (lambda builder: builder.set_pfw(A, inpovcal=0), A, STAGES[2:]),
+        (lambda builder: builder.set_pfw(NOT_SELECTED), NOT_SELECTED, STAGES[2:]),
         (lambda builder: builder.set_vintage("later"), A, ()),
     ],
     ids=["cpi", "gdp", "population", "deselected", "selected", "vintage"],
@@ -110,6 +110,7 @@ def test_an_edit_makes_stale_what_it_concerns_and_nothing_else(built, edit, surv
     edit(built.builder)
     built.observe()
     assert built.stale() == {(asset, survey) for asset in assets}
+    assert built.planned() in (built.stale(), set())  # A retirement is listed apart from the nodes.
     assert built.observe() == 0
     built.run()
     assert built.stale() <= built.all_red()
@@ -136,7 +137,7 @@ def test_a_lost_database_is_rebuilt_with_its_failures_and_staleness(built):
     with anew.instance:
         assert anew.green("deflated") == EVERY - {B}
         assert anew.all_red() == red
-        assert anew.stale() - red == {("metadata", A), ("deflated", A)}
+        assert anew.stale() - red == {(asset, A) for asset in STAGES[3:]}
     assert built.versions() == versions
 
 
@@ -169,9 +170,9 @@ def test_unreadable_tables_do_not_stop_the_manifest_from_being_shown(site):
     assert site.green("survey_auxiliary") == site.green("clean") == set()
 
 
-def test_very_many_surveys_are_shown_as_several_runs(site, monkeypatch):
-    monkeypatch.setattr("pip_assets.defs.projection.recorder._SURVEYS_PER_RUN", 3)
+def test_very_many_surveys_are_shown_a_few_at_a_time(site, monkeypatch):
+    monkeypatch.setattr("pip_assets.defs.recording.recorder._PARTITIONS_AT_ONCE", 3)
     site.run()
-    assert [shown.status for shown in site.instance.get_runs()] == [dg.DagsterRunStatus.SUCCESS] * 2
+    assert [shown.status for shown in site.instance.get_runs()] == [dg.DagsterRunStatus.SUCCESS]
     assert {asset: site.green(asset) for asset in PARTITIONED} == dict.fromkeys(PARTITIONED, EVERY)
     assert site.stale() == set()

@@ -8,7 +8,7 @@ import pytest
 from pip_assets import Workspace
 from pip_assets.defs.internals import instance
 from pip_assets.defs.internals.event_log import EventLog
-from pip_assets.defs.projection.home import record_command
+from pip_assets.defs.recording.home import record_command
 from pip_assets_tests.defs.site import A, Site, small_workspace
 
 _RUN = """
@@ -48,10 +48,10 @@ def test_a_recording_that_is_cut_short_is_a_warning_and_is_completed_later(site,
     site.builder.corrupt_survey(A)
     real, left = EventLog.append, iter(range(writes))
 
-    def append(self, origin, batch):
+    def append(self, batch, *run):
         if batch and next(left, None) is None:
             raise OSError("The disk is full.")
-        return real(self, origin, batch)
+        return real(self, batch, *run)
 
     with monkeypatch.context() as patch:
         patch.setattr(EventLog, "append", append)

@@ -1,14 +1,17 @@
-"""Which surveys a sensor should launch: those that the planner has work for, unless it is hopeless."""
+"""What a sensor should launch: the plan's work, unless it is sure to fail or has been tried too often."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import msgspec
 from msgspec import Struct
 
 from pip_assets.engine.planning.plan import Plan, PlannedNode
-from pip_assets.model.errors import NewerFormatError
-from pip_assets.model.nodes import OUTPUT_STAGES, STAGES, digest, node_key
+from pip_assets.engine.planning.planner import context_of
+from pip_assets.engine.planning.request import Request
+from pip_assets.engine.project import Project
+from pip_assets.model.errors import BootstrapNeededError, NewerFormatError
+from pip_assets.model.nodes import digest, node_key
 from pip_assets.store.state import State
 
 FORMAT_VERSION = 1
@@ -17,18 +20,25 @@ RETRY_SECONDS = (60, 300, 1500, 7500)
 _PASSING_TROUBLE = ("worker_died", "out_of_memory", "damaged_artifact")
 _NEWS_FROM_THE_SOURCE = ("dlw_changed", "new_entity")
 
-Work = dict[str, str]  # By survey_id: a digest of what is to be done.
+Work = dict[str, str]  # By survey_id, country or "world": a digest of what is to be done.
 
 
-def work_in(plan: Plan, state: State, *, from_source: bool = False) -> Work:
+def work_in(plan: Plan, project: Project, *, from_source: bool = False) -> Work:
     """`from_source` keeps the surveys whose file is new, changed or gone, or was never worked through."""
-    by_survey = defaultdict[str, list[PlannedNode]](list)
+    for warning in plan.warnings:
+        if warning.code == "unknown_provenance":
+            raise BootstrapNeededError(warning.message)
+    state, ancestors = project.store.read(), context_of(project, Request()).ancestors
+    hopeless = {(node.stage, node.entity_id) for node in plan.nodes if _has_failed_for_good(node, state)}
+    promising = defaultdict[str, list[PlannedNode]](list)
     for node in plan.nodes:
-        by_survey[node.survey_id].append(node)
+        stages, names = (node.stage, *ancestors[node.stage]), (node.entity_id, node.survey_id)
+        if not any((stage, name) in hopeless for stage in stages for name in names):
+            promising[node.survey_id or node.entity_id].append(node)
     work = {
-        survey_id: digest([(node.stage, node.entity_id, node.reasons) for node in nodes])
-        for survey_id, planned in by_survey.items()
-        if (nodes := _promising(planned, state)) and (not from_source or any(map(_is_from_source, nodes)))
+        name: digest([(node.stage, node.entity_id, node.reasons) for node in nodes])
+        for name, nodes in promising.items()
+        if not from_source or any(map(_is_from_source, nodes))
     }
     retirements = () if from_source else plan.retirements
     return {retirement.survey_id: digest(retirement.reason) for retirement in retirements} | work
@@ -36,20 +46,6 @@ def work_in(plan: Plan, state: State, *, from_source: bool = False) -> Work:
 
 def _is_from_source(node: PlannedNode) -> bool:
     return node.stage == "acquire" or any(reason.reason in _NEWS_FROM_THE_SOURCE for reason in node.reasons)
-
-
-def _promising(nodes: Sequence[PlannedNode], state: State) -> list[PlannedNode]:
-    """Without those that have failed on these same inputs, or wait for one that has."""
-    hopeless = [node for node in nodes if _has_failed_for_good(node, state)]
-    return [
-        node
-        for node in nodes
-        if not any(
-            STAGES.index(node.stage) >= STAGES.index(other.stage)
-            and (other.stage not in OUTPUT_STAGES or other.entity_id == node.entity_id)
-            for other in hopeless
-        )
-    ]
 
 
 def _has_failed_for_good(node: PlannedNode, state: State) -> bool:

@@ -1,13 +1,11 @@
 """How far into the manifest a Dagster instance has been brought, and what has changed since."""
 
-from collections.abc import Iterator
-
 import msgspec
 from msgspec import Struct
 
+from pip_assets.engine.step import WORLD
 from pip_assets.model.errors import NewerFormatError
 from pip_assets.store.manifest import Manifest
-from pip_assets.store.receipts import Changes
 
 FORMAT_VERSION = 1
 
@@ -16,7 +14,7 @@ class Cursor(Struct, frozen=True):
     number: int = 0
     token: str = ""  # Of that segment's writer, so another store or a restored one is told apart.
     last_event: int = 0  # An event log that ends before this one has been replaced.
-    checked: int = 0  # The last inventory event that the blocking checks were run for.
+    checked: int = 0  # The last event when the slow checks were last run.
     files: list[str] = []  # The home's SQLite files, where the cursor is kept outside them.
     format_version: int = FORMAT_VERSION
 
@@ -35,41 +33,41 @@ class Cursor(Struct, frozen=True):
         return msgspec.json.encode(self).decode()
 
 
-class News(Struct, frozen=True):
+class Changed(Struct, frozen=True):
+    """What the manifest has gained, up to the segment with this number and token."""
+
     number: int
     token: str
-    stems: set[str] | None  # Of the surveys concerned. None for all of them.
-    tables_changed: bool = False
+    countries: set[str] | None  # None for all of them. An inventory or the world counts as "".
 
     @property
     def is_empty(self) -> bool:
-        return self.stems == set() and not self.tables_changed
+        return self.countries == set()
 
 
-def stem(entity_id: str) -> str:
-    """Country, year and acronym: what a survey's versions and its pip_ids have in common."""
-    return "_".join(entity_id.upper().split("_", 3)[:3])
-
-
-def news_since(manifest: Manifest, cursor: Cursor) -> News:
+def changed_since(manifest: Manifest, cursor: Cursor) -> Changed:
     last = manifest.segment(cursor.number) if cursor.number else None
     if last is None or last.token != cursor.token:
         return _everything(manifest)
-    stems, tables_changed = set[str](), False
+    countries = set[str]()
     for segment in manifest.history(after=cursor.number):
         if segment.lost or segment.number != last.number + 1:
             return _everything(manifest)
-        stems.update(map(stem, _entities(segment.changes)))
-        tables_changed, last = tables_changed or bool(segment.changes.tables), segment
-    return News(last.number, last.token, stems, tables_changed)
+        new, last = segment.changes, segment
+        keys = (
+            *(*new.acquisitions, *new.validations, *new.clean, *new.metadata, *new.deflate),
+            *(*new.receipts, *new.failures, *new.skips, *new.retired),
+        )
+        # A key ends in its entity, after any inventory, survey or stage.
+        countries |= {country_of(key.replace(":", "/").rpartition("/")[2]) for key in keys}
+        countries |= {""} if new.tables else set()
+    return Changed(last.number, last.token, countries)
 
 
-def _everything(manifest: Manifest) -> News:
+def country_of(entity_id: str | None) -> str:
+    return "" if entity_id in (None, WORLD) else str(entity_id)[:3].upper()
+
+
+def _everything(manifest: Manifest) -> Changed:
     last = next(filter(None, map(manifest.segment, reversed(manifest.numbers()[0]))), None)
-    return News(last.number, last.token, None) if last else News(0, "", None)
-
-
-def _entities(changes: Changes) -> Iterator[str]:
-    yield from (key.partition("/")[2] for key in (*changes.acquisitions, *changes.retired))
-    yield from (key.partition(":")[2] for key in changes.failures)
-    yield from (*changes.validations, *changes.clean, *changes.metadata, *changes.deflate, *changes.skips)
+    return Changed(last.number, last.token, None) if last else Changed(0, "", None)

@@ -1,0 +1,96 @@
+"""A Dagster run that is under way: what it was asked for, and how each of those partitions ended."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from pip_assets.defs.events import OBSERVATION, Event
+from pip_assets.defs.graph import Asset
+from pip_assets.defs.recording.from_store import GONE, FromStore
+from pip_assets.defs.recording.partition import Partition, failed
+from pip_assets.engine.step import WORLD, Key
+from pip_assets.model.outcomes import NodeOutcome, Problem, RunResult
+from pip_assets.store.receipts import Skip
+
+_NOTHING_TO_READ = Skip("no_input", "No survey has been built for it.")
+_NEXT_STEP = "Materialize it together with the assets before it."
+
+
+@dataclass
+class ActiveRun:
+    keys: set[str | None]  # Its partitions; None stands for the assets without any.
+    assets: Collection[str]
+    checked_assets: Collection[str] = ()
+    # Dagster planned each asset and partition, and so needs an event for it even when nothing was built.
+    is_planned: bool = True
+    has_ended: bool = False
+    unlisted: Collection[str | None] = ()  # Surveys that the source no longer has.
+    problem: Problem | None = None  # One that stopped a whole stage.
+    failures: dict[str, str] = field(default_factory=dict)  # Each failed partition's first message.
+    _nodes: dict[tuple[str, str], NodeOutcome] = field(default_factory=dict)
+    _skips: dict[str | None, Skip] = field(default_factory=dict)
+    _yielded: set[tuple[str, str | None, bool]] = field(default_factory=set)
+
+    def add(self, result: RunResult) -> None:
+        for failure in result.failures:
+            if failure.survey_id is None and failure.phase not in result.stages:
+                self.problem = self.problem or Problem(failure.error_type, failure.condition_msg)
+        # Of a survey's two outputs, one that did not come through decides.
+        for node in sorted(result.nodes, key=lambda node: node.end in ("failed", "blocked")):
+            name = node.survey_id or node.entity_id
+            self._nodes[node.stage, name] = node
+            self.keys |= set() if node.survey_id else {None if name == WORLD else name}
+            if node.end == "skipped" and node.entity_id == name and node.code != "unavailable":
+                self._skips.setdefault(name, Skip(node.code, node.message))
+
+    def takes(self, events: list[Event], is_failure: bool) -> bool:
+        """Whether one partition's events are this run's. It fails only for what it was asked to build."""
+        asset, key, is_check = events[0].asset, events[0].partition, events[0].check is not None
+        if key not in self.keys or (is_failure and asset not in self.assets):
+            return False
+        if is_failure:
+            self.failures.setdefault(key or WORLD, events[-1].description)
+        if is_failure or events[0].kind != OBSERVATION:
+            self._yielded.add((asset, key, is_check))
+        return True
+
+    def owes(self, partition: Partition, is_check: bool = False) -> bool:
+        """Whether the run needs an event for it, or for its check, even if Dagster shows the same already."""
+        asset, key = partition.asset.name, partition.key
+        return (
+            self.has_ended
+            and key in self.keys
+            and asset in (self.checked_assets if is_check else self.assets)
+            and (asset, key, is_check) not in self._yielded
+            and (self.is_planned or partition.status == "failed")
+        )
+
+    def ending(
+        self, asset: Asset, key: str | None, found: Partition | None, store: FromStore
+    ) -> Partition | None:
+        """What the store has `found`, unless the run met something that the manifest does not keep."""
+        is_ours = self.has_ended and key in self.keys and asset.name in self.assets
+        if not is_ours or (
+            found and found.status != "built" and not (found.status == "skipped" and found.stale)
+        ):
+            return found
+        if asset.step is None:
+            return found or failed(asset, key, "bad_table", store.table_error)
+        name = key or WORLD
+        node, skip = (
+            self._nodes.get((asset.step.name, name)),
+            GONE if key in self.unlisted else self._skips.get(key),
+        )
+        if node and node.end in ("failed", "blocked"):
+            next_step = f" {_NEXT_STEP}" if node.code == "upstream_failed" else ""
+            return failed(asset, key, node.code, f"{name}: {node.message}{next_step}")
+        if node is None and self.problem and not skip:
+            return failed(asset, key, self.problem.error_type, self.problem.message)
+        if found and found.stale and self.is_planned:
+            return failed(
+                asset, key, "not_current", f"{name}: it is not current ({found.stale}). {_NEXT_STEP}"
+            )
+        if found or (asset.scope is not Key.SURVEY and not self.is_planned):
+            return found
+        if skip or (asset.scope is not Key.SURVEY and not store.stale(asset, key)):
+            return store.skipped(asset, key, skip or _NOTHING_TO_READ)
+        return failed(asset, key, "not_ready", f"{name}: an earlier stage has not been built. {_NEXT_STEP}")

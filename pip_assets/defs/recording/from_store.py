@@ -1,0 +1,135 @@
+"""What each partition should show: its results are the manifest's, and its staleness is the planner's."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from msgspec.structs import replace
+
+from pip_assets.defs.graph import Asset
+from pip_assets.defs.recording.metadata import in_words
+from pip_assets.defs.recording.partition import Partition, failed, skipped
+from pip_assets.defs.recording.table_rows import table_rows
+from pip_assets.engine.planning.plan import planned_scopes, retirements
+from pip_assets.engine.planning.planner import Planner
+from pip_assets.engine.planning.request import Request
+from pip_assets.engine.planning.survey_tables import SurveyTables
+from pip_assets.engine.project import Project
+from pip_assets.engine.step import WORLD, Key, Step
+from pip_assets.model.errors import ConfigError
+from pip_assets.model.nodes import digest
+from pip_assets.model.wording import some_of
+from pip_assets.store.receipts import Acquisition, Receipt, Skip
+from pip_assets.store.state import State
+
+GONE = Skip("removed", "It is no longer in the catalog.")
+_SUPERSEDED = Skip("superseded", "There is a later version.")
+
+
+class FromStore:
+    def __init__(self, project: Project, state: State, countries: Collection[str] | None) -> None:
+        """Plans these countries, or all, with the files that the store holds."""
+        self.project, self.state, self.tables = project, state, SurveyTables(project)
+        self.held = state.inventory(project.settings.inventory)
+        wanted = None if countries is None else tuple({key[:3].upper() for key in self.held} & {*countries})
+        self.planner = Planner(project, Request(countries=wanted), state, None)
+        self._superseded = {t.survey_id for t in state.retired.values() if t.reason == "superseded"}
+        # These three are by stage and partition.
+        self._failures = {
+            (key.partition(":")[0], failure.survey_id or key.partition(":")[2]): failure
+            for key, failure in state.failures.items()
+        }
+        self._reasons, self._skips = (
+            defaultdict[tuple[str, str], list[str]](list),
+            dict[tuple[str, str], Skip](),
+        )
+        self.table_error = ""
+        try:
+            _ = project.auxiliary
+            self._plan()
+        except ConfigError as error:  # The manifest can be shown all the same.
+            self.table_error = str(error)
+
+    def _plan(self) -> None:
+        for scope in planned_scopes(self.planner):
+            retiring = {each.survey_id: f"output_removed: {each.reason}" for each in retirements(scope)}
+            for node in (node for nodes in scope.nodes.values() for node in nodes if node.end != "cached"):
+                place = node.step.name, node.survey_id or node.entity_id
+                if node.end != "skipped":  # One that is blocked has no reasons, only a message.
+                    self._reasons[place] += in_words(node.reasons) or [node.message]
+                elif node.survey_id not in retiring and not node.step.intake:
+                    self._skips[place] = Skip(node.code, node.message)
+            for survey_id, reason in retiring.items():
+                for step in (step for step in scope.steps if not step.intake):
+                    self._reasons[step.name, survey_id].append(reason)
+
+    def stale(self, asset: Asset, key: str | None) -> str | None:
+        if self.table_error:
+            return None
+        reasons = self._reasons.get((asset.step.name, key or WORLD), ()) if asset.step else ()
+        return some_of(dict.fromkeys(reasons), 10, "; ")
+
+    def partition(self, asset: Asset, key: str | None, shown: Partition | None) -> Partition | None:
+        """None if there is nothing to show, as for a step that has not been attempted."""
+        if asset.step is None:
+            return table_rows(asset, key, self.tables) if key and not self.table_error else None
+        stale = self.stale(asset, key)
+        found = self._on_record(asset, asset.step, key)
+        if found is None and shown and shown.status == "skipped":
+            found = replace(shown, code_version=asset.code_version(self.project.code))
+        elif found is None and shown and asset.scope is Key.SURVEY and key not in self.held:
+            found = self.skipped(asset, key, GONE)
+        elif found is None and shown and shown.status == "built":  # Its receipt went with its input.
+            found = shown
+        return found and replace(found, stale=stale)
+
+    def skipped(self, asset: Asset, key: str | None, skip: Skip) -> Partition:
+        return skipped(asset, key, skip, asset.code_version(self.project.code))
+
+    def _on_record(self, asset: Asset, step: Step, key: str | None) -> Partition | None:
+        name = key or WORLD
+        if step not in self.project.steps:
+            return self.skipped(asset, key, Skip("disabled", str(step.why_disabled(self.project))))
+        if asset.scope is Key.SURVEY and key not in self.held:
+            return None
+        receipts, earlier = self._receipts(step, name), self.planner.context.ancestors[step.name]
+        if skip := self._skip(step, name, receipts):
+            return self.skipped(asset, key, skip)
+        if failure := self._failures.get((step.name, name)):
+            return failed(asset, key, failure.error_type, failure.message)
+        for stage in earlier:
+            if failure := self._failures.get((stage, name)):
+                return failed(
+                    asset, key, "upstream_failed", f"Blocked, because {stage} failed. {failure.message}"
+                )
+        if not receipts:
+            return None
+        hashes = sorted(receipt.output_hash(entity) for entity, receipt in receipts.items())
+        code = asset.code_version(self.project.code, *(receipt.fingerprint for receipt in receipts.values()))
+        version = hashes[0] if len(hashes) == 1 else digest(hashes)
+        return Partition(
+            asset, key, "built", f"Built for {' and '.join(receipts)}.", {}, version, code, receipts
+        )
+
+    def _skip(self, step: Step, name: str, receipts: Collection[str]) -> Skip | None:
+        """The manifest keeps the skips of whole surveys. The planner knows those of single steps."""
+        if step.intake:
+            return None
+        if name not in self.state.clean:
+            skip = self.state.skips.get(name) or self._skips.get(("clean", name))
+            if skip or name in self._superseded:
+                return skip or _SUPERSEDED
+        is_partly_built = len(receipts) == 1 < len(self._entities(step, name))
+        return None if is_partly_built else self._skips.get((step.name, name))
+
+    def _entities(self, step: Step, name: str) -> Collection[str]:
+        if step.keyed_by is not Key.PIP_ID:
+            return [name]
+        return self.state.clean[name].outputs if name in self.state.clean else ()
+
+    def _receipts(self, step: Step, name: str) -> dict[str, Receipt]:
+        table, found = getattr(self.state, step.table), dict[str, Receipt]()
+        for entity in self._entities(step, name):
+            receipt = table.get(step.slot(entity, self.project.settings.inventory))
+            if receipt and not (isinstance(receipt, Acquisition) and receipt.raw is None):
+                found |= dict.fromkeys(getattr(receipt, "outputs", [entity]), receipt)
+        return found

@@ -1,0 +1,89 @@
+"""A new step is one module and one line of the list. Here three are added to a copy of the package."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+TESTS = Path(__file__).parent
+SPENDING = '''
+from pip_assets.engine.step import Key, Step
+from pip_assets.model.findings import Finding
+from pip_assets.model.fingerprints import cells
+
+
+class Spending(Step):
+    """What everyone spends in a day."""
+
+    name, keyed_by, reads, stores = "spending", Key.PIP_ID, ("deflate",), "spending"
+
+    def inputs(self, node):
+        return cells(node.values, ["pop"])
+
+    def compute(self, node):
+        records = node.read("deflate")
+        column = next(name for name in records.column_names if name.startswith("welfare_ppp_2017"))
+        welfare, weight = records[column].to_numpy(), records["weight"].to_numpy()
+        people = node.values.pop[f"{node.framework.reporting_year}_national"]
+        findings = [Finding("warning", "few", "Few people live here.")] if people < 100 else []
+        dollars = float(people * (welfare @ weight) / weight.sum())
+        return node.result({"dollars": dollars}, records.select([column]), findings)
+'''
+NATIONAL = '''
+from pip_assets.engine.step import Key, Step
+
+
+class National(Step):
+    """The sum over a country's surveys."""
+
+    name, keyed_by, reads = "national", Key.COUNTRY, ("spending",)
+
+    def inputs(self, node):
+        return {"setting.threshold": node.settings.estimates.diff_threshold}
+
+    def compute(self, node):
+        parts = [self.facts_of(each)["dollars"] for each in node.parents("spending").values()]
+        return node.result({"dollars": sum(parts)})
+'''
+GLOBAL = '''
+from pip_assets.engine.step import Key, Step
+
+
+class Everywhere(Step):
+    """The sum over the countries."""
+
+    name, keyed_by, reads = "everywhere", Key.NOTHING, ("national",)
+
+    def why_disabled(self, project):
+        return "This workspace has no world." if (project.root / "no-world").exists() else None
+
+    def compute(self, node):
+        parts = [self.facts_of(each)["dollars"] for each in node.parents("national").values()]
+        return node.result({"dollars": sum(parts)})
+'''
+
+
+def add_step(package, name, source):
+    (package / "steps" / f"{name}.py").write_text(source, encoding="utf-8")
+    listing = package / "steps" / "__init__.py"
+    lines = listing.read_text(encoding="utf-8").splitlines(keepends=True)
+    # After the last step of the surveys, and the toys before it.
+    at = max(n for n, line in enumerate(lines) if '"estimates:' in line or "# Toy" in line)
+    lines.insert(at + 1, f'    _step("{name}:{name.title()}"),  # Toy\n')
+    listing.write_text("".join(lines), encoding="utf-8")
+
+
+def test_new_steps_need_no_other_edit(tmp_path):
+    package = shutil.copytree(TESTS.parent / "pip_assets", tmp_path / "pip_assets")
+    for name, source in {"spending": SPENDING, "national": NATIONAL, "everywhere": GLOBAL}.items():
+        add_step(package, name, source)
+    options = ["-q", "--import-mode=append", "-p", "no:cacheprovider", f"--basetemp={tmp_path / 'work'}"]
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", *options, TESTS / "with_new_steps.py"],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": f"{tmp_path}{os.pathsep}{TESTS.parent}"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
