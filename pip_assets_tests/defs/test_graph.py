@@ -17,6 +17,23 @@ def test_every_asset_is_described_grouped_and_versioned():
     assert specs["catalog"].partitions_def is None
 
 
+@pytest.mark.parametrize(
+    ("asset", "version", "parents"),
+    [
+        ("acquired", "1", "catalog"),
+        ("validated", "fa74c4327b7a16fb", "acquired"),
+        ("clean", "6f3ef44cc27c4dc7", "survey_framework validated"),
+        ("metadata", "ea5589abdab9ff82", "clean survey_auxiliary survey_framework"),
+        ("deflated", "f119219180e49f17", "clean metadata survey_auxiliary"),
+        ("estimates", "9dd40c91d7a40e7d", "clean deflated survey_auxiliary"),
+    ],
+)
+def test_versions_and_parents_stay_since_a_change_makes_existing_homes_stale(asset, version, parents):
+    spec = definitions().resolve_assets_def(asset).get_asset_spec(dg.AssetKey(asset))
+    assert spec.code_version == version
+    assert sorted(dep.asset_key.to_user_string() for dep in spec.deps) == parents.split()
+
+
 def test_the_declared_columns_are_those_of_the_files(built):
     for asset in ("clean", "deflated"):
         spec = definitions().resolve_assets_def(asset).get_asset_spec(dg.AssetKey(asset))

@@ -18,20 +18,32 @@ from pip_assets.engine.step import WORLD, Key, Step
 from pip_assets.model.errors import ConfigError
 from pip_assets.model.nodes import digest
 from pip_assets.model.wording import some_of
-from pip_assets.store.receipts import Acquisition, Receipt, Skip
+from pip_assets.store.artifacts import Listing
+from pip_assets.store.receipts import Acquisition, Artifact, Receipt, Skip
 from pip_assets.store.state import State
 
 GONE = Skip("removed", "It is no longer in the catalog.")
 _SUPERSEDED = Skip("superseded", "There is a later version.")
 
 
+class _JustChecked(Listing):
+    """After a run of everything, listing the store again would find no damage and be slow on a share."""
+
+    def damage(self, artifact: Artifact) -> None:
+        return None
+
+
 class FromStore:
-    def __init__(self, project: Project, state: State, countries: Collection[str] | None) -> None:
+    def __init__(
+        self, project: Project, state: State, countries: Collection[str] | None, after_whole_run: bool = False
+    ) -> None:
         """Plans these countries, or all, with the files that the store holds."""
         self.project, self.state, self.tables = project, state, SurveyTables(project)
         self.held = state.inventory(project.settings.inventory)
         wanted = None if countries is None else tuple({key[:3].upper() for key in self.held} & {*countries})
         self.planner = Planner(project, Request(countries=wanted), state, None)
+        if after_whole_run:
+            self.planner.listing = _JustChecked(project.store.artifacts)
         self._superseded = {t.survey_id for t in state.retired.values() if t.reason == "superseded"}
         # These three are by stage and partition.
         self._failures = {

@@ -90,7 +90,7 @@ class Recorder:
                 everything |= not was_whole and any(s.keyed_by.scope is not Key.SURVEY for s in project.steps)
                 countries = None if everything else changed.countries
                 countries = None if countries is None else {"", *countries, *map(country_of, run.keys)}
-                store = FromStore(project, state, countries)
+                store = FromStore(project, state, countries, was_whole)
                 checks = Checks(store, is_due or (run.has_ended and "estimates" in run.checked_assets))
                 self._register(store)
                 for scope in graph.SCOPES:
