@@ -116,8 +116,8 @@ def _warnings(output: Provenance, rows: list[Estimate]) -> Iterator[Finding]:
     if lacking := sorted({row.reporting_level for row in rows} - set(output.populations)):
         yield warning(
             "missing_population",
-            f"the population table has no {' or '.join(lacking)} value for {output.framework.reporting_year}. "
-            "Add it, then run again.",
+            f"the population table has no {' or '.join(lacking)} value for "
+            f"{output.framework.reporting_year}. Add it, then run again.",
         )
     version = rows[0].ppp_version
     used = (key.rpartition("_")[0] for key in output.deflators.ppp if key.startswith(version[:8]))

@@ -31,7 +31,7 @@ class Cell(Struct, frozen=True):
 
 
 class Factor(Struct, frozen=True):
-    """One operation on the mean. `source` is None for a constant, and for a value that its table no longer holds."""
+    """One operation on the mean. `source` is None for a constant, or a value that has left its table."""
 
     name: str
     operation: Literal["start", "multiply", "divide"]

@@ -14,6 +14,7 @@ from pip_assets.estimates.query import Estimate, Query, rows_for
 from pip_assets.model.ids import parse_survey_id
 from pip_assets.steps.estimates import EstimateFacts, Estimates, identity
 from pip_assets.store.artifacts import Artifacts
+from pip_assets.store.receipts import Receipt
 from pip_assets.store.state import State
 
 if TYPE_CHECKING:
@@ -54,17 +55,29 @@ class Snapshot(ABC):
 
     def clean(self, output: Provenance) -> "pa.Table":
         """The clean columns that deflation reads, from which a diff recomputes figures at other prices."""
-        from pip_assets.estimates.measure import clean_columns, clean_from_records
+        from pip_assets.estimates.other_prices import clean_columns, clean_from_records
 
         return clean_from_records(self.records(output, clean_columns(output)))
 
 
 class StoreSnapshot(Snapshot):
-    """The outputs of a manifest version. `stored` has their receipts."""
+    """The outputs of a manifest version. `stored` has their receipts.
 
-    def __init__(self, name: str, project: Project, state: State, artifacts: Artifacts | None = None) -> None:
+    With `todays_code`, estimates that other code stored are computed again.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        project: Project,
+        state: State,
+        artifacts: Artifacts | None = None,
+        *,
+        todays_code: bool = False,
+    ) -> None:
         self.project, self.state, self.artifacts = project, state, artifacts or project.store.artifacts
         self.receipts = CurrentReceipts(project.steps, state)
+        self._code = project.code[Estimates.name] if todays_code else None
         self.stored = self.receipts.outputs
         outputs = {pip_id: found for pip_id, each in self.stored.items() if (found := each.provenance())}
         unbuilt = dict.fromkeys(self.stored, "It is not up to date. `pip-assets run` builds it.")
@@ -85,21 +98,23 @@ class StoreSnapshot(Snapshot):
 
     def estimate_facts(self, output: Provenance) -> EstimateFacts | None:
         """What the estimates step found, if it has run since the output was built."""
-        receipt = self.receipts.of(Estimates.name).get(output.pip_id)
-        names = identity(output.survey_id, output.framework, output.values)
-        return (
-            Estimates().facts_of(receipt)
-            if receipt and names.items() <= receipt.fingerprint.items()
-            else None
-        )
+        receipt = self._estimates_receipt(output)
+        return Estimates().facts_of(receipt) if receipt else None
 
     def stored_estimates(self, output: Provenance, query: Query) -> list[Estimate] | None:
         facts = self.estimate_facts(output)
         return rows_for(query, facts.query, facts.rows) if facts else None
 
     def estimates_code(self, output: Provenance) -> str:
-        receipt = self.receipts.of(Estimates.name).get(output.pip_id)
+        receipt = self._estimates_receipt(output)
         return str(receipt.fingerprint["code"] if receipt else self.project.code[Estimates.name])
+
+    def _estimates_receipt(self, output: Provenance) -> Receipt | None:
+        receipt = self.receipts.of(Estimates.name).get(output.pip_id)
+        parts = identity(output.survey_id, output.framework, output.values) | (
+            {"code": self._code} if self._code else {}
+        )
+        return receipt if receipt and parts.items() <= receipt.fingerprint.items() else None
 
 
 def _absences(state: State) -> dict[str, str]:

@@ -38,7 +38,9 @@ def _changes(plan: Plan) -> Iterator[str]:
     details: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for node in plan.nodes:
         stages[name := node.survey_id or node.entity_id][node.stage] = None
-        details[name] |= {describe(r): None for r in node.reasons if r.reason != "new_entity"}
+        follows = bool(details[name])  # Then it goes without saying that later stages follow.
+        told = (r for r in node.reasons if not (follows and r.reason == "upstream_output_changed"))
+        details[name] |= {describe(reason): None for reason in told if reason.reason != "new_entity"}
     for name, lines in sorted(details.items(), key=lambda item: not item[1]):
         heading = f"{name}: {', '.join(stages[name])}"
         yield "\n  ".join((heading, *lines)) if lines else f"{heading} (new)"

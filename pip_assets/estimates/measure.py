@@ -2,7 +2,6 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from pip_assets.estimates.estimate import estimate
@@ -10,14 +9,8 @@ from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate, Query
 from pip_assets.estimates.sample import Classes, Sample
 from pip_assets.model.errors import UsageError
-from pip_assets.stages.deflate import deflate
 
 MAX_GROUPS = 1000
-_DEFLATED = ("welfare_lcu", "weight", "area", "pop_fact", "imputation_id", "lorenz_p", "lorenz_l")
-
-
-def is_deflated_column(name: str) -> bool:
-    return name in _DEFLATED or name.startswith("welfare_ppp_")
 
 
 def measured_columns(output: Provenance, query: Query) -> list[str]:
@@ -59,32 +52,6 @@ def measure(table: pa.Table, output: Provenance, query: Query) -> list[Estimate]
     ]
 
 
-def measure_at_other_prices(clean: pa.Table, output: Provenance, query: Query) -> list[Estimate]:
-    """Deflates a clean table in memory with the output's values. Raises `SurveyError` where a run would."""
-    version, deflators = output.ppp_version(query.ppp_year), output.deflators
-    ppp = {key: value for key, value in deflators.ppp.items() if key.rpartition("_")[0] == version}
-    table = deflate(clean, replace(deflators, ppp=ppp), output.survey, output.framework.survey_year).table
-    return measure(table, output, query)
-
-
-def clean_columns(output: Provenance) -> list[str]:
-    """The columns that `clean_from_records` reads."""
-    names = [name for name in ("area", "imputation_id", "group_mean") if name in output.columns]
-    if output.survey.is_grouped:
-        return [*names, "lorenz_p", "lorenz_l"]
-    return [*names, "welfare", "weight", *(["pop_fact"] if output.framework.pop_data_level == "area" else [])]
-
-
-def clean_from_records(records: pa.Table) -> pa.Table:
-    """Undoes what deflation did to the weights."""
-    if "lorenz_p" in records.column_names:
-        return records.sort_by("lorenz_p").rename_columns({"lorenz_p": "weight", "lorenz_l": "welfare"})
-    if "pop_fact" not in records.column_names:
-        return records
-    weight = pc.divide(records["weight"], records["pop_fact"])
-    return records.drop_columns(["weight", "pop_fact"]).append_column("weight", weight)
-
-
 def _floats(column: pa.ChunkedArray) -> np.ndarray:
     return np.asarray(column.to_numpy(), np.float64)
 
@@ -96,7 +63,7 @@ def _classes(table: pa.Table, name: str, output: Provenance, limit: int = MAX_GR
     encoded = column if is_labelled else column.dictionary_encode()
     if len(encoded.dictionary) > limit:
         raise UsageError(
-            f"{output.pip_id}: {name} has {len(encoded.dictionary):,} different values, and a breakdown takes "
+            f"{output.pip_id}: {name} has {len(encoded.dictionary):,} values, and a breakdown takes "
             f"up to {limit:,}. Choose a column of categories."
         )
     values = encoded.dictionary.to_pylist()

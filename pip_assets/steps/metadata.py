@@ -25,7 +25,7 @@ class Metadata(Step):
         framework, values = node.framework, node.values
         return {
             "survey_id": node.survey_id,
-            "clean.facts": digest(node.clean_facts),
+            "clean.facts": _facts_digest(node),
             **pfw_fields(framework, framework.__struct_fields__),
             **cells(values, TABLES),
             "cpi.stand_in_year": values.cpi_stand_in_year,
@@ -40,3 +40,13 @@ class Metadata(Step):
 
     def summary(self, receipt: MetadataReceipt, entity_id: str) -> dict[str, Any]:
         return {}
+
+
+def _facts_digest(node: Node) -> str:
+    """A default `weight_source` is written out once the facts have crossed a process, and not before."""
+    recorded = node.receipt and node.receipt.fingerprint["clean.facts"]
+    if recorded == (as_held := digest(node.clean_facts)):
+        return as_held
+    facts = msgspec.to_builtins(node.clean_facts) | {"weight_source": node.clean_facts.weight_source}
+    without = {name: value for name, value in facts.items() if (name, value) != ("weight_source", "weight")}
+    return recorded if recorded == digest(without) else digest(facts)

@@ -62,11 +62,12 @@ def writing(
     kinds: Iterable[str] = (),
 ) -> Iterator[Writer]:
     """Hold the lease. A `state` just read saves reading it again, and is brought up to date if need be."""
+    state = state or store.read()  # First, since it refuses a newer store.
     store.prepare(kinds)
     heartbeat = Heartbeat(store.storage, purpose, lease_seconds)
     try:
         heartbeat.start()
-        state = _take_over(store, heartbeat, state or store.read(), time.monotonic() + wait_seconds)
+        state = _take_over(store, heartbeat, state, time.monotonic() + wait_seconds)
         yield Writer(store, state, heartbeat.holder.token)
     finally:
         heartbeat.stop()

@@ -128,7 +128,7 @@ class Running(WorkspaceBase):
     def execute(
         self, request: Request, observer: Observer | None = None, *, create_inventory: bool = True
     ) -> RunResult:
-        """Run a request to its end, and record it in Dagster. The methods above and the commands call this."""
+        """Run a request, and record it in Dagster. The methods above and the commands call this."""
         project = self.project()
         refused = None if create_inventory else first_download.refusal(project, request)
         return refused or run_and_record(project, request, observer)

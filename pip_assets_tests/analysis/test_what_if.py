@@ -51,7 +51,7 @@ def test_only_the_affected_survey_is_read(built, revised, opened):
     revised.set_gdp("XAB", 2016, 1.0)
     revised.set_vintage("another")
     assert causes(built.workspace.what_if(revised.root / "auxiliary")) == {PLAIN_ID: {"cpi"}}
-    assert opened == {PLAIN_ID}
+    assert opened == {PLAIN_ID, GROUPS_ID}  # A run would deflate both.
 
 
 def test_surveys_that_would_stop_building(built, revised):
@@ -98,5 +98,5 @@ def test_damage_is_reported_without_leaving_a_mark(built, revised):
     [path] = (built.root / "store/artifacts/deflated").glob("XAA*")
     path.write_bytes(path.read_bytes()[::-1])
     before = built.snapshot()
-    [finding] = built.workspace.what_if(revised.root / "auxiliary").findings
+    [finding] = built.workspace.what_if(revised.root / "auxiliary", lines=9).findings
     assert (finding.severity, finding.key, built.snapshot()) == ("error", PLAIN_ID, before)

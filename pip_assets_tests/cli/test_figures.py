@@ -58,14 +58,14 @@ def test_an_unbuilt_workspace_has_no_rows_and_stays_unbuilt(builder):
 def test_a_damaged_output_costs_only_its_own_rows_until_the_next_run(built):
     [path] = (built.root / "store/artifacts/deflated").glob("XAA*")
     path.write_bytes(path.read_bytes()[::-1])
-    ended = command(built.root, "estimates", "--json")
+    ended = command(built.root, "estimates", "--line", 9, "--json")
     assert (ended.status, [row["pip_id"] for row in ended.json]) == (3, [SECOND_OUTPUT])
     assert "does not match its checksum" in ended.err
     command(built.root, "run")
-    assert command(built.root, "estimates").status == 0
+    assert command(built.root, "estimates", "--line", 9).status == 0
 
 
-def test_cached_estimates_load_no_array_library(built):
+def test_stored_estimates_load_no_array_library(built):
     command(built.root, "estimates")
     ended = command_process(built.root, "estimates", "--json", python_options=["-X", "importtime"])
     loaded = {line.rpartition("|")[2].strip() for line in ended.err.splitlines()}
@@ -83,6 +83,7 @@ def test_explain_what_if_and_diff_for_people_and_programs(built):
     predicted = command(built.root, *what_if).out
     assert f"{old} -> 2.5" in predicted and "more below $6.85" in predicted and "has no row" in predicted
     command(built.root, "run")
+    predicted = predicted.replace("\nA run would build: metadata 2, deflate 2, estimates 1.\n", "")
     assert command(built.root, "diff", "--line", "6.85").out.splitlines()[1:] == predicted.splitlines()[1:]
     first = command(built.root, "versions", "--json").json[1]["version"]
     diff = command(built.root, "diff", first, "current", "--json").json

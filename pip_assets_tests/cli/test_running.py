@@ -11,7 +11,7 @@ def counts(ended, end):
 def test_a_run_reports_each_stage(builder):
     ended = command(builder.root, "run", "--json")
     assert (ended.status, ended.json["outcome"]) == (0, "success")
-    assert list(ended.json["stages"]) == ["acquire", "validate", "clean", "metadata", "deflate"]
+    assert list(ended.json["stages"]) == ["acquire", "validate", "clean", "metadata", "deflate", "estimates"]
     assert ended.json["stages"]["clean"]["counts"] == {
         "succeeded": 2,
         "cached": 0,
@@ -45,18 +45,18 @@ def test_a_source_that_is_gone_fails_the_run(builder):
     "selection", [["--surveys", FIRST], ["--surveys", FIRST_OUTPUT.lower()], ["--countries", "xaa"]]
 )
 def test_a_selection_builds_only_what_it_names(builder, selection):
-    assert counts(command(builder.root, "run", *selection, "--json"), "succeeded") == [1] * 5
+    assert counts(command(builder.root, "run", *selection, "--json"), "succeeded") == [1] * 6
     assert [row["survey_id"] for row in command(builder.root, "inventory", "--json").json] == [FIRST]
 
 
 @pytest.mark.parametrize("spelling", [["XAA,XAB"], ["XAA, XAB"], ["XAA", "--countries", "XAB"]])
 def test_a_list_takes_commas_or_a_repeated_option(builder, spelling):
-    assert counts(command(builder.root, "run", "--countries", *spelling, "--json"), "succeeded") == [2] * 5
+    assert counts(command(builder.root, "run", "--countries", *spelling, "--json"), "succeeded") == [2] * 6
 
 
 def test_acquire_and_validate_each_run_one_stage(builder):
-    assert counts(command(builder.root, "acquire", "--json"), "succeeded") == [2, 0, 0, 0, 0]
-    assert counts(command(builder.root, "validate", "--json"), "succeeded") == [0, 2, 0, 0, 0]
+    assert counts(command(builder.root, "acquire", "--json"), "succeeded") == [2, 0, 0, 0, 0, 0]
+    assert counts(command(builder.root, "validate", "--json"), "succeeded") == [0, 2, 0, 0, 0, 0]
 
 
 def test_the_two_ways_to_force_exclude_each_other(built):
@@ -74,7 +74,7 @@ def test_a_plan_gives_the_old_and_new_value(builder):
     assert "CPI XAA HBS 2018, 2017 base: 1.0390 -> 1.1429" in command(builder.root, "plan").out
     nodes = command(builder.root, "plan", "--json").json["nodes"]
     assert [(n["stage"], n["entity_id"]) for n in nodes] == [
-        (s, FIRST_OUTPUT) for s in ("metadata", "deflate")
+        (s, FIRST_OUTPUT) for s in ("metadata", "deflate", "estimates")
     ]
     [reason] = nodes[1]["reasons"]
     assert (reason["reason"], reason["old"], reason["new"]) == ("aux_cpi_changed", 1.039, 1.14286)
@@ -89,5 +89,5 @@ def test_a_plan_shows_enough_digits_to_tell_a_small_change(builder):
 
 def test_a_plan_of_a_new_workspace_writes_nothing(builder):
     before = set(builder.root.rglob("*"))
-    assert "would build 10 nodes of 2 surveys" in command(builder.root, "plan").out
+    assert "would build 12 nodes of 2 surveys" in command(builder.root, "plan").out
     assert set(builder.root.rglob("*")) == before

@@ -54,9 +54,10 @@ def dagster_names():
 
 
 def json_keys(root):
-    revise_cpi(root)
+    revise_cpi(root, without="XAE")
     for line in BEFORE_REVISION:
         yield from _keys_of(root, line)
+    revise_cpi(root)
     (root / "revision/cpi.csv").replace(root / "auxiliary/cpi.csv")
     settings = root / "pip-assets.yml"
     settings.write_text(settings.read_text("utf-8").replace("20220909", "20230328"), "utf-8")
@@ -64,14 +65,14 @@ def json_keys(root):
         yield from _keys_of(root, line)
 
 
-def revise_cpi(root, country="XAB", factor=1.1):
+def revise_cpi(root, country="XAB", factor=1.1, without=None):
     import pandas as pd
 
     table = pd.read_csv(root / "auxiliary/cpi.csv", dtype=str, keep_default_na=False)
     rows = table.code == country
     table.loc[rows, "cpi2017"] = (table.cpi2017[rows].astype(float) * factor).map(repr)
-    (root / "revision").mkdir()
-    table.to_csv(root / "revision/cpi.csv", index=False)
+    (root / "revision").mkdir(exist_ok=True)
+    table[table.code != without].to_csv(root / "revision/cpi.csv", index=False)
 
 
 def _keys_of(root, line):

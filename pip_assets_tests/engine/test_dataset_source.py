@@ -99,6 +99,7 @@ def test_its_own_cpi_changes_only_prices(root):
     assert [(n.stage, n.reasons[0].old, n.reasons[0].new) for n in nodes] == [
         ("metadata", 1.25, 2.5),
         ("deflate", 1.25, 2.5),
+        ("estimates", None, None),
     ]
 
 

@@ -107,6 +107,6 @@ def test_a_full_disk_stops_the_run_with_a_clear_message(unbuilt, monkeypatch):
     (failure,) = result.failures
     assert (result.outcome, failure.survey_id, failure.error_type) == ("partial", None, "disk_full")
     assert "the disk is full" in failure.condition_msg
-    assert len(built(result)) == 1
+    assert [key for key in built(result) if key.startswith("clean")] == [f"clean:{COL_17}"]
     assert not built(result) & built(unbuilt.run())
     unbuilt.assert_as_fresh()

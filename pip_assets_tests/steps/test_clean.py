@@ -40,7 +40,7 @@ def test_a_later_version_supersedes_and_its_removal_brings_the_earlier_back(pipe
 
 def test_a_later_version_with_the_same_records_is_not_deflated_again(pipeline):
     pipeline.add_survey(COL_NEXT, pipeline.surveys[COL])
-    assert built(pipeline.run()) == {*intake(COL_NEXT), f"clean:{COL_NEXT}", f"metadata:{COL_ID}"}
+    assert built(pipeline.run()) == {*intake(COL_NEXT), *chain(COL_NEXT, COL_ID)} - {f"deflate:{COL_ID}"}
     pipeline.assert_as_fresh()
 
 

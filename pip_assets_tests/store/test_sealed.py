@@ -50,7 +50,7 @@ def test_a_manifest_of_format_1_opens_and_takes_more_commits(golden, with_snapsh
 @pytest.mark.parametrize("pattern", ["store.json", "manifest/*.snapshot", "manifest/*.segment"])
 def test_a_newer_format_is_refused_and_nothing_is_changed(golden, pattern):
     path = max(golden.root.glob(pattern))
-    path.write_bytes(path.read_bytes().replace(b'"format_version":1', b'"format_version":2', 1))
+    path.write_bytes(path.read_bytes().replace(b'"format_version":1', b'"format_version":3', 1))
     before = files_in(golden.root)
 
     for action in (
@@ -58,6 +58,6 @@ def test_a_newer_format_is_refused_and_nothing_is_changed(golden, pattern):
         writing(golden, "a run").__enter__,
         lambda: collect_garbage(golden, apply=True),
     ):
-        with pytest.raises(NewerFormatError, match=r"format version 2.*Upgrade pip-assets"):
+        with pytest.raises(NewerFormatError, match=r"format version 3.*Upgrade pip-assets"):
             action()
     assert files_in(golden.root) == before

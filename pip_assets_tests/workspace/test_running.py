@@ -15,7 +15,7 @@ def builder(tmp_path):
 def test_the_steps_of_a_script(builder):
     workspace = Workspace(str(builder.root))
     assert workspace.acquire_and_validate().outcome == "success"
-    assert {node.stage for node in workspace.plan().nodes} == {"clean", "metadata", "deflate"}
+    assert {node.stage for node in workspace.plan().nodes} == {"clean", "metadata", "deflate", "estimates"}
     assert workspace.run().outcome == "success"
     forced = workspace.run(force_surveys=[FIRST_OUTPUT])
     assert [node.entity_id for node in forced.nodes if node.end == "succeeded"][-1] == FIRST_OUTPUT

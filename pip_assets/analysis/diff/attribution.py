@@ -97,7 +97,7 @@ class Attribution:
 
     def _mix(self, renewed: frozenset[Cause]) -> Rows:
         """Empty when these inputs do not go together, or the records are lost."""
-        from pip_assets.estimates.measure import measure_at_other_prices
+        from pip_assets.estimates.other_prices import measure_at_other_prices
 
         output, is_new = self._causes.mixed(renewed)
         with suppress(SurveyError):

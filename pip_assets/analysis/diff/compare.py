@@ -45,7 +45,7 @@ def diff(
     progress: Progress | None = None,
     as_published: bool = True,
 ) -> Diff:
-    """Follows each survey's preferred output, and opens no output whose inputs are the same on both snapshots.
+    """Follows each survey's preferred output, and opens none whose inputs are the same in both.
 
     `as_published` starts from an old release's own figures, even in another PPP round.
     """

@@ -65,4 +65,6 @@ def _changing(node: Node, parents: Sequence[Node]) -> list[str]:
 
 
 def _may_change(stage: str) -> Reason:
-    return Reason("upstream_output_changed", f"output of {stage}, if that stage changes it")
+    # Waivers hold a digest of a failed survey's reasons, so the first of these must stay as it is.
+    what = "clean table, if cleaning" if stage == "clean" else f"output of {stage}, if that stage"
+    return Reason("upstream_output_changed", f"{what} changes it")

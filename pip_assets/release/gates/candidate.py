@@ -35,7 +35,7 @@ class Candidate:
         self.name = release_name(project)
         self.state = state or project.store.read()
         self.query = query_of(project.settings)
-        self.snapshot = snapshot = StoreSnapshot(CURRENT, project, self.state)
+        self.snapshot = snapshot = StoreSnapshot(CURRENT, project, self.state, todays_code=True)
         self.withheld = {each.survey_id: each for each in self._withheld()}
         held = {pip_id: each.message for each in self.withheld.values() for pip_id in each.pip_ids}
         snapshot.outputs = {

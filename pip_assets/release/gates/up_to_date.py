@@ -9,7 +9,7 @@ from pip_assets.engine.planning.preflight import discover
 from pip_assets.engine.planning.request import Request
 from pip_assets.engine.results.invariants import check_invariants
 from pip_assets.model.errors import CatalogError, ConfigError, TokenError
-from pip_assets.model.nodes import node_key
+from pip_assets.model.nodes import Reason, node_key
 from pip_assets.model.release_check import GateFinding
 from pip_assets.release.gates.candidate import Candidate, found
 from pip_assets.store.manifest import file_name
@@ -41,12 +41,16 @@ def current(candidate: Candidate) -> Iterator[GateFinding]:
 def _unfinished(candidate: Candidate, plan: Plan) -> Iterator[GateFinding]:
     by_survey: defaultdict[str, list[PlannedNode]] = defaultdict(list)
     for node in plan.nodes:
-        by_survey[node.survey_id or node.entity_id].append(node)
+        # Estimates that are only out of date do not block: the candidate computes them again.
+        if node.stage != "estimates" or node.expected_failure:
+            by_survey[node.survey_id or node.entity_id].append(node)
     for survey_id, nodes in by_survey.items():
         keys = [node_key(node.stage, node.entity_id) for node in nodes if node.expected_failure]
         failures = [candidate.state.failures[key] for key in keys if key in candidate.state.failures]
         reasons = [(node.stage, reason) for node in nodes for reason in node.reasons]
-        changes = [(stage, reason.reason, reason.input, reason.new) for stage, reason in reasons]
+        changes = [
+            (stage, reason.reason, reason.input, reason.new) for stage, reason in _with_deflate(reasons)
+        ]
         data = candidate.checksum(survey_id), changes, [failure.inputs for failure in failures]
         if failures:
             failed = next(node.expected_failure for node in nodes if node.expected_failure)
@@ -64,6 +68,14 @@ def _unfinished(candidate: Candidate, plan: Plan) -> Iterator[GateFinding]:
             message = f"{each.survey_id} is due to be retired by `pip-assets run`: {each.reason}"
             data_held = candidate.checksum(each.survey_id), each.reason
             yield found("current", "to_retire", each.survey_id, message, data_held)
+
+
+def _with_deflate(reasons: list[tuple[str, Reason]]) -> Iterator[tuple[str, Reason]]:
+    """The evidence of stored waivers names an unusable row twice: for metadata, and for deflation."""
+    for stage, reason in reasons:
+        yield stage, reason
+        if (stage, reason.reason) == ("metadata", "auxiliary_row_unusable"):
+            yield "deflate", reason
 
 
 def lost_records(candidate: Candidate) -> Iterator[GateFinding]:

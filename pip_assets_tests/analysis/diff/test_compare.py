@@ -1,11 +1,11 @@
-import shutil
-
 import pytest
 
 from pip_assets.engine.planning import code_versions
 from pip_assets.engine.project import Project
+from pip_assets.estimates import measure
 from pip_assets.model.errors import UsageError
 from pip_assets.stages import deflate
+from pip_assets.steps import STEPS
 from pip_assets_tests.analysis.varied import (
     AREAS,
     AREAS_ID,
@@ -92,10 +92,10 @@ def test_levels_that_only_one_side_has_do_not_stop_the_split(built):
 def test_old_code_gets_the_remainder_and_is_labelled(built, monkeypatch):
     mean, versions = (
         built.expected_mean_ppp(PLAIN_ID),
-        code_versions.code_versions()._replace(deflate="other"),
+        code_versions.code_versions(STEPS) | {"deflate": "other"},
     )
     monkeypatch.setattr(Project, "code", versions)
-    monkeypatch.setattr(code_versions, "_loaded_here", lambda: versions)
+    monkeypatch.setattr(code_versions, "_loaded_here", lambda _: versions)
     monkeypatch.setattr(deflate, "_to_ppp", lambda welfare, ppp, cpi: 3 * welfare / ppp / cpi)
     built.set_cpi(PLAIN, built.cpi(PLAIN) * 2)
     diff = rerun(built)
@@ -105,6 +105,15 @@ def test_old_code_gets_the_remainder_and_is_labelled(built, monkeypatch):
         pytest.approx({"cpi": -1.5 * mean, "code": 2 * mean}),
         "code",
     )
+
+
+def test_a_change_in_the_estimating_code_shows_as_code(built, monkeypatch):
+    versions, real = code_versions.code_versions(STEPS) | {"estimates": "other"}, measure._floats
+    monkeypatch.setattr(Project, "code", versions)
+    monkeypatch.setattr(code_versions, "_loaded_here", lambda _: versions)
+    monkeypatch.setattr(measure, "_floats", lambda column: 2 * real(column))
+    change = changes(rerun(built))[PLAIN_ID, "mean_ppp"]
+    assert change.causes == pytest.approx({"code": built.expected_mean_ppp(PLAIN_ID)})
 
 
 def test_a_switch_of_module_is_a_change_of_survey(built):
@@ -162,10 +171,8 @@ def test_collected_records_are_reported_and_not_marked_as_damage(built):
     built.replace_survey(PLAIN)
     built.set_cpi(GROUPS, 2.0)
     built.run()
-    built.workspace.diff(countries="XAC")
     built.workspace.collect_garbage(apply=True, keep=1)
-    diff = built.workspace.diff()
-    assert causes(diff) == {GROUPS_ID: {"cpi"}}
-    assert [(finding.severity, finding.key) for finding in diff.findings] == [("error", PLAIN_ID)]
-    shutil.rmtree(built.root / "store/cache")
+    assert causes(built.workspace.diff()) == {GROUPS_ID: {"cpi"}, PLAIN_ID: {"survey"}}
+    findings = built.workspace.diff(lines=9).findings  # No figures at this line were stored.
+    assert [(each.severity, each.key) for each in findings] == [("error", PLAIN_ID), ("error", GROUPS_ID)]
     assert not list((built.root / "store/damaged").iterdir()) and not built.workspace.plan().nodes

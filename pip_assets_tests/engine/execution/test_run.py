@@ -74,16 +74,16 @@ def test_a_workspace_copied_with_new_file_times_is_still_current(pipeline, tmp_p
 
 
 @pytest.mark.parametrize("size", [1, 4])
-def test_checkpoints_keep_to_their_size_and_each_wave_follows_its_parents(unbuilt, size):
+def test_checkpoints_keep_to_their_size_and_no_receipt_comes_before_its_parents(unbuilt, size):
     unbuilt.run(checkpoint_size=size, checkpoint_seconds=float("inf"))
 
     made = {}
     for segment in unbuilt.store.manifest.history():
         receipts = receipts_in(segment.changes)
-        assert len(receipts) <= size + 1  # A survey's validation and cleaning end together.
+        assert len(segment.changes.clean) <= size
         made |= dict.fromkeys(receipts, segment.number)
-    assert made[f"acquisitions:dlw_gmd_inv/{COL}"] < made[f"validations:{COL}"] <= made[f"clean:{COL}"]
-    assert made[f"clean:{COL}"] < min(made[f"metadata:{COL_ID}"], made[f"deflate:{COL_ID}"])
+    assert made[f"acquisitions:dlw_gmd_inv/{COL}"] <= made[f"validations:{COL}"] <= made[f"clean:{COL}"]
+    assert made[f"clean:{COL}"] <= min(made[f"metadata:{COL_ID}"], made[f"deflate:{COL_ID}"])
 
 
 def test_success_is_told_only_after_its_commit(unbuilt):

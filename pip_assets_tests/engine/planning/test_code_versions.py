@@ -1,5 +1,4 @@
 import ast
-import json
 import shutil
 import subprocess
 import sys
@@ -10,14 +9,16 @@ import pytest
 
 import pip_assets
 from pip_assets.engine.planning import code_versions as module
-from pip_assets.engine.planning.code_versions import code_versions
+from pip_assets.engine.planning.code_versions import code_versions as versions_of
 from pip_assets.engine.project import Project
+from pip_assets.estimates.measure import measure
 from pip_assets.quality.geography import geography_of
 from pip_assets.quality.geography_match import compare_geography
 from pip_assets.quality.validation.validate import validate
 from pip_assets.stages.clean import clean
 from pip_assets.stages.deflate import deflate
 from pip_assets.stages.metadata import build_metadata
+from pip_assets.steps import STEPS
 from pip_assets_tests.engine.pipeline import COL, COL_17, COL_17_ID, COL_ID, IDN, IDN_ID, built, reasons
 
 PACKAGE = Path(pip_assets.__file__).parent
@@ -37,23 +38,31 @@ def copy(tmp_path):
     )
 
 
+def code_versions(folder=PACKAGE):
+    return versions_of(STEPS, folder)
+
+
 def append(path, text):
     path.write_text(path.read_text(encoding="utf-8") + text, encoding="utf-8")
 
 
 def changed(before, after):
-    return {stage for stage, old, new in zip(before._fields, before, after, strict=True) if old != new}
+    return {stage for stage in before if before[stage] != after[stage]}
 
 
 def install(monkeypatch, folder):
     """As if Python were started again, with the rules in this folder."""
     versions = code_versions(folder)
     monkeypatch.setattr(Project, "code", versions)
-    monkeypatch.setattr(module, "_loaded_here", lambda: versions)
+    monkeypatch.setattr(module, "_loaded_here", lambda _: versions)
 
 
 def test_place_line_endings_comments_docstrings_and_layout_do_not_count(copy):
-    for path in (path for name in ("stages", "quality", "model") for path in (copy / name).rglob("*.py")):
+    for path in (
+        path
+        for name in ("steps", "stages", "quality", "estimates", "model")
+        for path in (copy / name).rglob("*.py")
+    ):
         tree = ast.parse(path.read_bytes())
         for node in ast.walk(tree):
             if isinstance(node, ast.Module | ast.FunctionDef | ast.ClassDef):
@@ -64,16 +73,16 @@ def test_place_line_endings_comments_docstrings_and_layout_do_not_count(copy):
 
 
 @pytest.mark.parametrize("version", ["3.11", "3.12", "3.13"])
-def test_each_python_computes_the_same_versions(copy, version):
+def test_each_python_computes_the_same_versions(version):
     found = [*Path.home().glob(f".pyenv/versions/{version}.*/bin/python"), shutil.which(f"python{version}")]
     if not found[0]:
         pytest.skip(f"Python {version} is not installed")
-    append(copy / "stages/deflate.py", AWKWARD)
-    script = (
-        "import json, pip_assets.engine.planning.code_versions as m; print(json.dumps(m.code_versions()))"
-    )
-    printed = subprocess.check_output([found[0], "-c", script], cwd=copy.parent)
-    assert json.loads(printed) == list(code_versions(copy))
+    source = AWKWARD + "".join(path.read_text("utf-8") for path in sorted(PACKAGE.glob("st[ae]*/*.py")))
+    script = "import ast, sys, syntax; print(syntax.spell_out(ast.parse(sys.stdin.buffer.read()), [], {}))"
+    for keep_messages in (True, False):
+        words = [found[0], "-B", "-c", script.format(keep_messages)]
+        printed = subprocess.check_output(words, cwd=PACKAGE / "engine/planning", input=source.encode())
+        assert printed.decode().strip() == spell_out(ast.parse(source), [], keep_messages)
 
 
 @pytest.mark.parametrize(
@@ -82,17 +91,44 @@ def test_each_python_computes_the_same_versions(copy, version):
         ("stages/microdata.py", "LIMIT = 1", {"clean"}),
         ("stages/recode_spec.py", "LIMIT = 1", {"recode_spec"}),
         ("stages/metadata.py", "LIMIT = 1", {"metadata"}),
-        ("stages/deflators.py", "LIMIT = 1", {"deflate"}),
+        ("stages/deflators.py", "LIMIT = 1", {"deflate", "estimates"}),
+        ("estimates/measure.py", "LIMIT = 1", {"estimates"}),
+        ("steps/deflate.py", "def _deflators(node): pass", {"deflate"}),
+        ("steps/deflate.py", "LIMIT = 1", set()),
         ("quality/validation/rules.py", "LIMIT = 1", {"validate"}),
-        ("model/auxiliary.py", "MEASURES += ('gni',)", {"clean", "metadata", "deflate"}),
+        ("model/auxiliary.py", "MEASURES += ('gni',)", {"clean", "metadata", "deflate", "estimates"}),
         ("model/errors.py", "class Another(SurveyError): pass", set()),
-        ("engine/planner.py", "LIMIT = 1", set()),
+        ("engine/step.py", "LIMIT = 1", set()),
         ("formats/parquet.py", "LIMIT = 1", set()),
     ],
 )
 def test_an_edit_changes_the_stages_that_run_it(copy, file, text, expected):
     append(copy / file, f"{text}\n")
     assert changed(code_versions(), code_versions(copy)) == expected
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "expected"),
+    [
+        ("stages/deflators.py", "Add the row, {RUN_AGAIN}", "Please add {row} and retry.", set()),
+        ("stages/clean.py", '"the file has no rows"', 'f"{source.survey} is empty, " + "sadly"', set()),
+        ("quality/validation/checks.py", "Data should not blank", "The data should not be blank", set()),
+        ("stages/clean.py", '"no_rows"', '"empty"', {"clean"}),
+        ("stages/recode_spec.py", "Primary incomplete", "Some primary", {"recode_spec"}),
+    ],
+)
+def test_rewording_a_message_changes_no_version_but_a_code_or_label_does(copy, file, old, new, expected):
+    text = (copy / file).read_text("utf-8")
+    assert old in text
+    (copy / file).write_text(text.replace(old, new), "utf-8")
+    assert changed(code_versions(), code_versions(copy)) == expected
+
+
+def test_moving_a_rule_to_another_file_changes_no_version(copy):
+    (copy / "stages/areas.py").rename(copy / "stages/places.py")
+    for path in copy.glob("stages/*.py"):
+        path.write_text(path.read_text("utf-8").replace("stages.areas", "stages.places"), "utf-8")
+    assert code_versions(copy) == code_versions()
 
 
 @pytest.mark.parametrize(
@@ -116,6 +152,7 @@ def functions_run_by_stage(pipeline):
         "clean": (clean,),
         "metadata": (build_metadata,),
         "deflate": (deflate,),
+        "estimates": (measure,),
     }
     stages = {entry.__code__: stage for stage, functions in entries.items() for entry in functions}
     called, within = {stage: set() for stage in entries}, {}
@@ -141,7 +178,7 @@ def test_every_function_that_a_stage_really_runs_is_covered(unbuilt):
     unbuilt.add_survey("XAA_2000_HBS_V01_M_V01_A_GMD_GROUP", gd_type="T01")
     unbuilt.add_survey("XAA_2001_HBS_V01_M_V01_A_GMD_BIN", two_measures=True)
     sources = module._sources(PACKAGE)
-    before = module._versions(sources)
+    before = module._versions(sources, module._entries(STEPS))
 
     for stage, functions in functions_run_by_stage(unbuilt).items():
         assert len(functions) > 3
@@ -156,7 +193,9 @@ def test_every_function_that_a_stage_really_runs_is_covered(unbuilt):
                     holder.body.append(ast.Pass())
                 else:
                     holder.value = ast.Constant(0)
-                edited = module._versions({**sources, name: ast.unparse(tree).encode()})
+                edited = module._versions(
+                    {**sources, name: ast.unparse(tree).encode()}, module._entries(STEPS)
+                )
                 # The recode table has a version of its own, which cleaning depends on.
                 assert changed(before, edited) & {stage, "recode_spec"}, (stage, name, line)
 
@@ -171,7 +210,7 @@ def test_a_comment_builds_nothing_and_a_rule_rebuilds_its_stage_with_a_warning(p
     (warning,) = pipeline.plan().warnings
     assert "will rebuild 3 of the store's 3 deflate nodes" in warning.message
     expected = {f"deflate:{pip_id}": {"deflate_code_changed"} for pip_id in (COL_ID, COL_17_ID, IDN_ID)}
-    assert reasons(pipeline.assert_builds(expected).nodes) == expected
+    assert reasons(pipeline.run().nodes) == expected  # The tables are the same, so the estimates stay.
 
 
 def test_a_cleaning_rule_that_changes_no_table_goes_no_further(pipeline, copy, monkeypatch):

@@ -17,6 +17,7 @@ from pip_assets_tests.engine.pipeline import (
     IDN_ID,
     built,
     chain,
+    deflated,
     ended,
     intake,
     keys,
@@ -24,6 +25,8 @@ from pip_assets_tests.engine.pipeline import (
     priced,
     reasons,
 )
+
+UPSTREAM = "upstream_output_changed"
 
 
 def test_an_empty_store_builds_everything_without_a_bootstrap(unbuilt):
@@ -41,6 +44,7 @@ def test_a_cpi_edit_prices_one_survey_again_and_a_second_run_does_nothing(pipeli
     assert [(n.stage, n.action, n.state, n.reasons) for n in pipeline.plan().nodes] == [
         ("metadata", "refresh", "stale", why),
         ("deflate", "refresh", "stale", why),
+        ("estimates", "refresh", "stale", (Reason(UPSTREAM, "output of deflate, if that stage changes it"),)),
     ]
     pipeline.assert_builds(priced(COL_ID))
     assert pipeline.output(COL_ID).deflate.reasons == why
@@ -61,7 +65,7 @@ def test_a_metadata_refresh_reads_no_household_data(pipeline, monkeypatch):
     assert json.loads(pipeline.path(COL_ID, "metadata").read_bytes())["cpi"]["2017_national"] == 1.1429
     assert pipeline.output(COL_ID).deflate is None
 
-    assert built(pipeline.run()) == {f"deflate:{COL_ID}"}
+    assert built(pipeline.run()) == deflated(COL_ID)
     assert read == [pipeline.output(COL_ID).clean.artifact.path]
 
 
@@ -87,11 +91,36 @@ def test_edits_that_change_no_consumed_value_build_nothing(pipeline):
         lambda: pipeline.set_pop("COL", 1999, 5),
         lambda: pipeline.set_ppp("PER", 2.0),
         lambda: pipeline.set_config("release", "20260401"),
-        lambda: pipeline.set_config("ppp_year", 2011),
         lambda: pipeline.set_config("reader", "pyreadstat"),
     ):
         edit()
         assert pipeline.assert_builds(()).outcome == "no_work"
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "why"),
+    [
+        ("ppp_year", 2011, {("ppp_year", 2017, 2011), ("lines", "2.15", "1.9")}),
+        ("estimates", {"lines": [2.15, 3.65]}, {("lines", "2.15", "2.15, 3.65")}),
+        ("estimates", {"floor": True}, {("floor", 0, 0.25)}),
+    ],
+)
+def test_a_setting_of_the_estimates_rebuilds_them_alone(pipeline, key, value, why):
+    pipeline.set_config(key, value)
+    result = pipeline.assert_builds({f"estimates:{pip_id}" for pip_id in (COL_ID, COL_17_ID, IDN_ID)})
+    assert {(r.input, r.old, r.new) for node in result.nodes for r in node.reasons} == why
+
+
+def test_an_output_without_the_ppp_year_has_no_estimates_and_fails_nothing(pipeline):
+    pipeline.set_config("ppp_year", 2005)
+    result = pipeline.assert_builds(())
+    assert [node.code for node in result.nodes if node.end == "skipped"] == ["missing_ppp_year"] * 3
+    assert pipeline.store.read().receipts == {}
+
+
+def test_what_worker_processes_built_is_current(unbuilt):
+    unbuilt.run(workers=1)
+    unbuilt.assert_builds(())
 
 
 EDITS = {
@@ -103,7 +132,11 @@ EDITS = {
         priced(COL_ID, COL_17_ID),
         "aux_ppp_changed",
     ),
-    "national population": (lambda p: p.set_pop("COL", 2018, 9e6), {f"metadata:{COL_ID}"}, "aux_pop_changed"),
+    "national population": (
+        lambda p: p.set_pop("COL", 2018, 9e6),
+        {f"metadata:{COL_ID}", f"estimates:{COL_ID}"},
+        "aux_pop_changed",
+    ),
     "urban population": (
         lambda p: p.set_pop("IDN", 2018, 9e6, level="urban"),
         priced(IDN_ID),
@@ -118,7 +151,8 @@ EDITS = {
 def test_an_auxiliary_edit_reaches_the_nodes_that_consume_it(pipeline, edit, expected, reason):
     edit(pipeline)
     result = pipeline.assert_builds(expected)
-    assert reasons(result.nodes) == {key: {reason} for key in expected}
+    for key, found in reasons(result.nodes).items():
+        assert found == {reason} or (key.startswith("estimates") and found - {reason} == {UPSTREAM})
     pipeline.assert_right_means()
 
 

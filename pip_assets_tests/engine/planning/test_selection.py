@@ -29,9 +29,9 @@ def test_forcing_records_new_versions_of_the_same_bytes(pipeline):
     pipeline.assert_builds(chain(COL, COL_ID) | chain(COL_17, COL_17_ID) | chain(IDN, IDN_ID), force=True)
     after = pipeline.output(IDN_ID)
 
-    for part in ("receipt", "metadata", "deflate"):
+    for part in ("receipt", "metadata", "deflate", "estimates"):
         assert getattr(before, part).version_id != getattr(after, part).version_id
-    for part in ("clean", "metadata", "deflate"):
+    for part in ("clean", "metadata", "deflate", "estimates"):
         assert getattr(before, part).artifact == getattr(after, part).artifact
 
 
@@ -51,7 +51,7 @@ def test_a_survey_left_out_is_neither_built_nor_retired(pipeline):
 
 
 def test_stages_run_one_at_a_time_add_up_to_a_whole_run(unbuilt):
-    for stage in ("acquire", "validate", "clean", "metadata", "deflate"):
+    for stage in ("acquire", "validate", "clean", "metadata", "deflate", "estimates"):
         assert {key.partition(":")[0] for key in built(unbuilt.run(stages=(stage,)))} == {stage}
     unbuilt.assert_builds(())
     unbuilt.assert_as_fresh()
@@ -61,7 +61,7 @@ def test_a_later_stage_alone_does_not_build_on_a_stale_clean_table(pipeline):
     pipeline.replace_survey(COL)
     pipeline.run(stages=("acquire", "validate"))
     assert COL_ID not in offered(pipeline.store)
-    assert ended(pipeline.run(stages=("metadata", "deflate")), "blocked") == priced(COL_ID)
+    assert ended(pipeline.run(stages=("metadata", "deflate", "estimates")), "blocked") == priced(COL_ID)
 
 
 def test_an_unknown_selector_is_refused_with_a_suggestion(pipeline):

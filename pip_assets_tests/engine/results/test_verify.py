@@ -141,7 +141,7 @@ def test_outputs_without_a_manifest_need_a_bootstrap_which_a_canary_can_lead(pip
         pipeline.run()
     assert not verify(pipeline.project).passed
 
-    assert len(built(pipeline.run(bootstrap=True))) == 6
+    assert len(built(pipeline.run(bootstrap=True))) == 8
     assert offered(pipeline.store) == before
     assert verify(pipeline.project).passed
     pipeline.assert_builds(())

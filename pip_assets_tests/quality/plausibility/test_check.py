@@ -1,5 +1,3 @@
-import shutil
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -150,8 +148,9 @@ def test_a_ppp_year_without_figures_still_has_its_weights_checked(series):
 
 
 def test_what_could_not_be_checked_is_said(series):
+    series.set_pop("XAA", 2014, 1e6)
+    Workspace(series.root).run(only="metadata")  # Its stored estimates no longer describe it.
     (series.root / "auxiliary/pfw.csv").unlink()
-    shutil.rmtree(series.root / "store/cache", ignore_errors=True)
     next((series.root / "store/artifacts/clean").glob("XAA_2014*")).unlink()
     findings = series.workspace.plausibility()
     assert [(f.code, f.key) for f in findings] == [

@@ -8,7 +8,7 @@ from pip_assets_tests.release.frozen_workspace import NEW, OLD
 from pip_assets_tests.support.command import command
 from pip_assets_tests.support.two_surveys import FIRST_OUTPUT, SECOND_OUTPUT
 
-FORMAT_1 = Path(__file__).with_name("format_1")
+FORMAT_1 = Path(__file__).parents[1] / "format_1"
 
 
 def assert_a_fifth_is_lost_to_the_cpi(root, old, new):
