@@ -27,7 +27,7 @@ class Review(NamedTuple):
 
 
 def review_release(project: Project, today: date | None = None) -> Review:
-    """Runs the gates. The report is `render_report(project, review.check, review.side, review.previous)`."""
+    """Runs the gates. The report is `render_report(project, review.check, review.snapshot, review.previous)`."""
     candidate, previous, fault = Candidate(project), None, None
     try:
         previous = last_release(project)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from pip_assets.engine.results.outputs import current_outputs
-from pip_assets.engine.results.warnings import remarks_on
+from pip_assets.engine.results.warnings import findings_of_output
 from pip_assets.model.findings import Finding
 from pip_assets.model.release_check import GateFinding, ReleaseCheck
 from pip_assets.store.state import State
@@ -113,7 +113,9 @@ def _of_processing(state: State, check: ReleaseCheck) -> Iterator[Found]:
     included = set(check.included)
     for pip_id, output in current_outputs(state).items():
         if pip_id in included and output.deflate:
-            for finding in remarks_on(state, output.survey.text, pip_id, int(check.release.split("_")[1])):
+            for finding in findings_of_output(
+                state, output.survey.text, pip_id, int(check.release.split("_")[1])
+            ):
                 yield _plain("processing", pip_id, finding)
 
 

@@ -73,7 +73,7 @@ class Movers(NamedTuple):
 
     @property
     def one_sided(self) -> list[Change]:
-        """Figures that only one side has, and that so have no bar."""
+        """Figures that only one release has, which have no bar."""
         return [change for change in self.changes if not change.causes]
 
 

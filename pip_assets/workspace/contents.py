@@ -15,7 +15,7 @@ from pip_assets.engine.results import inventories, run_log
 from pip_assets.engine.results.inventories import Row, Table
 from pip_assets.engine.results.outputs import Output, deflated_output
 from pip_assets.engine.results.run_log import StageAttempt
-from pip_assets.engine.results.warnings import remarks_on
+from pip_assets.engine.results.warnings import findings_of_output
 from pip_assets.model.controls import Control
 from pip_assets.model.errors import DamagedArtifactError, NotBuiltError, UsageError
 from pip_assets.model.ids import SurveyId, parse_survey_id
@@ -115,7 +115,9 @@ def _later_rows(state: State, survey_ids: list[str], ppp_year: int) -> Iterator[
         validation, clean = state.validations.get(survey_id), state.clean.get(survey_id)
         found = [("Geography", finding) for finding in (validation.geography if validation else ())]
         for pip_id in clean.outputs if clean else ():
-            found += [("Processing", finding) for finding in remarks_on(state, survey_id, pip_id, ppp_year)]
+            found += [
+                ("Processing", finding) for finding in findings_of_output(state, survey_id, pip_id, ppp_year)
+            ]
         for source, finding in dict.fromkeys(found):
             if finding.severity in ("error", "warning"):
                 warning = replace(finding, severity="warning", description=f"{source}: {finding.code}")

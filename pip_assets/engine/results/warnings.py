@@ -14,7 +14,7 @@ RETIRED = "outputs_retired"
 _NO_PPP_YEAR = "missing_ppp_year"
 
 
-def remarks_on(state: State, survey_id: str, pip_id: str, ppp_year: int) -> Iterator[Finding]:
+def findings_of_output(state: State, survey_id: str, pip_id: str, ppp_year: int) -> Iterator[Finding]:
     """What cleaning, metadata and deflation found in one output."""
     yield from state.clean[survey_id].outputs[pip_id].facts.findings
     if metadata := state.metadata.get(pip_id):
@@ -34,7 +34,7 @@ def notices(state: State, nodes: Iterable[NodeOutcome], since: datetime, ppp_yea
         if node.stage == "validate" and validation and validation.status == "invalid":
             invalid.add(node.survey_id)
         if node.stage == "deflate" and clean and node.entity_id in clean.outputs:
-            for finding in remarks_on(state, node.survey_id, node.entity_id, ppp_year):
+            for finding in findings_of_output(state, node.survey_id, node.entity_id, ppp_year):
                 if finding.severity == "warning":
                     (unpriced if finding.code == _NO_PPP_YEAR else doubted).add(node.entity_id)
     offered = {pip_id for receipt in state.clean.values() for pip_id in receipt.outputs}

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from pip_assets.analysis.estimates import estimates_table
 from pip_assets.engine.results import inventories
 from pip_assets.engine.results.inventories import Row, Schema, Table
-from pip_assets.engine.results.warnings import remarks_on
+from pip_assets.engine.results.warnings import findings_of_output
 from pip_assets.estimates.provenance import Provenance, preferred
 from pip_assets.model.auxiliary import MEASURES
 from pip_assets.release.contents.microdata import Written, records_path
@@ -87,7 +87,7 @@ def _of_outputs(review: Review, written: Written) -> Iterator[PublicTable]:
     notes = (
         {"pip_id": pip_id, **asdict(finding)}
         for pip_id, output in snapshot.outputs.items()
-        for finding in remarks_on(candidate.state, output.survey_id, pip_id, candidate.query.ppp_year)
+        for finding in findings_of_output(candidate.state, output.survey_id, pip_id, candidate.query.ppp_year)
     )
     yield PublicTable(
         "processing_findings",

@@ -96,9 +96,11 @@ def orphans(candidate: Candidate, links: list[Link]) -> Iterator[GateFinding]:
             message = causes.get(orphan, f"{orphan} {lacks}. Add it, then run again.")
             data = data_of(output, year) if output else None
             yield found("links", link.name, orphan, message, data, key=orphan if output else None)
-    for remark in candidate.estimates.findings:
-        if remark.key not in named:
-            yield found("links", remark.code, str(remark.key), remark.message, None, "warning", remark.key)
+    for warning in candidate.estimates.findings:
+        if warning.key not in named:
+            yield found(
+                "links", warning.code, str(warning.key), warning.message, None, "warning", warning.key
+            )
 
 
 def repeated_keys(candidate: Candidate) -> Iterator[GateFinding]:

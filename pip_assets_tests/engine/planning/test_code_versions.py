@@ -10,6 +10,7 @@ import pytest
 import pip_assets
 from pip_assets.engine.planning import code_versions as module
 from pip_assets.engine.planning.code_versions import code_versions as versions_of
+from pip_assets.engine.planning.syntax import spell_out
 from pip_assets.engine.project import Project
 from pip_assets.estimates.measure import measure
 from pip_assets.quality.geography import geography_of
