@@ -6,22 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from pip_assets.formats.sheets import HEADER_SEARCH_ROWS, Cells, Sheet
+from pip_assets.formats.sheets import HEADER_SEARCH_ROWS, Cells, Sheet, normal_name, text_of
 from pip_assets.model.errors import TableError
 from pip_assets.model.wording import did_you_mean
 
 _YEAR = re.compile(r"(?:yr|x)?((?:19|20)\d\d)(?:[.,]0+|\[yr\1\])?")
-
-
-def text_of(cell: object) -> str:
-    if type(cell) is float and cell.is_integer():
-        return str(int(cell))
-    return str(cell).strip()
-
-
-def folded(cell: object) -> str:
-    """A name without its letter case or word breaks."""
-    return "".join(text_of(cell).lower().replace("_", "").replace("-", "").lstrip("#\ufeff").split())
 
 
 def year_label(name: str) -> str | None:
@@ -38,11 +27,11 @@ class Layout:
     aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
     numeric: Sequence[str] = ()
     counts_persons: bool = False  # Then 54.208 is unlikely to be a decimal.
-    # Value columns are known by a pattern: this gives the label of a folded name, or None.
+    # Value columns are known by a pattern: this gives the label of a normal_name name, or None.
     value_label: Callable[[str], str | None] = lambda name: None
 
     def spellings(self, column: str) -> list[str]:
-        return [folded(name) for name in (column, *self.aliases.get(column, ()))]
+        return [normal_name(name) for name in (column, *self.aliases.get(column, ()))]
 
     @cached_property
     def _required_by_spelling(self) -> dict[str, str]:
@@ -51,7 +40,7 @@ class Layout:
     def score(self, cells: Cells) -> int:
         """How many required columns a row names."""
         known = self._required_by_spelling
-        names = (folded(cell) for cell in cells if type(cell) is str and 3 < len(cell) < 80)
+        names = (normal_name(cell) for cell in cells if type(cell) is str and 3 < len(cell) < 80)
         return len({known[name] for name in names if name in known})
 
 
@@ -75,7 +64,7 @@ def read_header(path: Path, sheet: Sheet, layout: Layout) -> Header:
     names = [text_of(cell) for cell in sheet.rows[sheet.header]]
     if layout.value_label is year_label:
         names = _with_years_from_above(path, sheet, names)
-    keys = [folded(name) for name in names]
+    keys = [normal_name(name) for name in names]
     columns: dict[str, int] = {}
     for column in (*layout.required, *layout.optional):
         spelling = next((spelling for spelling in layout.spellings(column) if spelling in keys), None)
@@ -109,7 +98,7 @@ def _with_years_from_above(path: Path, sheet: Sheet, names: list[str]) -> list[s
     years: dict[int, str] = {}
     for number, cells in enumerate(sheet.rows[: sheet.header], 1):
         for at, cell in enumerate(cells):
-            year = year_label(folded(cell))
+            year = year_label(normal_name(cell))
             if year and not any(names[at : at + 1]) and years.setdefault(at, year) != year:
                 raise TableError(
                     f"{path}, row {number}: column {at + 1} is headed both {years[at]} and {year}. "

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from pip_assets.auxiliary.header import text_of
 from pip_assets.auxiliary.rows import Row
 from pip_assets.auxiliary.table import RowFault, Table
+from pip_assets.formats.sheets import text_of
 from pip_assets.model.errors import TableError
 from pip_assets.model.findings import Finding
 

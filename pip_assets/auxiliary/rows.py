@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from pip_assets.auxiliary.header import Header, folded, text_of
-from pip_assets.formats.sheets import Cells, Sheet
+from pip_assets.auxiliary.header import Header
+from pip_assets.formats.sheets import Cells, Sheet, normal_name, text_of
 from pip_assets.model.errors import TableError
 from pip_assets.model.findings import Finding, Severity
 
@@ -54,12 +54,12 @@ def _refuse_data_above_header(path: Path, sheet: Sheet, country_at: int) -> None
 
 
 def _below_header(path: Path, sheet: Sheet, country_at: int, findings: list[Finding]) -> list[Row]:
-    names = [folded(cell) for cell in sheet.rows[sheet.header]]
+    names = [normal_name(cell) for cell in sheet.rows[sheet.header]]
     rows = []
     for number, cells in enumerate(sheet.rows[sheet.header + 1 :], sheet.header + 2):
         if _has_country(cells, country_at):
             rows.append(Row(number, cells))
-        elif not any(cells) or (texts := [folded(cell) for cell in cells]) == names:
+        elif not any(cells) or (texts := [normal_name(cell) for cell in cells]) == names:
             continue
         elif _filled(cells) == 1:
             text = "the row has a single cell, so it is taken for a comment."

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from pip_assets.auxiliary.header import Layout, read_header, text_of
+from pip_assets.auxiliary.header import Layout, read_header
 from pip_assets.auxiliary.rows import Row, data_rows, row_finding
-from pip_assets.formats.numerals import BLANKS, Numerals
-from pip_assets.formats.sheets import Sheet, read_sheets
+from pip_assets.formats.numbers import BLANKS, NumberParser
+from pip_assets.formats.sheets import Sheet, read_sheets, text_of
 from pip_assets.model.findings import Finding, Severity
 
 T = TypeVar("T")
@@ -44,7 +44,7 @@ class Table:
         self.findings += shape_findings
         # Other separators are what spreadsheets write where a point marks thousands.
         points_are_usual = sheet.separator in ("", ",") and not layout.counts_persons
-        self._read_number = Numerals(self._number_cells, "." if points_are_usual else None).read
+        self._read_number = NumberParser(self._number_cells, "." if points_are_usual else None).read
 
     def finding(self, severity: Severity, code: str, row: int, text: str, key: str | None = None) -> Finding:
         return row_finding(self.path, severity, code, row, text, key)

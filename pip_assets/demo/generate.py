@@ -9,6 +9,7 @@ from pip_assets.demo.countries import SURVEYS
 from pip_assets.demo.layouts import TABLES, write_csv
 from pip_assets.demo.records import survey_records
 from pip_assets.demo.tables import demo_tables, revised_tables
+from pip_assets.formats.atomic import write_atomically
 from pip_assets.model.errors import UsageError
 
 # Written first, so it also tells a demo that was cut short from someone's own folder.
@@ -79,7 +80,4 @@ def _write(root: Path) -> None:
             data_label=_STATA_LABEL,
             time_stamp=datetime(2026, 1, 1),  # The same bytes every time.
         )
-    # Last and in one step, since it marks the demo as complete.
-    draft = root / f"{FILE_NAME}.part"
-    draft.write_text(_SETTINGS, encoding="utf-8")
-    draft.replace(root / FILE_NAME)
+    write_atomically(root / FILE_NAME, _SETTINGS.encode())  # Last, since it marks the demo as complete.

@@ -1,14 +1,13 @@
-"""Arrow arrays to and from raw memory. `pa.array` and `to_numpy` would import pandas, at half a second."""
+"""Converts between Arrow and NumPy arrays without `pa.array` or `to_numpy`, which import pandas."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 
-def number_array(values: NDArray[Any], valid: NDArray[np.bool_] | None = None) -> pa.Array:
+def number_array(values: np.ndarray, valid: NDArray[np.bool_] | None = None) -> pa.Array:
     bitmap = None if valid is None or valid.all() else pa.py_buffer(np.packbits(valid, bitorder="little"))
     kind = pa.from_numpy_dtype(values.dtype)
     return pa.Array.from_buffers(kind, len(values), [bitmap, pa.py_buffer(values)])
@@ -21,7 +20,7 @@ def string_array(texts: Sequence[str]) -> pa.Array:
     return pa.Array.from_buffers(pa.string(), len(encoded), buffers)
 
 
-def string_parts(array: pa.Array) -> tuple[NDArray[Any], NDArray[np.uint8]]:
+def string_parts(array: pa.Array) -> tuple[np.ndarray, NDArray[np.uint8]]:
     """The offsets of a non-empty string or binary array, and the bytes that they span."""
     _, offset_buffer, content = array.buffers()
     large = array.type in (pa.large_string(), pa.large_binary())

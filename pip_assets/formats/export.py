@@ -1,4 +1,4 @@
-"""A table as a file for people: Stata, Parquet or CSV."""
+"""Exports a table as a Stata, Parquet or CSV file."""
 
 from pathlib import Path
 from typing import BinaryIO, Literal
@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from pip_assets.formats.atomic import AtomicFile, as_store_error
 from pip_assets.formats.parquet import to_parquet
-from pip_assets.formats.whole_files import as_store_error, replacing
 from pip_assets.model.errors import StoreError, UsageError
 
 _FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
@@ -16,15 +16,16 @@ _SIGNED_NUMBER = r"^[+\-][0-9]+(\.[0-9]+)?$"
 
 
 def write_table(table: pa.Table, path: Path, format: Literal["dta", "parquet", "csv"]) -> None:
-    """Write `path` whole, or leave what was there."""
+    """Writes the file atomically. Raises `UsageError` for a place or format that does not work."""
     writers = {"dta": _write_dta, "parquet": _write_parquet, "csv": _write_csv}
     if format not in writers:
         raise UsageError(f"{path}: there is no format named {format!r}. Choose dta, parquet or csv.")
     try:
         with as_store_error(path):
             _check_destination(table, path, format)
-        with replacing(path) as file:
-            writers[format](table, file)
+            with AtomicFile(path.parent) as new:
+                writers[format](table, new.file)
+                new.commit(path)
     except StoreError as error:  # The user chose the place.
         raise UsageError(str(error)) from error
 
@@ -71,7 +72,7 @@ def _csv_column(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _kept_as_text(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    """A spreadsheet runs a cell that starts as a formula does, unless an apostrophe comes first."""
+    """Puts an apostrophe before each text that a spreadsheet would run as a formula."""
     starts_formula = pc.match_substring_regex(texts, _FORMULA_START)
     if not pc.any(starts_formula).as_py():
         return texts

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -24,11 +23,11 @@ def content_hash(table: pa.Table) -> str:
     return _hash_of([table.num_rows, [[name, _describe(column)] for name, column in columns]])
 
 
-def _hash_of(description: list[Any]) -> str:
+def _hash_of(description: list[object]) -> str:
     return hashlib.sha256(json.dumps(description).encode("ascii")).hexdigest()
 
 
-def _describe(column: pa.ChunkedArray) -> list[Any]:
+def _describe(column: pa.ChunkedArray) -> list[object]:
     kind = column.type
     if pa.types.is_dictionary(kind):
         chunks = column.unify_dictionaries().chunks

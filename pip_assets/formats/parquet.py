@@ -1,4 +1,4 @@
-"""Tables to and from the Parquet files of the store."""
+"""Reads and writes the store's Parquet files."""
 
 import io
 import json
@@ -25,15 +25,15 @@ _SMALL_INTEGERS = (pa.int8(), pa.int16())
 
 
 def to_parquet(table: pa.Table) -> pa.Buffer:
-    """The same table gives the same bytes, however it is chunked."""
+    """The bytes of a Parquet file. Equal tables give equal bytes, however they are chunked."""
     table = table.combine_chunks()
     metadata = {**(table.schema.metadata or {}), _VERSION_KEY: str(WRITER_VERSION).encode()}
-    if categories := _categories_at_risk(table):
+    if categories := _unused_categories(table):
         metadata[_CATEGORIES_KEY] = json.dumps(categories).encode()
     columns = list(zip(table.column_names, table.columns, strict=True))
     coded = [name for name, column in columns if _suits_dictionary(column)]
     packed = {field.name for field in table.schema if field.type in _SMALL_INTEGERS}
-    compressed = [n for n, column in columns if n in coded or not (n in packed or _is_noise(column))]
+    compressed = [n for n, column in columns if n in coded or not (n in packed or _is_incompressible(column))]
     sink = io.BytesIO()  # It grows in place; Arrow's own stream doubles and copies.
     pq.write_table(
         table.replace_schema_metadata(metadata),
@@ -74,7 +74,7 @@ def from_parquet(data: bytes | memoryview | pa.Buffer, columns: Sequence[str] | 
 
 
 def _read_columns(file: pq.ParquetFile, names: list[str]) -> pa.Table:
-    """A few at a time, because Arrow keeps every column's working memory until a read ends."""
+    """Reads a few columns at a time, as Arrow keeps each one's working memory until a read ends."""
     if not names:
         return file.read([])
     starts = range(0, len(names), _COLUMNS_AT_ONCE)
@@ -95,8 +95,8 @@ def _is_text(kind: pa.DataType) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
-def _categories_at_risk(table: pa.Table) -> dict[str, list[str]]:
-    """Parquet need not keep the dictionary of a column without a value, so the metadata does."""
+def _unused_categories(table: pa.Table) -> dict[str, list[str]]:
+    """The categories of label columns that are all null, which Parquet may drop."""
     return {
         name: column.chunk(0).dictionary.to_pylist()
         for name, column in zip(table.column_names, table.columns, strict=True)
@@ -107,8 +107,8 @@ def _categories_at_risk(table: pa.Table) -> dict[str, list[str]]:
     }
 
 
-def _is_noise(column: pa.ChunkedArray) -> bool:
-    """Doubles that zstd cannot shrink: they use all their digits, and no household's members share one."""
+def _is_incompressible(column: pa.ChunkedArray) -> bool:
+    """Whether a column holds doubles that use all their digits and never repeat, so cannot shrink."""
     if column.type != pa.float64() or column.null_count or len(column) < _SAMPLE_ROWS:
         return False
     middle = column.chunk(0).slice((len(column) - _SAMPLE_ROWS) // 2, _SAMPLE_ROWS)
@@ -117,7 +117,7 @@ def _is_noise(column: pa.ChunkedArray) -> bool:
 
 
 def _suits_dictionary(column: pa.ChunkedArray) -> bool:
-    """Labels, and text or floats that repeat as codes do. For amounts and ids, hashing is wasted."""
+    """Whether a column holds labels, or text or floats that repeat often."""
     if pa.types.is_dictionary(column.type):
         return True
     if not (_is_text(column.type) or column.type in (pa.float32(), pa.float64())):

@@ -1,20 +1,17 @@
-"""Reads delimited text and workbooks into rows of cells. Row `n` of a spreadsheet is `rows[n - 1]`."""
+"""Reads a small CSV file or workbook into rows of cells. Row `n` of a spreadsheet is `rows[n - 1]`."""
 
-import csv
-import io
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from pip_assets.formats.delimited import QuoteError, decode, first_rows, read_rows
 from pip_assets.formats.workbooks import is_workbook, read_workbook
 from pip_assets.model.errors import TableError
 
 MAX_FILE_BYTES = 20_000_000
 MAX_ROWS = 200_000
 HEADER_SEARCH_ROWS = 100
-SEPARATORS = ",;\t|"
 
 # Text, or what a workbook holds: a number, a truth value or a date.
 Cells = Sequence[object]
@@ -27,6 +24,10 @@ class Sheet:
     score: int  # How much like one it is.
     title: str = ""  # Workbooks only.
     separator: str = ""  # Text only.
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(text_of(cell) for cells in self.rows for cell in cells)
 
 
 def read_sheets(path: Path, header_score: Callable[[Cells], int], *, hidden_too: bool = False) -> list[Sheet]:
@@ -46,12 +47,18 @@ def read_sheets(path: Path, header_score: Callable[[Cells], int], *, hidden_too:
         sheets = read_workbook(path, data, hidden_too=hidden_too)
         return [Sheet(rows, *_best_header(rows, header_score), title=title) for title, rows in sheets.items()]
     # Callers read codes and numbers, so a name in a Windows code page may lose its accents.
-    text = data.decode(json.detect_encoding(data), errors="replace")
-    if "\0" in text:
+    if "\0" in (text := decode(data)[0]):
         raise TableError(f"{path} is neither text nor an Excel workbook. Save it again as CSV or .xlsx.")
-    headers = {separator: _best_header(_top(text, separator), header_score) for separator in SEPARATORS}
+    tops = first_rows(text, HEADER_SEARCH_ROWS)
+    headers = {separator: _best_header(top, header_score) for separator, top in tops.items()}
     separator = max(headers, key=lambda separator: headers[separator][1])
-    return [Sheet(_split(path, text, separator), *headers[separator], separator=separator)]
+    try:
+        rows = list(islice(read_rows(text, separator), MAX_ROWS + 1))
+    except QuoteError as error:
+        raise TableError(f"{path}, {error}") from None
+    if len(rows) > MAX_ROWS:
+        raise TableError(f"{path} is over the limit of {MAX_ROWS:,} rows. Remove what is not needed.")
+    return [Sheet(rows, *headers[separator], separator=separator)]
 
 
 def _best_header(rows: Sequence[Cells], header_score: Callable[[Cells], int]) -> tuple[int, int]:
@@ -59,25 +66,12 @@ def _best_header(rows: Sequence[Cells], header_score: Callable[[Cells], int]) ->
     return scores.index(max(scores)), max(scores)
 
 
-def _top(text: str, separator: str) -> list[Cells]:
-    # Shorter than the csv module's limit for one cell, so that a wrong separator cannot fail.
-    lines = io.StringIO(text[: csv.field_size_limit() - 1], newline="")
-    return list(islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), HEADER_SEARCH_ROWS))
+def text_of(cell: object) -> str:
+    if type(cell) is float and cell.is_integer():
+        return str(int(cell))
+    return str(cell).strip()
 
 
-def _split(path: Path, text: str, separator: str) -> list[Cells]:
-    # Strict, because an unclosed quote would swallow the rows below it.
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
-    )
-    rows: list[Cells] = []
-    try:
-        rows.extend(islice(reader, MAX_ROWS + 1))
-    except csv.Error as error:
-        raise TableError(
-            f"{path}, row {len(rows) + 1}: a quotation mark is out of place or never closed ({error}). "
-            "Correct it, or save the file again from a spreadsheet."
-        ) from None
-    if len(rows) > MAX_ROWS:
-        raise TableError(f"{path} is over the limit of {MAX_ROWS:,} rows. Remove what is not needed.")
-    return rows
+def normal_name(cell: object) -> str:
+    """A column's name in lower case and without spaces, hyphens or underscores, for comparing."""
+    return "".join(text_of(cell).lower().replace("_", "").replace("-", "").lstrip("#\ufeff").split())

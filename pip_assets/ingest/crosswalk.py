@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pip_assets.config.dataset_parts import ColumnRule, Crosswalk
-from pip_assets.formats.deliveries.column_types import as_type, number_in, without
+from pip_assets.formats.deliveries.column_types import as_type, nullify, number_in
 from pip_assets.formats.deliveries.delivery import DeliveryError
 from pip_assets.formats.deliveries.options import name_key
 from pip_assets.ingest.fields import Field
@@ -19,7 +19,7 @@ _UNLISTED = object()
 
 def standardise(column: Column, field: Field, step: Crosswalk) -> tuple[pa.Array, int]:
     """The field's values, and how many delivered values have no standard one."""
-    values, unlisted = without(column.values, step.missing_values), 0
+    values, unlisted = nullify(column.values, step.missing_values), 0
     labels = column.delivery.value_labels.get(column.name, {})
     words = {word: code for code, word in field.codes.items() if word}
     require_decoded(column)
@@ -37,7 +37,7 @@ def standardise(column: Column, field: Field, step: Crosswalk) -> tuple[pa.Array
     if field.type == "id":
         return values, unlisted
     kind = "number" if field.is_numeric else field.type
-    return as_type(values, kind, column.delivery.numerals, str(column)), unlisted
+    return as_type(values, kind, column.delivery.parser, str(column)), unlisted
 
 
 def require_decoded(column: Column) -> None:
@@ -56,7 +56,7 @@ def out_of_bounds(values: pa.Array, field: Field | None, rule: ColumnRule | None
         low, high = low if rule.min is None else rule.min, high if rule.max is None else rule.max
     outside = pa.repeat(False, len(values))
     if listed := (rule and rule.allowed) or allowed:
-        outside = without(values, [str(code) for code in listed]).is_valid()
+        outside = nullify(values, [str(code) for code in listed]).is_valid()
     if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
         numbers = values.cast(pa.float64(), safe=False)
         for bound, beyond in ((low, pc.less), (high, pc.greater)):

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from pip_assets.auxiliary.header import folded
 from pip_assets.config.dataset import Dataset, load_dataset
 from pip_assets.config.dataset_parts import NewField
+from pip_assets.formats.sheets import normal_name
 from pip_assets.ingest.dictionary_rows import FIELD_ROWS, read_fields, row_of
 from pip_assets.ingest.fields import STANDARD_FIELDS, Field
 from pip_assets.ingest.locking import editing_registries
@@ -25,8 +25,10 @@ class Dictionary(Mapping[str, Field]):
 
     def __init__(self, fields: Iterable[Field] = STANDARD_FIELDS) -> None:
         self._fields = {field.name: field for field in fields}
-        self._spellings = {folded(word): field for field in self._fields.values() for word in field.synonyms}
-        self._spellings |= {folded(name): field for name, field in self._fields.items()}
+        self._spellings = {
+            normal_name(word): field for field in self._fields.values() for word in field.synonyms
+        }
+        self._spellings |= {normal_name(name): field for name, field in self._fields.items()}
 
     def __getitem__(self, name: str) -> Field:
         return self._fields[name]
@@ -39,7 +41,7 @@ class Dictionary(Mapping[str, Field]):
 
     def match(self, column: str) -> Field | None:
         """The field that a provider's column is named after, in any letter case. A name beats a synonym."""
-        return self._spellings.get(folded(column.replace(".", "_")))
+        return self._spellings.get(normal_name(column.replace(".", "_")))
 
 
 def shared_path(root: Path) -> Path:

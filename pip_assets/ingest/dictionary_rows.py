@@ -6,8 +6,8 @@ from math import inf
 from pathlib import Path
 from typing import cast, get_args
 
-from pip_assets.auxiliary.header import text_of
-from pip_assets.formats.numerals import Numerals
+from pip_assets.formats.numbers import NumberParser
+from pip_assets.formats.sheets import text_of
 from pip_assets.ingest.fields import Field, FieldType
 from pip_assets.ingest.registry import Registry, Row
 from pip_assets.model.errors import TableError
@@ -25,12 +25,12 @@ _NUMBER = re.compile(r"-?\d{1,15}(\.\d{1,15})?")
 def read_fields(path: Path, known: Mapping[str, Field]) -> Iterator[tuple[Row, Field]]:
     """A row for a field that is `known` needs no type."""
     rows = FIELD_ROWS.read(path)
-    numerals = Numerals(lambda: [row[bound] for row in rows for bound in ("min", "max")], None)
+    parser = NumberParser(lambda: [row[bound] for row in rows for bound in ("min", "max")], None)
     for row in rows:
         name = row["name"].lower()
         kind = row["type"].lower() or (known[name].type if name in known else "")
         try:
-            yield row, _field(name, kind, row, numerals)
+            yield row, _field(name, kind, row, parser)
         except ValueError as error:
             raise TableError(f"{path}, row {row.number}: {error}") from None
 
@@ -49,14 +49,14 @@ def row_of(field: Field, added_by: str) -> Row:
     )
 
 
-def _field(name: str, kind: str, row: Row, numerals: Numerals) -> Field:
+def _field(name: str, kind: str, row: Row, parser: NumberParser) -> Field:
     if not _NAME.fullmatch(name):
         raise ValueError(f"{name!r} is not a field name. Use up to 32 letters, digits and _, a letter first.")
     if kind not in (types := get_args(FieldType)):
         raise ValueError(
             f"the type of {name} should be one of {', '.join(types)}.{did_you_mean(kind, types)}"
         )
-    low, high = _bound(row, "min", -inf, numerals), _bound(row, "max", inf, numerals)
+    low, high = _bound(row, "min", -inf, parser), _bound(row, "max", inf, parser)
     if low is not None and high is not None and low > high:
         raise ValueError(f"the min of {name} is above its max. Correct one of them.")
     synonyms = tuple(word.strip() for word in re.split(r"[;,|\n]", row["synonyms"]) if word.strip())
@@ -66,11 +66,11 @@ def _field(name: str, kind: str, row: Row, numerals: Numerals) -> Field:
     )
 
 
-def _bound(row: Row, column: str, no_limit: float, numerals: Numerals) -> float | None:
+def _bound(row: Row, column: str, no_limit: float, parser: NumberParser) -> float | None:
     if row[column].lower() in _NO_LIMIT:
         return no_limit
     try:
-        return numerals.read(row[column])
+        return parser.read(row[column])
     except ValueError as error:
         raise ValueError(
             f"the {column} {row[column]!r} {error}. Give a plain number or `unbounded`."

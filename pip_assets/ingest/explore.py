@@ -10,9 +10,9 @@ from msgspec import Struct
 from pydantic import ValidationError
 
 from pip_assets.config.dataset_parts import Reading
+from pip_assets.formats.atomic import write_atomically
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError
 from pip_assets.formats.deliveries.read import read_delivery
-from pip_assets.formats.whole_files import write_whole
 from pip_assets.ingest.description import dataset_names
 from pip_assets.ingest.dictionary import Dictionary, load_dictionary
 from pip_assets.ingest.holdings import register_holding
@@ -64,7 +64,7 @@ def explore(
     profile = Profile(dataset, (provider or "").strip(), tables)
     page = profile_path(root, dataset).with_suffix(".md")
     write_profile(root, profile)
-    write_whole(page, profile_page(profile).encode())
+    write_atomically(page, profile_page(profile).encode())
     main, new_questions = tables[0], []
     if holding:
         size = {"rows": str(main.rows), "columns": str(len(main.columns)), "coverage": coverage_text(main)}

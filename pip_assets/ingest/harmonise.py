@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from pip_assets.config.dataset import MAIN, Dataset, locate
 from pip_assets.config.dataset_checks import OWN_KEYS
-from pip_assets.formats.deliveries.column_types import as_type, tidy
+from pip_assets.formats.deliveries.column_types import as_type, standard_type
 from pip_assets.formats.deliveries.delivery import Delivery
 from pip_assets.ingest.crosswalk import out_of_bounds, require_decoded, standardise
 from pip_assets.ingest.dictionary import Dictionary, load_dictionary
@@ -65,7 +65,7 @@ def harmonise(root: Path, dataset: Dataset, dictionary: Dictionary | None = None
     columns = {"welfare": pa.array(converted.welfare), "weight": pa.array(converted.weight)}
     if converted.size is not None:
         columns["hsize"] = pa.array(converted.size)
-    columns = {name: tidy(values) for name, values in columns.items()}
+    columns = {name: standard_type(values) for name, values in columns.items()}
     unmapped = {}
     for name, step in sorted(dataset.columns.items()):
         source = joined.column(step.source, f"columns.{name}")
@@ -103,7 +103,7 @@ def _within_rules(
             delivery, column = result[found[0]], found[1]
             values = delivery.table[column].combine_chunks()
             if rule.min is not None or rule.max is not None:
-                values = as_type(values, "number", delivery.numerals, f"{delivery.name}, column {column}")
+                values = as_type(values, "number", delivery.parser, f"{delivery.name}, column {column}")
             values = _dropping(values, out_of_bounds(values, None, rule), name, dropped)
             table = delivery.table.set_column(delivery.table.column_names.index(column), column, values)
             result[found[0]] = replace(delivery, table=table)

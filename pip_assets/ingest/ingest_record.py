@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from pip_assets.config.dataset import Dataset
-from pip_assets.formats.whole_files import write_whole
+from pip_assets.formats.atomic import write_atomically
 from pip_assets.ingest.dictionary import share_staged_fields
 from pip_assets.ingest.places import dataset_folder
 from pip_assets.ingest.tracker import record_stage
@@ -24,7 +24,7 @@ def record_ingest(root: Path, dataset: Dataset, facts: "Facts") -> list[Finding]
     name = dataset.dataset_name
     record = {"version": FORMAT_VERSION, "survey_id": dataset.survey_id, **msgspec.to_builtins(facts)}
     try:
-        write_whole(
+        write_atomically(
             dataset_folder(root, name) / "ingest.json", msgspec.json.format(msgspec.json.encode(record))
         )
         record_stage(root, name, "ingest", detail=f"{facts.rows:,} {facts.row_unit} rows")

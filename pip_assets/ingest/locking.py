@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from pip_assets.formats.whole_files import as_store_error
+from pip_assets.formats.atomic import as_store_error
 from pip_assets.ingest.places import REGISTRY
 from pip_assets.model.errors import StoreError
 

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from datetime import datetime, time
 from pathlib import Path
 
-from pip_assets.auxiliary.header import folded, text_of
-from pip_assets.formats.sheets import Cells, Sheet, read_sheets
-from pip_assets.formats.whole_files import write_whole
+from pip_assets.formats.atomic import write_atomically
+from pip_assets.formats.sheets import Cells, Sheet, normal_name, read_sheets, text_of
 from pip_assets.model.errors import NewerFormatError, TableError
 
 FORMAT_VERSION = 1
@@ -59,11 +58,11 @@ class Registry:
         writer.writerow(map(_guarded, columns))
         writer.writerows([_guarded(row.get(column, "")) for column in columns] for row in versioned)
         # Without the byte order mark, Excel takes the file for a Windows code page.
-        write_whole(path, text.getvalue().encode("utf-8-sig"))
+        write_atomically(path, text.getvalue().encode("utf-8-sig"))
 
     def score(self, cells: Cells) -> int:
         """How many of the columns a row names."""
-        return len({folded(cell) for cell in cells} & {folded(column) for column in self.columns})
+        return len({normal_name(cell) for cell in cells} & {normal_name(column) for column in self.columns})
 
     def rows(self, place: str, sheet: Sheet) -> list[Row]:
         """The filled rows below a sheet's header. `place` names the sheet in messages."""
@@ -84,8 +83,8 @@ class Registry:
         return rows
 
     def _names(self, place: str, sheet: Sheet) -> list[str]:
-        known = {folded(column): column for column in (*self.columns, VERSION_COLUMN)}
-        names = [known.get(folded(cell), _unguarded(text_of(cell))) for cell in sheet.rows[sheet.header]]
+        known = {normal_name(column): column for column in (*self.columns, VERSION_COLUMN)}
+        names = [known.get(normal_name(cell), _unguarded(text_of(cell))) for cell in sheet.rows[sheet.header]]
         if missing := [column for column in self.required if column not in names]:
             raise TableError(f"{place} has no column {', '.join(missing)}. Put its heading back.")
         if twice := [name for at, name in enumerate(names) if name and name in names[:at]]:

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from pip_assets.config.document import read_document
-from pip_assets.formats.whole_files import write_whole
+from pip_assets.formats.atomic import write_atomically
 from pip_assets.ingest.decisions import answered_keys
 from pip_assets.ingest.dictionary import load_dictionary
 from pip_assets.ingest.draft import Draft
@@ -53,12 +53,12 @@ def scaffold(root: Path, dataset: str, *, survey_id: str | None) -> Scaffolding:
     }
     if held is None or (draft_path.exists() and path.read_bytes() == draft_path.read_bytes()):
         outcome = "unchanged" if held is not None and path.read_bytes() == text else "written"
-        write_whole(path, text)
+        write_atomically(path, text)
     else:
         outcome = "kept"
         if filled:
             set_values(path, {tuple(key.split(".")): value for key, value in filled.items()})
-    write_whole(draft_path, text)
+    write_atomically(draft_path, text)
     # A holding was explored without asking anything.
     raise_questions(root, dataset, "explore", unknowns(profile, dictionary))
     todo = todo_keys(read_document(path).values)

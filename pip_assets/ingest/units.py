@@ -70,7 +70,7 @@ def _is_personal(dataset: Dataset, joined: Joined, column: Column) -> bool:
 
 
 def _numbers(joined: Joined, column: Column) -> Floats:
-    values = as_type(column.values, "number", column.delivery.numerals, str(column))
+    values = as_type(column.values, "number", column.delivery.parser, str(column))
     spread = joined.spread(column, values.cast(pa.float64(), safe=False))
     return np.asarray(spread.to_numpy(zero_copy_only=False), np.float64)
 

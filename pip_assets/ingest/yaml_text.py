@@ -10,7 +10,7 @@ import yaml
 
 from pip_assets.config.document import Key, read_document
 from pip_assets.config.vocabulary import PLACEHOLDER
-from pip_assets.formats.whole_files import write_whole
+from pip_assets.formats.atomic import write_atomically
 from pip_assets.model.errors import ConfigError
 
 TODO = "TODO"
@@ -69,7 +69,7 @@ def set_values(path: Path, values: Mapping[Key, object]) -> None:
         if not _reads_as(edited, expected):
             raise ConfigError(f"{path} has a layout that cannot be edited safely. Set {section} by hand.")
         text = edited
-    write_whole(path, text.encode(encoding))
+    write_atomically(path, text.encode(encoding))
 
 
 def _reads_as(text: str, expected: object) -> bool:

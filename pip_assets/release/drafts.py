@@ -1,4 +1,4 @@
-"""A folder that is filled under a temporary name, and takes its real one whole or not at all."""
+"""Writes a folder atomically: it is filled under a temporary name, and then renamed."""
 
 import hashlib
 import os
@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psutil
 
+from pip_assets.formats.atomic import AtomicFile, rename
 from pip_assets.release.manifest import File, ReleaseError
 from pip_assets.store.records import new_id
 from pip_assets.store.storage import Bytes, Storage
@@ -20,7 +21,7 @@ _ABANDONED_SECONDS = 7 * 24 * 3600
 
 
 class DraftFolder:
-    """Several threads may write to it at once."""
+    """A folder being filled, with the hash of each file. Several threads may write at once."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -29,10 +30,9 @@ class DraftFolder:
     def write(self, name: str, data: Bytes, rows: int | None = None, pip_id: str | None = None) -> None:
         path = self.root / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            size = file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+        with AtomicFile(path.parent) as new:
+            size = new.file.write(data)
+            new.commit(path)
         self.files[name] = File(hashlib.sha256(data).hexdigest(), size, rows, pip_id)
 
 
@@ -47,8 +47,8 @@ def drafting(target: Path) -> Iterator[DraftFolder]:
         yield draft
         for folder in {parent for name in draft.files for parent in Path(name).parents}:
             Storage(draft.root).sync_folder(str(folder))
-        # The rename is what arbitrates: no system puts a folder in place of one that holds files.
-        draft.root.rename(target)
+        # Of two writers only one succeeds, since no system renames over a folder that holds files.
+        rename(draft.root, target, overwrite=False)
         Storage(target.parent).sync_folder("")
     except OSError as error:
         if target.exists():
@@ -67,7 +67,7 @@ def _host() -> str:
 
 
 def _remove_abandoned(parent: Path) -> None:
-    """A killed process leaves its draft behind, with confidential records in it."""
+    """Deletes the drafts that killed processes left, since they hold confidential records."""
     for draft in parent.glob(f"{_PREFIX}*-*-*"):
         with suppress(OSError, ValueError):
             host, pid, _ = draft.name.removeprefix(_PREFIX).split("-")

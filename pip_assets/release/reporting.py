@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pip_assets.engine.project import Project
 from pip_assets.engine.sides import Side
-from pip_assets.formats.whole_files import write_whole
+from pip_assets.formats.atomic import write_atomically
 from pip_assets.model.errors import UsageError
 from pip_assets.release.manifest import ReleaseError
 from pip_assets.release.review import review_release
@@ -22,7 +22,7 @@ def write_report(project: Project, out: str | os.PathLike[str] | None = None) ->
 
     path, review = _destination(project, out), review_release(project)
     previous = _frozen_namesake(project, review.check.release) or review.previous
-    write_whole(path, render_report(project, review.check, review.side, previous).encode())
+    write_atomically(path, render_report(project, review.check, review.side, previous).encode())
     return path, review.check
 
 

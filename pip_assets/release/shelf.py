@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from pip_assets.engine.project import Project
-from pip_assets.formats.whole_files import write_whole
+from pip_assets.formats.atomic import write_atomically
 from pip_assets.model.errors import UsageError
 from pip_assets.model.wording import did_you_mean
 from pip_assets.release.manifest import MANIFEST, ReleaseError, read_manifest, sha256_of
@@ -104,7 +104,7 @@ class Shelf:
     def point_to(self, name: str) -> Promotion:
         self.register(name)
         promotion = Promotion(name, self.latest(), now(), user_name())
-        write_whole(self.root / LATEST, f"{name}\n".encode())
+        write_atomically(self.root / LATEST, f"{name}\n".encode())
         self._storage.sync_folder("")
         self._record("promotions", f"{promotion.promoted_at:%Y%m%dT%H%M%S.%f}-{new_id()}", promotion)
         return promotion

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 from urllib.parse import urlsplit
 
-from pip_assets.formats.stata.envelope import check_envelope
+from pip_assets.formats.stata.structure import check_structure
 from pip_assets.model.catalog import Catalog, CatalogEntry, Sink
 from pip_assets.model.errors import (
     CatalogError,
@@ -104,7 +104,7 @@ class DatalibwebSource:
             for chunk in exchange.chunks(MAX_FILE_BYTES):
                 sink.write(chunk)
         try:
-            check_envelope(sink.flushed_path(), entry.file_name)
+            check_structure(sink.flushed_path(), entry.file_name)
         except CorruptFileError:
             if not exchange.head.framed:
                 raise Outage("cut its reply off (it is not a whole Stata file)") from None

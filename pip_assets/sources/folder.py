@@ -167,10 +167,10 @@ def _still_copying(location: str, cause: str) -> StillCopyingError:
 
 def _is_whole(sink: Sink, name: str) -> bool:
     # Imported late: a run that fetches nothing new need not load the Stata reader.
-    from pip_assets.formats.stata.envelope import check_envelope
+    from pip_assets.formats.stata.structure import check_structure
 
     try:
-        check_envelope(sink.flushed_path(), name)
+        check_structure(sink.flushed_path(), name)
     except CorruptFileError:
         return False
     return True

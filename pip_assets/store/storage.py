@@ -3,12 +3,11 @@
 import errno
 import hashlib
 import os
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Self
 
+from pip_assets.formats.atomic import AtomicFile
 from pip_assets.model.errors import StoreError
 
 DRAFTS = "drafts"
@@ -32,38 +31,23 @@ def _as_store_error(action: str, path: Path) -> Iterator[None]:
         ) from error
 
 
-class Draft:
-    """A file being written under a temporary name. It appears under its real name whole, or not at all."""
+class Draft(AtomicFile):
+    """A new file of the store, hashed as it is written. `store gc` removes any that a crash leaves."""
 
     def __init__(self, root: Path) -> None:
-        self._root = root
-        self._path = root / DRAFTS / uuid.uuid4().hex
-        self._hash = hashlib.sha256()
-        self.size = 0
-        with _as_store_error("write to", self._path.parent):
-            self._file = self._path.open("xb")
-        self._exists = True
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        # A draft left behind is only litter, which `store gc` removes.
-        with suppress(OSError):
-            self._file.close()
-        if self._exists:
-            with suppress(OSError):
-                self._path.unlink()
+        self._root, self._hash, self.size = root, hashlib.sha256(), 0
+        with _as_store_error("write to", root / DRAFTS):
+            super().__init__(root / DRAFTS)
 
     def write(self, chunk: Bytes) -> None:
         with _as_store_error("write to", self._root):
-            self.size += self._file.write(chunk)
+            self.size += self.file.write(chunk)
         self._hash.update(chunk)
 
     def restart(self) -> None:
         with _as_store_error("write to", self._root):
-            self._file.seek(0)
-            self._file.truncate()
+            self.file.seek(0)
+            self.file.truncate()
         self._hash, self.size = hashlib.sha256(), 0
 
     def sha256(self) -> str:
@@ -71,35 +55,24 @@ class Draft:
 
     def flushed_path(self) -> Path:
         with _as_store_error("write to", self._root):
-            self._file.flush()
-        return self._path
+            self.file.flush()
+        return self.path
 
     def save_as(self, name: str) -> None:
-        """Take the name, in place of any file that has it."""
+        """Renames the file, replacing any file that has the name."""
         with _as_store_error("write", self._root / name):
-            self._close_durably()
-            self._path.replace(self._root / name)
-        self._exists = False
+            self.commit(self._root / name)
 
     def claim(self, name: str) -> bool:
-        """Take the name only if it is free."""
-        with _as_store_error("create", self._root / name):
-            self._close_durably()
-            try:
-                # Renaming refuses an existing name on Windows only; elsewhere a hard link does.
-                (os.rename if os.name == "nt" else os.link)(self._path, self._root / name)
-            except FileExistsError:
-                return False
-        return True
-
-    def _close_durably(self) -> None:
-        self._file.flush()
-        os.fsync(self._file.fileno())
-        self._file.close()
+        """Renames the file if the name is free, and says whether it was."""
+        with _as_store_error("create", self._root / name), suppress(FileExistsError):
+            self.commit(self._root / name, overwrite=False)
+            return True
+        return False
 
 
 class Storage:
-    """An absent file or folder reads as None or empty; any other trouble is a `StoreError`."""
+    """Reads and writes files by name. An absent one gives None; other trouble is a `StoreError`."""
 
     def __init__(self, root: Path) -> None:
         self.root = root

@@ -1,1 +1,1 @@
-"""Readers of the files that providers deliver. `read.py` is the way in."""
+"""Readers of the files that providers deliver. Callers use `read.py`."""

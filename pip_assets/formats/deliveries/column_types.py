@@ -1,25 +1,25 @@
 """Gives columns the same types in every format."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pip_assets.formats.deliveries.delivery import DeliveryError
-from pip_assets.formats.numerals import BLANKS, Numerals
+from pip_assets.formats.numbers import BLANKS, NumberParser
 
 # In a column of words, "none" and "-" may be answers.
 _BLANK_TEXTS = ["", ".", "NA", "N/A", "#N/A", "NaN", "NULL"]
 _STATA_MISSING = [f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
 _BLANK_NUMBERS = pa.array([*BLANKS, *_STATA_MISSING])
 _WHOLE = r"^-?\d{1,18}$"
-# Three decimals after up to three digits might be thousands, so those are left to Numerals.
+# Three decimals after up to three digits might be thousands, so those are left to NumberParser.
 _POINTED = r"^-?(\d+|\d+\.(\d{1,2}|\d{4,})|(0|\d{4,})\.\d+)([eE][+-]?\d{1,2})?$"
 _WHOLE_OR_THREE_DECIMALS = r"^-?\d+([.,]\d{3})?$"
 _MOST_CODES = 1000
 _CODE = r"^(0\d+|\d{19,})$"
 _LARGEST_EXACT = 2**53
-_MOMENTS = (
+_DATE_FORMS = (
     (r"^\d{4}-\d\d-\d\d$", pa.date32()),
     (r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?$", pa.timestamp("us")),
 )
@@ -31,15 +31,8 @@ class NotNumbersError(ValueError):
         self.row, self.ambiguous = row, ambiguous
 
 
-def numerals_for(cells: Callable[[], Iterable[object]], decimal: str | None, usual: str | None) -> Numerals:
-    if decimal is None:
-        return Numerals(cells, usual)
-    examples = ["0.5", "1,000,000"] if decimal == "." else ["0,5", "1.000.000"]
-    return Numerals(lambda: examples, decimal, is_stated=True)
-
-
-def tidy(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """A column of a format that has types of its own."""
+def standard_type(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Casts a typed column to one of the types that `Delivery` lists."""
     array = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()
@@ -57,47 +50,45 @@ def tidy(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     if pa.types.is_time(kind):
         return array.cast(pa.time64("us"), safe=False)
     try:
-        return without(pc.utf8_trim_whitespace(array.cast(pa.string())), [""])
+        return nullify(pc.utf8_trim_whitespace(array.cast(pa.string())), [""])
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
         return pa.array([None if item is None else str(item) for item in array.to_pylist()], pa.string())
 
 
-def infer(text: pa.Array, numerals: Numerals, identifier: bool) -> pa.Array:
-    """A column of a format that has only text. It stays text unless every cell is of one other type."""
-    text = without(text, _BLANK_TEXTS)
+def infer_type(text: pa.Array, parser: NumberParser, identifier: bool) -> pa.Array:
+    """Casts a column of text to numbers, dates or times, if every cell is of that type."""
+    text = nullify(text, _BLANK_TEXTS)
     if _any(text, _CODE) or _has_numbered_codes(text):
         return text
     if identifier:
         return text.cast(pa.int64()) if _all(text, _WHOLE) else text
     try:
-        return to_numbers(text, numerals)
+        return to_numbers(text, parser)
     except NotNumbersError:
-        return _moments(text)
+        return _to_dates(text)
 
 
 def _has_numbered_codes(text: pa.Array) -> bool:
-    """Whether it has both 1.1 and 1.10, which are two districts. An amount is converted where it is used."""
+    """Whether a column has both 1.1 and 1.10, and so holds codes rather than amounts."""
     if len(distinct := text.unique()) > _MOST_CODES:
         return False
     shortened = pc.replace_substring_regex(distinct, r"^(\d+\.\d*[1-9])0+$", r"\1")
     return len(shortened.unique()) < len(distinct)
 
 
-def to_numbers(text: pa.Array, numerals: Numerals) -> pa.Array:
+def to_numbers(text: pa.Array, parser: NumberParser) -> pa.Array:
     text = pc.if_else(pc.is_in(pc.ascii_lower(text), _BLANK_NUMBERS), None, text)
     if _all(text, _WHOLE):
         return text.cast(pa.int64())
     encoded = text.dictionary_encode()
     cells = encoded.dictionary
-    if _all(cells, _WHOLE_OR_THREE_DECIMALS) and (doubtful := numerals.in_doubt(cells.to_pylist())):
+    if _all(cells, _WHOLE_OR_THREE_DECIMALS) and (doubtful := parser.ambiguous_cell(cells.to_pylist())):
         raise NotNumbersError(pc.index(text, doubtful).as_py() + 1, ambiguous=True)
-    plain = pc.match_substring_regex(cells, _POINTED)
-    if not reads_points(numerals):
-        plain = pc.match_substring_regex(cells, _WHOLE)
+    plain = pc.match_substring_regex(cells, _POINTED if parser.has_decimal_point else _WHOLE)
     others = []
     for cell in cells.filter(pc.invert(plain)).to_pylist():
         try:
-            others.append(numerals.read(cell))
+            others.append(parser.read(cell))
         except ValueError as error:
             raise NotNumbersError(pc.index(text, cell).as_py() + 1, "could be" in str(error)) from None
     values = pc.if_else(plain, cells, None).cast(pa.float64())
@@ -105,12 +96,12 @@ def to_numbers(text: pa.Array, numerals: Numerals) -> pa.Array:
     return _whole_if_possible(values.take(encoded.indices))
 
 
-def as_type(array: pa.Array, kind: str, numerals: Numerals, where: str) -> pa.Array:
-    """`kind` is integer, number, text or date. `where` names the file and column."""
+def as_type(array: pa.Array, kind: str, parser: NumberParser, where: str) -> pa.Array:
+    """Casts to integer, number, text or date. `where` names the file and column in an error."""
     if kind == "text":
         return array.cast(pa.string())
     if kind == "date":
-        array = _moments(array) if pa.types.is_string(array.type) else array
+        array = _to_dates(array) if pa.types.is_string(array.type) else array
         if pa.types.is_date(array.type) or pa.types.is_timestamp(array.type):
             return array.cast(pa.date32())
         if array.null_count == len(array):
@@ -120,7 +111,7 @@ def as_type(array: pa.Array, kind: str, numerals: Numerals, where: str) -> pa.Ar
         raise DeliveryError(f"{where} holds dates or times, not numbers. Check the column's name.")
     if pa.types.is_string(array.type):
         try:
-            array = to_numbers(array, numerals)
+            array = to_numbers(array, parser)
         except NotNumbersError as error:
             cause = (
                 "could have a decimal or a thousands mark. Set `decimal: '.'` or `decimal: ','`"
@@ -136,8 +127,8 @@ def as_type(array: pa.Array, kind: str, numerals: Numerals, where: str) -> pa.Ar
     return array
 
 
-def without(array: pa.Array, codes: Collection[str]) -> pa.Array:
-    """With null for each of the codes."""
+def nullify(array: pa.Array, codes: Collection[str]) -> pa.Array:
+    """Replaces each of the codes with null."""
     if not codes or pa.types.is_temporal(array.type):
         return array
     if pa.types.is_string(array.type):
@@ -154,13 +145,6 @@ def number_in(code: str) -> float | None:
         return None
 
 
-def reads_points(numerals: Numerals) -> bool:
-    try:
-        return numerals.read("1.5e0") == 1.5
-    except ValueError:
-        return False
-
-
 def _whole_if_possible(values: pa.Array) -> pa.Array:
     values = pc.if_else(pc.is_nan(values), None, values)
     whole = pc.and_(pc.equal(pc.floor(values), values), pc.less_equal(pc.abs(values), float(_LARGEST_EXACT)))
@@ -172,12 +156,12 @@ def _date_if_possible(moments: pa.Array) -> pa.Array:
     return dates if dates.cast(moments.type).equals(moments) else moments
 
 
-def _moments(text: pa.Array) -> pa.Array:
-    """Only ISO dates: 01/02/2024 has two meanings, and stays text."""
+def _to_dates(text: pa.Array) -> pa.Array:
+    """Parses ISO dates and times. Other text stays as it is, since 01/02/2024 has two meanings."""
     try:
-        for pattern, kind in _MOMENTS:
+        for pattern, kind in _DATE_FORMS:
             if _all(text, pattern):
-                return tidy(text.cast(kind))
+                return standard_type(text.cast(kind))
         if _all(text, _TIME):
             padded = pc.replace_substring_regex(text, r"^(\d):", r"0\1:")
             moments = pc.binary_join_element_wise("1970-01-01", padded, "T").cast(pa.timestamp("us"))

@@ -1,10 +1,12 @@
-"""What a person can say about how a file is to be read."""
+"""The options that say how a delivered file is read, and how column names are matched."""
 
 import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Literal
+
+from pip_assets.formats.sheets import HEADER_SEARCH_ROWS
 
 Format = Literal["dta", "sav", "sas7bdat", "csv", "xlsx", "parquet", "fwf"]
 
@@ -21,7 +23,7 @@ _EXTENSIONS: dict[Format, tuple[str, ...]] = {
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """None leaves the matter to the file. Columns are named in any letter case."""
+    """None means that the file decides. Columns may be named in any letter case."""
 
     format: Format | None = None
     sheet: str | None = None
@@ -38,6 +40,11 @@ class ReadOptions:
     expected: Collection[str] = ()  # Names that point to the header row, and to the sheet.
     identifiers: Collection[str] = ()  # Never read as decimals or dates, so that 1.10 differs from 1.1.
 
+    @property
+    def top_rows(self) -> int:
+        """How many rows are searched for the header."""
+        return (self.skip_rows or 0) + HEADER_SEARCH_ROWS
+
     def format_of(self, path: PurePath) -> Format | None:
         if self.format or self.widths:
             return self.format or "fwf"
@@ -45,12 +52,12 @@ class ReadOptions:
 
 
 def name_key(name: str) -> str:
-    """Equal for two spellings of one column's name."""
+    """A name without its letter case or extra spaces, for comparing."""
     return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
 def find_column(name: str, columns: Collection[str]) -> str | None:
-    """The exact name wins. None when no column has it, or when several have it in other letter cases."""
+    """The file's spelling of a name, or None if it has none or several. An exact match wins."""
     if name in columns:
         return name
     matches = [column for column in columns if name_key(column) == name_key(name)]

@@ -1,70 +1,84 @@
 """Reads a delivered file, or only its header."""
 
-from collections.abc import Callable, Iterator
+import io
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
 
 import pyarrow as pa
 
-from pip_assets.formats.deliveries import excel, statistical, text_files
-from pip_assets.formats.deliveries.column_types import as_type, numerals_for, without
-from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError, Header
+from pip_assets.formats.deliveries.column_types import as_type, nullify
+from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError, Header, Reader
+from pip_assets.formats.deliveries.excel import ExcelReader
 from pip_assets.formats.deliveries.options import Format, ReadOptions, find_column
-from pip_assets.formats.deliveries.rationed import BUFFER_BYTES, rationed
-from pip_assets.model.errors import CorruptFileError
+from pip_assets.formats.deliveries.text_files import CsvReader, FixedWidthReader
+from pip_assets.formats.deliveries.typed_files import ParquetReader, ReadstatReader, StataReader
+from pip_assets.formats.numbers import NumberParser
+from pip_assets.formats.workbooks import top_of_workbook
+from pip_assets.model.errors import CorruptFileError, TableError
 
-_READERS: dict[Format, Callable[[Path, ReadOptions], Delivery]] = {
-    "dta": statistical.read_dta,
-    "sav": partial(statistical.read_readstat, "sav"),
-    "sas7bdat": partial(statistical.read_readstat, "sas7bdat"),
-    "parquet": statistical.read_parquet,
-    "csv": text_files.read_csv,
-    "fwf": text_files.read_fwf,
-    "xlsx": excel.read_xlsx,
-}
-_HEADER_READERS: dict[Format, Callable[[BinaryIO, str, ReadOptions], Header]] = {
-    "dta": statistical.stata_header,
-    "sav": partial(statistical.readstat_header, "sav"),
-    "sas7bdat": partial(statistical.readstat_header, "sas7bdat"),
-    "parquet": statistical.parquet_header,
-    "csv": text_files.csv_header,
-    "fwf": text_files.fwf_header,
-    "xlsx": excel.xlsx_header,
-}
+MAX_HEADER_BYTES = 900_000
+_BUFFER_BYTES = 4096  # Stated, because a network share may suggest a buffer of megabytes.
 _NO_OPTIONS = ReadOptions()
+_READERS: dict[Format, type[Reader]] = {
+    "dta": StataReader,
+    "sav": ReadstatReader,
+    "sas7bdat": ReadstatReader,
+    "parquet": ParquetReader,
+    "csv": CsvReader,
+    "fwf": FixedWidthReader,
+    "xlsx": ExcelReader,
+}
 
 
 def read_delivery(path: Path, options: ReadOptions = _NO_OPTIONS) -> Delivery:
-    """The file's records and labels. Raises DeliveryError."""
+    """The file's records and labels. Raises `DeliveryError`."""
     kind = _format(path, options)
-    with _reading(path):
-        delivery = _READERS[kind](path, options)
-    delivery.name, delivery.format = path.name, kind
+    with _as_delivery_error(path), path.open("rb") as file:
+        reader = _READERS[kind](path, file, options)
+        delivery = reader.read(reader.wanted_columns())
     table = delivery.table
-    arrays = {
-        name: without(table[name].combine_chunks(), options.missing_values) for name in table.column_names
-    }
+    arrays = {n: nullify(table[n].combine_chunks(), options.missing_values) for n in table.column_names}
     if kind not in ("csv", "fwf", "xlsx"):
         texts = [array for array in arrays.values() if pa.types.is_string(array.type)]
         cells = [cell for text in texts[:500] for cell in text[:2000].to_pylist()]
-        delivery.numerals = numerals_for(lambda: cells, options.decimal, ".")
+        delivery.parser = NumberParser(lambda: cells, ".", options.decimal)
     for wanted, column_type in options.types.items():
         if name := find_column(wanted, arrays):
-            arrays[name] = as_type(
-                arrays[name], column_type, delivery.numerals, f"{path.name}, column {name}"
-            )
-    delivery.table = pa.table(arrays)
-    return delivery
+            arrays[name] = as_type(arrays[name], column_type, delivery.parser, f"{path.name}, column {name}")
+    return replace(
+        delivery, table=pa.table(arrays), columns=reader.header.columns, name=path.name, format=kind
+    )
 
 
 def read_header(path: Path, options: ReadOptions = _NO_OPTIONS) -> Header:
-    """The names of the columns, without reading the records. Raises DeliveryError."""
+    """The names of the columns, without reading the records. Raises `DeliveryError`."""
     kind = _format(path, options)
-    is_scattered = kind in ("xlsx", "sas7bdat")
-    with _reading(path), rationed(path) if is_scattered else path.open("rb", BUFFER_BYTES) as file:
-        return _HEADER_READERS[kind](file, path.name, options)
+    # In these two formats the names may lie anywhere in the file.
+    opener = _LimitedFile if kind in ("xlsx", "sas7bdat") else io.FileIO
+    with _as_delivery_error(path), io.BufferedReader(raw := opener(path), _BUFFER_BYTES) as file:
+        try:
+            top = kind == "xlsx" and top_of_workbook(Path(path.name), file, options.top_rows)
+            return _READERS[kind](path, io.BytesIO(top) if top else file, options).header
+        except (DeliveryError, TableError):
+            if isinstance(raw, _LimitedFile) and not raw.bytes_left:
+                raise DeliveryError(
+                    f"The column names of {path.name} cannot be had from under 1 MB of it. "
+                    "`pip-assets dataset ingest` reads it whole."
+                ) from None
+            raise
+
+
+class _LimitedFile(io.FileIO):
+    """A file that seems to end after MAX_HEADER_BYTES. It cannot raise, as a C library may be reading."""
+
+    bytes_left = MAX_HEADER_BYTES
+
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        count = super().readinto(memoryview(buffer)[: self.bytes_left]) or 0
+        self.bytes_left -= count
+        return count
 
 
 def _format(path: Path, options: ReadOptions) -> Format:
@@ -77,11 +91,13 @@ def _format(path: Path, options: ReadOptions) -> Format:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _as_delivery_error(path: Path) -> Iterator[None]:
     try:
         yield
     except CorruptFileError as error:
         raise DeliveryError(str(error), error.error_type) from None
+    except TableError as error:
+        raise DeliveryError(str(error)) from None
     except FileNotFoundError:
         raise DeliveryError(f"{path} does not exist. Put the delivery there.", "missing_delivery") from None
     except OSError as error:

@@ -1,1 +1,1 @@
-"""Reading Stata files."""
+"""Reading and writing Stata files."""

@@ -1,7 +1,8 @@
-"""Bounds-checked steps through a Stata file, so that no length in it is trusted."""
+"""Reads through a Stata file, checking every length against the size of the file."""
 
+import io
 from collections.abc import Callable
-from typing import Literal
+from typing import BinaryIO, Literal
 
 from pip_assets.model.errors import CorruptFileError
 
@@ -13,19 +14,29 @@ def corrupt(name: str, cause: str, next_step: str = FETCH_AGAIN) -> CorruptFileE
 
 
 class Cursor:
-    """`fetch(start, stop)` gives those bytes of a file of `size` bytes."""
+    """A position in a file of `size` bytes, of which `fetch(start, stop)` gives a part."""
 
     def __init__(self, fetch: Callable[[int, int], bytes], size: int, name: str) -> None:
         self.fetch = fetch
         self.size = size
         self.name = name
         self.position = 0
-        self.byte_order: Literal["little", "big"] = "little"
+        self.byte_order: Literal["<", ">"] = "<"
         self.section = "header"
 
     @classmethod
     def over(cls, data: memoryview, name: str) -> "Cursor":
         return cls(lambda start, stop: bytes(data[start:stop]), len(data), name)
+
+    @classmethod
+    def in_file(cls, file: BinaryIO, name: str) -> "Cursor":
+        def fetch(start: int, stop: int) -> bytes:
+            file.seek(start)
+            if len(content := file.read(stop - start)) < stop - start:
+                raise corrupt(name, "the file was cut off while it was being read")
+            return content
+
+        return cls(fetch, file.seek(0, io.SEEK_END), name)
 
     @property
     def remaining(self) -> int:
@@ -41,7 +52,7 @@ class Cursor:
         return self.fetch(self.position - length, self.position)
 
     def number(self, width: int) -> int:
-        return int.from_bytes(self.take(width), self.byte_order)
+        return int.from_bytes(self.take(width), "little" if self.byte_order == "<" else "big")
 
     def accept(self, tag: bytes) -> bool:
         """Step over `tag` if it comes next."""

@@ -1,15 +1,20 @@
-"""Where a Stata file keeps its columns and records."""
+"""A Stata file's columns, their storage types and text encoding, and where its records lie."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
 
 from pip_assets.formats.stata.cursor import Cursor, corrupt
-from pip_assets.formats.stata.text import decode, unpadded
 
 TEXT = "text"
 LONG_TEXT = "strL"
 # Stata's byte, int, long, float and double, as a NumPy type and a width.
-BYTE, INT, LONG, FLOAT, DOUBLE = ("i1", 1), ("i2", 2), ("i4", 4), ("f4", 4), ("f8", 8)
+NUMBER_TYPES = (("i1", 1), ("i2", 2), ("i4", 4), ("f4", 4), ("f8", 8))
+FIRST_UNICODE_RELEASE = 118
+
+# Windows-1252 is Latin-1 with printable characters at 0x80-0x9F, bar five that keep their Latin-1 value.
+_WINDOWS_1252 = {code: bytes([code]).decode("cp1252", "ignore") or chr(code) for code in range(0x80, 0xA0)}
+# Stata writes `.` as this value of each type, and `.a` to `.z` above it.
+FIRST_MISSING = {"i1": 101, "i2": 32_741, "i4": 2_147_483_621, "f4": 2.0**127, "f8": 2.0**1023}
 
 
 class Column(NamedTuple):
@@ -22,7 +27,7 @@ class Column(NamedTuple):
 
 class Layout(NamedTuple):
     release: int
-    byte_order: str  # "<" or ">".
+    byte_order: Literal["<", ">"]
     rows: int
     columns: tuple[Column, ...]
     record_width: int
@@ -30,28 +35,34 @@ class Layout(NamedTuple):
     labels_start: int
 
 
-def describe_columns(
-    cursor: Cursor, release: int, types: Sequence[tuple[str, int]], name_width: int
+def read_columns(
+    cursor: Cursor, release: int, types: Sequence[tuple[str, int] | None], name_width: int
 ) -> tuple[Column, ...]:
-    """Read the list of names at the cursor, and pair it with the storage types."""
+    """Reads the list of names at the cursor, and pairs it with the storage types. None is an unknown type."""
     fields = cursor.take(len(types) * name_width)
     columns = []
     offset = 0
-    for index, (kind, width) in enumerate(types):
+    for index, storage in enumerate(types):
         field = fields[index * name_width : (index + 1) * name_width]
         stored_name = unpadded(field)
-        if not stored_name or b"\0" not in field:
+        if storage is None or not stored_name or b"\0" not in field:
             raise cursor.damaged()
-        columns.append(Column(decode(stored_name, release), stored_name, kind, width, offset))
-        offset += width
+        columns.append(Column(decode(stored_name, release), stored_name, *storage, offset))
+        offset += storage[1]
     if len({column.name for column in columns}) < len(columns):
         raise corrupt(cursor.name, "two columns have the same name", "Rename one and save the file again.")
     return tuple(columns)
 
 
-def skip_records(cursor: Cursor, rows: int, columns: Sequence[Column]) -> int:
-    """Step over the records, which must all be there, and return the width of one."""
-    width = sum(column.width for column in columns)
+def storage_types(number_codes: Iterable[int], text_codes: range) -> dict[int, tuple[str, int]]:
+    """The kind and width that each type code stands for. Text codes count up from a width of 1."""
+    texts = {code: (TEXT, width) for width, code in enumerate(text_codes, 1)}
+    return texts | dict(zip(number_codes, NUMBER_TYPES, strict=True))
+
+
+def skip_records(cursor: Cursor, release: int, rows: int, columns: tuple[Column, ...]) -> Layout:
+    """Steps over the records, which must all be there. The layout takes the labels to follow them."""
+    start, width = cursor.position, sum(column.width for column in columns)
     if rows and not columns:
         raise corrupt(cursor.name, "the header claims rows but no columns")
     if rows * width > cursor.remaining:
@@ -61,4 +72,18 @@ def skip_records(cursor: Cursor, rows: int, columns: Sequence[Column]) -> int:
             f"but it has room for {cursor.remaining // width:,}",
         )
     cursor.skip(rows * width)
-    return width
+    return Layout(release, cursor.byte_order, rows, columns, width, start, cursor.position)
+
+
+def unpadded(field: bytes) -> bytes:
+    """A field up to its first zero byte, after which Stata leaves old memory."""
+    return field.partition(b"\0")[0].rstrip(b" ")
+
+
+def decode(raw: bytes, release: int) -> str:
+    if release >= FIRST_UNICODE_RELEASE:
+        try:
+            return raw.decode("utf-8")
+        except UnicodeDecodeError:
+            pass  # Stata 14 and later keep the old bytes of a file that was never translated.
+    return raw.decode("latin-1").translate(_WINDOWS_1252)

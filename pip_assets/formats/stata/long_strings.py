@@ -1,4 +1,4 @@
-"""strL columns, whose records point into a table of strings that follows them."""
+"""Reads strL columns, whose records point into a table of strings that follows them."""
 
 import struct
 from collections.abc import Sequence
@@ -7,10 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from pip_assets.formats.buffers import number_array, string_array
+from pip_assets.formats.stata.columns import copy_fields
 from pip_assets.formats.stata.cursor import corrupt
-from pip_assets.formats.stata.layout import Column, Layout
-from pip_assets.formats.stata.records import copy_fields
-from pip_assets.formats.stata.text import decode, unpadded
+from pip_assets.formats.stata.layout import Column, Layout, decode, unpadded
 
 # Any number of rows may point at one long string, so a small file could fill the memory.
 MAX_EXPANDED_BYTES = 512 * 1024 * 1024

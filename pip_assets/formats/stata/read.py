@@ -1,15 +1,16 @@
-"""A Stata file as an Arrow table."""
+"""Reads a Stata file into an Arrow table."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import pyarrow as pa
 
+from pip_assets.formats.stata.columns import decode_columns
 from pip_assets.formats.stata.cursor import Cursor
-from pip_assets.formats.stata.envelope import read_layout
-from pip_assets.formats.stata.layout import LONG_TEXT, Column, Layout
+from pip_assets.formats.stata.layout import LONG_TEXT
 from pip_assets.formats.stata.long_strings import read_long_strings
-from pip_assets.formats.stata.records import read_records
+from pip_assets.formats.stata.readstat import read_with_pyreadstat
+from pip_assets.formats.stata.structure import read_layout
 from pip_assets.model.errors import UsageError
 
 # Earlier formats have other codes for missing values.
@@ -38,21 +39,12 @@ def read_stata(
         if not columns:
             placeholder = pa.Array.from_buffers(pa.null(), layout.rows, [None])
             return pa.Table.from_arrays([placeholder], ["rows"]).select([])
-        arrays = _decode(view, name, layout, columns, reader)
+        fixed = [column for column in columns if column.kind != LONG_TEXT]
+        # pyreadstat fails on a long string that is not UTF-8, and blanks one that it cannot find.
+        long_texts = [column for column in columns if column.kind == LONG_TEXT]
+        arrays = read_long_strings(view, name, layout, long_texts) if long_texts else {}
+        if fixed and reader == "tuned" and layout.release >= FIRST_TUNED_RELEASE:
+            arrays |= decode_columns(view, layout, fixed)
+        elif fixed:
+            arrays |= read_with_pyreadstat(view, name, layout, fixed)
     return pa.Table.from_arrays([arrays[c.name] for c in columns], [c.name for c in columns])
-
-
-def _decode(
-    data: memoryview, name: str, layout: Layout, columns: list[Column], reader: str
-) -> dict[str, Any]:
-    arrays: dict[str, Any] = {}
-    # Under either reader: pyreadstat fails on a long string that is not UTF-8, and blanks one it cannot find.
-    if long_texts := [column for column in columns if column.kind == LONG_TEXT]:
-        arrays |= read_long_strings(data, name, layout, long_texts)
-    if not (fixed := [column for column in columns if column.kind != LONG_TEXT]):
-        return arrays
-    if reader == "tuned" and layout.release >= FIRST_TUNED_RELEASE:
-        return arrays | read_records(data, layout, fixed)
-    from pip_assets.formats.stata.readstat import read_with_pyreadstat  # Slow to import, and seldom needed.
-
-    return arrays | read_with_pyreadstat(data, name, layout, fixed)

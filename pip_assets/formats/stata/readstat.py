@@ -1,19 +1,19 @@
-"""Numeric and fixed-width string columns through pyreadstat."""
+"""Reads numeric and fixed-width string columns with pyreadstat."""
 
 import io
 import warnings
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
-import pyreadstat
 
 from pip_assets.formats.buffers import number_array, string_array
 from pip_assets.formats.stata.cursor import corrupt
-from pip_assets.formats.stata.layout import TEXT, Column, Layout
-from pip_assets.formats.stata.text import decode
-from pip_assets.formats.stata.values import FIRST_MISSING
+from pip_assets.formats.stata.layout import FIRST_MISSING, TEXT, Column, Layout, decode
+
+if TYPE_CHECKING:
+    from pyreadstat import metadata_container
 
 # pyreadstat makes a Python object of every value, so it gets this many at a time.
 BATCH_VALUES = 2_000_000
@@ -23,7 +23,7 @@ _EARLY_MISSING_DOUBLE = 2.0**333
 
 def read_with_pyreadstat(
     data: memoryview, name: str, layout: Layout, columns: Sequence[Column]
-) -> dict[str, Any]:
+) -> dict[str, pa.ChunkedArray]:
     # Labels are never used, and one that pyreadstat dislikes should not cost the survey.
     file = io.BytesIO(data[: layout.labels_start])
     if layout.release >= 117:
@@ -34,7 +34,16 @@ def read_with_pyreadstat(
     batch_rows = max(1, BATCH_VALUES // len(columns))
     for start in range(0, layout.rows, batch_rows):
         rows = min(batch_rows, layout.rows - start)
-        batch = _read_batch(file, name, names, start, rows)
+        batch, _ = call_pyreadstat(
+            "dta",
+            file,
+            lambda reason: corrupt(name, f"pyreadstat could not read the file ({reason})"),
+            encoding="ISO-8859-1",  # Keeps every byte, so that both readers apply one rule for text.
+            usecols=names,
+            row_offset=start,
+            row_limit=rows,
+            disable_datetime_conversion=True,
+        )
         for column, key in zip(columns, names, strict=True):
             if len(batch.get(key, ())) != rows:
                 raise corrupt(name, f"pyreadstat did not return every row of column {column.name}")
@@ -43,31 +52,27 @@ def read_with_pyreadstat(
     return {column.name: pa.chunked_array(parts, _arrow_type(column)) for column, parts in chunks.items()}
 
 
-def _read_batch(file: io.BytesIO, name: str, names: list[str], start: int, rows: int) -> dict[str, list[Any]]:
+def call_pyreadstat(
+    kind: str, file: BinaryIO, failure: Callable[[object], Exception], **arguments: object
+) -> "tuple[dict[str, list[Any]], metadata_container]":
+    """The columns and metadata of a dta, sav or sas7bdat file. `failure` makes the error from a reason."""
+    import pyreadstat  # Slow to import.
+
     file.seek(0)
     try:
         with warnings.catch_warnings(action="ignore"):
-            batch, _ = pyreadstat.read_dta(
-                file,
-                encoding="ISO-8859-1",  # Keeps every byte, so that both readers apply one rule for text.
-                usecols=names,
-                row_offset=start,
-                row_limit=rows,
-                disable_datetime_conversion=True,
-                output_format="dict",
-            )
+            return getattr(pyreadstat, f"read_{kind}")(file, output_format="dict", **arguments)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
         # Only ReadStat's own messages are sure to quote no record.
         reason = error if isinstance(error, pyreadstat.ReadstatError) else type(error).__name__
-        raise corrupt(name, f"pyreadstat could not read the file ({reason})") from None
-    return batch
+        raise failure(reason) from None
 
 
 def _arrow_type(column: Column) -> pa.DataType:
     return pa.string() if column.kind == TEXT else pa.from_numpy_dtype(np.dtype(column.kind))
 
 
-def _numbers(items: list[Any], column: Column, release: int) -> pa.Array:
+def _numbers(items: list[float | None], column: Column, release: int) -> pa.Array:
     values = np.array(items, np.float64)  # None becomes NaN, and every Stata number fits exactly.
     valid = np.abs(values) < (FIRST_MISSING[column.kind] if column.kind.startswith("f") else np.inf)
     if release <= 105:

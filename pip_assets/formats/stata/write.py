@@ -1,9 +1,9 @@
-"""An Arrow table as a Stata file, through pandas."""
+"""Writes an Arrow table as a Stata file, through pandas."""
 
 import re
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.io.stata import StataParser
 
-from pip_assets.formats.stata.values import FIRST_MISSING
+from pip_assets.formats.stata.layout import FIRST_MISSING
 
 _MAX_NAME_LENGTH = 32
 _MAX_LABEL_LENGTH = 80
@@ -79,7 +79,7 @@ def _codes_and_labels(array: pa.DictionaryArray) -> tuple[pa.Array, dict[int, st
     return array.dictionary_decode(), {}
 
 
-def _stata_column(column: pa.Array | pa.ChunkedArray) -> Any:
+def _stata_column(column: pa.Array | pa.ChunkedArray) -> np.ndarray | pd.arrays.IntegerArray:
     if pa.types.is_boolean(column.type) or pa.types.is_null(column.type):
         column = column.cast(pa.int8())
     if pa.types.is_integer(column.type):
@@ -91,7 +91,7 @@ def _stata_column(column: pa.Array | pa.ChunkedArray) -> Any:
     return _texts(column)
 
 
-def _integers(column: pa.Array | pa.ChunkedArray) -> Any:
+def _integers(column: pa.Array | pa.ChunkedArray) -> np.ndarray | pd.arrays.IntegerArray:
     """The smallest Stata type that holds every value, since the top of each is kept for missing codes."""
     extremes = pc.min_max(column).as_py()
     low, high = extremes["min"] or 0, extremes["max"] or 0
@@ -104,5 +104,5 @@ def _integers(column: pa.Array | pa.ChunkedArray) -> Any:
     return _texts(column)
 
 
-def _texts(column: pa.Array | pa.ChunkedArray) -> Any:
+def _texts(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
     return column.cast(pa.large_string()).fill_null("").to_numpy(zero_copy_only=False)

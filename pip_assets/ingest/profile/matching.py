@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Literal
 
-from pip_assets.auxiliary.header import folded
+from pip_assets.formats.sheets import normal_name
 from pip_assets.ingest.dictionary import Dictionary, Field
 from pip_assets.ingest.places import safe_name
 
@@ -43,7 +43,7 @@ _MEANING = {word: meaning for meaning, words in _SAME_WORDS.items() for word in 
 
 def match_field(name: str, label: str, dictionary: Dictionary) -> tuple[Field, Match] | None:
     if field := dictionary.match(name) or dictionary.match(safe_name(name)):
-        return field, "name" if folded(name) == folded(field.name) else "synonym"
+        return field, "name" if normal_name(name) == normal_name(field.name) else "synonym"
     words = _words(name)
     for part in ("_".join(words[-2:]), *reversed(words)):
         if part not in _VAGUE and len(part) > 2 and (field := dictionary.match(part)):

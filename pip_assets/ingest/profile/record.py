@@ -6,7 +6,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from pip_assets.formats.whole_files import write_whole
+from pip_assets.formats.atomic import write_atomically
 from pip_assets.ingest.places import dataset_folder
 from pip_assets.model.errors import ConfigError, NewerFormatError
 
@@ -88,7 +88,7 @@ def profile_path(root: Path, dataset: str) -> Path:
 
 
 def write_profile(root: Path, profile: Profile) -> None:
-    write_whole(
+    write_atomically(
         profile_path(root, profile.dataset), msgspec.json.format(msgspec.json.encode(profile)) + b"\n"
     )
 

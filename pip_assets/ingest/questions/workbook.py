@@ -14,8 +14,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
 
-from pip_assets.auxiliary.header import folded
-from pip_assets.formats.sheets import Cells, Sheet, read_sheets
+from pip_assets.formats.sheets import Cells, Sheet, normal_name, read_sheets
 from pip_assets.ingest.questions.records import STATUSES
 from pip_assets.ingest.questions.tabs import HOLDINGS, METADATA, QUESTIONS, SENT, Tab, as_sent
 from pip_assets.ingest.registry import FORMAT_VERSION, VERSION_COLUMN, Row
@@ -102,7 +101,7 @@ def read_tabs(path: Path) -> tuple[list[Tab], list[str]]:
         except TableError as error:
             problems.append(str(error))
             continue
-        headings = {folded(cell) for cell in header}
+        headings = {normal_name(cell) for cell in header}
         if rows and (lost := [column for column in kind.editable if column not in headings]):
             problems.append(f"{place} has no column {', '.join(lost)}. Put its heading back.")
         tabs.append(Tab(sheet.title, kind, rows))
@@ -124,7 +123,7 @@ def _with_typed_formulas(path: Path, sheets: list[Sheet]) -> Iterator[Sheet]:
 
 
 def _typed(formulas: Worksheet, sheet: Sheet) -> Sheet:
-    places = [at for at, cell in enumerate(sheet.rows[sheet.header]) if folded(cell) in _TYPED_TEXT]
+    places = [at for at, cell in enumerate(sheet.rows[sheet.header]) if normal_name(cell) in _TYPED_TEXT]
     rows: list[Cells] = list(sheet.rows)
     for index, cells in enumerate(formulas.iter_rows(min_row=1, max_row=len(rows), max_col=len(rows[0]))):
         typed = {at: cells[at].value for at in places if cells[at].data_type == "f"}

@@ -73,7 +73,7 @@ def _check_delivered(
     name, values = f"{column} in {delivery.name}", delivery.table[column].combine_chunks()
     if rule.min is not None or rule.max is not None:
         try:
-            values = as_type(values, "number", delivery.numerals, name)
+            values = as_type(values, "number", delivery.parser, name)
         except DeliveryError as error:
             yield Finding("error", "wrong_type", str(error), key=f"{found[0]}.{key}")
             return

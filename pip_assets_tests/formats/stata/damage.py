@@ -10,7 +10,8 @@ from pathlib import Path
 
 resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
 
-from pip_assets.formats.stata import readstat  # noqa: E402, F401 - its import is not to be timed
+import pyreadstat  # noqa: E402, F401 - its import is not to be timed
+
 from pip_assets.formats.stata.read import read_stata  # noqa: E402
 from pip_assets.model.errors import CorruptFileError  # noqa: E402
 from pip_assets_tests.formats.stata.dta_bytes import READERS  # noqa: E402

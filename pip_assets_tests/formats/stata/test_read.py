@@ -6,7 +6,8 @@ import sys
 import pyarrow as pa
 import pytest
 
-from pip_assets.formats.stata import long_strings, readstat, records
+from pip_assets.formats.stata import columns as tuned
+from pip_assets.formats.stata import long_strings, readstat
 from pip_assets.formats.stata.read import read_stata
 from pip_assets.model.errors import CorruptFileError, UsageError
 from pip_assets_tests.formats.stata.dta_bytes import READERS, Variable, dta_bytes, survey
@@ -94,9 +95,9 @@ def test_selecting_nothing_still_counts_the_rows():
 
 @both_readers
 def test_rows_keep_their_order_across_blocks_and_batches(reader, monkeypatch):
-    monkeypatch.setattr(records, "MIN_BLOCK_ROWS", 3)
-    monkeypatch.setattr(records, "BLOCK_BYTES", 70)
-    monkeypatch.setattr(records, "BATCH_BYTES", 100)
+    monkeypatch.setattr(tuned, "MIN_BLOCK_ROWS", 3)
+    monkeypatch.setattr(tuned, "BLOCK_BYTES", 70)
+    monkeypatch.setattr(tuned, "BATCH_BYTES", 100)
     monkeypatch.setattr(readstat, "BATCH_VALUES", 26)
     texts = [str(row) for row in range(101)]
     encoded = [text.encode() for text in texts]
@@ -150,8 +151,8 @@ def test_the_envelope_needs_no_numpy_and_the_tuned_path_no_pandas(tmp_path):
     script = """
 import pathlib, sys
 path = pathlib.Path(sys.argv[1])
-from pip_assets.formats.stata.envelope import check_envelope
-check_envelope(path, "a.dta")
+from pip_assets.formats.stata.structure import check_structure
+check_structure(path, "a.dta")
 assert not {"numpy", "pyarrow"} & set(sys.modules)
 from pip_assets.formats import hashing, parquet
 from pip_assets.formats.stata.read import read_stata

@@ -4,8 +4,8 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from pip_assets.formats.stata.envelope import check_envelope
 from pip_assets.formats.stata.read import read_stata
+from pip_assets.formats.stata.structure import check_structure
 from pip_assets_tests.formats.stata.dta_bytes import READERS
 
 # pandas 2 does not read formats 104 and 110, or big-endian long strings.
@@ -29,7 +29,7 @@ def test_every_file_has_the_oracles_values_and_storage_types(shared, reader):
     paths = [*(shared / "data/stata").glob("*.dta"), *(shared / "data/surveys").glob("*.dta")]
     assert len(paths) >= 25
     for path in paths:
-        check_envelope(path, path.name)
+        check_structure(path, path.name)
         table = read_stata(path.read_bytes(), path.name, reader=reader)
         assert list(table.to_pydict().items()) == oracle(path), path.name
         _, stored = pyreadstat.read_dta(str(path), metadataonly=True, encoding="ISO-8859-1")

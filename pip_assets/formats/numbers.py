@@ -1,4 +1,4 @@
-"""Numbers as people and spreadsheets write them, with either decimal mark."""
+"""Parses numbers as people and spreadsheets write them, with either decimal mark."""
 
 import math
 import re
@@ -29,25 +29,33 @@ _GROUPED = {
 _SPACED = _cell_pattern(rf"[1-9]\d{{0,2}}(?:[{_SPACES}]\d{{3}})+(?:[.,]\d+)?")
 
 
-class Numerals:
+class NumberParser:
     """Reads one table's numbers. `1,234` and `1.234` mean what the table's other numbers show them to."""
 
     def __init__(
-        self, number_cells: Callable[[], Iterable[object]], usual_mark: str | None, *, is_stated: bool = False
+        self,
+        number_cells: Callable[[], Iterable[object]],
+        usual_mark: str | None,
+        stated_mark: str | None = None,
     ) -> None:
-        """`usual_mark` is the decimal mark to assume when no number shows one."""
+        """The decimal mark is `stated_mark`, or else what the cells show, or else `usual_mark`."""
         self._number_cells = number_cells
         self._usual_mark = usual_mark
-        self._is_stated = is_stated
+        self._stated_mark = stated_mark
 
-    def in_doubt(self, cells: Collection[str]) -> str | None:
+    @property
+    def has_decimal_point(self) -> bool:
+        """Whether 1.5 reads as one and a half."""
+        return self._meanings.get(".") != ""
+
+    def ambiguous_cell(self, cells: Collection[str]) -> str | None:
         """A cell such as 12.500 that would be read as a fraction, in a column that also has 850.
 
         No program writes decimals so: it pads all of them with zeros, or none.
         """
         marked = [cell for cell in cells if not _WHOLE.fullmatch(cell)]
         is_mixed = any(0 < len(cell.lstrip("0")) < 4 for cell in cells)
-        if self._is_stated or not is_mixed or not all(map(_AMBIGUOUS.fullmatch, marked)):
+        if self._stated_mark or not is_mixed or not all(map(_AMBIGUOUS.fullmatch, marked)):
             return None
         return next((c for c in marked if c.endswith("0") and self._meanings.get(c[-4]) == "."), None)
 
@@ -90,6 +98,8 @@ class Numerals:
     @cached_property
     def _meanings(self) -> dict[str, str]:
         """What to put in a mark's place: a decimal point, or nothing. A mark in doubt has no key."""
+        if self._stated_mark:
+            return {self._stated_mark: ".", _OTHER_MARK[self._stated_mark]: ""}
         text = "\n".join([cell.strip() for cell in self._number_cells() if type(cell) is str])
         decimal = {mark: len(_DECIMAL[mark].findall(text)) if mark in text else 0 for mark in ".,"}
         grouped = {mark: len(_GROUPED[mark].findall(text)) if mark in text else 0 for mark in ".,"}

@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
-from pip_assets.formats.stata.envelope import check_envelope
 from pip_assets.formats.stata.read import read_stata
+from pip_assets.formats.stata.structure import check_structure
 from pip_assets.model.errors import CorruptFileError
 from pip_assets_tests.formats.stata.dta_bytes import READERS, Variable, dta_bytes, survey
 
@@ -32,7 +32,7 @@ REFUSED = {
 def test_a_bad_file_gets_one_message_with_its_name_and_cause_and_no_record(data, cause, tmp_path):
     (tmp_path / "download.tmp").write_bytes(data)
     with pytest.raises(CorruptFileError, match=rf"^COL_2019\.dta: .*{cause}") as refusal:
-        check_envelope(tmp_path / "download.tmp", "COL_2019.dta")
+        check_structure(tmp_path / "download.tmp", "COL_2019.dta")
     assert "SECRET" not in str(refusal.value) and "987654" not in str(refusal.value)
     for reader in READERS:
         with pytest.raises(CorruptFileError) as error:

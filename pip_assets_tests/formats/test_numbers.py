@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pip_assets.formats.numerals import Numerals
+from pip_assets.formats.numbers import NumberParser
 
 
 def read(cell, others=(), usual_mark=None):
-    return Numerals(lambda: [cell, *others], usual_mark).read(cell)
+    return NumberParser(lambda: [cell, *others], usual_mark).read(cell)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,109 @@
+"""Readers of Stata, SPSS, SAS and Parquet files, whose columns have types of their own."""
+
+import mmap
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow.parquet import ParquetFile
+
+from pip_assets.formats.deliveries.column_types import standard_type
+from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError, Reader
+from pip_assets.formats.stata.cursor import Cursor
+from pip_assets.formats.stata.read import read_stata
+from pip_assets.formats.stata.readstat import call_pyreadstat
+from pip_assets.formats.stata.structure import read_layout
+
+if TYPE_CHECKING:
+    from pyreadstat import metadata_container
+
+_DAYS_FROM_1960_TO_1970 = 3653
+_MILLISECONDS_A_DAY = 86_400_000
+
+
+class ReadstatReader(Reader):
+    """SPSS and SAS files. Values that an SPSS file declares as missing are null."""
+
+    def read_names(self) -> list[str]:
+        return self._call(metadataonly=True, encoding=self.options.encoding)[1].column_names
+
+    def read(self, names: dict[int, str]) -> Delivery:
+        wanted = [self.own_names[n] for n in names or [0]]
+        values, metadata = self._call(usecols=wanted, encoding=self.options.encoding)
+        arrays = {name: standard_type(pa.array(values.pop(self.own_names[n]))) for n, name in names.items()}
+        return self._with_labels(arrays, names, metadata)
+
+    def _call(self, **arguments: object) -> "tuple[dict[str, list[Any]], metadata_container]":
+        kind = str(self.options.format_of(self.path))
+        message = f"{self.name} cannot be read as a .{kind} file"
+        advice = "Check `format` and `encoding`, or copy it again."
+        return call_pyreadstat(
+            kind, self.file, lambda why: DeliveryError(f"{message} ({why}). {advice}"), **arguments
+        )
+
+    def _with_labels(
+        self, arrays: dict[str, pa.Array], names: dict[int, str], metadata: "metadata_container"
+    ) -> Delivery:
+        delivery = Delivery(pa.table(arrays))
+        for n, name in names.items():
+            if label := metadata.column_names_to_labels.get(self.own_names[n]):
+                delivery.column_labels[name] = label
+            if labels := metadata.variable_value_labels.get(self.own_names[n]):
+                delivery.value_labels[name] = {
+                    int(code) if isinstance(code, float) and code.is_integer() else code: text
+                    for code, text in labels.items()
+                }
+        return delivery
+
+
+class StataReader(ReadstatReader):
+    """Takes the values from the tuned reader, and only labels and display formats from pyreadstat."""
+
+    def read_names(self) -> list[str]:
+        return [column.name for column in read_layout(Cursor.in_file(self.file, self.name)).columns]
+
+    def read(self, names: dict[int, str]) -> Delivery:
+        with mmap.mmap(self.file.fileno(), 0, access=mmap.ACCESS_READ) as mapped, memoryview(mapped) as data:
+            table = read_stata(data, self.name, lambda own: [own[n] for n in names])
+        arrays = {name: standard_type(table[self.own_names[n]]) for n, name in names.items()}
+        try:
+            _, metadata = self._call(metadataonly=True)
+        except DeliveryError:
+            note = "Its labels cannot be read, so its values go by their codes."
+            return Delivery(pa.table(arrays), notes=[note])
+        formats = metadata.original_variable_types
+        for n, name in names.items():
+            arrays[name] = _stata_dates(arrays[name], formats.get(self.own_names[n]) or "")
+        return self._with_labels(arrays, names, metadata)
+
+
+class ParquetReader(Reader):
+    def read_names(self) -> list[str]:
+        with self._opened() as parquet:
+            return list(parquet.schema_arrow.names)
+
+    def read(self, names: dict[int, str]) -> Delivery:
+        with self._opened() as parquet:
+            table = parquet.read([self.own_names[n] for n in names])
+        return Delivery(pa.table({new: standard_type(table[self.own_names[n]]) for n, new in names.items()}))
+
+    @contextmanager
+    def _opened(self) -> Iterator[ParquetFile]:
+        try:
+            yield ParquetFile(self.file, page_checksum_verification=True)
+        except (pa.ArrowException, OSError):
+            message = f"{self.name} is cut off, damaged or not a Parquet file. Copy it again."
+            raise DeliveryError(message) from None
+
+
+def _stata_dates(array: pa.Array, display_format: str) -> pa.Array:
+    """Converts numbers to dates or times if the column's display format says that they are."""
+    match = re.match(r"%-?t?([dc])", display_format)
+    if not match or not pa.types.is_integer(array.type):
+        return array
+    milliseconds = pc.multiply(array, _MILLISECONDS_A_DAY) if match[1] == "d" else array
+    since_1970 = pc.subtract(milliseconds, _DAYS_FROM_1960_TO_1970 * _MILLISECONDS_A_DAY)
+    return standard_type(since_1970.cast(pa.timestamp("ms")))
