@@ -1,4 +1,4 @@
-"""Says which column holds what, however a header is spelled or ordered."""
+"""Finds a table's columns in its header, however they are spelled or ordered."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -53,7 +53,7 @@ class Header:
 
 def read_header(path: Path, sheet: Sheet, layout: Layout) -> Header:
     if not sheet.score:
-        if not any(text_of(cell) for cells in sheet.rows for cell in cells):
+        if sheet.is_empty:
             raise TableError(f"{path} is empty. Copy or save the table again.")
         raise TableError(
             f"{path}: none of rows 1 to {HEADER_SEARCH_ROWS} is a header with the columns "
@@ -94,7 +94,7 @@ def _unique(place: str, names: list[str], found: Iterable[tuple[str, int]]) -> d
 
 
 def _with_years_from_above(path: Path, sheet: Sheet, names: list[str]) -> list[str]:
-    """The population table leaves its header blank over the values, and has the years in the rows above."""
+    """Names blank columns by the years in the rows above, as PIP's population table has them."""
     years: dict[int, str] = {}
     for number, cells in enumerate(sheet.rows[: sheet.header], 1):
         for at, cell in enumerate(cells):

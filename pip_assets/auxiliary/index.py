@@ -1,4 +1,4 @@
-"""Finds a table's rows by key and reads their values, so that a faulty row stays its own surveys' trouble."""
+"""Finds a table's rows by key and reads their values. A faulty row fails only the lookups that need it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -13,31 +13,35 @@ from pip_assets.model.findings import Finding
 
 # The country comes first.
 Key = tuple[str | float | None, ...]
+KeyPart = Callable[[Row], str | float]
 
 
-class Source(Struct, frozen=True, gc=False):
-    """A value and its cell."""
+class Value(Struct, frozen=True, gc=False):
+    """A number, and the cell that it was read from."""
 
     value: float
     path: Path
     row: int
-    column: str
+    column: str | None
 
 
 class Index:
+    """`key_parts` read a row's key; `columns` are the positions of the values, by label."""
+
     def __init__(
         self,
         table: Table,
-        key_parts: Sequence[Callable[[Row], str | float]],
+        key_parts: Sequence[KeyPart],
+        columns: Mapping[str, int],
         rows: Sequence[Row] | None = None,
         zero_allowed: Callable[[Key], bool] = lambda key: False,
     ) -> None:
-        self.table = table
+        self.table, self.columns = table, columns
         self._zero_allowed = zero_allowed
         self.rows: dict[Key, list[Row]] = {}
         # Rows whose key is partly unreadable, by the rest of it.
-        self._strays: dict[Key, Finding] = {}
-        self._stray_findings: list[Finding] = []
+        self._unreadable: dict[Key, Finding] = {}
+        self._unreadable_findings: list[Finding] = []
         for row in table.rows if rows is None else rows:
             try:
                 self.rows.setdefault(tuple([part(row) for part in key_parts]), []).append(row)
@@ -46,44 +50,44 @@ class Index:
                 if row.misfit:
                     # The cells after the country may have moved.
                     key[1:] = [None] * len(key[1:])
-                self._strays.setdefault(tuple(key), fault.finding)
-                self._stray_findings.append(fault.finding)
-        self._stray_shapes = sorted({tuple(part is None for part in key) for key in self._strays})
-        if self._stray_findings and not self.rows:
-            first = self._stray_findings[0].message
+                self._unreadable.setdefault(tuple(key), fault.finding)
+                self._unreadable_findings.append(fault.finding)
+        self._unreadable_shapes = sorted({tuple(part is None for part in key) for key in self._unreadable})
+        if self._unreadable_findings and not self.rows:
+            first = self._unreadable_findings[0].message
             raise TableError(f"{table.path} has no row that can be read. The first fault: {first}")
 
     def find(self, key: Key) -> Sequence[Row]:
         """The rows of a key. If there is none, raises for an unreadable row that may have been meant."""
         if rows := self.rows.get(key):
             return rows
-        for shape in self._stray_shapes:
+        for shape in self._unreadable_shapes:
             # Without its country, a row is tied to a survey only by all the rest of a long key.
             if shape[0] and (sum(shape) > 1 or len(shape) < 3):
                 continue
             rest = tuple(None if unread else part for unread, part in zip(shape, key, strict=True))
-            if rest in self._strays:
-                raise RowFault(self._strays[rest])
+            if rest in self._unreadable:
+                raise RowFault(self._unreadable[rest])
         return ()
 
-    def sources(self, key: Key, columns: Mapping[str, int]) -> dict[str, Source]:
-        """The filled cells of a key, by label."""
+    def lookup(self, key: Key, columns: Mapping[str, int] | None = None) -> dict[str, Value]:
+        """The values of a key, by label, from all columns or the given ones. Blanks are left out."""
         found = {}
         if rows := self.find(key):
-            for label, at in columns.items():
+            for label, at in (columns or self.columns).items():
                 if (value := self._agreed(key, rows, at)) is not None:
-                    found[label] = Source(value, self.table.path, rows[0].number, self.table.names[at])
+                    found[label] = Value(value, self.table.path, rows[0].number, self.table.names[at])
         return found
 
     def key_findings(self) -> list[Finding]:
-        return [*self.table.findings, *self._stray_findings]
+        return [*self.table.findings, *self._unreadable_findings]
 
-    def findings(self, columns: Mapping[str, int]) -> Iterator[Finding]:
-        """At most one for each key: its first fault, or else that it is repeated."""
+    def findings(self) -> Iterator[Finding]:
+        """The unreadable rows, then for each key its first fault, or else a note if it is repeated."""
         yield from self.key_findings()
         for key, rows in self.rows.items():
             try:
-                for at in columns.values():
+                for at in self.columns.values():
                     self._agreed(key, rows, at)
             except RowFault as fault:
                 yield fault.finding
@@ -125,7 +129,7 @@ def require_values(table: Table, columns: Mapping[str, int], example: str) -> No
         raise TableError(f"{place}: the header has no column of values, such as {example}. Add one.")
 
 
-def _or_none(part: Callable[[Row], str | float], row: Row) -> str | float | None:
+def _or_none(part: KeyPart, row: Row) -> str | float | None:
     try:
         return part(row)
     except RowFault:

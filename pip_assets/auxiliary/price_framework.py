@@ -11,20 +11,14 @@ from pip_assets.auxiliary.rows import Row
 from pip_assets.auxiliary.table import RowFault, Table
 from pip_assets.model.auxiliary import LEVELS, MEASURES, DataLevel, Framework
 from pip_assets.model.findings import Finding
-from pip_assets.model.ids import WelfareType
+from pip_assets.model.ids import SurveyKey, WelfareType
 
 # No column is optional: a default would change results without a word.
 _LAYOUT = Layout(
     required=(
         *("code", "surveyid_year", "survname", "inpovcal", "ref_year", "rep_year", "survey_coverage"),
-        *(
-            "datatype",
-            "oth_welfare1_type",
-            "oth_welfare1_var",
-            "use_imputed",
-            "cpi_domain_var",
-            "ppp_domain_var",
-        ),
+        *("datatype", "oth_welfare1_type", "oth_welfare1_var", "use_imputed"),
+        *("cpi_domain_var", "ppp_domain_var"),
         *(f"{measure}_domain" for measure in MEASURES),
     ),
     aliases={
@@ -54,22 +48,45 @@ class PriceFramework:
         table = self._table = Table(path, _LAYOUT)
         self.path = path
         self._index = Index(
-            table, [table.country, lambda row: table.year(row, "surveyid_year"), table.acronym]
+            table, [table.country, lambda row: table.year(row, "surveyid_year"), table.acronym], {}
         )
         self._read: dict[Key, tuple[list[Row], list[Framework]]] = {}
 
     def frameworks(self, key: Key) -> list[Framework]:
-        """The main welfare measure first."""
+        """One for each welfare measure, the main one first. Empty unless inpovcal selects the survey."""
         return list(self._selected(key)[1])
 
     def row_number(self, key: Key) -> int | None:
         return next((row.number for row in self._selected(key)[0]), None)
 
+    def selected_surveys(self) -> dict[SurveyKey, list[Framework] | str]:
+        selected: dict[SurveyKey, list[Framework] | str] = {}
+        for key in map(SurveyKey._make, self._index.rows):
+            try:
+                selected[key] = self.frameworks(key)
+            except RowFault as fault:
+                selected[key] = fault.finding.message
+        return {key: frameworks for key, frameworks in selected.items() if frameworks}
+
+    def unreadable_keys(self) -> list[Finding]:
+        return [finding for finding in self._index.key_findings() if finding.severity == "error"]
+
+    def spells(self) -> dict[SurveyKey, str]:
+        table = self._table.with_column("comparability", "survey_comparability")
+        return {
+            SurveyKey._make(key): spell
+            for key, rows in self._index.rows.items()
+            for row in rows
+            if "comparability" in table.columns
+            and not row.misfit
+            and (spell := table.text(row, "comparability"))
+        }
+
     def findings(self) -> Iterator[Finding]:
         yield from self._index.key_findings()
         for key in self._index.rows:
             try:
-                yield from self._oddities(key)
+                yield from self._warnings(key)
             except RowFault as fault:
                 yield fault.finding
 
@@ -136,7 +153,7 @@ class PriceFramework:
         text = f"{also}, with a different {', '.join(differing) or 'oth_welfare1_var'}. Remove the wrong row."
         return table.fault(row, text, code="no_unq_pfw")
 
-    def _oddities(self, key: Key) -> Iterator[Finding]:
+    def _warnings(self, key: Key) -> Iterator[Finding]:
         table = self._table
         rows, frameworks = self._selected(key)
         if len(rows) > 1:

@@ -1,12 +1,14 @@
 """The CPI and PPP tables."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from pip_assets.auxiliary.header import Layout
-from pip_assets.auxiliary.index import Index, Key, Source, require_values
+from pip_assets.auxiliary.index import Index, Key, KeyPart, require_values
 from pip_assets.auxiliary.rows import Row
 from pip_assets.auxiliary.table import RowFault, Table
 from pip_assets.model.auxiliary import LEVELS
@@ -48,71 +50,75 @@ def _level(table: Table, row: Row, domain_column: str, level_column: str) -> str
     return level
 
 
-class CpiTable:
+class Conversion(NamedTuple):
+    """A change of currency that the CPI of one survey year includes."""
+
+    year: float
+    factor: float  # Above 1, whichever way it goes.
+
+
+class CpiTable(Index):
+    """CPI ratios by country, acronym, survey year and level, labelled by base year."""
+
     def __init__(self, path: Path) -> None:
-        table = self._table = Table(path, _CPI)
+        table = Table(path, _CPI)
         require_values(table, table.values, "cpi2017")
-        self._index = Index(
-            table,
-            [
-                table.country,
-                table.acronym,
-                # Not `year`, which is sometimes the year in the survey's name and sometimes the income year.
-                lambda row: table.survey_year(row, "ref_year"),
-                lambda row: _level(table, row, "cpi_domain", "cpi_data_level"),
-            ],
-        )
+        key_parts: list[KeyPart] = [
+            table.country,
+            table.acronym,
+            # Not `year`, which is sometimes the year in the survey's name and sometimes the income year.
+            lambda row: table.survey_year(row, "ref_year"),
+            lambda row: _level(table, row, "cpi_domain", "cpi_data_level"),
+        ]
+        super().__init__(table, key_parts, table.values)
         self._in_calendar_year: dict[Key, list[float]] = {}
-        for country, acronym, year, level in self._index.rows:
+        for country, acronym, year, level in self.rows:
             assert isinstance(year, float)
             self._in_calendar_year.setdefault((country, acronym, int(year), level), []).append(year)
 
-    def sources(self, country: str, acronym: str, survey_year: float, level: str) -> dict[str, Source]:
-        """By base year."""
-        return self._index.sources((country, acronym, survey_year, level), self._table.values)
+    def conversions(self) -> dict[str, list[Conversion]]:
+        table, found = self.table.with_column("cur_adj", is_numeric=True), defaultdict(list)
+        for row in table.rows if "cur_adj" in table.columns else ():
+            with suppress(RowFault):
+                if not row.misfit and (rate := table.number(row, table.columns["cur_adj"])) and 0 < rate != 1:
+                    conversion = Conversion(table.survey_year(row, "ref_year"), max(rate, 1 / rate))
+                    found[table.country(row)].append(conversion)
+        return dict(found)
 
     def stand_in_year(self, country: str, acronym: str, survey_year: float, level: str) -> float | None:
         """For a survey without a row, the year of the only row in the same calendar year."""
         years = self._in_calendar_year.get((country, acronym, int(survey_year), level), [])
-        if len(years) != 1 or self._index.find((country, acronym, survey_year, level)):
+        if len(years) != 1 or self.find((country, acronym, survey_year, level)):
             return None
         return years[0]
 
     def findings(self) -> Iterator[Finding]:
-        yield from self._index.findings(self._table.values)
-        for base_year, at in self._table.values.items():
+        yield from super().findings()
+        for base_year, at in self.table.values.items():
             yield from self._index_of_100(base_year, at)
 
     def _index_of_100(self, base_year: str, at: int) -> Iterator[Finding]:
-        """Statistical offices publish an index of 100, which would make welfare 100 times too small."""
+        """Warns of an index of 100 in place of a ratio, which would make welfare 100 times too small."""
         rows = []
-        for key in self._index.rows:
+        for key in self.rows:
             if isinstance(key[2], float) and abs(key[2] - int(base_year)) < 1:
                 with suppress(RowFault):
-                    sources = self._index.sources(key, {base_year: at}).values()
-                    rows += [source.row for source in sources if 80 < source.value < 125]
+                    values = self.lookup(key, {base_year: at}).values()
+                    rows += [each.row for each in values if 80 < each.value < 125]
         if rows:
-            name = self._table.names[at]
+            name = self.table.names[at]
             text = (
                 f"{name} is near 100 for a survey of about {base_year} ({len(rows)} in all), but it must be "
                 "a ratio that is 1 in the base year. If it is an index, divide it by 100."
             )
-            yield self._table.finding("warning", "cpi_index_of_100", min(rows), text, name)
+            yield self.table.finding("warning", "cpi_index_of_100", min(rows), text, name)
 
 
-class PppTable:
+class PppTable(Index):
+    """PPP factors by country and level, labelled by version."""
+
     def __init__(self, path: Path) -> None:
-        table = self._table = Table(path, _PPP)
+        table = Table(path, _PPP)
         require_values(table, table.values, "ppp_2017_v1_v2")
-        self._index = Index(table, [table.country, lambda row: _level(table, row, "ppp_domain", "datalevel")])
-        self._read: dict[Key, dict[str, Source]] = {}
-
-    def sources(self, country: str, level: str) -> dict[str, Source]:
-        """By version."""
-        key = country, level
-        if key not in self._read:
-            self._read[key] = self._index.sources(key, self._table.values)
-        return self._read[key]
-
-    def findings(self) -> Iterator[Finding]:
-        return self._index.findings(self._table.values)
+        key_parts = [table.country, lambda row: _level(table, row, "ppp_domain", "datalevel")]
+        super().__init__(table, key_parts, table.values)

@@ -1,4 +1,4 @@
-"""Tells a sheet's data rows from its titles, comments and repeated headers, and checks their shape."""
+"""Picks out a sheet's data rows, and marks those with too many or too few cells."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -25,10 +25,10 @@ def row_finding(
 
 
 def data_rows(path: Path, sheet: Sheet, header: Header, country_at: int) -> tuple[list[Row], list[Finding]]:
-    """Every row reaches the header's last name, so that any column can be read from it."""
+    """The rows below the header, padded to its width, and findings about those passed over."""
     _refuse_data_above_header(path, sheet, country_at)
     findings: list[Finding] = []
-    rows = _fitted(path, _below_header(path, sheet, country_at, findings), header.names, findings)
+    rows = _padded(path, _below_header(path, sheet, country_at, findings), header.names, findings)
     if not rows:
         text = "there are no rows under the header. Check that the whole table was saved."
         findings.append(row_finding(path, "warning", "auxiliary_table_empty", sheet.header + 1, text))
@@ -74,8 +74,8 @@ def _below_header(path: Path, sheet: Sheet, country_at: int, findings: list[Find
     return rows
 
 
-def _fitted(path: Path, rows: list[Row], names: Sequence[str], findings: list[Finding]) -> list[Row]:
-    """Marks rows with a cell too many or too few, whose values would be read from the wrong column."""
+def _padded(path: Path, rows: list[Row], names: Sequence[str], findings: list[Finding]) -> list[Row]:
+    """Pads the rows, and marks those whose values would be read from the wrong column."""
     named = max(at for at, name in enumerate(names) if name) + 1
     widths = Counter(len(row.cells) for row in rows)
     usual = max(sorted(widths), key=widths.__getitem__, default=named)

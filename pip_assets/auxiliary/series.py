@@ -1,11 +1,11 @@
 """Yearly series by country and level: population, GDP and PCE. Years go across or down."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from pip_assets.auxiliary.header import Layout, year_label
-from pip_assets.auxiliary.index import Index, Source, require_values
+from pip_assets.auxiliary.index import Index, KeyPart, Value, require_values
 from pip_assets.auxiliary.rows import Row
 from pip_assets.auxiliary.table import Table
 from pip_assets.model.auxiliary import LEVELS
@@ -41,29 +41,27 @@ class SeriesTable:
         self._years_down = "year" in table.columns and measure in table.columns
         self._columns = {measure: table.columns[measure]} if self._years_down else table.values
         require_values(table, self._columns, f"2017, or the pair year and {measure}")
-        parts: list[Callable[[Row], str | float]] = [table.country, self._level]
+        parts: list[KeyPart] = [table.country, self._level]
         if self._years_down:
             parts.append(lambda row: table.year(row, "year"))
         self._other_series = {row.number for row in table.rows if self._is_other_series(row)}
+        rows = [row for row in table.rows if row.number not in self._other_series]
+        # A city state has no rural population, so only that may be zero.
         self._index = Index(
-            table,
-            parts,
-            [row for row in table.rows if row.number not in self._other_series],
-            # A city state has no rural population.
-            zero_allowed=lambda key: measure == "pop" and key[1] != "national",
+            table, parts, self._columns, rows, lambda key: measure == "pop" and key[1] != "national"
         )
 
-    def sources(self, country: str, year: int, level: str) -> dict[str, Source]:
+    def lookup(self, country: str, year: int, level: str) -> dict[str, Value]:
         """By year: one value or none."""
         label = str(year)
         if self._years_down:
-            return self._index.sources((country, level, year), {label: self._columns[self._measure]})
+            return self._index.lookup((country, level, year), {label: self._columns[self._measure]})
         at = self._columns.get(label)
-        return {} if at is None else self._index.sources((country, level), {label: at})
+        return {} if at is None else self._index.lookup((country, level), {label: at})
 
     def findings(self) -> Iterator[Finding]:
         table = self._table
-        yield from self._index.findings(self._columns)
+        yield from self._index.findings()
         for at, name in enumerate(table.names):
             if not self._years_down and at not in self._columns.values() and re.search(r"\d{3}", name):
                 text = f"the column {name[:40]!r} is not read. If it is a year, head it with the year alone."

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -28,10 +29,10 @@ class RowFault(Exception):
 
 
 class Table:
-    def __init__(self, path: Path, layout: Layout) -> None:
-        self.path = path
+    def __init__(self, path: Path, layout: Layout, sheet: Sheet | None = None) -> None:
+        self.path, self._layout = path, layout
         self.findings: list[Finding] = []
-        sheet = self._choose_sheet(read_sheets(path, layout.score), layout)
+        sheet = self._sheet = sheet or self._choose_sheet(read_sheets(path, layout.score), layout)
         header = read_header(path, sheet, layout)
         self.names, self.columns, self.values = header.names, header.columns, header.values
         self.header_row = sheet.header + 1
@@ -45,6 +46,13 @@ class Table:
         # Other separators are what spreadsheets write where a point marks thousands.
         points_are_usual = sheet.separator in ("", ",") and not layout.counts_persons
         self._read_number = NumberParser(self._number_cells, "." if points_are_usual else None).read
+
+    def with_column(self, column: str, *aliases: str, is_numeric: bool = False) -> "Table":
+        """The same rows with one more optional column, which no stage uses and so can never fail a run."""
+        old = self._layout
+        numeric = (*old.numeric, column) if is_numeric else old.numeric
+        layout = replace(old, optional=(column,), aliases={**old.aliases, column: aliases}, numeric=numeric)
+        return Table(self.path, layout, self._sheet)
 
     def finding(self, severity: Severity, code: str, row: int, text: str, key: str | None = None) -> Finding:
         return row_finding(self.path, severity, code, row, text, key)
@@ -60,7 +68,7 @@ class Table:
         return self.fault(row, f"{name} is {shown}, which {cause}. Correct the cell.", name, code)
 
     def text(self, row: Row, column: str) -> str:
-        """Empty for a blank, however it is marked."""
+        """A cell's text. Empty for any kind of blank, such as NA."""
         text = text_of(row.cells[self.columns[column]])
         return "" if text.lower() in BLANKS else text
 
@@ -77,7 +85,7 @@ class Table:
         return self._code(row, "survname", _ACRONYM, "is not an acronym of letters, digits and hyphens")
 
     def survey_year(self, row: Row, column: str) -> float:
-        """To two decimals: tables that passed through Stata's floats differ beyond them."""
+        """A decimal year, rounded to two places because Stata's floats differ beyond them."""
         year = self.number(row, self.columns[column])
         if year is None or not FIRST_YEAR <= year <= LAST_YEAR:
             raise self.cell_fault(row, self.columns[column], "is not a year")

@@ -1,24 +1,25 @@
 """All the auxiliary tables of a workspace, and each survey's own slice of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from pip_assets.auxiliary.files import find_tables
-from pip_assets.auxiliary.grouped_means import GroupedMeans
-from pip_assets.auxiliary.index import Source
+from pip_assets.auxiliary.grouped_means import read_grouped_means
+from pip_assets.auxiliary.index import Value
 from pip_assets.auxiliary.price_framework import PriceFramework
-from pip_assets.auxiliary.prices import CpiTable, PppTable
+from pip_assets.auxiliary.prices import Conversion, CpiTable, PppTable
 from pip_assets.auxiliary.series import SeriesTable
 from pip_assets.auxiliary.table import RowFault
 from pip_assets.model.auxiliary import LEVELS, AuxiliaryValues, DataLevel, Framework
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.findings import Finding
-from pip_assets.model.ids import SurveyId
+from pip_assets.model.ids import SurveyId, SurveyKey
 
-Sources = dict[str, Source]
+Values = dict[str, Value]
 _AREAS = ("urban", "rural")
 
 
@@ -33,10 +34,27 @@ class Origin(Struct, frozen=True):
     column: str | None
 
 
-class AuxiliaryTables:
-    """Reads every table at once, so later edits to the files are not seen. Raises `TableError`."""
+class OwnRows(NamedTuple):
+    """The framework and CPI rows that a dataset file gives, for use where the tables lack them."""
 
-    def __init__(self, folder: Path, overrides: Path | None = None) -> None:
+    file: str  # As messages name it.
+    path: Path
+    framework: Framework | None = None
+    framework_line: int = 0
+    cpi: Mapping[int, Value] = {}  # By base year.
+    problem: str | None = None  # The error to raise, when the file has mistakes.
+
+
+class AuxiliaryTables:
+    """Reads every table at once, so later edits to the files are not seen. Raises `TableError`.
+
+    Tables in the folder `overrides` replace those of the same name. `own_rows` is by survey_id.
+    """
+
+    def __init__(
+        self, folder: Path, overrides: Path | None = None, own_rows: Mapping[str, OwnRows] | None = None
+    ) -> None:
+        self._own_rows = own_rows or {}
         paths, self._file_findings = find_tables(folder, overrides)
         self._pfw = PriceFramework(paths["pfw"])
         self._cpi = CpiTable(paths["cpi"])
@@ -46,51 +64,80 @@ class AuxiliaryTables:
             for name, measure in (("pop", "pop"), ("spop", "pop"), ("gdp", "gdp"), ("pce", "pce"))
             if name in paths
         }
-        self._gdm = GroupedMeans(paths["gdm"]) if "gdm" in paths else None
+        self._gdm = read_grouped_means(paths["gdm"]) if "gdm" in paths else None
 
     def frameworks(self, survey: SurveyId) -> list[Framework]:
         """One for each pip_id, the main measure first. Empty if the price framework does not select it."""
+        own = self._own(survey)
         try:
-            return self._pfw.frameworks(survey.key)
+            listed = self._pfw.frameworks(survey.key)
         except RowFault as fault:
             raise _survey_error(survey, fault) from None
+        if listed or own is None:
+            return listed
+        if own.framework is None:  # An empty list would skip the dataset, and retire what it had.
+            raise SurveyError(
+                f"{survey}: the price framework does not list this survey with inpovcal = 1. Add "
+                f"`framework`, with welfare_type and survey_year, to {own.file}.",
+                "missing_framework",
+            )
+        return [own.framework]
 
     def values(self, survey: SurveyId, framework: Framework) -> AuxiliaryValues:
-        """Raises `SurveyError` for a faulty row that the output needs; other faulty rows count as absent."""
-        sources, stand_in_year = self._sources(survey, framework)
-        maps = {name: {key: found[key].value for key in sorted(found)} for name, found in sources.items()}
+        """The prices and population of one output. Raises `SurveyError` if a row that it needs is faulty."""
+        cells, stand_in_year = self._values(survey, framework)
+        maps = {name: {key: found[key].value for key in sorted(found)} for name, found in cells.items()}
         return AuxiliaryValues(**maps, cpi_stand_in_year=stand_in_year)
 
     def origins(self, survey: SurveyId, framework: Framework) -> list[Origin]:
-        """The price framework's row, then the cell of each of `values`."""
+        """The file and row of the framework, then those of each of `values`."""
         origins = [
-            Origin(measure, key, source.value, str(source.path), source.row, source.column)
-            for measure, found in self._sources(survey, framework)[0].items()
-            for key, source in sorted(found.items())
+            Origin(measure, key, cell.value, str(cell.path), cell.row, cell.column)
+            for measure, found in self._values(survey, framework)[0].items()
+            for key, cell in sorted(found.items())
         ]
-        if self.frameworks(survey) and (row := self._pfw.row_number(survey.key)):
-            pip_id = survey.pip_id(framework.welfare_type)
-            origins.insert(0, Origin("pfw", pip_id, None, str(self._pfw.path), row, None))
-        return origins
+        if not self.frameworks(survey):
+            return origins
+        if row := self._pfw.row_number(survey.key):
+            path = self._pfw.path
+        else:
+            path, row = self._own_rows[survey.text].path, self._own_rows[survey.text].framework_line
+        return [Origin("pfw", survey.pip_id(framework.welfare_type), None, str(path), row, None), *origins]
+
+    def selected_surveys(self) -> dict[SurveyKey, list[Framework] | str]:
+        """The frameworks of every survey that PFW selects, or the message about its faulty row."""
+        return self._pfw.selected_surveys()
+
+    def unreadable_framework_rows(self) -> list[Finding]:
+        """An error for each row of PFW that names no survey, as its country, year or acronym is faulty."""
+        return self._pfw.unreadable_keys()
+
+    def comparability_spells(self) -> dict[SurveyKey, str]:
+        """PFW's `comparability` column, by survey. Blank and faulty rows are left out."""
+        return self._pfw.spells()
+
+    def currency_conversions(self) -> dict[str, list[Conversion]]:
+        """The CPI table's `cur_adj` values other than 1, by country. Faulty rows are left out."""
+        return self._cpi.conversions()
 
     @cached_property
     def findings(self) -> list[Finding]:
-        """Faulty rows (errors) and oddities, whether or not a survey needs them, by file and row."""
+        """Every faulty or doubtful row, whether or not a survey needs it, by file and row."""
         findings = list(self._file_findings)
         for table in (self._pfw, self._cpi, self._ppp, *self._series.values(), self._gdm):
             if table is not None:
                 findings += sorted(table.findings(), key=lambda finding: finding.line or 0)
         return findings
 
-    def _sources(self, survey: SurveyId, framework: Framework) -> tuple[dict[str, Sources], float | None]:
+    def _values(self, survey: SurveyId, framework: Framework) -> tuple[dict[str, Values], float | None]:
         country, year = survey.country_code, framework.reporting_year
         populations = _needed(framework, framework.pop_data_level)
         try:
-            cpi, stand_in_year = self._cpi_sources(survey, framework)
+            cpi, stand_in_year = self._cpi_values(survey, framework)
             return {
                 "cpi": cpi,
                 "ppp": _by_level(
-                    lambda level: self._ppp.sources(country, level),
+                    lambda level: self._ppp.lookup((country, level)),
                     _needed(framework, framework.ppp_data_level),
                 ),
                 "pop": _by_level(
@@ -109,27 +156,37 @@ class AuxiliaryTables:
         except RowFault as fault:
             raise _survey_error(survey, fault) from None
 
-    def _cpi_sources(self, survey: SurveyId, framework: Framework) -> tuple[Sources, float | None]:
+    def _cpi_values(self, survey: SurveyId, framework: Framework) -> tuple[Values, float | None]:
         names, own_year = (survey.country_code, survey.survey_acronym), framework.survey_year
         needed = _needed(framework, framework.cpi_data_level)
         stand_ins = {
             level: year for level in needed if (year := self._cpi.stand_in_year(*names, own_year, level))
         }
         found = _by_level(
-            lambda level: self._cpi.sources(*names, stand_ins.get(level, own_year), level), needed
+            lambda level: self._cpi.lookup((*names, stand_ins.get(level, own_year), level)), needed
         )
+        if (own := self._own(survey)) and own.cpi:
+            levels = ("national",) if framework.cpi_data_level == "national" else _AREAS
+            given = {f"{year}_{level}": value for year, value in own.cpi.items() for level in levels}
+            # Another period's row only stands in while the survey has none of its own.
+            return given if stand_ins else given | found, None
         return found, min(stand_ins.values(), default=None)
 
-    def _yearly(self, table: str, country: str, year: int, level: str) -> Sources:
-        return self._series[table].sources(country, year, level) if table in self._series else {}
+    def _own(self, survey: SurveyId) -> OwnRows | None:
+        if (own := self._own_rows.get(survey.text)) and own.problem:
+            raise SurveyError(own.problem, "bad_dataset_file")
+        return own
 
-    def _means(self, survey: SurveyId, framework: Framework) -> Sources:
+    def _yearly(self, table: str, country: str, year: int, level: str) -> Values:
+        return self._series[table].lookup(country, year, level) if table in self._series else {}
+
+    def _means(self, survey: SurveyId, framework: Framework) -> Values:
         if self._gdm is None or not survey.is_grouped:
             return {}
         means, key = self._gdm, (survey.country_code, framework.survey_year, framework.welfare_type)
         data_level = "area" if framework.coverage in _AREAS else framework.pop_data_level
-        found = _by_level(lambda level: means.sources(*key, level), _needed(framework, data_level))
-        return {label.removeprefix("mean_"): source for label, source in found.items()}
+        found = _by_level(lambda level: means.lookup((*key, level)), _needed(framework, data_level))
+        return {label.removeprefix("mean_"): cell for label, cell in found.items()}
 
 
 def _needed(framework: Framework, data_level: DataLevel) -> Sequence[str]:
@@ -138,12 +195,12 @@ def _needed(framework: Framework, data_level: DataLevel) -> Sequence[str]:
     return (framework.coverage,) if framework.coverage in _AREAS else _AREAS
 
 
-def _by_level(read: Callable[[str], Sources], needed: Sequence[str]) -> Sources:
+def _by_level(read: Callable[[str], Values], needed: Sequence[str]) -> Values:
     found = {}
     for level in LEVELS:
         try:
-            for label, source in read(level).items():
-                found[f"{label}_{level}"] = source
+            for label, cell in read(level).items():
+                found[f"{label}_{level}"] = cell
         except RowFault:
             if level in needed:
                 raise

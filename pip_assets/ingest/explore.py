@@ -15,9 +15,9 @@ from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError
 from pip_assets.formats.deliveries.read import read_delivery
 from pip_assets.ingest.description import dataset_names
 from pip_assets.ingest.dictionary import Dictionary, load_dictionary
+from pip_assets.ingest.download import download, is_url
 from pip_assets.ingest.holdings import register_holding
 from pip_assets.ingest.places import found_file, safe_name, stored_path
-from pip_assets.ingest.profile.download import download, is_url
 from pip_assets.ingest.profile.page import coverage_text, profile_page
 from pip_assets.ingest.profile.record import Profile, Table, profile_path, read_profile, write_profile
 from pip_assets.ingest.profile.tables import describe, link

@@ -1,7 +1,9 @@
-"""The Datalibweb token, held so that it reaches the server and nothing else."""
+"""The Datalibweb token: checks it, adds it to requests, and keeps it out of messages."""
 
 import re
 from urllib.parse import quote
+
+from requests import PreparedRequest
 
 from pip_assets.model.errors import TokenError
 
@@ -29,8 +31,9 @@ class BearerToken:
                 "token does. Copy the token again, on one line."
             )
 
-    def header(self) -> str:
-        return f"Bearer {self._secret}"
+    def __call__(self, request: PreparedRequest) -> PreparedRequest:
+        request.headers["Authorization"] = f"Bearer {self._secret}"
+        return request
 
     def hidden_in(self, text: str) -> str:
         """`text` without the token, which a server may echo."""

@@ -1,10 +1,11 @@
-"""The World Bank's Datalibweb as a source. Its checksums mark changes, and say nothing of the bytes."""
+"""The World Bank's Datalibweb as a source. Its checksums show that a file changed, but are no hash."""
 
 import threading
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 from urllib.parse import urlsplit
 
+from pip_assets.formats.delimited import decode
 from pip_assets.formats.stata.structure import check_structure
 from pip_assets.model.catalog import Catalog, CatalogEntry, Sink
 from pip_assets.model.errors import (
@@ -19,8 +20,8 @@ from pip_assets.model.errors import (
 from pip_assets.model.ids import WELFARE_MODULES, parse_survey_id
 from pip_assets.sources.bearer_token import BearerToken
 from pip_assets.sources.datalibweb_catalog import parse_catalog
-from pip_assets.sources.datalibweb_replies import check_reply, check_status, decode
-from pip_assets.sources.exchange import Exchange, Failure, Outage, Request
+from pip_assets.sources.datalibweb_replies import check_reply, check_status
+from pip_assets.sources.http import Failure, Outage, Reply
 from pip_assets.sources.retries import Retries
 
 MAX_CATALOG_BYTES = 128 << 20
@@ -64,7 +65,7 @@ class DatalibwebSource:
         self._retries.halt(Failure("was not waited for, because the run was stopped", "Run again", "stopped"))
 
     def _ask(self, attempt: Callable[[], T]) -> T | Failure:
-        """A failure is returned, so that the error made from it has no chain."""
+        """Runs an attempt with retries. A failure is returned, so that no traceback holds the token."""
         self._token.check()
         try:
             return self._retries.run(attempt)
@@ -81,32 +82,31 @@ class DatalibwebSource:
             return TokenError(f"{account}.")
         return kind(f"{what}: {account}{end}.", failure.error_type)
 
-    def _exchange(self, method: str, path: str, form: Mapping[str, str] | None = None) -> Exchange:
-        request = Request(method, f"{self._api}/{path}", form)
-        return Exchange(request, self._token, self._timeout, self._retries.interrupt)
+    def _request(self, path: str, form: Mapping[str, str] | None = None) -> Reply:
+        return Reply(f"{self._api}/{path}", self._timeout, form, self._token, self._retries.interrupt)
 
     def _catalog_text(self) -> str:
         body, framed = self._catalog_body()
         # Cut off between two rows, it would read as a shorter catalog and retire the rest.
         if not framed and self._catalog_body()[0] != body:
             raise Outage("cut its reply off (two copies of it differ)")
-        return decode(body, self._token)
+        return self._token.hidden_in(decode(body)[0])
 
     def _catalog_body(self) -> tuple[bytes, bool]:
-        with self._exchange("GET", "ServerCatalog?Server=GMD") as exchange:
-            check_reply(exchange, "csv", self._token)
-            return b"".join(exchange.chunks(MAX_CATALOG_BYTES)), exchange.head.framed
+        with self._request("ServerCatalog?Server=GMD") as reply:
+            check_reply(reply, "csv", self._token)
+            return b"".join(reply.chunks(MAX_CATALOG_BYTES)), reply.is_framed
 
     def _download(self, entry: CatalogEntry, sink: Sink) -> None:
         sink.restart()
-        with self._exchange("POST", "FileInformation/GetFileInfo", _form(entry)) as exchange:
-            check_reply(exchange, "dta", self._token)
-            for chunk in exchange.chunks(MAX_FILE_BYTES):
+        with self._request("FileInformation/GetFileInfo", _form(entry)) as reply:
+            check_reply(reply, "dta", self._token)
+            for chunk in reply.chunks(MAX_FILE_BYTES):
                 sink.write(chunk)
         try:
             check_structure(sink.flushed_path(), entry.file_name)
         except CorruptFileError:
-            if not exchange.head.framed:
+            if not reply.is_framed:
                 raise Outage("cut its reply off (it is not a whole Stata file)") from None
             raise
         except OSError as error:
@@ -114,7 +114,7 @@ class DatalibwebSource:
             raise StoreError(f"{message} Check the store's disk or share, then run again.") from error
 
     def _count_outage(self, is_outage: bool) -> None:
-        """Spare thousands of files their retries and time-outs when the whole server is down."""
+        """Stops all downloads once many in a row have failed and the server fails a test request."""
         with self._lock:
             self._outages_in_a_row = self._outages_in_a_row + 1 if is_outage else 0
             if self._outages_in_a_row < OUTAGES_BEFORE_PROBE:
@@ -125,8 +125,8 @@ class DatalibwebSource:
             self._retries.halt(Outage(cause))
 
     def _probe(self) -> None:
-        with self._exchange("GET", "Token/profile") as exchange:
-            check_status(exchange.head)
+        with self._request("Token/profile") as reply:
+            check_status(reply)
 
 
 def _form(entry: CatalogEntry) -> dict[str, str]:

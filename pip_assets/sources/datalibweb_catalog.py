@@ -1,16 +1,14 @@
-"""Datalibweb's CSV catalog as a `Catalog`. One that is in doubt is refused whole, so it retires nothing."""
+"""Parses Datalibweb's CSV catalog. Any fault refuses the whole of it, so that no survey is retired."""
 
-import csv
-import io
 from collections.abc import Iterator, Mapping
-from itertools import islice
 
+from pip_assets.formats.delimited import QuoteError, read_rows
 from pip_assets.model.catalog import Catalog, CatalogEntry
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import KNOWN_MODULES, WELFARE_MODULES, parse_survey_id
 from pip_assets.sources.datalibweb_replies import ASK_THE_TEAM, error_columns, error_reply, login_page
-from pip_assets.sources.exchange import Failure
 from pip_assets.sources.file_names import misnamed, printable, survey_id_of
+from pip_assets.sources.http import Failure
 
 REQUIRED_COLUMNS = ("ServerAlias", "Country", "Year", "Survey", "FilePath", "Ext", "Checksum")
 MAX_COLUMNS = 200
@@ -55,33 +53,28 @@ def parse_catalog(text: str, known: Mapping[str, CatalogEntry]) -> Catalog:
 def _rows(text: str) -> Iterator[dict[str, str]]:
     if text.lstrip().startswith("<"):
         raise login_page()
-    reader = csv.reader(io.StringIO(text, newline=""), strict=True)
-    filled = (row for row in reader if any(map(str.strip, row)))
     try:
-        header = [_SPELLINGS.get(name.strip().lower(), name.strip()) for name in next(filled, [])]
-        errors = error_columns(header)
-        if errors and not set(REQUIRED_COLUMNS) <= set(header):
-            raise error_reply(header, list(islice(filled, 10)))
-        _check_header(header)
-        for row in filled:
-            if len(row) != len(header):
-                raise _untrusted(f"has {len(row):,} fields in line {reader.line_num:,}, not {len(header)}")
-            if any(row[place].strip() for place in errors):
-                raise error_reply([header[place] for place in errors], [[row[place] for place in errors]])
-            yield {name: value.strip() for name, value in zip(header, row, strict=True) if name}
-    except csv.Error as error:
-        raise _untrusted(f"is not CSV in line {reader.line_num:,} ({error})") from None
-
-
-def _check_header(header: list[str]) -> None:
-    if not header:
+        filled = [(line, row) for line, row in enumerate(read_rows(text), 1) if any(map(str.strip, row))]
+    except QuoteError as error:
+        raise _untrusted(f"is not CSV in line {error.row:,}") from None
+    if not filled:
         raise _untrusted("is empty")
+    header = [_SPELLINGS.get(name.strip().lower(), name.strip()) for name in filled[0][1]]
+    errors, missing = error_columns(header), [name for name in REQUIRED_COLUMNS if name not in header]
+    if errors and missing:
+        raise error_reply(header, [row for _, row in filled[1:]])
     if len(header) > MAX_COLUMNS:
         raise _untrusted(f"has more than the limit of {MAX_COLUMNS} columns")
-    if missing := [name for name in REQUIRED_COLUMNS if name not in header]:
+    if missing:
         raise _untrusted(f"has no column {', '.join(missing)}")
     if repeated := [name for name in header if name and header.count(name) > 1]:
         raise _untrusted(f"has the column {printable(repeated[0])} twice")
+    for line, row in filled[1:]:
+        if len(row) != len(header):
+            raise _untrusted(f"has {len(row):,} fields in line {line:,}, not {len(header)}")
+        if any(row[place].strip() for place in errors):
+            raise error_reply([header[place] for place in errors], [[row[place] for place in errors]])
+        yield {name: value.strip() for name, value in zip(header, row, strict=True) if name}
 
 
 def _findings(left_out: list[str]) -> tuple[Finding, ...]:

@@ -1,4 +1,4 @@
-"""Which file names are surveys, for every source."""
+"""Tells which file names are those of surveys."""
 
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import ID_EXAMPLE, is_survey_id
@@ -12,7 +12,7 @@ def survey_id_of(file_name: str) -> str | None:
 
 
 def printable(text: str) -> str:
-    """Someone else's text, made fit for one line of a message."""
+    """Outside text, shortened and without control characters, for use in a message."""
     shown = "".join(character if character.isprintable() else "?" for character in text[:_SHOWN_CHARACTERS])
     return shown if len(text) <= _SHOWN_CHARACTERS else shown + "..."
 

@@ -1,4 +1,4 @@
-"""A folder of Stata files as a catalog. A file's checksum is its SHA-256."""
+"""A folder of Stata files as a source. A file's checksum is its SHA-256."""
 
 import hashlib
 import os
@@ -24,17 +24,23 @@ _SHARING_VIOLATIONS = (32, 33)
 
 
 class FolderSource:
-    """The `.dta` files under `root`, in subfolders too, but for the folders set `apart`."""
+    """The `.dta` files in `root` and its subfolders, except those `excluded`.
 
-    def __init__(self, root: Path, apart: Sequence[Path] = ()) -> None:
+    With `may_be_empty`, an empty or absent folder is no fault as long as it has never held a survey.
+    """
+
+    def __init__(self, root: Path, excluded: Sequence[Path] = (), *, may_be_empty: bool = False) -> None:
         self.root = Path(root)
-        self._apart = apart
+        self._apart, self._may_be_empty = excluded, may_be_empty
         self._stopped = threading.Event()
 
     def discover(self, known: Mapping[str, CatalogEntry], *, rehash: bool = False) -> Catalog:
         self._stopped.clear()
+        is_unused = self._may_be_empty and not known
+        if is_unused and not self.root.exists():
+            return Catalog({})
         files, findings = list_folder(self.root, [entry.location for entry in known.values()], self._apart)
-        if not files:
+        if not files and not is_unused:
             others = f" ({len(findings)} named otherwise, such as {findings[0].file})" if findings else ""
             raise CatalogError(
                 f"The survey folder {self.root} holds no file named like {ID_EXAMPLE}.dta{others}. "
@@ -53,7 +59,7 @@ class FolderSource:
                 spelling = before.survey_id
                 copies.sort(key=lambda copy: copy.survey_id != spelling)
             try:
-                entry = self._examine(copies, before, rehash)
+                entry = self._current_entry(copies, before, rehash)
             except StillCopyingError:
                 entry = replace(before, stamp="") if before else _entry(copies[0])
                 waiting.add(entry.survey_id)
@@ -75,7 +81,9 @@ class FolderSource:
     def stop(self) -> None:
         self._stopped.set()
 
-    def _examine(self, copies: list[ListedFile], before: CatalogEntry | None, rehash: bool) -> CatalogEntry:
+    def _current_entry(
+        self, copies: list[ListedFile], before: CatalogEntry | None, rehash: bool
+    ) -> CatalogEntry:
         first = copies[0]
         if before and before.checksum:
             stamp = _joint_stamp(copies)
@@ -109,7 +117,7 @@ class FolderSource:
         return _entry(first, checksums[0], _joint_stamp(hashed))
 
     def _read(self, location: str, consume: Callable[[bytes], object]) -> tuple[str, bool]:
-        """Pass on a file's bytes. Returns its stamp, and whether that is old enough to trust."""
+        """Passes a file's bytes to `consume`. Returns its stamp, and whether that is old enough to trust."""
         path = self.root / location
         started = time.time()
         try:
@@ -137,7 +145,7 @@ class FolderSource:
         return stamp_of(status), started - status.st_mtime > SETTLE_SECONDS
 
     def _watch_for_growth(self, location: str, stamp: str) -> None:
-        """Tell a copy that is between two writes from a file that will stay as it is."""
+        """Raises `StillCopyingError` if the file changes within the next few seconds."""
         deadline = time.monotonic() + SETTLE_SECONDS
         while time.monotonic() < deadline:
             try:
@@ -166,8 +174,7 @@ def _still_copying(location: str, cause: str) -> StillCopyingError:
 
 
 def _is_whole(sink: Sink, name: str) -> bool:
-    # Imported late: a run that fetches nothing new need not load the Stata reader.
-    from pip_assets.formats.stata.structure import check_structure
+    from pip_assets.formats.stata.structure import check_structure  # An unchanged run does not need it.
 
     try:
         check_structure(sink.flushed_path(), name)
@@ -178,7 +185,7 @@ def _is_whole(sink: Sink, name: str) -> bool:
 
 def _is_held_by_writer(path: Path, error: OSError) -> bool:
     if sys.platform == "win32" and isinstance(error, PermissionError) and not error.winerror:
-        # open() reports a sharing violation as a plain lack of access; CreateFile tells them apart.
+        # open() reports a sharing violation as a plain lack of access; CreateFile tells them excluded.
         import _winapi
 
         share_read_and_write = 3

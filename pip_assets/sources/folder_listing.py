@@ -1,4 +1,4 @@
-"""Walks a folder for survey files, without opening any."""
+"""Lists the survey files in a folder and its subfolders, without opening any."""
 
 import os
 from collections.abc import Collection, Iterator
@@ -25,11 +25,11 @@ def stamp_of(status: os.stat_result) -> str:
 
 
 def list_folder(
-    root: Path, known_locations: Collection[str], apart: Collection[Path] = ()
+    root: Path, known_locations: Collection[str], excluded: Collection[Path] = ()
 ) -> tuple[list[ListedFile], list[Finding]]:
     """The files named as surveys, by location, and a finding for each Stata file that is not."""
     files, findings = [], []
-    for location, item in _walk(root, known_locations, apart):
+    for location, item in _walk(root, known_locations, excluded):
         if survey_id := survey_id_of(item.name):
             try:
                 stamp = stamp_of(item.stat())
@@ -42,10 +42,10 @@ def list_folder(
 
 
 def _walk(
-    root: Path, known_locations: Collection[str], apart: Collection[Path]
+    root: Path, known_locations: Collection[str], excluded: Collection[Path]
 ) -> Iterator[tuple[str, os.DirEntry[str]]]:
     # Folders are known by their real paths, so that a link back to one of them ends the descent.
-    seen = {os.path.realpath(folder) for folder in apart} - {os.path.realpath(root)}
+    seen = {os.path.realpath(folder) for folder in excluded} - {os.path.realpath(root)}
     folders = [("", os.path.realpath(root))]
     while folders:
         prefix, real_path = folders.pop()
@@ -84,7 +84,7 @@ def _is_link(item: os.DirEntry[str]) -> bool:
 
 
 def _refuse_lost_folder(root: Path, location: str, known_locations: Collection[str]) -> None:
-    """A link to a share that is not mounted looks like a folder whose surveys were all deleted."""
+    """Raises for a broken link that used to hold surveys, which would otherwise all be retired."""
     if any(known.startswith(location + "/") for known in known_locations):
         raise CatalogError(
             f"The survey folder {root / location} is a link whose target is missing. "

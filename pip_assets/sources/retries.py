@@ -1,12 +1,15 @@
-"""When to ask the server again, and when to leave it alone. All downloads of a run share one `Retries`."""
+"""Repeats requests after an outage. All downloads of a run share one `Retries`, so they pause together."""
 
-import random
-import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from threading import Lock
 from typing import TypeVar
 
-from pip_assets.sources.exchange import POLL_SECONDS, Failure, Outage
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
+
+from pip_assets.sources.http import POLL_SECONDS, Failure, Outage
 
 FIRST_PAUSE_SECONDS = 0.5
 MAX_PAUSE_SECONDS = 30
@@ -18,40 +21,44 @@ T = TypeVar("T")
 class Retries:
     def __init__(self, retries: int) -> None:
         self._retries = retries
-        self._lock = threading.Lock()
+        self._lock = Lock()
         self._quiet_until = 0.0
-        self._halt: tuple[str, str, str | None] | None = None
+        self._halt: Failure | None = None
 
     def halt(self, failure: Failure) -> None:
-        """End every attempt, under way or to come, with this failure. The first one stands."""
+        """Ends every attempt, under way or to come, with this failure, unless halted already."""
         with self._lock:
-            self._halt = self._halt or (failure.cause, failure.next_step, failure.error_type)
+            self._halt = self._halt or failure
 
     def resume(self) -> None:
         self._halt = None
 
     def interrupt(self) -> None:
         if halt := self._halt:
-            raise Failure(*halt)
+            raise Failure(halt.cause, halt.next_step, halt.error_type)
 
     def run(self, attempt: Callable[[], T]) -> T:
-        attempts, not_before = 0, 0.0
+        pause = FIRST_PAUSE_SECONDS
+        policy = Retry(
+            self._retries, backoff_factor=pause, backoff_jitter=pause, backoff_max=MAX_PAUSE_SECONDS
+        )
         while True:
-            self._wait(not_before)
-            attempts += 1
+            self._wait(time.monotonic() + policy.get_backoff_time())
             try:
                 return attempt()
             except Outage as outage:
-                asked = outage.retry_after or 0
-                if asked > MAX_RETRY_AFTER_SECONDS:
-                    raise Outage(f"{outage.cause} and asked for a pause of {asked:,.0f} seconds") from None
-                with self._lock:  # The server asks this of the client, not of one download.
-                    self._quiet_until = max(self._quiet_until, time.monotonic() + asked)
-                if attempts > self._retries:
-                    tally = f" in the last of {attempts} attempts" if attempts > 1 else ""
+                with suppress(InvalidHeader, ValueError):
+                    self._pause_all(outage, policy.parse_retry_after(outage.retry_after))
+                if not policy.total:
+                    tally = f" in the last of {self._retries + 1} attempts" if self._retries else ""
                     raise Outage(outage.cause + tally) from None
-            pause = min(FIRST_PAUSE_SECONDS * 2 ** (attempts - 1), MAX_PAUSE_SECONDS)
-            not_before = time.monotonic() + pause * random.uniform(0.5, 1)
+            policy = policy.increment()
+
+    def _pause_all(self, outage: Outage, seconds: float) -> None:
+        if seconds > MAX_RETRY_AFTER_SECONDS:
+            raise Outage(f"{outage.cause} and asked for a pause of {seconds:,.0f} seconds") from None
+        with self._lock:
+            self._quiet_until = max(self._quiet_until, time.monotonic() + seconds)
 
     def _wait(self, not_before: float) -> None:
         self.interrupt()

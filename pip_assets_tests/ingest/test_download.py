@@ -3,7 +3,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from pip_assets.ingest.profile import download
+from pip_assets.ingest import download
 from pip_assets.model.errors import DownloadError
 from pip_assets_tests.support.own_survey import files_in
 
@@ -62,10 +62,10 @@ def test_no_delivery_is_overwritten(own, server):
     [
         ((403, {}, b""), "answered with status 403"),
         ((200, {"Content-Type": "text/html"}, b"<p>Sign in"), "is a web page"),
-        ((200, {"Content-Length": 90}, CSV), "cut the file off"),
-        ((302, {"Location": "/a.csv"}, b""), "redirects more than 5 times"),
-        ((200, {"Content-Length": 101}, b""), "over the limit"),
-        ((200, {"Content-Length": None}, CSV * 9), "over the limit"),
+        ((200, {"Content-Length": 90}, CSV), "cut its reply off"),
+        ((302, {"Location": "/a.csv"}, b""), "redirected more than 5 times"),
+        ((200, {"Content-Length": 101}, b""), "more than the limit"),
+        ((200, {"Content-Length": None}, CSV * 9), "more than the limit"),
     ],
 )
 def test_a_failed_download_is_explained_and_leaves_nothing(own, server, monkeypatch, reply, words):
