@@ -4,9 +4,11 @@ from enum import StrEnum
 from typing import Annotated
 
 import typer
+from msgspec.structs import asdict
 
 from pip_assets.cli.options import BAD_USAGE, Json, workspace
-from pip_assets.cli.printing import counted, print_findings, print_json, say
+from pip_assets.cli.printing import print_findings, print_json, say
+from pip_assets.model.wording import counted
 
 app = typer.Typer()
 
@@ -27,9 +29,7 @@ def check(
     if json:
         parts = ("file", "line", "key", "severity", "code", "message")
         findings = [{part: getattr(finding, part) for part in parts} for finding in result.findings]
-        print_json(
-            {name: getattr(result, name) for name in result.__struct_fields__} | {"findings": findings}
-        )
+        print_json(asdict(result) | {"findings": findings})
     else:
         print_findings(result.findings)
         if result.tier2_skipped:

@@ -1,4 +1,4 @@
-"""The steps that bring in a survey of one's own, but for `ingest`."""
+"""The `dataset` commands, which bring in a survey of one's own."""
 
 import re
 from collections import Counter
@@ -8,12 +8,13 @@ from typing import Annotated
 import typer
 
 from pip_assets.cli.options import Json, ShowAll, exit_unless, workspace
-from pip_assets.cli.printing import ROWS_SHOWN, counted, print_findings, print_json, print_table, say
+from pip_assets.cli.printing import ROWS_SHOWN, print_findings, print_json, print_table, say
 from pip_assets.model.errors import UsageError
+from pip_assets.model.wording import counted, some_of
 
 app = typer.Typer()
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help="The dataset.")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The dataset, as in datasets/NAME.yml.")]
 _READING = "How to read the files"
 _MAX_CELL = 60
 
@@ -48,28 +49,18 @@ def explore(
     json: Json = False,
 ) -> None:
     """Profile a delivery, and turn what it cannot tell into questions."""
+    from pip_assets.config.dataset_parts import Reading
     from pip_assets.ingest.profile.page import field_text, table_facts, values_text
 
     if note and not holding:
         raise UsageError("--note is a remark on a holding. Add --holding, or leave it out.")
     ws = workspace(ctx)
-    result = ws.explore_dataset(
-        *sources,
-        name=name,
-        provider=provider,
-        holding=holding,
-        note=note,
-        format=format,
-        sheet=sheet,
-        delimiter=delimiter,
-        decimal=decimal,
-        encoding=encoding,
-        skip_rows=skip_rows,
-        missing_values=_items(missing_values),
-        col_names=_items(col_names),
-        fwf_widths=_items(fwf_widths.replace(" ", ",")),
-        fwf_col_names=_items(fwf_col_names),
-    )
+    reading = {key: value for key, value in ctx.params.items() if key in Reading.model_fields}
+    reading["fwf_widths"] = fwf_widths.replace(" ", ",")
+    reading |= {
+        key: _items(reading[key]) for key in ("missing_values", "col_names", "fwf_widths", "fwf_col_names")
+    }
+    result = ws.explore_dataset(*sources, name=name, provider=provider, holding=holding, note=note, **reading)
     if json:
         return print_json(result)
     for table in result.profile.tables:
@@ -82,9 +73,8 @@ def explore(
     say(f"Wrote {shown(result.page, ws.root)}, which is safe to mail.")
     if holding:
         return say(f"Registered {dataset} as a holding.")
-    say(
-        f"Raised {counted(len(result.new_questions), 'new question')}: `pip-assets questions list {dataset}`."
-    )
+    raised = counted(len(result.new_questions), "new question")
+    say(f"Raised {raised}: `pip-assets questions list {dataset}`.")
     return say(f"Next: `pip-assets dataset scaffold {dataset}`.")
 
 
@@ -110,13 +100,35 @@ def scaffold(
     if result.filled:
         say(f"Filled in: {', '.join(f'{key} ({value})' for key, value in result.filled.items())}.")
     if result.unplaced and result.outcome != "kept":
-        more = ", ..." * (len(result.unplaced) > ROWS_SHOWN)
-        say(f"Not placed, so left out: {', '.join(result.unplaced[:ROWS_SHOWN])}{more}", "yellow")
+        say(f"Not placed, so left out: {some_of(result.unplaced, ROWS_SHOWN)}", "yellow")
     if result.todo:
         say(f"Still TODO: {', '.join(result.todo)}", "yellow")
     return say(
         f"Next: {'decide those, then ' * bool(result.todo)}`pip-assets dataset ingest {result.dataset}`."
     )
+
+
+@app.command()
+def ingest(ctx: typer.Context, name: Name, json: Json = False) -> None:
+    """Apply a dataset's crosswalk, making it a survey that `run` treats like any other."""
+    result = workspace(ctx).ingest_dataset(name)
+    if json:
+        print_json(result)
+        return
+    facts = result.facts
+    say(f"{result.survey_id}: {counted(facts.rows, f'{facts.row_unit} row')}")
+    say(f"Columns: {', '.join(facts.columns)}")
+    if facts.links:
+        rows = [
+            (table, "roster" if link.is_roster else "lookup", link.rows, link.orphans, link.unmatched)
+            for table, link in facts.links.items()
+        ]
+        say()
+        print_table(("table", "joined as", "rows", "orphans", "main rows without a match"), rows)
+        say()
+    print_findings(result.findings)
+    done = "Ingested" if result.changed else "Unchanged since the last ingest"
+    say(f"{done}. Next: `pip-assets dataset validate {name}`, then `pip-assets run`.", "green")
 
 
 @app.command()
@@ -165,18 +177,10 @@ def status(
         return print_json(statuses)
     if not statuses:
         return say("There is no dataset yet. `pip-assets dataset explore FILE` starts one.")
-    rows = [
-        (
-            s.dataset,
-            s.provider,
-            "holding" if s.holding and not s.next else s.stage,
-            s.outcome,
-            s.open_questions,
-            s.open_blockers,
-            s.next,
-        )
-        for s in statuses
-    ]
+    rows = []
+    for s in statuses:
+        stage = "holding" if s.holding and not s.next else s.stage
+        rows.append((s.dataset, s.provider, stage, s.outcome, s.open_questions, s.open_blockers, s.next))
     return print_table(("dataset", "provider", "stage", "outcome", "questions", "blockers", "next"), rows)
 
 

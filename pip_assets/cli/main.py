@@ -10,7 +10,6 @@ import typer
 
 from pip_assets.cli import (
     configuration,
-    dataset_ingest,
     datasets,
     figures,
     questions,
@@ -31,7 +30,6 @@ from pip_assets.model.errors import PipAssetsError, UsageError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for commands in (starting, running, records, figures, report, ui):
     app.add_typer(commands.app)
-datasets.app.add_typer(dataset_ingest.app)
 app.add_typer(store.app, name="store", help="Verify, tidy or probe the store.", no_args_is_help=True)
 app.add_typer(configuration.app, name="config", help="Check the configuration.", no_args_is_help=True)
 app.add_typer(datasets.app, name="dataset", help="Bring in a survey of your own.", no_args_is_help=True)

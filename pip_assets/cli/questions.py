@@ -8,8 +8,9 @@ import typer
 
 from pip_assets.cli.datasets import shown
 from pip_assets.cli.options import Json, workspace
-from pip_assets.cli.printing import counted, print_findings, print_json, print_table, say
+from pip_assets.cli.printing import print_findings, print_json, print_table, say
 from pip_assets.model.errors import UsageError
+from pip_assets.model.wording import counted
 
 app = typer.Typer()
 
@@ -26,7 +27,7 @@ def list_(
     json: Json = False,
 ) -> None:
     """Show the questions, the most urgent first."""
-    from pip_assets.ingest.questions.records import STATUSES, choice
+    from pip_assets.ingest.questions.question_file import STATUSES, choice
 
     try:
         wanted = [choice("status", word, STATUSES) for word in status.split(",")] if status else STATUSES

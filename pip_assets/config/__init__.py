@@ -1,1 +1,1 @@
-"""The YAML vocabulary and its checks."""
+"""The keys of pip-assets.yml and of dataset files: reading, checking and editing them."""

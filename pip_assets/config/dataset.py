@@ -1,4 +1,4 @@
-"""The vocabulary of datasets/NAME.yml, which describes a survey that is not in GMD form."""
+"""The keys of datasets/NAME.yml, which describes a survey that is not in GMD form."""
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from pip_assets.config.dataset_checks import across_keys
+from pip_assets.config.dataset_checks import check_across_keys
 from pip_assets.config.dataset_parts import (
     ColumnRule,
     Crosswalk,
@@ -20,9 +20,9 @@ from pip_assets.config.dataset_parts import (
     Welfare,
 )
 from pip_assets.config.document import Document, read_document
-from pip_assets.config.loading import DATASETS_FOLDER, with_location
-from pip_assets.config.value_types import FieldName, Name, Several, Text, Unit
-from pip_assets.config.vocabulary import by_line, check_document, has_errors
+from pip_assets.config.key_checks import by_line, check_document, has_errors
+from pip_assets.config.loading import DATASETS_FOLDER
+from pip_assets.config.value_types import FieldName, FileName, Name, Several, Text, Unit
 from pip_assets.formats.deliveries.options import find_column, name_key
 from pip_assets.model.errors import ConfigError
 from pip_assets.model.findings import Finding
@@ -47,7 +47,7 @@ class Dataset(Reading):
     dataset_name: Text = Field("", description="The dataset's name, which must be its file's.")
     survey_id: Annotated[str, AfterValidator(_survey_id)] = Field(description="The survey that it becomes.")
     provider: Name | None = Field(None, description="Whose workbook gets the questions.")
-    current_file: Name = Field(description="The delivery's main file.")
+    current_file: FileName = Field(description="The delivery's main file.")
     row_unit: Unit | None = Field(
         None, description="What a row of `current_file` is; by default a household, unless it has `pid`."
     )
@@ -79,8 +79,15 @@ class Dataset(Reading):
         return {MAIN: (self.current_file, self), **{name: (t.file, t) for name, t in self.tables.items()}}
 
     @property
+    def sources(self) -> dict[str, str]:
+        """The delivered column behind each standard field. It is empty for a weight or size that has none."""
+        weight, size = self.weight.column if self.weight else "", self.household_size or ""
+        fields = {name: step.source for name, step in self.columns.items()}
+        return {"welfare": self.welfare.column, "weight": weight, "hsize": size, **fields}
+
+    @property
     def all_identifiers(self) -> list[str]:
-        """With the columns of every key."""
+        """The identifiers, and the columns of every key."""
         keys = (name for table in self.tables.values() for name in (*table.key, *table.joins))
         return list(dict.fromkeys((*self.identifiers, *self.key_columns, *keys)))
 
@@ -127,9 +134,9 @@ def read_dataset_file(path: Path) -> Document:
 
 
 def check_dataset(document: Document) -> tuple[Dataset | None, list[Finding]]:
-    """The first tier, but for the field dictionary. The dataset is None when any finding is an error."""
+    """Checks a dataset file by itself. The dataset is None when any finding is an error."""
     dataset, findings = check_document(document, Dataset)
-    findings += across_keys(document)
+    findings += check_across_keys(document)
     name, stated = Path(document.name).stem, document.at("dataset_name")
     if stated is not None and str(stated) != name:
         message = f"dataset_name is {stated}, but the file's name makes it {name}. Make the two agree."
@@ -139,16 +146,8 @@ def check_dataset(document: Document) -> tuple[Dataset | None, list[Finding]]:
     return dataset.model_copy(update={"dataset_name": name}), by_line(findings)
 
 
-def load_dataset(root: Path, name: str) -> Dataset:
-    """Raises a ConfigError that lists every mistake, each with its line."""
-    dataset, findings = check_dataset(read_dataset_file(dataset_file(root, name)))
-    if dataset is None:
-        raise ConfigError("\n".join(map(with_location, findings)), "bad_dataset_file")
-    return dataset
-
-
 def delivery_path(root: Path, setting: str) -> Path:
-    """A dataset file written on Windows works elsewhere too."""
+    """The path of a delivered file. Backslashes work on every system."""
     return root / Path(setting.replace("\\", "/")).expanduser()
 
 

@@ -1,13 +1,11 @@
-"""Checks across the keys of a dataset file. They take it as written, so one mistake hides no other."""
+"""Checks that the keys of a dataset file agree. They read the raw values, so one mistake hides no other."""
 
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePath
-from typing import Any, get_args
+from typing import get_args
 
-from pip_assets.config.document import Document, Key
-from pip_assets.config.loading import mangled_path
-from pip_assets.config.vocabulary import PLACEHOLDER
+from pip_assets.config.document import Document, Key, is_todo
 from pip_assets.formats.deliveries.options import Format, ReadOptions, name_key
 from pip_assets.model.findings import Finding
 
@@ -25,9 +23,8 @@ _FORMATS_OF_KEY = {
 }
 
 
-def across_keys(document: Document) -> Iterator[Finding]:
+def check_across_keys(document: Document) -> Iterator[Finding]:
     for place, file_key in files_in(document):
-        yield from mangled_path(document, (*place, file_key))
         yield from _format(document, place, file_key)
         yield from _positional_lists(document, place)
     yield from _fields(document)
@@ -41,7 +38,7 @@ def files_in(document: Document) -> list[tuple[Key, str]]:
     return [((), "current_file"), *((("tables", name), "file") for name in tables)]
 
 
-def word(value: Any) -> str:
+def word(value: object) -> str:
     return str(value).strip().lower()
 
 
@@ -50,7 +47,7 @@ def _format(document: Document, place: Key, file_key: str) -> Iterator[Finding]:
     path, stated = values.get(file_key), values.get("format")
     by_name = ReadOptions().format_of(PurePath(path)) if isinstance(path, str) else None
     kind = word(stated) if stated else "fwf" if values.get("fwf_widths") else by_name
-    if kind is None and isinstance(path, str) and not PLACEHOLDER.match(path):
+    if kind is None and isinstance(path, str) and not is_todo(path):
         message = (
             f"The extension of {path} does not tell its format. Add `format`: {', '.join(get_args(Format))}."
         )
@@ -75,9 +72,7 @@ def _positional_lists(document: Document, place: Key) -> Iterator[Finding]:
         message = "col_names has no effect beside fwf_col_names. Keep one."
         yield document.finding("warning", "no_effect", (*place, "col_names"), message)
     for name in ("col_names", "fwf_col_names"):
-        counts = Counter(
-            name_key(str(item)) for item in lists.get(name, ()) if not PLACEHOLDER.match(str(item))
-        )
+        counts = Counter(name_key(str(item)) for item in lists.get(name, ()) if not is_todo(item))
         if repeated := [column for column, count in counts.items() if count > 1]:
             message = f"{name} repeats {', '.join(repeated)}. Give each column a name of its own."
             yield document.finding("error", "duplicate_name", (*place, name), message)

@@ -1,25 +1,22 @@
 """The sections of a dataset file."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import (
-    ConfigDict,
-    Field,
-    model_validator,
-)
+from pydantic import ConfigDict, Field, model_validator
 
-from pip_assets.config.section import Section
 from pip_assets.config.value_types import (
     Code,
     ColumnType,
     Count,
     Encoding,
+    FileName,
     Highest,
     Lower,
     Lowest,
     Month,
     Name,
     Pattern,
+    Section,
     Separator,
     Several,
     Text,
@@ -83,7 +80,7 @@ class Reading(Section):
 class Table(Reading):
     """A further file of the delivery."""
 
-    file: Name = Field(description="The file's path.")
+    file: FileName = Field(description="The file's path.")
     key: Several[Name] = Field([], description="The columns that tell its rows apart.")
     joins: Several[Name] = Field(min_length=1, description="The columns that it shares with `current_file`.")
 
@@ -114,7 +111,7 @@ class Crosswalk(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _expand(cls, value: Any) -> Any:
+    def _expand(cls, value: object) -> object:
         return {"from": value} if isinstance(value, str | int) else value
 
 

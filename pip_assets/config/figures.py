@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from pip_assets.config.section import Section
+from pip_assets.config.value_types import Section
 
 _Lines = Annotated[
     tuple[Annotated[float, Field(gt=0)], ...],

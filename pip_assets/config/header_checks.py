@@ -1,4 +1,4 @@
-"""The second tier: a dataset file against the headers of its delivery.
+"""Checks a dataset file against the headers of its delivery, which `config check` calls the second tier.
 
 Its findings are warnings, since they may as well mean that the provider changed the delivery.
 """
@@ -12,8 +12,7 @@ from pydantic import ValidationError
 from pip_assets.config.dataset import delivery_path, locate
 from pip_assets.config.dataset_checks import OWN_KEYS, files_in
 from pip_assets.config.dataset_parts import Reading
-from pip_assets.config.document import Document, Key, scalars
-from pip_assets.config.vocabulary import PLACEHOLDER
+from pip_assets.config.document import Document, Key, is_todo, scalars
 from pip_assets.formats.deliveries.delivery import DeliveryError, Header
 from pip_assets.formats.deliveries.options import ReadOptions, find_column
 from pip_assets.formats.deliveries.read import read_header
@@ -23,14 +22,14 @@ from pip_assets.model.wording import did_you_mean
 Named = tuple[Key, str]  # A column's name, and where the dataset file gives it.
 
 
-def against_headers(root: Path, document: Document) -> tuple[list[Finding], str | None]:
+def check_against_headers(root: Path, document: Document) -> tuple[list[Finding], str | None]:
     """The findings, and the reason if a header could not be read."""
     findings: list[Finding] = []
     columns: dict[Key, list[str]] = {}
     reasons = []
     for place, file_key in files_in(document):
         path = document.at(*place, file_key)
-        if not isinstance(path, str) or PLACEHOLDER.match(path) or not path.isprintable():
+        if not isinstance(path, str) or is_todo(path) or not path.isprintable():
             reasons.append(f"{'.'.join((*place, file_key))} does not name a file.")
             continue
         expected = [name for _, name in (*_own_columns(document, place), *_columns_of_any_file(document))]
@@ -51,7 +50,7 @@ def against_headers(root: Path, document: Document) -> tuple[list[Finding], str 
 
 
 def _usable_options(document: Document, place: Key) -> ReadOptions:
-    """Without those that the first tier objects to."""
+    """The options for reading a file, without any that has a wrong value."""
     values = {name: value for name, value in document.entries(*place).items() if isinstance(name, str)}
     try:
         return Reading.model_validate(values).read_options()
@@ -63,12 +62,12 @@ def _usable_options(document: Document, place: Key) -> ReadOptions:
 def _values(document: Document, *key: str) -> Iterator[Named]:
     if not isinstance(document.at(*key), dict):
         for inner, value in scalars(document.at(*key), key):
-            if value not in (None, "") and not PLACEHOLDER.match(str(value)):
+            if value not in (None, "") and not is_todo(value):
                 yield inner, str(value)
 
 
 def _own_columns(document: Document, place: Key) -> Iterator[Named]:
-    """Those that one file must have itself."""
+    """The columns that the file described at `place` must have itself."""
     for key in ("key", "joins") if place else ("key_columns",):
         yield from _values(document, *place, key)
     if place:

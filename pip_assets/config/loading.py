@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pip_assets.config.document import Document, read_document
+from pip_assets.config.key_checks import by_line, check_document, has_errors
 from pip_assets.config.settings import Settings
-from pip_assets.config.vocabulary import by_line, check_document, has_errors
 from pip_assets.model.errors import ConfigError
 from pip_assets.model.findings import Finding
 
@@ -14,7 +14,6 @@ FILE_NAME = "pip-assets.yml"
 DATASETS_FOLDER = "datasets"
 WORKSPACE_VARIABLE = "PIP_ASSETS_WORKSPACE"
 
-_PATHS = (("source", "path"), ("auxiliary",), ("store",), ("dagster_home",), ("cluster", "store"))
 _SOURCE_KEYS = {"folder": ("path",), "datalibweb": ("url", "timeout_seconds", "retries")}
 
 
@@ -31,7 +30,7 @@ def load_settings(root: Path) -> tuple[Settings, list[Finding]]:
 
 
 def check_settings(root: Path) -> tuple[Settings | None, list[Finding]]:
-    """Raises only for a file that cannot be read at all."""
+    """The settings, or None if they have errors, and all findings. Raises only for an unreadable file."""
     if not (root / FILE_NAME).is_file():
         raise ConfigError(
             f"{root} has no {FILE_NAME}. Name a workspace with --workspace or {WORKSPACE_VARIABLE}, "
@@ -40,7 +39,7 @@ def check_settings(root: Path) -> tuple[Settings | None, list[Finding]]:
         )
     document = read_document(root / FILE_NAME)
     settings, findings = check_document(document, Settings)
-    findings += [*_without_effect(document), *(f for key in _PATHS for f in mangled_path(document, key))]
+    findings += _without_effect(document)
     if not document.values:
         message = "The file is empty, so every setting has its default. `run` needs release and identity."
         findings.append(document.finding("warning", "empty_config", (), message))
@@ -50,14 +49,6 @@ def check_settings(root: Path) -> tuple[Settings | None, list[Finding]]:
 def with_location(finding: Finding) -> str:
     line = f", line {finding.line}" if finding.line else ""
     return f"{finding.file}{line}: {finding.message}" if finding.file else finding.message
-
-
-def mangled_path(document: Document, key: tuple[str, ...]) -> Iterator[Finding]:
-    """In double quotes, YAML reads the `\\n` of `data\\new` as a line break."""
-    path = document.at(*key)
-    if isinstance(path, str) and any(c < " " or c in "\x85\u2028\u2029" for c in path):
-        message = f"{'.'.join(key)} has a backslash inside double quotes. Use single quotes or `/`."
-        yield document.finding("error", "bad_value", key, message)
 
 
 def _without_effect(document: Document) -> Iterator[Finding]:

@@ -1,4 +1,4 @@
-"""The JSON Schemas and the reference page, both from the models that check the files.
+"""Generates the JSON Schemas and the reference page from the models that check the files.
 
 `python -m pip_assets.config.reference docs` writes them again.
 """
@@ -13,8 +13,8 @@ from pydantic import BaseModel
 
 from pip_assets.config.dataset import Dataset
 from pip_assets.config.dataset_parts import Reading
+from pip_assets.config.key_checks import ANY_NAME
 from pip_assets.config.settings import Settings
-from pip_assets.config.vocabulary import ANY_NAME
 
 MODELS: dict[str, type[BaseModel]] = {"workspace": Settings, "dataset": Dataset}
 Schema = dict[str, Any]
@@ -31,7 +31,7 @@ a dataset is ingested. `python -m pip_assets.config.reference docs` generates th
 
 
 def json_schema(kind: str) -> Schema:
-    """It admits the short forms too: a number as text, one item without brackets, a blank for a default."""
+    """A file's schema. It allows numbers as text, one item without brackets, and blanks for defaults."""
     schema = _as_typed(_model_schema(kind))
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": _TITLES[kind]}
 
@@ -59,13 +59,13 @@ def reference_page() -> str:
 
 
 def generated_files() -> dict[str, str]:
-    """By their path within docs/."""
+    """The text of each file, by its path within docs/."""
     schemas = {f"schemas/{kind}.json": json.dumps(json_schema(kind), indent=2) + "\n" for kind in MODELS}
     return {"configuration-reference.md": reference_page(), **schemas}
 
 
 def _model_schema(kind: str) -> Schema:
-    """With every reference written out."""
+    """Pydantic's schema, with each `$ref` replaced by what it names."""
     schema = MODELS[kind].model_json_schema()
     definitions = schema.pop("$defs", {})
 

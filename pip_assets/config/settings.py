@@ -1,4 +1,4 @@
-"""The vocabulary of pip-assets.yml."""
+"""The keys of pip-assets.yml."""
 
 import re
 from datetime import date, datetime
@@ -7,12 +7,20 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from pip_assets.config.figures import Estimates, Plausibility
-from pip_assets.config.releasing import Releasing
-from pip_assets.config.section import Section
+from pip_assets.config.value_types import Lower, PathText, Section
 
 DEFAULT_INVENTORY = "dlw_gmd_inv"
 # Our other tables, and the names that Windows keeps for devices.
 _RESERVED = r"gmd_valid_inv|validation_report|pip_inventory|pip_retired|con|prn|aux|nul|(com|lpt)\d"
+
+
+class Releasing(Section):
+    folder: str = Field("releases", min_length=1, description="The folder that holds frozen releases.")
+    waivers: str = Field("waivers.csv", min_length=1, description="The file of waivers.")
+    block_on_plausibility: bool = Field(
+        False, description="Whether a plausibility warning blocks a release until it is waived."
+    )
+    stata: bool = Field(False, description="Whether a release also holds its records as Stata files.")
 
 
 def inventory_name(name: str) -> str:
@@ -34,15 +42,16 @@ def _release_date(value: object) -> object:
 
 
 _Upper = BeforeValidator(lambda value: value.strip().upper() if isinstance(value, str) else value)
-_Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Release = Annotated[str, BeforeValidator(_release_date)]
 Identity = Annotated[Literal["PROD", "INT", "TEST"], _Upper]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class SourceSettings(Section):
-    type: Annotated[Literal["folder", "datalibweb"], _Lower] = Field("folder", description="Kind of source.")
-    path: str = Field("surveys", min_length=1, description="The folder of .dta files, subfolders included.")
+    type: Annotated[Literal["folder", "datalibweb"], Lower] = Field("folder", description="Kind of source.")
+    path: PathText = Field(
+        "surveys", min_length=1, description="The folder of .dta files, subfolders included."
+    )
     url: str | None = Field(None, pattern=r"^https?://", description="Datalibweb's address, up to /dlw/api.")
     timeout_seconds: float = Field(60, gt=0, le=3600, description="How long Datalibweb may stay silent.")
     retries: int = Field(4, ge=0, le=10, description="Further attempts after an outage.")
@@ -73,7 +82,9 @@ class ClusterSettings(Section):
     address: str | None = Field(
         None, description="A Dask scheduler, such as tcp://HOST:8786, to do the work."
     )
-    store: str | None = Field(None, description="The store's path on the workers, if it differs from ours.")
+    store: PathText | None = Field(
+        None, description="The store's path on the workers, if it differs from ours."
+    )
 
 
 class Settings(Section):
@@ -81,12 +92,12 @@ class Settings(Section):
     identity: Identity | None = Field(None, description="What the release is for.")
     ppp_year: int = Field(2017, ge=1985, le=2100, description="The PPP round that figures are reported in.")
     source: SourceSettings = Field(default_factory=SourceSettings, description="Where surveys come from.")
-    auxiliary: str = Field("auxiliary", min_length=1, description="The folder of auxiliary tables.")
-    store: str = Field("store", min_length=1, description="The folder that holds everything built.")
+    auxiliary: PathText = Field("auxiliary", min_length=1, description="The folder of auxiliary tables.")
+    store: PathText = Field("store", min_length=1, description="The folder that holds everything built.")
     inventory: Annotated[str, AfterValidator(inventory_name)] = Field(
         DEFAULT_INVENTORY, description="The name of the acquisition inventory."
     )
-    reader: Annotated[Literal["tuned", "pyreadstat"], _Lower] = Field(
+    reader: Annotated[Literal["tuned", "pyreadstat"], Lower] = Field(
         "tuned", description="What reads Stata files. Both give the same values."
     )
     admit_invalid: bool = Field(True, description="Whether surveys classified as invalid are cleaned.")
@@ -105,7 +116,7 @@ class Settings(Section):
     lease_seconds: float = Field(
         120, ge=1, le=86400, description="The gap in a writer's heartbeat after which another may take over."
     )
-    dagster_home: str = Field(
+    dagster_home: PathText = Field(
         ".pip-assets/dagster",
         min_length=1,
         description="Dagster's own state, which belongs on a local disk. DAGSTER_HOME overrides it.",

@@ -1,4 +1,4 @@
-"""The kinds of value that a dataset file holds, as people type them."""
+"""The base of every section of settings, and the kinds of value that keys hold as people type them."""
 
 import codecs
 import re
@@ -8,17 +8,20 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
+    BaseModel,
     BeforeValidator,
+    ConfigDict,
     Field,
     WithJsonSchema,
     WrapValidator,
 )
 
 T = TypeVar("T")
+FIELD_NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")  # What Stata can hold.
 
 
 def _field_name(name: str) -> str:
-    if not re.fullmatch(r"[a-z][a-z0-9_]{0,31}", name):
+    if not FIELD_NAME.fullmatch(name):
         raise ValueError("should be up to 32 lower-case letters, digits and underscores, a letter first")
     return name
 
@@ -57,8 +60,15 @@ def _as_text(value: object) -> object:
     return str(value) if isinstance(value, date) else value
 
 
+def _path(text: str) -> str:
+    """In double quotes, YAML reads the `\\n` of `data\\new` as a line break."""
+    if any(c < " " or c in "\x85\u2028\u2029" for c in text):
+        raise ValueError("has a backslash inside double quotes. Use single quotes or `/`")
+    return text
+
+
 def _unbounded_as(limit: float) -> WrapValidator:
-    """Saying that there is no limit differs from saying nothing."""
+    """Reads the word `unbounded` as an infinite limit, which differs from stating none."""
     words = ("unbounded", "inf", ".inf")
     return WrapValidator(
         lambda value, check: limit if str(value).lower().lstrip("+-") in words else check(value)
@@ -69,6 +79,8 @@ Bound = Annotated[float, WithJsonSchema({"anyOf": [{"type": "number"}, {"enum": 
 Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Text = Annotated[str, BeforeValidator(_as_text)]
 Name = Annotated[Text, Field(min_length=1)]
+FileName = Annotated[Name, AfterValidator(_path)]
+PathText = Annotated[str, AfterValidator(_path)]
 FieldName = Annotated[str, AfterValidator(_field_name)]
 Count = Annotated[int, Field(ge=0)]
 Month = Annotated[str, BeforeValidator(_month)]
@@ -91,3 +103,10 @@ Encoding = Annotated[str, AfterValidator(_encoding)]
 Pattern = Annotated[str, Field(max_length=500), AfterValidator(_pattern)]
 Lowest = Annotated[Bound, _unbounded_as(-inf)]
 Highest = Annotated[Bound, _unbounded_as(inf)]
+
+
+class Section(BaseModel):
+    # Unknown keys are reported by the loader as warnings, so that keys kept by hand survive.
+    model_config = ConfigDict(
+        frozen=True, extra="ignore", coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
+    )

@@ -7,7 +7,7 @@ from pathlib import Path
 from pip_assets.config.loading import FILE_NAME
 from pip_assets.demo.countries import SURVEYS
 from pip_assets.demo.layouts import TABLES, write_csv
-from pip_assets.demo.records import survey_records
+from pip_assets.demo.microdata import survey_records
 from pip_assets.demo.tables import demo_tables, revised_tables
 from pip_assets.formats.atomic import write_atomically
 from pip_assets.model.errors import UsageError

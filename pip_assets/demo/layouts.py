@@ -1,14 +1,13 @@
 """Writes auxiliary values as CSV, in the layouts in which PIP publishes its tables."""
 
-import csv
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pip_assets.formats.delimited import to_csv
+
 Row = list[object]
 TABLES = ("pfw", "cpi", "ppp", "pop", "gdp", "pce", "gdm")
-# The rows above the data. Population has two rows of years before its header.
-HEADER_ROWS = dict.fromkeys(TABLES, 1) | {"pop": 3}
 
 _LEVEL_CODES = {"rural": 0, "urban": 1, "national": 2}
 _POPULATION_SERIES = {
@@ -122,8 +121,7 @@ class PublishedTables:
 
 
 def write_csv(path: Path, rows: Iterable[Row]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows(rows)
+    path.write_bytes(to_csv(rows, "\n").encode())
 
 
 def _years(values: dict[tuple[str, int, str], float]) -> list[int]:

@@ -12,12 +12,13 @@ from pip_assets.engine.code_versions import CodeVersions, code_versions
 from pip_assets.model.catalog import CatalogEntry, Source
 from pip_assets.model.errors import ConfigError
 from pip_assets.model.findings import Finding
+from pip_assets.sources.combined import CombinedSource
 from pip_assets.sources.folder import FolderSource
 from pip_assets.store.store import Store
 
 if TYPE_CHECKING:
-    from pip_assets.engine.dataset_source import DatasetSource
-    from pip_assets.engine.datasets import DatasetFiles, DatasetSurvey
+    from pip_assets.ingest.source.dataset_files import DatasetFiles, DatasetSurvey
+    from pip_assets.ingest.source.dataset_source import DatasetSource
 
 TOKEN_VARIABLE = "DATALIBWEB_TOKEN"
 
@@ -49,20 +50,25 @@ class Project:
 
     @cached_property
     def source(self) -> Source:
-        return self.dataset_source(self._survey_source()) if self.dataset_files else self._survey_source()
+        main = self._survey_source()
+        return self.with_datasets(main) if self.dataset_files else main
 
-    def dataset_source(self, other: Source | None) -> "DatasetSource":
-        from pip_assets.engine.dataset_source import DatasetSource
+    def with_datasets(self, main: Source) -> Source:
+        return CombinedSource(main, self.dataset_source, lambda entry: entry.is_dataset)
+
+    @cached_property
+    def dataset_source(self) -> "DatasetSource":
+        from pip_assets.ingest.source.dataset_source import DatasetSource
 
         assert self.dataset_files is not None
-        return DatasetSource(self.root, self.dataset_files, other, self.notices)
+        return DatasetSource(self.dataset_files, self.notices)
 
     def _survey_source(self) -> Source:
         settings = self.settings.source
         if settings.type == "folder":
-            return FolderSource(
-                self.path(settings.path), [self.store.root, self.path(self.settings.releases.folder)]
-            )
+            excluded = [self.store.root, self.path(self.settings.releases.folder)]
+            has_datasets = bool(self.dataset_files and self.dataset_files.checked)
+            return FolderSource(self.path(settings.path), excluded, may_be_empty=has_datasets)
         from pip_assets.sources.datalibweb import DatalibwebSource  # requests is slow to import.
 
         if not (token := os.environ.get(TOKEN_VARIABLE, "").strip()):
@@ -79,12 +85,8 @@ class Project:
 
     def read_auxiliary(self, overrides: Path | None = None) -> AuxiliaryTables:
         """With the rows that dataset files give. Tables in `overrides` replace those of the same name."""
-        folder = self.path(self.settings.auxiliary)
-        if self.dataset_files is None:
-            return AuxiliaryTables(folder, overrides)
-        from pip_assets.engine.dataset_tables import TablesWithDatasets
-
-        return TablesWithDatasets(folder, overrides, self.root, self.dataset_files)
+        own_rows = self.dataset_files.own_rows() if self.dataset_files else {}
+        return AuxiliaryTables(self.path(self.settings.auxiliary), overrides, own_rows)
 
     @cached_property
     def datasets(self) -> "dict[str, DatasetSurvey]":
@@ -96,7 +98,7 @@ class Project:
         """None without a folder of datasets, and then nothing is imported for them."""
         if not (self.root / DATASETS_FOLDER).is_dir():
             return None
-        from pip_assets.engine.datasets import DatasetFiles
+        from pip_assets.ingest.source.dataset_files import DatasetFiles
 
         return DatasetFiles(self.root, self.held_entries)
 

@@ -80,15 +80,6 @@ def _codes(name: str) -> dict[int | float | str, str]:
     return dict(LABELS[name].items())
 
 
-def _coded() -> list[Field]:
-    return [
-        Field(name, "code", description, codes=_codes(name))
-        for name in LABELS
-        for prefix, description in _CODED.items()
-        if name.startswith(prefix)
-    ]
-
-
 _FIELDS = [
     Field("welfare", "number", "Income or consumption", "local currency per person per year", (), 0, inf),
     Field("weight", "number", "Persons whom the row stands for", "persons", (), 0, inf),
@@ -106,7 +97,12 @@ _FIELDS = [
     Field("age", "number", "Age", "years", (), 0, 125),
     Field("male", "code", "Is male", codes=_codes("gender")),
     Field("educy", "number", "Completed education", "years", (), 0, 50),
-    *_coded(),
+    *(
+        Field(name, "code", description, codes=_codes(name))
+        for name in LABELS
+        for prefix, description in _CODED.items()
+        if name.startswith(prefix)
+    ),
 ]
 
 STANDARD_FIELDS = tuple(

@@ -1,16 +1,17 @@
-"""A registry is a CSV that both we and people edit. Whatever columns they add are kept."""
+"""Registries: CSV files that both pip-assets and people edit. Columns that people add are kept."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, time
 from pathlib import Path
 
-from pip_assets.formats.atomic import write_atomically
+from pip_assets.formats.atomic import as_store_error, write_atomically
+from pip_assets.formats.delimited import to_csv
 from pip_assets.formats.sheets import Cells, Sheet, normal_name, read_sheets, text_of
-from pip_assets.model.errors import NewerFormatError, TableError
+from pip_assets.ingest.paths import REGISTRY
+from pip_assets.model.errors import NewerFormatError, StoreError, TableError
 
 FORMAT_VERSION = 1
 VERSION_COLUMN = "file_version"
@@ -18,6 +19,7 @@ VERSION_COLUMN = "file_version"
 # A spreadsheet would run these as formulas, and R takes NA for a missing value.
 _NEEDS_APOSTROPHE = re.compile(r"'*(?:\s*[=+\-@]|NA\Z)")
 _SIGNED_NUMBER = re.compile(r"[+\-](?:[0-9]+(?:\.[0-9]+)?)")
+LOCK_WAIT_SECONDS = 30
 
 
 class Row(dict[str, str]):
@@ -31,34 +33,31 @@ class Row(dict[str, str]):
 
 @dataclass(frozen=True)
 class Registry:
-    """The columns of one kind of table."""
+    """The columns of one kind of registry, and how it is read and written."""
 
     columns: Sequence[str]
     required: Sequence[str]
 
     def read(self, path: Path) -> list[Row]:
-        """An absent file has no rows."""
+        """The rows of a file; none if it is absent. Raises `TableError`."""
         if not path.exists():
             return []
         sheet = max(read_sheets(path, self.score), key=lambda sheet: sheet.score)
-        if not any(text_of(cell) for cells in sheet.rows for cell in cells):
+        if sheet.is_empty:
             # We always write the headings, so this is a save that failed.
             raise TableError(f"{path} is empty. Restore it from a backup, or delete it to start afresh.")
         rows = self.rows(str(path), sheet)
         for row in rows:
-            row.update({column: _unguarded(text) for column, text in row.items()})
+            row.update({column: _unescaped(text) for column, text in row.items()})
         return rows
 
     def write(self, path: Path, rows: Iterable[Mapping[str, str]]) -> None:
         versioned = [{**row, VERSION_COLUMN: str(FORMAT_VERSION)} for row in rows]
         added = [column for row in versioned for column in row if column != VERSION_COLUMN]
         columns = list(dict.fromkeys([*self.columns, *added, VERSION_COLUMN]))
-        text = io.StringIO(newline="")
-        writer = csv.writer(text)
-        writer.writerow(map(_guarded, columns))
-        writer.writerows([_guarded(row.get(column, "")) for column in columns] for row in versioned)
+        table = [columns, *([row.get(column, "") for column in columns] for row in versioned)]
         # Without the byte order mark, Excel takes the file for a Windows code page.
-        write_atomically(path, text.getvalue().encode("utf-8-sig"))
+        write_atomically(path, to_csv(map(_escaped, row) for row in table).encode("utf-8-sig"))
 
     def score(self, cells: Cells) -> int:
         """How many of the columns a row names."""
@@ -66,7 +65,7 @@ class Registry:
 
     def rows(self, place: str, sheet: Sheet) -> list[Row]:
         """The filled rows below a sheet's header. `place` names the sheet in messages."""
-        if not any(text_of(cell) for cells in sheet.rows for cell in cells):
+        if sheet.is_empty:
             return []
         names = self._names(place, sheet)
         rows = []
@@ -84,7 +83,7 @@ class Registry:
 
     def _names(self, place: str, sheet: Sheet) -> list[str]:
         known = {normal_name(column): column for column in (*self.columns, VERSION_COLUMN)}
-        names = [known.get(normal_name(cell), _unguarded(text_of(cell))) for cell in sheet.rows[sheet.header]]
+        names = [known.get(normal_name(cell), _unescaped(text_of(cell))) for cell in sheet.rows[sheet.header]]
         if missing := [column for column in self.required if column not in names]:
             raise TableError(f"{place} has no column {', '.join(missing)}. Put its heading back.")
         if twice := [name for at, name in enumerate(names) if name and name in names[:at]]:
@@ -110,12 +109,30 @@ def _check(place: str, row: Row) -> None:
         raise TableError(f'{place} has letters that are not in UTF-8. Save the file as "CSV UTF-8".')
 
 
-def _guarded(text: str) -> str:
+def _escaped(text: str) -> str:
     text = text.replace("\ufffd", "?").replace("\0", "")
     return f"'{text}" if _NEEDS_APOSTROPHE.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
 
 
-def _unguarded(text: str) -> str:
+def _unescaped(text: str) -> str:
     if text == "NA":
         return ""
     return text[1:] if text.startswith("'") and _NEEDS_APOSTROPHE.match(text) else text
+
+
+@contextmanager
+def editing_registries(root: Path) -> Iterator[None]:
+    """A lock to hold from reading a registry to writing it, so that no colleague's change is lost."""
+    from filelock import FileLock, Timeout
+
+    path = root / REGISTRY / ".lock"
+    with as_store_error(path):
+        try:
+            held = FileLock(path, timeout=LOCK_WAIT_SECONDS, is_singleton=True).acquire()
+        except Timeout:
+            raise StoreError(
+                f"Another command has been editing {path.parent} for {LOCK_WAIT_SECONDS} seconds. "
+                "Let it finish, then try again."
+            ) from None
+    with held:
+        yield

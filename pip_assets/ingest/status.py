@@ -1,23 +1,22 @@
-"""Where each dataset stands in the loop, and what comes next."""
+"""Reports each dataset's latest step, its open questions, and what to do next."""
 
 from pathlib import Path
 
 from msgspec import Struct
 
-from pip_assets.config.document import read_document
-from pip_assets.ingest.description import dataset_names, read_description
-from pip_assets.ingest.holdings import waiting_holdings
-from pip_assets.ingest.places import dataset_path
-from pip_assets.ingest.questions.records import UNSETTLED, open_blockers, read_questions
+from pip_assets.config.document import todo_keys
+from pip_assets.ingest.dataset_file.description import dataset_names, open_dataset_file, read_description
+from pip_assets.ingest.paths import dataset_path
+from pip_assets.ingest.questions.question_file import UNSETTLED, open_blockers, read_questions
 from pip_assets.ingest.registry import Row
-from pip_assets.ingest.tracker import read_tracker
-from pip_assets.ingest.yaml_text import todo_keys
+from pip_assets.ingest.tracker import read_tracker, waiting_holdings
 from pip_assets.model.errors import ConfigError
+from pip_assets.model.wording import some_of
 
 
 class DatasetStatus(Struct):
     dataset: str
-    stage: str | None  # The furthest step that still stands.
+    stage: str | None  # The furthest step that no later one has undone.
     outcome: str | None
     detail: str | None
     at: str | None  # When that step last succeeded.
@@ -31,7 +30,7 @@ class DatasetStatus(Struct):
 
 
 def dataset_statuses(root: Path) -> list[DatasetStatus]:
-    """A dataset whose files cannot be read says so in `next`, and hides no other."""
+    """A row for each dataset and holding. If a dataset's files cannot be read, `next` has the error."""
     tracked = {row["dataset"].casefold(): row for row in read_tracker(root)}
     held = {row["dataset"].casefold(): row for row in waiting_holdings(root)}
     names = {key: row["dataset"] for key, row in (held | tracked).items()}
@@ -39,15 +38,9 @@ def dataset_statuses(root: Path) -> list[DatasetStatus]:
     statuses = []
     for key, name in sorted(names.items()):
         row = tracked.get(key, Row())
-        stage = row["stage"].casefold()
-        outcome = row["outcome"].casefold()
+        stage, outcome = row["stage"].casefold() or None, row["outcome"].casefold() or None
         status = DatasetStatus(
-            name,
-            stage or None,
-            outcome or None,
-            row["detail"] or None,
-            row[f"{stage}_at"] or None,
-            key in held,
+            name, stage, outcome, row["detail"] or None, row[f"{stage}_at"] or None, key in held
         )
         try:
             _add_files(root, status, row)
@@ -60,8 +53,7 @@ def dataset_statuses(root: Path) -> list[DatasetStatus]:
 
 def _add_files(root: Path, status: DatasetStatus, tracked: Row) -> None:
     name, path = status.dataset, dataset_path(root, status.dataset)
-    description = read_description(root, name)
-    values = read_document(path).values if path.exists() else {}
+    description, values = read_description(root, name), open_dataset_file(root, name).values
     status.provider, status.survey_id = description.provider or None, description.survey_id or None
     status.in_release = str(values.get("in_release")).lower() in ("true", "yes", "on", "1")
     status.open_questions = sum(row["status"] in UNSETTLED for row in read_questions(root, name))
@@ -70,7 +62,7 @@ def _add_files(root: Path, status: DatasetStatus, tracked: Row) -> None:
         has_profile = name in dataset_names(root)
         status.next = "" if status.holding else "dataset scaffold" if has_profile else "dataset explore"
     elif todo := todo_keys(values):
-        status.next = f"decide {', '.join(todo[:3])}{', ...' * (len(todo) > 3)}"
+        status.next = f"decide {some_of(todo, 3)}"
     else:
         status.next = _next_step(status, tracked)
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from pip_assets.engine.basis import Basis
-from pip_assets.engine.datasets import DatasetSurvey
 from pip_assets.ingest.fields import STANDARD_FIELDS, Field
+from pip_assets.ingest.source.dataset_files import DatasetSurvey
 from pip_assets.release.manifest import PARTITIONS
 from pip_assets.stages.deflators import base_year_of
 from pip_assets.stages.recode_spec import FLAGS, GROUPS, LABELS, QUANTILES, RANGES

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from pip_assets.engine.project import Project
 from pip_assets.engine.request import Names, names
-from pip_assets.ingest.locking import editing_registries
+from pip_assets.ingest.registry import editing_registries
 from pip_assets.model.errors import UsageError
 from pip_assets.model.wording import did_you_mean
 from pip_assets.release.review import review_release

@@ -109,7 +109,7 @@ def _delivery(project: Project, state: State, survey_id: str) -> list[str]:
     held = state.acquisitions.get(acquisition_key(project.settings.inventory, survey_id))
     if held is None or not held.entry.is_dataset:
         return []
-    from pip_assets.ingest.conversions import conversions
+    from pip_assets.ingest.source.conversions import conversions
 
     return conversions(project.root, survey_id, held.entry.checksum)
 

@@ -7,7 +7,7 @@ from pip_assets.workspace.running import run_and_record
 
 if TYPE_CHECKING:
     from pip_assets.engine.ingesting import Ingested
-    from pip_assets.ingest.checking import ConfigCheck
+    from pip_assets.ingest.dataset_file.checks import ConfigCheck
 
 
 class Configuration(WorkspaceBase):
@@ -17,7 +17,7 @@ class Configuration(WorkspaceBase):
         Raises `ConfigError` when pip-assets.yml or the named file cannot be read at all. Its `error_type`
         is missing_file, empty_config, config_parse_error or invalid_config.
         """
-        from pip_assets.ingest.checking import check_config
+        from pip_assets.ingest.dataset_file.checks import check_config
 
         return check_config(self.root, dataset)
 

@@ -10,10 +10,10 @@ from pip_assets.workspace.base import WorkspaceBase
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from pip_assets.ingest.explore import Exploration
+    from pip_assets.ingest.dataset_file.scaffold import Scaffolding
+    from pip_assets.ingest.profile.explore import Exploration
     from pip_assets.ingest.questions.pull import Pull
     from pip_assets.ingest.questions.push import Push
-    from pip_assets.ingest.scaffold import Scaffolding
     from pip_assets.ingest.status import DatasetStatus
     from pip_assets.ingest.validation.validate import DatasetValidation
 
@@ -33,7 +33,7 @@ class Datasets(WorkspaceBase):
         A `holding` is registered and raises no questions. `reading` takes the keys of a dataset file
         that say how to read: `format`, `sheet`, `fwf_widths` and so on.
         """
-        from pip_assets.ingest.explore import explore
+        from pip_assets.ingest.profile.explore import explore
 
         paths = [os.fspath(source) for source in sources]
         root = self._checked_root()
@@ -41,7 +41,7 @@ class Datasets(WorkspaceBase):
 
     def scaffold_dataset(self, name: str, *, survey_id: str | None = None) -> "Scaffolding":
         """Write datasets/NAME.yml from the profile. In an edited file, only TODOs are filled in."""
-        from pip_assets.ingest.scaffold import scaffold
+        from pip_assets.ingest.dataset_file.scaffold import scaffold
 
         return scaffold(self.root, self._dataset(name), survey_id=survey_id)
 
@@ -62,8 +62,8 @@ class Datasets(WorkspaceBase):
 
     def questions(self, dataset: str | None = None) -> list[dict[str, str]]:
         """Of every dataset, or the one named; the most urgent first."""
-        from pip_assets.ingest.description import dataset_names
-        from pip_assets.ingest.questions.records import SHOWN_COLUMNS, by_urgency, read_questions
+        from pip_assets.ingest.dataset_file.description import dataset_names
+        from pip_assets.ingest.questions.question_file import SHOWN_COLUMNS, by_urgency, read_questions
 
         names = dataset_names(self._checked_root()) if dataset is None else [self._dataset(dataset)]
         return [
@@ -93,11 +93,11 @@ class Datasets(WorkspaceBase):
         return pull(self.root, paths, apply=apply)
 
     def _checked_root(self) -> "Path":
-        """So that no step scatters files over a folder that is not a workspace."""
+        """The workspace's folder. Raises if it is not one, so that no step leaves files elsewhere."""
         load_settings(self.root)
         return self.root
 
     def _dataset(self, typed: str) -> str:
-        from pip_assets.ingest.description import known_dataset
+        from pip_assets.ingest.dataset_file.description import known_dataset
 
         return known_dataset(self._checked_root(), typed)

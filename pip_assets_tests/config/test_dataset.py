@@ -1,9 +1,8 @@
 import pytest
 
-from pip_assets.config.dataset import load_dataset
 from pip_assets.config.dataset_parts import Period
 from pip_assets.model.errors import ConfigError
-from pip_assets_tests.support.delivered_survey import describe
+from pip_assets_tests.support.delivered_survey import describe, load_dataset
 
 
 def test_short_forms_mean_the_long_ones(tmp_path):

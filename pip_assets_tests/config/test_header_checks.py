@@ -6,7 +6,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from pip_assets.ingest.checking import check_config
+from pip_assets.ingest.dataset_file.checks import check_config
 from pip_assets_tests.support.delivered_survey import FORMATS, ROSTER, deliver, describe, households, roster
 
 TWO_GB = 2 * 10**9

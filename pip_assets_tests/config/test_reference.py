@@ -7,9 +7,9 @@ import yaml
 
 import pip_assets
 from pip_assets.config.dataset_parts import Metadata
+from pip_assets.config.key_checks import all_keys, keys_of, section_in
 from pip_assets.config.reference import MODELS, generated_files, json_schema, reference_page
-from pip_assets.config.vocabulary import all_keys, keys_of, section_in
-from pip_assets.ingest.checking import check_datasets
+from pip_assets.ingest.dataset_file.checks import check_datasets
 from pip_assets_tests.support.delivered_survey import ROSTER, describe
 
 PACKAGE = Path(pip_assets.__file__).parent

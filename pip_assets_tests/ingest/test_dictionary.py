@@ -2,12 +2,17 @@ from math import inf
 
 import pytest
 
+from pip_assets.ingest.dataset_file.checks import checked_dataset
 from pip_assets.ingest.dictionary import Dictionary, load_dictionary, share_staged_fields, shared_path
 from pip_assets.model.errors import ConfigError
 from pip_assets.stages.recode import RECODE_SOURCES
 from pip_assets_tests.support.own_survey import read_rows, write_rows
 
 LAND = {"type": "number", "unit": "hectares", "min": 0, "max": 1.125, "synonyms": ["plot_area"]}
+
+
+def parsed(own, name):
+    return checked_dataset(own.root, name).parsed
 
 
 def share(root, text):
@@ -64,24 +69,24 @@ def test_a_faulty_row_is_named(own, row, words):
 def test_fields_stay_staged_until_the_dataset_is_in_the_release(own):
     stage(own)
     assert own.workspace.validate_dataset("budget").shared_fields == []
-    assert load_dictionary(own.root, "budget")["land"].origin == "staged"
+    assert load_dictionary(own.root, parsed(own, "budget"))["land"].origin == "staged"
     assert "land" not in load_dictionary(own.root)
 
     stage(own, in_release=True)
     assert own.workspace.validate_dataset("budget").shared_fields == ["land"]
     land = load_dictionary(own.root).match("plot_area")
     assert (land.name, land.unit, land.max, land.origin) == ("land", "hectares", 1.125, "shared")
-    assert share_staged_fields(own.root, "budget") == []
+    assert share_staged_fields(own.root, parsed(own, "budget")) == []
 
 
 def test_only_the_dataset_that_shared_a_field_may_change_it(own):
     stage(own, in_release=True)
-    share_staged_fields(own.root, "budget")
+    share_staged_fields(own.root, parsed(own, "budget"))
     write_rows(
         shared_path(own.root), [row | {"synonyms": "acreage"} for row in read_rows(shared_path(own.root))]
     )
     stage(own, in_release=True, max=500)
-    assert share_staged_fields(own.root, "budget") == ["land"]
+    assert share_staged_fields(own.root, parsed(own, "budget")) == ["land"]
     (row,) = read_rows(shared_path(own.root))
     assert (row["max"], row["synonyms"]) == ("500", "acreage; plot_area")
 
@@ -89,4 +94,4 @@ def test_only_the_dataset_that_shared_a_field_may_change_it(own):
     with pytest.raises(
         ConfigError, match=r"other\.yml: land is already a shared field, and its unit differs"
     ):
-        load_dictionary(own.root, "other")
+        load_dictionary(own.root, parsed(own, "other"))

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pip_assets.ingest.registry import Registry
-from pip_assets.ingest.tracker import read_tracker, record_stage, tracker_path
+from pip_assets.ingest.tracker import TRACKER_FILE, read_tracker, record_stage
 from pip_assets.model.errors import NewerFormatError, StoreError, TableError
 from pip_assets_tests.support.own_survey import read_rows
 
@@ -89,7 +89,7 @@ def test_the_tracker_keeps_the_furthest_step_that_stands(tmp_path):
     assert after("validate") == ("validate", "ok", True)
     assert after("explore") == ("validate", "ok", True)
     assert after("ingest") == ("ingest", "ok", True)
-    assert "NA" not in tracker_path(tmp_path).read_text("utf-8")
+    assert "NA" not in (tmp_path / TRACKER_FILE).read_text("utf-8")
 
 
 def test_people_working_at_once_lose_no_row(tmp_path):

@@ -6,8 +6,8 @@ import pandas as pd
 import pyreadstat
 import yaml
 
-from pip_assets.config.dataset import load_dataset
-from pip_assets.ingest.harmonise import harmonise
+from pip_assets.ingest.dataset_file.checks import checked_dataset
+from pip_assets.ingest.harmonise.harmonise import harmonise
 
 SURVEY_ID, PIP_ID = "XAA_2023_LCS_V01_M_V01_A_GMD_GPWG", "XAA_2023_LCS_CON_GPWG"
 FORMATS = ("dta", "sav", "csv", "xlsx", "parquet", "fwf")
@@ -94,3 +94,7 @@ def describe(root, name="lcs", **changes):
 def harmonised(root, frame=None, name="hh.csv", **changes):
     describe(root, **deliver(root, name, households() if frame is None else frame) | changes)
     return harmonise(root, load_dataset(root, "lcs"))
+
+
+def load_dataset(root, name):
+    return checked_dataset(root, name).require()[0]

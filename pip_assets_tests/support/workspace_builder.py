@@ -29,7 +29,6 @@ import pandas as pd
 import yaml
 
 from pip_assets.demo.layouts import (
-    HEADER_ROWS,
     TABLES,
     PublishedTables,
     framework_row,
@@ -37,6 +36,8 @@ from pip_assets.demo.layouts import (
     write_csv,
 )
 
+# The rows above the data. Population has two rows of years before its header.
+HEADER_ROWS = dict.fromkeys(TABLES, 1) | {"pop": 3}
 DEFAULT_PPP_VERSIONS = {2011: "ppp_2011_v2_v2", 2017: "ppp_2017_v1_v2"}
 LEVELS = ("national", "urban", "rural")
 FIRST_MTIME = 1_600_000_000

@@ -1,1 +1,1 @@
-"""What can be told about a delivery without showing anybody's record."""
+"""Exploring a delivery: a profile of its columns that discloses no household's record."""

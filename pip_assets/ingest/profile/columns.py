@@ -5,11 +5,13 @@ from collections.abc import Mapping
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pip_assets.config.value_types import Code
 from pip_assets.formats.deliveries.delivery import Delivery
-from pip_assets.ingest.dictionary import Dictionary, Field
+from pip_assets.ingest.dictionary import Dictionary
+from pip_assets.ingest.fields import Field
 from pip_assets.ingest.profile.disclosure import Disclosure
-from pip_assets.ingest.profile.matching import Code, hidden_role, match_field, standard_code
-from pip_assets.ingest.profile.record import Column, Common, Role
+from pip_assets.ingest.profile.matching import hidden_role, match_field, standard_code
+from pip_assets.ingest.profile.profile_file import Column, Common, Role
 
 MAX_CATEGORIES = 60
 MAX_UNLABELLED_CODES = 12
@@ -22,8 +24,8 @@ _USUAL_MISSING_CODES = [
 ]
 
 
-def outline(name: str, delivery: Delivery, dictionary: Dictionary) -> Column:
-    """What counting alone tells, with no value."""
+def count_column(name: str, delivery: Delivery, dictionary: Dictionary) -> Column:
+    """Describes a column by its type, role and counts, without any of its values."""
     values = delivery.table[name].combine_chunks()
     column = Column(name, "text", "text", values.null_count, pc.count_distinct(values).as_py())
     column.label = delivery.column_labels.get(name) or ""
@@ -65,7 +67,7 @@ def add_values(column: Column, delivery: Delivery, dictionary: Dictionary, discl
 
 
 def _fits(column: Column, field: Field) -> bool:
-    """A name can mislead: `area` may be hectares, and `weight` the name of a box."""
+    """Whether the values suit the field that the name suggests: `area` may be hectares."""
     if field.type == "id":
         return column.type != "date"
     if field.type == "date" or column.type == "date":
@@ -102,12 +104,12 @@ def _role(column: Column, field: Field | None, values: pa.Array, labelled: bool)
 
 
 def _are_codes(values: pa.Array) -> bool:
-    """As names and remarks are not."""
+    """Whether every value looks like a code, and not like a name or a remark."""
     return bool(pc.all(pc.match_substring_regex(values, r"^[\w/-]*\d[\w/-]*$")).as_py())
 
 
 def _is_numbering(column: Column, values: pa.Array) -> bool:
-    """No value repeats and they run in order or closely, as amounts do not."""
+    """Whether the values are serial numbers: none repeats, and they lie close together."""
     if column.distinct < len(values):
         return False
     ends = pc.min_max(values).as_py()
@@ -126,7 +128,7 @@ def _missing_codes(values: pa.Array, disclosure: Disclosure) -> list[int]:
 def _recode(
     column: Column, field: Field, values: pa.Array, labels: Mapping[Code, str]
 ) -> list[tuple[int | str, Code | None]]:
-    """A rare value is listed only when it, or its label, is a word of the dictionary's own."""
+    """The standard code of each value. A rare value is listed only if it or its label is a known word."""
     present = sorted(values.drop_null().unique().to_pylist())
     meant = {value: standard_code(field, labels.get(value) or str(value)) for value in present}
     is_standard = column.match == "name" and all(value in field.codes for value in present)

@@ -1,4 +1,4 @@
-"""What a profile may show. Every value that leaves the records passes through here."""
+"""Decides which values a profile may show: only those that many households share."""
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,7 +30,7 @@ class Disclosure:
         return dict(zip(counts["value"].to_pylist(), counts["value_count"].to_pylist(), strict=True))
 
     def quartiles(self, values: pa.Array) -> list[float]:
-        """Nothing unless enough households lie at or beyond each outer quartile."""
+        """Rounded quartiles, or none if too few households lie at or beyond an outer one."""
         finite = _finite(values)
         cuts = pc.quantile(finite, [0.25, 0.5, 0.75], interpolation="nearest").to_pylist()
         if None in cuts:

@@ -1,15 +1,16 @@
-"""Which standard field a delivered column may be, from its name, its label and its codes."""
+"""Matches a delivered column to a standard field, by its name, its label and its codes."""
 
 import re
 from collections.abc import Mapping
 from typing import Literal
 
+from pip_assets.config.value_types import Code
 from pip_assets.formats.sheets import normal_name
-from pip_assets.ingest.dictionary import Dictionary, Field
-from pip_assets.ingest.places import safe_name
+from pip_assets.ingest.dictionary import Dictionary
+from pip_assets.ingest.fields import Field
+from pip_assets.ingest.paths import safe_name
 
 Match = Literal["name", "synonym", "possible"]
-Code = int | float | str
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _IDENTIFIER = re.compile(

@@ -1,12 +1,14 @@
-"""A profile as a page of Markdown, to read or to mail."""
+"""Writes a profile as a page of Markdown."""
 
 import re
 from collections.abc import Iterator
 
 from pip_assets.ingest.profile.disclosure import MIN_HOUSEHOLDS, MIN_ROWS, SIGNIFICANT_DIGITS
-from pip_assets.ingest.profile.record import Column, Profile, Table
+from pip_assets.ingest.profile.profile_file import Column, Profile, Table
+from pip_assets.model.wording import counted
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&!#~$]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)")
+_HEADINGS = "| Column | Label | Type | Missing | Distinct | Standard field | Values |"
 _PRIVACY = (
     f"This page shows no minimum, maximum or identifier. A value appears only when {MIN_HOUSEHOLDS} "
     f"households share it, or {MIN_ROWS} rows where households cannot be told apart. Quartiles and totals "
@@ -19,11 +21,7 @@ def profile_page(profile: Profile) -> str:
     for table in profile.tables:
         lines += ["", f"## {_escaped(table.file)}", ""]
         lines += [f"- {_escaped(fact)}" for fact in table_facts(table)]
-        lines += [
-            "",
-            "| Column | Label | Type | Missing | Distinct | Standard field | Values |",
-            "|---" * 7 + "|",
-        ]
+        lines += ["", _HEADINGS, "|---" * 7 + "|"]
         for column in table.columns:
             counts = f"{column.missing:,}", f"{column.distinct:,}"
             cells = (column.name, column.label, column.type, *counts, field_text(column), values_text(column))
@@ -48,7 +46,7 @@ def coverage_text(table: Table) -> str:
     parts = [
         " to ".join(dict.fromkeys(coverage.period)),
         f"{coverage.households:,} households" if coverage.households else "",
-        f"{coverage.regions:,} region{'s' * (coverage.regions != 1)}" if coverage.regions else "",
+        counted(coverage.regions, "region") if coverage.regions else "",
         *(f"{rows / table.rows:.0%} of rows {area}" for area, rows in coverage.areas.items()),
         f"weights that add up to about {_number(coverage.weight_total)}" if coverage.weight_total else "",
     ]

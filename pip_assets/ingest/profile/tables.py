@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 from pip_assets.formats.deliveries.delivery import Delivery
 from pip_assets.formats.deliveries.options import find_column
 from pip_assets.ingest.dictionary import Dictionary
-from pip_assets.ingest.keys import as_comparable_text, repeated_rows, row_codes
-from pip_assets.ingest.profile.columns import add_values, outline
+from pip_assets.ingest.harmonise.keys import count_orphans, join_codes, key_codes, repeated_rows
+from pip_assets.ingest.profile.assignment import best_match
+from pip_assets.ingest.profile.columns import add_values, count_column
 from pip_assets.ingest.profile.disclosure import Disclosure
-from pip_assets.ingest.profile.record import Column, Coverage, Table
+from pip_assets.ingest.profile.profile_file import Column, Coverage, Table
 
 MAX_KEY_CANDIDATES = 8
 MAX_KEY_COLUMNS = 3
@@ -25,42 +26,35 @@ _INTERVIEW = re.compile(r"(?i)interview|intv|visit|survey|enquete|entrevista|fie
 
 def describe(name: str, path: str, delivery: Delivery, dictionary: Dictionary) -> Table:
     records = delivery.table
-    columns = [outline(column, delivery, dictionary) for column in records.column_names]
+    columns = [count_column(column, delivery, dictionary) for column in records.column_names]
     table = Table(name, path, delivery.format, records.num_rows, columns, notes=delivery.notes)
     table.keys = _likely_keys(records, columns)
     table.duplicate_rows = 0 if table.keys else repeated_rows(records, records.column_names)
     household = _household_columns(table)
-    disclosure = Disclosure(row_codes(records, household) if household else None)
+    households = pa.array(key_codes([records[name] for name in household])) if household else None
+    disclosure = Disclosure(households)
     for column in columns:
         add_values(column, delivery, dictionary, disclosure)
     table.coverage = _coverage(table, records, disclosure)
-    if household:
-        table.coverage.households = records.num_rows - repeated_rows(records, household)
+    table.coverage.households = None if households is None else len(households.unique())
     return table
 
 
 def link(main: Table, main_records: pa.Table, table: Table, records: pa.Table) -> None:
-    """By the first key, of either file, that both files have."""
+    """Notes how a table joins the main one: by the first key, of either, whose columns both have."""
     for candidate in (*main.keys, *table.keys):
         key, own = (
             [find_column(n, each.column_names) or "" for n in candidate] for each in (main_records, records)
         )
         if all(key) and all(own):
-            parts = [
-                as_comparable_text(main_records[one].combine_chunks(), records[other].combine_chunks())
-                for one, other in zip(key, own, strict=True)
-            ]
-            ours, theirs = (pc.binary_join_element_wise(*side, "\0") for side in zip(*parts, strict=True))
-            table.joins, table.orphans = key, table.rows - (pc.sum(pc.is_in(theirs, ours)).as_py() or 0)
+            ours, theirs = join_codes([main_records[name] for name in key], [records[name] for name in own])
+            table.joins, table.orphans = key, count_orphans(ours, theirs)
             return
 
 
-def sure_column(table: Table, field: str) -> Column | None:
-    """The one column that is the field: the dictionary's name wins, and a synonym counts only alone."""
-    for match in ("name", "synonym"):
-        if found := [column for column in table.columns if (column.field, column.match) == (field, match)]:
-            return found[0] if len(found) == 1 and found[0].role != "empty" else None
-    return None
+def _column_of(table: Table, field: str) -> Column | None:
+    column = best_match([column for column in table.columns if column.field == field])
+    return column if column and column.role != "empty" else None
 
 
 def _likely_keys(records: pa.Table, columns: Sequence[Column]) -> list[list[str]]:
@@ -79,8 +73,8 @@ def _likely_keys(records: pa.Table, columns: Sequence[Column]) -> list[list[str]
 
 
 def _household_columns(table: Table) -> list[str]:
-    """Households are often numbered within their cluster, and the key shows when."""
-    hhid, pid = sure_column(table, "hhid"), sure_column(table, "pid")
+    """The columns that identify a household, with its cluster if the key shows that to be needed."""
+    hhid, pid = _column_of(table, "hhid"), _column_of(table, "pid")
     if hhid is None:
         return []
     key = next((key for key in table.keys if hhid.name in key), [hhid.name])
@@ -90,26 +84,23 @@ def _household_columns(table: Table) -> list[str]:
 
 def _coverage(table: Table, records: pa.Table, disclosure: Disclosure) -> Coverage:
     coverage = Coverage()
-    dates = [
-        c for c in table.columns if c.role == "date" and _INTERVIEW.search(f"{c.name}\n{c.label}".strip())
-    ]
-    dates = [column for column in dates if not pa.types.is_time(records[column.name].type)]
-    if dates:
+    dates = [c for c in table.columns if c.role == "date" and not pa.types.is_time(records[c.name].type)]
+    if dates := [column for column in dates if _INTERVIEW.search(f"{column.name}\n{column.label}".strip())]:
         months = pc.strftime(records[dates[0].name].combine_chunks(), "%Y-%m")
         shown, source = list(map(str, disclosure.common(months))), dates[0]
-    elif year := sure_column(table, "year"):
+    elif year := _column_of(table, "year"):
         shown, source = [str(each.value) for each in year.common], year
     else:
         shown = []
     if shown:
         coverage.period, coverage.period_column = [shown[0], shown[-1]], source.name
-    if urban := sure_column(table, "urban"):
+    if urban := _column_of(table, "urban"):
         codes = dict(urban.recode)
         for code, area in ((1, "urban"), (0, "rural")):
             if rows := sum(each.rows for each in urban.common if codes.get(each.value) == code):
                 coverage.areas[area] = rows
-    if region := sure_column(table, "subnatid1"):
+    if region := _column_of(table, "subnatid1"):
         coverage.regions = region.distinct
-    if (weight := sure_column(table, "weight")) and weight.type != "text":
+    if (weight := _column_of(table, "weight")) and weight.type != "text":
         coverage.weight_total = disclosure.total(records[weight.name].combine_chunks())
     return coverage

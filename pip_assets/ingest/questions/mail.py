@@ -1,12 +1,13 @@
-"""The email that goes with a workbook. It is a draft in a file; nothing here sends anything."""
+"""Drafts the email that goes with a workbook, as a file. Nothing is sent."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from email.message import EmailMessage
 from email.policy import SMTP
 
-from pip_assets.ingest.questions.records import UNSETTLED
+from pip_assets.ingest.questions.question_file import UNSETTLED
 from pip_assets.ingest.registry import Row
+from pip_assets.model.wording import and_more, counted
 
 MAX_LISTED = 10
 
@@ -36,7 +37,7 @@ def draft_email(
         message["To"] = ", ".join(dict.fromkeys(addresses))
     message["Subject"] = _one_line(f"Questions about survey data from {provider}")
     message["X-Unsent"] = "1"  # Outlook then opens it as a draft.
-    opening = f"has {count} question{'s' * (count != 1)} for you" if count else "has no open question"
+    opening = f"has {counted(count, 'question')} for you" if count else "has no open question"
     paragraphs = [
         "Dear colleagues,",
         f"Thank you for sharing your data. The attached workbook {opening}, with a tab for each dataset.",
@@ -55,7 +56,7 @@ def _listing(dataset: str, rows: Sequence[Row]) -> str:
         f"  - {_one_line(row['label'])}{' (this holds up publication)' * (row['priority'] == 'blocker')}"
         for row in rows[:MAX_LISTED]
     ]
-    more = [f"  - and {len(rows) - MAX_LISTED} more"] if len(rows) > MAX_LISTED else []
+    more = [f"  - {and_more(len(rows) - MAX_LISTED)}"] if len(rows) > MAX_LISTED else []
     return "\n".join([f"{dataset}:", *lines, *more])
 
 

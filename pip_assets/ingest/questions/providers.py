@@ -1,15 +1,15 @@
-"""Who gets which questions."""
+"""Groups datasets and holdings by provider, and finds the workbook of each."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pip_assets.ingest.description import dataset_names, read_description
-from pip_assets.ingest.holdings import waiting_holdings
-from pip_assets.ingest.places import PROVIDERS, dataset_path, found_file, safe_name
-from pip_assets.ingest.questions.records import questions_path
+from pip_assets.ingest.dataset_file.description import dataset_names, read_description
+from pip_assets.ingest.paths import PROVIDERS, dataset_path, found_file, safe_name
+from pip_assets.ingest.questions.question_file import questions_path
 from pip_assets.ingest.registry import Row
+from pip_assets.ingest.tracker import waiting_holdings
 from pip_assets.model.errors import UsageError
 from pip_assets.model.wording import did_you_mean
 
@@ -31,7 +31,7 @@ class Provider:
 
 
 def find_providers(root: Path, wanted: str | None = None) -> list[Provider]:
-    """All of them, or the one that has the name `wanted` or a dataset of that name."""
+    """All providers, or the one that has the name `wanted` or a dataset of that name."""
     found: dict[str, Provider] = {}
 
     def provider_of(dataset: str, name: str) -> Provider:
@@ -56,7 +56,7 @@ def find_providers(root: Path, wanted: str | None = None) -> list[Provider]:
 
 
 def returned_workbooks(root: Path, named: Sequence[str]) -> list[Path]:
-    """Each name is a file or a provider. Without any, the workbooks that `push` wrote."""
+    """The workbook that each name, of a file or a provider, stands for. By default, all that were pushed."""
     if not named:
         return sorted((root / PROVIDERS).glob("*/[!~.]*-questions.xlsx"))  # Excel's lock files start with ~.
     paths = []

@@ -1,4 +1,4 @@
-"""Brings answers and descriptive metadata back from a workbook. Nothing else in it is trusted."""
+"""`questions pull`: brings answers and metadata back from a workbook, and ignores all other edits."""
 
 import re
 from collections import defaultdict
@@ -10,19 +10,30 @@ from typing import Literal
 
 from msgspec import Struct
 
-from pip_assets.ingest.description import dataset_names, listed, read_description, write_metadata
-from pip_assets.ingest.locking import editing_registries
-from pip_assets.ingest.places import dataset_folder, dataset_path
-from pip_assets.ingest.questions.records import (
+from pip_assets.ingest.dataset_file.description import (
+    dataset_names,
+    read_description,
+    split_names,
+    write_metadata,
+)
+from pip_assets.ingest.paths import dataset_folder, dataset_path
+from pip_assets.ingest.questions.question_file import (
     STATUSES,
     UNSETTLED,
     choice,
     read_questions,
     write_questions,
 )
-from pip_assets.ingest.questions.tabs import HOLDINGS, METADATA, QUESTIONS, Tab, TabKind, cell_digest
-from pip_assets.ingest.questions.workbook import read_tabs
-from pip_assets.ingest.registry import Registry, Row
+from pip_assets.ingest.questions.workbook import (
+    HOLDINGS,
+    METADATA,
+    QUESTIONS,
+    Tab,
+    TabKind,
+    cell_digest,
+    read_tabs,
+)
+from pip_assets.ingest.registry import Registry, Row, editing_registries
 from pip_assets.model.errors import ConfigError, TableError
 from pip_assets.model.findings import Finding
 
@@ -45,7 +56,7 @@ class Pull(Struct, frozen=True):
 
 
 def metadata_rows(root: Path, dataset: str) -> list[Row]:
-    """None until the dataset has a file to hold the answers."""
+    """The rows of the metadata tab. A dataset has none until it has a file to hold the answers."""
     if not dataset_path(root, dataset).exists():
         return []
     metadata = read_description(root, dataset).metadata
@@ -172,7 +183,7 @@ class _Merge:
             # A date pasted into a cell of text turns into Excel's count of days.
             return (date(1899, 12, 30) + timedelta(int(theirs[column]))).isoformat()
         if column == "value" and theirs["id"].casefold().endswith("/creators"):
-            return "; ".join(listed(theirs[column]))
+            return "; ".join(split_names(theirs[column]))
         return theirs[column]
 
     def _pulled_path(self, dataset: str) -> Path:

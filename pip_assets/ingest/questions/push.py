@@ -1,4 +1,4 @@
-"""Gathers each provider's questions into one workbook and one email."""
+"""`questions push`: gathers each provider's questions into one workbook and one email."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,11 +10,15 @@ from pip_assets.formats.atomic import write_atomically
 from pip_assets.ingest.questions.mail import draft_email
 from pip_assets.ingest.questions.providers import Provider
 from pip_assets.ingest.questions.pull import metadata_rows, pull
-from pip_assets.ingest.questions.records import UNSETTLED, by_urgency, read_questions, save_given_ids
-from pip_assets.ingest.questions.tabs import HOLDINGS, METADATA, QUESTIONS, Tab, cell_digest
+from pip_assets.ingest.questions.question_file import UNSETTLED, by_urgency, read_questions, save_given_ids
 from pip_assets.ingest.questions.workbook import (
+    HOLDINGS,
     HOLDINGS_TITLE,
+    METADATA,
     METADATA_TITLE,
+    QUESTIONS,
+    Tab,
+    cell_digest,
     read_tabs,
     tab_titles,
     workbook_bytes,
@@ -45,7 +49,7 @@ class Push(Struct, frozen=True):
 
 
 def push(root: Path, providers: Sequence[Provider], *, apply: bool) -> Push:
-    """Every provider is checked before any file is written."""
+    """Lists what would change, and writes it if `apply`. Checks every provider before writing any file."""
     prepared = [(provider, _tabs(root, provider)) for provider in providers]
     mailings = [_mailing(root, provider, tabs) for provider, tabs in prepared]
     for (provider, tabs), mailing in zip(prepared, mailings, strict=True):

@@ -1,11 +1,11 @@
-"""Writes a provider's workbook, and reads one that comes back in whatever state."""
+"""Writes a provider's workbook, and reads it when it comes back."""
 
 import io
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import openpyxl
@@ -15,22 +15,73 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
 
 from pip_assets.formats.sheets import Cells, Sheet, normal_name, read_sheets
-from pip_assets.ingest.questions.records import STATUSES
-from pip_assets.ingest.questions.tabs import HOLDINGS, METADATA, QUESTIONS, SENT, Tab, as_sent
-from pip_assets.ingest.registry import FORMAT_VERSION, VERSION_COLUMN, Row
+from pip_assets.ingest.questions.question_file import ANSWER_COLUMNS, SHOWN_COLUMNS, STATUSES, digest
+from pip_assets.ingest.registry import FORMAT_VERSION, VERSION_COLUMN, Registry, Row
 from pip_assets.model.errors import TableError
 
+SENT = "as_sent"
+MAX_CELL_LENGTH = 32_767  # Excel's.
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffd-\uffff]")
+_DIGEST_LENGTH = len(digest())
 METADATA_TITLE, HOLDINGS_TITLE = "metadata", "holdings"
 
 _TITLE_LENGTH = 31
-_KINDS = (QUESTIONS, METADATA, HOLDINGS)
 _TYPED_TEXT = ("answer", "who", "value")
 _HEADER_FILL, _EDITABLE_FILL = PatternFill("solid", fgColor="1F3864"), PatternFill("solid", fgColor="FFF8DC")
 _LINE_HEIGHT, _MAX_ROW_HEIGHT = 15, 409
 
 
+@dataclass(frozen=True)
+class TabKind:
+    widths: Mapping[str, int]  # By column, in characters.
+    editable: Sequence[str] = ()
+
+    @property
+    def layout(self) -> Registry:
+        return Registry((*self.widths, SENT), ("id",) if self.editable else ("dataset",))
+
+    def mark(self, row: Row) -> str:
+        """Digests of the editable cells as sent, for a hidden column that is sorted with its row."""
+        texts = ("", *(row[column] for column in self.editable))  # The first ties the mark to its id.
+        return "s-" + "".join(cell_digest(row["id"], text) for text in texts)
+
+    def sent_digests(self, row: Row) -> dict[str, str]:
+        """By editable column; none when the mark was lost or belongs to another row."""
+        mark = row[SENT].removeprefix("s-")
+        own, *digests = [mark[at : at + _DIGEST_LENGTH] for at in range(0, len(mark) or 1, _DIGEST_LENGTH)]
+        intact = own == cell_digest(row["id"], "") and len(digests) == len(self.editable)
+        return dict(zip(self.editable, digests, strict=True)) if intact else {}
+
+
+QUESTIONS = TabKind(
+    dict(zip(SHOWN_COLUMNS, (13, 10, 42, 52, 42, 42, 12, 18, 13), strict=True)), ANSWER_COLUMNS
+)
+METADATA = TabKind({"id": 28, "dataset": 18, "field": 12, "value": 90}, ("value",))
+HOLDINGS = TabKind(
+    {"dataset": 22, "file": 28, "format": 10, "rows": 10, "columns": 10, "coverage": 50, "note": 50}
+)
+_KINDS = (QUESTIONS, METADATA, HOLDINGS)
+
+
+@dataclass(frozen=True)
+class Tab:
+    title: str
+    kind: TabKind
+    rows: Sequence[Row]
+
+
+def as_sent(text: str) -> str:
+    """What a cell can hold of a text."""
+    return _NOT_IN_XML.sub(" ", text)[:MAX_CELL_LENGTH]
+
+
+def cell_digest(id: str, text: str) -> str:
+    return digest(id.casefold(), as_sent(text))
+
+
 def tab_titles(datasets: Sequence[str]) -> dict[str, str]:
-    """Excel refuses a title that is long, repeated, `history`, or holds some punctuation."""
+    """A title for each dataset's tab that Excel accepts: short, unique, and without some punctuation."""
     taken = {METADATA_TITLE, HOLDINGS_TITLE, "history"}
     titles = {}
     for dataset in datasets:
@@ -85,7 +136,7 @@ def _fill(sheet: Worksheet, tab: Tab) -> None:
 
 
 def read_tabs(path: Path) -> tuple[list[Tab], list[str]]:
-    """The tabs that are still ours, known by their headings, and why any other was passed over."""
+    """The tabs whose headings are ours, and a message for each that cannot be read in full."""
     sheets = read_sheets(
         path, lambda cells: max(kind.layout.score(cells) for kind in _KINDS), hidden_too=True
     )
@@ -109,7 +160,7 @@ def read_tabs(path: Path) -> tuple[list[Tab], list[str]]:
 
 
 def _with_typed_formulas(path: Path, sheets: list[Sheet]) -> Iterator[Sheet]:
-    """A spreadsheet takes the answer `=a+b` for a formula. We want what was typed, not its result."""
+    """Restores answers such as `=a+b`, which a spreadsheet took for formulas, to what was typed."""
     if not any(sheet.title for sheet in sheets):
         yield from sheets
         return

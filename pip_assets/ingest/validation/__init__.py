@@ -1,1 +1,1 @@
-"""The fourth step: check a dataset, and turn what is wrong into questions."""
+"""Validating a dataset, and turning what is wrong into questions."""

@@ -3,25 +3,29 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import isfinite
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pip_assets.config.dataset import Dataset, locate
+from pip_assets.config.dataset import Dataset
 from pip_assets.config.dataset_parts import ColumnRule
-from pip_assets.formats.deliveries.column_types import as_type
 from pip_assets.formats.deliveries.delivery import DeliveryError
-from pip_assets.ingest.crosswalk import out_of_bounds
-from pip_assets.ingest.dictionary import Dictionary, Field
-from pip_assets.ingest.harmonise import Harmonised
-from pip_assets.ingest.validation.verdicts import verdict
+from pip_assets.ingest.dictionary import Dictionary
+from pip_assets.ingest.fields import Field
+from pip_assets.ingest.harmonise.crosswalk import limits, out_of_bounds, ruled_values
+from pip_assets.ingest.harmonise.harmonise import Harmonised, ruled_column
+from pip_assets.ingest.harmonise.joins import Column
+from pip_assets.ingest.validation.findings import check_result
 from pip_assets.model.findings import Finding, Severity
+from pip_assets.model.wording import some_of
 
 AMOUNTS = ("welfare", "weight")
+_NO_RULE = ColumnRule.model_validate({})
 
 
 @dataclass(frozen=True)
-class _Subject:
+class _CheckedColumn:
     key: str
     name: str  # As the provider would know it.
     values: pa.Array
@@ -36,66 +40,51 @@ def check_columns(
     dataset: Dataset, result: Harmonised, dictionary: Dictionary, max_missing_share: float
 ) -> Iterator[Finding]:
     """Standard fields are checked as they come out, and other columns as they were delivered."""
-    files = {file: delivery.table.column_names for file, delivery in result.deliveries.items()}
-    sources = _sources(dataset)
-    delivered = {name: locate(name, files) for name in dataset.column_rules if name not in dataset.columns}
+    delivered = {name: ruled_column(dataset, result.deliveries, name) for name in dataset.column_rules}
     for name in result.table.column_names:
-        if name in sources:
-            rule = None if delivered.get(name) else dataset.column_rules.get(name)
-            known_as = name if sources[name].lower() in ("", name) else f"{name} (from {sources[name]})"
+        if (source := dataset.sources.get(name)) is not None:
+            rule = _NO_RULE if delivered.get(name) else dataset.column_rules.get(name, _NO_RULE)
+            known_as = name if source.lower() in ("", name) else f"{name} (from {source})"
             values = result.table[name].combine_chunks()
-            subject = _Subject(
-                name, known_as, values, dictionary[name], rule or ColumnRule.model_validate({})
+            yield from _check(
+                _CheckedColumn(name, known_as, values, dictionary[name], rule), max_missing_share
             )
-            yield from _check(subject, max_missing_share)
-    for name, found in delivered.items():
-        if found:
-            yield from _check_delivered(name, found, dataset, result)
+    for name, column in delivered.items():
+        if column:
+            yield from _check_delivered(name, column, dataset)
         elif name not in result.table.column_names:
             message = f"column_rules names {name}, which is neither a delivered column nor a field in use."
             yield Finding("error", "rule_without_column", f"{message} Correct the name.", key=name)
 
 
-def _sources(dataset: Dataset) -> dict[str, str]:
-    own = {"welfare": dataset.welfare.column, "weight": dataset.weight.column if dataset.weight else ""}
-    return (
-        own
-        | {"hsize": dataset.household_size or ""}
-        | {n: each.source for n, each in dataset.columns.items()}
-    )
-
-
-def _check_delivered(
-    key: str, found: tuple[str, str], dataset: Dataset, result: Harmonised
-) -> Iterator[Finding]:
-    rule = dataset.column_rules[key]
-    delivery, column = result.deliveries[found[0]], found[1]
-    name, values = f"{column} in {delivery.name}", delivery.table[column].combine_chunks()
-    if rule.min is not None or rule.max is not None:
-        try:
-            values = as_type(values, "number", delivery.parser, name)
-        except DeliveryError as error:
-            yield Finding("error", "wrong_type", str(error), key=f"{found[0]}.{key}")
-            return
+def _check_delivered(key: str, column: Column, dataset: Dataset) -> Iterator[Finding]:
+    rule, name = dataset.column_rules[key], f"{column.name} in {column.delivery.name}"
+    try:
+        values = ruled_values(column, rule)
+    except DeliveryError as error:
+        yield Finding(
+            "error", "wrong_type", str(error).replace(str(column), name), key=f"{column.file}.{key}"
+        )
+        return
     if dataset.rules.drop_out_of_bounds:
         values = pc.if_else(out_of_bounds(values, None, rule), None, values)
     # A delivered column may share its name with the field that is made from it.
-    key = f"{found[0]}.{key}" if key in ("hsize", *AMOUNTS) else key
-    yield from _check(_Subject(key, name, values, None, rule), 1)
+    key = f"{column.file}.{key}" if key in ("hsize", *AMOUNTS) else key
+    yield from _check(_CheckedColumn(key, name, values, None, rule), 1)
 
 
-def _check(subject: _Subject, max_missing_share: float) -> Iterator[Finding]:
+def _check(subject: _CheckedColumn, max_missing_share: float) -> Iterator[Finding]:
     yield _nulls(subject, max_missing_share)
     yield from _bounds(subject)
     if subject.rule.pattern is not None:
         count = _mismatches(subject.values, subject.rule.pattern)
         message = f"{subject.name} does not match {subject.rule.pattern} in {subject.rows(count)}."
-        yield verdict("pattern", subject.key, f"{subject.name} matches its pattern", count, message)
+        yield check_result("pattern", subject.key, f"{subject.name} matches its pattern", count, message)
     if subject.field and subject.field.type != "id":
         yield _type(subject, subject.field)
 
 
-def _nulls(subject: _Subject, max_missing_share: float) -> Finding:
+def _nulls(subject: _CheckedColumn, max_missing_share: float) -> Finding:
     count, rows = subject.values.null_count, len(subject.values)
     is_needed = subject.field is not None and (subject.key in AMOUNTS or subject.field.type == "id")
     limit = subject.rule.max_missing
@@ -106,19 +95,17 @@ def _nulls(subject: _Subject, max_missing_share: float) -> Finding:
     if limit is not None and count / rows > limit:
         severity, message = "error", f"{message}, and the limit is {limit * 100:g}%"
     code = "missing_amounts" if subject.key in AMOUNTS else "missing_values"
-    return verdict(code, subject.key, f"{subject.name} is filled in", count, f"{message}.", severity)
+    return check_result(code, subject.key, f"{subject.name} is filled in", count, f"{message}.", severity)
 
 
-def _bounds(subject: _Subject) -> Iterator[Finding]:
+def _bounds(subject: _CheckedColumn) -> Iterator[Finding]:
     field, rule = subject.field, subject.rule
-    low = rule.min if rule.min is not None or not field else field.min
-    high = rule.max if rule.max is not None or not field else field.max
-    allowed = rule.allowed or (list(field.codes) if field else [])
+    low, high, allowed = limits(field, rule)
     if field and field.is_numeric:
         lacking = [] if allowed else [name for name, bound in (("min", low), ("max", high)) if bound is None]
         message = f"{subject.name} has no {' or '.join(lacking)}, so impossible values would pass."
         description = f"{subject.name} has declared bounds"
-        found = verdict("undeclared_bound", subject.key, description, len(lacking), message, "warning")
+        found = check_result("undeclared_bound", subject.key, description, len(lacking), message, "warning")
         yield Finding(found.severity, found.code, found.message, description, key=found.key)
     if allowed or low is not None or high is not None:
         outside = out_of_bounds(subject.values, field, rule)
@@ -128,26 +115,19 @@ def _bounds(subject: _Subject) -> Iterator[Finding]:
         possible = _possible(low, high, allowed)
         # A loss is a possible income, though cleaning cannot use it.
         is_loss = subject.key == "welfare" and rule.min is rule.max is None
-        yield verdict(
-            "negative_welfare" if is_loss else "out_of_bounds",
-            subject.key,
-            f"{subject.name} is {possible}",
-            count,
-            f"{subject.name} should be {possible}, and is not in {subject.rows(count)}.",
-            "warning" if is_loss else "error",
-        )
+        code = "negative_welfare" if is_loss else "out_of_bounds"
+        message = f"{subject.name} should be {possible}, and is not in {subject.rows(count)}."
+        severity: Severity = "warning" if is_loss else "error"
+        yield check_result(code, subject.key, f"{subject.name} is {possible}", count, message, severity)
 
 
 def _possible(low: float | None, high: float | None, allowed: list[int | float | str]) -> str:
     bounds = (("at least", low), ("at most", high))
-    parts = [
-        f"{words} {bound:,.15g}" for words, bound in bounds if bound is not None and abs(bound) < float("inf")
-    ]
-    listed = ", ".join(map(str, allowed[:20])) + ", ..." * (len(allowed) > 20)
-    return " and ".join([f"one of {listed}", *parts] if allowed else parts) or "finite"
+    parts = [f"{words} {bound:,.15g}" for words, bound in bounds if bound is not None and isfinite(bound)]
+    return " and ".join([f"one of {some_of(allowed, 20)}", *parts] if allowed else parts) or "finite"
 
 
-def _type(subject: _Subject, field: Field) -> Finding:
+def _type(subject: _CheckedColumn, field: Field) -> Finding:
     values, count = subject.values, 0
     if field.type in ("integer", "code") and pa.types.is_floating(values.type):
         count = pc.sum(pc.not_equal(pc.floor(values), values)).as_py() or 0
@@ -156,7 +136,7 @@ def _type(subject: _Subject, field: Field) -> Finding:
     expected = {"integer": "whole numbers", "code": "whole numbers", "number": "numbers", "date": "dates"}
     kind = expected.get(field.type, "text")
     message = f"{subject.name} should hold {kind}, and does not in {subject.rows(count)}."
-    return verdict("wrong_type", subject.key, f"{subject.name} holds {kind}", count, message)
+    return check_result("wrong_type", subject.key, f"{subject.name} holds {kind}", count, message)
 
 
 def _mismatches(values: pa.Array, pattern: str) -> int:

@@ -9,10 +9,10 @@ from pip_assets.config.dataset import MAIN, Dataset, delivery_path, locate
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError
 from pip_assets.formats.deliveries.options import find_column
 from pip_assets.formats.deliveries.read import read_delivery
-from pip_assets.ingest.harmonise import Harmonised
-from pip_assets.ingest.keys import repeated_rows
-from pip_assets.ingest.validation.verdicts import verdict
-from pip_assets.model.findings import Finding
+from pip_assets.ingest.harmonise.harmonise import Harmonised
+from pip_assets.ingest.harmonise.keys import repeated_rows
+from pip_assets.ingest.validation.findings import check_result
+from pip_assets.model.findings import Finding, Severity
 
 # Ingesting reports these too, in fewer words.
 _CHECKED_HERE = ("column_absent", "orphans", "unmatched", "rows_without_amounts")
@@ -22,11 +22,13 @@ def check_tables(root: Path, dataset: Dataset, result: Harmonised) -> Iterator[F
     main, least = result.deliveries[MAIN], dataset.rules.min_rows
     rows = main.table.num_rows
     message = f"{main.name} has {rows:,} rows, and should have at least {least:,}."
-    yield verdict("too_few_rows", MAIN, f"{main.name} has enough rows", max(least - rows, 0), message)
+    yield check_result("too_few_rows", MAIN, f"{main.name} has enough rows", max(least - rows, 0), message)
     files = {file: delivery.columns for file, delivery in result.deliveries.items()}
     for name in dataset.expected_columns:
         absent = int(locate(name, files) is None)
-        yield verdict("column_absent", name, f"{name} is delivered", absent, f"The delivery lacks {name}.")
+        yield check_result(
+            "column_absent", name, f"{name} is delivered", absent, f"The delivery lacks {name}."
+        )
     for file, delivery in result.deliveries.items():
         if key := _key(dataset, file, delivery):
             yield from _check_key(file, delivery, key, dataset.rules.max_duplicate_keys)
@@ -52,23 +54,16 @@ def _check_key(file: str, delivery: Delivery, key: list[str], limit: int) -> Ite
     name = f"the key of {delivery.name} ({', '.join(key)})"
     lacking = rows - whole.num_rows
     message = f"{lacking:,} of {rows:,} rows lack {name}, or a part of it."
-    yield verdict("key_missing", file, f"Every row has {name}", lacking, message)
+    yield check_result("key_missing", file, f"Every row has {name}", lacking, message)
     repeats = repeated_rows(whole, key)
     message = f"{repeats:,} of {rows:,} rows repeat {name}, and the limit is {limit:,}."
-    yield verdict(
-        "duplicate_key",
-        file,
-        f"No row repeats {name}",
-        repeats,
-        message,
-        "error" if repeats > limit else "note",
-    )
+    severity: Severity = "error" if repeats > limit else "note"
+    yield check_result("duplicate_key", file, f"No row repeats {name}", repeats, message, severity)
 
 
 def _check_copies(root: Path, dataset: Dataset, file: str, delivery: Delivery) -> Iterator[Finding]:
-    yield Finding(
-        "note", "no_key", f"{delivery.name} has no key, so only exact copies were looked for.", key=file
-    )
+    message = f"{delivery.name} has no key, so only exact copies were looked for."
+    yield Finding("note", "no_key", message, key=file)
     table: pa.Table = delivery.table
     # Rows that agree in the columns we use may still differ in the others.
     if repeated_rows(table, table.column_names) and table.num_columns < len(delivery.columns):
@@ -80,18 +75,18 @@ def _check_copies(root: Path, dataset: Dataset, file: str, delivery: Delivery) -
             return
     copies = repeated_rows(table, table.column_names)
     message = f"{copies:,} of {table.num_rows:,} rows of {delivery.name} are exact copies of others."
-    yield verdict("duplicate_rows", file, f"No row of {delivery.name} is a copy", copies, message, "warning")
+    yield check_result(
+        "duplicate_rows", file, f"No row of {delivery.name} is a copy", copies, message, "warning"
+    )
 
 
 def _check_links(result: Harmonised) -> Iterator[Finding]:
     main = result.deliveries[MAIN].name
     for name, link in result.facts.links.items():
-        other = result.deliveries[name].name
-        message = (
-            f"{link.orphans:,} of {link.rows:,} rows of {other} match no row of {main}, and are left out."
-        )
-        yield verdict("orphans", name, f"Every row of {other} is in {main}", link.orphans, message, "warning")
-        message = f"{other} has nothing for {link.unmatched:,} of the rows of {main}."
-        yield verdict(
-            "unmatched", name, f"Every row of {main} is in {other}", link.unmatched, message, "warning"
+        other, orphans, unmatched = result.deliveries[name].name, link.orphans, link.unmatched
+        message = f"{orphans:,} of {link.rows:,} rows of {other} match no row of {main}, and are left out."
+        yield check_result("orphans", name, f"Every row of {other} is in {main}", orphans, message, "warning")
+        message = f"{other} has nothing for {unmatched:,} of the rows of {main}."
+        yield check_result(
+            "unmatched", name, f"Every row of {main} is in {other}", unmatched, message, "warning"
         )

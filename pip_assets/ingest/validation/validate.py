@@ -1,4 +1,4 @@
-"""Runs the checks on a dataset's current delivery. It changes no value."""
+"""`dataset validate`: checks a dataset's current delivery, and proposes a question for each fault."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -6,21 +6,25 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from pip_assets.config.dataset import Dataset, dataset_file, delivery_path
+from pip_assets.config.dataset import Dataset, delivery_path
 from pip_assets.formats.deliveries.delivery import DeliveryError
-from pip_assets.ingest.checking import check_datasets
-from pip_assets.ingest.decisions import answered_keys, decided_keys
+from pip_assets.ingest.dataset_file.checks import checked_dataset
 from pip_assets.ingest.dictionary import Dictionary, share_staged_fields
-from pip_assets.ingest.harmonise import harmonise
-from pip_assets.ingest.places import dataset_folder
-from pip_assets.ingest.questions.raising import raise_questions, settle_questions
-from pip_assets.ingest.questions.records import open_blockers, question_id, read_questions
+from pip_assets.ingest.harmonise.harmonise import harmonise
+from pip_assets.ingest.paths import dataset_folder
+from pip_assets.ingest.questions.answers import answered_keys, decided_keys
+from pip_assets.ingest.questions.question_file import (
+    open_blockers,
+    question_id,
+    raise_questions,
+    read_questions,
+    settle_questions,
+)
 from pip_assets.ingest.registry import Registry
 from pip_assets.ingest.tracker import record_stage
 from pip_assets.ingest.validation.column_checks import check_columns
+from pip_assets.ingest.validation.findings import check_result, question_for, topic
 from pip_assets.ingest.validation.table_checks import check_tables
-from pip_assets.ingest.validation.verdicts import question_for, topic, verdict
-from pip_assets.model.errors import ConfigError
 from pip_assets.model.findings import Finding
 
 _REPORT = Registry(("severity", "code", "key", "count", "description", "message", "question"), ("severity",))
@@ -37,7 +41,7 @@ class DatasetValidation(Struct, frozen=True):
 
 
 def validate_dataset(root: Path, name: str, *, max_missing_share: float) -> DatasetValidation:
-    dataset, dictionary = _configured(root, name)
+    dataset, dictionary = checked_dataset(root, name).require()
     try:
         findings = _checks(root, dataset, dictionary, max_missing_share)
     except DeliveryError as error:
@@ -69,8 +73,8 @@ def validate_dataset(root: Path, name: str, *, max_missing_share: float) -> Data
 
 
 def unaccepted_errors(root: Path, name: str, *, max_missing_share: float) -> dict[str, Finding]:
-    """What `validate_dataset` would now find and nobody has accepted, by question. It writes nothing."""
-    findings = _checks(root, *_configured(root, name), max_missing_share)
+    """The errors that validating would find and nobody has accepted, by question id. Writes nothing."""
+    findings = _checks(root, *checked_dataset(root, name).require(), max_missing_share)
     errors = {question_id(name, topic(each)): each for each in findings if each.severity == "error"}
     accepted = _accepted_ids(root, name)
     return {id: finding for id, finding in errors.items() if id not in accepted}
@@ -78,26 +82,16 @@ def unaccepted_errors(root: Path, name: str, *, max_missing_share: float) -> dic
 
 def _checks(root: Path, dataset: Dataset, dictionary: Dictionary, max_missing_share: float) -> list[Finding]:
     result = harmonise(root, dataset, dictionary)
-    return [
-        *check_tables(root, dataset, result),
-        *check_columns(dataset, result, dictionary, max_missing_share),
-    ]
+    of_tables = check_tables(root, dataset, result)
+    return [*of_tables, *check_columns(dataset, result, dictionary, max_missing_share)]
 
 
 def _accepted_ids(root: Path, name: str) -> set[str]:
     return {row["id"].casefold() for row in read_questions(root, name) if row["status"] == "wontfix"}
 
 
-def _configured(root: Path, name: str) -> tuple[Dataset, Dictionary]:
-    dataset_file(root, name)  # Says how to get one.
-    checked = next(each for each in check_datasets(root) if each.name == name)
-    if checked.dataset is None or checked.dictionary is None:
-        raise ConfigError(checked.errors, "bad_dataset_file")
-    return checked.dataset, checked.dictionary
-
-
 def _without_folders(message: str, root: Path, dataset: Dataset) -> str:
-    """The message is sent to the provider."""
+    """Takes our folders' paths out of a message that the provider will see."""
     for path, _ in dataset.files.values():
         message = message.replace(f"{delivery_path(root, path).parent}{os.sep}", "")
     return message
@@ -108,9 +102,8 @@ def _against_answers(root: Path, dataset: Dataset) -> Iterator[Finding]:
     for key, answer in answered_keys(root, dataset.dataset_name, ()).items():
         if key in decided and (dataset.weight or key != "weight.per"):
             message = f"The answer about {key} was {answer}, but the dataset file says {decided[key]}."
-            yield verdict(
-                "answer_disagrees", key, f"{key} is as answered", int(answer != decided[key]), message
-            )
+            differs = int(answer != decided[key])
+            yield check_result("answer_disagrees", key, f"{key} is as answered", differs, message)
 
 
 def _accepted(finding: Finding, id: str) -> Finding:
@@ -119,25 +112,15 @@ def _accepted(finding: Finding, id: str) -> Finding:
     return structs.replace(finding, severity="note", message=f"{finding.message} Accepted: {id} is wontfix.")
 
 
-def _blockers(root: Path, name: str, reported: set[str]) -> list[tuple[Finding, str]]:
-    description = "No blocker is open"
-    blockers = open_blockers(root, name)
+def _blockers(root: Path, name: str, reported: set[str]) -> Iterator[tuple[Finding, str]]:
+    """An error for each open blocker, other than those `reported` as findings already."""
+    description, blockers = "No blocker is open", open_blockers(root, name)
     if not blockers:
-        return [(Finding("success", "open_blocker", description=description), "")]
-    return [
-        (
-            Finding(
-                "error",
-                "open_blocker",
-                f"The blocker {id} is not answered: {row['label']}",
-                description,
-                key=id,
-            ),
-            id,
-        )
-        for row in blockers
-        if (id := row["id"]).casefold() not in reported
-    ]
+        yield Finding("success", "open_blocker", description=description), ""
+    for row in blockers:
+        if (id := row["id"]).casefold() not in reported:
+            message = f"The blocker {id} is not answered: {row['label']}"
+            yield Finding("error", "open_blocker", message, description, key=id), id
 
 
 def _write_report(root: Path, name: str, judged: Sequence[tuple[Finding, str]]) -> Path:

@@ -112,7 +112,7 @@ def admissible(standing: Standing) -> Iterator[GateFinding]:
 
 
 def _blockers(standing: Standing, survey_id: str, dataset: str) -> Iterator[GateFinding]:
-    from pip_assets.ingest.questions.records import open_blockers
+    from pip_assets.ingest.questions.question_file import open_blockers
 
     checksum = standing.checksum(survey_id)
     try:

@@ -1,6 +1,6 @@
 import pytest
 
-from pip_assets.ingest.questions import open_blockers
+from pip_assets.ingest.questions.question_file import open_blockers
 from pip_assets.model.errors import ConfigError, SurveyError
 from pip_assets_tests.support.own_survey import households, read_rows, write_rows
 

@@ -1,0 +1,1 @@
+"""A dataset's YAML file: drafting it, checking it, and reading its description."""

@@ -1,0 +1,1 @@
+"""Turning a delivery into the standard table: joins, units and the crosswalk."""

@@ -1,0 +1,180 @@
+"""Turns a dataset's delivery into its standard table."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from msgspec import Struct
+
+from pip_assets.config.dataset import MAIN, Dataset, locate
+from pip_assets.config.dataset_checks import OWN_KEYS
+from pip_assets.formats.deliveries.column_types import standard_type
+from pip_assets.formats.deliveries.delivery import Delivery
+from pip_assets.ingest.dictionary import Dictionary, load_dictionary
+from pip_assets.ingest.harmonise.crosswalk import out_of_bounds, require_decoded, ruled_values, standardise
+from pip_assets.ingest.harmonise.joins import Column, Joined, Link, find_delivered, read_deliveries
+from pip_assets.ingest.harmonise.units import Amounts, amounts
+from pip_assets.model.findings import Finding
+
+# Cleaning gives these a meaning, though the dictionary does not list them.
+_INTERPRETED = ("area", "sim", "gender", "weight_p", "weight_h", "welfare_lcu", "countrycode", "subnatid")
+
+
+class Facts(Struct, frozen=True):
+    """What harmonising did. It holds only counts, so it can be shown anywhere."""
+
+    rows_delivered: int  # In the main file.
+    rows: int  # In the standard table.
+    row_unit: str  # What a row of the standard table is: household or person.
+    links: dict[str, Link] = {}  # By the name in `tables`.
+    unmapped: dict[str, int] = {}  # By field: values that the crosswalk does not list, now missing.
+    dropped: dict[str, int] = {}  # By field: values deleted under `drop_out_of_bounds`.
+    findings: tuple[Finding, ...] = ()  # The same for people, with the readers' notes.
+    columns: tuple[str, ...] = ()  # Of the standard table.
+
+
+@dataclass(frozen=True)
+class Harmonised:
+    # `welfare` (annual, per person), `weight` (people), `hsize`, the crosswalk's fields, the identifiers.
+    table: pa.Table
+    facts: Facts
+    # Before any join, by MAIN or the name in `tables`: every column that the dataset file names.
+    deliveries: dict[str, Delivery]
+
+
+def harmonise(root: Path, dataset: Dataset, dictionary: Dictionary | None = None) -> Harmonised:
+    """Reads the delivery and writes nothing. Raises DeliveryError, whose message quotes no record."""
+    dictionary = dictionary or load_dictionary(root, dataset)
+    deliveries = read_deliveries(root, dataset)
+    dropped: dict[str, int] = {}
+    drops = dataset.rules.drop_out_of_bounds
+    joined = Joined(dataset, _within_rules(dataset, deliveries, dropped) if drops else deliveries)
+
+    def within_bounds(name: str, values: pa.Array) -> pa.Array:
+        if not drops:
+            return values
+        rule = None if ruled_column(dataset, deliveries, name) else dataset.column_rules.get(name)
+        return _dropping(values, out_of_bounds(values, dictionary[name], rule), name, dropped)
+
+    converted = amounts(dataset, joined, partial(within_bounds, "hsize"))
+    columns = {"welfare": pa.array(converted.welfare), "weight": pa.array(converted.weight)}
+    if converted.size is not None:
+        columns["hsize"] = pa.array(converted.size)
+    columns = {name: standard_type(values) for name, values in columns.items()}
+    unmapped = {}
+    for name, step in sorted(dataset.columns.items()):
+        source = joined.column(step.source, f"columns.{name}")
+        values, unmapped[name] = standardise(source, dictionary[name], step)
+        columns[name] = joined.spread(source, values)
+    columns = {name: within_bounds(name, values) for name, values in columns.items()}
+    columns |= _identifiers(dataset, joined, dictionary)
+
+    unmapped = {name: count for name, count in unmapped.items() if count}
+    findings = (
+        *_about_files(dataset, deliveries),
+        *_about_unused(dataset, deliveries, dictionary, columns),
+        *_about_links(joined, converted),
+        *_about_values(columns, unmapped, dropped),
+    )
+    row_unit = "person" if joined.roster or dataset.states_persons else "household"
+    rows = deliveries[MAIN].table.num_rows
+    facts = Facts(rows, len(joined), row_unit, joined.links, unmapped, dropped, findings, tuple(columns))
+    return Harmonised(pa.table(columns), facts, deliveries)
+
+
+def ruled_column(dataset: Dataset, deliveries: dict[str, Delivery], name: str) -> Column | None:
+    """The delivered column that one of `column_rules` is about, unless it is about a standard field."""
+    return None if name in dataset.columns else find_delivered(deliveries, name)
+
+
+def _within_rules(
+    dataset: Dataset, deliveries: dict[str, Delivery], dropped: dict[str, int]
+) -> dict[str, Delivery]:
+    result = dict(deliveries)
+    for name, rule in dataset.column_rules.items():
+        if column := ruled_column(dataset, result, name):
+            values, table = ruled_values(column, rule), column.delivery.table
+            values = _dropping(values, out_of_bounds(values, None, rule), name, dropped)
+            table = table.set_column(table.column_names.index(column.name), column.name, values)
+            result[column.file] = replace(column.delivery, table=table)
+    return result
+
+
+def _dropping(values: pa.Array, outside: pa.Array, name: str, dropped: dict[str, int]) -> pa.Array:
+    if count := pc.sum(outside).as_py():
+        dropped[name] = dropped.get(name, 0) + count
+    return pc.if_else(outside, None, values)
+
+
+def _identifiers(dataset: Dataset, joined: Joined, dictionary: Dictionary) -> dict[str, pa.Array]:
+    """The identifiers, named in lower case so that every format gives the same table."""
+    columns = {}
+    for identifier in dataset.all_identifiers:
+        source = joined.column(identifier, "An identifier or key")
+        require_decoded(source)
+        name = source.name.lower()
+        if name in dataset.columns and joined.find(dataset.columns[name].source) == source:
+            continue
+        is_taken = name in dictionary and (dictionary[name].type != "id" or name in dataset.columns)
+        name = f"provider_{name}" if is_taken or name in (*OWN_KEYS, *_INTERPRETED) else name
+        columns[name] = joined.spread(source)
+    return dict(sorted(columns.items()))
+
+
+def _about_files(dataset: Dataset, deliveries: dict[str, Delivery]) -> Iterator[Finding]:
+    for delivery in deliveries.values():
+        yield from (Finding("warning", "rows_passed_over", f"{delivery.name}: {n}") for n in delivery.notes)
+    files = {file: delivery.columns for file, delivery in deliveries.items()}
+    if absent := [name for name in dataset.expected_columns if not locate(name, files)]:
+        message = f"The delivery lacks {', '.join(absent)}, listed in expected_columns. Ask the provider."
+        yield Finding("warning", "column_absent", message, key="expected_columns")
+    if dataset.weight is None:
+        message = "No weight is named, so every person counts once."
+        yield Finding("warning", "no_weight", message, key="weight")
+
+
+def _about_unused(
+    dataset: Dataset, deliveries: dict[str, Delivery], dictionary: Dictionary, columns: Collection[str]
+) -> Iterator[Finding]:
+    """Notes columns that are named as standard fields but not used, as their codes may differ."""
+    delivered = {column.lower() for delivery in deliveries.values() for column in delivery.columns}
+    used = {*columns, *(step.source.lower() for step in dataset.columns.values())}
+    if unused := sorted((delivered & dictionary.keys()) - used):
+        message = (
+            f"Named as standard fields, but left behind until `columns` lists them: {', '.join(unused)}."
+        )
+        yield Finding("note", "fields_unused", message, key="columns")
+
+
+def _about_links(joined: Joined, converted: Amounts) -> Iterator[Finding]:
+    for name, link in joined.links.items():
+        if count := link.orphans:
+            message = f"{name}: {count:,} of {link.rows:,} rows match no row of {MAIN}, and are left out."
+            yield Finding("warning", "orphans", message, count=count, key=name)
+        if count := link.unmatched:
+            message = f"{name} has nothing for {count:,} of the rows of {MAIN}, which stay."
+            yield Finding("warning", "unmatched", message, count=count, key=name)
+    if count := converted.roster_differs:
+        message = (
+            f"household_size differs from the roster in {count:,} of the households. It is the one used."
+        )
+        yield Finding("warning", "roster_differs", message, count=count, key="hsize")
+
+
+def _about_values(
+    columns: dict[str, pa.Array], unmapped: dict[str, int], dropped: dict[str, int]
+) -> Iterator[Finding]:
+    for name, count in unmapped.items():
+        message = f"columns.{name}.values does not list {count:,} of the delivered values, now missing."
+        yield Finding("warning", "unmapped_values", message, count=count, key=name)
+    for name, count in dropped.items():
+        message = f"{name}: drop_out_of_bounds deleted {count:,} of its values."
+        yield Finding("warning", "values_dropped", message, count=count, key=name)
+    if count := pc.sum(pc.or_(columns["welfare"].is_null(), columns["weight"].is_null())).as_py():
+        message = (
+            f"Welfare, weight or household size is missing in {count:,} of the rows. Cleaning drops those."
+        )
+        yield Finding("warning", "rows_without_amounts", message, count=count, key="welfare")

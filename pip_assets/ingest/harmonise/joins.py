@@ -1,0 +1,167 @@
+"""Reads a dataset's files and joins them to the main one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from msgspec import Struct
+
+from pip_assets.config.dataset import MAIN, Dataset, delivery_path, locate
+from pip_assets.config.dataset_parts import Table
+from pip_assets.formats.deliveries.column_types import as_type
+from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError
+from pip_assets.formats.deliveries.options import find_column
+from pip_assets.formats.deliveries.read import read_delivery
+from pip_assets.ingest.harmonise.keys import NONE, Indices, count_orphans, join_codes
+from pip_assets.model.wording import did_you_mean
+
+ID_FIELDS = ("hhid", "pid", "psu", "strata")
+
+
+class Link(Struct, frozen=True):
+    """The counts from joining one of `tables` to the main file."""
+
+    rows: int
+    orphans: int  # Its rows that match no row of the main file. They are left out.
+    unmatched: int  # Rows of the main file that it has nothing for. They stay.
+    is_roster: bool  # Whether it has a row for each person.
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column as delivered."""
+
+    file: str  # MAIN, or the name in `tables`.
+    name: str
+    delivery: Delivery
+
+    @property
+    def values(self) -> pa.Array:
+        return self.delivery.table[self.name].combine_chunks()
+
+    def as_numbers(self) -> pa.Array:
+        return as_type(self.values, "number", self.delivery.parser, str(self))
+
+    def __str__(self) -> str:
+        return f"{self.delivery.name}, column {self.name}"
+
+
+def read_deliveries(root: Path, dataset: Dataset) -> dict[str, Delivery]:
+    """Reads every column that the dataset file names. The result is by MAIN or the name in `tables`."""
+    sources = dataset.sources
+    identifiers = [*dataset.all_identifiers, *(sources[name] for name in ID_FIELDS if name in sources)]
+    used = [*identifiers, *filter(None, sources.values())]
+    named = [*used, *dataset.expected_columns, *dataset.column_rules, *dataset.column_types]
+    deliveries = {}
+    for file, (path, reading) in dataset.files.items():
+
+        def within(names: Sequence[str], prefix: str = f"{file}.") -> list[str]:
+            return [name.removeprefix(prefix) for name in names]
+
+        types = {**dataset.column_types, **reading.column_types}
+        options = replace(
+            reading.read_options(),
+            types=dict(zip(within(list(types)), types.values(), strict=True)),
+            columns=within([*named, *types]),
+            expected=within(used),
+            identifiers=within(identifiers),
+        )
+        deliveries[file] = read_delivery(delivery_path(root, path), options)
+    return deliveries
+
+
+class Joined:
+    """The joined files. `rows` gives, for each row of the result, the row that it takes from each file."""
+
+    def __init__(self, dataset: Dataset, deliveries: dict[str, Delivery]) -> None:
+        self._deliveries = deliveries
+        self.rows: dict[str, Indices] = {MAIN: np.arange(deliveries[MAIN].table.num_rows)}
+        self.links: dict[str, Link] = {}
+        self.roster: str | None = None
+        if not len(self):
+            self.column(dataset.welfare.column, "welfare.column", list(deliveries))
+            raise DeliveryError(f"{deliveries[MAIN].name} has no records. Ask for the file again.", "no_rows")
+        for name, table in dataset.tables.items():
+            self._join(name, table, dataset.states_persons)
+
+    def __len__(self) -> int:
+        return len(self.rows[MAIN])
+
+    def find(self, name: str, files: Sequence[str] = ()) -> Column | None:
+        return find_delivered({file: self._deliveries[file] for file in files or self.rows}, name)
+
+    def column(self, name: str, setting: str, files: Sequence[str] = ()) -> Column:
+        if found := self.find(name, files):
+            return found
+        deliveries = [self._deliveries[file] for file in files or self.rows]
+        known = [column for delivery in deliveries for column in delivery.columns]
+        hint = did_you_mean(name, known) or " Check the name, and that the file has a header."
+        if any("\ufffd" in column for column in known):
+            hint += " The file is not UTF-8; set `encoding`, such as windows-1252."
+        places = " or ".join(delivery.name for delivery in deliveries)
+        raise DeliveryError(
+            f"{setting} names {name}, which is not a column of {places}.{hint}", "missing_column"
+        )
+
+    def spread(self, column: Column, values: pa.Array | None = None) -> pa.Array:
+        """A column's values, or those made from them, for each row of the result."""
+        rows = self.rows[column.file]
+        return (column.values if values is None else values).take(pa.array(rows, mask=rows == NONE))
+
+    def _join(self, name: str, table: Table, main_is_persons: bool) -> None:
+        further = [part for part in table.key if not find_column(part, table.joins)]
+        on = list(table.joins)
+        if further and (self.roster or main_is_persons):
+            on += further  # A second table of persons.
+        ours, theirs = join_codes(
+            [pa.chunked_array([self.spread(self.column(part, f"tables.{name}.joins"))]) for part in on],
+            [pa.chunked_array([self.column(part, f"tables.{name}", [name]).values]) for part in on],
+        )
+        distinct, first, counts = np.unique(theirs, return_index=True, return_counts=True)
+        repeats = _repeats(theirs)
+        is_roster = not (self.roster or main_is_persons) and bool(further or (repeats and not table.key))
+        if repeats and not is_roster:
+            raise self._repeated(name, on, repeats)
+        if is_roster and (repeats := _repeats(ours)):
+            raise self._repeated(MAIN, on, repeats)
+        matched = (ours != NONE) & np.isin(ours, distinct)
+        if not matched.any():
+            raise DeliveryError(
+                f"No row of {self._deliveries[name].name} matches a row of {self._deliveries[MAIN].name} on "
+                f"{', '.join(on)}. Check tables.{name}.joins.",
+                "no_match",
+            )
+        self.links[name] = Link(
+            len(theirs), count_orphans(ours, theirs), int(np.count_nonzero(~matched)), is_roster
+        )
+        place = np.searchsorted(distinct, ours).clip(max=len(distinct) - 1)
+        if not is_roster:
+            self.rows[name] = np.where(matched, first[place], NONE)
+            return
+        members = np.where(matched, counts[place], 1)
+        within = np.arange(members.sum()) - np.repeat(np.cumsum(members) - members, members)
+        starts = np.repeat((np.cumsum(counts) - counts)[place], members)
+        self.rows = {file: np.repeat(rows, members) for file, rows in self.rows.items()}
+        persons = np.argsort(theirs, kind="stable")[starts + within]
+        self.rows[name] = np.where(np.repeat(matched, members), persons, NONE)
+        self.roster = name
+
+    def _repeated(self, file: str, on: Sequence[str], repeats: int) -> DeliveryError:
+        return DeliveryError(
+            f"{self._deliveries[file].name} repeats a value of {', '.join(on)} in {repeats:,} rows, so the "
+            "files cannot be joined. Remove the repeats, or name the whole key in `joins` and `key`.",
+            "duplicate_key",
+        )
+
+
+def _repeats(codes: Indices) -> int:
+    present = codes[codes != NONE]
+    return len(present) - len(np.unique(present))
+
+
+def find_delivered(deliveries: Mapping[str, Delivery], name: str) -> Column | None:
+    """The column of this name in the first file that has one."""
+    found = locate(name, {file: delivery.table.column_names for file, delivery in deliveries.items()})
+    return Column(*found, deliveries[found[0]]) if found else None

@@ -1,0 +1,58 @@
+"""Assigns at most one column to each standard field, from all of a delivery's files."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pip_assets.ingest.profile.profile_file import Column, Profile, Table
+
+# A wrong pick here changes every figure, so a second candidate leaves the choice to a person.
+_NEEDS_SOLE_CANDIDATE = ("welfare", "weight")
+
+
+class ProfiledColumn(NamedTuple):
+    table: Table
+    column: Column
+    source: str  # As a dataset file names it.
+
+    @property
+    def described(self) -> str:
+        return f"{self.source} ({self.column.label})" if self.column.label else self.source
+
+
+class FieldAssignment:
+    def __init__(self, profile: Profile) -> None:
+        main = profile.tables[0]
+        self.columns: list[ProfiledColumn] = []
+        seen: set[str] = set()
+        for table in profile.tables:
+            joined = {name.casefold() for name in table.joins}
+            for column in table.columns:
+                is_repeated = table is not main and column.name.casefold() in seen
+                source = f"{table.name}.{column.name}" if is_repeated else column.name
+                if column.name.casefold() not in joined:
+                    self.columns.append(ProfiledColumn(table, column, source))
+            seen |= {column.name.casefold() for column in table.columns}
+        wanted = dict.fromkeys(each.column.field for each in self.columns if each.column.field)
+        self.fields = {field: assigned for field in wanted if (assigned := self._choose(field))}
+        self.has_persons = "pid" in self.fields or any(table.rows > main.rows for table in profile.tables)
+        taken = {each.source for each in self.fields.values()}
+        rest = [each for each in self.columns if each.source not in taken]
+        keys = {name for table in profile.tables for key in table.keys[:1] for name in key}
+        self.identifiers = [each for each in rest if each.column.name in keys]
+        self.unplaced = [each for each in rest if each.column.name not in keys]
+
+    def candidates(self, field: str) -> list[ProfiledColumn]:
+        return [each for each in self.columns if each.column.field == field and each.column.role != "empty"]
+
+    def _choose(self, field: str) -> ProfiledColumn | None:
+        candidates = self.candidates(field)
+        chosen = best_match([each.column for each in candidates])
+        if chosen and chosen.match == "synonym" and field in _NEEDS_SOLE_CANDIDATE and len(candidates) > 1:
+            return None
+        return next((each for each in candidates if each.column is chosen), None)
+
+
+def best_match(columns: Sequence[Column]) -> Column | None:
+    """The only column with the field's own name, or failing that the only one with a synonym of it."""
+    found = [c for c in columns if c.match == "name"] or [c for c in columns if c.match == "synonym"]
+    return found[0] if len(found) == 1 else None

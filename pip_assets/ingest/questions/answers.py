@@ -1,0 +1,59 @@
+"""Translates between answers to questions and keys of the dataset file, so nobody types one twice."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from pip_assets.config.dataset import Dataset
+from pip_assets.formats.deliveries.options import find_column
+from pip_assets.ingest.questions.question_file import given_answers
+
+_UNITS = {"person": "person|persons|people|capita|individuals?", "household": "households?"}
+_CHOICES = {
+    "welfare.period": {
+        "day": "day|daily",
+        "week": "week|weekly",
+        "month": "month|monthly",
+        "year": "year|yearly|annual|annually",
+    },
+    "welfare.per": _UNITS,
+    "weight.per": _UNITS,
+    "framework.welfare_type": {"income": "income", "consumption": "consumption|expenditures?"},
+}
+_COLUMNS = ("welfare.column", "weight.column", "household_size")
+
+
+def answered_keys(root: Path, dataset: str, columns: Collection[str]) -> dict[str, str]:
+    """The keys of the dataset file that answers decide. An answer must be the word itself, and no more."""
+    decided = {}
+    for key, answer in given_answers(root, dataset, (*_CHOICES, *_COLUMNS)).items():
+        for choice, words in _CHOICES.get(key, {}).items():
+            if re.fullmatch(rf"(?i)(?:(?:per|a|one|the)\s+)?(?:{words})\.?", answer):
+                decided[key] = choice
+        if key in _COLUMNS and (column := find_column(answer, columns)):
+            decided[key] = column
+    return decided
+
+
+def decided_keys(dataset: Dataset) -> dict[str, str]:
+    """What a dataset file says about each topic that `explore` asks about."""
+    decided = {f"welfare.{key}": value for key, value in dataset.welfare.model_dump().items()}
+    weight = dataset.weight.model_dump() if dataset.weight else dict.fromkeys(("column", "per"), "no weights")
+    decided |= {f"weight.{key}": value for key, value in weight.items()}
+    decided["household_size"] = dataset.household_size or ""
+    decided["key_columns"] = ", ".join(dataset.key_columns)
+    for name, table in dataset.tables.items():
+        decided |= {
+            f"tables.{name}.key": ", ".join(table.key),
+            f"tables.{name}.joins": ", ".join(table.joins),
+        }
+    for field, crosswalk in dataset.columns.items():
+        values = crosswalk.values or {}
+        decided[f"columns.{field}"] = f"{field} is recoded from {crosswalk.source}" if values else ""
+    if framework := dataset.framework:
+        decided["framework.welfare_type"] = framework.welfare_type
+        period = framework.period
+        decided["framework.period"] = (
+            f"{period.start} to {period.end}" if period else f"{framework.decimal_year:g}"
+        )
+    return {key: value for key, value in decided.items() if value}

@@ -1,0 +1,1 @@
+"""Datasets as a source of surveys for `run`."""

@@ -1,0 +1,26 @@
+"""Says in words how a dataset's welfare and weights were made from its delivery."""
+
+from pathlib import Path
+
+from pip_assets.ingest.dataset_file.checks import check_datasets
+from pip_assets.ingest.harmonise.units import PERIODS_PER_YEAR
+from pip_assets.ingest.source.checksum import has_crosswalk
+
+
+def conversions(root: Path, survey_id: str, ingested_checksum: str) -> list[str]:
+    checked = next((each for each in check_datasets(root) if each.survey_id == survey_id), None)
+    dataset = checked.dataset if checked else None
+    if not (checked and dataset and has_crosswalk(ingested_checksum, dataset, checked.dictionary)):
+        return ["Its dataset file has changed since it was ingested. `pip-assets run` applies that."]
+    welfare, weight = dataset.welfare, dataset.weight
+    size = dataset.household_size or "the members counted"
+    annual = f"{welfare.column} x {PERIODS_PER_YEAR[welfare.period]:g} (a {welfare.period}'s amount)"
+    people = "1 for each person"
+    if weight:
+        is_multiplied = weight.per == "household" and not dataset.states_persons
+        people = f"{weight.column} x {size}" if is_multiplied else weight.column
+    return [
+        f"{', '.join(path for path, _ in dataset.files.values())}, by datasets/{dataset.dataset_name}.yml",
+        f"welfare = {annual}" + (f" / {size}" if welfare.per == "household" else ""),
+        f"weight = {people}",
+    ]
