@@ -27,7 +27,7 @@ class Layout:
     aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
     numeric: Sequence[str] = ()
     counts_persons: bool = False  # Then 54.208 is unlikely to be a decimal.
-    # Value columns are known by a pattern: this gives the label of a normal_name name, or None.
+    # Value columns are known by a pattern: this gives the label of a name from `normal_name`, or None.
     value_label: Callable[[str], str | None] = lambda name: None
 
     def spellings(self, column: str) -> list[str]:

@@ -3,21 +3,19 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from yaml import CollectionNode, MappingNode, MarkedYAMLError, Node, SafeLoader, SequenceNode, YAMLError
+import yaml
 
 from pip_assets.model.errors import ConfigError
 from pip_assets.model.findings import Finding, Severity
 
+TODO = "TODO"
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 200_000
 Key = tuple[str, ...]  # An item of a list goes by its index.
-
-TODO = "TODO"
 
 _TAG = "tag:yaml.org,2002:"
 _PLAIN_FORMS = {
@@ -29,10 +27,10 @@ _PLAIN_FORMS = {
 }
 
 
-class _Loader(SafeLoader):
+class _Loader(yaml.SafeLoader):
     """Leaves as text what YAML 1.1 would misread: 010 as eight, `no` as false, 1:30 as ninety."""
 
-    yaml_implicit_resolvers = {
+    yaml_implicit_resolvers: dict[Any, Any] = {
         None: [(_TAG + name, re.compile(f"({form})$")) for name, form in _PLAIN_FORMS.items()]
     }
 
@@ -62,11 +60,10 @@ class Document:
         return value if isinstance(value, dict) else {}
 
 
-def parse_yaml(text: str | bytes) -> tuple[Node | None, Any]:
+def parse_yaml(text: str | bytes) -> tuple[yaml.Node | None, Any]:
     """The tree of nodes, which know their positions in the text, and the values that it stands for."""
     loader = _Loader(text)
     root = loader.get_single_node()
-    _count_values(root, {})
     return root, loader.construct_document(root) if root else None
 
 
@@ -74,12 +71,20 @@ def read_document(path: Path, name: str | None = None) -> Document:
     """Reads a YAML file, which findings call `name`. Raises `ConfigError`."""
     try:
         if path.stat().st_size > MAX_BYTES:
-            raise OverflowError(f"is larger than {MAX_BYTES:,} bytes")
-        root, values = parse_yaml(path.read_bytes())
+            raise ConfigError(f"{path} is larger than {MAX_BYTES:,} bytes.", "config_parse_error")
+        data = path.read_bytes()
+        _check_limits(path, data)
+        root, values = parse_yaml(data)
     except OSError as error:
         raise ConfigError(f"Cannot read {path}: {error.strerror}.", "missing_file") from error
-    except (YAMLError, ValueError, OverflowError, RecursionError) as error:
-        raise ConfigError(f"{path} {_cause(error)}.", "config_parse_error") from error
+    except ConfigError:
+        raise
+    except (yaml.YAMLError, ValueError) as error:
+        raise ConfigError(
+            f"{path} is not valid YAML: {_cause(error)}. "
+            "Save it as UTF-8, indent with spaces, and put Windows paths in single quotes.",
+            "config_parse_error",
+        ) from error
     if not isinstance(values, dict | None):
         raise ConfigError(f"{path} should hold `key: value` lines.", "invalid_config")
     document = Document(name or path.name, values or {})
@@ -107,49 +112,50 @@ def todo_keys(value: object, key: Key = ()) -> list[str]:
 
 
 def _cause(error: Exception) -> str:
-    if isinstance(error, OverflowError):
-        return str(error)
-    if isinstance(error, RecursionError):
-        return f"nests deeper than {MAX_DEPTH} levels"
-    cause = " ".join(str(error).split())
-    if isinstance(error, MarkedYAMLError) and error.problem_mark:
-        context = f", {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
-        cause = f"on line {error.problem_mark.line + 1}, {error.problem}{context}"
-    advice = "Save it as UTF-8, indent with spaces, and put Windows paths in single quotes"
-    return f"is not valid YAML: {cause}. {advice}"
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        begun = error.context_mark
+        context = f", {error.context} from line {begun.line + 1}" if begun else ""
+        return f"on line {error.problem_mark.line + 1}, {error.problem}{context}"
+    return " ".join(str(error).split())
 
 
-def _count_values(node: Node | None, reusable: dict[int, int], depth: int = 0) -> int:
-    """The size with aliases written out. Aliases within aliases could make a small file take forever."""
-    if depth > MAX_DEPTH:
-        raise RecursionError
-    if id(node) in reusable:
-        return reusable[id(node)]
-    reusable[id(node)], known = MAX_VALUES, len(reusable)
-    items = node.value if isinstance(node, CollectionNode) else ()
-    children = chain.from_iterable(items) if isinstance(node, MappingNode) else items
-    if (size := 1 + sum(_count_values(child, reusable, depth + 1) for child in children)) > MAX_VALUES:
-        raise OverflowError(
-            f"has over {MAX_VALUES:,} values, or an alias within another. Write it out plainly"
-        )
-    if size == len(reusable) - known:  # Each of its values was new, so it holds no alias.
-        reusable[id(node)] = size
-    return size
+def _check_limits(path: Path, data: bytes) -> None:
+    """Refuses deep nesting and aliases within aliases, with which a small file could take forever."""
+    values = aliases = 0
+    sizes: dict[str | None, int] = {}  # Of each anchored value that is complete and holds no alias itself.
+    enclosing: list[tuple[str | None, int, int]] = []
+    for event in yaml.parse(data, yaml.SafeLoader):
+        values += 1
+        if isinstance(event, yaml.AliasEvent):
+            values, aliases = values + sizes.get(event.anchor, MAX_VALUES), aliases + 1
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = 1
+        elif isinstance(event, yaml.CollectionStartEvent):
+            enclosing.append((event.anchor, values, aliases))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, values_before, aliases_before = enclosing.pop()
+            sizes[anchor] = values - values_before if aliases == aliases_before else MAX_VALUES
+        if len(enclosing) > MAX_DEPTH or values > MAX_VALUES:
+            raise ConfigError(
+                f"{path} nests deeper than {MAX_DEPTH} levels, has over {MAX_VALUES:,} values, or has a YAML "
+                "alias that is undefined or within another. Write it out plainly.",
+                "config_parse_error",
+            )
 
 
-def _note_lines(document: Document, node: Node | None, parent: Key) -> None:
-    for index, item in enumerate(node.value if isinstance(node, SequenceNode) else ()):
+def _note_lines(document: Document, node: yaml.Node | None, parent: Key) -> None:
+    for index, item in enumerate(node.value if isinstance(node, yaml.SequenceNode) else ()):
         document.lines[(*parent, str(index))] = item.start_mark.line + 1
         _note_lines(document, item, (*parent, str(index)))
     seen: dict[Key, int] = {}
-    for name, value in node.value if isinstance(node, MappingNode) else ():
+    for name, value in node.value if isinstance(node, yaml.MappingNode) else ():
         key = (*parent, str(name.value))
         document.lines[key] = name.start_mark.line + 1
         if key in seen:
             message = f"{'.'.join(key)} is set on line {seen[key]} already. Keep one."
             document.mistakes.append(document.finding("error", "duplicate_key", key, message))
         elif _lacks_colon(node, name, value):
-            message = (  # `{2017: 1,31}` is valid YAML, for 2017: 1 and a key 31.
+            message = (
                 f"{'.'.join(parent) or 'The file'} has `{name.value}` without a value. Between braces, write "
                 "decimals with a point, put a space after each colon, and quote text that holds a comma."
             )
@@ -158,7 +164,8 @@ def _note_lines(document: Document, node: Node | None, parent: Key) -> None:
         _note_lines(document, value, key)
 
 
-def _lacks_colon(mapping: Any, name: Node, value: Node) -> bool:
+def _lacks_colon(mapping: Any, name: yaml.Node, value: yaml.Node) -> bool:
+    """Whether a key between braces has no colon: `{2017: 1,31}` means 2017: 1 and a key 31."""
     if not mapping.flow_style or value.value != "" or value.tag != f"{_TAG}null":
         return False
     between = name.end_mark.buffer[name.end_mark.pointer : value.end_mark.pointer]  # type: ignore[index]

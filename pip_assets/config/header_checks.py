@@ -13,7 +13,7 @@ from pip_assets.config.dataset import delivery_path, locate
 from pip_assets.config.dataset_checks import OWN_KEYS, files_in
 from pip_assets.config.dataset_parts import Reading
 from pip_assets.config.document import Document, Key, is_todo, scalars
-from pip_assets.formats.deliveries.delivery import DeliveryError, Header
+from pip_assets.formats.deliveries.delivery import DeliveryError, Reader
 from pip_assets.formats.deliveries.options import ReadOptions, find_column
 from pip_assets.formats.deliveries.read import read_header
 from pip_assets.model.findings import Finding
@@ -40,7 +40,7 @@ def check_against_headers(root: Path, document: Document) -> tuple[list[Finding]
             reasons.append(str(error))
             continue
         columns[place] = header.columns
-        findings += _shape(document, place, path, header, options)
+        findings += _shape(document, place, path, header)
         for key, name in _own_columns(document, place):
             if not find_column(name, header.columns):
                 findings.append(_absent(document, key, name, path, header.columns))
@@ -111,13 +111,10 @@ def _absent(document: Document, key: Key, name: str, file: str, columns: Collect
     return document.finding("warning", "column_absent", key, message)
 
 
-def _shape(
-    document: Document, place: Key, path: str, header: Header, options: ReadOptions
-) -> Iterator[Finding]:
-    if options.names and header.record_length is None and len(options.names) != header.physical_columns:
-        message = (
-            f"col_names has {len(options.names)} names, but {path} has {header.physical_columns} columns."
-        )
+def _shape(document: Document, place: Key, path: str, header: Reader) -> Iterator[Finding]:
+    options, count = header.options, len(header.own_names)
+    if options.names and header.record_length is None and len(options.names) != count:
+        message = f"col_names has {len(options.names)} names, but {path} has {count} columns."
         yield document.finding("warning", "column_count", (*place, "col_names"), message)
     if header.record_length not in (None, sum(options.widths)):
         message = (

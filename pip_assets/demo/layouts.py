@@ -35,7 +35,7 @@ def urban_rural_fields() -> dict[str, object]:
     return domains | {"cpi_domain_var": "urban", "ppp_domain_var": "urban"}
 
 
-def country_name(country: str) -> str:
+def country_name(country: object) -> str:
     return f"Synthetic {country}"
 
 
@@ -60,7 +60,7 @@ class PublishedTables:
     def rows(self, table: str) -> list[Row]:
         """A table's cells, its header included."""
         if table in ("gdp", "pce"):
-            return self._national_accounts(getattr(self, table))
+            return _years_across(getattr(self, table))
         layouts = {"pfw": self._pfw, "cpi": self._cpi, "ppp": self._ppp, "pop": self._pop, "gdm": self._gdm}
         return layouts[table]()
 
@@ -90,24 +90,16 @@ class PublishedTables:
         return rows
 
     def _pop(self) -> list[Row]:
-        years = _years(self.pop)
-        rows: list[Row] = [
+        (_, _, *years), *series = _years_across(self.pop)
+        return [
             ["", "", "", "", "Time_Name", *years],
             ["", "", "", "", "Time", *(f"YR{year}" for year in years)],
             ["Country", "Country_Name", "Series", "Series_Name", "SCALE", *[""] * len(years)],
+            *(
+                [code, country_name(code), *_POPULATION_SERIES[str(level)], 0, *rest]
+                for code, level, *rest in series
+            ),
         ]
-        for country, level in _series(self.pop):
-            persons = (self.pop.get((country, year, level)) for year in years)
-            rows.append([country, country_name(country), *_POPULATION_SERIES[level], 0, *persons])
-        return rows
-
-    @staticmethod
-    def _national_accounts(values: dict[tuple[str, int, str], float]) -> list[Row]:
-        years = _years(values)
-        rows: list[Row] = [["country_code", "data_level", *years]]
-        for country, level in _series(values):
-            rows.append([country, level, *(values.get((country, year, level)) for year in years)])
-        return rows
 
     def _gdm(self) -> list[Row]:
         keys = ["countryName", "Coverage", "CountryCode", "SurveyTime", "DataType"]
@@ -124,10 +116,11 @@ def write_csv(path: Path, rows: Iterable[Row]) -> None:
     path.write_bytes(to_csv(rows, "\n").encode())
 
 
-def _years(values: dict[tuple[str, int, str], float]) -> list[int]:
-    years = [year for _, year, _ in values] or [2017]
-    return list(range(min(years), max(years) + 1))
-
-
-def _series(values: dict[tuple[str, int, str], float]) -> list[tuple[str, str]]:
-    return sorted({(country, level) for country, _, level in values})
+def _years_across(values: dict[tuple[str, int, str], float]) -> list[Row]:
+    """A header, and a row for each country and level, with a column for each year."""
+    known = [year for _, year, _ in values] or [2017]
+    years = range(min(known), max(known) + 1)
+    rows: list[Row] = [["country_code", "data_level", *years]]
+    for country, level in sorted({(country, level) for country, _, level in values}):
+        rows.append([country, level, *(values.get((country, year, level)) for year in years)])
+    return rows

@@ -19,8 +19,7 @@ from pip_assets.model.errors import (
 )
 from pip_assets.model.ids import WELFARE_MODULES, parse_survey_id
 from pip_assets.sources.bearer_token import BearerToken
-from pip_assets.sources.datalibweb_catalog import parse_catalog
-from pip_assets.sources.datalibweb_replies import check_reply, check_status
+from pip_assets.sources.datalibweb_replies import check_reply, check_status, parse_catalog
 from pip_assets.sources.http import Failure, Outage, Reply
 from pip_assets.sources.retries import Retries
 

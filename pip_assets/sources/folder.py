@@ -185,7 +185,7 @@ def _is_whole(sink: Sink, name: str) -> bool:
 
 def _is_held_by_writer(path: Path, error: OSError) -> bool:
     if sys.platform == "win32" and isinstance(error, PermissionError) and not error.winerror:
-        # open() reports a sharing violation as a plain lack of access; CreateFile tells them excluded.
+        # open() reports a sharing violation as a plain lack of access; CreateFile tells them apart.
         import _winapi
 
         share_read_and_write = 3

@@ -22,13 +22,6 @@ class DeliveryError(SurveyError):
     error_type = "bad_delivery"
 
 
-@dataclass(frozen=True)
-class Header:
-    columns: list[str]  # With the names that the options give.
-    physical_columns: int  # How many the file itself has.
-    record_length: int | None = None  # Of a fixed-width file's first record.
-
-
 @dataclass
 class Delivery:
     """A file's records. Columns are int64, float64, string, date32, timestamp[us] or time64[us].
@@ -51,13 +44,13 @@ class Delivery:
 class Reader(ABC):
     """Reads one format. Making a reader reads only the names of the columns."""
 
-    record_length: int | None = None
+    record_length: int | None = None  # Of a fixed-width file's records.
 
     def __init__(self, path: Path, file: BinaryIO, options: ReadOptions) -> None:
         self.path, self.name, self.file, self.options = path, path.name, file, options
         own = self.own_names = self.read_names()
-        names = options.names or [" ".join(name.split()) or f"column_{n}" for n, name in enumerate(own, 1)]
-        self.header = Header(list(names), len(own), self.record_length)
+        tidied = (" ".join(name.split()) or f"column_{n}" for n, name in enumerate(own, 1))
+        self.columns = list(options.names or tidied)
 
     @abstractmethod
     def read_names(self) -> Sequence[str]:
@@ -69,7 +62,7 @@ class Reader(ABC):
 
     def wanted_columns(self) -> dict[int, str]:
         """The position and name of each column that the options ask for."""
-        file, columns, count = self.name, self.header.columns, len(self.own_names)
+        file, columns, count = self.name, self.columns, len(self.own_names)
         if count > MAX_COLUMNS:
             raise DeliveryError(
                 f"{file} is over the limit of {MAX_COLUMNS:,} columns. Remove those not needed."

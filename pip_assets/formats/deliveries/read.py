@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from pip_assets.formats.deliveries.column_types import as_type, nullify
-from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError, Header, Reader
+from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError, Reader
 from pip_assets.formats.deliveries.excel import ExcelReader
 from pip_assets.formats.deliveries.options import Format, ReadOptions, find_column
 from pip_assets.formats.deliveries.text_files import CsvReader, FixedWidthReader
@@ -47,20 +47,18 @@ def read_delivery(path: Path, options: ReadOptions = _NO_OPTIONS) -> Delivery:
     for wanted, column_type in options.types.items():
         if name := find_column(wanted, arrays):
             arrays[name] = as_type(arrays[name], column_type, delivery.parser, f"{path.name}, column {name}")
-    return replace(
-        delivery, table=pa.table(arrays), columns=reader.header.columns, name=path.name, format=kind
-    )
+    return replace(delivery, table=pa.table(arrays), columns=reader.columns, name=path.name, format=kind)
 
 
-def read_header(path: Path, options: ReadOptions = _NO_OPTIONS) -> Header:
-    """The names of the columns, without reading the records. Raises `DeliveryError`."""
+def read_header(path: Path, options: ReadOptions = _NO_OPTIONS) -> Reader:
+    """A reader that has read the names of the columns, and is closed. Raises `DeliveryError`."""
     kind = _format(path, options)
     # In these two formats the names may lie anywhere in the file.
     opener = _LimitedFile if kind in ("xlsx", "sas7bdat") else io.FileIO
     with _as_delivery_error(path), io.BufferedReader(raw := opener(path), _BUFFER_BYTES) as file:
         try:
             top = kind == "xlsx" and top_of_workbook(Path(path.name), file, options.top_rows)
-            return _READERS[kind](path, io.BytesIO(top) if top else file, options).header
+            return _READERS[kind](path, io.BytesIO(top) if top else file, options)
         except (DeliveryError, TableError):
             if isinstance(raw, _LimitedFile) and not raw.bytes_left:
                 raise DeliveryError(

@@ -10,12 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pip_assets.formats.deliveries.column_types import (
-    NotNumbersError,
-    infer_type,
-    nullify,
-    to_numbers,
-)
+from pip_assets.formats.deliveries.column_types import NotNumbersError, infer_type, nullify, to_numbers
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError
 from pip_assets.formats.deliveries.header_row import NUMBER_OR_DATE, Row, TableStart, filled_width
 from pip_assets.formats.deliveries.options import ReadOptions, name_key
@@ -37,7 +32,7 @@ class TextColumns:
     columns: dict[int, pa.Array]  # Those chosen, by position.
     filled: pa.Array  # How many cells each row fills, in all of its columns.
     first: pa.Array  # Each row's first cell that is filled.
-    number_samples: list[str]  # TextColumns that show how numbers are written. Other columns may be codes.
+    number_samples: list[str]  # Cells that show how numbers are written. Other columns may be codes.
 
 
 def from_arrays(
@@ -122,9 +117,8 @@ def _summaries(cells: TextColumns, keep: pa.Array, parser: NumberParser) -> list
     numbers = []
     for text in cells.columns.values():
         with suppress(NotNumbersError):
-            numbers.append(
-                to_numbers(text.filter(keep), parser).cast(pa.float64(), safe=False).to_numpy(False)
-            )
+            column = to_numbers(text.filter(keep), parser)
+            numbers.append(column.cast(pa.float64(), safe=False).to_numpy(False))
     for count in range(len(last), 0, -1):
         if all(
             any(_sums_up(column[-back], column[:-count], has_gaps[-back]) for column in numbers)

@@ -12,7 +12,7 @@ from pyarrow.parquet import ParquetFile
 
 from pip_assets.formats.deliveries.column_types import standard_type
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError, Reader
-from pip_assets.formats.stata.cursor import Cursor
+from pip_assets.formats.stata.layout import Cursor
 from pip_assets.formats.stata.read import read_stata
 from pip_assets.formats.stata.readstat import call_pyreadstat
 from pip_assets.formats.stata.structure import read_layout

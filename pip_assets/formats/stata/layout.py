@@ -1,10 +1,12 @@
-"""A Stata file's columns, their storage types and text encoding, and where its records lie."""
+"""The parts that every Stata format shares: a bounds-checked cursor, columns, storage types and text."""
 
-from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+import io
+from collections.abc import Callable, Iterable, Sequence
+from typing import BinaryIO, Literal, NamedTuple
 
-from pip_assets.formats.stata.cursor import Cursor, corrupt
+from pip_assets.model.errors import CorruptFileError
 
+FETCH_AGAIN = "Copy or download the file again, or save it again from Stata."
 TEXT = "text"
 LONG_TEXT = "strL"
 # Stata's byte, int, long, float and double, as a NumPy type and a width.
@@ -15,6 +17,67 @@ FIRST_UNICODE_RELEASE = 118
 _WINDOWS_1252 = {code: bytes([code]).decode("cp1252", "ignore") or chr(code) for code in range(0x80, 0xA0)}
 # Stata writes `.` as this value of each type, and `.a` to `.z` above it.
 FIRST_MISSING = {"i1": 101, "i2": 32_741, "i4": 2_147_483_621, "f4": 2.0**127, "f8": 2.0**1023}
+
+
+def corrupt(name: str, cause: str, next_step: str = FETCH_AGAIN) -> CorruptFileError:
+    return CorruptFileError(f"{name}: {cause}. {next_step}")
+
+
+class Cursor:
+    """A position in a file of `size` bytes, of which `fetch(start, stop)` gives a part."""
+
+    def __init__(self, fetch: Callable[[int, int], bytes], size: int, name: str) -> None:
+        self.fetch = fetch
+        self.size = size
+        self.name = name
+        self.position = 0
+        self.byte_order: Literal["<", ">"] = "<"
+        self.section = "header"
+
+    @classmethod
+    def over(cls, data: memoryview, name: str) -> "Cursor":
+        return cls(lambda start, stop: bytes(data[start:stop]), len(data), name)
+
+    @classmethod
+    def in_file(cls, file: BinaryIO, name: str) -> "Cursor":
+        def fetch(start: int, stop: int) -> bytes:
+            file.seek(start)
+            if len(content := file.read(stop - start)) < stop - start:
+                raise corrupt(name, "the file was cut off while it was being read")
+            return content
+
+        return cls(fetch, file.seek(0, io.SEEK_END), name)
+
+    @property
+    def remaining(self) -> int:
+        return self.size - self.position
+
+    def skip(self, length: int) -> None:
+        if length > self.remaining:
+            raise corrupt(self.name, f"the file is cut off inside its {self.section}")
+        self.position += length
+
+    def take(self, length: int) -> bytes:
+        self.skip(length)
+        return self.fetch(self.position - length, self.position)
+
+    def number(self, width: int) -> int:
+        return int.from_bytes(self.take(width), "little" if self.byte_order == "<" else "big")
+
+    def accept(self, tag: bytes) -> bool:
+        """Step over `tag` if it comes next."""
+        stop = self.position + len(tag)
+        found = stop <= self.size and self.fetch(self.position, stop) == tag
+        if found:
+            self.position = stop
+        return found
+
+    def expect(self, tag: bytes) -> None:
+        if not self.accept(tag):
+            raise self.damaged()
+
+    def damaged(self) -> CorruptFileError:
+        return corrupt(self.name, f"the file is damaged in its {self.section}")
 
 
 class Column(NamedTuple):

@@ -8,8 +8,7 @@ import pyarrow as pa
 
 from pip_assets.formats.buffers import number_array, string_array
 from pip_assets.formats.stata.columns import copy_fields
-from pip_assets.formats.stata.cursor import corrupt
-from pip_assets.formats.stata.layout import Column, Layout, decode, unpadded
+from pip_assets.formats.stata.layout import Column, Layout, corrupt, decode, unpadded
 
 # Any number of rows may point at one long string, so a small file could fill the memory.
 MAX_EXPANDED_BYTES = 512 * 1024 * 1024

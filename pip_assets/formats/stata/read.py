@@ -6,8 +6,7 @@ from typing import Literal
 import pyarrow as pa
 
 from pip_assets.formats.stata.columns import decode_columns
-from pip_assets.formats.stata.cursor import Cursor
-from pip_assets.formats.stata.layout import LONG_TEXT
+from pip_assets.formats.stata.layout import LONG_TEXT, Cursor
 from pip_assets.formats.stata.long_strings import read_long_strings
 from pip_assets.formats.stata.readstat import read_with_pyreadstat
 from pip_assets.formats.stata.structure import read_layout

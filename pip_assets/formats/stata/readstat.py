@@ -9,8 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from pip_assets.formats.buffers import number_array, string_array
-from pip_assets.formats.stata.cursor import corrupt
-from pip_assets.formats.stata.layout import FIRST_MISSING, TEXT, Column, Layout, decode
+from pip_assets.formats.stata.layout import FIRST_MISSING, TEXT, Column, Layout, corrupt, decode
 
 if TYPE_CHECKING:
     from pyreadstat import metadata_container

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from pip_assets.formats.stata.cursor import Cursor, corrupt
 from pip_assets.formats.stata.layout import (
     LONG_TEXT,
+    Cursor,
     Layout,
+    corrupt,
     read_columns,
     skip_records,
     storage_types,
