@@ -52,7 +52,7 @@ class SeriesTable:
         )
 
     def lookup(self, country: str, year: int, level: str) -> dict[str, Value]:
-        """By year: one value or none."""
+        """The value of one year, labelled by that year; empty if there is none."""
         label = str(year)
         if self._years_down:
             return self._index.lookup((country, level, year), {label: self._columns[self._measure]})

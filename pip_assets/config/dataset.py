@@ -92,7 +92,7 @@ class Dataset(Reading):
         return list(dict.fromkeys((*self.identifiers, *self.key_columns, *keys)))
 
     @property
-    def states_persons(self) -> bool:
+    def rows_are_persons(self) -> bool:
         """Whether the rows of `current_file` are persons."""
         if self.row_unit:
             return self.row_unit == "person"
@@ -126,7 +126,7 @@ def dataset_file(root: Path, name: str) -> Path:
 
 
 def read_dataset_file(path: Path) -> Document:
-    """Raises a ConfigError whose type says why the file cannot be read at all."""
+    """Reads a dataset file without checking it. Raises `ConfigError` if it is unreadable or empty."""
     document = read_document(path, f"{DATASETS_FOLDER}/{path.name}")
     if not document.values:
         raise ConfigError(f"{path} is empty. Describe the dataset in it, or delete it.", "empty_config")

@@ -49,7 +49,7 @@ class Document:
         return Finding(severity, code, message, key=".".join(key), file=self.name, line=line)
 
     def at(self, *key: object) -> Any:
-        """The value as written, or None."""
+        """The value at a nested key, as written, or None."""
         value: Any = self.values
         for part in key:
             value = value.get(part) if isinstance(value, dict) else None

@@ -23,7 +23,7 @@ Named = tuple[Key, str]  # A column's name, and where the dataset file gives it.
 
 
 def check_against_headers(root: Path, document: Document) -> tuple[list[Finding], str | None]:
-    """The findings, and the reason if a header could not be read."""
+    """The findings about names and widths, and the reason if a header could not be read."""
     findings: list[Finding] = []
     columns: dict[Key, list[str]] = {}
     reasons = []

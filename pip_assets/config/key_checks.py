@@ -35,7 +35,7 @@ _SHOULD_BE = {
 
 
 def check_document(document: Document, model: type[M]) -> tuple[M | None, list[Finding]]:
-    """The model is None when any finding is an error."""
+    """The parsed model, or None if any finding is an error, and all the findings."""
     findings = [*document.mistakes, *_placeholders(document)]
     explained = {finding.key for finding in findings}
     findings += [

@@ -18,7 +18,7 @@ _EXTRA_INFLATION = {"national": 0.0, "urban": 0.004, "rural": -0.003}
 
 @dataclass(frozen=True)
 class Country:
-    """Figures are those of the base year. A level is national, urban or rural."""
+    """An invented country, with its figures for the base year. A level is national, urban or rural."""
 
     code: str
     persons: int

@@ -31,7 +31,7 @@ store: store
 
 
 def write_demo(directory: str | os.PathLike[str]) -> Path:
-    """Returns the workspace's folder. A demo that is already there is left as it is, with any edits."""
+    """Writes the demo and returns its folder. One that is already there is left as it is."""
     root = Path(directory).expanduser().resolve()
     try:
         if not _holds_demo(root):

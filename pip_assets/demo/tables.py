@@ -17,7 +17,7 @@ def demo_tables() -> PublishedTables:
 
 
 def revised_tables() -> PublishedTables:
-    """As after a new CPI vintage, in which the second and third countries' first surveys cost more."""
+    """The tables after a CPI revision that raises prices for the first survey of two countries."""
     tables = demo_tables()
     for country, rise in zip(COUNTRIES[1:], (1.04, 1.08), strict=False):
         first_year = min(year for code, year, _, _ in tables.cpi if code == country.code)

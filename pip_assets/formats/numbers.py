@@ -49,7 +49,7 @@ class NumberParser:
         return self._meanings.get(".") != ""
 
     def ambiguous_cell(self, cells: Collection[str]) -> str | None:
-        """A cell such as 12.500 that would be read as a fraction, in a column that also has 850.
+        """Finds a cell such as 12.500 that would be read as a fraction, in a column that also has 850.
 
         No program writes decimals so: it pads all of them with zeros, or none.
         """
@@ -60,7 +60,7 @@ class NumberParser:
         return next((c for c in marked if c.endswith("0") and self._meanings.get(c[-4]) == "."), None)
 
     def read(self, cell: object) -> float | None:
-        """None for a blank. The ValueError's text continues a sentence about the cell."""
+        """A cell's number, or None for a blank. A ValueError's text continues a sentence about the cell."""
         if type(cell) is float:
             return cell
         text = str(cell).strip()

@@ -31,7 +31,7 @@ class Sheet:
 
 
 def read_sheets(path: Path, header_score: Callable[[Cells], int], *, hidden_too: bool = False) -> list[Sheet]:
-    """Every visible sheet, or a text file's only one. The best-scoring header decides the separator."""
+    """Reads every visible sheet, or a text file as one. The best-scoring header decides the separator."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)

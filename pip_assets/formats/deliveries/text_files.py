@@ -39,7 +39,7 @@ class _TextReader(Reader):
 
 
 class CsvReader(_TextReader):
-    """The separator is the one that gives the best header."""
+    """Reads delimited text, with whichever separator gives the best header."""
 
     def read_names(self) -> Sequence[str]:
         options, self._lines = self.options, self._first_lines()
@@ -61,7 +61,7 @@ class CsvReader(_TextReader):
         return to_delivery(cells, start, names, self.options, "." if self._separator == "," else None)
 
     def _read_with_arrow(self, positions: list[int]) -> TextColumns | None:
-        """The quick way, for a file whose rows are all alike. None for any other."""
+        """Parses the records quickly with Arrow. None if the rows are not all alike."""
         names, titles = [str(n) for n in range(len(self.own_names))], self._start.first_record
         if any(line.count('"') % 2 for line in self._lines[:titles]):
             return None

@@ -70,7 +70,7 @@ def _legal_name(original: str) -> str:
 
 
 def _codes_and_labels(array: pa.DictionaryArray) -> tuple[pa.Array, dict[int, str]]:
-    """Codes count from 1, as those of Stata's `encode` do. Too many labels are written as text."""
+    """Numbers the labels from 1, as Stata's `encode` does. Too many labels are left as text."""
     labels = array.dictionary.to_pylist()
     if all(isinstance(label, str) for label in labels):
         size = sum(len(label.encode("utf-8")) + 1 for label in labels)

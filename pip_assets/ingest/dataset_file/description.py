@@ -34,7 +34,7 @@ def dataset_names(root: Path) -> list[str]:
 
 
 def known_dataset(root: Path, typed: str) -> str:
-    """The dataset's name, from any letter case or the path of its file."""
+    """The dataset that a person means by a name in any letter case, or by the path of its file."""
     names = dataset_names(root)
     stem = re.sub(r"(?i)^.*[/\\]|\.ya?ml$", "", typed.rstrip("/\\"))
     if found := [name for name in names if name.casefold() == stem.casefold()]:

@@ -46,7 +46,7 @@ class Harmonised:
 
 
 def harmonise(root: Path, dataset: Dataset, dictionary: Dictionary | None = None) -> Harmonised:
-    """Reads the delivery and writes nothing. Raises DeliveryError, whose message quotes no record."""
+    """Reads, joins and converts a delivery. Raises `DeliveryError`, whose message quotes no record."""
     dictionary = dictionary or load_dictionary(root, dataset)
     deliveries = read_deliveries(root, dataset)
     dropped: dict[str, int] = {}
@@ -79,7 +79,7 @@ def harmonise(root: Path, dataset: Dataset, dictionary: Dictionary | None = None
         *_about_links(joined, converted),
         *_about_values(columns, unmapped, dropped),
     )
-    row_unit = "person" if joined.roster or dataset.states_persons else "household"
+    row_unit = "person" if joined.roster or dataset.rows_are_persons else "household"
     rows = deliveries[MAIN].table.num_rows
     facts = Facts(rows, len(joined), row_unit, joined.links, unmapped, dropped, findings, tuple(columns))
     return Harmonised(pa.table(columns), facts, deliveries)

@@ -84,7 +84,7 @@ class Joined:
             self.column(dataset.welfare.column, "welfare.column", list(deliveries))
             raise DeliveryError(f"{deliveries[MAIN].name} has no records. Ask for the file again.", "no_rows")
         for name, table in dataset.tables.items():
-            self._join(name, table, dataset.states_persons)
+            self._join(name, table, dataset.rows_are_persons)
 
     def __len__(self) -> int:
         return len(self.rows[MAIN])

@@ -38,7 +38,7 @@ def amounts(dataset: Dataset, joined: Joined, kept_sizes: Callable[[pa.Array], p
         if joined.roster and members is not None:
             differs = len(np.unique(joined.rows[MAIN][np.abs(size - members) > 0]))
         _refuse_doubtful_unit(dataset, joined, welfare, size, members)
-    elif dataset.states_persons and dataset.welfare.per == "household":
+    elif dataset.rows_are_persons and dataset.welfare.per == "household":
         _refuse_merged_households(_households(dataset, joined), welfare)
     if size is not None:
         size = np.asarray(kept_sizes(pa.array(size, from_pandas=True)).to_numpy(False), np.float64)
@@ -52,7 +52,7 @@ def _weights(dataset: Dataset, joined: Joined, size: Floats | None, members: Flo
     source = joined.column(dataset.weight.column, "weight.column") if dataset.weight else None
     weight = _numbers(joined, source) if source else np.ones(len(joined))
     counts_households = dataset.weight.per == "household" if dataset.weight else size is not None
-    if dataset.states_persons:
+    if dataset.rows_are_persons:
         return weight  # A person's row counts for as many people as its weight, whichever its unit.
     # A household's people are shared among its roster rows, so that a roster changes no total.
     rows = np.ones(len(joined)) if members is None else np.nan_to_num(members, nan=1.0)
@@ -86,7 +86,7 @@ def _usable(size: Floats | None, setting: str) -> Floats:
 
 def _members(dataset: Dataset, joined: Joined) -> Floats | None:
     """For each row, how many person rows its household has. None when rows are households."""
-    households = _households(dataset, joined) if dataset.states_persons else None
+    households = _households(dataset, joined) if dataset.rows_are_persons else None
     if joined.roster:
         households = np.where(joined.rows[joined.roster] == NONE, NONE, joined.rows[MAIN])
     if households is None:
@@ -109,7 +109,7 @@ def _households(dataset: Dataset, joined: Joined, otherwise: Sequence[str] = ())
 
 def _refuse_repeated_households(dataset: Dataset, joined: Joined, welfare: Floats) -> None:
     """Raises if rows that are taken for households seem to be persons, who would be counted many times."""
-    if dataset.row_unit or dataset.states_persons or joined.roster:
+    if dataset.row_unit or dataset.rows_are_persons or joined.roster:
         return
     source = joined.column(dataset.welfare.column, "welfare.column")
     likely = dataset.key_columns[:-1] or dataset.key_columns
@@ -129,7 +129,7 @@ def _refuse_doubtful_unit(
     shared = (size > 1) & (welfare > 0)
     if dataset.row_unit or joined.roster or np.count_nonzero(shared) < _ENOUGH_TO_TELL:
         return
-    if dataset.states_persons:
+    if dataset.rows_are_persons:
         if members is not None and np.mean(members[shared] == 1) > _MOST:
             raise _unit_in_doubt("pid makes the rows persons, yet most larger households have one row")
         return

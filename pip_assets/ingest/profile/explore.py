@@ -46,7 +46,7 @@ def explore(
     note: str,
     reading: Mapping[str, object],
 ) -> Exploration:
-    """The first source is the main file. `reading` holds keys of a dataset file, such as `sheet`."""
+    """Profiles the files, the main one first. `reading` holds keys of a dataset file, such as `sheet`."""
     if not sources:
         raise UsageError("Name a file or a web address to explore.")
     options, dictionary = _checked(reading), load_dictionary(root)

@@ -56,7 +56,7 @@ def match_field(name: str, label: str, dictionary: Dictionary) -> tuple[Field, M
 
 
 def hidden_role(text: str) -> Literal["identifier", "personal"] | None:
-    """Whether a column's name or label speaks of a person or a dwelling, or of an identifier."""
+    """Whether a column's name or label marks it as personal or as an identifier, which is never shown."""
     words = _words(text)
     if any(map(_PERSONAL.fullmatch, words)):
         return "personal"

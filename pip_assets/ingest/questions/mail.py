@@ -28,7 +28,7 @@ def draft_email(
     requests: Sequence[str],
     attachment: tuple[str, bytes],
 ) -> bytes:
-    """`questions` is by dataset; `requests` are paragraphs about the other tabs."""
+    """The bytes of an .eml file. `questions` is by dataset; `requests` are about the other tabs."""
     waiting = {name: [row for row in rows if row["status"] in UNSETTLED] for name, rows in questions.items()}
     count = sum(map(len, waiting.values()))
     message = EmailMessage(SMTP)

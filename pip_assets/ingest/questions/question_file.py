@@ -30,7 +30,7 @@ def questions_path(root: Path, dataset: str) -> Path:
 
 
 def read_questions(root: Path, dataset: str) -> list[Row]:
-    """In the file's order. A row typed in without an id, status or priority is given them."""
+    """The questions in the file's order. A row typed without an id, status or priority is given them."""
     path = questions_path(root, dataset)
     questions: dict[str, Row] = {}
     for row in _QUESTIONS.read(path):

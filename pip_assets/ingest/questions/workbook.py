@@ -47,7 +47,7 @@ class TabKind:
         return "s-" + "".join(cell_digest(row["id"], text) for text in texts)
 
     def sent_digests(self, row: Row) -> dict[str, str]:
-        """By editable column; none when the mark was lost or belongs to another row."""
+        """The digest of each editable cell as sent. Empty if the row's mark was lost or is another row's."""
         mark = row[SENT].removeprefix("s-")
         own, *digests = [mark[at : at + _DIGEST_LENGTH] for at in range(0, len(mark) or 1, _DIGEST_LENGTH)]
         intact = own == cell_digest(row["id"], "") and len(digests) == len(self.editable)
@@ -72,7 +72,7 @@ class Tab:
 
 
 def as_sent(text: str) -> str:
-    """What a cell can hold of a text."""
+    """A text cut to the length and characters that an Excel cell can hold."""
     return _NOT_IN_XML.sub(" ", text)[:MAX_CELL_LENGTH]
 
 

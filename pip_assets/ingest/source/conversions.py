@@ -17,7 +17,7 @@ def conversions(root: Path, survey_id: str, ingested_checksum: str) -> list[str]
     annual = f"{welfare.column} x {PERIODS_PER_YEAR[welfare.period]:g} (a {welfare.period}'s amount)"
     people = "1 for each person"
     if weight:
-        is_multiplied = weight.per == "household" and not dataset.states_persons
+        is_multiplied = weight.per == "household" and not dataset.rows_are_persons
         people = f"{weight.column} x {size}" if is_multiplied else weight.column
     return [
         f"{', '.join(path for path, _ in dataset.files.values())}, by datasets/{dataset.dataset_name}.yml",

@@ -68,7 +68,7 @@ def _described(survey_id: str, checked: CheckedDataset) -> DatasetSurvey:
         stated = checked.document.at("in_release") if checked.document.values else True
         in_release = word(stated) not in ("none", "false", "no", "off", "0")
         return DatasetSurvey(checked.name, survey_id, in_release, problem=checked.errors)
-    has_size = dataset.household_size or dataset.tables or dataset.states_persons
+    has_size = dataset.household_size or dataset.tables or dataset.rows_are_persons
     names = [*(name for name in OWN_KEYS if name != "hsize" or has_size), *sorted(dataset.columns)]
     fields = {name: checked.dictionary[name] for name in names}
     return DatasetSurvey(

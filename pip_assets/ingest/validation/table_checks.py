@@ -42,8 +42,8 @@ def _key(dataset: Dataset, file: str, delivery: Delivery) -> list[str]:
     """The declared key, or else the main file's standard identifiers."""
     names: Sequence[str] = dataset.key_columns if file == MAIN else dataset.tables[file].key
     if not names and file == MAIN and "hhid" in dataset.columns:
-        fields = ("psu", "hhid", "pid") if dataset.states_persons else ("psu", "hhid")
-        if "pid" in dataset.columns or not dataset.states_persons:
+        fields = ("psu", "hhid", "pid") if dataset.rows_are_persons else ("psu", "hhid")
+        if "pid" in dataset.columns or not dataset.rows_are_persons:
             names = [dataset.columns[field].source for field in fields if field in dataset.columns]
     found = [find_column(name.removeprefix(f"{file}."), delivery.table.column_names) for name in names]
     return [name for name in found if name] if all(found) else []
