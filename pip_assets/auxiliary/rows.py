@@ -10,6 +10,7 @@ from pip_assets.auxiliary.header import Header
 from pip_assets.formats.sheets import Cells, Sheet, normal_name, text_of
 from pip_assets.model.errors import TableError
 from pip_assets.model.findings import Finding, Severity
+from pip_assets.model.wording import and_more
 
 
 class Row(Struct, frozen=True, gc=False):
@@ -88,7 +89,7 @@ def _padded(path: Path, rows: list[Row], names: Sequence[str], findings: list[Fi
     # Others leave out the blanks at the end of every row.
     trimmed = len(short) > 1 and len(widths) > 1 and all(row.cells[-1] for row in rows)
     if trimmed:
-        text = f"this row and {len(short) - 1} more are short, and are read as ending in blank cells."
+        text = f"this row {and_more(len(short) - 1)} are short, and are read as ending in blank cells."
         findings.append(row_finding(path, "warning", "auxiliary_rows_short", short[0].number, text))
     fitted = []
     for row in rows:

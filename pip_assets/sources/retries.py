@@ -38,11 +38,12 @@ class Retries:
             raise Failure(halt.cause, halt.next_step, halt.error_type)
 
     def run(self, attempt: Callable[[], T]) -> T:
-        pause = FIRST_PAUSE_SECONDS
+        factor, jitter = FIRST_PAUSE_SECONDS / 4, FIRST_PAUSE_SECONDS / 2
         policy = Retry(
-            self._retries, backoff_factor=pause, backoff_jitter=pause, backoff_max=MAX_PAUSE_SECONDS
+            self._retries + 1, backoff_factor=factor, backoff_jitter=jitter, backoff_max=MAX_PAUSE_SECONDS
         )
         while True:
+            policy = policy.increment()  # It counts attempts, and gives no pause before the first.
             self._wait(time.monotonic() + policy.get_backoff_time())
             try:
                 return attempt()
@@ -52,7 +53,6 @@ class Retries:
                 if not policy.total:
                     tally = f" in the last of {self._retries + 1} attempts" if self._retries else ""
                     raise Outage(outage.cause + tally) from None
-            policy = policy.increment()
 
     def _pause_all(self, outage: Outage, seconds: float) -> None:
         if seconds > MAX_RETRY_AFTER_SECONDS:
