@@ -8,13 +8,12 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from pip_assets.cli import (
+from pip_assets.cli.commands import (
     configuration,
-    dataset_ingest,
+    contents,
     datasets,
     figures,
     questions,
-    records,
     releases,
     report,
     running,
@@ -29,9 +28,8 @@ from pip_assets.model.errors import PipAssetsError, UsageError
 
 # A traceback with its local variables could show household records.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for commands in (starting, running, records, figures, report, ui):
+for commands in (starting, running, contents, figures, report, ui):
     app.add_typer(commands.app)
-datasets.app.add_typer(dataset_ingest.app)
 app.add_typer(store.app, name="store", help="Verify, tidy or probe the store.", no_args_is_help=True)
 app.add_typer(configuration.app, name="config", help="Check the configuration.", no_args_is_help=True)
 app.add_typer(datasets.app, name="dataset", help="Bring in a survey of your own.", no_args_is_help=True)

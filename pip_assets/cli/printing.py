@@ -12,7 +12,6 @@ import msgspec
 
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import and_more
-from pip_assets.model.wording import counted as counted
 
 if TYPE_CHECKING:
     from rich.console import Console

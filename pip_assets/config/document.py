@@ -11,6 +11,7 @@ import yaml
 from pip_assets.model.errors import ConfigError
 from pip_assets.model.findings import Finding, Severity
 
+TODO = "TODO"
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 200_000
@@ -36,37 +37,44 @@ class _Loader(yaml.SafeLoader):
 
 @dataclass
 class Document:
+    """A YAML file's values, and the line of each key."""
+
     name: str
     values: dict[str, Any]
     lines: dict[Key, int] = field(default_factory=dict)
-    slips: list[Finding] = field(default_factory=list)  # What YAML would let pass in silence.
+    mistakes: list[Finding] = field(default_factory=list)  # Valid YAML that cannot have been meant.
 
     def finding(self, severity: Severity, code: str, key: Key, message: str) -> Finding:
         line = next((self.lines[key[:n]] for n in range(len(key), 0, -1) if key[:n] in self.lines), None)
         return Finding(severity, code, message, key=".".join(key), file=self.name, line=line)
 
-    def at(self, *key: Any) -> Any:
-        """The value as written, or None."""
+    def at(self, *key: object) -> Any:
+        """The value at a nested key, as written, or None."""
         value: Any = self.values
         for part in key:
             value = value.get(part) if isinstance(value, dict) else None
         return value
 
-    def entries(self, *key: Any) -> dict[Any, Any]:
+    def entries(self, *key: object) -> dict[Any, Any]:
         value = self.at(*key)
         return value if isinstance(value, dict) else {}
 
 
+def parse_yaml(text: str | bytes) -> tuple[yaml.Node | None, Any]:
+    """The tree of nodes, which know their positions in the text, and the values that it stands for."""
+    loader = _Loader(text)
+    root = loader.get_single_node()
+    return root, loader.construct_document(root) if root else None
+
+
 def read_document(path: Path, name: str | None = None) -> Document:
-    """`name` is what findings call the file."""
+    """Reads a YAML file, which findings call `name`. Raises `ConfigError`."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ConfigError(f"{path} is larger than {MAX_BYTES:,} bytes.", "config_parse_error")
         data = path.read_bytes()
-        _refuse_growth(path, data)
-        loader = _Loader(data)
-        root = loader.get_single_node()
-        values = loader.construct_document(root) if root else None
+        _check_limits(path, data)
+        root, values = parse_yaml(data)
     except OSError as error:
         raise ConfigError(f"Cannot read {path}: {error.strerror}.", "missing_file") from error
     except ConfigError:
@@ -92,6 +100,17 @@ def scalars(value: Any, key: Key = ()) -> Iterator[tuple[Key, Any]]:
         yield key, value
 
 
+def is_todo(value: object) -> bool:
+    return isinstance(value, str) and bool(re.match(rf"\s*{TODO}\b", value))
+
+
+def todo_keys(value: object, key: Key = ()) -> list[str]:
+    """The dotted keys whose value, or an item of it, is still TODO."""
+    if isinstance(value, dict):
+        return [found for name, inner in value.items() for found in todo_keys(inner, (*key, str(name)))]
+    return [".".join(key)] if any(map(is_todo, value if isinstance(value, list) else [value])) else []
+
+
 def _cause(error: Exception) -> str:
     if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
         begun = error.context_mark
@@ -100,8 +119,8 @@ def _cause(error: Exception) -> str:
     return " ".join(str(error).split())
 
 
-def _refuse_growth(path: Path, data: bytes) -> None:
-    """Nesting and aliases can each make a small file take unbounded time."""
+def _check_limits(path: Path, data: bytes) -> None:
+    """Refuses deep nesting and aliases within aliases, with which a small file could take forever."""
     values = aliases = 0
     sizes: dict[str | None, int] = {}  # Of each anchored value that is complete and holds no alias itself.
     enclosing: list[tuple[str | None, int, int]] = []
@@ -134,19 +153,19 @@ def _note_lines(document: Document, node: yaml.Node | None, parent: Key) -> None
         document.lines[key] = name.start_mark.line + 1
         if key in seen:
             message = f"{'.'.join(key)} is set on line {seen[key]} already. Keep one."
-            document.slips.append(document.finding("error", "duplicate_key", key, message))
+            document.mistakes.append(document.finding("error", "duplicate_key", key, message))
         elif _lacks_colon(node, name, value):
             message = (
                 f"{'.'.join(parent) or 'The file'} has `{name.value}` without a value. Between braces, write "
                 "decimals with a point, put a space after each colon, and quote text that holds a comma."
             )
-            document.slips.append(document.finding("error", "stray_key", key, message))
+            document.mistakes.append(document.finding("error", "stray_key", key, message))
         seen[key] = document.lines[key]
         _note_lines(document, value, key)
 
 
 def _lacks_colon(mapping: Any, name: yaml.Node, value: yaml.Node) -> bool:
-    """`{2017: 1,31}` is valid YAML, for 2017: 1 and a key 31."""
+    """Whether a key between braces has no colon: `{2017: 1,31}` means 2017: 1 and a key 31."""
     if not mapping.flow_style or value.value != "" or value.tag != f"{_TAG}null":
         return False
     between = name.end_mark.buffer[name.end_mark.pointer : value.end_mark.pointer]  # type: ignore[index]

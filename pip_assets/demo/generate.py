@@ -7,8 +7,9 @@ from pathlib import Path
 from pip_assets.config.loading import FILE_NAME
 from pip_assets.demo.countries import SURVEYS
 from pip_assets.demo.layouts import TABLES, write_csv
-from pip_assets.demo.records import survey_records
+from pip_assets.demo.microdata import survey_records
 from pip_assets.demo.tables import demo_tables, revised_tables
+from pip_assets.formats.atomic import write_atomically
 from pip_assets.model.errors import UsageError
 
 # Written first, so it also tells a demo that was cut short from someone's own folder.
@@ -30,7 +31,7 @@ store: store
 
 
 def write_demo(directory: str | os.PathLike[str]) -> Path:
-    """Returns the workspace's folder. A demo that is already there is left as it is, with any edits."""
+    """Writes the demo and returns its folder. One that is already there is left as it is."""
     root = Path(directory).expanduser().resolve()
     try:
         if not _holds_demo(root):
@@ -79,7 +80,4 @@ def _write(root: Path) -> None:
             data_label=_STATA_LABEL,
             time_stamp=datetime(2026, 1, 1),  # The same bytes every time.
         )
-    # Last and in one step, since it marks the demo as complete.
-    draft = root / f"{FILE_NAME}.part"
-    draft.write_text(_SETTINGS, encoding="utf-8")
-    draft.replace(root / FILE_NAME)
+    write_atomically(root / FILE_NAME, _SETTINGS.encode())  # Last, since it marks the demo as complete.

@@ -41,3 +41,9 @@ class AuxiliaryValues(Struct, frozen=True):
     pce: dict[str, float] = {}
     gdm: dict[str, float] = {}  # "urban": monthly mean in local currency; grouped data only.
     cpi_stand_in_year: float | None = None  # Set when the CPI row only shares the calendar year.
+
+
+class Country(Struct, frozen=True):
+    code: str
+    name: str
+    region: str = ""

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from pip_assets.model.release_check import Expected, ReleaseCheck
-from pip_assets.report.countries import Country
 
 
 class Look(NamedTuple):

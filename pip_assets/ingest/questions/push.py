@@ -1,4 +1,4 @@
-"""Gathers each provider's questions into one workbook and one email."""
+"""`questions push`: gathers each provider's questions into one workbook and one email."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -6,15 +6,19 @@ from typing import Literal
 
 from msgspec import Struct
 
-from pip_assets.formats.whole_files import write_whole
+from pip_assets.formats.atomic import write_atomically
 from pip_assets.ingest.questions.mail import draft_email
 from pip_assets.ingest.questions.providers import Provider
 from pip_assets.ingest.questions.pull import metadata_rows, pull
-from pip_assets.ingest.questions.records import UNSETTLED, by_urgency, read_questions, save_given_ids
-from pip_assets.ingest.questions.tabs import HOLDINGS, METADATA, QUESTIONS, Tab, cell_digest
+from pip_assets.ingest.questions.question_file import UNSETTLED, by_urgency, read_questions, save_given_ids
 from pip_assets.ingest.questions.workbook import (
+    HOLDINGS,
     HOLDINGS_TITLE,
+    METADATA,
     METADATA_TITLE,
+    QUESTIONS,
+    Tab,
+    cell_digest,
     read_tabs,
     tab_titles,
     workbook_bytes,
@@ -45,7 +49,7 @@ class Push(Struct, frozen=True):
 
 
 def push(root: Path, providers: Sequence[Provider], *, apply: bool) -> Push:
-    """Every provider is checked before any file is written."""
+    """Lists what would change, and writes it if `apply`. Checks every provider before writing any file."""
     prepared = [(provider, _tabs(root, provider)) for provider in providers]
     mailings = [_mailing(root, provider, tabs) for provider, tabs in prepared]
     for (provider, tabs), mailing in zip(prepared, mailings, strict=True):
@@ -127,7 +131,7 @@ def _write(provider: Provider, tabs: Sequence[Tab]) -> None:
         (provider.workbook.name, book),
     )
     if provider.workbook.exists():  # It may hold remarks outside the answer columns.
-        write_whole(provider.workbook.with_suffix(".previous.xlsx"), provider.workbook.read_bytes())
+        write_atomically(provider.workbook.with_suffix(".previous.xlsx"), provider.workbook.read_bytes())
     # The workbook last: while it is the old one, the next push sees the changes again.
-    write_whole(provider.email, email)
-    write_whole(provider.workbook, book)
+    write_atomically(provider.email, email)
+    write_atomically(provider.workbook, book)

@@ -1,0 +1,1 @@
+"""Each command's arguments. A command calls `Workspace`, and prints the result."""
