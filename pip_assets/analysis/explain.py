@@ -145,7 +145,7 @@ def _delivery(project: Project, state: State, survey_id: str) -> list[str]:
 
 class _Tracer:
     def __init__(self, project: Project, output: Provenance, ppp_year: int) -> None:
-        self._basis, self._ppp_year = output, ppp_year
+        self._output, self._ppp_year = output, ppp_year
         self._origins: dict[tuple[str, str], Origin] = {}
         self._edited: dict[str, None] = {}
         self._is_framework_current = False
@@ -155,13 +155,13 @@ class _Tracer:
             self._origins = {(o.measure, o.key): o for o in tables.origins(output.survey, output.framework)}
 
     def framework_source(self) -> Cell | None:
-        if self._is_framework_current and (origin := self._origins.get(("pfw", self._basis.pip_id))):
+        if self._is_framework_current and (origin := self._origins.get(("pfw", self._output.pip_id))):
             return Cell(origin.file, origin.row, None)
         self._edited["the price framework's row"] = None
         return None
 
     def chain(self, row: Estimate, pop_factors: dict[str, float]) -> Chain:
-        output, area = self._basis, row.group or "national"
+        output, area = self._output, row.group or "national"
         framework, daily = output.framework, row.mean_lcu or 0.0
 
         def level(data_level: DataLevel) -> str:
@@ -183,9 +183,9 @@ class _Tracer:
         )
 
     def findings(self) -> Iterator[Finding]:
-        if (year := self._basis.values.cpi_stand_in_year) is not None:
+        if (year := self._output.values.cpi_stand_in_year) is not None:
             message = (
-                f"The CPI table has no row for {self._basis.framework.survey_year:g}; {year:g} stands in."
+                f"The CPI table has no row for {self._output.framework.survey_year:g}; {year:g} stands in."
             )
             yield Finding("warning", "cpi_stand_in", message)
         if self._edited:
@@ -196,7 +196,7 @@ class _Tracer:
             yield Finding("warning", "tables_edited", message)
 
     def _to_daily(self, area: str, daily: float) -> Iterator[Factor]:
-        output = self._basis
+        output = self._output
         if not output.survey.is_grouped:
             name = f"weighted mean of {output.framework.welfare_column}"
             yield Factor(name, "start", None, daily * 365, "LCU a year")
@@ -218,7 +218,7 @@ class _Tracer:
 
     def _cell(self, table: str, key: str) -> Cell | None:
         origin = self._origins.get((table, key))
-        if origin and origin.value == getattr(self._basis.values, table)[key]:
+        if origin and origin.value == getattr(self._output.values, table)[key]:
             return Cell(origin.file, origin.row, origin.column)
         self._edited[f"{table} {key}"] = None
         return None

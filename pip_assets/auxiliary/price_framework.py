@@ -10,7 +10,7 @@ from pip_assets.auxiliary.header import Layout
 from pip_assets.auxiliary.index import Index, Key, describe
 from pip_assets.auxiliary.rows import Row
 from pip_assets.auxiliary.table import RowFault, Table
-from pip_assets.model.auxiliary import LEVELS, MEASURES, DataLevel, Framework
+from pip_assets.model.auxiliary import LEVELS, MEASURES, Country, DataLevel, Framework
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import SurveyKey, WelfareType
 

@@ -14,7 +14,7 @@ from pip_assets.auxiliary.price_framework import PriceFramework
 from pip_assets.auxiliary.prices import Conversion, CpiTable, PppTable
 from pip_assets.auxiliary.series import SeriesTable
 from pip_assets.auxiliary.table import RowFault
-from pip_assets.model.auxiliary import LEVELS, AuxiliaryValues, DataLevel, Framework
+from pip_assets.model.auxiliary import LEVELS, AuxiliaryValues, Country, DataLevel, Framework
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import SurveyId, SurveyKey

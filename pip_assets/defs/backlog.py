@@ -7,9 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from pip_assets.engine.planning.plan import Plan, PlannedNode
-from pip_assets.ingest.tracker import STAGES
 from pip_assets.model.errors import NewerFormatError
-from pip_assets.model.nodes import digest, node_key
+from pip_assets.model.nodes import OUTPUT_STAGES, STAGES, digest, node_key
 from pip_assets.store.state import State
 
 FORMAT_VERSION = 1

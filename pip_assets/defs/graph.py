@@ -1,5 +1,6 @@
 """The names and edges of the asset graph. Recording shares them, so Dagster is not imported here."""
 
+from pip_assets.engine import fingerprints
 from pip_assets.engine.planning.code_versions import CodeVersions
 from pip_assets.engine.results.invariants import TableName
 from pip_assets.formats.versions import READER_VERSION, WRITER_VERSION

@@ -20,9 +20,9 @@ from pip_assets.engine.planning.preflight import discover, provenance_message
 from pip_assets.engine.planning.request import Request
 from pip_assets.engine.planning.selection import resolve
 from pip_assets.engine.project import Project
-from pip_assets.ingest.tracker import STAGES
 from pip_assets.model.errors import BootstrapNeededError, PipAssetsError
 from pip_assets.model.ids import parse_survey_id
+from pip_assets.model.nodes import STAGES
 from pip_assets.store import lease
 from pip_assets.store.state import State
 

@@ -4,6 +4,7 @@ import warnings
 
 import dagster as dg
 
+from pip_assets.analysis.snapshots import estimates_code
 from pip_assets.defs import graph
 from pip_assets.defs.projection import estimates
 from pip_assets.engine.planning.code_versions import code_versions

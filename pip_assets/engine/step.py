@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from enum import Enum
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
@@ -82,7 +83,7 @@ class Step:
     fault_reason = "auxiliary_row_unusable"  # The reason that `plan` gives when `inputs` raises.
     intake = False  # Whether it only takes files in: it needs no auxiliary table, and --force leaves it.
 
-    @property
+    @cached_property
     def parents(self) -> tuple[str, ...]:
         return (*self.reads, *self.after)
 

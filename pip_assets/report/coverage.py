@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from pip_assets.model.auxiliary import Country
 from pip_assets.model.release_check import Expected, ReleaseCheck
 
 

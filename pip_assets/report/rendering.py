@@ -9,6 +9,7 @@ from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.engine.project import Project
 from pip_assets.engine.results.run_log import latest_attempts, latest_controls
 from pip_assets.estimates.query import Estimate, Query, query_of
+from pip_assets.model.auxiliary import Country
 from pip_assets.model.errors import TableError
 from pip_assets.model.ids import SurveyKey
 from pip_assets.model.release_check import ReleaseCheck

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from pip_assets.defs.internals.events import Metadata
-from pip_assets.model.fingerprints import values_in
+from pip_assets.engine.fingerprints import values_in
 from pip_assets.model.nodes import Reason
 from pip_assets.store.receipts import (
     Acquisition,

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from pip_assets.analysis.estimates import estimate_outputs
+from pip_assets.analysis.estimates import estimate_outputs, query_of
 from pip_assets.analysis.plausibility import warnings_of
+from pip_assets.analysis.snapshots import estimates_code
 from pip_assets.analysis.versions import CURRENT, store_snapshot
 from pip_assets.defs.graph import ESTIMATES, PLAUSIBILITY_CHECK
 from pip_assets.defs.internals import events
@@ -13,7 +14,7 @@ from pip_assets.defs.internals.events import DATA_VERSION, MATERIALIZATION, Even
 from pip_assets.defs.projection.details import side_by_side
 from pip_assets.defs.projection.display import Display
 from pip_assets.engine.project import Project
-from pip_assets.estimates.query import Estimate, query_of
+from pip_assets.estimates.query import Estimate
 from pip_assets.model.findings import Finding
 from pip_assets.model.nodes import digest
 

@@ -10,10 +10,11 @@ from pip_assets.defs.internals.events import Metadata, Verdict
 from pip_assets.defs.projection import details
 from pip_assets.defs.projection.facts import Fact, failed, skipped
 from pip_assets.defs.projection.slices import Slice
+from pip_assets.engine import fingerprints
 from pip_assets.engine.project import Project
 from pip_assets.model.errors import ConfigError
 from pip_assets.model.ids import parse_survey_id
-from pip_assets.model.nodes import Fingerprint, node_key
+from pip_assets.model.nodes import DURABLE_STAGES, OUTPUT_STAGES, Fingerprint, node_key
 from pip_assets.stages.deflators import select_deflators
 from pip_assets.store.receipts import FailedAttempt, Receipt, Skip, Validation
 from pip_assets.store.state import State

@@ -66,7 +66,7 @@ def planned_scopes(planner: Planner) -> Iterator[Scope]:
     for phase in planner.phases():
         for scope in phase:
             while node := scope.next_node():
-                node.end = "planned"
+                node.end, scope.has_planned = "planned", True
             for stage in _changing_stages(scope):
                 planner.changing[stage] |= {scope.name[:3], WORLD}
             yield scope

@@ -15,7 +15,7 @@ from pip_assets.engine.results.current import CurrentReceipts
 from pip_assets.engine.step import WORLD, Key, Step
 from pip_assets.model.catalog import Catalog
 from pip_assets.model.ids import SurveyId
-from pip_assets.model.nodes import Stage
+from pip_assets.model.nodes import Fingerprint, Stage
 from pip_assets.model.outcomes import Problem
 from pip_assets.store.artifacts import Artifacts, Listing
 from pip_assets.store.receipts import Acquisition
@@ -33,6 +33,7 @@ class Context:
     steps: tuple[Step, ...]
     stages: tuple[Stage, ...]  # Those that are selected.
     builds: bool  # Whether it goes beyond taking files in, and so needs the auxiliary tables.
+    versions: Mapping[Stage, Fingerprint]  # The parts of each step's fingerprint that come from `code`.
     keys: Mapping[Stage, Key]
     ancestors: Mapping[Stage, tuple[Stage, ...]]
 
@@ -51,6 +52,10 @@ def context_of(project: Project, request: Request, has_catalog: bool = True) -> 
         steps,
         tuple(step.name for step in selected),
         not all(step.intake for step in selected),
+        {
+            s.name: {name: project.code[s.name if name == "code" else name] for name in s.versions}
+            for s in steps
+        },
         {step.name: step.keyed_by for step in steps},
         ancestors,
     )

@@ -4,7 +4,7 @@
 """
 
 from collections import deque
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from pip_assets.engine.node import Node
@@ -31,6 +31,7 @@ class Scope:
     """Works on its own copy of its records. `entries` holds what the manifest has yet to be told."""
 
     files: "Files"  # Set while it is being computed.
+    has_planned = False  # Whether a plan has found work in it.
 
     def __init__(self, planner: "Planner", key: Key, name: str, family: Family | None = None) -> None:
         self.planner, self.context, self.name, self._family = planner, planner.context, name, family
@@ -59,6 +60,7 @@ class Scope:
     def restart(self, damaged_path: str | None = None) -> None:
         """Goes back to the first step, which then rebuilds the file that a later one found damaged."""
         self.nodes: dict[str, list[Node]] = {}  # By stage, as far as it has come.
+        self._skipped: set[str] = set()  # The stages that skipped the newest version.
         self._steps_left, self._queue = deque(self.steps), deque[Node]()
         if damaged_path:
             self._damage[damaged_path] = "output_drift"
@@ -93,7 +95,7 @@ class Scope:
             self._damage |= dict.fromkeys(artifact.path for artifact in node.receipt.artifacts())
         if failure != self.state.failures.get(node.key):
             parts.append(Changes(failures={node.key: failure}))
-        self._add(Changes.merged(parts), node.outcome(end))
+        self._add(parts[0] if len(parts) == 1 else Changes.merged(parts), node.outcome(end))
 
     def fail(self, node: Node, problem: Problem) -> None:
         node.problem, node.stops = problem, f"{node.step.name} failed"
@@ -102,20 +104,21 @@ class Scope:
     def stop(self, node: Node, why: Skipped | Blocked) -> None:
         if isinstance(why, Skipped):
             node.stops = None if why.alone else why.reason
+            if node.stops and self.newest and node.entity_id == self.newest.text:
+                self._skipped.add(node.step.name)
             self.end(node, "skipped", why.reason, why.message)
         else:
             node.stops = why.cause
             self.end(node, "blocked", why.code, f"It was not built, because {why.cause}.")
 
-    def nodes_before(self, node: Node, stage: str) -> list[Node]:
+    def nodes_before(self, node: Node, stage: str) -> Sequence[Node]:
         """An earlier step's nodes that concern the same survey, output or country."""
         earlier = self.nodes.get(stage, ())
-        return [
-            each
-            for each in earlier
-            if each.survey_id == node.survey_id
-            and (each.entity_id == node.entity_id or each.step.keyed_by is not node.step.keyed_by)
-        ]
+        if not earlier or (len(earlier) == 1 and earlier[0].survey_id == node.survey_id):
+            return earlier
+        if earlier[0].step.keyed_by is node.step.keyed_by:
+            return [each for each in earlier if each.entity_id == node.entity_id]
+        return [each for each in earlier if each.survey_id == node.survey_id]
 
     def damage(self, artifact: Artifact) -> Damage | None:
         if artifact.path not in self._damage:
@@ -165,9 +168,8 @@ class Scope:
             return [(survey.text, survey) for survey in self.listed if survey in self.family.selected]
         if (survey := self.newest) is None or survey not in self.family.selected:
             return []
-        for stage in self.context.ancestors[step.name]:
-            if any(n.end == "skipped" and n.stops and n.entity_id == survey.text for n in self.nodes[stage]):
-                return []  # A survey that is skipped has no outputs.
+        if not self._skipped.isdisjoint(self.context.ancestors[step.name]):
+            return []  # A survey that is skipped has no outputs.
         return [(pip_id, survey) for pip_id in self.pip_ids(survey)]
 
     def _decide(self, node: Node) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pip_assets.engine.node import FORCED, Node, NotBuiltYet
 from pip_assets.engine.planning.reasons import differences
+from pip_assets.engine.step import Key
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.nodes import Fingerprint, Reason
 
@@ -15,9 +16,9 @@ def find_reasons(node: Node, parents: Sequence[Node]) -> None:
     step, scope, receipt = node.step, node.scope, node.receipt
     try:
         own = step.inputs(node)
-        versions = {name: scope.context.code[step.name if name == "code" else name] for name in step.versions}
-        parts = {**_outputs_read(node), **versions, **own}
-        node.fingerprint = {name: value for name, value in parts.items() if value is not None}
+        node.fingerprint = {**_outputs_read(node), **scope.context.versions[step.name], **own}
+        for name in [name for name, value in own.items() if value is None] if None in own.values() else ():
+            del node.fingerprint[name]
     except NotBuiltYet:
         node.fingerprint = {}
     except SurveyError as error:
@@ -28,11 +29,12 @@ def find_reasons(node: Node, parents: Sequence[Node]) -> None:
         is_lost = not step.intake and node.survey_id and scope.family.lacks_provenance(scope.state)
         reasons = [Reason("unknown_provenance" if is_lost else "new_entity", "no record")]
     else:
-        reasons = [
-            *(_may_change(stage) for stage in _changing(node, parents)),
-            *(differences(node, receipt.fingerprint, node.fingerprint) if node.fingerprint else ()),
-            *(Reason(damage, file.path) for file in receipt.artifacts() if (damage := scope.damage(file))),
-        ]
+        reasons = differences(node, receipt.fingerprint, node.fingerprint or receipt.fingerprint)
+        if scope.has_planned or not node.survey_id:
+            reasons[:0] = map(_may_change, _changing(node, parents))
+        for file in receipt.artifacts():
+            if damage := scope.damage(file):
+                reasons.append(Reason(damage, file.path))
     if not reasons and (node.reasons or node.key in scope.state.failures):
         reasons = [RETRY]  # Its output is withheld, so a plan without it would hide work.
     is_forced = node.survey_id in scope.family.forced if node.survey_id else scope.context.request.force
@@ -46,7 +48,9 @@ def find_reasons(node: Node, parents: Sequence[Node]) -> None:
 def _outputs_read(node: Node) -> Fingerprint:
     parts: Fingerprint = {}
     for stage in node.step.reads:
-        if node.scope.context.keys[stage].is_finer_than(node.step.keyed_by):
+        if node.step.keyed_by is not Key.PIP_ID and node.scope.context.keys[stage].is_finer_than(
+            node.step.keyed_by
+        ):
             parts |= {f"{stage}.{name}": each.output_hash(name) for name, each in node.parents(stage).items()}
         else:
             parts[stage] = node.parent(stage).output_hash(node.entity_id)

@@ -30,6 +30,8 @@ class SurveyTables:
 
     def outputs(self, survey: SurveyId) -> dict[str, Framework]:
         """The price framework's rows by pip_id, the main measure first. Empty if it selects none."""
+        if type(known := self._found.get(survey.text)) is dict:  # Every step asks, so this is the usual case.
+            return known
 
         def look_up() -> dict[str, Framework]:
             rows = self._project.auxiliary.frameworks(survey) if survey.module in WELFARE_MODULES else []

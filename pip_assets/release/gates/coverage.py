@@ -16,7 +16,7 @@ from pip_assets.release.gates.candidate import Candidate, data_of, found
 class Coverage:
     def __init__(self, candidate: Candidate) -> None:
         project, state = candidate.project, candidate.state
-        self._standing = candidate
+        self._candidate = candidate
         self._built = preferred(candidate.snapshot.outputs.values())
         self._files: defaultdict[SurveyKey, list[str]] = defaultdict(list)
         failed = (failure.survey_id for failure in state.survey_failures().values())
@@ -37,7 +37,7 @@ class Coverage:
             files, rows = self._files.get(key, []), self.selected[key]
             # A failure has its own finding under `current`, and needs no second waiver.
             if each.status != "failed":
-                data = [self._standing.checksum(f) for f in files], None if isinstance(rows, str) else rows
+                data = [self._candidate.checksum(f) for f in files], None if isinstance(rows, str) else rows
                 yield found("complete", each.status, name, f"{name} is expected. {each.message}", data)
         if not self._built:
             message = "No output is built and admitted, so there is nothing to release. Run `pip-assets run`."
@@ -46,15 +46,15 @@ class Coverage:
     def _selected(self) -> dict[SurveyKey, list[Framework] | str]:
         """A message stands for a row that cannot be read."""
         selected = dict(self._candidate.project.auxiliary.selected_surveys())
-        for survey in map(parse_survey_id, self._standing.project.datasets):
+        for survey in map(parse_survey_id, self._candidate.project.datasets):
             try:
-                selected[survey.key] = self._standing.project.auxiliary.frameworks(survey)
+                selected[survey.key] = self._candidate.project.auxiliary.frameworks(survey)
             except SurveyError as error:
                 selected[survey.key] = str(error)
         return {key: rows for key, rows in selected.items() if rows}
 
     def _accounts(self, key: SurveyKey, rows: list[Framework] | str) -> Iterator[Expected]:
-        candidate, files = self._standing, self._files.get(key, [])
+        candidate, files = self._candidate, self._files.get(key, [])
         failures = [self._failures[f] for f in files if f in self._failures and not candidate.is_out(f)]
         held = [candidate.withheld[f].message for f in files if f in candidate.withheld]
         for framework in [None] if isinstance(rows, str) else rows:
