@@ -22,4 +22,4 @@ def test_a_run_gives_the_published_means_and_a_second_builds_nothing(shared, tmp
 
     second = command_process(root, "run", "--json")
     assert (second.status, second.json["outcome"]) == (0, "no_work")
-    assert [stage["counts"]["succeeded"] for stage in second.json["stages"].values()] == [0] * 5
+    assert [stage["counts"]["succeeded"] for stage in second.json["stages"].values()] == [0] * 6

@@ -29,9 +29,9 @@ def test_forcing_records_new_versions_of_the_same_bytes(pipeline):
     pipeline.assert_builds(chain(COL, COL_ID) | chain(COL_17, COL_17_ID) | chain(IDN, IDN_ID), force=True)
     after = pipeline.output(IDN_ID)
 
-    for part in ("receipt", "metadata", "deflate", "estimates"):
+    for part in ("receipt", "metadata", "deflate"):
         assert getattr(before, part).version_id != getattr(after, part).version_id
-    for part in ("clean", "metadata", "deflate", "estimates"):
+    for part in ("clean", "metadata", "deflate"):
         assert getattr(before, part).artifact == getattr(after, part).artifact
 
 
