@@ -1,6 +1,6 @@
 """Runs the plausibility checks on the outputs in the store."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
@@ -13,7 +13,7 @@ from pip_assets.estimates.provenance import Provenance, preferred
 from pip_assets.estimates.query import ANY_LINE, Query, query_of
 from pip_assets.model.errors import SurveyError, TableError, UsageError
 from pip_assets.model.findings import Finding
-from pip_assets.quality.plausibility.background import Background, read_background
+from pip_assets.model.ids import SurveyKey
 from pip_assets.quality.plausibility.check import check_plausibility
 from pip_assets.quality.plausibility.subject import Subject
 from pip_assets.store.state import State
@@ -23,21 +23,24 @@ def warnings_of(snapshot: StoreSnapshot, progress: Progress | None = None) -> li
     """Warnings whose `key` is a pip_id, or None for one that says what could not be checked."""
     if not snapshot.outputs:
         return []
-    project, background, gaps = snapshot.project, Background(), []
+    project, spells, conversions, gaps = snapshot.project, {}, {}, []
     try:
-        background = read_background(project.path(project.settings.auxiliary))
+        spells, conversions = (
+            project.auxiliary.comparability_spells(),
+            project.auxiliary.currency_conversions(),
+        )
     except TableError as error:
         gaps.append(Finding("warning", "not_screened", f"Spells and currency changes are unknown. {error}"))
-    subjects, unread = subjects_of(snapshot, background, progress)
+    subjects, unread = subjects_of(snapshot, spells, progress)
     return [
         *gaps,
         *unread,
-        *check_plausibility(subjects, background.conversions, project.settings.plausibility),
+        *check_plausibility(subjects, conversions, project.settings.plausibility),
     ]
 
 
 def subjects_of(
-    snapshot: StoreSnapshot, background: Background, progress: Progress | None = None
+    snapshot: StoreSnapshot, spells: Mapping[SurveyKey, str], progress: Progress | None = None
 ) -> tuple[list[Subject], list[Finding]]:
     """The outputs that can be read, and a warning for each of the others."""
     settings, outputs = snapshot.project.settings, list(snapshot.outputs.values())
@@ -49,7 +52,7 @@ def subjects_of(
 
     def subject(output: Provenance) -> Subject | Finding:
         try:
-            return _subject(snapshot, output, query, chosen[output.slot] is output, background)
+            return _subject(snapshot, output, query, chosen[output.slot] is output, spells)
         except SurveyError as error:
             message = f"{output.pip_id} was not checked: {error}"
             return Finding("warning", "not_screened", message, key=output.pip_id)
@@ -59,7 +62,11 @@ def subjects_of(
 
 
 def _subject(
-    snapshot: StoreSnapshot, output: Provenance, query: Query, is_preferred: bool, background: Background
+    snapshot: StoreSnapshot,
+    output: Provenance,
+    query: Query,
+    is_preferred: bool,
+    spells: Mapping[SurveyKey, str],
 ) -> Subject:
     facts, row = snapshot.stored[output.pip_id].clean.facts, None
     if estimated := snapshot.estimate_facts(output):
@@ -82,7 +89,7 @@ def _subject(
         level=output.areas[0] if is_one_area else "national",
         mean=row.mean_ppp if row else None,
         gini=row.gini if row else None,
-        spell=background.spells.get(output.survey.key, output.survey.survey_acronym),
+        spell=spells.get(output.survey.key, output.survey.survey_acronym),
     )
 
 

@@ -1,4 +1,4 @@
-"""Tells a sheet's data rows from its titles, comments and repeated headers, and checks their shape."""
+"""Picks out a sheet's data rows, and marks those with too many or too few cells."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,10 +6,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from pip_assets.auxiliary.header import Header, folded, text_of
-from pip_assets.formats.sheets import Cells, Sheet
+from pip_assets.auxiliary.header import Header
+from pip_assets.formats.sheets import Cells, Sheet, normal_name, text_of
 from pip_assets.model.errors import TableError
 from pip_assets.model.findings import Finding, Severity
+from pip_assets.model.wording import and_more
 
 
 class Row(Struct, frozen=True, gc=False):
@@ -25,10 +26,10 @@ def row_finding(
 
 
 def data_rows(path: Path, sheet: Sheet, header: Header, country_at: int) -> tuple[list[Row], list[Finding]]:
-    """Every row reaches the header's last name, so that any column can be read from it."""
+    """The rows below the header, padded to its width, and findings about those passed over."""
     _refuse_data_above_header(path, sheet, country_at)
     findings: list[Finding] = []
-    rows = _fitted(path, _below_header(path, sheet, country_at, findings), header.names, findings)
+    rows = _padded(path, _below_header(path, sheet, country_at, findings), header.names, findings)
     if not rows:
         text = "there are no rows under the header. Check that the whole table was saved."
         findings.append(row_finding(path, "warning", "auxiliary_table_empty", sheet.header + 1, text))
@@ -54,12 +55,12 @@ def _refuse_data_above_header(path: Path, sheet: Sheet, country_at: int) -> None
 
 
 def _below_header(path: Path, sheet: Sheet, country_at: int, findings: list[Finding]) -> list[Row]:
-    names = [folded(cell) for cell in sheet.rows[sheet.header]]
+    names = [normal_name(cell) for cell in sheet.rows[sheet.header]]
     rows = []
     for number, cells in enumerate(sheet.rows[sheet.header + 1 :], sheet.header + 2):
         if _has_country(cells, country_at):
             rows.append(Row(number, cells))
-        elif not any(cells) or (texts := [folded(cell) for cell in cells]) == names:
+        elif not any(cells) or (texts := [normal_name(cell) for cell in cells]) == names:
             continue
         elif _filled(cells) == 1:
             text = "the row has a single cell, so it is taken for a comment."
@@ -74,8 +75,8 @@ def _below_header(path: Path, sheet: Sheet, country_at: int, findings: list[Find
     return rows
 
 
-def _fitted(path: Path, rows: list[Row], names: Sequence[str], findings: list[Finding]) -> list[Row]:
-    """Marks rows with a cell too many or too few, whose values would be read from the wrong column."""
+def _padded(path: Path, rows: list[Row], names: Sequence[str], findings: list[Finding]) -> list[Row]:
+    """Pads the rows, and marks those whose values would be read from the wrong column."""
     named = max(at for at, name in enumerate(names) if name) + 1
     widths = Counter(len(row.cells) for row in rows)
     usual = max(sorted(widths), key=widths.__getitem__, default=named)
@@ -88,7 +89,7 @@ def _fitted(path: Path, rows: list[Row], names: Sequence[str], findings: list[Fi
     # Others leave out the blanks at the end of every row.
     trimmed = len(short) > 1 and len(widths) > 1 and all(row.cells[-1] for row in rows)
     if trimmed:
-        text = f"this row and {len(short) - 1} more are short, and are read as ending in blank cells."
+        text = f"this row {and_more(len(short) - 1)} are short, and are read as ending in blank cells."
         findings.append(row_finding(path, "warning", "auxiliary_rows_short", short[0].number, text))
     fitted = []
     for row in rows:

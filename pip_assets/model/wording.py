@@ -22,6 +22,12 @@ def and_more(count: int) -> str:
     return f"and {count:,} more"
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str, plural: str = "") -> str:
     """Such as "1 survey" or "2,070 surveys"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def line_name(amount: float, unit: str = "ppp_per_day") -> str:
+    if unit == "lcu_per_year":
+        return f"{amount:,.10g} LCU a year"
+    return f"${amount:,.2f}" if round(amount, 2) == amount else f"${amount:,.10g}"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.engine.project import Project
-from pip_assets.formats.whole_files import write_whole
+from pip_assets.formats.atomic import write_atomically
 from pip_assets.model.errors import UsageError
 from pip_assets.model.release_check import ReleaseCheck
 from pip_assets.release.frozen.folder import ReleaseFolder
@@ -22,7 +22,7 @@ def write_report(project: Project, out: str | os.PathLike[str] | None = None) ->
 
     path, review = _destination(project, out), review_release(project)
     previous = _frozen_namesake(project, review.check.release) or review.previous
-    write_whole(path, render_report(project, review.check, review.snapshot, previous).encode())
+    write_atomically(path, render_report(project, review.check, review.snapshot, previous).encode())
     return path, review.check
 
 

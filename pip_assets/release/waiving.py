@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from pip_assets.engine.planning.request import Names, names
 from pip_assets.engine.project import Project
-from pip_assets.ingest.locking import editing_registries
+from pip_assets.ingest.registry import editing_registries
 from pip_assets.model.errors import UsageError
 from pip_assets.model.release_check import GATES, GateFinding
 from pip_assets.model.wording import did_you_mean

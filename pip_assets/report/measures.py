@@ -2,8 +2,6 @@
 
 import math
 
-from pip_assets.estimates.query import Query
-
 _FORMATS = {"headcount": "{:.1%}", "mean_ppp": "${:,.2f}", "gini": "{:.3f}", "population": "{:,.0f}"}
 _CLOSER_FORMATS = _FORMATS | {"headcount": "{:.2%}", "mean_ppp": "${:,.3f}", "gini": "{:.4f}"}
 _MAGNITUDES = ((1e9, " bn"), (1e6, " m"))
@@ -22,12 +20,3 @@ def signed(value: float) -> str:
     decimals = max(2 - math.floor(math.log10(amount)), 0)
     digits = f"{amount:,.{decimals}f}" if decimals <= 6 else f"{amount:.1e}"
     return ("+" if value > 0 else "\N{MINUS SIGN}") + digits + suffix
-
-
-def line_name(query: Query) -> str:
-    amount = query.lines[0].amount
-    return f"${amount:,.2f}" if round(amount, 2) == amount else f"${amount:,.10g}"
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

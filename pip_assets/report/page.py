@@ -12,6 +12,7 @@ from markupsafe import Markup, escape
 
 from pip_assets.engine.project import Project
 from pip_assets.model.outcomes import NODE_ENDS
+from pip_assets.model.wording import counted
 from pip_assets.quality.controls import KINDS
 from pip_assets.report import coverage, findings, line_chart, measures, movers
 from pip_assets.report.paths import Relative, without_folders
@@ -33,7 +34,7 @@ def fill_page(project: Project, **facts: object) -> str:
         finalize=lambda value: plain(value) if type(value) is str else value,
     )
     environment.filters |= {
-        "counted": measures.counted,
+        "counted": counted,
         "figure": measures.figure,
         "signed": measures.signed,
         "number": "{:,}".format,

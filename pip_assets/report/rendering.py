@@ -1,8 +1,7 @@
 """Gathers the facts of a report, and fills in its page."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from pathlib import Path
 
 from pip_assets.analysis.diff.compare import diff
 from pip_assets.analysis.estimates import estimate_outputs
@@ -10,14 +9,13 @@ from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.engine.project import Project
 from pip_assets.engine.results.run_log import latest_attempts, latest_controls
 from pip_assets.estimates.query import Estimate, Query, query_of
+from pip_assets.model.auxiliary import Country
 from pip_assets.model.errors import TableError
 from pip_assets.model.ids import SurveyKey
 from pip_assets.model.release_check import ReleaseCheck
-from pip_assets.quality.plausibility.background import read_background
-from pip_assets.report.countries import named_countries
+from pip_assets.model.wording import line_name
 from pip_assets.report.coverage import by_region, coverage_of
 from pip_assets.report.findings import findings_of
-from pip_assets.report.measures import line_name
 from pip_assets.report.movers import MEASURES, Movers, movers_of
 from pip_assets.report.page import fill_page
 from pip_assets.report.trends import trends_of, widest_rows
@@ -31,7 +29,7 @@ def render_report(
     The page may be published: it holds no household record and no absolute path.
     """
     settings, store = project.settings, project.store
-    query, auxiliary = query_of(settings), project.path(settings.auxiliary)
+    query = query_of(settings)
     estimates = estimate_outputs(snapshot, query)
     # The mean of a single record is that record.
     least = settings.estimates.min_group_rows
@@ -39,17 +37,17 @@ def render_report(
     movers = _movers(project, previous, snapshot, query, rows) if previous else None
     coverage = coverage_of(check, movers.added if movers else (), movers.changed if movers else ())
     trends = trends_of(
-        rows.values(), snapshot.outputs, _comparability(auxiliary), movers.changes if movers else ()
+        rows.values(), snapshot.outputs, _comparability(project), movers.changes if movers else ()
     )
     state = store.manifest.read(check.manifest_version)
     groups = findings_of(check, state, [*estimates.findings, *(movers.diff.findings if movers else ())])
     earlier = (output.survey.country_code for output in (previous.outputs.values() if previous else ()))
-    countries = named_countries(auxiliary, [*coverage.cells, *trends, *earlier])
+    countries = named_countries(project, [*coverage.cells, *trends, *earlier])
     return fill_page(
         project,
         check=check,
         query=query,
-        line=line_name(query),
+        line=line_name(query.lines[0].amount),
         countries=countries,
         regions=by_region(countries.values()),
         coverage=coverage,
@@ -69,8 +67,17 @@ def _movers(
     return movers_of(diff(old, new, query, threshold=threshold, measures=MEASURES), rows)
 
 
-def _comparability(auxiliary: Path) -> Mapping[SurveyKey, str]:
+def named_countries(project: Project, codes: Iterable[str]) -> dict[str, Country]:
+    """In the order of their names. A country that the tables do not name goes by its code."""
+    known = {}
+    with suppress(TableError):  # The gates report a faulty table.
+        known = project.auxiliary.countries()
+    countries = (known.get(code) or Country(code, code) for code in set(codes))
+    return {c.code: c for c in sorted(countries, key=lambda c: (c.name.casefold(), c.code))}
+
+
+def _comparability(project: Project) -> Mapping[SurveyKey, str]:
     # The gates report a faulty table.
     with suppress(TableError):
-        return read_background(auxiliary).spells
+        return project.auxiliary.comparability_spells()
     return {}

@@ -1,15 +1,16 @@
-"""Which standard field a delivered column may be, from its name, its label and its codes."""
+"""Matches a delivered column to a standard field, by its name, its label and its codes."""
 
 import re
 from collections.abc import Mapping
 from typing import Literal
 
-from pip_assets.auxiliary.header import folded
-from pip_assets.ingest.dictionary import Dictionary, Field
-from pip_assets.ingest.places import safe_name
+from pip_assets.config.value_types import Code
+from pip_assets.formats.sheets import normal_name
+from pip_assets.ingest.dictionary import Dictionary
+from pip_assets.ingest.fields import Field
+from pip_assets.ingest.paths import safe_name
 
 Match = Literal["name", "synonym", "possible"]
-Code = int | float | str
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _IDENTIFIER = re.compile(
@@ -43,7 +44,7 @@ _MEANING = {word: meaning for meaning, words in _SAME_WORDS.items() for word in 
 
 def match_field(name: str, label: str, dictionary: Dictionary) -> tuple[Field, Match] | None:
     if field := dictionary.match(name) or dictionary.match(safe_name(name)):
-        return field, "name" if folded(name) == folded(field.name) else "synonym"
+        return field, "name" if normal_name(name) == normal_name(field.name) else "synonym"
     words = _words(name)
     for part in ("_".join(words[-2:]), *reversed(words)):
         if part not in _VAGUE and len(part) > 2 and (field := dictionary.match(part)):
@@ -55,7 +56,7 @@ def match_field(name: str, label: str, dictionary: Dictionary) -> tuple[Field, M
 
 
 def hidden_role(text: str) -> Literal["identifier", "personal"] | None:
-    """Whether a column's name or label speaks of a person or a dwelling, or of an identifier."""
+    """Whether a column's name or label marks it as personal or as an identifier, which is never shown."""
     words = _words(text)
     if any(map(_PERSONAL.fullmatch, words)):
         return "personal"

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from pip_assets.auxiliary.prices import Conversion
 from pip_assets.config.figures import Plausibility
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import some_of
-from pip_assets.quality.plausibility.background import Conversion
 from pip_assets.quality.plausibility.jumps import gini_jumps, mean_jumps
 from pip_assets.quality.plausibility.subject import Subject
 from pip_assets.quality.plausibility.units import UnitCheck

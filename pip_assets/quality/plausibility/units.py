@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pip_assets.auxiliary.prices import Conversion
 from pip_assets.config.figures import Plausibility
 from pip_assets.model.findings import Finding
-from pip_assets.quality.plausibility.background import Conversion
 from pip_assets.quality.plausibility.expectation import Gap, gap_to_accounts, gap_to_neighbours, log_mean
 from pip_assets.quality.plausibility.subject import Subject, times
 

@@ -5,34 +5,18 @@ from collections.abc import Iterator
 from functools import partial
 
 from pip_assets.analysis.snapshots import Snapshot
-from pip_assets.auxiliary.files import find_tables
-from pip_assets.auxiliary.index import Key
-from pip_assets.auxiliary.price_framework import PriceFramework
-from pip_assets.auxiliary.table import RowFault
 from pip_assets.estimates.provenance import preferred
 from pip_assets.model.auxiliary import Framework
 from pip_assets.model.errors import ConfigError, SurveyError, TableError
-from pip_assets.model.findings import Finding
 from pip_assets.model.ids import WELFARE_MODULES, SurveyKey, parse_survey_id
 from pip_assets.model.release_check import Expected, GateFinding
 from pip_assets.release.gates.candidate import Candidate, data_of, found
 
 
-class _WholeFramework(PriceFramework):
-    """A run looks surveys up in it; a release must also know those that no file stands for."""
-
-    def surveys(self) -> list[Key]:
-        return list(self._index.rows)
-
-    def nameless_rows(self) -> list[Finding]:
-        return [finding for finding in self._index.key_findings() if finding.severity == "error"]
-
-
 class Coverage:
     def __init__(self, candidate: Candidate) -> None:
         project, state = candidate.project, candidate.state
-        self._standing = candidate
-        self._table = _WholeFramework(find_tables(project.path(project.settings.auxiliary), None)[0]["pfw"])
+        self._candidate = candidate
         self._built = preferred(candidate.snapshot.outputs.values())
         self._files: defaultdict[SurveyKey, list[str]] = defaultdict(list)
         failed = (failure.survey_id for failure in state.survey_failures().values())
@@ -45,7 +29,7 @@ class Coverage:
 
     def findings(self) -> Iterator[GateFinding]:
         """One for each survey, whatever its number of welfare measures."""
-        for row in self._table.nameless_rows():
+        for row in self._candidate.project.auxiliary.unreadable_framework_rows():
             yield found("complete", "unreadable", f"pfw row {row.line}", row.message, row.key)
         unbuilt = {each.name: each for each in self.expected if each.status not in ("built", "withheld")}
         for name, each in unbuilt.items():
@@ -53,7 +37,7 @@ class Coverage:
             files, rows = self._files.get(key, []), self.selected[key]
             # A failure has its own finding under `current`, and needs no second waiver.
             if each.status != "failed":
-                data = [self._standing.checksum(f) for f in files], None if isinstance(rows, str) else rows
+                data = [self._candidate.checksum(f) for f in files], None if isinstance(rows, str) else rows
                 yield found("complete", each.status, name, f"{name} is expected. {each.message}", data)
         if not self._built:
             message = "No output is built and admitted, so there is nothing to release. Run `pip-assets run`."
@@ -61,22 +45,16 @@ class Coverage:
 
     def _selected(self) -> dict[SurveyKey, list[Framework] | str]:
         """A message stands for a row that cannot be read."""
-        selected: dict[SurveyKey, list[Framework] | str] = {}
-        for row in self._table.surveys():
-            key = SurveyKey(str(row[0]), int(row[1] or 0), str(row[2]))
+        selected = dict(self._candidate.project.auxiliary.selected_surveys())
+        for survey in map(parse_survey_id, self._candidate.project.datasets):
             try:
-                selected[key] = self._table.frameworks(row)
-            except RowFault as fault:
-                selected[key] = fault.finding.message
-        for survey in map(parse_survey_id, self._standing.project.datasets):
-            try:
-                selected[survey.key] = self._standing.project.auxiliary.frameworks(survey)
+                selected[survey.key] = self._candidate.project.auxiliary.frameworks(survey)
             except SurveyError as error:
                 selected[survey.key] = str(error)
         return {key: rows for key, rows in selected.items() if rows}
 
     def _accounts(self, key: SurveyKey, rows: list[Framework] | str) -> Iterator[Expected]:
-        candidate, files = self._standing, self._files.get(key, [])
+        candidate, files = self._candidate, self._files.get(key, [])
         failures = [self._failures[f] for f in files if f in self._failures and not candidate.is_out(f)]
         held = [candidate.withheld[f].message for f in files if f in candidate.withheld]
         for framework in [None] if isinstance(rows, str) else rows:
@@ -112,7 +90,7 @@ def admissible(candidate: Candidate) -> Iterator[GateFinding]:
 
 
 def _blockers(candidate: Candidate, survey_id: str, dataset: str) -> Iterator[GateFinding]:
-    from pip_assets.ingest.questions.records import open_blockers
+    from pip_assets.ingest.questions.question_file import open_blockers
 
     checksum = candidate.checksum(survey_id)
     try:
