@@ -133,7 +133,7 @@ def test_an_outage_is_a_skipped_tick_with_its_reason(site, monkeypatch):
         server.mend()
         server.misbehave(B, "status")
         assert ticker.launch() == [A, B, C, NOT_SELECTED]
-    assert site.red("acquired") == {B}
+    assert site.all_red() == {(asset, B) for asset in STAGES}
     assert not site.check("acquisition_inventory", "third_party_outage").passed
 
 

@@ -96,6 +96,7 @@ def test_a_force_tag_that_is_not_true_or_false_is_refused(built):
 
 def test_one_stage_is_built_alone_and_needs_those_before_it(listed):
     assert "Materialize" in failure_of(listed.materialize(["deflated"], A))
+    listed.observe()
     assert listed.all_red() == {("deflated", A)}
     for count, asset in enumerate(STAGES, 1):
         assert listed.materialize([asset], A).success

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from pip_assets.defs.events import OBSERVATION, Event
+from pip_assets.defs.events import OBSERVATION, PLANNED, Event
 from pip_assets.defs.graph import Asset
-from pip_assets.defs.recording.from_store import GONE, FromStore
+from pip_assets.defs.recording.from_store import GONE, NOT_ACQUIRED, FromStore
 from pip_assets.defs.recording.partition import Partition, failed
 from pip_assets.engine.step import WORLD, Key
 from pip_assets.model.outcomes import NodeOutcome, Problem, RunResult
@@ -39,17 +39,18 @@ class ActiveRun:
             name = node.survey_id or node.entity_id
             self._nodes[node.stage, name] = node
             self.keys |= set() if node.survey_id else {None if name == WORLD else name}
-            if node.end == "skipped" and node.entity_id == name and node.code != "unavailable":
+            if node.end == "skipped" and node.entity_id == name and node.code != NOT_ACQUIRED:
                 self._skips.setdefault(name, Skip(node.code, node.message))
 
-    def takes(self, events: list[Event], is_failure: bool) -> bool:
+    def takes(self, events: list[Event]) -> bool:
         """Whether one partition's events are this run's. It fails only for what it was asked to build."""
         asset, key, is_check = events[0].asset, events[0].partition, events[0].check is not None
+        is_failure = events[0].kind == PLANNED
         if key not in self.keys or (is_failure and asset not in self.assets):
             return False
         if is_failure:
             self.failures.setdefault(key or WORLD, events[-1].description)
-        if is_failure or events[0].kind != OBSERVATION:
+        if events[0].kind != OBSERVATION:
             self._yielded.add((asset, key, is_check))
         return True
 
@@ -68,29 +69,28 @@ class ActiveRun:
         self, asset: Asset, key: str | None, found: Partition | None, store: FromStore
     ) -> Partition | None:
         """What the store has `found`, unless the run met something that the manifest does not keep."""
-        is_ours = self.has_ended and key in self.keys and asset.name in self.assets
-        if not is_ours or (
-            found and found.status != "built" and not (found.status == "skipped" and found.stale)
-        ):
+
+        def unfinished(error_type: str, message: str) -> Partition:
+            return failed(asset, key, error_type, message, "unfinished")
+
+        is_settled = found and (found.status == "failed" or (found.status == "skipped" and not found.stale))
+        if is_settled or not (self.has_ended and key in self.keys and asset.name in self.assets):
             return found
         if asset.step is None:
-            return found or failed(asset, key, "bad_table", store.table_error)
-        name = key or WORLD
-        node, skip = (
-            self._nodes.get((asset.step.name, name)),
-            GONE if key in self.unlisted else self._skips.get(key),
-        )
+            return found or unfinished("bad_table", store.table_error)
+        name, skip = key or WORLD, GONE if key in self.unlisted else self._skips.get(key)
+        node = self._nodes.get((asset.step.name, name))
         if node and node.end in ("failed", "blocked"):
             next_step = f" {_NEXT_STEP}" if node.code == "upstream_failed" else ""
-            return failed(asset, key, node.code, f"{name}: {node.message}{next_step}")
+            return unfinished(node.code, f"{name}: {node.message}{next_step}")
+        if node and node.end == "skipped" and node.code != NOT_ACQUIRED and not (found and found.receipts):
+            return store.skipped(asset, key, Skip(node.code, node.message))
         if node is None and self.problem and not skip:
-            return failed(asset, key, self.problem.error_type, self.problem.message)
+            return unfinished(self.problem.error_type, self.problem.message)
         if found and found.stale and self.is_planned:
-            return failed(
-                asset, key, "not_current", f"{name}: it is not current ({found.stale}). {_NEXT_STEP}"
-            )
+            return unfinished("not_current", f"{name}: it is not current ({found.stale}). {_NEXT_STEP}")
         if found or (asset.scope is not Key.SURVEY and not self.is_planned):
             return found
         if skip or (asset.scope is not Key.SURVEY and not store.stale(asset, key)):
             return store.skipped(asset, key, skip or _NOTHING_TO_READ)
-        return failed(asset, key, "not_ready", f"{name}: an earlier stage has not been built. {_NEXT_STEP}")
+        return unfinished("not_ready", f"{name}: an earlier stage has not been built. {_NEXT_STEP}")

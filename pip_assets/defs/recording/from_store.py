@@ -23,6 +23,7 @@ from pip_assets.store.receipts import Acquisition, Artifact, Receipt, Skip
 from pip_assets.store.state import State
 
 GONE = Skip("removed", "It is no longer in the catalog.")
+NOT_ACQUIRED = "unavailable"  # The planner skips a file whose download failed. Dagster shows the failure.
 _SUPERSEDED = Skip("superseded", "There is a later version.")
 
 
@@ -50,10 +51,8 @@ class FromStore:
             (key.partition(":")[0], failure.survey_id or key.partition(":")[2]): failure
             for key, failure in state.failures.items()
         }
-        self._reasons, self._skips = (
-            defaultdict[tuple[str, str], list[str]](list),
-            dict[tuple[str, str], Skip](),
-        )
+        self._reasons = defaultdict[tuple[str, str], list[str]](list)
+        self._skips: dict[tuple[str, str], Skip] = {}
         self.table_error = ""
         try:
             _ = project.auxiliary
@@ -68,7 +67,7 @@ class FromStore:
                 place = node.step.name, node.survey_id or node.entity_id
                 if node.end != "skipped":  # One that is blocked has no reasons, only a message.
                     self._reasons[place] += in_words(node.reasons) or [node.message]
-                elif node.survey_id not in retiring and not node.step.intake:
+                elif node.survey_id not in retiring and node.code != NOT_ACQUIRED:
                     self._skips[place] = Skip(node.code, node.message)
             for survey_id, reason in retiring.items():
                 for step in (step for step in scope.steps if not step.intake):
@@ -84,14 +83,15 @@ class FromStore:
         """None if there is nothing to show, as for a step that has not been attempted."""
         if asset.step is None:
             return table_rows(asset, key, self.tables) if key and not self.table_error else None
-        stale = self.stale(asset, key)
-        found = self._on_record(asset, asset.step, key)
-        if found is None and shown and shown.status == "skipped":
-            found = replace(shown, code_version=asset.code_version(self.project.code))
-        elif found is None and shown and asset.scope is Key.SURVEY and key not in self.held:
-            found = self.skipped(asset, key, GONE)
-        elif found is None and shown and shown.status == "built":  # Its receipt went with its input.
-            found = shown
+        found, stale = self._on_record(asset, asset.step, key), self.stale(asset, key)
+        if found is None and shown and shown.metadata.get("status") != "unfinished":
+            is_gone = key not in self.held if asset.scope is Key.SURVEY else stale == ""
+            if shown.status == "skipped":
+                found = replace(shown, code_version=asset.code_version(self.project.code))
+            elif is_gone:
+                found = self.skipped(asset, key, GONE)
+            elif shown.status == "built":  # Its receipt went with its input, so it is stale.
+                found = shown
         return found and replace(found, stale=stale)
 
     def skipped(self, asset: Asset, key: str | None, skip: Skip) -> Partition:

@@ -39,6 +39,7 @@ def skipped(asset: Asset, key: str | None, skip: Skip, code_version: str) -> Par
     return Partition(asset, key, "skipped", description, metadata, SKIPPED + skip.reason, code_version)
 
 
-def failed(asset: Asset, key: str | None, error_type: str, message: str) -> Partition:
-    metadata = {"status": "failed", "error_type": error_type, "message": message}
+def failed(asset: Asset, key: str | None, error_type: str, message: str, status: str = "failed") -> Partition:
+    """`status` is "unfinished" for what only a Dagster run met, and the manifest does not keep."""
+    metadata = {"status": status, "error_type": error_type, "message": message}
     return Partition(asset, key, "failed", message, metadata)

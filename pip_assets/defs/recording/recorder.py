@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from pip_assets.defs import graph
-from pip_assets.defs.events import MATERIALIZATION, PLANNED, Event, version_tags
+from pip_assets.defs.events import MATERIALIZATION, OBSERVATION, Event, version_tags
 from pip_assets.defs.internals.database import Database
 from pip_assets.defs.internals.event_log import EventLog, Keys
 from pip_assets.defs.recording import inventories
@@ -74,15 +74,15 @@ class Recorder:
     def events(
         self, run: ActiveRun, state: State | None = None, *, everything: bool = False, was_whole: bool = False
     ) -> Iterator[Event]:
+        """Of a run that has ended, and of all else that has changed since the cursor."""
         project, log = self._project, self._log
         with home_lock(log.home):
             cursor = Cursor.parse(log.value(_CURSOR_KEY))
             self.cursor = cursor = cursor if cursor.last_event <= log.last_id() else Cursor()
             # Before the state is read, so that the cursor is never ahead of what was shown.
             changed, checked = changed_since(project.store.manifest, cursor), cursor.checked
-            is_due = (run.has_ended and bool(run.assets)) or (
-                everything and (checked != log.last_id() or not changed.is_empty)
-            )
+            has_news = checked != log.last_id() or not changed.is_empty
+            slow_checks = bool(run.assets) or (everything and has_news)
             if everything or run.keys or not changed.is_empty:
                 if state is None or state.number < changed.number:
                     state = project.store.read()
@@ -91,14 +91,14 @@ class Recorder:
                 countries = None if everything else changed.countries
                 countries = None if countries is None else {"", *countries, *map(country_of, run.keys)}
                 store = FromStore(project, state, countries, was_whole)
-                checks = Checks(store, is_due or (run.has_ended and "estimates" in run.checked_assets))
+                checks = Checks(store, slow_checks or "estimates" in run.checked_assets)
                 self._register(store)
                 for scope in graph.SCOPES:
                     yield from self._show(scope, self._keys(scope, countries), store, checks, run)
                 self._end_bulk_run()
-                is_due = is_due and not project.store.writer_at_work(state)
-                yield from self._show_inventories(state, is_due, run)
-                checked = log.last_id() if is_due and everything else checked
+                slow_checks = slow_checks and not project.store.writer_at_work(state)
+                yield from self._show_inventories(state, slow_checks, run)
+                checked = log.last_id() if slow_checks and everything else checked
                 if store.table_error:  # Their staleness is yet to be shown.
                     return
             self.cursor = Cursor(changed.number, changed.token, log.last_id(), checked)
@@ -121,61 +121,52 @@ class Recorder:
         if new or not self._log.latest(graph.CATALOG, MATERIALIZATION, [None]):
             metadata = {"partitions": len(known) + len(new), "new": len(new)}
             tags = version_tags(graph.CATALOG_VERSION, graph.UNVERSIONED, {})
-            self._log.append(
-                [Event(MATERIALIZATION, graph.CATALOG, None, "Registered surveys.", metadata, tags)]
-            )
+            catalog = Event(MATERIALIZATION, graph.CATALOG, None, "Registered surveys.", metadata, tags)
+            self._log.append([catalog])
 
     def _show(
         self, scope: Key, keys: Keys, store: FromStore, checks: Checks, run: ActiveRun
     ) -> Iterator[Event]:
         assets = graph.assets_of(scope)
+        self._tags = {"pip_assets/manifest_version": str(store.state.number), "dagster/max_retries": "0"}
         for start in range(0, len(keys), _PARTITIONS_AT_ONCE):
             some = keys[start : start + _PARTITIONS_AT_ONCE]
             shown = Shown(self._log, self._project.store, assets, some)
             for asset in assets:
-                found = ((key, store.partition(asset, key, shown.partition(asset, key))) for key in some)
-                wanted = [
-                    each for key, on_record in found if (each := run.ending(asset, key, on_record, store))
-                ]
+                found = {key: store.partition(asset, key, shown.partition(asset, key)) for key in some}
+                wanted = [each for key in some if (each := run.ending(asset, key, found[key], store))]
                 updates = [events for each in wanted if (events := shown.events_for(each, run.owes(each)))]
                 self._updated += len(updates)
-                shown.read_again(asset.name, (yield from self._send(updates, run, store.state)))
+                shown.read_again(asset.name, (yield from self._send(updates, run)))
                 results = []
                 for each in wanted:
                     is_owed = run.owes(each, is_check=True)
                     if check := checks.of(each, read_tables=is_owed and asset.name not in run.assets):
                         results.append(shown.check_events(asset.name, each.key, check, is_owed))
-                yield from self._send(list(filter(None, results)), run, store.state)
+                yield from self._send(list(filter(None, results)), run)
 
-    def _send(
-        self, updates: list[list[Event]], run: ActiveRun, state: State
-    ) -> Generator[Event, None, list[Event]]:
+    def _send(self, updates: list[list[Event]], run: ActiveRun) -> Generator[Event, None, list[Event]]:
         """Each update is one partition's events. Returns them all once they are stored."""
         own, others = list[Event](), list[Event]()
         for events in updates:
-            (own if run.takes(events, events[0].kind == PLANNED) else others).extend(events)
-        if results := Counter(
-            "built" if e.kind == MATERIALIZATION else "failed" for e in others if e.is_result
-        ):
-            is_first, self._run_id = not self._run_id, self._run_id or str(uuid.uuid4())
-            self._results += results
-            tags = {"pip_assets/manifest_version": str(state.number), "dagster/max_retries": "0"}
-            self._log.save_run(self._run_id, self._job_name, self._status(), tags)
-            if is_first:
-                others.insert(
-                    0, Event("PIPELINE_START", description="Recording work from the store's manifest.")
-                )
+            (own if run.takes(events) else others).extend(events)
+        if results := Counter(event.kind for event in others if event.is_result):
+            start = [] if self._run_id else [Event("PIPELINE_START", description="Work done elsewhere.")]
+            self._run_id, self._results = self._run_id or str(uuid.uuid4()), self._results + results
+            self._log.save_run(self._run_id, self._job_name, self._status(), self._tags)
+            others = start + others
         self._log.append(others, self._run_id, self._run_id and self._job_name)
         yield from own
         return own + others
 
     def _status(self) -> str:
-        return "FAILURE" if self._results["failed"] else "SUCCESS"
+        return "FAILURE" if self._results[OBSERVATION] else "SUCCESS"
 
     def _end_bulk_run(self) -> None:
         if self._run_id:
-            summary = "Partitions of all stages: {built:,} built or skipped, {failed:,} failed."
-            end = Event(f"PIPELINE_{self._status()}", description=summary.format_map(self._results))
+            done, failed = self._results[MATERIALIZATION], self._results[OBSERVATION]
+            summary = f"Partitions of all stages: {done:,} built or skipped, {failed:,} failed."
+            end = Event(f"PIPELINE_{self._status()}", description=summary)
             self._log.append([end], self._run_id, self._job_name)
         self._run_id, self._results = "", Counter()
 
@@ -195,6 +186,7 @@ class Recorder:
         yield from self._report([event for events in results for event in events], run)
 
     def _report(self, events: list[Event], run: ActiveRun) -> Iterator[Event]:
+        """Within a run even these go through Dagster's API."""
         if run.keys:
             yield from events
         else:

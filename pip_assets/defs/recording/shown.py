@@ -30,7 +30,7 @@ class Shown:
         at, observed = self._observed[asset.name].get(key, (None, None))
         noted = observed.metadata if at and observed and at.id > (pointer.id if pointer else 0) else {}
         if "error_type" in noted:
-            return failed(asset, key, noted["error_type"], noted["message"])
+            return failed(asset, key, noted["error_type"], noted["message"], noted["status"])
         return _as_partition(asset, built, {**built.metadata, **noted}.get(_STALE, "")) if built else None
 
     def events_for(self, wanted: Partition, repeat: bool = False) -> list[Event]:
