@@ -103,6 +103,8 @@ def test_dagster(builder, monkeypatch):
     ]
     assert specs["spending"].description == "What everyone spends in a day."
     assert dg.AssetKey("deflated") in [dep.asset_key for dep in specs["spending"].deps]
+    mapping = definitions().resolve_asset_graph().get_partition_mapping(*map(dg.AssetKey, TOYS[1::-1]))
+    assert mapping == dg.AllPartitionMapping()  # Or Dagster refuses a backfill of both.
 
     monkeypatch.setenv("PIP_ASSETS_RECORD", "1")
     site = Site(builder)

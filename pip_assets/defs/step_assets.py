@@ -62,10 +62,12 @@ def register(instance: dg.DagsterInstance, survey_ids: Iterable[str]) -> int:
 
 
 def _spec(asset: graph.Asset, code: CodeVersions) -> dg.AssetSpec:
-    step = asset.step
+    step, surveys = asset.step, {each.name for each in graph.assets_of(Key.SURVEY)}
+    # By default Dagster would look for a survey with the country's name.
+    mappings = dict.fromkeys(surveys if asset.scope is Key.COUNTRY else (), dg.AllPartitionMapping())
     return dg.AssetSpec(
         asset.name,
-        deps=asset.parents,
+        deps=[dg.AssetDep(parent, partition_mapping=mappings.get(parent)) for parent in asset.parents],
         group_name=_GROUPS[asset.scope],
         description=cleandoc(step.__doc__ or "") if step else _TABLE_ROWS[asset.name],
         code_version=asset.code_version(code),
