@@ -1,4 +1,6 @@
-"""From one output's table to its figures. Nothing here knows where the table came from."""
+"""Computes one output's figures from its deflated table."""
+
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -8,6 +10,7 @@ from pip_assets.estimates.estimate import estimate
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate, Query
 from pip_assets.estimates.sample import Classes, Sample
+from pip_assets.model.arrays import ChunkedArray
 from pip_assets.model.errors import UsageError
 
 MAX_GROUPS = 1000
@@ -52,15 +55,15 @@ def measure(table: pa.Table, output: Provenance, query: Query) -> list[Estimate]
     ]
 
 
-def _floats(column: pa.ChunkedArray) -> np.ndarray:
+def _floats(column: ChunkedArray) -> np.ndarray:
     return np.asarray(column.to_numpy(), np.float64)
 
 
 def _classes(table: pa.Table, name: str, output: Provenance, limit: int = MAX_GROUPS) -> Classes:
-    """Labels keep the order of their codes; other values are sorted."""
+    """Groups the rows by a column's values. Labels keep the order of their codes; others are sorted."""
     column = table[name].combine_chunks()
     is_labelled = pa.types.is_dictionary(column.type)
-    encoded = column if is_labelled else column.dictionary_encode()
+    encoded = cast("pa.DictionaryArray[Any, Any]", column if is_labelled else column.dictionary_encode())
     if len(encoded.dictionary) > limit:
         raise UsageError(
             f"{output.pip_id}: {name} has {len(encoded.dictionary):,} values, and a breakdown takes "

@@ -1,7 +1,7 @@
 """Exports a table as a Stata, Parquet or CSV file."""
 
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import Any, BinaryIO, Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,6 +9,7 @@ import pyarrow.csv
 
 from pip_assets.formats.atomic import AtomicFile, as_store_error
 from pip_assets.formats.parquet import to_parquet
+from pip_assets.model.arrays import Array, ChunkedArray
 from pip_assets.model.errors import StoreError, UsageError
 
 _FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
@@ -54,13 +55,13 @@ def _write_parquet(table: pa.Table, file: BinaryIO) -> None:
 
 
 def _write_csv(table: pa.Table, file: BinaryIO) -> None:
-    names = _kept_as_text(pa.array(table.column_names, pa.string())).to_pylist()
+    names: list[Any] = _kept_as_text(pa.array(table.column_names, pa.string())).to_pylist()
     pyarrow.csv.write_csv(
         pa.Table.from_arrays([_csv_column(column) for column in table.columns], names), file
     )
 
 
-def _csv_column(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def _csv_column(column: ChunkedArray) -> Array | ChunkedArray:
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     if pa.types.is_floating(column.type):
@@ -71,7 +72,7 @@ def _csv_column(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column
 
 
-def _kept_as_text(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+def _kept_as_text(texts: Array | ChunkedArray) -> Array | ChunkedArray:
     """Puts an apostrophe before each text that a spreadsheet would run as a formula."""
     starts_formula = pc.match_substring_regex(texts, _FORMULA_START)
     if not pc.any(starts_formula).as_py():

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pip_assets.formats.buffers import string_parts
+from pip_assets.model.arrays import Array, ChunkedArray
 from pip_assets.model.errors import UsageError
 
 _VARIABLE_WIDTH = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
@@ -27,10 +29,10 @@ def _hash_of(description: list[object]) -> str:
     return hashlib.sha256(json.dumps(description).encode("ascii")).hexdigest()
 
 
-def _describe(column: pa.ChunkedArray) -> list[object]:
+def _describe(column: ChunkedArray) -> list[object]:
     kind = column.type
     if pa.types.is_dictionary(kind):
-        chunks = column.unify_dictionaries().chunks
+        chunks: list[Any] = column.unify_dictionaries().chunks
         categories = pa.chunked_array([chunk.dictionary for chunk in chunks[:1]], kind.value_type)
         indices = pa.chunked_array([chunk.indices for chunk in chunks], kind.index_type)
         return ["dictionary", bool(kind.ordered), _describe(categories), _describe(indices)]
@@ -38,7 +40,7 @@ def _describe(column: pa.ChunkedArray) -> list[object]:
         return [str(kind), len(column)]
     nulls = _hash_bits(column.is_valid()) if column.null_count else None
     if pa.types.is_list(kind) or pa.types.is_large_list(kind):
-        return ["list", _describe(pc.list_value_length(column)), _describe(pc.list_flatten(column))]
+        return ["list", _describe(pc.list_value_length(column)), _describe(pc.list_flatten(column))]  # type: ignore[arg-type]
     if pa.types.is_struct(kind):
         return ["struct", nulls, [field.name for field in kind], [_describe(c) for c in column.flatten()]]
     if pa.types.is_boolean(kind):
@@ -50,24 +52,24 @@ def _describe(column: pa.ChunkedArray) -> list[object]:
     raise UsageError(f"A column of type {kind} cannot be stored. Convert it to numbers or text.")
 
 
-def _blocks(column: pa.ChunkedArray) -> Iterator[pa.Array]:
+def _blocks(column: ChunkedArray) -> Iterator[Array]:
     for chunk in column.chunks:
         for start in range(0, len(chunk), _BLOCK_ROWS):
             yield chunk.slice(start, _BLOCK_ROWS)
 
 
-def _unpack(bitmap: pa.Buffer, array: pa.Array) -> NDArray[np.uint8]:
+def _unpack(bitmap: pa.Buffer, array: Array) -> NDArray[np.uint8]:
     first_byte, skipped = divmod(array.offset, 8)
-    packed = np.frombuffer(bitmap, np.uint8)[first_byte:]
+    packed = np.frombuffer(bitmap, np.uint8)[first_byte:]  # type: ignore[call-overload]
     return np.unpackbits(packed, count=skipped + len(array), bitorder="little")[skipped:]
 
 
-def _hash_bits(column: pa.ChunkedArray) -> str:
-    bits = np.concatenate([_unpack(chunk.buffers()[1], chunk) for chunk in column.chunks if len(chunk)])
+def _hash_bits(column: ChunkedArray) -> str:
+    bits = np.concatenate([_unpack(chunk.buffers()[1], chunk) for chunk in column.chunks if len(chunk)])  # type: ignore[arg-type]
     return hashlib.sha256(np.packbits(bits, bitorder="little").data).hexdigest()
 
 
-def _hash_strings(column: pa.ChunkedArray) -> tuple[str, str]:
+def _hash_strings(column: ChunkedArray) -> tuple[str, str]:
     lengths, contents = hashlib.sha256(), hashlib.sha256()
     for block in _blocks(column):
         if block.null_count < len(block):
@@ -77,14 +79,15 @@ def _hash_strings(column: pa.ChunkedArray) -> tuple[str, str]:
     return lengths.hexdigest(), contents.hexdigest()
 
 
-def _hash_numbers(column: pa.ChunkedArray) -> str:
+def _hash_numbers(column: ChunkedArray) -> str:
     digest = hashlib.sha256()
     width = column.type.byte_width
     for block in _blocks(column):
         bitmap, buffer = block.buffers()
-        values = np.frombuffer(buffer, f"u{width}", len(block), block.offset * width)
+        values = np.frombuffer(buffer, f"u{width}", len(block), block.offset * width)  # type: ignore[call-overload]
         if block.null_count:
-            values = values * _unpack(bitmap, block)  # Whatever lies under a null counts as zero.
+            # Whatever lies under a null counts as zero.
+            values = values * _unpack(bitmap, block)  # type: ignore[arg-type]
         if pa.types.is_floating(column.type):
             floats = values.view(f"f{width}")
             if (is_nan := np.isnan(floats)).any():

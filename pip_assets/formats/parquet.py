@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from pip_assets.formats.buffers import number_array, string_array
 from pip_assets.formats.versions import WRITER_VERSION
+from pip_assets.model.arrays import ChunkedArray
 from pip_assets.model.errors import CorruptFileError, NewerFormatError, UsageError
 
 _VERSION_KEY = b"pip_assets.writer_version"
@@ -41,7 +42,7 @@ def to_parquet(table: pa.Table) -> pa.Buffer:
         row_group_size=_ROW_GROUP_ROWS,
         compression=dict.fromkeys(compressed, "zstd"),
         compression_level=dict.fromkeys(compressed, 1),
-        use_dictionary=coded,
+        use_dictionary=coded,  # type: ignore[arg-type]
         column_encoding=dict.fromkeys(packed, "DELTA_BINARY_PACKED"),
         dictionary_pagesize_limit=2**30,  # Past the limit, a column would lose its order of categories.
         write_statistics=False,  # They cost time, and a minimum or maximum is someone's record.
@@ -102,7 +103,7 @@ def _is_text(kind: pa.DataType) -> bool:
 def _unused_categories(table: pa.Table) -> dict[str, list[str]]:
     """The categories of label columns that are all null, which Parquet may drop."""
     return {
-        name: column.chunk(0).dictionary.to_pylist()
+        name: column.chunk(0).dictionary.to_pylist()  # type: ignore[attr-defined]
         for name, column in zip(table.column_names, table.columns, strict=True)
         if pa.types.is_dictionary(column.type)
         and _is_text(column.type.value_type)
@@ -111,16 +112,16 @@ def _unused_categories(table: pa.Table) -> dict[str, list[str]]:
     }
 
 
-def _is_incompressible(column: pa.ChunkedArray) -> bool:
+def _is_incompressible(column: ChunkedArray) -> bool:
     """Whether a column holds doubles that use all their digits and never repeat, so cannot shrink."""
     if column.type != pa.float64() or column.null_count or len(column) < _SAMPLE_ROWS:
         return False
     middle = column.chunk(0).slice((len(column) - _SAMPLE_ROWS) // 2, _SAMPLE_ROWS)
-    bits = np.frombuffer(middle.buffers()[1], np.uint64, len(middle), middle.offset * 8)
+    bits = np.frombuffer(middle.buffers()[1], np.uint64, len(middle), middle.offset * 8)  # type: ignore[attr-defined]
     return len(np.unique(bits & 0xFFFF)) > 0.9 * len(bits)
 
 
-def _suits_dictionary(column: pa.ChunkedArray) -> bool:
+def _suits_dictionary(column: ChunkedArray) -> bool:
     """Whether a column holds labels, or text or floats that repeat often."""
     if pa.types.is_dictionary(column.type):
         return True

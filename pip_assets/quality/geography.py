@@ -1,4 +1,4 @@
-"""Sums up where a survey file says its households are."""
+"""Summarises the location columns of a survey file: countries, areas, regions and coordinates."""
 
 import hashlib
 import math
@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pip_assets.model.arrays import ChunkedArray
 from pip_assets.model.geography import Geography
 from pip_assets.stages.codes import read_codes
 from pip_assets.stages.numbers import MISSING, plain, read_numbers
@@ -41,8 +42,8 @@ def geography_of(table: pa.Table) -> Geography:
     )
 
 
-def _areas(columns: dict[str, pa.ChunkedArray]) -> tuple[str, ...]:
-    """From codes or labels, as cleaning reads them. A number in `area` could mean anything."""
+def _areas(columns: dict[str, ChunkedArray]) -> tuple[str, ...]:
+    """The areas in the file, read as cleaning reads them. Numbers in `area` are ignored."""
     for name in (name for name in _AREA if name in columns):
         codes = read_codes(plain(pc.unique(columns[name])), _AREAS, labels_only=name == "area")
         if found := tuple(area for code, area in _AREAS.items() if codes.count(code)):
@@ -50,8 +51,8 @@ def _areas(columns: dict[str, pa.ChunkedArray]) -> tuple[str, ...]:
     return ()
 
 
-def _distinct(column: pa.ChunkedArray) -> list[str]:
-    """Whatever the storage type, spacing or letter case."""
+def _distinct(column: ChunkedArray) -> list[str]:
+    """A column's distinct values as text, ignoring storage type, spacing and letter case."""
     values = pc.unique(column).drop_null()
     if len(values) > MAX_UNITS:
         return []
@@ -65,11 +66,11 @@ def _short_hash(text: str) -> str:
     return hashlib.sha256(unicodedata.normalize("NFC", text).encode()).hexdigest()[:6]
 
 
-def _box(columns: dict[str, pa.ChunkedArray]) -> tuple[int, int, int, int] | None:
+def _box(columns: dict[str, ChunkedArray]) -> tuple[int, int, int, int] | None:
     pair = [next((columns[n] for n in names if n in columns), None) for names in (_LATITUDE, _LONGITUDE)]
     if pair[0] is None or pair[1] is None:
         return None
-    latitude, longitude = (read_numbers(plain(column)).floats() for column in pair)
+    latitude, longitude = (read_numbers(plain(column)).floats() for column in (pair[0], pair[1]))
     # Receivers without a fix report 0, 0.
     placed = (np.abs(latitude) <= 180) & (np.abs(longitude) <= 180) & ((latitude != 0) | (longitude != 0))
     if not placed.any():

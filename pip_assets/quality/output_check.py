@@ -14,7 +14,10 @@ COLUMNS = ("welfare", "weight", "area")
 
 
 def problems_in_facts(facts: CleanFacts, framework: Framework | None) -> Iterator[str]:
-    """What can be told without opening the table. `framework` is None if it no longer lists the output."""
+    """The problems found from the recorded facts, without opening the table.
+
+    `framework` is None if the price framework no longer lists the output.
+    """
     if not facts.rows:
         yield "it has no rows"
     if facts.rows + sum(dropped.rows for dropped in facts.dropped) != facts.rows_read:
@@ -25,7 +28,7 @@ def problems_in_facts(facts: CleanFacts, framework: Framework | None) -> Iterato
 
 
 def problems_in_values(table: "pa.Table", facts: CleanFacts, framework: Framework | None) -> Iterator[str]:
-    """`table` holds those of `COLUMNS` that the output has."""
+    """The problems found in the values. `table` holds those of `COLUMNS` that the output has."""
     import numpy as np
 
     if table.num_rows != facts.rows:
@@ -37,7 +40,7 @@ def problems_in_values(table: "pa.Table", facts: CleanFacts, framework: Framewor
         elif name == "weight" and not values.any():
             yield "the weights add up to zero"
     if _needs_areas(framework) and "area" in table.column_names:
-        areas = table["area"].cast("string").fill_null("").to_numpy()
+        areas = table["area"].cast("string").fill_null("").to_numpy()  # type: ignore[call-overload]
         if blank := int(np.count_nonzero(areas == "")):
             yield f"area is blank in {counted(blank, 'row')}, and the price framework asks for it"
 

@@ -2,6 +2,7 @@
 
 from importlib.metadata import version
 from pathlib import Path
+from typing import cast
 
 import msgspec
 import pyarrow as pa
@@ -103,7 +104,7 @@ def _write_public(draft: DraftFolder, review: Review, written: Written) -> dict[
     relative = without_folders(project)
     for each in public_tables(review, written):
         table, path = _publishable(each.table, relative), f"{PUBLIC}/{each.name}.parquet"
-        draft.write(path, to_parquet(table), table.num_rows)
+        draft.write(path, to_parquet(table), table.num_rows)  # type: ignore[arg-type]
         layouts[each.name] = TableLayout(
             path=path,
             description=each.description,
@@ -140,7 +141,8 @@ def _publishable(table: Table, relative: Relative) -> pa.Table:
         if field.type == pa.string():
             encoded = arrow[at].combine_chunks().dictionary_encode()
             texts = [
-                None if t.strip() in MISSING_TEXTS else relative(t) for t in encoded.dictionary.to_pylist()
+                None if t.strip() in MISSING_TEXTS else relative(t)
+                for t in cast("list[str]", encoded.dictionary.to_pylist())
             ]
             arrow = arrow.set_column(at, field, pa.array(texts, pa.string()).take(encoded.indices))
     return arrow

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from pip_assets.model.arrays import Array
 from pip_assets.stages.numbers import MISSING, NUMBER, is_numeric
 
 UNLISTED = 254
@@ -25,12 +26,12 @@ class Codes:
     @cached_property
     def validity(self) -> pa.Buffer | None:
         known = self.values < UNLISTED
-        return None if known.all() else pa.py_buffer(np.packbits(known, bitorder="little"))
+        return None if known.all() else pa.py_buffer(np.packbits(known, bitorder="little"))  # type: ignore[arg-type]
 
     def count(self, code: int) -> int:
         return int(np.count_nonzero(self.values == code))
 
-    def look_up(self, outputs: Mapping[int, int]) -> pa.Array:
+    def look_up(self, outputs: Mapping[int, int]) -> Array:
         """Int8 outputs by code: 0 for other known codes, and null for the rest."""
         table = bytearray(256)
         for code, output in outputs.items():
@@ -39,20 +40,20 @@ class Codes:
         data = pa.py_buffer(self.values.tobytes().translate(table))
         return pa.Array.from_buffers(pa.int8(), len(self.values), [self.validity, data])
 
-    def labelled(self, labels: Mapping[int, str]) -> pa.Array:
+    def labelled(self, labels: Mapping[int, str]) -> Array:
         indices = self.look_up({code: index for index, code in enumerate(labels)})
         return categorical(indices, list(labels.values()))
 
 
-def categorical(indices: pa.Array, categories: Sequence[str]) -> pa.Array:
+def categorical(indices: Array, categories: Sequence[str]) -> Array:
     return pa.DictionaryArray.from_arrays(indices, pa.array(categories, pa.string()), safe=False)
 
 
-def read_codes(column: pa.Array, labels: Mapping[int, str], *, labels_only: bool = False) -> Codes:
-    """From numbers, or from text that holds the codes or the labels."""
+def read_codes(column: Array, labels: Mapping[int, str], *, labels_only: bool = False) -> Codes:
+    """Reads a column's codes from numbers, or from text that holds the codes or their labels."""
     if not is_numeric(column):
         encoded = column.fill_null("").dictionary_encode()
-        codes = _codes_of_texts(encoded.dictionary.to_pylist(), labels, labels_only)
+        codes = _codes_of_texts(cast("list[str]", encoded.dictionary.to_pylist()), labels, labels_only)
         return Codes(codes[encoded.indices.to_numpy()])
     listed = () if labels_only else labels
     if pa.types.is_int8(column.type):
@@ -70,8 +71,8 @@ def read_codes(column: pa.Array, labels: Mapping[int, str], *, labels_only: bool
     return Codes(values)
 
 
-def stored_values(column: pa.Array) -> NDArray[Any]:
-    """The numbers in their storage type, without a copy. Those of null rows mean nothing."""
+def stored_values(column: Array) -> NDArray[Any]:
+    """The numbers in their storage type, without a copy. The values of null rows are arbitrary."""
     buffers = [None, column.buffers()[1]]
     values: NDArray[Any] = pa.Array.from_buffers(
         column.type, len(column), buffers, 0, column.offset
@@ -83,12 +84,12 @@ def _codes_of_texts(texts: Iterable[str], labels: Mapping[int, str], labels_only
     by_label = {label.casefold(): code for code, label in labels.items()}
 
     def code_of(text: str) -> int:
-        # "national" is how a labelled area says that it is neither urban nor rural.
+        # An area labelled "national" is neither urban nor rural.
         if text in MISSING or text.casefold() == "national":
             return ABSENT
         if re.match(NUMBER, text):
             return int(float(text)) if not labels_only and float(text) in labels else UNLISTED
-        # In "2 - Rural" the word is certain and the number is the survey's own.
+        # In "2 - Rural" only the word is used, as the survey's numbering may differ from ours.
         return by_label.get(_CODE_BEFORE_LABEL.sub("", text).casefold(), UNLISTED)
 
     return np.array([code_of(text.strip()) for text in texts], np.uint8)

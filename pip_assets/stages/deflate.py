@@ -1,12 +1,13 @@
 """The deflate stage: daily local currency to PPP dollars, and weights to populations."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from pip_assets.model.arrays import ChunkedArray
 from pip_assets.model.auxiliary import DataLevel
 from pip_assets.model.cleaning import DeflateFacts
 from pip_assets.model.errors import SurveyError
@@ -46,7 +47,7 @@ def deflation_columns(clean_columns: Sequence[str], deflators: Deflators) -> lis
 
 
 def deflate(table: pa.Table, deflators: Deflators, survey: SurveyId, survey_year: float) -> Deflated:
-    """A narrow table in the clean table's row order."""
+    """Computes welfare in PPP dollars and the final weights, in the clean table's row order."""
     _require_complete(table, deflators, survey)
     areas = _classes(table["area"])
     versions = usable_versions(deflators, areas.names, survey, survey_year)
@@ -56,7 +57,7 @@ def deflate(table: pa.Table, deflators: Deflators, survey: SurveyId, survey_year
         for version, lacks in omitted.items()
     ]
     welfare, weight = _floats(table["welfare"]), _floats(table["weight"])
-    trailing = {name: table[name] for name in ["imputation_id"] if name in table.column_names}
+    trailing: dict[str, Any] = {name: table[name] for name in ["imputation_id"] if name in table.column_names}
     if survey.is_grouped:
         trailing = {"lorenz_p": weight, "lorenz_l": welfare}
         welfare, weight = _from_curves(table, areas, deflators, survey, survey_year, findings)
@@ -72,7 +73,7 @@ def deflate(table: pa.Table, deflators: Deflators, survey: SurveyId, survey_year
     dollars = {
         f"welfare_{version}": _to_ppp(welfare, ppp[version], cpi[base_year_of(version)]) for version in ppp
     }
-    columns = {
+    columns: dict[str, Any] = {
         "welfare_lcu": welfare,
         "weight": weight,
         **dollars,
@@ -119,15 +120,15 @@ def _require_complete(table: pa.Table, deflators: Deflators, survey: SurveyId) -
         )
 
 
-def _floats(column: pa.ChunkedArray) -> Floats:
+def _floats(column: ChunkedArray) -> Floats:
     return np.asarray(column.to_numpy(), np.float64)
 
 
-def _classes(column: pa.ChunkedArray) -> _Classes:
-    # Parquet keeps neither a dictionary's order nor its unused entries, so nothing may rest on them.
+def _classes(column: ChunkedArray) -> _Classes:
+    # Parquet keeps neither a dictionary's order nor its unused entries, so neither is used here.
     encoded = column.combine_chunks().dictionary_encode()
-    dictionary = encoded.dictionary.to_pylist()
-    used = encoded.indices.unique().drop_null().to_pylist()
+    dictionary: list[Any] = encoded.dictionary.to_pylist()
+    used: list[Any] = encoded.indices.unique().drop_null().to_pylist()
     names = sorted({dictionary[index] for index in used})
     places = {name: place for place, name in enumerate(names)}
     table = np.array([*(places.get(name, len(names)) for name in dictionary), len(names)], np.int32)
@@ -143,7 +144,10 @@ def _per_row(values: dict[str, float], prefix: str, data_level: DataLevel, areas
 def _population_factors(
     table: pa.Table, weight: Floats, areas: _Classes, deflators: Deflators, survey: SurveyId
 ) -> tuple[Floats, dict[str, float]]:
-    """Each row's factor, and each area's. Every draw of an imputed survey stands for the whole population."""
+    """The factors that scale the weights to each area's population, by row and by area.
+
+    Each draw of an imputed survey is scaled to the whole population.
+    """
     count = len(areas.names)
     cells, draws = areas.of_row, 1
     if deflators.imputed and "imputation_id" in table.column_names:
@@ -168,7 +172,7 @@ def _from_curves(
     survey_year: float,
     findings: list[Finding],
 ) -> tuple[Floats, Floats]:
-    """Each group's daily mean and population share. A curve holds shares; the area's mean gives the level."""
+    """Each group's daily mean and population share, from its area's Lorenz curve and mean."""
     p, lorenz = _floats(table["weight"]), _floats(table["welfare"])
     welfare, weight = np.empty_like(p), np.empty_like(p)
     for place, area in enumerate(areas.names):

@@ -1,6 +1,7 @@
 """Cleans grouped data into one Lorenz curve per area: `weight` is P and `welfare` is L."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -30,7 +31,7 @@ def clean_grouped(source: SourceTable, framework: Framework) -> tuple[pa.Table, 
         name = GROUPED_AREAS.get(code, "only")
         curve = _curve(source, name, gd_type, weight[members], welfare[members])
         curves.append({**curve, "area": np.full(len(members), code, np.uint8)})
-    columns = {name: np.concatenate([curve[name] for curve in curves]) for name in curves[0]}
+    columns: dict[str, Any] = {name: np.concatenate([curve[name] for curve in curves]) for name in curves[0]}
     codes = Codes(columns["area"])
     table = pa.table({**columns, "area": codes.labelled(GROUPED_AREAS)})
     table = table.select([name for name in ("welfare", "weight", "area", "group_mean") if name in columns])
@@ -99,7 +100,7 @@ def _curve(
         )
         source.warn("cumulative_weights", "weight", message)
 
-    # Groups go from poorest to richest. A share of welfare says nothing of that until divided by size.
+    # Groups go from poorest to richest, so a share of welfare is first divided by the group's size.
     order = np.lexsort((weight, welfare / weight if gd_type == SHARES else welfare))
     weight, welfare = weight[order], welfare[order]
     if gd_type == CUMULATIVE_SHARES:

@@ -1,10 +1,11 @@
-"""Which of a file's columns cleaning reads, and where they stand in its output."""
+"""Chooses the columns of a file that cleaning reads, and their order in its output."""
 
 import re
 from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
 
+from pip_assets.model.arrays import Array
 from pip_assets.model.auxiliary import Framework
 from pip_assets.model.ids import SurveyId
 from pip_assets.stages.recode import RECODE_SOURCES
@@ -16,7 +17,7 @@ _ALWAYS = frozenset({"welfare", "weight", "year", "urban", "area"})
 _MICRODATA = _ALWAYS | RECODE_SOURCES | {*WEIGHTS, *IMPUTATION_IDS, "hhid", "pid"}
 _GROUPED = _ALWAYS | {"gd_type"}
 _PREFIXES = ("welf", "weight", "subnatid", "edu")
-# A survey's own deflated welfare would pass for ours once the two tables stand side by side.
+# A survey's own deflated welfare is dropped, as it could be mistaken for the deflate stage's.
 _DEFLATED = re.compile(r"welfare_lcu|welfare_ppp(_.*)?")
 _LEADING = ("welfare", "weight", "area", "educy", "educat4", "educat5", "literacy", "school", "age", "gender")
 
@@ -45,7 +46,7 @@ def is_carried(name: str) -> bool:
     return name.startswith(_PREFIXES) and not _DEFLATED.fullmatch(name)
 
 
-def shift_subnational(columns: Mapping[str, pa.Array]) -> dict[str, pa.Array]:
+def shift_subnational(columns: Mapping[str, Array]) -> dict[str, Array]:
     """A plain `subnatid` is the top level, so it becomes `subnatid1` and the others move down."""
 
     def shifted(name: str) -> str:
@@ -55,7 +56,7 @@ def shift_subnational(columns: Mapping[str, pa.Array]) -> dict[str, pa.Array]:
     return {shifted(name): column for name, column in columns.items()}
 
 
-def in_output_order(columns: Mapping[str, pa.Array]) -> pa.Table:
-    """The rest go by name, so that reordering a file's columns changes no output."""
+def in_output_order(columns: Mapping[str, Array]) -> pa.Table:
+    """A table with the leading columns first and the rest by name, whatever their order in the file."""
     names = [name for name in _LEADING if name in columns] + sorted(columns.keys() - set(_LEADING))
     return pa.Table.from_arrays([columns[name] for name in names], names)

@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pip_assets.model.arrays import Array, ChunkedArray
 from pip_assets.model.auxiliary import Framework
 from pip_assets.model.cleaning import CleanFacts, DroppedRows
 from pip_assets.stages.areas import areas_present, read_areas
@@ -67,10 +68,10 @@ def _take(table: pa.Table, order: np.ndarray) -> pa.Table:
     return pa.table([_take_column(column, places) for column in table.columns], schema=table.schema)
 
 
-def _take_column(column: pa.ChunkedArray, places: pa.Array) -> pa.ChunkedArray:
-    """Text of one length, as identifiers tend to be, moves several times faster as blocks of bytes."""
+def _take_column(column: ChunkedArray, places: Array) -> ChunkedArray:
+    """Takes a column's rows at `places`. Text of one length is taken as bytes, which is much faster."""
     if column.type == pa.string() and not column.null_count:
-        shortest, longest = pc.min_max(pc.binary_length(column)).as_py().values()
+        shortest, longest = pc.min_max(pc.binary_length(column)).as_py().values()  # type: ignore[attr-defined]
         if shortest == longest > 0:
             blocks = pc.take(column.cast(pa.binary(longest)), places, boundscheck=False)
             return blocks.cast(pa.string(), safe=False)
@@ -112,7 +113,7 @@ def _check_amounts(source: SourceTable, amounts: dict[str, Floats], dropped: tup
             )
 
 
-def _carried(kept: SourceTable, framework: Framework) -> dict[str, pa.Array]:
+def _carried(kept: SourceTable, framework: Framework) -> dict[str, Array]:
     names = {name for name in kept.table.column_names if is_carried(name)}
     names |= {name for name in ("hhid", "pid", "year", framework.welfare_column) if name in kept}
     if framework.welfare_column != "welfare":
@@ -120,7 +121,7 @@ def _carried(kept: SourceTable, framework: Framework) -> dict[str, pa.Array]:
     return shift_subnational({name: kept.column(name) for name in names})
 
 
-def _imputation_id(kept: SourceTable, framework: Framework) -> dict[str, pa.Array]:
+def _imputation_id(kept: SourceTable, framework: Framework) -> dict[str, Array]:
     present = (name for name in IMPUTATION_IDS if name in kept)
     name = next((name for name in present if count_missing(kept.column(name)) < len(kept)), None)
     if name is None:

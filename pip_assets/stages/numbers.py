@@ -1,17 +1,19 @@
 """Reads a survey's column as numbers, whatever type it was stored in."""
 
 from string import ascii_lowercase
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from pip_assets.model.arrays import Array, ChunkedArray
+
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-# No comma: 1,234 is a thousand in one country and about one in the next.
+# No comma, as it separates thousands in some countries and decimals in others.
 NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 # How Stata and R spell a missing number.
 MISSING = ("", ".", *(f".{letter}" for letter in ascii_lowercase), "NA")
@@ -25,23 +27,23 @@ class Numbers(NamedTuple):
         return self.values.astype(np.float64, copy=False)
 
 
-def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """One array of integers, floats or text."""
+def plain(column: Array | ChunkedArray) -> Array:
+    """Converts a column to one array of integers, floats or text."""
     if isinstance(column, pa.ChunkedArray):
-        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+        column = cast(Array, column.chunk(0) if column.num_chunks == 1 else column.combine_chunks())
     if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
+        column = cast("pa.DictionaryArray[Any, Any]", column).dictionary_decode()
     if pa.types.is_boolean(column.type) or pa.types.is_null(column.type):
         return column.cast(pa.int8())
     return column if is_numeric(column) or pa.types.is_large_string(column.type) else column.cast(pa.string())
 
 
-def is_numeric(column: pa.Array) -> bool:
+def is_numeric(column: Array) -> bool:
     return bool(pa.types.is_integer(column.type) or pa.types.is_floating(column.type))
 
 
-def count_missing(column: pa.Array) -> int:
-    """Nulls, NaN, and text that spells a missing value."""
+def count_missing(column: Array) -> int:
+    """Counts nulls, NaN, and text that spells a missing value."""
     if pa.types.is_integer(column.type):
         return int(column.null_count)
     if is_numeric(column):
@@ -49,11 +51,11 @@ def count_missing(column: pa.Array) -> int:
     return int(column.null_count + spells_missing(pc.utf8_trim_whitespace(column)).true_count)
 
 
-def spells_missing(trimmed: pa.Array) -> pa.Array:
+def spells_missing(trimmed: Array) -> pa.BooleanArray:
     return pc.is_in(trimmed, pa.array(MISSING))
 
 
-def read_numbers(column: pa.Array) -> Numbers:
+def read_numbers(column: Array) -> Numbers:
     if is_numeric(column):
         return Numbers(column.to_numpy(zero_copy_only=False), 0)
     text = pc.utf8_trim_whitespace(column)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
+from pip_assets.model.arrays import Array
 from pip_assets.stages.codes import ABSENT, UNLISTED, Codes, categorical, read_codes, stored_values
 from pip_assets.stages.numbers import Floats, is_numeric, read_numbers
 from pip_assets.stages.recode_spec import CODED_IN, FLAGS, GROUPS, LABELS, QUANTILES, RANGES
@@ -16,9 +17,9 @@ RECODE_SOURCES = frozenset({*RANGES, *LABELS, *CODED_IN.values()})
 _CUT_TOLERANCE = 1e-9
 
 
-def recode(source: SourceTable, area: Codes) -> dict[str, pa.Array]:
-    """Every range, label, group and flag whose source the file has. `area` has rules of its own."""
-    columns: dict[str, pa.Array] = {}
+def recode(source: SourceTable, area: Codes) -> dict[str, Array]:
+    """Builds every range, label, group and flag whose source column the file has. `area` is given."""
+    columns: dict[str, Array] = {}
     codes: dict[str, Codes] = {}
     for name, (low, high) in RANGES.items():
         if name in source:
@@ -56,8 +57,8 @@ def label_codes(source: SourceTable, name: str) -> Codes | None:
     return codes
 
 
-def quantiles(sorted_welfare: Floats, weight: Floats) -> dict[str, pa.Array]:
-    """Equal welfare always shares a group: all of it goes below the cut."""
+def quantiles(sorted_welfare: Floats, weight: Floats) -> dict[str, Array]:
+    """Assigns each row to its quantile groups. Rows tied at a cut all go to the lower group."""
     cumulative = np.cumsum(weight)
     columns = {}
     for name, labels in QUANTILES.items():
@@ -70,7 +71,7 @@ def quantiles(sorted_welfare: Floats, weight: Floats) -> dict[str, pa.Array]:
     return columns
 
 
-def _within_range(source: SourceTable, name: str, low: int, high: int) -> tuple[pa.Array, Codes]:
+def _within_range(source: SourceTable, name: str, low: int, high: int) -> tuple[Array, Codes]:
     """The values that are in range, and their whole parts as codes."""
     column, unreadable = source.column(name), 0
     if not is_numeric(column):
@@ -85,10 +86,10 @@ def _within_range(source: SourceTable, name: str, low: int, high: int) -> tuple[
     if not inside.all():
         values = np.where(inside, values, 0)
     codes = Codes(values.astype(np.uint8) | ~inside * np.uint8(ABSENT))
-    return pa.Array.from_buffers(column.type, len(values), [codes.validity, pa.py_buffer(values)]), codes
+    return pa.Array.from_buffers(column.type, len(values), [codes.validity, pa.py_buffer(values)]), codes  # type: ignore[arg-type]
 
 
-def _grouped(codes: Codes, starts: Mapping[int, str]) -> pa.Array:
+def _grouped(codes: Codes, starts: Mapping[int, str]) -> Array:
     ends = [*list(starts)[1:], UNLISTED]
     spans = enumerate(zip(starts, ends, strict=True))
     indices = codes.look_up({code: index for index, (start, end) in spans for code in range(start, end)})

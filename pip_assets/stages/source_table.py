@@ -1,9 +1,10 @@
-"""One output's view of a survey file: its columns, its findings and its way to fail."""
+"""A survey file's table as cleaning reads it for one output, with its warnings and errors."""
 
 from dataclasses import dataclass, field
 
 import pyarrow as pa
 
+from pip_assets.model.arrays import Array
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import SurveyId
@@ -15,7 +16,7 @@ class SourceTable:
     table: pa.Table
     survey: SurveyId
     findings: list[Finding] = field(default_factory=list)
-    further: tuple[str, ...] = ()  # Columns that mean nothing to cleaning, and are passed on all the same.
+    further: tuple[str, ...] = ()  # Extra columns that cleaning copies without interpreting them.
 
     def __contains__(self, name: str) -> bool:
         return bool(self.table.schema.get_field_index(name) >= 0)
@@ -23,11 +24,11 @@ class SourceTable:
     def __len__(self) -> int:
         return int(self.table.num_rows)
 
-    def column(self, name: str) -> pa.Array:
+    def column(self, name: str) -> Array:
         return plain(self.table[name])
 
     def amounts(self, name: str) -> Floats:
-        """A column that results rest on, so that one unreadable value fails the survey."""
+        """Reads a column as floats. Fails the survey if any value is not a number or missing."""
         column = self.column(name)
         numbers = read_numbers(column)
         if numbers.unreadable:

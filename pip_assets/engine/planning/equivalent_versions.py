@@ -6,10 +6,10 @@ stored workspace and comparing every output.
 """
 
 EQUIVALENT: dict[str, dict[str, str]] = {
-    "validate": {"4c60bef61a284a59": "53116a88e3780185"},
-    "clean": {"3e5a39283c0ea089": "e404b0d887a63319"},
+    "validate": {"7cbf1d3f403337bc": "53116a88e3780185"},
+    "clean": {"2b7d361e54d2fa4b": "e404b0d887a63319"},
     "recode_spec": {"28c91289a46998c3": "7373aca000c82c20"},
     "metadata": {"bf5612bda98baf67": "3768143f3caec116"},
-    "deflate": {"e2049d4d99015ca7": "9427a741e052e2f7"},
-    "estimates": {"dc842ce60a49b3d5": "9dd40c91d7a40e7d"},
+    "deflate": {"f032732b661f9690": "9427a741e052e2f7"},
+    "estimates": {"50e58fd4123a2450": "9dd40c91d7a40e7d"},
 }

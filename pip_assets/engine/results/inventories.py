@@ -28,6 +28,7 @@ ACQUISITION, VALIDATION, REPORT, PIP, RETIRED = map(
 def arrow_schema(schema: Schema) -> "pa.Schema":
     import pyarrow as pa
 
+    types: dict[type, pa.DataType]
     types = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
     return pa.schema([(name, types.get(kind, pa.timestamp("us", "UTC"))) for name, kind in schema.items()])
 

@@ -1,12 +1,14 @@
 """Gives columns the same types in every format."""
 
 from collections.abc import Collection
+from typing import Any, cast
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pip_assets.formats.deliveries.delivery import DeliveryError
 from pip_assets.formats.numbers import BLANKS, NumberParser
+from pip_assets.model.arrays import Array, ChunkedArray
 
 # In a column of words, "none" and "-" may be answers.
 _BLANK_TEXTS = ["", ".", "NA", "N/A", "#N/A", "NaN", "NULL"]
@@ -31,11 +33,11 @@ class NotNumbersError(ValueError):
         self.row, self.ambiguous = row, ambiguous
 
 
-def standard_type(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+def standard_type(column: Array | ChunkedArray) -> Array:
     """Casts a typed column to one of the types that `Delivery` lists."""
     array = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     if pa.types.is_dictionary(array.type):
-        array = array.dictionary_decode()
+        array = cast("pa.DictionaryArray[Any, Any]", array).dictionary_decode()
     kind = array.type
     if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
         return _whole_if_possible(array.cast(pa.float64()))
@@ -55,7 +57,7 @@ def standard_type(column: pa.Array | pa.ChunkedArray) -> pa.Array:
         return pa.array([None if item is None else str(item) for item in array.to_pylist()], pa.string())
 
 
-def infer_type(text: pa.Array, parser: NumberParser, identifier: bool) -> pa.Array:
+def infer_type(text: Array, parser: NumberParser, identifier: bool) -> Array:
     """Casts a column of text to numbers, dates or times, if every cell is of that type."""
     text = nullify(text, _BLANK_TEXTS)
     if _any(text, _CODE) or _has_numbered_codes(text):
@@ -68,7 +70,7 @@ def infer_type(text: pa.Array, parser: NumberParser, identifier: bool) -> pa.Arr
         return _to_dates(text)
 
 
-def _has_numbered_codes(text: pa.Array) -> bool:
+def _has_numbered_codes(text: Array) -> bool:
     """Whether a column has both 1.1 and 1.10, and so holds codes rather than amounts."""
     if len(distinct := text.unique()) > _MOST_CODES:
         return False
@@ -76,7 +78,7 @@ def _has_numbered_codes(text: pa.Array) -> bool:
     return len(shortened.unique()) < len(distinct)
 
 
-def to_numbers(text: pa.Array, parser: NumberParser) -> pa.Array:
+def to_numbers(text: Array, parser: NumberParser) -> Array:
     text = pc.if_else(pc.is_in(pc.ascii_lower(text), _BLANK_NUMBERS), None, text)
     if _all(text, _WHOLE):
         return text.cast(pa.int64())
@@ -96,7 +98,7 @@ def to_numbers(text: pa.Array, parser: NumberParser) -> pa.Array:
     return _whole_if_possible(values.take(encoded.indices))
 
 
-def as_type(array: pa.Array, kind: str, parser: NumberParser, where: str) -> pa.Array:
+def as_type(array: Array, kind: str, parser: NumberParser, where: str) -> Array:
     """Casts to integer, number, text or date. `where` names the file and column in an error."""
     if kind == "text":
         return array.cast(pa.string())
@@ -127,7 +129,7 @@ def as_type(array: pa.Array, kind: str, parser: NumberParser, where: str) -> pa.
     return array
 
 
-def nullify(array: pa.Array, codes: Collection[str]) -> pa.Array:
+def nullify(array: Array, codes: Collection[str]) -> Array:
     """Replaces each of the codes with null."""
     if not codes or pa.types.is_temporal(array.type):
         return array
@@ -145,18 +147,18 @@ def number_in(code: str) -> float | None:
         return None
 
 
-def _whole_if_possible(values: pa.Array) -> pa.Array:
+def _whole_if_possible(values: Array) -> Array:
     values = pc.if_else(pc.is_nan(values), None, values)
-    whole = pc.and_(pc.equal(pc.floor(values), values), pc.less_equal(pc.abs(values), float(_LARGEST_EXACT)))
+    whole = pc.and_(pc.equal(pc.floor(values), values), pc.less_equal(pc.abs(values), float(_LARGEST_EXACT)))  # type: ignore[call-overload]
     return values.cast(pa.int64()) if pc.all(whole, min_count=0).as_py() else values
 
 
-def _date_if_possible(moments: pa.Array) -> pa.Array:
+def _date_if_possible(moments: Array) -> Array:
     dates = moments.cast(pa.date32())
     return dates if dates.cast(moments.type).equals(moments) else moments
 
 
-def _to_dates(text: pa.Array) -> pa.Array:
+def _to_dates(text: Array) -> Array:
     """Parses ISO dates and times. Other text stays as it is, since 01/02/2024 has two meanings."""
     try:
         for pattern, kind in _DATE_FORMS:
@@ -164,16 +166,16 @@ def _to_dates(text: pa.Array) -> pa.Array:
                 return standard_type(text.cast(kind))
         if _all(text, _TIME):
             padded = pc.replace_substring_regex(text, r"^(\d):", r"0\1:")
-            moments = pc.binary_join_element_wise("1970-01-01", padded, "T").cast(pa.timestamp("us"))
+            moments = pc.binary_join_element_wise("1970-01-01", padded, "T").cast(pa.timestamp("us"))  # type: ignore[call-overload]
             return moments.cast(pa.time64("us"))
     except pa.ArrowInvalid:
         pass
     return text
 
 
-def _all(text: pa.Array, pattern: str) -> bool:
+def _all(text: Array, pattern: str) -> bool:
     return bool(pc.all(pc.match_substring_regex(text, pattern), min_count=0).as_py())
 
 
-def _any(text: pa.Array, pattern: str) -> bool:
+def _any(text: Array, pattern: str) -> bool:
     return bool(pc.any(pc.match_substring_regex(text, pattern)).as_py())

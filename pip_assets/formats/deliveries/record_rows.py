@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,7 @@ from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError
 from pip_assets.formats.deliveries.header_row import NUMBER_OR_DATE, Row, TableStart, filled_width
 from pip_assets.formats.deliveries.options import ReadOptions, name_key
 from pip_assets.formats.numbers import NumberParser
+from pip_assets.model.arrays import Array
 from pip_assets.model.wording import and_more
 
 SAMPLE_ROWS = 2000
@@ -29,21 +31,19 @@ _ROUNDING = 1e-4
 class TextColumns:
     """The rows below the header, as columns of text."""
 
-    columns: dict[int, pa.Array]  # Those chosen, by position.
-    filled: pa.Array  # How many cells each row fills, in all of its columns.
-    first: pa.Array  # Each row's first cell that is filled.
+    columns: dict[int, Array]  # Those chosen, by position.
+    filled: Array  # How many cells each row fills, in all of its columns.
+    first: Array  # Each row's first cell that is filled.
     number_samples: list[str]  # Cells that show how numbers are written. Other columns may be codes.
 
 
-def from_arrays(
-    arrays: Sequence[pa.Array], positions: Sequence[int], with_samples: bool = True
-) -> TextColumns:
+def from_arrays(arrays: Sequence[Array], positions: Sequence[int], with_samples: bool = True) -> TextColumns:
     filled, first = pa.repeat(0, len(arrays[0])), pa.nulls(len(arrays[0]), pa.string())
     cells = TextColumns({}, filled, first, [])
     wanted = set(positions)
     for position, array in enumerate(arrays):
         text = pc.utf8_trim_whitespace(array)
-        has_text = pc.greater(pc.binary_length(text), 0)
+        has_text = pc.greater(pc.binary_length(text), 0)  # type: ignore[call-overload]
         cells.filled = pc.add(cells.filled, has_text.cast(pa.int64()))
         if position in wanted:
             cells.columns[position] = pc.if_else(has_text, text, None)
@@ -51,7 +51,7 @@ def from_arrays(
             cells.first = pc.coalesce(cells.first, pc.if_else(has_text, text, None))
         if with_samples and position in wanted:
             top = text[:SAMPLE_ROWS]
-            cells.number_samples += top.filter(pc.match_substring_regex(top, "[.,]")).to_pylist()
+            cells.number_samples += top.filter(pc.match_substring_regex(top, "[.,]")).to_pylist()  # type: ignore[arg-type]
     return cells
 
 
@@ -83,20 +83,22 @@ def to_delivery(
     return Delivery(pa.table(arrays), notes=notes, parser=parser)
 
 
-def _records(cells: TextColumns, start: TableStart, parser: NumberParser) -> tuple[pa.Array, list[str]]:
+def _records(cells: TextColumns, start: TableStart, parser: NumberParser) -> tuple[Array, list[str]]:
     """Which rows are records, and what the others were."""
-    keep, notes = pc.greater(cells.filled, 0), list(start.notes)
-    named = [pc.equal(text, start.own_names[n]) for n, text in cells.columns.items() if start.own_names[n]]
-    totals = pc.match_substring_regex(cells.first, _TOTAL)
+    keep: Array = pc.greater(cells.filled, 0)  # type: ignore[call-overload]
+    notes = list(start.notes)
+    named = [pc.equal(text, start.own_names[n]) for n, text in cells.columns.items() if start.own_names[n]]  # type: ignore[call-overload]
+    totals: Array = pc.match_substring_regex(cells.first, _TOTAL)
     # Where many rows start with the word, it is an answer.
+    others: dict[str, Array]
     others = {"a row of totals": totals} if (pc.sum(totals).as_py() or 0) <= 1 + len(totals) // 10 else {}
     if named:
         others["the header again"] = reduce(pc.and_, named)
     if len(start.own_names) > 2:
         others["a note"] = _footer(cells)
     for what, rows in others.items():
-        rows = pc.and_(keep, rows.fill_null(False))
-        if count := pc.sum(rows).as_py():
+        rows = pc.and_(keep, rows.fill_null(False))  # type: ignore[arg-type]
+        if count := pc.sum(rows).as_py():  # type: ignore[type-var]
             first = start.first_record + pc.index(rows, True).as_py() + 1
             more = f", {and_more(count - 1)} like it" if count > 1 else ""
             notes.append(f"Row {first:,} is {what} and was passed over{more}.")
@@ -107,9 +109,9 @@ def _records(cells: TextColumns, start: TableStart, parser: NumberParser) -> tup
     return keep, notes
 
 
-def _summaries(cells: TextColumns, keep: pa.Array, parser: NumberParser) -> list[int]:
+def _summaries(cells: TextColumns, keep: Array, parser: NumberParser) -> list[int]:
     """The indices of closing rows that hold sums or means of those above, whatever their first word."""
-    last: list[int] = pc.indices_nonzero(keep)[-_MAX_SUMMARY_ROWS:].to_pylist()
+    last = cast("list[int]", pc.indices_nonzero(keep)[-_MAX_SUMMARY_ROWS:].to_pylist())
     fullest = pc.max(cells.filled).as_py()
     has_gaps = [cells.filled[index].as_py() < fullest for index in last]
     if not last or (not has_gaps[-1] and NUMBER_OR_DATE.fullmatch(cells.first[last[-1]].as_py())):
@@ -128,7 +130,7 @@ def _summaries(cells: TextColumns, keep: pa.Array, parser: NumberParser) -> list
     return []
 
 
-def _footer(cells: TextColumns) -> pa.Array:
+def _footer(cells: TextColumns) -> Array:
     """The last rows, while each holds one cell that is no number or identifier."""
     rows = len(cells.filled)
     count = 0

@@ -14,6 +14,7 @@ from pip_assets.formats.delimited import TOP_BYTES, QuoteError, decode, first_ro
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError, Reader
 from pip_assets.formats.deliveries.header_row import Row, find_start
 from pip_assets.formats.deliveries.record_rows import TextColumns, from_arrays, from_rows, to_delivery
+from pip_assets.model.arrays import Array
 
 _BLOCK_BYTES = 16_000_000
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -111,7 +112,7 @@ class CsvReader(_TextReader):
         return records
 
 
-def _has_quote_or_break(text: pa.Array) -> bool:
+def _has_quote_or_break(text: Array) -> bool:
     content = string_parts(text)[1].tobytes() if len(text) else b""
     return any(character in content for character in (b"\n", b"\r", b'"', _END_OF_FILE.encode()))
 
@@ -140,13 +141,13 @@ class FixedWidthReader(_TextReader):
         titles, width = self._start.first_record, sum(self.options.widths)
         lines = pa.array(re.split("\r\n|\r|\n", self._whole_text())[titles:], pa.string())
         lengths = pc.utf8_length(pc.utf8_rtrim_whitespace(lines))
-        if (index := pc.index(pc.greater(lengths, width), True).as_py()) >= 0:
+        if (index := pc.index(pc.greater(lengths, width), True).as_py()) >= 0:  # type: ignore[call-overload]
             raise DeliveryError(
                 f"{self.name}: line {titles + index + 1:,} has {lengths[index]} characters, but "
                 f"`fwf_widths` add up to {width}. Check the widths, `skip_rows` and `encoding`."
             )
         whole = pc.utf8_length(lines[:-1])  # The last is empty when the file ends with a line break.
-        if pc.all(pc.equal(whole, width)).as_py() and 0 < len(lines[-1].as_py()) < width:
+        if pc.all(pc.equal(whole, width)).as_py() and 0 < len(lines[-1].as_py()) < width:  # type: ignore[call-overload]
             raise DeliveryError(f"{self.name} ends within a record, so it may be cut off. Copy it again.")
         arrays = [pc.utf8_slice_codeunits(lines, a, b) for a, b in self._spans]
         return to_delivery(from_arrays(arrays, list(names)), self._start, names, self.options, ".")

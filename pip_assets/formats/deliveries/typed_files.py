@@ -16,6 +16,7 @@ from pip_assets.formats.stata.layout import Cursor
 from pip_assets.formats.stata.read import read_stata
 from pip_assets.formats.stata.readstat import call_pyreadstat
 from pip_assets.formats.stata.structure import read_layout
+from pip_assets.model.arrays import Array
 
 if TYPE_CHECKING:
     from pyreadstat import metadata_container
@@ -45,7 +46,7 @@ class ReadstatReader(Reader):
         )
 
     def _with_labels(
-        self, arrays: dict[str, pa.Array], names: dict[int, str], metadata: "metadata_container"
+        self, arrays: dict[str, Array], names: dict[int, str], metadata: "metadata_container"
     ) -> Delivery:
         delivery = Delivery(pa.table(arrays))
         for n, name in names.items():
@@ -99,7 +100,7 @@ class ParquetReader(Reader):
             raise DeliveryError(message) from None
 
 
-def _stata_dates(array: pa.Array, display_format: str) -> pa.Array:
+def _stata_dates(array: Array, display_format: str) -> Array:
     """Converts numbers to dates or times if the column's display format says that they are."""
     match = re.match(r"%-?t?([dc])", display_format)
     if not match or not pa.types.is_integer(array.type):

@@ -1,6 +1,7 @@
 """The tuned reader: copies numeric and string columns out of the fixed-width records with NumPy."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from pip_assets.formats.buffers import number_array, string_array, string_parts
 from pip_assets.formats.stata.layout import FIRST_MISSING, FIRST_UNICODE_RELEASE, TEXT, Column, Layout, decode
+from pip_assets.model.arrays import Array, ChunkedArray
 
 # A block of records stays in the processor's cache while each column is cut out of it.
 BLOCK_BYTES = 512 * 1024
@@ -20,10 +22,10 @@ BATCH_BYTES = 4 * 1024 * 1024
 
 def decode_columns(
     data: memoryview, layout: Layout, columns: Sequence[Column]
-) -> dict[str, pa.Array | pa.ChunkedArray]:
+) -> dict[str, Array | ChunkedArray]:
     """Numeric and fixed-width string columns, by name."""
     numbers = {column: np.empty(layout.rows, column.kind) for column in columns if column.kind != TEXT}
-    chunks: dict[Column, list[pa.Array]] = {column: [] for column in columns if column.kind == TEXT}
+    chunks: dict[Column, list[Array]] = {column: [] for column in columns if column.kind == TEXT}
     text_width = sum(column.width for column in chunks)
     batch_rows = max(MIN_BLOCK_ROWS, BATCH_BYTES // text_width if text_width else layout.rows)
     padded = {column: np.empty(min(batch_rows, layout.rows), f"V{column.width}") for column in chunks}
@@ -58,7 +60,7 @@ def copy_fields(data: memoryview, layout: Layout, rows: range, targets: dict[Col
             target[done : done + count] = fields[:count]
 
 
-def _numbers(values: np.ndarray, kind: str) -> pa.Array:
+def _numbers(values: np.ndarray, kind: str) -> Array:
     limit = FIRST_MISSING[kind]
     valid = values < limit
     if values.dtype.kind == "f":
@@ -66,7 +68,7 @@ def _numbers(values: np.ndarray, kind: str) -> pa.Array:
     return number_array(values, valid)
 
 
-def _strings(fields: NDArray[np.void], release: int) -> pa.Array:
+def _strings(fields: NDArray[np.void], release: int) -> Array:
     """Decode a non-empty batch of fixed-width fields."""
     matrix = fields.view(np.uint8).reshape(len(fields), fields.itemsize)
     array = _trimmed(matrix)
@@ -78,19 +80,19 @@ def _strings(fields: NDArray[np.void], release: int) -> pa.Array:
     if content.max(initial=0) < 0x80 or (release >= FIRST_UNICODE_RELEASE and _is_utf8(array)):
         return array
     distinct = array.view(pa.binary()).dictionary_encode()
-    texts = [decode(raw, release) for raw in distinct.dictionary.to_pylist()]
+    texts = [decode(raw, release) for raw in cast("list[bytes]", distinct.dictionary.to_pylist())]
     return string_array(texts).take(distinct.indices)
 
 
-def _trimmed(matrix: NDArray[np.uint8]) -> pa.Array:
+def _trimmed(matrix: NDArray[np.uint8]) -> Array:
     """Each row less its padding. The kernel works on bytes, so they need not be UTF-8 yet."""
     rows, width = matrix.shape
     offsets = np.arange(0, (rows + 1) * width, width, dtype=np.int32)
-    padded = pa.Array.from_buffers(pa.string(), rows, [None, pa.py_buffer(offsets), pa.py_buffer(matrix)])
+    padded = pa.Array.from_buffers(pa.string(), rows, [None, pa.py_buffer(offsets), pa.py_buffer(matrix)])  # type: ignore[arg-type]
     return pc.ascii_rtrim(padded, characters="\0 ")
 
 
-def _is_utf8(array: pa.Array) -> bool:
+def _is_utf8(array: Array) -> bool:
     try:
         array.validate(full=True)
     except pa.ArrowInvalid:

@@ -4,11 +4,11 @@ import struct
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
 
 from pip_assets.formats.buffers import number_array, string_array
 from pip_assets.formats.stata.columns import copy_fields
 from pip_assets.formats.stata.layout import Column, Layout, corrupt, decode, unpadded
+from pip_assets.model.arrays import Array
 
 # Any number of rows may point at one long string, so a small file could fill the memory.
 MAX_EXPANDED_BYTES = 512 * 1024 * 1024
@@ -20,7 +20,7 @@ _BINARY, _ZERO_TERMINATED = 129, 130
 
 def read_long_strings(
     data: memoryview, name: str, layout: Layout, columns: Sequence[Column]
-) -> dict[str, pa.Array]:
+) -> dict[str, Array]:
     strings = _read_string_table(data, name, layout)
     pointers = {column: np.empty(layout.rows, np.uint64) for column in columns}
     copy_fields(data, layout, range(layout.rows), pointers)

@@ -10,6 +10,7 @@ from pip_assets.formats.stata.layout import LONG_TEXT, Cursor
 from pip_assets.formats.stata.long_strings import read_long_strings
 from pip_assets.formats.stata.readstat import read_with_pyreadstat
 from pip_assets.formats.stata.structure import read_layout
+from pip_assets.model.arrays import Array, ChunkedArray
 from pip_assets.model.errors import UsageError
 
 # Earlier formats have other codes for missing values.
@@ -41,7 +42,9 @@ def read_stata(
         fixed = [column for column in columns if column.kind != LONG_TEXT]
         # pyreadstat fails on a long string that is not UTF-8, and blanks one that it cannot find.
         long_texts = [column for column in columns if column.kind == LONG_TEXT]
-        arrays = read_long_strings(view, name, layout, long_texts) if long_texts else {}
+        arrays: dict[str, Array | ChunkedArray] = {}
+        if long_texts:
+            arrays |= read_long_strings(view, name, layout, long_texts)
         if fixed and reader == "tuned" and layout.release >= FIRST_TUNED_RELEASE:
             arrays |= decode_columns(view, layout, fixed)
         elif fixed:

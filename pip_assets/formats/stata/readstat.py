@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from pip_assets.formats.buffers import number_array, string_array
 from pip_assets.formats.stata.layout import FIRST_MISSING, TEXT, Column, Layout, corrupt, decode
+from pip_assets.model.arrays import Array, ChunkedArray
 
 if TYPE_CHECKING:
     from pyreadstat import metadata_container
@@ -22,14 +23,14 @@ _EARLY_MISSING_DOUBLE = 2.0**333
 
 def read_with_pyreadstat(
     data: memoryview, name: str, layout: Layout, columns: Sequence[Column]
-) -> dict[str, pa.ChunkedArray]:
+) -> dict[str, ChunkedArray]:
     # Labels are never used, and one that pyreadstat dislikes should not cost the survey.
     file = io.BytesIO(data[: layout.labels_start])
     if layout.release >= 117:
         file.seek(0, io.SEEK_END)
         file.write(b"<value_labels></value_labels></stata_dta>")
     names = [column.stored_name.decode("latin-1") for column in columns]
-    chunks: dict[Column, list[pa.Array]] = {column: [] for column in columns}
+    chunks: dict[Column, list[Array]] = {column: [] for column in columns}
     batch_rows = max(1, BATCH_VALUES // len(columns))
     for start in range(0, layout.rows, batch_rows):
         rows = min(batch_rows, layout.rows - start)
@@ -48,7 +49,7 @@ def read_with_pyreadstat(
                 raise corrupt(name, f"pyreadstat did not return every row of column {column.name}")
             convert = _strings if column.kind == TEXT else _numbers
             chunks[column].append(convert(batch[key], column, layout.release))
-    return {column.name: pa.chunked_array(parts, _arrow_type(column)) for column, parts in chunks.items()}
+    return {column.name: pa.chunked_array(parts, _arrow_type(column)) for column, parts in chunks.items()}  # type: ignore[call-overload]
 
 
 def call_pyreadstat(
@@ -71,7 +72,7 @@ def _arrow_type(column: Column) -> pa.DataType:
     return pa.string() if column.kind == TEXT else pa.from_numpy_dtype(np.dtype(column.kind))
 
 
-def _numbers(items: list[float | None], column: Column, release: int) -> pa.Array:
+def _numbers(items: list[float | None], column: Column, release: int) -> Array:
     values = np.array(items, np.float64)  # None becomes NaN, and every Stata number fits exactly.
     valid = np.abs(values) < (FIRST_MISSING[column.kind] if column.kind.startswith("f") else np.inf)
     if release <= 105:
@@ -79,6 +80,6 @@ def _numbers(items: list[float | None], column: Column, release: int) -> pa.Arra
     return number_array(np.where(valid, values, 0).astype(column.kind), valid)
 
 
-def _strings(items: list[str], column: Column, release: int) -> pa.Array:
+def _strings(items: list[str], column: Column, release: int) -> Array:
     texts = {item: decode(item.encode("latin-1").rstrip(b" "), release) for item in set(items)}
     return string_array([texts[item] for item in items])

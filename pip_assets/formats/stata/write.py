@@ -1,9 +1,9 @@
 """Writes an Arrow table as a Stata file, through pandas."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from datetime import datetime
-from typing import BinaryIO
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from pandas.io.stata import StataParser
 
 from pip_assets.formats.stata.layout import FIRST_MISSING
+from pip_assets.model.arrays import Array, ChunkedArray
 
 _MAX_NAME_LENGTH = 32
 _MAX_LABEL_LENGTH = 80
@@ -20,16 +21,18 @@ _LARGEST_EXACT_DOUBLE = 2**53
 # Stata's own epoch, so that the same table gives the same bytes.
 _TIMESTAMP = datetime(1960, 1, 1)
 _RESERVED = re.compile(
-    "|".join([*map(re.escape, StataParser().RESERVED_WORDS), "_n", "_coef", "_r_[a-z]+", r"str\d+"])
+    "|".join([*map(re.escape, StataParser().RESERVED_WORDS), "_n", "_coef", "_r_[a-z]+", r"str\d+"])  # type: ignore[attr-defined]
 )
 
 
 def write_stata(table: pa.Table, file: BinaryIO) -> None:
     names = stata_names(table.column_names)
-    columns, value_labels = {}, {}
+    columns = {}
+    value_labels: dict[Hashable, dict[Any, str]] = {}
+    column: Array | ChunkedArray
     for name, column in zip(names, table.unify_dictionaries().columns, strict=True):
         if pa.types.is_dictionary(column.type):
-            column, labels = _codes_and_labels(column.combine_chunks())
+            column, labels = _codes_and_labels(cast("pa.DictionaryArray[Any, Any]", column.combine_chunks()))
             if labels:
                 value_labels[name] = labels
         columns[name] = _stata_column(column)
@@ -69,9 +72,9 @@ def _legal_name(original: str) -> str:
     return name[:_MAX_NAME_LENGTH]
 
 
-def _codes_and_labels(array: pa.DictionaryArray) -> tuple[pa.Array, dict[int, str]]:
+def _codes_and_labels(array: "pa.DictionaryArray[Any, Any]") -> tuple[Array, dict[int, str]]:
     """Numbers the labels from 1, as Stata's `encode` does. Too many labels are left as text."""
-    labels = array.dictionary.to_pylist()
+    labels: list[Any] = array.dictionary.to_pylist()
     if all(isinstance(label, str) for label in labels):
         size = sum(len(label.encode("utf-8")) + 1 for label in labels)
         if size <= _MAX_VALUE_LABEL_BYTES:
@@ -79,7 +82,7 @@ def _codes_and_labels(array: pa.DictionaryArray) -> tuple[pa.Array, dict[int, st
     return array.dictionary_decode(), {}
 
 
-def _stata_column(column: pa.Array | pa.ChunkedArray) -> np.ndarray | pd.arrays.IntegerArray:
+def _stata_column(column: Array | ChunkedArray) -> np.ndarray | pd.arrays.IntegerArray:
     if pa.types.is_boolean(column.type) or pa.types.is_null(column.type):
         column = column.cast(pa.int8())
     if pa.types.is_integer(column.type):
@@ -91,18 +94,18 @@ def _stata_column(column: pa.Array | pa.ChunkedArray) -> np.ndarray | pd.arrays.
     return _texts(column)
 
 
-def _integers(column: pa.Array | pa.ChunkedArray) -> np.ndarray | pd.arrays.IntegerArray:
+def _integers(column: Array | ChunkedArray) -> np.ndarray | pd.arrays.IntegerArray:
     """The smallest Stata type that holds every value, since the top of each is kept for missing codes."""
-    extremes = pc.min_max(column).as_py()
+    extremes: Any = pc.min_max(column).as_py()
     low, high = extremes["min"] or 0, extremes["max"] or 0
     for kind in ("i1", "i2", "i4"):
         if low > np.iinfo(kind).min and high < FIRST_MISSING[kind]:
-            values = column.fill_null(0).to_numpy(zero_copy_only=False).astype(kind)
+            values = column.fill_null(0).to_numpy(zero_copy_only=False).astype(kind)  # type: ignore[arg-type]
             return pd.arrays.IntegerArray(values, column.is_null().to_numpy(zero_copy_only=False))
     if max(-low, high) <= _LARGEST_EXACT_DOUBLE:
         return column.cast(pa.float64()).to_numpy(zero_copy_only=False)
     return _texts(column)
 
 
-def _texts(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
-    return column.cast(pa.large_string()).fill_null("").to_numpy(zero_copy_only=False)
+def _texts(column: Array | ChunkedArray) -> np.ndarray:
+    return column.cast(pa.large_string()).fill_null("").to_numpy(zero_copy_only=False)  # type: ignore[arg-type]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import Any, cast
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,11 +14,12 @@ from pip_assets.formats.deliveries.delivery import DeliveryError
 from pip_assets.formats.deliveries.options import name_key
 from pip_assets.ingest.fields import Field
 from pip_assets.ingest.harmonise.joins import Column
+from pip_assets.model.arrays import Array
 
 _UNLISTED = object()
 
 
-def standardise(column: Column, field: Field, step: Crosswalk) -> tuple[pa.Array, int]:
+def standardise(column: Column, field: Field, step: Crosswalk) -> tuple[Array, int]:
     """The field's values, and how many delivered values have no standard one."""
     values, unlisted = nullify(column.values, step.missing_values), 0
     labels = column.delivery.value_labels.get(column.name, {})
@@ -32,7 +34,7 @@ def standardise(column: Column, field: Field, step: Crosswalk) -> tuple[pa.Array
         _refuse_contradiction(column, field, labels)
     elif labels and field.type == "text":
         codes = values.dictionary_encode()
-        texts = [labels.get(code, str(code)) for code in codes.dictionary.to_pylist()]
+        texts = [labels.get(code, str(code)) for code in cast("list[Code]", codes.dictionary.to_pylist())]
         values = pa.array(texts, pa.string()).take(codes.indices)
     if field.type == "id":
         return values, unlisted
@@ -61,7 +63,7 @@ def limits(field: Field | None, rule: ColumnRule | None) -> tuple[float | None, 
     )
 
 
-def out_of_bounds(values: pa.Array, field: Field | None, rule: ColumnRule | None) -> pa.Array:
+def out_of_bounds(values: Array, field: Field | None, rule: ColumnRule | None) -> Array:
     """True for each value outside the `limits`."""
     low, high, allowed = limits(field, rule)
     outside = (
@@ -71,16 +73,16 @@ def out_of_bounds(values: pa.Array, field: Field | None, rule: ColumnRule | None
         numbers = values.cast(pa.float64(), safe=False)
         for bound, beyond in ((low, pc.less), (high, pc.greater)):
             if bound is not None:
-                outside = pc.or_(outside, beyond(numbers, float(bound)).fill_null(False))
+                outside = pc.or_(outside, beyond(numbers, float(bound)).fill_null(False))  # type: ignore[call-overload]
     return outside
 
 
-def ruled_values(column: Column, rule: ColumnRule) -> pa.Array:
+def ruled_values(column: Column, rule: ColumnRule) -> Array:
     """A delivered column's values, as numbers if the rule has a bound."""
     return column.values if rule.min is rule.max is None else column.as_numbers()
 
 
-def _holds_words(values: pa.Array) -> bool:
+def _holds_words(values: Array) -> bool:
     return bool(pa.types.is_string(values.type) and pc.any(pc.match_substring_regex(values, r"\pL")).as_py())
 
 
@@ -95,10 +97,10 @@ def _token(code: object) -> object:
 def _translate(
     column: Column,
     field: Field,
-    values: pa.Array,
+    values: Array,
     listed: Mapping[str, Code | None],
     labels: Mapping[Code, str],
-) -> tuple[pa.Array, int]:
+) -> tuple[Array, int]:
     by_token = {_token(code): standard for code, standard in listed.items()}
 
     def translated(value: Code) -> object:
@@ -108,7 +110,7 @@ def _translate(
         return next((by_token[token] for token in map(_token, spellings) if token in by_token), _UNLISTED)
 
     encoded = values.dictionary_encode()
-    results = [translated(value) for value in encoded.dictionary.to_pylist()]
+    results = [translated(value) for value in cast("list[Code]", encoded.dictionary.to_pylist())]
     if results and all(result is _UNLISTED for result in results):
         raise DeliveryError(
             f"{column} has no value that columns.{field.name}.values lists. "
@@ -116,14 +118,14 @@ def _translate(
             "crosswalk",
         )
     unlisted = pa.array([result is _UNLISTED for result in results], pa.bool_()).take(encoded.indices)
-    known = [None if result is _UNLISTED else result for result in results]
+    known: list[Any] = [None if result is _UNLISTED else result for result in results]
     if field.is_numeric:
         words = {"false": 0, "true": 1} | {name_key(word): code for code, word in field.codes.items()}
         known = [words.get(name_key(item), item) if isinstance(item, str) else item for item in known]
     if any(isinstance(item, str) for item in known):
         known = [None if item is None else str(item) for item in known]
     standard = pa.array(known, None if any(item is not None for item in known) else pa.int64())
-    return standard.take(encoded.indices), pc.sum(unlisted).as_py() or 0
+    return standard.take(encoded.indices), pc.sum(unlisted).as_py() or 0  # type: ignore[type-var]
 
 
 def _refuse_contradiction(column: Column, field: Field, labels: Mapping[Code, str]) -> None:

@@ -17,6 +17,7 @@ from pip_assets.ingest.dictionary import Dictionary, load_dictionary
 from pip_assets.ingest.harmonise.crosswalk import out_of_bounds, require_decoded, ruled_values, standardise
 from pip_assets.ingest.harmonise.joins import Column, Joined, Link, find_delivered, read_deliveries
 from pip_assets.ingest.harmonise.units import Amounts, amounts
+from pip_assets.model.arrays import Array
 from pip_assets.model.findings import Finding
 
 # Cleaning gives these a meaning, though the dictionary does not list them.
@@ -53,14 +54,14 @@ def harmonise(root: Path, dataset: Dataset, dictionary: Dictionary | None = None
     drops = dataset.rules.drop_out_of_bounds
     joined = Joined(dataset, _within_rules(dataset, deliveries, dropped) if drops else deliveries)
 
-    def within_bounds(name: str, values: pa.Array) -> pa.Array:
+    def within_bounds(name: str, values: Array) -> Array:
         if not drops:
             return values
         rule = None if ruled_column(dataset, deliveries, name) else dataset.column_rules.get(name)
         return _dropping(values, out_of_bounds(values, dictionary[name], rule), name, dropped)
 
     converted = amounts(dataset, joined, partial(within_bounds, "hsize"))
-    columns = {"welfare": pa.array(converted.welfare), "weight": pa.array(converted.weight)}
+    columns: dict[str, Array] = {"welfare": pa.array(converted.welfare), "weight": pa.array(converted.weight)}
     if converted.size is not None:
         columns["hsize"] = pa.array(converted.size)
     columns = {name: standard_type(values) for name, values in columns.items()}
@@ -103,13 +104,13 @@ def _within_rules(
     return result
 
 
-def _dropping(values: pa.Array, outside: pa.Array, name: str, dropped: dict[str, int]) -> pa.Array:
+def _dropping(values: Array, outside: Array, name: str, dropped: dict[str, int]) -> Array:
     if count := pc.sum(outside).as_py():
         dropped[name] = dropped.get(name, 0) + count
     return pc.if_else(outside, None, values)
 
 
-def _identifiers(dataset: Dataset, joined: Joined, dictionary: Dictionary) -> dict[str, pa.Array]:
+def _identifiers(dataset: Dataset, joined: Joined, dictionary: Dictionary) -> dict[str, Array]:
     """The identifiers, named in lower case so that every format gives the same table."""
     columns = {}
     for identifier in dataset.all_identifiers:
@@ -165,7 +166,7 @@ def _about_links(joined: Joined, converted: Amounts) -> Iterator[Finding]:
 
 
 def _about_values(
-    columns: dict[str, pa.Array], unmapped: dict[str, int], dropped: dict[str, int]
+    columns: dict[str, Array], unmapped: dict[str, int], dropped: dict[str, int]
 ) -> Iterator[Finding]:
     for name, count in unmapped.items():
         message = f"columns.{name}.values does not list {count:,} of the delivered values, now missing."
@@ -173,7 +174,7 @@ def _about_values(
     for name, count in dropped.items():
         message = f"{name}: drop_out_of_bounds deleted {count:,} of its values."
         yield Finding("warning", "values_dropped", message, count=count, key=name)
-    if count := pc.sum(pc.or_(columns["welfare"].is_null(), columns["weight"].is_null())).as_py():
+    if count := pc.sum(pc.or_(columns["welfare"].is_null(), columns["weight"].is_null())).as_py():  # type: ignore[type-var]
         message = (
             f"Welfare, weight or household size is missing in {count:,} of the rows. Cleaning drops those."
         )

@@ -15,6 +15,7 @@ from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError
 from pip_assets.formats.deliveries.options import find_column
 from pip_assets.formats.deliveries.read import read_delivery
 from pip_assets.ingest.harmonise.keys import NONE, Indices, count_orphans, join_codes
+from pip_assets.model.arrays import Array
 from pip_assets.model.wording import did_you_mean
 
 ID_FIELDS = ("hhid", "pid", "psu", "strata")
@@ -38,10 +39,10 @@ class Column:
     delivery: Delivery
 
     @property
-    def values(self) -> pa.Array:
+    def values(self) -> Array:
         return self.delivery.table[self.name].combine_chunks()
 
-    def as_numbers(self) -> pa.Array:
+    def as_numbers(self) -> Array:
         return as_type(self.values, "number", self.delivery.parser, str(self))
 
     def __str__(self) -> str:
@@ -105,10 +106,10 @@ class Joined:
             f"{setting} names {name}, which is not a column of {places}.{hint}", "missing_column"
         )
 
-    def spread(self, column: Column, values: pa.Array | None = None) -> pa.Array:
+    def spread(self, column: Column, values: Array | None = None) -> Array:
         """A column's values, or those made from them, for each row of the result."""
         rows = self.rows[column.file]
-        return (column.values if values is None else values).take(pa.array(rows, mask=rows == NONE))
+        return (column.values if values is None else values).take(pa.array(rows, mask=rows == NONE))  # type: ignore[arg-type]
 
     def _join(self, name: str, table: Table, main_is_persons: bool) -> None:
         further = [part for part in table.key if not find_column(part, table.joins)]

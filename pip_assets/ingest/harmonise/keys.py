@@ -7,17 +7,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from pip_assets.model.arrays import Array, ChunkedArray
+
 NONE = -1  # In place of a row's index, or of a key with a part missing.
 Indices = NDArray[np.int64]
 
 
-def key_codes(parts: Sequence[pa.Array | pa.ChunkedArray]) -> Indices:
+def key_codes(parts: Sequence[Array | ChunkedArray]) -> Indices:
     """A number for each row, equal where all the parts are."""
-    text = pc.binary_join_element_wise(*(part.cast(pa.string()) for part in parts), "\x1f")
+    text = pc.binary_join_element_wise(*(part.cast(pa.string()) for part in parts), "\x1f")  # type: ignore[call-overload]
     return np.asarray(pc.index_in(text, text.drop_null().unique()).fill_null(NONE), np.int64)
 
 
-def join_codes(ours: Sequence[pa.ChunkedArray], theirs: Sequence[pa.ChunkedArray]) -> list[Indices]:
+def join_codes(ours: Sequence[ChunkedArray], theirs: Sequence[ChunkedArray]) -> list[Indices]:
     """The key codes of two files. In one of them, a program may have made 7 or 7.0 of 007."""
     parts = []
     for one, other in zip(ours, theirs, strict=True):

@@ -12,6 +12,7 @@ from pip_assets.formats.deliveries.delivery import DeliveryError
 from pip_assets.formats.deliveries.options import name_key
 from pip_assets.ingest.harmonise.joins import Column, Joined
 from pip_assets.ingest.harmonise.keys import NONE, Indices, key_codes
+from pip_assets.model.arrays import Array
 
 Floats = NDArray[np.float64]
 # Cleaning divides by 365, so a week's amount comes out as a seventh a day.
@@ -26,7 +27,7 @@ class Amounts(NamedTuple):
     roster_differs: int  # Households whose stated size is not their number of roster rows.
 
 
-def amounts(dataset: Dataset, joined: Joined, kept_sizes: Callable[[pa.Array], pa.Array]) -> Amounts:
+def amounts(dataset: Dataset, joined: Joined, kept_sizes: Callable[[Array], Array]) -> Amounts:
     """Converts the units. `kept_sizes` blanks impossible sizes, so that they convert nothing."""
     source = joined.column(dataset.welfare.column, "welfare.column")
     welfare = _numbers(joined, source)

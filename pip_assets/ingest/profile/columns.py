@@ -1,6 +1,7 @@
 """Describes one delivered column."""
 
 from collections.abc import Mapping
+from typing import Any, cast
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,6 +13,7 @@ from pip_assets.ingest.fields import Field
 from pip_assets.ingest.profile.disclosure import Disclosure
 from pip_assets.ingest.profile.matching import hidden_role, match_field, standard_code
 from pip_assets.ingest.profile.profile_file import Column, Common, Role
+from pip_assets.model.arrays import Array
 
 MAX_CATEGORIES = 60
 MAX_UNLABELLED_CODES = 12
@@ -34,7 +36,7 @@ def count_column(name: str, delivery: Delivery, dictionary: Dictionary) -> Colum
     elif not pa.types.is_string(values.type):
         column.type = "integer" if pa.types.is_integer(values.type) else "number"
     else:
-        numbers = pc.sum(pc.match_substring_regex(values, _NUMBER_LIKE)).as_py() or 0
+        numbers = pc.sum(pc.match_substring_regex(values, _NUMBER_LIKE)).as_py() or 0  # type: ignore[type-var]
         filled = len(values) - values.null_count
         column.not_numbers = filled - numbers if numbers > filled / 2 else 0
     found = match_field(name, column.label, dictionary)
@@ -77,7 +79,7 @@ def _fits(column: Column, field: Field) -> bool:
     return column.type != "text" or not field.is_numeric or column.distinct > 2 or column.not_numbers > 0
 
 
-def _role(column: Column, field: Field | None, values: pa.Array, labelled: bool) -> Role:
+def _role(column: Column, field: Field | None, values: Array, labelled: bool) -> Role:
     is_sure = field is not None and column.match != "possible"
     if not column.distinct:
         return "empty"
@@ -103,22 +105,22 @@ def _role(column: Column, field: Field | None, values: pa.Array, labelled: bool)
     return "category" if column.distinct <= most and (is_short or labelled) else "measure"
 
 
-def _are_codes(values: pa.Array) -> bool:
+def _are_codes(values: Array) -> bool:
     """Whether every value looks like a code, and not like a name or a remark."""
     return bool(pc.all(pc.match_substring_regex(values, r"^[\w/-]*\d[\w/-]*$")).as_py())
 
 
-def _is_numbering(column: Column, values: pa.Array) -> bool:
+def _is_numbering(column: Column, values: Array) -> bool:
     """Whether the values are serial numbers: none repeats, and they lie close together."""
     if column.distinct < len(values):
         return False
-    ends = pc.min_max(values).as_py()
+    ends: Any = pc.min_max(values).as_py()
     return ends["max"] - ends["min"] < 2 * len(values) or len(str(ends["min"])) == len(str(ends["max"])) > 6
 
 
-def _missing_codes(values: pa.Array, disclosure: Disclosure) -> list[int]:
+def _missing_codes(values: Array, disclosure: Disclosure) -> list[int]:
     is_usual = pc.is_in(values, pa.array(_USUAL_MISSING_CODES).cast(values.type))
-    rest = pc.min_max(values.filter(pc.invert(is_usual))).as_py()
+    rest: Any = pc.min_max(values.filter(pc.invert(is_usual))).as_py()
     if rest["min"] is None or not pc.any(is_usual).as_py():
         return []
     common = map(int, disclosure.common(pc.if_else(is_usual, values, None)))
@@ -126,10 +128,10 @@ def _missing_codes(values: pa.Array, disclosure: Disclosure) -> list[int]:
 
 
 def _recode(
-    column: Column, field: Field, values: pa.Array, labels: Mapping[Code, str]
+    column: Column, field: Field, values: Array, labels: Mapping[Code, str]
 ) -> list[tuple[int | str, Code | None]]:
     """The standard code of each value. A rare value is listed only if it or its label is a known word."""
-    present = sorted(values.drop_null().unique().to_pylist())
+    present = sorted(cast("list[int | str]", values.drop_null().unique().to_pylist()))
     meant = {value: standard_code(field, labels.get(value) or str(value)) for value in present}
     is_standard = column.match == "name" and all(value in field.codes for value in present)
     if is_standard and all(code in (None, value) for value, code in meant.items()):

@@ -17,6 +17,7 @@ from pip_assets.ingest.harmonise.crosswalk import limits, out_of_bounds, ruled_v
 from pip_assets.ingest.harmonise.harmonise import Harmonised, ruled_column
 from pip_assets.ingest.harmonise.joins import Column
 from pip_assets.ingest.validation.findings import check_result
+from pip_assets.model.arrays import Array
 from pip_assets.model.findings import Finding, Severity
 from pip_assets.model.wording import some_of
 
@@ -28,7 +29,7 @@ _NO_RULE = ColumnRule.model_validate({})
 class _CheckedColumn:
     key: str
     name: str  # As the provider would know it.
-    values: pa.Array
+    values: Array
     field: Field | None
     rule: ColumnRule
 
@@ -110,7 +111,7 @@ def _bounds(subject: _CheckedColumn) -> Iterator[Finding]:
     if allowed or low is not None or high is not None:
         outside = out_of_bounds(subject.values, field, rule)
         if pa.types.is_floating(subject.values.type):
-            outside = pc.or_(outside, pc.is_inf(subject.values).fill_null(False))
+            outside = pc.or_(outside, pc.is_inf(subject.values).fill_null(False))  # type: ignore[arg-type]
         count = pc.sum(outside).as_py() or 0
         possible = _possible(low, high, allowed)
         # A loss is a possible income, though cleaning cannot use it.
@@ -130,7 +131,7 @@ def _possible(low: float | None, high: float | None, allowed: list[int | float |
 def _type(subject: _CheckedColumn, field: Field) -> Finding:
     values, count = subject.values, 0
     if field.type in ("integer", "code") and pa.types.is_floating(values.type):
-        count = pc.sum(pc.not_equal(pc.floor(values), values)).as_py() or 0
+        count = pc.sum(pc.not_equal(pc.floor(values), values)).as_py() or 0  # type: ignore[type-var]
     elif field.type == "date":
         count = _mismatches(values, r"\d{4}-\d\d-\d\d([T ].*)?")
     expected = {"integer": "whole numbers", "code": "whole numbers", "number": "numbers", "date": "dates"}
@@ -139,15 +140,15 @@ def _type(subject: _CheckedColumn, field: Field) -> Finding:
     return check_result("wrong_type", subject.key, f"{subject.name} holds {kind}", count, message)
 
 
-def _mismatches(values: pa.Array, pattern: str) -> int:
+def _mismatches(values: Array, pattern: str) -> int:
     texts = values.drop_null().cast(pa.string())
     try:
         matches = pc.match_substring_regex(texts, rf"\A(?:{pattern})\z")  # In linear time.
         doubtful = texts.filter(pc.invert(matches))
         # Arrow's \w and \d know ASCII only.
-        certain = pc.sum(pc.string_is_ascii(doubtful)).as_py() or 0
+        certain = pc.sum(pc.string_is_ascii(doubtful)).as_py() or 0  # type: ignore[type-var]
         doubtful = doubtful.filter(pc.invert(pc.string_is_ascii(doubtful)))
     except pa.ArrowInvalid:  # Such as a look-ahead, which only Python has.
         certain, doubtful = 0, texts
-    counts = doubtful.value_counts().to_pylist()
+    counts = doubtful.value_counts().to_pylist()  # type: ignore[attr-defined]
     return int(certain + sum(each["counts"] for each in counts if not re.fullmatch(pattern, each["values"])))

@@ -5,38 +5,39 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from pip_assets.model.arrays import Array
 from pip_assets.stages.numbers import MISSING, is_numeric, read_numbers, spells_missing
 
 WELFARE_TYPES = ("C", "I", "income", "consumption")
 
 
-def not_positive(column: pa.Array) -> int:
+def not_positive(column: Array) -> int:
     values, unreadable = read_numbers(column)
     return unreadable + int(np.count_nonzero((values <= 0) | (values == np.inf)))
 
 
-def negative(column: pa.Array) -> int:
+def negative(column: Array) -> int:
     return int(np.count_nonzero(read_numbers(column).values < 0))
 
 
-def not_an_age(column: pa.Array) -> int:
+def not_an_age(column: Array) -> int:
     values, unreadable = read_numbers(column)
     return unreadable + int(np.count_nonzero((values < 0) | (values > 110)))
 
 
-def not_zero_or_one(column: pa.Array) -> int:
+def not_zero_or_one(column: Array) -> int:
     values, unreadable = read_numbers(column)
     return unreadable + int(np.count_nonzero((values != 0) & (values != 1) & ~np.isnan(values)))
 
 
-def not_a_welfare_type(column: pa.Array) -> int:
+def not_a_welfare_type(column: Array) -> int:
     if is_numeric(column):
         return int(column.is_null(nan_is_null=True).false_count)
-    text = pc.utf8_trim_whitespace(column.fill_null(""))
+    text = pc.utf8_trim_whitespace(column.fill_null(""))  # type: ignore[type-var]
     return int(pc.is_in(text, pa.array([*MISSING, *WELFARE_TYPES])).false_count)
 
 
-def repeated_keys(first: pa.Array, second: pa.Array) -> int:
+def repeated_keys(first: Array, second: Array) -> int:
     """Rows that repeat an earlier row's pair. A row that lacks a key is incomplete, not repeated."""
     firsts, seconds = _key_numbers(first), _key_numbers(second)
     pairs = firsts.astype(np.int64)
@@ -48,13 +49,13 @@ def repeated_keys(first: pa.Array, second: pa.Array) -> int:
     return int(np.count_nonzero(pairs[1:] == pairs[:-1]))
 
 
-def _key_numbers(column: pa.Array) -> NDArray[np.int32]:
-    """Equal keys get equal numbers. Spaces around text do not count, as in R and Stata."""
+def _key_numbers(column: Array) -> NDArray[np.int32]:
+    """Numbers the distinct keys, with -1 for missing. Spaces around text are ignored, as in R and Stata."""
     encoded = column.dictionary_encode()
     keys = encoded.dictionary
     numbers = np.arange(len(keys) + 1, dtype=np.int32)
     if is_numeric(keys):
-        missing = keys.is_null(nan_is_null=True)
+        missing: Array = keys.is_null(nan_is_null=True)
     else:
         trimmed = pc.utf8_trim_whitespace(keys)
         missing = spells_missing(trimmed)

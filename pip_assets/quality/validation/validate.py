@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from pandera.api.checks import Check
 
+from pip_assets.model.arrays import Array
 from pip_assets.model.findings import Finding, Severity
 from pip_assets.model.ids import SurveyId
 from pip_assets.quality.validation.checks import CHECKS, EMPTY_BUT_SPARE
@@ -117,5 +118,5 @@ def _run(planned: _Planned, frame: pd.DataFrame, allowed: int, percent: str) -> 
     )
 
 
-def _column(frame: pd.DataFrame, name: str) -> pa.Array:
+def _column(frame: pd.DataFrame, name: str) -> Array:
     return plain(pa.array(frame[name].array))

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from pip_assets.analysis.parallel import Progress, in_parallel
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.formats.parquet import to_parquet
+from pip_assets.model.arrays import Array, ChunkedArray
 from pip_assets.model.errors import SurveyError
 from pip_assets.release.contents.fields import Column, columns_of, united
 from pip_assets.release.drafts import DraftFolder
@@ -49,8 +50,8 @@ def write_records(
         stored = _stored(candidate, output, own[output.pip_id])
         rows = len(stored["weight"])
         filled = {name: _in_kind(values, own[output.pip_id][name]) for name, values in stored.items()}
-        whole = {name: filled.get(name, pa.nulls(rows, column.kind)) for name, column in columns.items()}
-        draft.write(records_path(output), to_parquet(pa.table(whole)), rows, output.pip_id)
+        whole = {name: filled.get(name, pa.nulls(rows, column.kind)) for name, column in columns.items()}  # type: ignore[call-overload]
+        draft.write(records_path(output), to_parquet(pa.table(whole)), rows, output.pip_id)  # type: ignore[arg-type]
         if stata:
             labelled = {n: _labelled(stored[n], filled[n], columns[n]) for n in columns if n in stored}
             draft.write(f"{STATA}/{output.pip_id}.dta", _as_stata(pa.table(labelled)), rows, output.pip_id)
@@ -68,7 +69,7 @@ def write_records(
 
 def _stored(
     candidate: Candidate, output: Provenance, wanted: Mapping[str, Column]
-) -> dict[str, pa.ChunkedArray]:
+) -> dict[str, ChunkedArray]:
     table = candidate.snapshot.stored[output.pip_id].read(candidate.snapshot.artifacts)
     stored = {name: table[name] for name in wanted if name in table.column_names}
     stored["pip_id"] = pa.chunked_array([pa.repeat(output.pip_id, table.num_rows)])
@@ -77,7 +78,7 @@ def _stored(
     return stored
 
 
-def _in_kind(stored: pa.ChunkedArray, column: Column) -> pa.Array:
+def _in_kind(stored: ChunkedArray, column: Column) -> Array:
     values = plain(stored)
     if column.kind != "string":
         numbers = values if is_numeric(values) else pa.array(read_numbers(values).values)
@@ -95,23 +96,23 @@ def _in_kind(stored: pa.ChunkedArray, column: Column) -> pa.Array:
     return pc.coalesce(labels.take(pc.index_in(texts, pa.array(codes))), texts)
 
 
-def _without_nan(numbers: pa.Array) -> pa.Array:
+def _without_nan(numbers: Array) -> Array:
     is_nan = pc.is_nan(numbers)
     return pc.if_else(is_nan, None, numbers) if is_nan.true_count else numbers
 
 
-def _digits(numbers: pa.Array) -> pa.Array:
+def _digits(numbers: Array) -> Array:
     """Stata keeps long identifiers in doubles, which Arrow would write with an exponent."""
     with suppress(pa.ArrowInvalid):
         numbers = numbers.cast(pa.int64())
     return numbers.cast(pa.string())
 
 
-def _labelled(stored: pa.ChunkedArray, filled: pa.Array, column: Column) -> pa.Array:
+def _labelled(stored: ChunkedArray, filled: Array, column: Column) -> Array:
     """Categories become Stata's value labels, in their own order."""
     if column.kind != "string" or not (column.labels or pa.types.is_dictionary(stored.type)):
         return filled
-    order = column.labels.values() or stored.combine_chunks().dictionary.to_pylist()
+    order = column.labels.values() or stored.combine_chunks().dictionary.to_pylist()  # type: ignore[attr-defined]
     names = [
         *(name for name in map(str, order) if name not in MISSING_TEXTS),
         *filled.unique().drop_null().to_pylist(),

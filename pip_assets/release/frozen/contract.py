@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -167,7 +168,8 @@ class _Reader:
                     yield "keys", f"{name} has {rows} rows with the key {', '.join(map(str, key))}"
             for to in (to for to in layout.references if to.table in self._tables):
                 known = set(self._tables[to.table][to.column].to_pylist())
-                for orphan in sorted(set(table[to.column].drop_null().unique().to_pylist()) - known):
+                used: list[Any] = table[to.column].drop_null().unique().to_pylist()
+                for orphan in sorted(set(used) - known):
                     yield "keys", f"{orphan} is in {name} and not in {to.table}"
 
 
@@ -195,7 +197,7 @@ def _spelt_missing(table: pa.Table) -> Iterator[str]:
 
 
 def _by_output(table: pa.Table) -> defaultdict[str, list[Row]]:
-    rows = defaultdict(list)
+    rows: defaultdict[str, list[Row]] = defaultdict(list)
     for row in table.to_pylist():
         rows[row["pip_id"]].append(row)
     return rows
