@@ -31,12 +31,12 @@ class Distribution:
         self.mean = _total(self._share, welfare)
 
     def median(self) -> float:
-        """Midway between two records when the lower ends at exactly half of the weight."""
+        """The weighted median: midway between two records when the lower ends at exactly half the weight."""
         first, last = np.searchsorted(self._below, [0.5 - _TIE, 0.5 + _TIE])
         return float(self._welfare[first] + self._welfare[last]) / 2
 
     def inequality(self) -> Statistics:
-        """Empty when nobody has any welfare."""
+        """The inequality measures and decile shares. Empty when all welfare is zero."""
         if not self.mean > 0:
             return {}
         relative = self._welfare / self.mean
@@ -53,7 +53,7 @@ class Distribution:
         }
 
     def poverty(self, line: float) -> Statistics:
-        """Welfare equal to the line is not poor."""
+        """The poverty measures at each line. Welfare equal to the line is not poor."""
         poor = int(np.searchsorted(self._welfare, line, "left"))
         share, gaps = self._share[:poor], 1 - self._welfare[:poor] / line
         headcount = float(self._below[poor - 1]) if poor else 0.0
@@ -65,7 +65,7 @@ def decile_shares(lorenz_at_tenths: Floats) -> Statistics:
 
 
 def averaged(parts: Sequence[Statistics], weights: Sequence[float] | None = None) -> Statistics:
-    """Of the statistics that every part has."""
+    """The average of each statistic that every part has."""
     weights = weights or [1.0] * len(parts)
     shares = [weight / math.fsum(weights) for weight in weights]
     return {

@@ -27,7 +27,10 @@ class _Measured(NamedTuple):
 def estimate(
     sample: Sample, query: Query, populations: Mapping[str, float], by_area: bool = False
 ) -> list[Estimate]:
-    """Rows without the output's names. `by_area` says that each area's weights add up to its population."""
+    """Computes a row for each reporting level and poverty line, leaving the output's ids blank.
+
+    `by_area` says that each area's weights add up to its population.
+    """
     if query.floor and sample.lorenz_p is None:
         sample = _floored(sample, query.floor)
     draws = sum(1 for _ in sample.draws.split()) if sample.draws else 1

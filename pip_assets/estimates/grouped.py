@@ -19,14 +19,17 @@ _quietly = np.errstate(all="ignore")
 
 
 class Groups:
-    """One area's cumulative shares of people and of welfare, ending at (1, 1). Welfare is over the mean."""
+    """The Lorenz curves fitted to one area's grouped data, with welfare relative to the mean.
+
+    `p` and `lorenz` are cumulative shares of people and of welfare, ending at (1, 1).
+    """
 
     @_quietly
     def __init__(self, p: Floats, lorenz: Floats) -> None:
         self._p, lorenz = p[:-1], lorenz[:-1]
         fitted = fit_curves(self._p, lorenz)
         valid = [curve for curve in fitted if curve.is_valid()]
-        # A curve that fails far from the line still tells the share below it, and PIP uses it so.
+        # As in PIP, an invalid curve is still used for poverty when no curve is valid.
         self._curves = valid or fitted
         self._errors = [np.cumsum((curve.share(self._p) - lorenz) ** 2) for curve in self._curves]
         self.best = valid[int(np.argmin([errors[-1] for errors in self._errors]))] if valid else None
@@ -60,20 +63,23 @@ class Groups:
         results = []
         for line, choice, headcount in zip(lines, chosen, headcounts, strict=False):
             gap, severity = _depth(self._curves[choice], headcount, line)
-            # Where the choice passes to the other curve, the headcount would step back. It waits instead.
+            # A switch of curve could lower the headcount, so the highest at any lower line is kept.
             reached = headcounts[len(lines) :][self._turning_lines < line].max(initial=headcount)
             results.append(dict(zip(POVERTY, (float(reached), gap, severity), strict=True)))
         return results
 
     @cached_property
     def _turning_lines(self) -> Floats:
-        """Just under each line at which the choice of curve can change."""
+        """The poverty lines just below each one at which the choice of curve can change."""
         if len(self._curves) < 2:
             return np.empty(0)
         return np.concatenate([curve.slope(self._p) for curve in self._curves]) * (1 - 1e-12)
 
     def _solve(self, lines: Floats) -> tuple[list[int], Floats]:
-        """Each line's curve and headcount, by the error up to the first point at or beyond the headcount."""
+        """Chooses a curve for each line, and gives its headcount.
+
+        The curve with the least squared error, up to the first point at or beyond the headcount, is chosen.
+        """
         headcounts = np.array([_rank_of(curve, lines) for curve in self._curves])
         points = np.searchsorted(self._p, headcounts).clip(max=len(self._p) - 1)
         chosen = np.argmin([errors[at] for errors, at in zip(self._errors, points, strict=True)], axis=0)
@@ -90,7 +96,7 @@ def pooled(areas: Sequence[Groups], means: Sequence[float], people: Sequence[flo
 
 
 def _rank_of(curve: Curve, lines: Floats) -> Floats:
-    """Where the slope reaches each line. Bisection never gives a higher line a lower rank."""
+    """The rank at which the curve's slope reaches each line. A higher line never gets a lower rank."""
     rank, step = np.zeros(len(lines)), 1.0
     for _ in range(_BISECTIONS):
         step /= 2
@@ -107,7 +113,7 @@ def _depth(curve: Curve, headcount: float, line: float) -> tuple[float, float]:
 
 
 def _mean_log_deviation(curve: Curve) -> float:
-    """By PIP's sum, so that the two agree: trapezoids a thousandth wide, up to rank 0.999."""
+    """The mean log deviation as PIP computes it: trapezoids a thousandth wide, up to rank 0.999."""
     logs = np.log(curve.slope(_THOUSANDTHS))
     first = np.log(curve.slope(np.array([0.0005])))
     return -float(np.nansum(np.r_[first, (logs[1:] + logs[:-1]) / 2])) / 1000

@@ -13,7 +13,7 @@ _BETA_CHECKPOINTS = 0.001 + 0.05 * np.arange(20)
 
 
 class Curve(ABC):
-    """An invalid curve may give NaN. Call these under `np.errstate`."""
+    """A fitted Lorenz curve. An invalid one may give NaN, so call its methods under `np.errstate`."""
 
     @abstractmethod
     def share(self, p: Floats) -> Floats:
@@ -78,7 +78,7 @@ class Beta(Curve):
 
 
 def fit_curves(p: Floats, lorenz: Floats) -> list[Curve]:
-    """Those that the points determine, valid or not, the quadratic first. Leave out the point (1, 1)."""
+    """Fits each curve that the points determine, valid or not, the quadratic first. Omit the point (1, 1)."""
     curves: list[Curve] = []
     if abc := _least_squares(lorenz * (1 - lorenz), p * p - lorenz, lorenz * (p - 1), p - lorenz):
         curves.append(Quadratic(*abc))

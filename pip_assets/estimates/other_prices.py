@@ -1,4 +1,4 @@
-"""An output's figures at other prices than it was built with, from which a diff finds each cause's part."""
+"""Recomputes an output's figures at other prices, so that a diff can attribute a change to its causes."""
 
 import pyarrow as pa
 import pyarrow.compute as pc

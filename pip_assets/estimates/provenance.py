@@ -15,14 +15,15 @@ from pip_assets.stages.deflators import (
     version_gaps,
 )
 
-# A survey and a welfare type. Its modules compete for it, and a diff follows it through a switch.
+# A survey and a welfare type. One module is preferred for each, and a diff matches outputs by it.
 Slot = tuple[SurveyKey, str]
 
 
 class Provenance(Struct, frozen=True, kw_only=True):
-    """An output without its records. It is the same for the same inputs in any workspace.
+    """The file, code versions, prices, population and framework values that an output was built from.
 
-    Releases keep it, so it is a stored format: add fields with defaults, and rename none.
+    It is the same for the same inputs in any workspace. Releases keep it, so it is a stored format:
+    add fields with defaults, and rename none.
     """
 
     survey_id: str
@@ -57,11 +58,11 @@ class Provenance(Struct, frozen=True, kw_only=True):
 
     @property
     def populations(self) -> dict[str, float]:
-        """By reporting level."""
+        """The population at each reporting level."""
         return {level_of(key): people for key, people in self.values.pop.items()}
 
     def usable_versions(self) -> list[str]:
-        """Newest first."""
+        """The PPP versions that the output can be deflated with, newest first."""
         return [version for version, lacks in version_gaps(self.deflators, self.areas).items() if not lacks]
 
     def lacks(self, ppp_year: int) -> str | None:

@@ -85,7 +85,7 @@ class Estimate(Struct, frozen=True, kw_only=True, gc=False):
 
 
 def rows_for(query: Query, stored: Query, rows: Sequence[Estimate]) -> list[Estimate] | None:
-    """The answer to `query` from an output's rows for `stored`. None unless they have each of its lines."""
+    """Picks the rows for `query` from those computed for `stored`. None if they do not cover it."""
     if replace(query, lines=stored.lines) != stored or not set(query.lines) <= set(stored.lines):
         return None
     by_line = {(row.reporting_level, Line(row.poverty_line, row.line_unit)): row for row in rows}
@@ -101,7 +101,10 @@ def query_of(
     floor: bool | None = None,
     by: str | None = None,
 ) -> Query:
-    """Whatever is not given comes from the settings. Their lines are in their own PPP year's dollars."""
+    """Builds a query, taking omitted options from the settings.
+
+    The settings' poverty lines are in dollars of the settings' PPP year.
+    """
     if ppp_year is not None and (isinstance(ppp_year, bool) or not isinstance(ppp_year, int)):
         raise UsageError("--ppp-year should be a year, such as 2017.")
     own, year = settings.estimates, settings.ppp_year if ppp_year is None else ppp_year
@@ -121,7 +124,10 @@ def make_query(
     by: str | None = None,
     min_group_rows: int = 1,
 ) -> Query:
-    """`lines` are PPP dollars a day and `lines_lcu` local currency a year. With neither, PIP's line."""
+    """Builds a query. `lines` are PPP dollars a day and `lines_lcu` local currency a year.
+
+    With neither, PIP's poverty line is used.
+    """
     wanted = [
         *(Line(_amount(line, "--line")) for line in lines),
         *(Line(_amount(line, "--line-lcu"), "lcu_per_year") for line in lines_lcu),

@@ -25,7 +25,7 @@ class Classes(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """Welfare is per person per day. Only grouped data have the Lorenz columns."""
+    """An output's columns. Welfare is per person per day. Only grouped data have the Lorenz columns."""
 
     welfare_lcu: Floats
     welfare_ppp: Floats

@@ -1,4 +1,4 @@
-"""A survey's own slice of the auxiliary tables: all that the stages may know of them."""
+"""The values from the auxiliary tables that the stages are given for one survey."""
 
 from typing import Literal
 
@@ -13,7 +13,7 @@ MEASURES = ("cpi", "ppp", "pop", "gdp", "pce")
 
 
 class Framework(Struct, frozen=True):
-    """The PFW fields behind one output. Each is fingerprinted, so hold nothing that no stage uses."""
+    """The price framework's fields for one output. Each is fingerprinted, so add only what a stage uses."""
 
     welfare_type: WelfareType
     survey_year: float  # PFW's ref_year, to two decimals.

@@ -1,4 +1,4 @@
-"""What a source lists, and how it hands a file over."""
+"""The interface of a source: listing survey files and fetching them."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -34,7 +34,7 @@ class Catalog(Struct, frozen=True):
 
 
 class Sink(Protocol):
-    """Where a delivery goes. Its own failures are `StoreError`s, which sources let pass."""
+    """Receives a fetched file. Its failures are `StoreError`s, which sources do not catch."""
 
     def write(self, chunk: bytes | memoryview) -> None: ...
 
@@ -45,11 +45,11 @@ class Sink(Protocol):
         """The hash of what was written."""
 
     def flushed_path(self) -> Path:
-        """The file that holds what was written, for a look before it is accepted."""
+        """The file that holds what was written, so that it can be checked before it is accepted."""
 
 
 class Source(Protocol):
-    """Safe to call from several threads."""
+    """Lists and fetches survey files. Safe to call from several threads."""
 
     def discover(self, known: Mapping[str, CatalogEntry], *, rehash: bool = False) -> Catalog:
         """List the files; `known` holds the entries as last recorded.

@@ -8,7 +8,7 @@ Dimension = Literal["success", "failure", "warning"]
 
 
 class Control(Struct, frozen=True, rename={"control_id": "controlId", "check_type": "checkType"}):
-    """With nothing to check it is inactive, and has neither a rate nor a verdict."""
+    """One control's counts. With nothing to check it is inactive, and has neither a rate nor a verdict."""
 
     control_id: str
     stage: Literal["download", "load", "process"]

@@ -1,4 +1,4 @@
-"""The one type for anything that a check has to say."""
+"""The result of a check, used by every stage."""
 
 from typing import Literal
 

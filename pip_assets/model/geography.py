@@ -1,10 +1,10 @@
-"""Where a survey file says its households are, coarse enough to name none of them."""
+"""A summary of a survey file's location columns, too coarse to identify a household."""
 
 from msgspec import Struct
 
 
 class Geography(Struct, frozen=True, omit_defaults=True):
-    """A field is empty when the file has no such column."""
+    """The places in a file. A field is empty when the file has no such column."""
 
     countries: tuple[str, ...] = ()
     areas: tuple[str, ...] = ()

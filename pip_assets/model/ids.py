@@ -20,7 +20,7 @@ _SURVEY_ID = re.compile(
 
 
 class SurveyKey(NamedTuple):
-    """What the price framework knows a survey by."""
+    """The fields that identify a survey in the price framework."""
 
     country_code: str
     surveyid_year: int
@@ -49,7 +49,7 @@ class SurveyId:
 
     @property
     def family(self) -> tuple[SurveyKey, str]:
-        """Shared by the versions of a survey, which compete for the same `pip_id`s."""
+        """The id shared by all versions of a survey, which produce the same `pip_id`s."""
         return self.key, self.module
 
     @property

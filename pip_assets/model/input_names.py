@@ -23,7 +23,7 @@ _TABLES = {"pop": "Population", "gdp": "GDP", "pce": "PCE", "gdm": "Grouped mean
 def input_name(
     stage: str, part: str, survey: SurveyId | None = None, survey_year: float | None = None
 ) -> str:
-    """Such as "CPI COL GEIH 2018, 2017 base" for the part `cpi.2017_national`."""
+    """A part's readable name, such as "CPI COL GEIH 2018, 2017 base" for `cpi.2017_national`."""
     if part in _INPUTS:
         return _INPUTS[part]
     kind, _, key = part.partition(".")

@@ -15,7 +15,7 @@ NODE_ENDS: tuple[NodeEnd, ...] = ("succeeded", "cached", "failed", "blocked", "s
 
 
 class Problem(Struct, frozen=True):
-    """An error as plain values, which can cross a process and keeps no table alive."""
+    """An error as plain values, which can be sent between processes and hold no reference to a table."""
 
     error_type: str
     message: str
@@ -42,7 +42,7 @@ class NodeOutcome(Struct, frozen=True, gc=False):
 
 
 class Failure(Struct, frozen=True):
-    """`survey_id` is None where the whole stage failed."""
+    """One failure in a run. `survey_id` is None where the whole stage failed."""
 
     survey_id: str | None
     phase: str

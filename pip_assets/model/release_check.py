@@ -24,7 +24,7 @@ GATES = {
 
 
 class Waiver(Struct, frozen=True, kw_only=True):
-    """A row of the waivers file: leave to release in spite of one finding, while its `evidence` holds."""
+    """A row of the waivers file: it allows a release despite one finding, until its `evidence` changes."""
 
     gate: str
     code: str
@@ -37,7 +37,7 @@ class Waiver(Struct, frozen=True, kw_only=True):
 
 
 class GateFinding(Finding, frozen=True, kw_only=True, omit_defaults=False):
-    """An error blocks unless a waiver lifts it. Warnings and notes never block.
+    """One finding of a gate. An error blocks the release unless waived; warnings and notes never do.
 
     `gate`, `code` and `subject` identify it. `key` is set where it is about one pip_id.
     """
@@ -111,7 +111,7 @@ class ReleaseCheck(Struct, frozen=True, kw_only=True):
     expected: list[Expected]
     links: list[Link]
     controls: list[Control]  # Over every survey as it stands, whichever run last touched it.
-    unused_waivers: list[Waiver]  # Those that name no error.
+    unused_waivers: list[Waiver]  # Waivers that match no error.
     previous: str | None  # The release that it was compared with.
     manifest_version: int
     checked_at: datetime

@@ -23,7 +23,7 @@ def and_more(count: int) -> str:
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
-    """Such as "1 survey" or "2,070 surveys"."""
+    """A number with its noun, such as "1 survey" or "2,070 surveys"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 

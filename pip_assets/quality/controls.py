@@ -38,7 +38,7 @@ class Checked(NamedTuple):
 
 
 def check_source(problem: Problem | None) -> Checked:
-    """For a run that asked a server for its catalog."""
+    """The outage control's result for a run that asked a server for its catalog."""
     if problem is None:
         return Checked("third-party-outage", CATALOG, "success")
     return Checked("third-party-outage", CATALOG, _of_request(problem.error_type), problem.message)
@@ -67,7 +67,7 @@ def check_node(node: NodeOutcome, remote: bool) -> Iterable[Checked]:
 
 
 def _of_request(error_type: str) -> Dimension:
-    """A server that answers, but with an error, is no outage and no delivery either."""
+    """Rates a failed request: an outage is a failure, and any other error is a warning."""
     return "failure" if error_type == "outage" else "warning"
 
 
@@ -87,7 +87,7 @@ def check_geography(survey_id: str, geography: Sequence[Finding]) -> Iterable[Ch
 
 
 def worst_per_item(checks: Iterable[Checked]) -> list[Checked]:
-    """A survey counts once in each control, however many of its nodes ran."""
+    """Keeps each survey's worst result in each control, however many of its nodes ran."""
     worst: dict[tuple[str, str], Checked] = {}
     for check in sorted(checks, key=lambda check: _WORST_FIRST.index(check.dimension)):
         worst.setdefault((check.control_id, check.item), check)
@@ -95,7 +95,7 @@ def worst_per_item(checks: Iterable[Checked]) -> list[Checked]:
 
 
 def tally_controls(checks: Iterable[Checked], thresholds: Mapping[str, float]) -> list[Control]:
-    """A warning is no success, so it lowers the rate."""
+    """Computes each control's rate and verdict. A warning does not count as a success."""
     items, controls = worst_per_item(checks), []
     for control_id, kind in KINDS.items():
         own = [check for check in items if check.control_id == control_id]

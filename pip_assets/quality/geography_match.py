@@ -1,4 +1,4 @@
-"""Compares a file's geography with its name, and with the file that we held before it."""
+"""Compares a file's geography with its name, and with the survey's previous file."""
 
 from collections.abc import Iterator
 

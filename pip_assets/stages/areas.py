@@ -1,4 +1,4 @@
-"""Settles each row's area, which decides the prices and the population that apply to it."""
+"""Assigns each row's area, which decides the prices and the population that apply to it."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ GROUPED_AREAS = {NATIONAL: "national", **AREAS}
 
 
 def read_areas(source: SourceTable, framework: Framework) -> Codes:
-    """Codes of `AREAS`, or of `GROUPED_AREAS` for grouped data."""
+    """Reads each row's area as a code of `AREAS`, or of `GROUPED_AREAS` for grouped data."""
     grouped = source.survey.is_grouped
     codes = label_codes(source, "area")
     if codes is None:

@@ -31,7 +31,10 @@ def cleaning_columns(names: Sequence[str], survey: SurveyId, frameworks: Sequenc
 def clean(
     table: pa.Table, survey: SurveyId, frameworks: Sequence[Framework], keep_all: bool = False
 ) -> dict[str, Cleaned]:
-    """The outputs by `pip_id`, which succeed or fail together. `keep_all` passes on unknown columns."""
+    """Cleans a file into its outputs, by `pip_id`. They succeed or fail together.
+
+    `keep_all` also keeps the columns that cleaning does not know.
+    """
     clean_one = clean_grouped if survey.is_grouped else clean_microdata
     outputs = {}
     for framework in frameworks:

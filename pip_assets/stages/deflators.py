@@ -13,7 +13,10 @@ RUN_AGAIN = "then run again; other surveys were not affected."
 
 
 class Deflators(Struct, frozen=True):
-    """Keyed as in `AuxiliaryValues`. A PPP version may still lack a level; deflation decides."""
+    """The CPI, PPP, population and grouped means for one output, keyed as in `AuxiliaryValues`.
+
+    A PPP version may lack a level that the survey needs; `usable_versions` checks that.
+    """
 
     cpi: dict[str, float]
     ppp: dict[str, float]
@@ -46,7 +49,7 @@ def select_deflators(framework: Framework, values: AuxiliaryValues, areas: tuple
     cpi = at(values.cpi, framework.cpi_data_level)
     ppp = at(values.ppp, framework.ppp_data_level)
     if shared_years := set(map(base_year_of, cpi)) & set(map(base_year_of, ppp)):
-        # Without a shared year both stay whole, so that the failure can say which side is missing.
+        # Without a shared base year nothing is dropped, so that the error can name what is missing.
         cpi = {key: value for key, value in cpi.items() if base_year_of(key) in shared_years}
         ppp = {key: value for key, value in ppp.items() if base_year_of(key) in shared_years}
     return Deflators(
@@ -62,12 +65,12 @@ def select_deflators(framework: Framework, values: AuxiliaryValues, areas: tuple
 
 
 def populations(deflators: Deflators) -> dict[str, float]:
-    """By area."""
+    """The population of each area."""
     return {level_of(key): people for key, people in deflators.pop.items()}
 
 
 def version_gaps(deflators: Deflators, areas: Sequence[str]) -> dict[str, str]:
-    """Every PPP version, newest first, with what it lacks: nothing when it is usable."""
+    """What each PPP version lacks, newest version first. The text is empty for a usable version."""
     gaps = {}
     for version in sorted({key.rpartition("_")[0] for key in deflators.ppp}, reverse=True):
         year = base_year_of(version)

@@ -17,7 +17,7 @@ def build_metadata(
     values: AuxiliaryValues,
     recode_spec_version: str,
 ) -> dict[str, object]:
-    """Plain JSON values, the same for the same inputs. A measure without values has no key."""
+    """Builds an output's metadata record as plain JSON values. A measure without values has no key."""
     levels = framework.data_levels()
     maps = {name: dict(sorted(getattr(values, name).items())) for name in (*MEASURES, "gdm")}
     findings = [*facts.findings, *cpi_stand_in(framework, values), *_unmatched_rounds(values)]
@@ -63,7 +63,10 @@ def cpi_stand_in(framework: Framework, values: AuxiliaryValues) -> list[Finding]
 
 
 def _unmatched_rounds(values: AuxiliaryValues) -> list[Finding]:
-    """Deflation is never shown these rounds, so that editing one rebuilds nothing. The gap is kept here."""
+    """A note for each base year that has a CPI but no PPP, or a PPP but no CPI.
+
+    It is reported here because deflation is not given those years, so that editing one deflates nothing.
+    """
     years = {"cpi": {key[:4] for key in values.cpi}, "ppp": {key.split("_")[1] for key in values.ppp}}
     return [
         Finding(

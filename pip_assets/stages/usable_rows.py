@@ -8,7 +8,7 @@ from pip_assets.stages.numbers import Floats, Mask
 
 
 def usable_rows(welfare: Floats, weight: Floats) -> tuple[Mask, tuple[DroppedRows, ...]]:
-    """Zero welfare stays. A dropped row counts once, under the first reason that applies."""
+    """Marks the rows to keep, and counts each dropped row under its first reason. Zero welfare is kept."""
     usable = (welfare >= 0) & (weight > 0)
     unusable = np.flatnonzero(~usable)
     if not len(unusable):

@@ -43,7 +43,7 @@ class Artifacts:
             return self.keep(draft, kind, entity_id, content_hash)
 
     def keep(self, draft: Draft, kind: str, entity_id: str, content_hash: str | None = None) -> Artifact:
-        """A file already there has these bytes unless it is damaged, so replacing it can only repair."""
+        """Stores a draft under a name made from its hash. Any file of that name is equal or damaged."""
         sha256 = draft.sha256()
         path = f"artifacts/{kind}/{entity_id.upper()}-{sha256[:20]}.{extension_of(kind)}"
         try:
@@ -64,8 +64,8 @@ class Artifacts:
         raise DamagedArtifactError(message, artifact.path)
 
     def mark_damaged(self, path: str) -> None:
-        """Tell the next plan of damage that a file's size does not show."""
-        with suppress(StoreError):  # Whoever found it may only have the right to read.
+        """Marks a file as damaged for the next plan, which otherwise checks only its size."""
+        with suppress(StoreError):  # The user may have read-only access.
             self._storage.touch(f"{DAMAGE_MARKS}/{_mark_name(path)}")
 
     def clear_mark(self, path: str) -> None:
@@ -80,7 +80,7 @@ class Artifacts:
 
 
 class ReadOnlyArtifacts(Artifacts):
-    """Leaves no mark on a damaged file, and so writes nothing while it reads."""
+    """Reads artifacts without marking damaged ones, so it writes nothing."""
 
     def mark_damaged(self, path: str) -> None:
         return None
@@ -104,7 +104,10 @@ class Listing:
         return "output_drift" if size != artifact.size or artifact.path in self._marked else None
 
     def note_written(self, artifacts: Iterable[Artifact], is_repair: bool = False) -> None:
-        """`is_repair` says that a worker may have marked them as damaged since the listing."""
+        """Adds new artifacts to the listing.
+
+        `is_repair` says that a worker may have marked them as damaged.
+        """
         for artifact in artifacts:
             self._folder(artifact)[artifact.path] = artifact.size
             if is_repair or artifact.path in self._marked:

@@ -1,4 +1,4 @@
-"""Says whether a writer is still at work. Safety does not rest on it: segment numbers are the fence."""
+"""Tells whether a writer is still running. Segment numbers, not the lease, prevent conflicting commits."""
 
 import getpass
 import os
@@ -73,7 +73,7 @@ class Heartbeat:
         self._thread.start()
 
     def beat(self) -> float:
-        """Returns the time by the share's clock, which is the one that other hosts' beats carry."""
+        """Touches the file and returns its time. That is the share's clock, which other hosts also use."""
         self._storage.touch(heartbeat_name(self.holder))
         return self._storage.modified(heartbeat_name(self.holder)) or 0.0
 
@@ -87,5 +87,5 @@ class Heartbeat:
 
     def _keep_beating(self) -> None:
         while not self._stopping.wait(self.holder.lease_seconds / BEATS_PER_LEASE):
-            with suppress(StoreError):  # At worst another writer takes over, and the fence holds.
+            with suppress(StoreError):  # At worst another writer takes over, and our commit fails.
                 self._storage.touch(heartbeat_name(self.holder))

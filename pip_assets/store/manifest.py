@@ -1,4 +1,4 @@
-"""Numbered segments that are never changed or deleted, and snapshots that only save reading them all."""
+"""The manifest's files: numbered segments that never change, and snapshots that speed up reading."""
 
 import re
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ class Manifest:
         return state
 
     def numbers(self) -> tuple[list[int], list[int]]:
-        """Of the segments, and of the snapshots."""
+        """The numbers of the segments, and those of the snapshots."""
         found = sorted(m.groups() for m in map(_NAME.fullmatch, self._storage.names(FOLDER)) if m)
         return (
             [int(number) for number, kind in found if kind == "segment"],
@@ -58,7 +58,7 @@ class Manifest:
         return filter(None, (self.segment(number) for number in self.numbers()[0] if number > after))
 
     def publish(self, segment: Segment) -> bool:
-        """False when another writer has taken the number."""
+        """Writes a segment. Returns False when another writer has taken its number."""
         name, data = file_name(segment.number), seal(segment)
         try:
             # A share can report a name as taken by our own retried request, or fail after creating it.

@@ -1,4 +1,4 @@
-"""Tests, where the store really lives, the file system's guarantees that its safety rests on."""
+"""Tests that the store's file system gives the guarantees that the store needs."""
 
 import os
 import shutil
@@ -38,7 +38,7 @@ def has_passed_probe(store: Store) -> bool:
 
 
 def probe(store: Store) -> ProbeResult:
-    """Works in a folder of its own, so it needs no lease."""
+    """Runs the tests in a folder of their own, so no lease is needed."""
     store.prepare()
     scratch = Storage(store.root / f"probe-{new_id()}")
     try:

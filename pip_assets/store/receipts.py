@@ -28,7 +28,7 @@ def new_id() -> str:
 
 
 class Artifact(Struct, frozen=True, gc=False):
-    """`sha256` covers the bytes and shows damage; `content_hash` covers the values and decides staleness."""
+    """A stored file. `sha256` hashes its bytes to detect damage; `content_hash` its values, for staleness."""
 
     path: str
     size: int
@@ -52,7 +52,7 @@ class Receipt(Struct, frozen=True, kw_only=True):
         return [file] if (file := self.file("")) else []
 
     def output_hash(self, entity_id: str) -> str:
-        """Changes when a step that reads this one would see something else."""
+        """A hash of the outputs. When it changes, the steps that read them are stale."""
         return file.content_hash if (file := self.file(entity_id)) else self.version_id
 
 
@@ -85,7 +85,7 @@ class Acquisition(Receipt, frozen=True, kw_only=True):
 
 
 class Validation(Receipt, frozen=True, kw_only=True):
-    """A row of the validation inventory with its rows of the report, so neither can be ahead."""
+    """A survey's row of the validation inventory and its rows of the report, committed together."""
 
     checksum: str
     raw: Artifact
@@ -216,7 +216,7 @@ class Changes(Struct, omit_defaults=True):
 
     @classmethod
     def merged(cls, parts: "Iterable[Changes | None]") -> "Changes | None":
-        """Later parts win. None if there is nothing to change."""
+        """Combines changes, with later ones overriding earlier. None if there is nothing to change."""
         if not (present := [part for part in parts if part]):
             return None
         whole = cls()

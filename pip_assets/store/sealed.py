@@ -18,7 +18,7 @@ class Header(msgspec.Struct):
 
 
 def read_header(data: bytes, name: str) -> Header | None:
-    """None when it is damaged."""
+    """Reads a file's header. None when it is damaged."""
     try:
         header = msgspec.json.decode(data, type=Header)
     except (msgspec.DecodeError, UnicodeDecodeError):
@@ -32,7 +32,7 @@ def read_header(data: bytes, name: str) -> Header | None:
 
 
 def seal(value: object) -> bytearray:
-    """Built in place, since a snapshot can be hundreds of megabytes."""
+    """Encodes a value with its header. It is built in place, as a snapshot can be hundreds of megabytes."""
     data, start = bytearray(), len(_header(b""))
     msgspec.json.Encoder().encode_into(value, data, start)
     data += b"\n"
@@ -41,7 +41,7 @@ def seal(value: object) -> bytearray:
 
 
 def unseal(data: bytes | None, kind: type[T], name: str) -> T | None:
-    """None when the file is absent or damaged."""
+    """Checks and decodes a file. None when it is absent or damaged."""
     if not data:
         return None
     start = data.find(b"\n") + 1 or len(data)

@@ -1,4 +1,4 @@
-"""The manifest's segments, folded into what is on record now."""
+"""The store's current records, built by applying the manifest's segments in order."""
 
 from collections.abc import Collection, Iterator
 
@@ -31,14 +31,14 @@ def acquisition_key(inventory: str, survey_id: str) -> str:
 class State(Struct):
     number: int = 0  # The manifest version: the highest segment number taken.
     store_id: str = ""  # The first writer's token. It changes if the manifest starts over.
-    holder: Holder | None = None  # The last writer, who may be long gone.
+    holder: Holder | None = None  # The last writer, which may have ended.
     lost: set[int] = set()  # Missing or damaged segments that a writer has put on record.
-    newly_lost: set[int] = set()  # Those that none has yet.
+    newly_lost: set[int] = set()  # Missing or damaged segments not yet on record.
     changed_at: dict[str, int] = {}  # The version at which each table below last changed.
 
     acquisitions: dict[str, Acquisition] = {}  # By acquisition_key.
     validations: dict[str, Validation] = {}  # By survey_id, as are the next two.
-    pipeline_versions: dict[str, int] = {}  # Outlives the validation that it counts.
+    pipeline_versions: dict[str, int] = {}  # Kept after the validation is deleted.
     clean: dict[str, CleanReceipt] = {}
     metadata: dict[str, MetadataReceipt] = {}  # By pip_id, as is the next.
     deflate: dict[str, DeflateReceipt] = {}

@@ -97,7 +97,7 @@ class Storage:
         return [entry.name for entry in self._entries(folder)]
 
     def sizes(self, folder: str) -> dict[str, int]:
-        """By path within the store. On Windows the listing itself carries the sizes."""
+        """The sizes of a folder's files, by path within the store. On Windows the listing includes them."""
         sizes = {}
         with _as_store_error("list", self.root / folder):
             for entry in self._entries(folder):

@@ -22,7 +22,7 @@ KINDS = ("raw", "clean", "metadata", "deflated")  # The folders of artifacts tha
 
 
 class Store:
-    """Opening one writes nothing, and a folder that does not exist yet is an empty store."""
+    """A store's folder. Opening it writes nothing, and a folder that does not exist is an empty store."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -42,7 +42,7 @@ class Store:
                 return state
 
     def prepare(self, kinds: Iterable[str] = ()) -> None:
-        """Lay out the folders, also those that a copy left out for being empty."""
+        """Creates the store's missing folders and its format marker."""
         version = self._version()
         present = {*self.storage.names(""), *(f"artifacts/{n}" for n in self.storage.names("artifacts"))}
         for folder in (*_FOLDERS, *(f"artifacts/{kind}" for kind in {*KINDS, *kinds})):
@@ -52,7 +52,7 @@ class Store:
             self.storage.write(MARKER, msgspec.json.encode({"format_version": FORMAT_VERSION}))
 
     def writer_at_work(self, state: State) -> Holder | None:
-        """By this machine's clock, so only a hint."""
+        """The writer that seems to be running, if any. Only a hint, as it uses this machine's clock."""
         holder = state.holder
         return holder if holder and lease.is_at_work(self.storage, holder, time.time()) else None
 
@@ -60,7 +60,10 @@ class Store:
         return self.root / artifact.path
 
     def _version(self) -> int | None:
-        """Refuses a newer store. A damaged marker is no loss, as each segment has its version too."""
+        """The format version in the marker; raises for a newer store.
+
+        A damaged marker gives None, which is safe because each segment has its version too.
+        """
         header = read_header(self.storage.read(MARKER) or b"", str(self.root / MARKER))
         return header.format_version if header else None
 

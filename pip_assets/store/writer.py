@@ -1,4 +1,4 @@
-"""The one process that may commit."""
+"""Takes the store's lease, and commits changes to the manifest."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -16,7 +16,7 @@ _POLL_SECONDS = 1.0
 
 
 class Writer:
-    """`state` holds committed records only."""
+    """Commits changes while its process holds the lease. `state` holds committed records only."""
 
     def __init__(self, store: Store, state: State, token: str) -> None:
         self.store = store
@@ -38,7 +38,7 @@ class Writer:
         self.stopped = False
 
     def check_fence(self) -> None:
-        """Before changing a file outside the manifest."""
+        """Raises if another writer has taken over. Call it before changing a file outside the manifest."""
         if self.store.manifest.segment(self.state.number + 1):
             self.stopped = True
             raise self._taken_over()
@@ -84,7 +84,7 @@ def _take_over(store: Store, heartbeat: Heartbeat, state: State, deadline: float
                 )
             time.sleep(_POLL_SECONDS)
             continue
-        # Taking the next number fences the old holder, whose next commit needs it.
+        # Taking the next segment number makes the old holder's next commit fail.
         changes = Changes(unaccounted={**state.unaccounted})
         holder, lost = heartbeat.holder, tuple(sorted(state.newly_lost))
         segment = Segment(state.number + 1, holder.token, now(), changes, holder, lost)

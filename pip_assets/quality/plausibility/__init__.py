@@ -1,1 +1,1 @@
-"""Warnings about what passes every check of form and is still likely to be wrong."""
+"""Warnings about data that passes validation but is probably wrong."""

@@ -1,4 +1,4 @@
-"""What a survey's mean should be near, judged by its neighbours in time and by national accounts."""
+"""Compares a survey's mean with that expected from nearby surveys or from national accounts."""
 
 import math
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ _YEARS_FOR_OTHER_MEASURE, _YEARS_FOR_OTHER_SPELL = 8, 2
 
 
 class Gap(NamedTuple):
-    """`log` is that of the mean over what was expected. Without `neighbours`, national accounts set that."""
+    """The log of a mean over the mean expected from `neighbours`, or from national accounts if none."""
 
     log: float
     neighbours: tuple[Subject, ...] = ()
@@ -28,7 +28,7 @@ def gap_to_accounts(subject: Subject) -> Gap | None:
 
 
 def gap_to_neighbours(subject: Subject, others: Iterable[Subject], years: float) -> Gap | None:
-    """Each neighbour's mean is carried to the survey's year by the growth of national accounts."""
+    """Compares a mean with those of the nearest surveys, adjusted for growth in national accounts."""
     near = [o for o in others if o.survey.key != subject.survey.key and abs(o.year - subject.year) <= years]
     near = sorted(near, key=lambda other: _distance(subject, other))[:_NEIGHBOURS]
     if not near:

@@ -20,7 +20,7 @@ Move = Callable[[Subject, Subject], float]
 
 
 def mean_jumps(subjects: Sequence[Subject], limits: Plausibility) -> Iterator[Finding]:
-    """Of one country's outputs, each with a mean above zero."""
+    """Warns of jumps in the mean. `subjects` are one country's outputs, each with a mean above zero."""
     for odd, other in _jumps(subjects, _unexplained_growth, math.log1p(limits.max_mean_jump), limits):
         factor = math.exp(log_mean(odd) - log_mean(other))
         yield odd.warning(
@@ -55,7 +55,7 @@ def _jumps(
         spells[subject.spell, subject.framework.welfare_type, subject.level].append(subject)
     for spell in spells.values():
         steps = [is_jump(earlier, later) for earlier, later in pairwise(spell)]
-        # A survey that jumps away from both of its neighbours, who agree, explains both steps.
+        # If a survey differs from both neighbours and they agree, only that survey is reported.
         spikes = {
             at
             for at in range(1, len(steps))
@@ -64,7 +64,7 @@ def _jumps(
         odd = {spell[at]: spell[at - 1] for at in spikes}
         for at in (at for at, is_step in enumerate(steps) if is_step and not spikes & {at, at + 1}):
             earlier, later = spell[at : at + 2]
-            # One that agrees with its other neighbour is cleared, unless both do: a lasting step.
+            # A survey that agrees with its other neighbour is not reported, unless both surveys do.
             sound = (at > 0 and not steps[at - 1], at + 1 < len(steps) and not steps[at + 1])
             for subject, other, is_sound in ((earlier, later, sound[0]), (later, earlier, sound[1])):
                 if not is_sound or all(sound):

@@ -30,7 +30,10 @@ def profile_of(table: pa.Table, facts: CleanFacts) -> Profile:
 
 
 def _signature(values: np.ndarray) -> str | None:
-    """Of the annual amounts as Stata's floats hold them, so that a copy saved again is still the same."""
+    """A hash of the values, or None if too few are distinct.
+
+    They are rounded to Stata's float first, so that a copy saved again has the same hash.
+    """
     with np.errstate(over="ignore"):
         rounded = values.astype(np.float32)
     if np.count_nonzero(rounded[1:] != rounded[:-1]) < _DISTINCT_VALUES_NEEDED:

@@ -1,4 +1,4 @@
-"""What the plausibility checks know of an output: summaries, and never its records."""
+"""The summaries of an output that the plausibility checks use. They hold no records."""
 
 from msgspec import Struct
 
@@ -9,7 +9,7 @@ from pip_assets.model.ids import SurveyId
 
 
 class Profile(Struct, frozen=True):
-    """Of a clean table. The totals are of one draw, before any scaling to the population."""
+    """A clean table's totals and signature. The totals are of one draw, before scaling to the population."""
 
     weight: float
     persons: float | None  # What the weights add up to if each is a household's.
@@ -24,7 +24,7 @@ class Subject(Struct, frozen=True, kw_only=True, eq=False):
     facts: CleanFacts
     profile: Profile
     preferred: bool
-    level: str  # The widest that it has figures for.
+    level: str  # The widest reporting level that it has figures for.
     mean: float | None  # PPP dollars a day.
     gini: float | None
     spell: str  # Equal for a country's surveys that can be compared.

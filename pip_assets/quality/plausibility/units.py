@@ -31,7 +31,7 @@ class _Cause(NamedTuple):
 
 
 class UnitCheck:
-    """Of one country's outputs, each with a mean above zero."""
+    """Finds wrong units among one country's outputs, each with a mean above zero."""
 
     def __init__(self, conversions: Sequence[Conversion], limits: Plausibility) -> None:
         self._conversions, self._limits = conversions, limits
@@ -42,7 +42,10 @@ class UnitCheck:
         return [self._finding(s, gap) for s, gap in gaps.items() if gap and self._is_off(s, gap)]
 
     def _trusted(self, subjects: Sequence[Subject]) -> list[Subject]:
-        """A wrong mean makes its neighbours look wrong too, so the worst is set aside before the rest."""
+        """The surveys whose means look right.
+
+        The worst are removed one at a time, as a wrong mean makes its neighbours look wrong too.
+        """
         trusted = [s for s in subjects if not ((gap := gap_to_accounts(s)) and self._is_off(s, gap))]
         while True:
             gaps = {s: gap_to_neighbours(s, trusted, self._limits.neighbour_years) for s in trusted}
@@ -58,7 +61,10 @@ class UnitCheck:
         return abs(gap.log) >= math.log(self._limits.min_unit_factor) or bool(self._currency(subject, gap))
 
     def _currency(self, subject: Subject, gap: Gap) -> list[_Cause]:
-        """A small factor could be real change, so it needs neighbours, a close match and the right years."""
+        """The currency conversion that best explains a gap, if any.
+
+        A small factor could be real change, so it needs neighbours, a close match and the right years.
+        """
         causes = []
         for year, factor in self._conversions:
             size, is_then = math.log(factor), abs(year - subject.year) <= _CHANGEOVER_YEARS
@@ -86,7 +92,7 @@ class UnitCheck:
         causes.sort()
         likely = "No usual unit has this factor"
         if causes:
-            # National accounts place a mean less closely than neighbours do.
+            # National accounts predict a mean less precisely than neighbouring surveys do.
             reach = causes[0].miss + _RIVAL * (1 if gap.neighbours else 3)
             rivals = [cause.text for cause in causes[1:2] if cause.miss <= reach]
             likely = "; or else ".join([f"The likely cause is {causes[0].text}", *rivals])
@@ -102,6 +108,6 @@ class UnitCheck:
 
 
 def _oddness(subject: Subject) -> float:
-    """Decides between two surveys that only have each other."""
+    """How far a mean is from national accounts or a typical mean. It breaks a tie between two surveys."""
     gap = gap_to_accounts(subject)
     return abs(gap.log if gap else log_mean(subject) - math.log(_TYPICAL_MEAN)) / 4

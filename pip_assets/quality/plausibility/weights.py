@@ -27,7 +27,7 @@ def weight_findings(subject: Subject, limits: Plausibility) -> Iterator[Finding]
 
 
 def _population(subject: Subject) -> float | None:
-    """That of the area which the survey covers. None where the weights were never meant to match one."""
+    """The population of the area that the survey covers. None if the weights need not add up to it."""
     coverage = subject.framework.coverage
     if subject.survey.is_grouped or coverage == "partial" or subject.facts.weight_source == "1/rows":
         return None

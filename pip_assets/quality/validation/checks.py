@@ -1,4 +1,4 @@
-"""What each check counts, and what it tells the reader."""
+"""The kinds of check: what each counts, and its description and message."""
 
 from collections.abc import Callable
 from typing import NamedTuple
