@@ -1,21 +1,22 @@
 """The estimates of a snapshot's outputs: those that are stored, and others on request."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from pip_assets.analysis.filters import Years, breakdown_column, choose, country_codes
 from pip_assets.analysis.parallel import Progress, in_parallel
+from pip_assets.analysis.series import Annotations
 from pip_assets.analysis.snapshots import Snapshot, StoreSnapshot
-from pip_assets.analysis.versions import CURRENT, whole_state
+from pip_assets.auxiliary.tables import AuxiliaryTables
 from pip_assets.engine.planning.request import Names
-from pip_assets.engine.project import Project
 from pip_assets.engine.results.fields import ESTIMATES, types_of
 from pip_assets.engine.results.inventories import Table
-from pip_assets.estimates.provenance import Provenance, preferred
+from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate, Query
-from pip_assets.model.errors import SurveyError, UsageError
+from pip_assets.model.errors import SurveyError, TableError, UsageError
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import some_of
 
@@ -28,16 +29,17 @@ class Estimates(Struct, frozen=True):
 
 
 def estimate_outputs(
-    snapshot: Snapshot, query: Query, pip_ids: Iterable[str] | None = None, progress: Progress | None = None
+    snapshot: Snapshot,
+    query: Query,
+    pip_ids: Iterable[str] | None = None,
+    progress: Progress | None = None,
+    tables: AuxiliaryTables | None = None,
 ) -> Estimates:
-    """Of every output, or of `pip_ids`, in the order of their names."""
+    """Of every output, or of `pip_ids`, in the order of their names. `tables` give names and spells."""
     outputs = [
         snapshot.outputs[pip_id] for pip_id in sorted(snapshot.outputs if pip_ids is None else pip_ids)
     ]
-    chosen, result = (
-        {output.pip_id for output in preferred(snapshot.outputs.values()).values()},
-        Estimates([], []),
-    )
+    annotations, result = Annotations(snapshot, query.ppp_year, tables), Estimates([], [])
 
     def estimate(output: Provenance) -> list[Estimate] | Finding:
         try:
@@ -49,7 +51,7 @@ def estimate_outputs(
         if isinstance(rows, Finding):
             result.findings.append(rows)
         else:
-            result.rows.extend(replace(row, preferred=output.pip_id in chosen) for row in rows)
+            result.rows.extend(annotations.add(output, row) for row in rows)
             result.findings.extend(_warnings(output, rows))
     return result
 
@@ -59,8 +61,8 @@ def finding_of(error: SurveyError, output: Provenance) -> Finding:
     return Finding("warning" if is_gap else "error", error.error_type, str(error), key=output.pip_id)
 
 
-def current_estimates(
-    project: Project,
+def chosen_estimates(
+    snapshot: Snapshot,
     query: Query,
     surveys: Names = None,
     countries: Names = None,
@@ -68,26 +70,28 @@ def current_estimates(
     preferred_only: bool = False,
     progress: Progress | None = None,
 ) -> Estimates:
-    state = whole_state(project.store)
-    snapshot = StoreSnapshot(CURRENT, project, state)
-    outputs, findings = choose(snapshot, surveys, countries, years), list[Finding]()
+    """Of the outputs that a caller's options select."""
+    outputs, findings, tables = choose(snapshot, surveys, countries, years), list[Finding](), None
     if preferred_only:
-        preferred_outputs = preferred(snapshot.outputs.values())
-        outputs = [output for output in outputs if preferred_outputs[output.slot] is output]
+        chosen = snapshot.preferred()
+        outputs = [output for output in outputs if chosen[output.slot] is output]
+    if isinstance(snapshot, StoreSnapshot):
+        with suppress(TableError):  # The figures are those of the last run, whatever the tables hold now.
+            tables = snapshot.project.auxiliary
     if query.by is not None:
         query = replace(query, by=breakdown_column(query.by, outputs))
         lacking = [output.pip_id for output in outputs if query.by not in output.columns]
         findings += _left_out("missing_column", f"For lack of a column {query.by}", lacking)
         outputs = [output for output in outputs if query.by in output.columns]
-    if surveys is None:
+    if surveys is None and isinstance(snapshot, StoreSnapshot):
         codes = country_codes(countries, [snapshot])
-        unbuilt = {failure.survey_id for failure in state.survey_failures().values()}
+        unbuilt = {failure.survey_id for failure in snapshot.state.survey_failures().values()}
         unbuilt |= {
             each.survey.text for pip_id, each in snapshot.stored.items() if pip_id not in snapshot.outputs
         }
         asked = sorted(name for name in unbuilt if codes is None or name[:3].upper() in codes)
         findings += _left_out("not_built", "As failed or not up to date (see `pip-assets log`)", asked)
-    result = estimate_outputs(snapshot, query, [output.pip_id for output in outputs], progress)
+    result = estimate_outputs(snapshot, query, [output.pip_id for output in outputs], progress, tables)
     if result.findings and not result.rows and {f.code for f in result.findings} == {"missing_ppp_year"}:
         raise UsageError(result.findings[0].message, "missing_ppp_year")
     return Estimates(result.rows, [*findings, *result.findings])

@@ -7,7 +7,7 @@ from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.engine.planning.request import Names, names
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.model.errors import NotBuiltError, UsageError
-from pip_assets.model.wording import did_you_mean
+from pip_assets.model.wording import did_you_mean, years_in_words
 
 Years = int | str | Iterable[int | str] | None
 _RENAMED_BY_CLEANING = {"urban": "area", "male": "gender", "sim": "imputation_id", "subnatid": "subnatid1"}
@@ -26,7 +26,11 @@ def choose(
     if (codes := country_codes(countries, [snapshot])) is not None:
         outputs = [output for output in outputs if output.survey.country_code in codes]
     if years is not None:
-        spans = _spans(years)
+        spans, known = year_spans(years), sorted({output.framework.reporting_year for output in outputs})
+        if known and not any(year in span for span in spans for year in known):
+            raise UsageError(
+                f"--years: these outputs are only of {years_in_words(known)}.", "unknown_selector"
+            )
         outputs = [
             output for output in outputs if any(output.framework.reporting_year in span for span in spans)
         ]
@@ -68,7 +72,7 @@ def _named(snapshot: Snapshot, typed: str) -> list[Provenance]:
     raise UsageError(f"There is no output named {typed}.{hint}", "unknown_selector")
 
 
-def _spans(years: Years) -> list[range]:
+def year_spans(years: Years) -> list[range]:
     items = years if isinstance(years, Iterable) and not isinstance(years, str) else [years]
     spans = []
     for text in names([str(item) for item in items], "--years") or ():

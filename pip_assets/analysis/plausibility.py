@@ -9,8 +9,8 @@ from pip_assets.analysis.snapshots import StoreSnapshot
 from pip_assets.analysis.versions import CURRENT
 from pip_assets.engine.project import Project
 from pip_assets.engine.results.inventories import Row, report_row
-from pip_assets.estimates.provenance import Provenance, preferred
-from pip_assets.estimates.query import ANY_LINE, Query, query_of
+from pip_assets.estimates.provenance import Provenance
+from pip_assets.estimates.query import ANY_LINE, Query, query_of, suppressed
 from pip_assets.model.errors import SurveyError, TableError, UsageError
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import SurveyKey
@@ -44,7 +44,7 @@ def subjects_of(
 ) -> tuple[list[Subject], list[Finding]]:
     """The outputs that can be read, and a warning for each of the others."""
     settings, outputs = snapshot.project.settings, list(snapshot.outputs.values())
-    chosen = preferred(outputs)
+    chosen = snapshot.preferred()
     try:
         query = query_of(settings)
     except UsageError:
@@ -77,6 +77,8 @@ def _subject(
         profile = profile_of(snapshot.clean(output, profile_columns(facts)), facts)
     if is_preferred and not output.lacks(query.ppp_year):
         row = snapshot.estimates(output, query)[0]
+        # A warning quotes the mean, and is published.
+        row = suppressed(row, snapshot.project.settings.estimates.min_households)
     is_one_area = output.framework.pop_data_level == "area" and len(output.areas) == 1
     return Subject(
         pip_id=output.pip_id,

@@ -4,14 +4,16 @@ The working state, an earlier manifest version, a what-if trial and a frozen rel
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from pip_assets.engine.decisions.effects import Decisions
 from pip_assets.engine.project import Project
 from pip_assets.engine.results.current import CurrentReceipts
-from pip_assets.estimates.provenance import Provenance
+from pip_assets.estimates.provenance import Provenance, Slot, preferred
 from pip_assets.estimates.query import Estimate, Query, rows_for
 from pip_assets.model.ids import parse_survey_id
+from pip_assets.model.release_check import Withheld
 from pip_assets.steps.estimates import EstimateFacts, Estimates, identity
 from pip_assets.store.artifacts import Artifacts
 from pip_assets.store.receipts import Receipt
@@ -25,6 +27,8 @@ class Snapshot(ABC):
     """`outputs` is by pip_id. `absent` says, by pip_id, why an output that one might expect is not there."""
 
     query: Query | None = None  # The one that it published figures for, if it did.
+    withheld: Mapping[str, Withheld] = {}  # By pip_id, for outputs that it has and those that it left out.
+    decisions = Decisions([])
 
     def __init__(self, name: str, outputs: Mapping[str, Provenance], absent: Mapping[str, str]) -> None:
         self.name, self.outputs, self.absent = name, outputs, absent
@@ -43,6 +47,11 @@ class Snapshot(ABC):
     @abstractmethod
     def estimates_code(self, output: Provenance) -> str:
         """The version of the code behind those rows."""
+
+    def preferred(self) -> Mapping[Slot, Provenance]:
+        """Each survey's output to quote, for each welfare type. A withheld one only if there is no other."""
+        included = (output for pip_id, output in self.outputs.items() if pip_id not in self.withheld)
+        return {**preferred(self.outputs.values()), **preferred(included)}
 
     def estimates(self, output: Provenance, query: Query) -> list[Estimate]:
         """The stored rows, or else new ones. Raises `SurveyError`. `preferred` is left for the caller."""
@@ -63,7 +72,8 @@ class Snapshot(ABC):
 class StoreSnapshot(Snapshot):
     """The outputs of a manifest version. `stored` has their receipts.
 
-    With `todays_code`, estimates that other code stored are computed again.
+    `decisions` are by default those of the workspace now. With `todays_code`, estimates that other code
+    stored are computed again.
     """
 
     def __init__(
@@ -74,11 +84,18 @@ class StoreSnapshot(Snapshot):
         artifacts: Artifacts | None = None,
         *,
         todays_code: bool = False,
+        decisions: Decisions | None = None,
+        countries: Collection[str] | None = None,
     ) -> None:
         self.project, self.state, self.artifacts = project, state, artifacts or project.store.artifacts
+        self.decisions = decisions or project.decisions(state)
+        self.withheld_surveys = self.decisions.withheld(state)
+        self.withheld = {pip_id: each for each in self.withheld_surveys.values() for pip_id in each.pip_ids}
         self.receipts = CurrentReceipts(project.steps, state)
         self._code = project.code[Estimates.name] if todays_code else None
-        self.stored = self.receipts.outputs
+        self.stored = {
+            p: o for p, o in self.receipts.outputs.items() if countries is None or p[:3] in countries
+        }
         outputs = {pip_id: found for pip_id, each in self.stored.items() if (found := each.provenance())}
         unbuilt = dict.fromkeys(self.stored, "It is not up to date. `pip-assets run` builds it.")
         absent = {**_absences(state), **unbuilt, **_failures(state)}
@@ -95,6 +112,9 @@ class StoreSnapshot(Snapshot):
 
         data = self.artifacts.read(self.stored[output.pip_id].clean.artifact)
         return from_parquet(data, columns or deflation_columns(output.columns, output.deflators))
+
+    def has_estimates(self, output: Provenance) -> bool:
+        return self._estimates_receipt(output) is not None
 
     def estimate_facts(self, output: Provenance) -> EstimateFacts | None:
         """What the estimates step found, if it has run since the output was built."""

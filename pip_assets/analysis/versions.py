@@ -8,6 +8,7 @@ from itertools import islice
 from msgspec import Struct
 
 from pip_assets.analysis.snapshots import StoreSnapshot
+from pip_assets.engine.decisions.effects import Decisions
 from pip_assets.engine.project import Project
 from pip_assets.model.errors import NotBuiltError, UsageError
 from pip_assets.store.artifacts import ReadOnlyArtifacts
@@ -38,7 +39,12 @@ def versions(store: Store) -> Iterator[Version]:
         retired += sum(map(bool, changes.retired.values()))
         failed += sum(map(bool, changes.failures.values()))
         has_changed |= bool(
-            changes.clean or changes.metadata or changes.deflate or changes.failures or changes.receipts
+            changes.clean
+            or changes.metadata
+            or changes.deflate
+            or changes.failures
+            or changes.receipts
+            or changes.decisions
         )
         if segment.holder:
             if has_changed:
@@ -74,10 +80,7 @@ def store_snapshot(project: Project, name: str | int) -> StoreSnapshot:
             f"There is no version or release named {name}. Give current, previous, or a number up to "
             f"{newest}; `pip-assets versions` lists those at which runs ended."
         )
+    state = whole_state(store, int(match[1]))
     # A file that `store gc` has collected is not damage for the next run to repair.
-    return StoreSnapshot(
-        f"version {int(match[1])}",
-        project,
-        whole_state(store, int(match[1])),
-        ReadOnlyArtifacts(store.storage),
-    )
+    artifacts, decisions = ReadOnlyArtifacts(store.storage), Decisions(state.decisions.values())
+    return StoreSnapshot(f"version {int(match[1])}", project, state, artifacts, decisions=decisions)

@@ -18,6 +18,9 @@ class Estimates(Section):
     )
     floor: bool = Field(False, description="Whether microdata are raised to PIP's floor on daily welfare.")
     min_group_rows: int = Field(2, ge=1, description="A breakdown's groups with fewer records stay blank.")
+    min_households: int = Field(
+        10, ge=1, description="Figures of fewer households are blank in releases, reports and breakdowns."
+    )
     diff_threshold: float = Field(
         1e-6, ge=0, description="Smaller moves are hidden: relative for amounts, absolute for shares."
     )

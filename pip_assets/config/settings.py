@@ -17,8 +17,10 @@ _RESERVED = r"gmd_valid_inv|validation_report|pip_inventory|pip_retired|con|prn|
 class Releasing(Section):
     folder: str = Field("releases", min_length=1, description="The folder that holds frozen releases.")
     waivers: str = Field("waivers.csv", min_length=1, description="The file of waivers.")
-    block_on_plausibility: bool = Field(
-        False, description="Whether a plausibility warning blocks a release until it is waived."
+    block_on_plausibility: bool | None = Field(
+        None,
+        description="Whether every plausibility warning blocks a release, or none. By default unit errors "
+        "do.",
     )
     stata: bool = Field(False, description="Whether a release also holds its records as Stata files.")
 

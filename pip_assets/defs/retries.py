@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import msgspec
 from msgspec import Struct
 
+from pip_assets.engine.decisions.effects import Decisions
 from pip_assets.engine.planning.plan import Plan, PlannedNode
 from pip_assets.engine.planning.planner import context_of
 from pip_assets.engine.planning.request import Request
@@ -28,7 +29,7 @@ def work_in(plan: Plan, project: Project, *, from_source: bool = False) -> Work:
     for warning in plan.warnings:
         if warning.code == "unknown_provenance":
             raise BootstrapNeededError(warning.message)
-    state, ancestors = project.store.read(), context_of(project, Request()).ancestors
+    state, ancestors = project.store.read(), context_of(project, Request(), Decisions([])).ancestors
     hopeless = {(node.stage, node.entity_id) for node in plan.nodes if _has_failed_for_good(node, state)}
     promising = defaultdict[str, list[PlannedNode]](list)
     for node in plan.nodes:

@@ -35,6 +35,7 @@ AssetEvent = dg.AssetMaterialization | dg.AssetObservation | dg.AssetCheckEvalua
 class BuildConfig(dg.Config):
     force: bool = Field(default=False, description="Rebuild the stages after validation even if current.")
     rehash: bool = Field(default=False, description="Hash the source's files even if they look unchanged.")
+    allow_retirements: bool = Field(default=False, description="Go on though many surveys would be retired.")
     workers: int | None = Field(default=None, ge=0, le=MAX_WORKERS, description="By default as configured.")
 
 
@@ -54,7 +55,10 @@ def build(
             raise UsageError(f"The tag {FORCE_TAG} is {tag[:40]!r}. Set it to true or false.")
         steps = [asset.step for asset in graph.ASSETS if asset.step and asset.name in run.assets]
         workspace = resource.open_when_idle(context.log.info) if steps else resource.open()
-        project, options = workspace.project(), config.model_dump(include={"rehash", "workers"})
+        project, options = (
+            workspace.project(),
+            config.model_dump(include={"rehash", "workers", "allow_retirements"}),
+        )
         stages = tuple(step.name for step in steps if step in project.steps)
         request = Request(stages, force=config.force or forced, wait_seconds=resource.wait_seconds, **options)
         recorder = Recorder(project, database_of(context.instance))

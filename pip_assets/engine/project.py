@@ -1,6 +1,7 @@
 """A workspace's settings, with the store, source and tables that they name."""
 
 import os
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,19 +9,23 @@ from typing import TYPE_CHECKING
 from pip_assets.auxiliary.tables import AuxiliaryTables
 from pip_assets.config.loading import DATASETS_FOLDER, FILE_NAME
 from pip_assets.config.settings import Settings
+from pip_assets.engine.decisions.effects import Decisions
 from pip_assets.engine.planning.code_versions import CodeVersions, code_versions
 from pip_assets.engine.step import Step
 from pip_assets.model.catalog import CatalogEntry, Source
+from pip_assets.model.decisions import NOT_IN_RELEASE, Decision
 from pip_assets.model.errors import ConfigError
 from pip_assets.model.findings import Finding
 from pip_assets.sources.combined import CombinedSource
 from pip_assets.sources.folder import FolderSource
+from pip_assets.store.state import State
 from pip_assets.store.store import Store
 
 if TYPE_CHECKING:
     from pip_assets.ingest.source.dataset_files import DatasetFiles, DatasetSurvey
     from pip_assets.ingest.source.dataset_source import DatasetSource
 
+DECISIONS_FILE = "decisions.csv"
 TOKEN_VARIABLE = "DATALIBWEB_TOKEN"
 
 
@@ -34,6 +39,7 @@ class Project:
         self.settings = settings
         self.warnings = warnings
         self.all_steps = steps
+        self.today = date.today()  # Embargoes and waivers end by it.
         self.notices: list[Finding] = []  # What ingesting datasets had to say, so far.
         self.store = Store(self.path(settings.store))
 
@@ -113,6 +119,25 @@ class Project:
         from pip_assets.ingest.source.dataset_files import DatasetFiles
 
         return DatasetFiles(self.root, self.held_entries)
+
+    @cached_property
+    def decision_rows(self) -> list[Decision]:
+        """Those of decisions.csv, and one for each dataset that has `in_release: false`."""
+        rows = []
+        if (self.root / DECISIONS_FILE).exists():
+            from pip_assets.engine.decisions.file import read_decisions
+
+            rows = read_decisions(self.root / DECISIONS_FILE)
+        for survey_id, dataset in self.datasets.items():
+            if not dataset.in_release:
+                reason = f"dataset {dataset.name} has in_release: false"
+                rows.append(
+                    Decision(survey_id=survey_id, decision=NOT_IN_RELEASE, reason=reason, author=dataset.name)
+                )
+        return rows
+
+    def decisions(self, state: State) -> Decisions:
+        return Decisions.judged(self.decision_rows, state, self.today)
 
     def held_entries(self) -> dict[str, CatalogEntry]:
         return {held.entry.survey_id: held.entry for held in self.store.read().acquisitions.values()}

@@ -8,7 +8,7 @@ import numpy as np
 
 from pip_assets.estimates.distribution import Distribution, Statistics, averaged
 from pip_assets.estimates.grouped import Groups, pooled
-from pip_assets.estimates.query import Estimate, Line, Query
+from pip_assets.estimates.query import Estimate, Line, Query, suppressed
 from pip_assets.estimates.sample import Sample
 
 DAYS_PER_YEAR = 365
@@ -31,8 +31,10 @@ def estimate(
     if query.floor and sample.lorenz_p is None:
         sample = _floored(sample, query.floor)
     draws = sum(1 for _ in sample.draws.split()) if sample.draws else 1
-    rows = []
+    rows: list[Estimate] = []
     for level, records in _levels(sample, by_area):
+        if query.by == "area" and level != "national" and rows:
+            break  # The national level's groups are these same rows.
         weight = records.weight.sum()
         for group, part in records.split(records.groups):
             observations = math.ceil(len(part.weight) / draws)
@@ -45,6 +47,7 @@ def estimate(
                 measured.whole["population"] = populations.get(level, math.nan) * share
             rows += [
                 Estimate(
+                    households=part.count_households(),
                     reporting_level=level,
                     by=query.by,
                     group=group,
@@ -56,7 +59,7 @@ def estimate(
                 )
                 for line, poverty in zip(query.lines, measured.poverty, strict=True)
             ]
-    return rows
+    return [suppressed(row, query.min_households) for row in rows]
 
 
 def _levels(sample: Sample, by_area: bool) -> Iterator[tuple[str, Sample]]:

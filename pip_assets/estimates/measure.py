@@ -20,6 +20,7 @@ def measured_columns(output: Provenance, query: Query) -> list[str]:
         names += ["lorenz_p", "lorenz_l"]
     elif output.is_imputed:
         names.append("imputation_id")
+    names += ["hhid"] if _has_households(output) and "hhid" in output.columns else []
     return [*names, query.by] if query.by and query.by not in names else names
 
 
@@ -36,6 +37,7 @@ def measure(table: pa.Table, output: Provenance, query: Query) -> list[Estimate]
         groups=_classes(table, query.by, output) if query.by else None,
         lorenz_p=_floats(table["lorenz_p"]) if grouped else None,
         lorenz_l=_floats(table["lorenz_l"]) if grouped else None,
+        households=_households(table) if _has_households(output) else None,
     )
     return [
         replace(
@@ -50,6 +52,22 @@ def measure(table: pa.Table, output: Provenance, query: Query) -> list[Estimate]
         )
         for row in estimate(sample, query, output.populations, framework.pop_data_level == "area")
     ]
+
+
+def _has_households(output: Provenance) -> bool:
+    return output.survey.module not in ("GROUP", "BIN")
+
+
+def _households(table: pa.Table) -> np.ndarray:
+    """A number for each row's household. Without an hhid, rows of equal welfare and weight count as one."""
+    ids = table["hhid"].combine_chunks() if "hhid" in table.column_names else pa.nulls(len(table), pa.int8())
+    encoded = ids if pa.types.is_dictionary(ids.type) else ids.dictionary_encode()
+    numbers = encoded.indices.cast(pa.int32()).fill_null(-1).to_numpy()
+    if (unknown := numbers < 0).any():
+        alike = _floats(table["welfare_lcu"])[unknown] + 1j * _floats(table["weight"])[unknown]
+        numbers = numbers.copy()
+        numbers[unknown] = len(encoded.dictionary) + np.unique(alike, return_inverse=True)[1]
+    return numbers
 
 
 def _floats(column: pa.ChunkedArray) -> np.ndarray:

@@ -48,6 +48,12 @@ class Provenance(Struct, frozen=True, kw_only=True):
         return self.survey.key, self.framework.welfare_type
 
     @property
+    def levels(self) -> tuple[str, ...]:
+        """The reporting levels that it has figures for."""
+        areas = self.areas if self.framework.pop_data_level == "area" else ()
+        return areas if len(areas) == 1 else ("national", *areas)
+
+    @property
     def is_imputed(self) -> bool:
         return self.framework.imputed and "imputation_id" in self.columns
 

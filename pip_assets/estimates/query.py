@@ -41,6 +41,7 @@ class Query(Struct, frozen=True):
     floor: float = 0.0  # PPP dollars a day.
     by: str | None = None
     min_group_rows: int = 1
+    min_households: int = 1  # Like `min_group_rows`, it applies to breakdowns.
 
 
 class Estimate(Struct, frozen=True, kw_only=True, gc=False):
@@ -82,6 +83,24 @@ class Estimate(Struct, frozen=True, kw_only=True, gc=False):
     decile9: float | None = None
     decile10: float | None = None
     note: str | None = None  # Why figures are blank or need care.
+    households: int | None = None  # None for grouped and binned data.
+    # The rest are not stored with the figures, since they depend on other surveys and on the tables.
+    poor: int | None = None
+    withheld: bool = False
+    series: bool = False
+    country_name: str | None = None
+    region_code: str | None = None
+    survey_comparability: str | None = None
+    comparable_spell: str | None = None
+
+
+def suppressed(row: Estimate, min_households: int) -> Estimate:
+    """The row without its figures, if too few households are behind them."""
+    if row.households is None or row.households >= min_households:
+        return row
+    note = f"It has fewer than {min_households} households, so its figures are left blank."
+    kept = {"population"} if row.by is None else set()  # That of a whole level comes from the tables.
+    return replace(row, note=note, poor=None, **dict.fromkeys(set(MEASURES) - kept))
 
 
 def rows_for(query: Query, stored: Query, rows: Sequence[Estimate]) -> list[Estimate] | None:
@@ -100,16 +119,27 @@ def query_of(
     lines_lcu: Lines = None,
     floor: bool | None = None,
     by: str | None = None,
+    published: Query | None = None,
 ) -> Query:
-    """Whatever is not given comes from the settings. Their lines are in their own PPP year's dollars."""
+    """Whatever is not given comes from a release's `published` query, or else from the settings."""
     if ppp_year is not None and (isinstance(ppp_year, bool) or not isinstance(ppp_year, int)):
         raise UsageError("--ppp-year should be a year, such as 2017.")
-    own, year = settings.estimates, settings.ppp_year if ppp_year is None else ppp_year
+    own, own_year = settings.estimates, published.ppp_year if published else settings.ppp_year
+    year = own_year if ppp_year is None else ppp_year
     dollars, local = _listed(lines), _listed(lines_lcu)
-    if not dollars and not local and year == settings.ppp_year:
-        dollars = list(own.lines)
-    floor = own.floor if floor is None else floor
-    return make_query(year, dollars, local, floor=floor, by=by, min_group_rows=own.min_group_rows)
+    if not dollars and not local and year == own_year:  # Lines are in their own PPP year's dollars.
+        dollars = [line.amount for line in published.lines] if published else list(own.lines)
+    if floor is None:
+        floor = bool(published.floor) if published else own.floor
+    return make_query(
+        year,
+        dollars,
+        local,
+        floor=floor,
+        by=by,
+        min_group_rows=own.min_group_rows,
+        min_households=own.min_households,
+    )
 
 
 def make_query(
@@ -120,6 +150,7 @@ def make_query(
     floor: bool = False,
     by: str | None = None,
     min_group_rows: int = 1,
+    min_households: int = 1,
 ) -> Query:
     """`lines` are PPP dollars a day and `lines_lcu` local currency a year. With neither, PIP's line."""
     wanted = [
@@ -138,6 +169,7 @@ def make_query(
         FLOORS[ppp_year] if floor else 0.0,
         by,
         min_group_rows if by else 1,
+        min_households if by else 1,
     )
 
 

@@ -35,9 +35,10 @@ class Sample(NamedTuple):
     groups: Classes | None = None  # The column of a breakdown.
     lorenz_p: Floats | None = None
     lorenz_l: Floats | None = None
+    households: NDArray[np.int32] | None = None  # A number for each row's household, from 0 up.
 
     def take(self, rows: Rows) -> "Sample":
-        def taken(column: Floats | Classes | None) -> Any:
+        def taken(column: NDArray[Any] | Classes | None) -> Any:
             if isinstance(column, Classes):
                 return Classes(column.names, column.of_row[rows])
             return None if column is None else column[rows]
@@ -48,6 +49,9 @@ class Sample(NamedTuple):
         if classes is None:
             return iter([(None, self)])
         return ((name, self.take(rows)) for name, rows in classes.split())
+
+    def count_households(self) -> int | None:
+        return None if self.households is None else int(np.count_nonzero(np.bincount(self.households)))
 
     def mean(self, welfare: Floats) -> float:
         return float((welfare * self.weight).sum() / self.weight.sum())

@@ -31,6 +31,7 @@ class Catalog(Struct, frozen=True):
     entries: dict[str, CatalogEntry]  # By survey_id; never empty.
     waiting: frozenset[str] = frozenset()  # Entries that are still being copied.
     findings: tuple[Finding, ...] = ()  # Such as files that are not named as surveys.
+    kept: frozenset[str] = frozenset()  # Pinned entries that only the store still has.
 
 
 class Sink(Protocol):

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from pip_assets.model.controls import Control
+from pip_assets.model.decisions import Decision
 from pip_assets.model.findings import Finding
 
 # Each gate's claim, in the order in which they are shown.
@@ -17,7 +18,7 @@ GATES = {
     "keys": "Keys are unique.",
     "links": "Every output finds its rows in the tables that it depends on.",
     "controls": "Each quality control is at or above its threshold.",
-    "continuity": "Nothing in the last release is gone without a reason.",
+    "continuity": "Each figure of the last release is there or accounted for, and no version steps back.",
     "plausibility": "No output looks wrong.",
     "probe": "The store of a PROD release has passed `store probe`.",
 }
@@ -48,6 +49,7 @@ class GateFinding(Finding, frozen=True, kw_only=True, omit_defaults=False):
     blocks: bool = False
     waivable: bool = True
     waiver: Waiver | None = None  # The one that lifts it.
+    remedies: tuple[str, ...] = ()  # Commands that would settle it, ready to copy. A waiver comes last.
     lapsed: str | None = None  # Why a waiver that names it no longer holds.
 
 
@@ -65,7 +67,7 @@ class Withheld(Struct, frozen=True):
 
     survey_id: str
     pip_ids: tuple[str, ...]  # Those that are built; there may be none.
-    reason: Literal["invalid", "not_in_release"]
+    reason: str  # invalid, decision or not_in_release.
     message: str
 
 
@@ -115,6 +117,7 @@ class ReleaseCheck(Struct, frozen=True, kw_only=True):
     previous: str | None  # The release that it was compared with.
     manifest_version: int
     checked_at: datetime
+    decisions: list[Decision] = []
     name_taken: bool = False  # Whether a release of this name has been frozen.
 
     @property

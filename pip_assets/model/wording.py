@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from itertools import groupby
 
 
 def did_you_mean(typed: str, known: Iterable[str]) -> str:
@@ -31,3 +32,12 @@ def line_name(amount: float, unit: str = "ppp_per_day") -> str:
     if unit == "lcu_per_year":
         return f"{amount:,.10g} LCU a year"
     return f"${amount:,.2f}" if round(amount, 2) == amount else f"${amount:,.10g}"
+
+
+def years_in_words(years: Iterable[int]) -> str:
+    """Such as "1998, 2001-2004 and 2010"."""
+    runs = [
+        [year for _, year in run] for _, run in groupby(enumerate(sorted(years)), lambda at: at[1] - at[0])
+    ]
+    *most, last = (str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
+    return f"{', '.join(most)} and {last}" if most else last

@@ -18,7 +18,7 @@ from pip_assets.release.contents.microdata import Written, write_records
 from pip_assets.release.contents.tables import public_tables
 from pip_assets.release.drafts import DraftFolder, drafting
 from pip_assets.release.frozen.contract import require_contract
-from pip_assets.release.frozen.folder import ReleaseFolder, user_name
+from pip_assets.release.frozen.folder import ReleaseFolder
 from pip_assets.release.frozen.manifest import (
     BASES,
     FORMAT_VERSION,
@@ -38,6 +38,7 @@ from pip_assets.release.gates.candidate import release_name
 from pip_assets.release.review import Review, review_release
 from pip_assets.report import render_report
 from pip_assets.report.paths import Relative, without_folders
+from pip_assets.store.lease import user_name
 from pip_assets.store.receipts import now
 
 
@@ -118,7 +119,13 @@ def _write_public(draft: DraftFolder, review: Review, written: Written) -> dict[
     draft.write(
         BASES,
         msgspec.json.encode(
-            Provenances(outputs=dict(snapshot.outputs), absent=absent), order="deterministic"
+            Provenances(
+                outputs=dict(snapshot.outputs),
+                absent=absent,
+                withheld=review.check.withheld,
+                decisions=review.check.decisions,
+            ),
+            order="deterministic",
         ),
     )
     tables = {"microdata": written.layout, **layouts}

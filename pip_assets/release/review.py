@@ -1,6 +1,5 @@
 """The configured release before it is frozen: its check, and the two snapshots that a reviewer compares."""
 
-from datetime import date
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -26,23 +25,19 @@ class Review(NamedTuple):
         return self.candidate.snapshot
 
 
-def review_release(project: Project, today: date | None = None) -> Review:
-    """Runs the gates."""
-    candidate, previous, fault = Candidate(project), None, None
-    try:
-        previous = last_release(project)
-    except ReleaseError as error:
-        fault = str(_last_name(project)), f"The last release cannot be compared with this one. {error}"
-    check = check_release(project, previous, candidate=candidate, previous_fault=fault, today=today)
-    return Review(
-        replace(check, name_taken=check.release in ReleaseFolder(project).taken()), candidate, previous
-    )
-
-
-def last_release(project: Project) -> ReleaseSnapshot | None:
-    """The last release before the configured one, if any. Raises `ReleaseError` if it cannot be read."""
-    name = _last_name(project)
-    return ReleaseSnapshot(ReleaseFolder(project).folder(name)) if name else None
+def review_release(project: Project) -> Review:
+    """Runs the gates, against the last release before this one and the one that consumers are reading."""
+    candidate, releases, baselines, unread = Candidate(project), ReleaseFolder(project), [], {}
+    promoted = releases.latest() if releases.latest() in releases.taken() else None
+    for name in dict.fromkeys(filter(None, (_last_name(project), promoted))):
+        try:
+            baselines.append(ReleaseSnapshot(releases.folder(name)))
+        except ReleaseError as error:
+            unread[name] = f"The last release cannot be compared with this one. {error}"
+    check = check_release(candidate, baselines, unread)
+    previous = next((each for each in baselines if each.name != check.release), None)
+    check = replace(check, name_taken=check.release in releases.taken(), previous=previous and previous.name)
+    return Review(check, candidate, previous)
 
 
 def _last_name(project: Project) -> str | None:

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from pip_assets.engine.decisions.pinned_files import last_acquisition
 from pip_assets.engine.node import Node
 from pip_assets.engine.planning.scope import Scope
 from pip_assets.engine.planning.staleness import RETRY
@@ -50,6 +51,11 @@ class Acquire(Step):
 
     def compute(self, node: Node) -> Acquisition:
         scope, planner = node.scope, node.scope.planner
+        if planner.catalog and node.survey_id in planner.catalog.kept:
+            held = last_acquisition(planner.project.store, planner.state, node.survey_id)
+            assert held and held.raw
+            scope.files.read(held.raw)  # It fails if the store's copy, the last one, is damaged.
+            return _receipt(node, held.entry, held.raw)
         try:
             if self.name not in planner.refusals:
                 with planner.project.store.storage.draft() as draft:

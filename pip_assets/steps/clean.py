@@ -46,13 +46,13 @@ class Clean(Step):
         if survey.module not in WELFARE_MODULES:
             raise Skipped("module", f"Module {survey.module} holds no welfare measure.")
         if scope.newest is not None and survey != scope.newest:
-            raise Skipped("superseded", f"{scope.newest} is a later version.")
+            raise Skipped("superseded", scope.why_superseded())
         with suppress(SurveyError):  # A faulty row fails the survey, in `inputs`.
             if not scope.tables.outputs(survey):
                 raise Skipped(
                     "not_selected", "The price framework does not list this survey with inpovcal = 1."
                 )
-        if not node.settings.admit_invalid and _validity(node) == "invalid":
+        if not node.settings.admit_invalid and _validity(node) == "invalid" and not _is_admitted(node):
             raise Skipped("invalid", "It is invalid, and admit_invalid is false. See `pip-assets findings`.")
 
     def inputs(self, node: Node) -> Fingerprint:
@@ -133,6 +133,10 @@ class Clean(Step):
 def without_recodes_if_grouped(node: Node) -> Fingerprint:
     """Grouped data are not recoded, so an edit to the recode table leaves them current."""
     return {"recode_spec": None} if node.survey.is_grouped else {}
+
+
+def _is_admitted(node: Node) -> bool:
+    return node.scope.context.decisions.admission(node.survey_id, delivery(node)[1]) is not None
 
 
 def _validity(node: Node) -> str | None:

@@ -1,6 +1,6 @@
 """The estimates step: each output's mean, inequality and poverty at the configured lines."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
@@ -15,6 +15,9 @@ from pip_assets.model.fingerprints import cells, pfw_fields
 from pip_assets.model.nodes import Fingerprint
 from pip_assets.quality.plausibility.subject import Profile
 from pip_assets.store.receipts import StepReceipt
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _FIELDS = ("reporting_year", "survey_year", "imputed", "pop_data_level")
 _SHOWN = ("reporting_level", "ppp_version", "population", "mean_ppp", "median_ppp", "gini")
@@ -57,16 +60,16 @@ class Estimates(Step):
         from pip_assets.quality.plausibility.profile import profile_columns, profile_of
 
         query, output, facts = _query(node), _provenance(node), node.clean_facts
-        rows = measure(node.read("deflate", measured_columns(output, query)), output, query)
+        rows = measure(_records(node, measured_columns(output, query)), output, query)
         profile = profile_of(node.read("clean", profile_columns(facts)), facts)
         return node.result(EstimateFacts(query, rows, profile))
 
     def summary(self, receipt: StepReceipt, entity_id: str) -> dict[str, Any]:
-        """The first row's figures stand alone, so that Dagster can plot them. One record's are its own."""
+        """The first row's figures stand alone, so that Dagster can plot them. One household's are its own."""
         rows = [
             {name: value for name in (*_SHOWN, *_SHOWN_BY_LINE) if (value := getattr(row, name)) is not None}
             for row in self.facts_of(receipt).rows
-            if row.observations > 1
+            if (row.households or row.observations) > 1
         ]
         return {**(rows[0] if rows else {}), "all_rows": rows if len(rows) > 1 else []}
 
@@ -74,6 +77,11 @@ class Estimates(Step):
 def identity(survey_id: str, framework: Framework, values: AuxiliaryValues) -> Fingerprint:
     """What the rows take from the tables, besides what deflation used."""
     return {"survey_id": survey_id, **pfw_fields(framework, _FIELDS), **cells(values, ["pop"])}
+
+
+def _records(node: Node, columns: list[str]) -> "pa.Table":
+    table = node.read("deflate", [name for name in columns if name != "hhid"])
+    return table.append_column("hhid", node.read("clean", ["hhid"])[0]) if "hhid" in columns else table
 
 
 def _query(node: Node) -> Query:

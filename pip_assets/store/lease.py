@@ -49,11 +49,11 @@ def _process_lives(holder: Holder) -> bool:
         return True
 
 
-def _user() -> str:
+def user_name() -> str:
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # A container's user may have no name.
-        return "a user"
+        return "unknown"
 
 
 class Heartbeat:
@@ -62,7 +62,7 @@ class Heartbeat:
     def __init__(self, storage: Storage, purpose: str, lease_seconds: float) -> None:
         started = psutil.Process().create_time()
         self.holder = Holder(
-            new_id(), _user(), socket.gethostname(), os.getpid(), started, now(), purpose, lease_seconds
+            new_id(), user_name(), socket.gethostname(), os.getpid(), started, now(), purpose, lease_seconds
         )
         self._storage = storage
         self._stopping = threading.Event()

@@ -11,6 +11,7 @@ from msgspec.structs import force_setattr
 
 from pip_assets.model.catalog import CatalogEntry
 from pip_assets.model.cleaning import CleanFacts, DeflateFacts
+from pip_assets.model.decisions import Decision
 from pip_assets.model.findings import Finding
 from pip_assets.model.geography import Geography
 from pip_assets.model.nodes import Fingerprint, Reason, digest
@@ -201,6 +202,7 @@ class Changes(Struct, omit_defaults=True):
     metadata: dict[str, MetadataReceipt | None] = {}
     deflate: dict[str, DeflateReceipt | None] = {}
     receipts: dict[str, StepReceipt | None] = {}
+    decisions: dict[str, Decision | None] = {}
     failures: dict[str, FailedAttempt | None] = {}
     skips: dict[str, Skip | None] = {}
     retired: dict[str, Tombstone | None] = {}

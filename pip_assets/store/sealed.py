@@ -7,7 +7,7 @@ import msgspec
 
 from pip_assets.model.errors import NewerFormatError
 
-# Version 2 added the table `receipts`. Files of version 1 are read as they are.
+# Version 2 added the tables `receipts` and `decisions`. Files of version 1 are read as they are.
 FORMAT_VERSION = 2
 T = TypeVar("T")
 

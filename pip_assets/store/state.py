@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from msgspec import Struct
 
+from pip_assets.model.decisions import Decision
 from pip_assets.store.receipts import (
     Acquisition,
     Artifact,
@@ -43,6 +44,7 @@ class State(Struct):
     metadata: dict[str, MetadataReceipt] = {}  # By pip_id, as is the next.
     deflate: dict[str, DeflateReceipt] = {}
     receipts: dict[str, StepReceipt] = {}  # Of every other step, by node_key.
+    decisions: dict[str, Decision] = {}  # As the last run found them, by `Decision.key`.
     geographies: dict[str, KnownGeography] = {}  # By family.
     failures: dict[str, FailedAttempt] = {}  # By node_key.
     skips: dict[str, Skip] = {}  # By survey_id.

@@ -11,6 +11,8 @@ _SETTINGS = """\
 release: "{release}"   # The release being prepared, as YYYYMMDD.
 identity: TEST        # PROD, INT or TEST.
 ppp_year: 2017
+estimates:
+  lines: [2.15, 3.65, 6.85]   # PIP's three. On 2021 PPPs they are 3.00, 4.20 and 8.30.
 source:
   type: folder        # .dta files named by survey_id, in subfolders too.
   path: surveys

@@ -2,15 +2,15 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from pip_assets.analysis.diff.changes import HEADLINE_MEASURES, Diff
 from pip_assets.analysis.diff.compare import diff
-from pip_assets.analysis.estimates import Estimates, current_estimates, estimates_table
+from pip_assets.analysis.estimates import Estimates, chosen_estimates, estimates_table
 from pip_assets.analysis.explain import Explanation, explain
 from pip_assets.analysis.filters import Years, country_codes
 from pip_assets.analysis.parallel import Progress
@@ -20,7 +20,7 @@ from pip_assets.analysis.versions import CURRENT, Version, store_snapshot, versi
 from pip_assets.analysis.what_if import Trial
 from pip_assets.engine.planning.request import Names, names
 from pip_assets.engine.project import Project
-from pip_assets.estimates.query import Lines, Query, query_of
+from pip_assets.estimates.query import Lines, Query, query_of, suppressed
 from pip_assets.model.errors import NotBuiltError
 from pip_assets.model.findings import Finding
 from pip_assets.release.frozen.folder import ReleaseFolder, looks_like_release
@@ -45,29 +45,39 @@ class Figures(WorkspaceBase):
         ppp_year: int | None = None,
         floor: bool | None = None,
         preferred_only: bool = False,
+        release: str | None = None,
     ) -> "pd.DataFrame":
-        """A row for each output, reporting level and poverty line, as of the last run.
+        """A row for each output, reporting level and poverty line, as of the last run or of a `release`.
 
         `lines` are PPP dollars a day, and `lines_lcu` local currency a year. `by` names a clean column.
         Outputs left out and figures left blank are told in one Python warning.
         """
-        query = query_of(self.project().settings, ppp_year, lines, lines_lcu, floor, by)
-        result = self.estimate_rows(query, surveys, countries, years, preferred_only)
+        options = {"ppp_year": ppp_year, "lines": lines, "lines_lcu": lines_lcu, "floor": floor, "by": by}
+        result = self.estimate_rows(options, release, surveys, countries, years, preferred_only)[0]
         if result.findings:
             warnings.warn("\n".join(finding.message for finding in result.findings), stacklevel=2)
         return estimates_table(result.rows).to_pandas()
 
     def estimate_rows(
         self,
-        query: Query,
+        options: Mapping[str, Any],
+        release: str | None,
         surveys: Names,
         countries: Names,
         years: Years,
         preferred_only: bool,
         progress: Progress | None = None,
-    ) -> Estimates:
+    ) -> tuple[Estimates, Query]:
         """The rows behind `estimates` with their findings, for the command, which does without pandas."""
-        return current_estimates(self.project(), query, surveys, countries, years, preferred_only, progress)
+        project = self.project()
+        snapshot = snapshot_named(project, CURRENT if release is None else release)
+        query = query_of(project.settings, **options, published=snapshot.query)
+        result = chosen_estimates(snapshot, query, surveys, countries, years, preferred_only, progress)
+        if snapshot.query:  # A release's figures are shown as they were published.
+            result.rows[:] = (
+                suppressed(row, project.settings.estimates.min_households) for row in result.rows
+            )
+        return result, query
 
     def explain(self, pip_id: str, *, ppp_year: int | None = None) -> Explanation:
         """The way from the raw file to the PPP mean: rows dropped, each factor, and its table row."""
@@ -96,10 +106,8 @@ class Figures(WorkspaceBase):
         """
         project = self.project()
         snapshots = snapshot_named(project, old), snapshot_named(project, new)
-        own, as_published = snapshots[1].query, ppp_year is None and lines is None
-        year = own.ppp_year if own and ppp_year is None else ppp_year
-        floor = bool(own.floor) if own else None
-        query = own if own and as_published else query_of(project.settings, year, lines, floor=floor)
+        query = query_of(project.settings, ppp_year, lines, published=snapshots[1].query)
+        as_published = ppp_year is None and lines is None
         return _compare(project, snapshots, query, countries, measures, threshold, progress, as_published)
 
     def what_if(

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from pip_assets.analysis.notices import notices_after
 from pip_assets.engine.execution.checkpoints import Observer
 from pip_assets.engine.execution.run import Checkpointing, finish, start_run
 from pip_assets.engine.planning.plan import Plan, plan, plan_with
@@ -33,6 +34,7 @@ class Running(WorkspaceBase):
         bootstrap_entities: Names = None,
         check_missing: bool = True,
         rehash: bool = False,
+        allow_retirements: bool = False,
         checkpoint_size: int = Request.checkpoint_size,
         checkpoint_seconds: float = Request.checkpoint_seconds,
         workers: int | None = None,
@@ -51,6 +53,7 @@ class Running(WorkspaceBase):
             bootstrap=bootstrap,
             check_missing=check_missing,
             rehash=rehash,
+            allow_retirements=allow_retirements,
             checkpoint_size=checkpoint_size,
             checkpoint_seconds=checkpoint_seconds,
             workers=workers,
@@ -155,4 +158,7 @@ class Running(WorkspaceBase):
 
 def run_and_record(project: Project, request: Request, observer: Observer | None = None) -> RunResult:
     result, state = finish(start_run(project, request, observer))
-    return replace(result, warnings=[*result.warnings, *record_in_dagster(project, request, result, state)])
+    told = notices_after(result, project, state) if state else ()
+    return replace(
+        result, warnings=[*result.warnings, *told, *record_in_dagster(project, request, result, state)]
+    )

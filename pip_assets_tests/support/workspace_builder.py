@@ -107,6 +107,7 @@ class WorkspaceBuilder:
             "source": {"type": "folder", "path": "surveys"},
             "auxiliary": "auxiliary",
             "store": "store",
+            "estimates": {"min_households": 1},  # The default survey has five households.
         }
         self.tables = PublishedTables()
         self.surveys = {}  # survey_id: the DataFrame last written.

@@ -25,6 +25,7 @@ Lines = Annotated[
     list[float] | None,
     typer.Option("--line", metavar="X", help="A poverty line in PPP dollars a day. Repeat it for several."),
 ]
+Release = Annotated[str | None, typer.Option(metavar="NAME", help="A frozen release, or latest.")]
 PppYear = Annotated[int | None, typer.Option(metavar="YEAR", help="By default the configured one.")]
 Measures = Annotated[
     list[str] | None,
@@ -60,6 +61,7 @@ def estimates(
         bool | None, typer.Option("--floor/--no-floor", help="Raise welfare to PIP's daily floor.")
     ] = None,
     preferred: Annotated[bool, typer.Option("--preferred", help="One module for each survey.")] = False,
+    release: Release = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write .csv, .dta or .parquet.")] = None,
     csv: Annotated[bool, typer.Option("--csv", help="Print CSV and nothing else.")] = False,
     show_all: ShowAll = False,
@@ -67,16 +69,17 @@ def estimates(
 ) -> None:
     """Poverty and inequality in each survey's own year, by reporting level and poverty line."""
     from pip_assets.cli.screens.estimates import print_estimates
-    from pip_assets.estimates.query import query_of
 
     if csv and json:
         raise UsageError("--csv and --json each take the whole output. Give one.")
     if out and out.suffix.lower() not in (".csv", ".dta", ".parquet"):
         raise UsageError(f"--out: {out.name} should end in .csv, .dta or .parquet.")
     opened, named = workspace(ctx), [*(pip_ids or ()), *(surveys or ())]
-    query = query_of(opened.project().settings, ppp_year, line, line_lcu, floor, by)
+    options = {"ppp_year": ppp_year, "lines": line, "lines_lcu": line_lcu, "floor": floor, "by": by}
     with progress_bar("estimates") as progress:
-        result = opened.estimate_rows(query, named or None, countries, years, preferred, progress)
+        result, query = opened.estimate_rows(
+            options, release, named or None, countries, years, preferred, progress
+        )
     if out:
         _write(result.rows, out)
     if json:

@@ -45,6 +45,12 @@ Bootstrap = Annotated[
 BootstrapEntities = Annotated[
     Listed, typer.Option(metavar="ID,...", help="Limit --bootstrap to these.", rich_help_panel=_FORCE)
 ]
+AllowRetirements = Annotated[
+    bool,
+    typer.Option(
+        "--allow-retirements", help="Go on though many surveys would be retired.", rich_help_panel=_FORCE
+    ),
+]
 Workers = Annotated[
     int | None, typer.Option(metavar="N", help="Worker processes; 0 uses none.", rich_help_panel=_TUNE)
 ]
@@ -65,6 +71,7 @@ def run(
     force_surveys: ForceSurveys = None,
     bootstrap: Bootstrap = False,
     bootstrap_entities: BootstrapEntities = None,
+    allow_retirements: AllowRetirements = False,
     checkpoint_size: Annotated[
         int, typer.Option(metavar="N", help="Commit after this many surveys.", rich_help_panel=_TUNE)
     ] = 25,
@@ -110,6 +117,7 @@ def acquire(
     countries: Countries = None,
     check_missing: CheckMissing = True,
     rehash: Rehash = False,
+    allow_retirements: AllowRetirements = False,
     inventory: Inventory = None,
     create_inventory: Annotated[
         bool, typer.Option("--create-inventory", help="Start the first download from Datalibweb unasked.")

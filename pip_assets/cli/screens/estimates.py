@@ -12,7 +12,10 @@ def print_estimates(rows: list[Estimate], query: Query, show_all: bool) -> None:
     measures = {"mean": "mean_ppp", "median": "median_ppp", "gini": "gini", "poor": "headcount"}
     measures |= {"gap": "poverty_gap", "pop (m)": "population"}
     cells: dict[str, list[str]] = {
-        "pip_id": [row.pip_id + ("" if row.preferred else "*") for row in rows],
+        "pip_id": [
+            row.pip_id + ("" if row.preferred else "*") + (" (withheld)" if row.withheld else "")
+            for row in rows
+        ],
         "level": [row.reporting_level for row in rows],
     }
     if len(rows) > 1 and (same := [name for name, column in cells.items() if len(set(column)) == 1]):
@@ -25,6 +28,8 @@ def print_estimates(rows: list[Estimate], query: Query, show_all: bool) -> None:
     print_figures(list(cells), list(zip(*cells.values(), strict=True)), len(cells) - len(measures), show_all)
     lines = " or ".join(line_name(line.amount, line.unit) for line in query.lines)
     others = "" if all(row.preferred for row in rows) else " * is not the survey's preferred module."
+    for note in dict.fromkeys(row.note for row in rows if row.note and row.mean_ppp is None):
+        others += f"\nA blank row: {note}"
     return say(
         f"\n{query.ppp_year} PPP dollars per person per day; poor is below {lines}.{others}\n"
         f"{counted(len(rows), 'row')}. --json and --csv add deciles, MLD, Theil and severity.",

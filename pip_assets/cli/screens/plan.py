@@ -25,6 +25,8 @@ def print_plan(plan: Plan, show_all: bool) -> None:
     _print_blocks([f"{r.survey_id} will be retired: {r.reason}" for r in plan.retirements], show_all)
     failures = dict.fromkeys(node.expected_failure for node in plan.nodes if node.expected_failure)
     _print_blocks([f"Expected to fail: {message}" for message in failures], show_all, "red")
+    decided = [f"{each}{'' if each.status == 'in force' else f' ({each.status})'}" for each in plan.decisions]
+    _print_blocks([f"Decision: {line}" for line in decided], show_all, "dim")
     print_findings(plan.warnings)
     if plan.nodes or plan.retirements:
         surveys = counted(len({node.survey_id for node in plan.nodes} - {""}), "survey")

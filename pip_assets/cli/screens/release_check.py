@@ -13,12 +13,13 @@ _SHOWN_OF_A_KIND = 5
 
 
 def print_check(check: "ReleaseCheck", show_all: bool) -> None:
-    """The verdict comes last, where a terminal leaves it in view."""
-    for kind, style in (("waived", "dim"), ("warning", "yellow"), ("blocks", "red")):
+    """Blockers come first. The verdict comes last, where a terminal leaves it in view."""
+    for kind, style in (("blocks", "red"), ("warning", "yellow"), ("waived", "dim")):
         findings = sorted((f for f in check.findings if _kind(f) == kind), key=lambda f: (f.gate, f.code))
-        for (gate, code), group in groupby(findings, lambda f: (f.gate, f.code)):
-            say(f"{kind}: {gate} ({code})", style)
-            _print_group(list(group), show_all)
+        groups = [list(group) for _, group in groupby(findings, lambda f: (f.gate, f.code))]
+        for group in sorted(groups, key=len, reverse=True):
+            say(f"{kind}: {group[0].gate} ({group[0].code})", style)
+            _print_group(group, show_all)
     rows = [
         (g.gate, "passed" if g.passed else "failed", g.blocking, g.waived, g.warnings) for g in check.gates
     ]
@@ -47,6 +48,9 @@ def _print_group(findings: "list[GateFinding]", show_all: bool) -> None:
         waiver = finding.waiver
         text = f"{finding.subject}: {waiver.reason} ({waiver.who})" if waiver else finding.message
         say(f"  {text} {finding.lapsed or ''}".rstrip())
+        for command in finding.remedies if finding.blocks else ():
+            if command not in text:
+                say(f"    {command}", "dim")
     say_rest(len(findings) - len(shown), "`release check --all` shows them.")
     say()
 

@@ -15,6 +15,7 @@ from pip_assets.model.outcomes import NODE_ENDS, RunResult
 from pip_assets.workspace import Workspace
 
 _SHOWN = 10
+_FIRST = (RETIRED, "mean_off", "unit_errors", "surveys_withheld", "outputs_flagged")  # Never cut off.
 _CLOSING = {
     "success": ("Done.", "green"),
     "no_work": ("Nothing to do: everything selected is current.", "green"),
@@ -65,7 +66,7 @@ def print_summary(result: RunResult) -> None:
     print_table(("stage", "outcome", *NODE_ENDS), rows)
     say()
     _print_skips(result)
-    print_findings(sorted(result.warnings, key=lambda warning: warning.code != RETIRED)[:_SHOWN])
+    print_findings(sorted(result.warnings, key=lambda warning: not warning.code.startswith(_FIRST))[:_SHOWN])
     say_rest(len(result.warnings) - _SHOWN, "--json lists them.")
     if result.log.message:
         say(f"The run's log was not written. {result.log.message}", "yellow")

@@ -56,7 +56,7 @@ def changed_since(manifest: Manifest, cursor: Cursor) -> Changed:
         new, last = segment.changes, segment
         keys = (
             *(*new.acquisitions, *new.validations, *new.clean, *new.metadata, *new.deflate),
-            *(*new.receipts, *new.failures, *new.skips, *new.retired),
+            *(*new.receipts, *new.failures, *new.skips, *new.retired, *new.decisions),
         )
         # A key ends in its entity, after any inventory, survey or stage.
         countries |= {country_of(key.replace(":", "/").rpartition("/")[2]) for key in keys}

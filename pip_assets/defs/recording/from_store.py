@@ -16,6 +16,7 @@ from pip_assets.engine.planning.survey_tables import SurveyTables
 from pip_assets.engine.project import Project
 from pip_assets.engine.step import WORLD, Key, Step
 from pip_assets.model.errors import ConfigError
+from pip_assets.model.ids import parse_survey_id
 from pip_assets.model.nodes import digest
 from pip_assets.model.wording import some_of
 from pip_assets.store.artifacts import Listing
@@ -45,6 +46,7 @@ class FromStore:
         self.planner = Planner(project, Request(countries=wanted), state, None)
         if after_whole_run:
             self.planner.listing = _JustChecked(project.store.artifacts)
+        self._withheld = self.planner.context.decisions.withheld(state)
         self._superseded = {t.survey_id for t in state.retired.values() if t.reason == "superseded"}
         # These three are by stage and partition.
         self._failures = {
@@ -118,9 +120,19 @@ class FromStore:
         hashes = sorted(receipt.output_hash(entity) for entity, receipt in receipts.items())
         code = asset.code_version(self.project.code, *(receipt.fingerprint for receipt in receipts.values()))
         version = hashes[0] if len(hashes) == 1 else digest(hashes)
-        return Partition(
-            asset, key, "built", f"Built for {' and '.join(receipts)}.", {}, version, code, receipts
-        )
+        description, metadata = f"Built for {' and '.join(receipts)}.", {}
+        if step.name == "estimates" and (decided := self._decided(name)):
+            description, metadata = (
+                f"{description} {decided}",
+                {"decision": decided, "withheld": name in self._withheld},
+            )
+        return Partition(asset, key, "built", description, metadata, version, code, receipts)
+
+    def _decided(self, survey_id: str) -> str:
+        """Why a survey is withheld, or else how it is pinned or admitted."""
+        if withheld := self._withheld.get(survey_id):
+            return withheld.message
+        return " ".join(map(str, self.planner.context.decisions.about(parse_survey_id(survey_id))))
 
     def _skip(self, step: Step, name: str, receipts: Collection[str]) -> Skip | None:
         """The manifest keeps the skips of whole surveys. The planner knows those of single steps."""

@@ -29,7 +29,7 @@ class Partition(Struct, frozen=True):
         ids = {value for label, value in self.metadata.items() if label.partition(" (")[0] == "version_id"}
         ids |= {receipt.version_id for receipt in self.receipts.values()}
         message = self.status != "built" and self.metadata.get("message")
-        return self.status, message, ids, self.data_version, self.code_version
+        return self.status, message, ids, self.data_version, self.code_version, self.metadata.get("decision")
 
 
 def skipped(asset: Asset, key: str | None, skip: Skip, code_version: str) -> Partition:

@@ -6,11 +6,12 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from pip_assets.engine.decisions.effects import Decisions
 from pip_assets.engine.execution.checkpoints import Checkpoints, Observer
 from pip_assets.engine.execution.executor import Executor
 from pip_assets.engine.execution.pools import Pools
 from pip_assets.engine.planning.planner import Context, Planner, context_of
-from pip_assets.engine.planning.preflight import discover, provenance_message, warnings_about
+from pip_assets.engine.planning.preflight import discover, mass_retirement, provenance_message, warnings_about
 from pip_assets.engine.planning.request import Request
 from pip_assets.engine.project import Project
 from pip_assets.engine.results.inventory_files import not_published, publish
@@ -39,11 +40,12 @@ def run(project: Project, request: Request, observer: Observer | None = None) ->
 def start_run(project: Project, request: Request, observer: Observer | None = None) -> Checkpointing:
     """A run that yields the manifest's state after each checkpoint, and returns its result."""
     project.require_release()
-    context = context_of(project, request)
+    context = context_of(project, request, Decisions([]))
     if not context.stages:
         raise UsageError("No stage was selected. Name one with --only, or leave it out.")
     # Touched now, so that a missing token or table is refused before anything is written.
     _ = project.source if "acquire" in context.stages else None
+    _ = project.decision_rows
     # A run that may wait reads the tables afterwards, lest it undo newer work with older values.
     _ = project.auxiliary if context.builds and not request.wait_seconds else None
     return _Run(project, context, observer or Observer()).perform()
@@ -104,8 +106,13 @@ class _Run:
             self._lack_inventory()
             return
         self._warnings = warnings_about(planner, lost)
+        if message := mass_retirement(planner):
+            self._tally.unfinished = self._stages
+            self._tally.fail("clean", "retirement", Problem("too_many_retirements", message))
+            return
         yield from self._execute(planner, writer)
         self._note_datasets()
+        yield from self._record_decisions(planner, writer)
         published = publish(writer, self._inventory, self._project.settings.release_name)
         self._tally.artifacts = published.facts
         for stage, problem in published.problems.items():
@@ -113,6 +120,16 @@ class _Run:
         if not published.problems:
             with suppress(StoreError):  # A snapshot only saves time.
                 writer.store.manifest.compact(writer.state)
+
+    def _record_decisions(self, planner: Planner, writer: Writer) -> Iterator[State]:
+        """So that this version of the manifest can later be compared with what was withheld at the time."""
+        before = planner.context.decisions.all
+        decisions = Decisions.judged(
+            (replace(each, status="in force") for each in before), writer.state, self._project.today
+        )
+        if changes := decisions.changes(writer.state):
+            writer.commit(changes)
+            yield writer.state
 
     def _discover(self, state: State) -> Catalog | None:
         """After a failure the run goes on with the files that it holds, and retires nothing."""

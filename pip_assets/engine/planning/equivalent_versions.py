@@ -11,5 +11,5 @@ EQUIVALENT: dict[str, dict[str, str]] = {
     "recode_spec": {"28c91289a46998c3": "7373aca000c82c20"},
     "metadata": {"bf5612bda98baf67": "3768143f3caec116"},
     "deflate": {"e2049d4d99015ca7": "9427a741e052e2f7"},
-    "estimates": {"dc842ce60a49b3d5": "9dd40c91d7a40e7d"},
+    "estimates": {"c80625f92463a0eb": "9dd40c91d7a40e7d"},
 }

@@ -8,11 +8,12 @@ from msgspec import Struct
 
 from pip_assets.engine.node import FORCED, Node
 from pip_assets.engine.planning.planner import Planner
-from pip_assets.engine.planning.preflight import discover, provenance_message, warnings_about
+from pip_assets.engine.planning.preflight import discover, mass_retirement, provenance_message, warnings_about
 from pip_assets.engine.planning.request import Request
 from pip_assets.engine.planning.scope import Scope
 from pip_assets.engine.project import Project
 from pip_assets.engine.step import RECEIPTS, WORLD
+from pip_assets.model.decisions import Decision
 from pip_assets.model.findings import Finding
 from pip_assets.model.nodes import Reason, Stage, digest
 
@@ -37,6 +38,7 @@ class Plan(Struct, frozen=True):
     nodes: list[PlannedNode]  # Those that are not current, in the order of the stages.
     retirements: list[Retirement]
     warnings: list[Finding]
+    decisions: list[Decision] = []
 
 
 def plan(project: Project, request: Request) -> Plan:
@@ -58,7 +60,9 @@ def plan_with(planner: Planner) -> Plan:
     warnings = [*warnings_about(planner, planner.state.newly_lost), *_sweeping_code_changes(nodes, planner)]
     if message := provenance_message(planner):
         warnings.append(Finding("warning", "unknown_provenance", message))
-    return Plan(nodes, retired, warnings)
+    if message := mass_retirement(planner):
+        warnings.append(Finding("warning", "too_many_retirements", message))
+    return Plan(nodes, retired, warnings, planner.context.decisions.all)
 
 
 def planned_scopes(planner: Planner) -> Iterator[Scope]:
@@ -111,7 +115,7 @@ def retirements(scope: Scope) -> Iterator[Retirement]:
     for changes, outcome in scope.entries:
         for survey_id in changes.clean if changes else ():
             is_listed = any(survey.text == survey_id for survey in scope.listed)
-            why = f"{scope.newest} is a later version." if is_listed else "no longer in the catalog"
+            why = scope.why_superseded() if is_listed else "no longer in the catalog"
             yield Retirement(survey_id, outcome.message if outcome else why)
 
 

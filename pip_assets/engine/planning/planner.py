@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from pip_assets.config.settings import Settings
+from pip_assets.engine.decisions.effects import Decisions
 from pip_assets.engine.planning.code_versions import CodeVersions
 from pip_assets.engine.planning.request import Request
 from pip_assets.engine.planning.scope import Scope
@@ -30,6 +31,7 @@ class Context:
     code: CodeVersions
     request: Request
     inventory: str
+    decisions: Decisions
     steps: tuple[Step, ...]
     stages: tuple[Stage, ...]  # Those that are selected.
     builds: bool  # Whether it goes beyond taking files in, and so needs the auxiliary tables.
@@ -38,7 +40,7 @@ class Context:
     ancestors: Mapping[Stage, tuple[Stage, ...]]
 
 
-def context_of(project: Project, request: Request, has_catalog: bool = True) -> Context:
+def context_of(project: Project, request: Request, decisions: Decisions, has_catalog: bool = True) -> Context:
     steps = project.steps
     selected = [step for step in request.selected(project) if has_catalog or step.name != "acquire"]
     ancestors: dict[Stage, tuple[Stage, ...]] = {}
@@ -49,6 +51,7 @@ def context_of(project: Project, request: Request, has_catalog: bool = True) -> 
         project.code,
         request,
         request.inventory or project.settings.inventory,
+        decisions,
         steps,
         tuple(step.name for step in selected),
         not all(step.intake for step in selected),
@@ -73,7 +76,7 @@ class Planner:
         artifacts: Artifacts | None = None,
     ) -> None:
         self.project, self.request, self.state, self.catalog = project, request, state, catalog
-        self.context = context = context_of(project, request, catalog is not None)
+        self.context = context = context_of(project, request, project.decisions(state), catalog is not None)
         self.artifacts = artifacts or project.store.artifacts
         self.listing = Listing(self.artifacts)
         self.families = select(self._known_surveys(), request, self.pip_ids)
@@ -113,9 +116,14 @@ class Planner:
         return survey.text in self.catalog.entries if self.catalog else self.held(survey) is not None
 
     def newest(self, family: Family, waiting: Collection[str] = ()) -> SurveyId | None:
-        """The version to build. One that is being copied, or is not selected, supersedes nothing yet."""
+        """The version to build: the pinned one, or the latest.
+
+        One that is being copied, or is not selected, supersedes nothing yet.
+        """
         late = {*waiting, *(self.catalog.waiting if self.catalog else ())}
         listed = [s for s in family.members if self.is_listed(s) and (s.text not in late or self.held(s))]
+        if pin := self.context.decisions.pin(family.members[0]):
+            listed = [s for s in listed if s.version == pin.survey.version] or listed
         if listed and listed[-1] not in family.selected:
             listed = [s for s in listed if s.text in self.state.clean] or listed
         return listed[-1] if listed else None

@@ -28,6 +28,7 @@ class Request:
     bootstrap_entities: tuple[str, ...] | None = None
     check_missing: bool = True
     rehash: bool = False
+    allow_retirements: bool = False
     inventory: str | None = None
     checkpoint_size: int = 25
     checkpoint_seconds: float = 60
@@ -43,7 +44,7 @@ class Request:
         return cls(names(only, "--only"), force_surveys=forced, **options)
 
     def __post_init__(self) -> None:
-        for name in ("force", "bootstrap", "check_missing", "rehash"):
+        for name in ("force", "bootstrap", "check_missing", "rehash", "allow_retirements"):
             if not isinstance(getattr(self, name), bool):
                 raise UsageError(f"{name} should be True or False.")
         if self.force and self.force_surveys:

@@ -125,6 +125,12 @@ class Scope:
             self._damage[artifact.path] = self.planner.listing.damage(artifact)
         return self._damage[artifact.path]
 
+    def why_superseded(self) -> str:
+        """What the versions other than `newest` are told."""
+        pin = self.context.decisions.pin(self.family.members[0])
+        is_pinned = pin and self.newest and pin.survey.version == self.newest.version
+        return str(pin) if is_pinned else f"{self.newest} is a later version."
+
     def pip_ids(self, survey: SurveyId) -> list[str]:
         return self.tables.pip_ids(survey, self.state)
 

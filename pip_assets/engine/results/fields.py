@@ -149,6 +149,19 @@ ESTIMATES: Fields = (
     _figure("poverty_severity", "The mean of that shortfall squared."),
     *(_figure(f"decile{k}", f"The share of all welfare in tenth {k}, poorest first.") for k in range(1, 11)),
     Field("note", str, "Why figures are blank or need care.", nullable=True),
+    Field("households", int, "The number of households; blank for grouped and binned data.", nullable=True),
+    Field("poor", int, "The number of people below the line: headcount times population.", nullable=True),
+    Field("withheld", bool, "Whether releases and totals leave it out, as invalid or by decision."),
+    Field("series", bool, "True for the one row to quote for a country, year and level, at each line."),
+    Field("country_name", str, "The country's name, from the auxiliary tables.", nullable=True),
+    Field("region_code", str, "The country's region, from the auxiliary tables.", nullable=True),
+    Field("survey_comparability", str, "Equal for a country's surveys that can be compared.", nullable=True),
+    Field(
+        "comparable_spell",
+        str,
+        "The first and last year of those surveys, such as 2002 - 2018.",
+        nullable=True,
+    ),
 )
 _WEIGHT = Field("weight", float, "The persons that the row stands for.")
 _AREA = Field("area", str, "Urban or rural, where the survey tells.", nullable=True)

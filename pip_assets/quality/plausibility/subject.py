@@ -39,7 +39,11 @@ class Subject(Struct, frozen=True, kw_only=True, eq=False):
 
 DESCRIPTIONS = {
     **dict.fromkeys(
-        ("mean_off", *(f"mean_off_by_{unit}" for unit in (12, 52, 100, 365, 1000, "currency"))),
+        (
+            "mean_off",
+            "mean_near_currency",
+            *(f"mean_off_by_{unit}" for unit in (12, 52, 100, 365, 1000, "currency")),
+        ),
         "The mean agrees with neighbouring surveys and national accounts",
     ),
     **dict.fromkeys(("household_weights", "weights_miss_population"), "The weights add up to the population"),

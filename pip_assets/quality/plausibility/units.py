@@ -22,12 +22,17 @@ _CHANGEOVER_YEARS = 2
 # In logs: how closely a small conversion must match, and how far two causes may be and both be named.
 _CLOSE, _RIVAL = 0.25, 0.2
 _TYPICAL_MEAN = 10
+_LEAST_ERROR = 1.5  # Real growth can move a mean by less than this factor, so that is only a warning.
 
 
 class _Cause(NamedTuple):
     miss: float  # In logs, between the factor seen and this one.
     code: str
     text: str
+
+
+def is_unit_error(finding: Finding) -> bool:
+    return finding.code.startswith("mean_off")
 
 
 class UnitCheck:
@@ -93,8 +98,9 @@ class UnitCheck:
         years = ", ".join(map(str, sorted({other.survey.surveyid_year for other in gap.neighbours})))
         witness = f"neighbouring surveys ({years})" if years else "national accounts"
         source = "its mean in gdm.csv, which is monthly" if subject.survey.is_grouped else "welfare's unit"
+        code = causes[0].code if causes else "mean_off"
         return subject.warning(
-            causes[0].code if causes else "mean_off",
+            code if abs(gap.log) >= math.log(_LEAST_ERROR) else "mean_near_currency",
             f"the mean, ${times(subject.mean or 0)} a day, is {times(math.exp(abs(gap.log)))} times "
             f"{'above' if gap.log > 0 else 'below'} what {witness} suggest. {likely}. "
             f"Check {source}, and the factors that `pip-assets explain` shows.",

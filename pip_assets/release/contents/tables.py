@@ -46,7 +46,7 @@ def _of_outputs(review: Review, written: Written) -> Iterator[PublicTable]:
     snapshot, candidate = review.snapshot, review.candidate
     yield PublicTable(
         "estimates",
-        "Figures for each output, reporting level and poverty line. `preferred` marks the one to quote.",
+        "Figures for each output, reporting level and poverty line. `series` marks the one to quote.",
         estimates_table(review.candidate.estimates.rows),
         ("pip_id", "reporting_level", "poverty_line"),
         _OF_SURVEYS,
@@ -193,6 +193,12 @@ def _of_check(review: Review) -> Iterator[PublicTable]:
             "The waivers used.",
             "gate code subject evidence reason who given expires",
             check.waivers_used,
+        ),
+        (
+            "decisions",
+            "What the team decided about single surveys.",
+            "survey_id decision status reason author date until",
+            check.decisions,
         ),
         ("withheld", "Surveys left out on purpose.", "survey_id pip_ids reason message", check.withheld),
         (

@@ -1,8 +1,6 @@
 """The folder of releases: their names, the register that keeps each name taken, and latest.txt."""
 
-import getpass
 import re
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -14,6 +12,7 @@ from pip_assets.formats.atomic import write_atomically
 from pip_assets.model.errors import UsageError
 from pip_assets.model.wording import did_you_mean
 from pip_assets.release.frozen.manifest import MANIFEST, ReleaseError, read_manifest, sha256_of
+from pip_assets.store.lease import user_name
 from pip_assets.store.receipts import new_id, now
 from pip_assets.store.sealed import seal, unseal
 from pip_assets.store.storage import DRAFTS, Storage
@@ -46,12 +45,6 @@ class Listed(Struct, frozen=True):
     outputs: int | None = None
     withheld: int | None = None
     waivers: int | None = None
-
-
-def user_name() -> str:
-    with suppress(KeyError, OSError):  # A container's user may have no name.
-        return getpass.getuser()
-    return "unknown"
 
 
 def looks_like_release(text: str) -> bool:

@@ -11,7 +11,8 @@ from msgspec import Struct
 from pip_assets.estimates.query import Query
 from pip_assets.model.errors import NewerFormatError, PipAssetsError
 
-FORMAT_VERSION = 1
+# Version 2 leaves figures of few households blank, and adds tables. Version 1 is read as it is.
+FORMAT_VERSION = 2
 PUBLIC, MICRODATA = "public", "microdata"
 STATA = f"{MICRODATA}/_stata"  # Readers of Parquet datasets pass over a folder that starts so.
 MANIFEST, SEAL, BASES = f"{PUBLIC}/manifest.json", f"{PUBLIC}/manifest.sha256", f"{PUBLIC}/bases.json"

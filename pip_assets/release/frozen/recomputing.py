@@ -19,6 +19,8 @@ def wrong_estimates(records: pa.Table, survey: Row, estimates: Sequence[Row], fl
     is_grouped = survey["module"] == "GROUP"
     records = records.select(["welfare_ppp", "welfare_lcu", "weight", "area", "imputation_id"])
     for row in estimates:
+        if row["mean_ppp"] is None and row.get("households") is not None and row["note"]:
+            continue  # Left blank for its few households.
         level = row["reporting_level"]
         part = records if level == "national" else records.filter(pc.field("area") == level)
         draws = part["imputation_id"].unique().drop_null().to_pylist() if survey["imputed"] else []

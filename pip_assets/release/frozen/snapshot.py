@@ -10,9 +10,12 @@ import msgspec
 from msgspec import Struct
 
 from pip_assets.analysis.snapshots import Snapshot
+from pip_assets.engine.decisions.effects import Decisions
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate, Query, rows_for
+from pip_assets.model.decisions import Decision
 from pip_assets.model.errors import DamagedArtifactError
+from pip_assets.model.release_check import Withheld
 from pip_assets.release.frozen.manifest import BASES, ReleaseError, read_checked, read_manifest
 
 if TYPE_CHECKING:
@@ -24,6 +27,8 @@ class Provenances(Struct, frozen=True, kw_only=True):
 
     outputs: dict[str, Provenance] = msgspec.field(name="bases")
     absent: dict[str, str]
+    withheld: list[Withheld] = []
+    decisions: list[Decision] = []
 
 
 class ReleaseSnapshot(Snapshot):
@@ -34,6 +39,8 @@ class ReleaseSnapshot(Snapshot):
         kept = msgspec.json.decode(read_checked(folder, self.manifest, BASES), type=Provenances)
         super().__init__(self.manifest.name, kept.outputs, kept.absent)
         self.query = self.manifest.query
+        self.withheld = {pip_id: each for each in kept.withheld for pip_id in each.pip_ids}
+        self.decisions = Decisions(kept.decisions)
         self._files = self.manifest.record_files()
 
     def records(self, output: Provenance, columns: Sequence[str]) -> "pa.Table":
@@ -45,13 +52,18 @@ class ReleaseSnapshot(Snapshot):
             raise DamagedArtifactError(str(error)) from None
 
     def stored_estimates(self, output: Provenance, query: Query) -> list[Estimate] | None:
-        return rows_for(query, self.manifest.query, self._estimates.get(output.pip_id, []))
+        rows = self.published.get(output.pip_id, [])
+        # Rows that were left blank for their few households are computed again from the records.
+        return (
+            None if any(row.mean_ppp is None for row in rows) else rows_for(query, self.manifest.query, rows)
+        )
 
     def estimates_code(self, output: Provenance) -> str:
         return self.manifest.code["estimates"]
 
     @cached_property
-    def _estimates(self) -> dict[str, list[Estimate]]:
+    def published(self) -> dict[str, list[Estimate]]:
+        """The rows of estimates.parquet, by pip_id."""
         from pip_assets.formats.parquet import from_parquet
 
         table = from_parquet(read_checked(self.folder, self.manifest, self.manifest.tables["estimates"].path))

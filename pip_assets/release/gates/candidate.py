@@ -1,21 +1,22 @@
 """The release candidate: one manifest version, without the surveys that are withheld."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Literal
+
+from msgspec.structs import replace
 
 from pip_assets.analysis.estimates import Estimates, estimate_outputs
 from pip_assets.analysis.snapshots import StoreSnapshot
 from pip_assets.analysis.versions import CURRENT
+from pip_assets.engine.decisions.effects import NEVER_CLEANED
 from pip_assets.engine.project import Project
 from pip_assets.estimates.provenance import Provenance
-from pip_assets.estimates.query import query_of
+from pip_assets.estimates.query import query_of, suppressed
 from pip_assets.model.findings import Severity
+from pip_assets.model.ids import SurveyId, parse_survey_id
 from pip_assets.model.nodes import digest
-from pip_assets.model.release_check import GateFinding, Withheld
+from pip_assets.model.release_check import GateFinding
 from pip_assets.store.state import State, acquisition_key
-
-_NEVER_CLEANED = ("module", "module_not_downloaded", "superseded", "not_selected")
 
 
 def release_name(project: Project) -> str:
@@ -36,7 +37,7 @@ class Candidate:
         self.state = state or project.store.read()
         self.query = query_of(project.settings)
         self.snapshot = snapshot = StoreSnapshot(CURRENT, project, self.state, todays_code=True)
-        self.withheld = {each.survey_id: each for each in self._withheld()}
+        self.withheld, self.decisions = snapshot.withheld_surveys, snapshot.decisions
         held = {pip_id: each.message for each in self.withheld.values() for pip_id in each.pip_ids}
         snapshot.outputs = {
             pip_id: output for pip_id, output in snapshot.outputs.items() if pip_id not in held
@@ -45,31 +46,47 @@ class Candidate:
 
     @cached_property
     def estimates(self) -> Estimates:
-        return estimate_outputs(self.snapshot, self.query)
+        """As they are published: rows of too few households are blank."""
+        result = estimate_outputs(self.snapshot, self.query, tables=self.project.auxiliary)
+        return replace(
+            result,
+            rows=[suppressed(row, self.project.settings.estimates.min_households) for row in result.rows],
+        )
 
     def is_out(self, survey_id: str) -> bool:
         """Whether the release does without this survey by design, so that its faults cannot reach it."""
         skip = self.state.skips.get(survey_id)
-        return survey_id in self.withheld or (skip is not None and skip.reason in _NEVER_CLEANED)
+        return survey_id in self.withheld or (skip is not None and skip.reason in NEVER_CLEANED)
+
+    def newest(self, survey: SurveyId) -> SurveyId | None:
+        """The version of a survey that a run builds: the pinned one, or the latest in the inventory."""
+        versions, pin = self._versions.get(survey.family, []), self.decisions.pin(survey)
+        pinned = [each for each in versions if pin and each.version == pin.survey.version]
+        return max(pinned or versions, key=lambda each: each.version, default=None)
+
+    def earlier_version(self, survey: SurveyId) -> SurveyId | None:
+        """The latest version before this one that the source lists, or that was once built."""
+        retired = (parse_survey_id(each.survey_id) for each in self.state.retired.values())
+        known = {
+            *self._versions.get(survey.family, ()),
+            *(each for each in retired if each.family == survey.family),
+        }
+        return max(
+            (each for each in known if each.version < survey.version),
+            key=lambda each: each.version,
+            default=None,
+        )
+
+    @cached_property
+    def _versions(self) -> dict[object, list[SurveyId]]:
+        versions: dict[object, list[SurveyId]] = {}
+        for survey in map(parse_survey_id, self.state.inventory(self.project.settings.inventory)):
+            versions.setdefault(survey.family, []).append(survey)
+        return versions
 
     def checksum(self, survey_id: str) -> str | None:
         held = self.state.acquisitions.get(acquisition_key(self.project.settings.inventory, survey_id))
         return held.entry.checksum if held else None
-
-    def _withheld(self) -> Iterator[Withheld]:
-        def withheld(survey_id: str, reason: Literal["invalid", "not_in_release"], message: str) -> Withheld:
-            receipt = self.state.clean.get(survey_id)
-            return Withheld(survey_id, tuple(sorted(receipt.outputs)) if receipt else (), reason, message)
-
-        for survey_id, validation in sorted(self.state.validations.items()):
-            skip = self.state.skips.get(survey_id)
-            if validation.status == "invalid" and not (skip and skip.reason in _NEVER_CLEANED):
-                message = f"It is withheld as invalid. `pip-assets findings {survey_id}` says why."
-                yield withheld(survey_id, "invalid", message)
-        for survey_id, dataset in sorted(self.project.datasets.items()):
-            if not dataset.in_release:
-                message = f"It is withheld, as dataset {dataset.name} has in_release: false."
-                yield withheld(survey_id, "not_in_release", message)
 
 
 def found(
@@ -80,11 +97,26 @@ def found(
     data: object = None,
     severity: Severity = "error",
     key: str | None = None,
+    remedies: Iterable[str] = (),
 ) -> GateFinding:
     """A waiver of it lapses when `data` changes. Messages may be reworded, so they are no evidence."""
     # The letter keeps a spreadsheet from taking it for a number.
     evidence = f"x{digest((gate, code, subject, data))[:12]}"
-    return GateFinding(severity, code, message, key=key, gate=gate, subject=subject, evidence=evidence)
+    return GateFinding(
+        severity,
+        code,
+        message,
+        key=key,
+        gate=gate,
+        subject=subject,
+        evidence=evidence,
+        remedies=tuple(remedies),
+    )
+
+
+def pinning(survey: SurveyId | None) -> list[str]:
+    """The command that pins a version, if there is one."""
+    return [f'pip-assets decide {survey} use --reason "..."'] if survey else []
 
 
 def data_of(output: Provenance, ppp_year: int) -> object:

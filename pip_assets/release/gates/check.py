@@ -1,15 +1,16 @@
 """Runs every gate, and applies the waivers."""
 
-from collections.abc import Iterable
-from datetime import date
+import re
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from pip_assets.analysis.snapshots import Snapshot
-from pip_assets.engine.project import Project
+from pip_assets.model.decisions import KINDS
 from pip_assets.model.release_check import GATES, GateFinding, GateSummary, ReleaseCheck
+from pip_assets.release.frozen.snapshot import ReleaseSnapshot
 from pip_assets.release.gates import coverage, links, quality, up_to_date
 from pip_assets.release.gates.candidate import Candidate, found
+from pip_assets.release.gates.continuity import Continuity
 from pip_assets.release.gates.waivers import apply_waivers, read_waivers
 from pip_assets.report.paths import Relative, without_folders
 from pip_assets.store.receipts import now
@@ -20,19 +21,14 @@ _SEVERITIES = ("error", "warning", "note")
 
 
 def check_release(
-    project: Project,
-    previous: Snapshot | None,
-    *,
-    candidate: Candidate | None = None,
-    previous_fault: tuple[str, str] | None = None,
-    today: date | None = None,
+    candidate: Candidate, baselines: Sequence[ReleaseSnapshot], unread: Mapping[str, str]
 ) -> ReleaseCheck:
-    """Runs the gates on the configured release. It writes nothing.
+    """Runs the gates on a candidate. It writes nothing.
 
-    `previous` is the last release. If that cannot be read, `previous_fault` gives its name and the cause.
-    `pip_assets.release.review.review_release(project)` finds it, and also returns both snapshots.
+    `baselines` are the releases that it must continue, the last one first. `unread` says, by name, why
+    others could not be read.
     """
-    candidate = candidate or Candidate(project)
+    project, continuity = candidate.project, Continuity(candidate)
     waivers = read_waivers(project.path(project.settings.releases.waivers))
     covered, controls = coverage.Coverage(candidate), quality.overall_controls(candidate)
     relative = without_folders(project)
@@ -46,14 +42,13 @@ def check_release(
         *links.repeated_keys(candidate),
         *links.orphans(candidate, measured),
         *quality.controls(candidate, controls),
-        *(coverage.continuity(candidate, previous) if previous else ()),
-        *([found("continuity", "last_release_unread", *previous_fault)] if previous_fault else ()),
+        *{(f.code, f.subject): f for each in reversed(baselines) for f in continuity.since(each)}.values(),
+        *continuity.steps_back(list(baselines)),
+        *(found("continuity", "last_release_unread", name, why) for name, why in unread.items()),
         *quality.plausibility(candidate),
         *up_to_date.probe(candidate),
     ]
-    findings, unused = apply_waivers(
-        [_finished(f, relative) for f in findings], waivers, today or date.today()
-    )
+    findings, unused = apply_waivers([_finished(f, relative) for f in findings], waivers, project.today)
     order = list(GATES)
     findings.sort(key=lambda f: (order.index(f.gate), not f.blocks, _SEVERITIES.index(f.severity), f.subject))
     return ReleaseCheck(
@@ -69,19 +64,26 @@ def check_release(
             replace(c, concerns={item: relative(why) for item, why in c.concerns.items()}) for c in controls
         ],
         unused_waivers=unused,
-        previous=previous.name if previous else None,
+        previous=baselines[0].name if baselines else None,
+        decisions=[each for each in candidate.decisions.all if each.decision in KINDS],
         manifest_version=candidate.state.number,
         checked_at=now(),
     )
 
 
 def _finished(finding: GateFinding, relative: Relative) -> GateFinding:
+    subject, is_waivable = relative(finding.subject), finding.code not in _NOT_WAIVABLE
+    # A subject may be two words or a file's name, so what a shell could act on is left to the wildcard.
+    pattern = re.sub(r"[^\w.-]+", "*", subject.split()[-1]) if subject.strip() else "*"
+    waive = f'pip-assets release waive {finding.gate} --code {finding.code} --subjects "{pattern}"'
+    waiving = [f'{waive} --reason "..." --who "..."'] if is_waivable and finding.severity == "error" else []
     return replace(
         finding,
         message=relative(finding.message),
-        subject=relative(finding.subject),
+        subject=subject,
+        remedies=(*finding.remedies, *waiving),
         description=GATES[finding.gate],
-        waivable=finding.code not in _NOT_WAIVABLE,
+        waivable=is_waivable,
     )
 
 

@@ -1,16 +1,15 @@
-"""The gates about which surveys a release holds: those expected, those admitted, and those that it lost."""
+"""The gates about which surveys a release holds: those expected, and those admitted."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
-from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.estimates.provenance import preferred
 from pip_assets.model.auxiliary import Framework
 from pip_assets.model.errors import ConfigError, SurveyError, TableError
 from pip_assets.model.ids import WELFARE_MODULES, SurveyKey, parse_survey_id
 from pip_assets.model.release_check import Expected, GateFinding
-from pip_assets.release.gates.candidate import Candidate, data_of, found
+from pip_assets.release.gates.candidate import Candidate, data_of, found, pinning
 
 
 class Coverage:
@@ -79,14 +78,63 @@ class Coverage:
 def admissible(candidate: Candidate) -> Iterator[GateFinding]:
     for each in candidate.withheld.values():
         message = f"{each.survey_id}: {each.message}"
-        yield found("admissible", each.reason, each.survey_id, message, severity="warning")
+        remedies = []
+        if each.reason == "invalid":
+            remedies = pinning(candidate.earlier_version(parse_survey_id(each.survey_id)))
+            remedies.append(f'pip-assets decide {each.survey_id} admit --reason "..."')
+        yield found("admissible", each.reason, each.survey_id, message, severity="warning", remedies=remedies)
+    yield from _decisions(candidate)
     for survey_id, dataset in candidate.project.datasets.items():
         if survey_id not in candidate.withheld:
             yield from _blockers(candidate, survey_id, dataset.name)
     for pip_id in sorted({row.pip_id for row in candidate.estimates.rows if row.observations == 1}):
-        message = f"{pip_id} has a reporting level with one record, which its public mean would disclose."
+        message = f"{pip_id} has a reporting level with one record, which is too few for any figure."
         data = data_of(candidate.snapshot.outputs[pip_id], candidate.query.ppp_year)
         yield found("admissible", "single_record", pip_id, f"{message} Check the file.", data, key=pip_id)
+    for pip_id, level in {
+        (row.pip_id, row.reporting_level): None for row in candidate.estimates.rows if row.mean_ppp is None
+    }:
+        least = candidate.project.settings.estimates.min_households
+        message = (
+            f"{pip_id} has fewer than {least} households at the {level} level, so those figures are blank."
+        )
+        yield found("admissible", "few_households", pip_id, message, severity="warning", key=pip_id)
+
+
+def _decisions(candidate: Candidate) -> Iterator[GateFinding]:
+    included = {output.survey_id.upper(): output.survey for output in candidate.snapshot.outputs.values()}
+    for each in candidate.decisions.all:
+        name, said = each.survey_id, f"`{each.decision}` {each.signed}"
+        if each.status == "unknown survey":
+            # A misspelt embargo would let the real survey out, and a misspelt pin the wrong version.
+            message = f"decisions.csv names {name}, which the source does not list ({said}). Correct the row."
+            undo = [f"pip-assets decide {name} --undo"]
+            is_expected = each.decision != "use" and candidate.state.retired.keys() & {
+                f"{name}/{p}" for p in each.survey.possible_pip_ids()
+            }
+            yield found(
+                "admissible",
+                "unknown_survey",
+                name,
+                message,
+                said,
+                "warning" if is_expected else "error",
+                remedies=undo,
+            )
+        elif each.status != "in force":
+            why = "its file has changed" if each.status == "lapsed" else "its date has passed"
+            message = f"The decision about {name} no longer holds, as {why} ({said})."
+            yield found("admissible", f"decision_{each.status}", name, message, severity="warning")
+        elif each.decision == "withhold":
+            for other in (
+                other
+                for other in included.values()
+                if other.key == each.survey.key and other.module != each.survey.module
+            ):
+                message = f"{other} is in the release, though {name}, another module of it, is withheld."
+                yield found("admissible", "other_module", other.text, message, severity="warning")
+        elif name in included:
+            yield found("admissible", each.decision, name, str(each), severity="warning")
 
 
 def _blockers(candidate: Candidate, survey_id: str, dataset: str) -> Iterator[GateFinding]:
@@ -128,33 +176,3 @@ def _unvalidated(
             yield found(
                 "admissible", "dataset_invalid", f"{dataset} {question}", message, (checksum, error.count)
             )
-
-
-def continuity(candidate: Candidate, previous: Snapshot) -> Iterator[GateFinding]:
-    """Being withheld, or replaced by another module, is a reason. Any other has to be given in a waiver."""
-    snapshot = candidate.snapshot
-    successors = preferred(snapshot.outputs.values())
-    held = {parse_survey_id(survey_id).family: each for survey_id, each in candidate.withheld.items()}
-    preferred_outputs = preferred(previous.outputs.values())
-    for pip_id, output in previous.outputs.items():
-        if pip_id in snapshot.outputs:
-            continue
-        gone = partial(found, "continuity", subject=pip_id, key=pip_id)
-        was, successor = f"{pip_id} was in {previous.name}", successors.get(output.slot)
-        if withheld := held.get(output.survey.family):
-            yield gone("withheld", message=f"{was}. {withheld.message}", severity="warning")
-        elif (
-            successor
-            and preferred_outputs[output.slot] is output
-            and successor.pip_id not in previous.outputs
-        ):
-            yield gone("replaced", message=f"{was}. {successor.pip_id} takes its place.", severity="warning")
-        else:
-            why = snapshot.absent.get(pip_id, "The store has no record of it.")
-            message = f"{was}, and is gone. {why} Restore it, or give the reason in a waiver."
-            data = (
-                previous.name,
-                data_of(output, candidate.query.ppp_year),
-                candidate.checksum(output.survey_id),
-            )
-            yield gone("gone", message=message, data=data)

@@ -9,6 +9,7 @@ from pip_assets.model.outcomes import NodeOutcome
 from pip_assets.model.release_check import GateFinding
 from pip_assets.model.wording import some_of
 from pip_assets.quality.controls import Checked, check_node, check_validation, tally_controls
+from pip_assets.quality.plausibility.units import is_unit_error
 from pip_assets.release.gates.candidate import Candidate, data_of, found
 
 
@@ -37,7 +38,10 @@ def _checks(candidate: Candidate) -> Iterator[Checked]:
     for node in nodes:
         yield from check_node(node, is_remote and node.survey_id not in datasets)
     for survey_id, validation in state.validations.items():
-        yield from check_validation(survey_id, validation.findings, validation.geography)
+        is_admitted = candidate.decisions.admission(survey_id, validation.raw.sha256)
+        yield from check_validation(
+            survey_id, () if is_admitted else validation.findings, validation.geography
+        )
 
 
 def controls(candidate: Candidate, counted: list[Control]) -> Iterator[GateFinding]:
@@ -62,10 +66,17 @@ def _shortfall(control: Control) -> str:
 
 def plausibility(candidate: Candidate) -> Iterator[GateFinding]:
     project, year = candidate.project, candidate.query.ppp_year
-    severity: Severity = "error" if project.settings.releases.block_on_plausibility else "warning"
+    setting = project.settings.releases.block_on_plausibility
     for warning in warnings_of(candidate.snapshot):
         output = candidate.snapshot.outputs.get(warning.key or "")
         # The message gives the neighbour that it was compared with.
         data = output and data_of(output, year), [word for word in warning.message.split() if "_" in word]
         subject = warning.key or "release"
-        yield found("plausibility", warning.code, subject, warning.message, data, severity, warning.key)
+        blocks = is_unit_error(warning) if setting is None else setting
+        remedies = (
+            [f'pip-assets decide {output.survey_id} withhold --reason "..."'] if output and blocks else []
+        )
+        severity: Severity = "error" if blocks else "warning"
+        yield found(
+            "plausibility", warning.code, subject, warning.message, data, severity, warning.key, remedies
+        )

@@ -9,9 +9,10 @@ from pip_assets.engine.planning.preflight import discover
 from pip_assets.engine.planning.request import Request
 from pip_assets.engine.results.invariants import check_invariants
 from pip_assets.model.errors import CatalogError, ConfigError, TokenError
+from pip_assets.model.ids import is_survey_id, parse_survey_id
 from pip_assets.model.nodes import Reason, node_key
 from pip_assets.model.release_check import GateFinding
-from pip_assets.release.gates.candidate import Candidate, found
+from pip_assets.release.gates.candidate import Candidate, found, pinning
 from pip_assets.store.manifest import file_name
 from pip_assets.store.probe import has_passed_probe
 
@@ -52,17 +53,24 @@ def _unfinished(candidate: Candidate, plan: Plan) -> Iterator[GateFinding]:
             (stage, reason.reason, reason.input, reason.new) for stage, reason in _with_deflate(reasons)
         ]
         data = candidate.checksum(survey_id), changes, [failure.inputs for failure in failures]
+        remedies = ["pip-assets run"] * (not failures)
         if failures:
             failed = next(node.expected_failure for node in nodes if node.expected_failure)
             code, message, is_out = "failed", failed, candidate.is_out(survey_id)
+            if is_survey_id(survey_id):
+                remedies = pinning(candidate.earlier_version(parse_survey_id(survey_id)))
+                message += f" To go back to the version before: `{remedies[0]}`." if remedies else ""
+                remedies.append(f'pip-assets decide {survey_id} withhold --reason "..."')
         else:
             stage, first = reasons[0]
             code, message = "stale", f"{survey_id} is stale at {stage} ({first.reason}: {first.input})."
             message += " `pip-assets run` brings it up to date."
-            # A corrected file may bring an invalid survey back, whereas a held dataset stays out.
+            # A corrected file may bring an invalid survey back, whereas one held by decision stays out.
             held = candidate.withheld.get(survey_id)
-            is_out = held is not None and held.reason == "not_in_release"
-        yield found("current", code, survey_id, message, data, "warning" if is_out else "error")
+            is_out = held is not None and held.reason != "invalid"
+        yield found(
+            "current", code, survey_id, message, data, "warning" if is_out else "error", remedies=remedies
+        )
     for each in plan.retirements:
         if each.survey_id not in candidate.withheld:
             message = f"{each.survey_id} is due to be retired by `pip-assets run`: {each.reason}"

@@ -1,13 +1,13 @@
 """The waivers file: a CSV that people edit, with a row for each finding that may be released in spite of."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import date, datetime
+from datetime import date
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from pip_assets.formats.dates import DateReader
 from pip_assets.ingest.registry import Registry, Row
 from pip_assets.model.errors import TableError, UsageError
 from pip_assets.model.release_check import GateFinding, Waiver
@@ -16,17 +16,13 @@ _NAMING = ("gate", "code", "subject")
 _FILLED = (*_NAMING, "evidence", "reason", "who")
 # `expires` is required too, since a misspelt heading would make every waiver last for ever.
 _FILE = Registry((*_FILLED, "given", "expires", "finding"), (*_FILLED, "expires"))
-_SPELLINGS = (
-    *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y"),
-    *("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y"),
-)
 
 
 def read_waivers(path: Path) -> list[Waiver]:
     """Raises `TableError` for a row that cannot be understood, so that a slip neither lifts nor hides one."""
     rows = _FILE.read(path)
-    spellings = _spellings_that_fit(row[column] for row in rows for column in ("given", "expires"))
-    return [_waiver(path, row, spellings) for row in rows if any(row[name] for name in _FILLED)]
+    dates = DateReader(row[column] for row in rows for column in ("given", "expires"))
+    return [_waiver(path, row, dates) for row in rows if any(row[name] for name in _FILLED)]
 
 
 def apply_waivers(
@@ -88,17 +84,13 @@ def _name(*parts: str) -> tuple[str, ...]:
     return tuple(" ".join(part.casefold().split()) for part in parts)
 
 
-def _waiver(path: Path, row: Row, spellings: Sequence[str]) -> Waiver:
+def _waiver(path: Path, row: Row, dates: DateReader) -> Waiver:
     place = f"{path}, row {row.number}"
     if blank := [name for name in _FILLED if not row[name]]:
         raise TableError(
             f"{place} has no {' or '.join(blank)}. Fill it in, or delete the row and let "
             "`pip-assets release waive` write it."
         )
-    given, expires = (_dates(row[name], spellings) for name in ("given", "expires"))
-    if row["expires"] and len(expires) != 1:
-        cause = "could be day first or month first" if expires else "is not a date"
-        raise TableError(f"{place}: expires, {row['expires'][:40]!r}, {cause}. Write it as YYYY-MM-DD.")
     return Waiver(
         gate=row["gate"].lower(),
         code=row["code"].lower(),
@@ -106,29 +98,6 @@ def _waiver(path: Path, row: Row, spellings: Sequence[str]) -> Waiver:
         evidence=row["evidence"].lower(),
         reason=row["reason"],
         who=row["who"],
-        given=given.pop() if len(given) == 1 else None,
-        expires=expires.pop() if expires else None,
+        given=dates.if_clear(row["given"]),
+        expires=dates.required(row["expires"], f"{place}: expires"),
     )
-
-
-def _spellings_that_fit(texts: Iterable[str]) -> list[str]:
-    """A spreadsheet spells every date one way, so one that can only be day first settles the others."""
-    written, ruled_out = set(texts), set[str]()
-    for first, other in (("%d %m", "%m %d"), ("%m %d", "%d %m")):
-        own, others = ([s for s in _SPELLINGS if s.startswith(start)] for start in (first, other))
-        if any(_dates(text, own) and not _dates(text, others) for text in written):
-            ruled_out.update(others)
-    fitting = [spelling for spelling in _SPELLINGS if spelling not in ruled_out]
-    return fitting if any(s.startswith(("%d %m", "%m %d")) for s in fitting) else list(_SPELLINGS)
-
-
-def _dates(text: str, spellings: Sequence[str]) -> set[date]:
-    text = re.sub(r"[T ]\d{1,2}:\d\d.*", "", text)
-    words = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", re.sub(r"[\s,./-]+", " ", text).strip())
-    dates = set()
-    for spelling in spellings:
-        try:
-            dates.add(datetime.strptime(words, spelling).date())
-        except ValueError:
-            continue
-    return dates

@@ -1,0 +1,80 @@
+"""The command that records decisions."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pip_assets.cli.options import Json, workspace
+from pip_assets.cli.printing import print_json, print_table, say
+from pip_assets.model.decisions import Decision
+from pip_assets.model.errors import UsageError
+from pip_assets.model.ids import parse_survey_id
+
+if TYPE_CHECKING:
+    from pip_assets.workspace import Workspace
+
+app = typer.Typer()
+_NEXT = {
+    "use": "`pip-assets run` builds from this version.",
+    "admit": "The admission lapses if the file changes.",
+    "withhold": "Later versions are withheld too, unless one is pinned with `use`.",
+}
+
+
+@app.command()
+def decide(
+    ctx: typer.Context,
+    survey_id: Annotated[
+        str | None, typer.Argument(help="A survey_id, or the pip_id of a built survey.")
+    ] = None,
+    decision: Annotated[
+        str | None, typer.Argument(help="use (pin this version), admit (though invalid) or withhold.")
+    ] = None,
+    reason: Annotated[str, typer.Option(help="Why. Releases and reports show it.")] = "",
+    until: Annotated[
+        datetime | None,
+        typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="The day on which it ends."),
+    ] = None,
+    author: Annotated[str | None, typer.Option(help="By default your login name.")] = None,
+    list_them: Annotated[bool, typer.Option("--list", help="Show the decisions.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Take the survey's decision back.")] = False,
+    json: Json = False,
+) -> None:
+    """Pin a survey's version, admit an invalid survey, or withhold one. It writes decisions.csv."""
+    opened = workspace(ctx)
+    if list_them:
+        return print_json(opened.decisions()) if json else _print_decisions(opened.decisions())
+    if survey_id is None or (decision is None and not undo):
+        raise UsageError(
+            'Give a survey and a decision, as in `decide SURVEY_ID withhold --reason "..."`, or --list.'
+        )
+    if undo:
+        removed = opened.undo_decision(survey_id, decision)
+        return print_json(removed) if json else say("\n".join(f"Taken back: {each}" for each in removed))
+    made = opened.decide(survey_id, str(decision), reason=reason, until=until, author=author)
+    if json:
+        return print_json(made)
+    say(f"{made} {_NEXT[made.decision]}")
+    return _warn_of_other_modules(opened, made)
+
+
+def _print_decisions(decisions: list[Decision]) -> None:
+    if not decisions:
+        return say("There is no decision yet.")
+    rows = [
+        (d.survey_id, d.decision, d.status, d.author, str(d.date or ""), str(d.until or ""), d.reason)
+        for d in decisions
+    ]
+    return print_table(("survey_id", "decision", "status", "author", "date", "until", "reason"), rows)
+
+
+def _warn_of_other_modules(opened: "Workspace", made: Decision) -> None:
+    if made.decision != "withhold":
+        return
+    project = opened.project()
+    state = project.store.read()
+    withheld = project.decisions(state).withheld(state)
+    for other in map(parse_survey_id, state.clean):
+        if other.key == made.survey.key and other.text not in withheld and other.module != made.survey.module:
+            say(f"{other} is another module of the same survey, and stays in releases.", "yellow")

@@ -1,0 +1,168 @@
+import random
+import shutil
+from datetime import date, timedelta
+
+import pandas as pd
+import pytest
+
+from pip_assets_tests.release.gates.released import OUTPUT, V1, V2, Released
+from pip_assets_tests.support.workspace_builder import survey_table
+
+PIN = f'pip-assets decide {V1} use --reason "..."'
+
+
+@pytest.fixture
+def site(tmp_path):
+    return Released(tmp_path / "workspace")
+
+
+@pytest.mark.parametrize("old_file", ["stays", "goes"])
+@pytest.mark.parametrize("fault", ["invalid", "corrupt"])
+def test_a_bad_new_version_blocks_and_the_offered_pin_brings_the_old_one_back(site, fault, old_file):
+    mean = site.expected_mean_ppp(OUTPUT)
+    site.add_invalid(V2)
+    if fault == "corrupt":
+        site.corrupt_survey(V2)
+    if old_file == "goes":
+        site.remove_survey(V1)
+
+    [gone] = [finding for finding in site.blocking() if finding.gate == "continuity"]
+    assert (gone.subject, gone.remedies[0]) == (OUTPUT, PIN)
+    assert PIN in gone.message and "XAA 2018 (national; consumption)" in gone.message
+    site.follow(gone.remedies[0])
+    assert site.blocking() == []
+    assert site.workspace.estimates(OUTPUT).mean_ppp[0] == pytest.approx(mean)
+    assert {node.survey_id for node in site.workspace.plan().nodes} <= {V2}  # A corrupt file is tried again.
+
+
+@pytest.mark.parametrize("released", [True, False])
+def test_a_step_back_blocks_until_someone_decides(site, released):
+    site.add_survey(V2)
+    site.workspace.run()
+    assert [f.code for f in site.workspace.check_release().findings if f.gate == "continuity"] == [
+        "new_version"
+    ]
+    if released:
+        site.release("20240101")
+    site.remove_survey(V2)
+    [finding] = site.blocking()
+    assert (finding.code, finding.subject) == ("older_version", V1)
+    site.follow(finding.remedies[0])
+    assert site.blocking() == []
+
+
+def test_a_figure_that_moves_to_another_year_is_missed_though_its_file_is_there(site):
+    site.set_pfw(V1, rep_year=2019)
+    site.set_pop("XAA", 2019, 1e7)
+    [finding] = site.blocking()
+    assert (finding.code, "XAA 2018" in finding.message) == ("figure_gone", True)
+    site.follow(finding.remedies[-1])
+    assert site.blocking() == []
+
+
+def test_the_promoted_release_counts_even_before_the_date_is_changed(site):
+    site.set_config("release", "20220909")
+    site.add_invalid(V2)
+    assert [finding.code for finding in site.blocking()] == ["gone"]
+
+
+def test_a_renamed_survey_keeps_its_figure(site):
+    site.add_survey(V1.replace("HBS", "LSMS"), site.surveys[V1])
+    site.remove_survey(V1)
+    site.remove_pfw(V1)
+    assert site.blocking() == []
+    [finding] = [f for f in site.workspace.check_release().findings if f.gate == "continuity"]
+    assert "now come from XAA_2018_LSMS_CON_GPWG" in finding.message
+
+
+@pytest.mark.parametrize(("setting", "blocks"), [(None, True), (True, True), (False, False)])
+def test_monthly_welfare_is_named_by_the_run_and_blocks(site, setting, blocks):
+    site.set_config("releases", {"block_on_plausibility": setting})
+    site.replace_survey(V1, site.surveys[V1].assign(welfare=lambda table: table.welfare / 12))
+    assert f"{OUTPUT}: the mean" in site.command("run").out
+    codes = [finding.code for finding in site.blocking(run=False)]
+    assert ("mean_off_by_12" in codes, site.command("release", "freeze").status) == (blocks, int(blocks))
+
+
+class History:
+    """Random events, with its own record of what was decided."""
+
+    def __init__(self, site, seed):
+        self.site, self.random, self.day = site, random.Random(seed), 1
+        self.versions, self.withheld = {2014: 1, 2016: 1, 2018: 1}, set()
+
+    def step(self):
+        site, pick = self.site, self.random.choice
+        year = pick(list(self.versions))
+        present = [name for name in site.paths if f"_{year}_" in name]
+        event = pick(
+            ["add", "add", "invalid", "broken", "remove", "cut", "folder", "decide", "decide", "undo"]
+        )
+        if event in ("add", "invalid", "broken"):
+            self.versions[year] += 1
+            name = f"XAA_{year}_HBS_V01_M_V{self.versions[year]:02}_A_GMD_GPWG"
+            table = survey_table(V1).assign(
+                year=year, welfare=lambda t: t.welfare * self.random.uniform(0.9, 1.1)
+            )
+            site.add_invalid(name) if event == "invalid" else site.add_survey(name, table, folder=pick("ab"))
+            if event == "broken":
+                site.corrupt_survey(name)
+        elif event == "remove" and present:
+            site.remove_survey(pick(present))
+        elif event == "cut":
+            path = site.root / "auxiliary" / pick(["pfw.csv", "cpi.csv"])
+            path.write_bytes(b"".join(path.read_bytes().splitlines(True)[: -pick([1, 2])]))
+        elif event == "folder":
+            shutil.rmtree(site.root / "surveys" / pick("ab"), ignore_errors=True)
+            site.paths = {name: path for name, path in site.paths.items() if path.exists()}
+        elif event == "decide" and present:
+            until = pick([[], ["--until", date.today() + timedelta(30)]])
+            site.command(
+                "decide", pick(present), pick(["use", "admit", "withhold"]), "--reason", "Why", *until
+            )
+        elif event == "undo" and present:
+            site.command("decide", pick(present), "--undo")
+
+    def published(self):
+        name = (self.site.root / "releases/latest.txt").read_text().strip()
+        table = pd.read_parquet(self.site.root / "releases" / name / "public/estimates.parquet")
+        table = table[table.mean_ppp.notna()]
+        return {
+            (r.reporting_year, r.reporting_level, r.welfare_type): r.survey_id for r in table.itertuples()
+        }
+
+    def decided(self, kind):
+        path = self.site.root / "decisions.csv"
+        table = pd.read_csv(path) if path.exists() else pd.DataFrame(columns=["survey_id", "decision"])
+        return list(table.survey_id[table.decision == kind])
+
+    def release_if_it_passes(self):
+        if self.site.command("release", "check").status:
+            return False
+        before, self.day = self.published(), self.day + 1
+        self.site.workspace.freeze_release()
+        self.site.workspace.promote_release()
+        self.site.set_config("release", f"202301{self.day:02}")
+        after = self.published()
+        for figure, survey_id in before.items():
+            if figure not in after:
+                assert any(name[:12] == survey_id[:12] for name in self.decided("withhold")), figure
+            elif after[figure] < survey_id:
+                assert after[figure] in self.decided("use"), figure
+        return True
+
+
+@pytest.mark.parametrize(
+    "seeds", [range(4), pytest.param(range(4, 64), marks=pytest.mark.thorough)], ids=["few", "many"]
+)
+@pytest.mark.timeout(1800)
+def test_a_passing_check_means_each_figure_is_present_or_accounted_for(tmp_path, seeds):
+    passed = []
+    for seed in seeds:
+        history = History(Released(tmp_path / str(seed)), seed)
+        for _ in range(10):
+            history.step()
+            if history.random.random() < 0.85:
+                history.site.command("run", "--allow-retirements")
+            passed.append(history.release_if_it_passes())
+    assert len(passed) / 8 < sum(passed) < len(passed) * 7 / 8  # Or else it would show nothing.
