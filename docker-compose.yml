@@ -1,5 +1,5 @@
 # Dagster on PostgreSQL, for one workspace. Set POSTGRES_PASSWORD and PIP_ASSETS_WORKSPACE in .env;
-# docs/deployment.md has the rest.
+# docs/how-to/run-on-a-share-or-cluster.md has the rest.
 name: pip-assets
 
 x-workspace: &workspace

@@ -6,30 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from pip_assets_tests.support.manual import example
+
 TESTS = Path(__file__).parent
-SPENDING = '''
-from pip_assets.engine.step import Key, Step
-from pip_assets.model.findings import Finding
-from pip_assets.model.fingerprints import cells
-
-
-class Spending(Step):
-    """What everyone spends in a day."""
-
-    name, keyed_by, reads, stores = "spending", Key.PIP_ID, ("deflate",), "spending"
-
-    def inputs(self, node):
-        return cells(node.values, ["pop"])
-
-    def compute(self, node):
-        records = node.read("deflate")
-        column = next(name for name in records.column_names if name.startswith("welfare_ppp_2017"))
-        welfare, weight = records[column].to_numpy(), records["weight"].to_numpy()
-        people = node.values.pop[f"{node.framework.reporting_year}_national"]
-        findings = [Finding("warning", "few", "Few people live here.")] if people < 100 else []
-        dollars = float(people * (welfare @ weight) / weight.sum())
-        return node.result({"dollars": dollars}, records.select([column]), findings)
-'''
+SPENDING = example("development.md", "python")
 NATIONAL = '''
 from pip_assets.engine.step import Key, Step
 

@@ -60,7 +60,7 @@ class Contents(WorkspaceBase):
         return path
 
     def inventory(self, kind: InventoryKind = "pip", *, name: str | None = None) -> "pd.DataFrame":
-        """`name` picks an acquisition inventory other than the configured one."""
+        """One of the inventories. `name` picks an acquisition inventory other than the configured one."""
         return self.inventory_rows(kind, name).to_pandas()
 
     def findings(self, survey_id: str | None = None, *, plausibility: bool = True) -> "pd.DataFrame":

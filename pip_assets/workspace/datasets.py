@@ -61,7 +61,7 @@ class Datasets(WorkspaceBase):
         return [status for status in statuses if wanted in (None, status.dataset)]
 
     def questions(self, dataset: str | None = None) -> list[dict[str, str]]:
-        """Of every dataset, or the one named; the most urgent first."""
+        """The questions of every dataset, or of the one named, with the most urgent first."""
         from pip_assets.ingest.dataset_file.description import dataset_names
         from pip_assets.ingest.questions.question_file import SHOWN_COLUMNS, by_urgency, read_questions
 

@@ -1,7 +1,4 @@
-"""A release of the reference corpus, read with the recipes of docs/releases.md and without our package."""
-
-import re
-from pathlib import Path
+"""A release of the reference corpus, read with the manual's recipes and without our package."""
 
 import duckdb
 import pytest
@@ -9,12 +6,9 @@ import pytest
 from pip_assets import Workspace
 from pip_assets_tests.support.command import command
 from pip_assets_tests.support.corpus import make_corpus, published_means
+from pip_assets_tests.support.manual import example
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "releases.md").read_text("utf-8")
-
-
-def recipe(language):
-    return re.search(rf"## Reading a release.*?```{language}\n(.*?)```", MANUAL, re.DOTALL)[1]
+PAGE = "how-to/read-a-release.md"
 
 
 @pytest.mark.timeout(1800)
@@ -26,8 +20,8 @@ def test_duckdb_and_pandas_get_the_published_means(shared, tmp_path, monkeypatch
     monkeypatch.chdir(Workspace(root).freeze_release().path)
     assert command(root, "release", "promote").status == 0
 
-    exec(recipe("python"), names := {})
-    by_duckdb = {(pip_id, level): mean for pip_id, level, mean in duckdb.sql(recipe("sql")).fetchall()}
+    exec(example(PAGE, "python"), names := {})
+    by_duckdb = {(pip_id, level): mean for pip_id, level, mean in duckdb.sql(example(PAGE, "sql")).fetchall()}
     published = published_means(root)
     for means in (by_duckdb, names["means"].to_dict()):
         assert {key: means[key] for key in published} == pytest.approx(published, rel=1e-6)

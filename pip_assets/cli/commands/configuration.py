@@ -45,6 +45,6 @@ def check(
 @app.command()
 def schema(kind: Annotated[Kind, typer.Argument(help="Which file's schema.")] = Kind.workspace) -> None:
     """Print the JSON Schema of pip-assets.yml or of a dataset file, for an editor."""
-    from pip_assets.config.reference import json_schema
+    from pip_assets.config.schemas import json_schema
 
     print_json(json_schema(kind.value))
