@@ -18,7 +18,7 @@ from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate, Query
 from pip_assets.model.errors import SurveyError, TableError, UsageError
 from pip_assets.model.findings import Finding
-from pip_assets.model.wording import some_of
+from pip_assets.model.wording import some_of, years_in_words
 
 
 class Estimates(Struct, frozen=True):
@@ -72,6 +72,11 @@ def chosen_estimates(
 ) -> Estimates:
     """Of the outputs that a caller's options select."""
     outputs, findings, tables = choose(snapshot, surveys, countries, years), list[Finding](), None
+    if not outputs and (others := choose(snapshot, surveys, countries)):
+        known = years_in_words({output.framework.reporting_year for output in others})
+        findings.append(
+            Finding("warning", "no_such_year", f"--years matches no output. These are of {known}.")
+        )
     if preferred_only:
         chosen = snapshot.preferred()
         outputs = [output for output in outputs if chosen[output.slot] is output]

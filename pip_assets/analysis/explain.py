@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pip_assets.analysis.snapshots import StoreSnapshot
 from pip_assets.auxiliary.tables import Origin
@@ -92,9 +93,12 @@ def explain(project: Project, pip_id: str, ppp_year: int) -> Explanation:
         raise NotBuiltError(f"{stored.pip_id} is not up to date. `pip-assets run` builds it.")
     whole = snapshot.estimates(output, Query(ppp_year, ANY_LINE))
     areas = whole
-    if by_area(output.deflators):
-        rows = snapshot.estimates(output, Query(ppp_year, ANY_LINE, by="area"))
-        areas = list({row.group: row for row in rows}.values())
+    if output.framework.pop_data_level == "area":
+        areas = [
+            replace(row, group=row.reporting_level) for row in whole if row.reporting_level != "national"
+        ]
+    elif by_area(output.deflators):
+        areas = snapshot.estimates(output, Query(ppp_year, ANY_LINE, by="area"))
     tracer, facts = _Tracer(project, output, ppp_year), stored.clean.facts
     chains = [tracer.chain(row, stored.deflate.facts.pop_factors) for row in areas]
     return Explanation(

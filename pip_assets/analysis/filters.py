@@ -7,7 +7,7 @@ from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.engine.planning.request import Names, names
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.model.errors import NotBuiltError, UsageError
-from pip_assets.model.wording import did_you_mean, years_in_words
+from pip_assets.model.wording import did_you_mean
 
 Years = int | str | Iterable[int | str] | None
 _RENAMED_BY_CLEANING = {"urban": "area", "male": "gender", "sim": "imputation_id", "subnatid": "subnatid1"}
@@ -26,11 +26,7 @@ def choose(
     if (codes := country_codes(countries, [snapshot])) is not None:
         outputs = [output for output in outputs if output.survey.country_code in codes]
     if years is not None:
-        spans, known = year_spans(years), sorted({output.framework.reporting_year for output in outputs})
-        if known and not any(year in span for span in spans for year in known):
-            raise UsageError(
-                f"--years: these outputs are only of {years_in_words(known)}.", "unknown_selector"
-            )
+        spans = year_spans(years)
         outputs = [
             output for output in outputs if any(output.framework.reporting_year in span for span in spans)
         ]

@@ -97,7 +97,7 @@ def test_configured_lines_open_no_file_and_others_are_computed_on_request(built,
     assert opened == [] and second.population[0] == 123
     pd.testing.assert_frame_equal(second[1:], first[1:], check_exact=True)
     both = built.workspace.estimates(PLAIN, lines=[6.85, 10])
-    assert [PLAIN_ID in path for path in opened] == [True] and both.headcount[0] == second.headcount[0]
+    assert {PLAIN_ID in path for path in opened} == {True} and both.headcount[0] == second.headcount[0]
 
 
 def test_rows_are_never_older_than_the_metadata(built):

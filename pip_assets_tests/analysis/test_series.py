@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pip_assets import UsageError, Workspace
+from pip_assets import Workspace
 from pip_assets_tests.support.command import command
 from pip_assets_tests.support.workspace_builder import WorkspaceBuilder, survey_table
 
@@ -70,5 +70,5 @@ def test_one_household_of_many_people_reaches_neither_a_release_nor_a_breakdown(
 
 
 def test_years_that_match_nothing_name_those_that_exist(site):
-    with pytest.raises(UsageError, match="only of 2009-2010, 2012, 2015-2016 and 2018"):
-        site.workspace.estimates(years=1999)
+    ended = command(site.root, "estimates", "--years", 1999)
+    assert "of 2009-2010, 2012, 2015-2016 and 2018" in ended.err and "run" not in ended.out + ended.err

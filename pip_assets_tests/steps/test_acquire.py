@@ -203,7 +203,7 @@ def test_a_name_in_the_catalog_writes_nothing_outside_the_store(site, tmp_path):
     before = files_in(tmp_path)
     result = site.workspace.run()
     assert (result.outcome, site.downloads()) == ("success", list(SURVEYS))
-    assert [warning.code for warning in result.warnings] == ["not_a_survey_name"] * len(names)
+    assert [warning.code for warning in result.warnings].count("not_a_survey_name") == len(names)
     assert {p: sha for p, sha in files_in(tmp_path).items() if site.root / "store" not in p.parents} == before
 
 

@@ -88,7 +88,7 @@ def estimates(
         _print_csv(result.rows)
     elif out:
         say(f"Wrote {counted(len(result.rows), 'row')} to {out}.")
-    else:
+    elif result.rows or not result.findings:
         print_estimates(result.rows, query, show_all)
     print_findings(result.findings, stderr=True)
     if any(finding.severity == "error" for finding in result.findings):

@@ -7,7 +7,7 @@ from pip_assets import Workspace
 from pip_assets.analysis.estimates import estimates_table
 from pip_assets.engine.results import fields
 from pip_assets.engine.results.schemas import schema_problems
-from pip_assets.estimates.query import Estimate, query_of
+from pip_assets.estimates.query import Estimate
 from pip_assets_tests.support.workspace_builder import WorkspaceBuilder
 
 
@@ -23,7 +23,7 @@ def tables(tmp_path_factory):
     (workspace := Workspace(builder.root)).run()
     builder.remove_survey(gone)
     workspace.run()
-    estimates = workspace.estimate_rows(query_of(workspace.project().settings), None, None, None, False)
+    estimates = workspace.estimate_rows({}, None, None, None, None, False)[0]
     found = {
         f"{k}_inventory": workspace.inventory_rows(k) for k in ("acquisition", "validation", "pip", "retired")
     }

@@ -148,8 +148,10 @@ def test_a_waiver_lapses_on_its_date_and_not_on_a_change_elsewhere(builder):
     builder.set_cpi(SECOND, 1.5)
     builder.workspace.run()
     project = open_project(builder.root)
-    assert review_release(project, end - timedelta(1)).check.passed
-    assert [f.lapsed for f in review_release(project, end).check.blocking] == [
+    project.today = end - timedelta(1)
+    assert review_release(project).check.passed
+    project.today = end
+    assert [f.lapsed for f in review_release(project).check.blocking] == [
         f"The waiver by Release manager lapsed on {end}."
     ]
 
