@@ -1,6 +1,7 @@
 """Atomic writes: a file is written under a temporary name, flushed to disk, and only then renamed."""
 
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -47,13 +48,23 @@ class AtomicFile:
         self._is_renamed = overwrite  # A hard link leaves the temporary name in place.
 
 
+@contextmanager
+def replacing(path: Path) -> Iterator[AtomicFile]:
+    """A file that becomes `path` when the block ends well. A link stays a link, and permissions are kept."""
+    target = Path(os.path.realpath(path))
+    with AtomicFile(target.parent) as new:
+        if target.is_file() and target.stat().st_mode != new.path.stat().st_mode:
+            shutil.copymode(target, new.path)
+        yield new
+        new.commit(target)
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     """Replaces a file outside the store, or raises `StoreError` and leaves it as it was."""
     with as_store_error(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with AtomicFile(path.parent) as new:
+        with replacing(path) as new:
             new.file.write(data)
-            new.commit(path)
 
 
 @contextmanager

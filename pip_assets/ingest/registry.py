@@ -41,6 +41,8 @@ class Registry:
     def read(self, path: Path) -> list[Row]:
         """The rows of a file; none if it is absent. Raises `TableError`."""
         if not path.exists():
+            if path.is_symlink() and not (target := path.parent / path.readlink()).parent.is_dir():
+                raise TableError(f"{path} is a link to {target}, whose folder is missing. Connect its drive.")
             return []
         sheet = max(read_sheets(path, self.score), key=lambda sheet: sheet.score)
         if sheet.is_empty:

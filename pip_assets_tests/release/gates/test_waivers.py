@@ -2,8 +2,10 @@ from datetime import date
 
 import pytest
 
+from pip_assets import Workspace
 from pip_assets.model.errors import TableError
 from pip_assets.release.gates.waivers import read_waivers
+from pip_assets_tests.support.two_surveys import two_surveys
 
 HEADER = "gate,code,subject,evidence,reason,who,given,expires"
 ROW = "complete,missing,XAC_2019_HBS,x0123456789ab,Embargoed,Release manager"
@@ -45,3 +47,28 @@ def test_the_file_reads_the_same_as_spreadsheets_save_it(tmp_path, text):
 def test_a_row_in_doubt_is_refused_with_its_cause(tmp_path, text, cause):
     with pytest.raises(TableError, match=cause):
         waivers(tmp_path, text)
+
+
+@pytest.fixture
+def linked(tmp_path):
+    """A workspace that lacks a survey, and whose waivers.csv is a link to the team's."""
+    builder = two_surveys(tmp_path / "workspace")
+    builder.set_pfw("XAD_2019_HBS_V01_M_V01_A_GMD_GPWG")
+    (builder.root / "waivers.csv").symlink_to("../team/waivers.csv")
+    Workspace(builder.root).run()
+    return Workspace(builder.root)
+
+
+def test_waive_writes_through_a_link_and_keeps_the_permissions(linked, tmp_path):
+    (tmp_path / "team").mkdir()
+    (shared := tmp_path / "team/waivers.csv").write_text(f"{HEADER}\n{ROW},,\n")
+    shared.chmod(0o660)
+    linked.waive("complete", reason="Late", who="Release manager")
+    assert (linked.root / "waivers.csv").is_symlink()
+    assert [waiver.subject for waiver in read_waivers(shared)] == ["XAC_2019_HBS", "XAD_2019_HBS"]
+    assert shared.stat().st_mode & 0o777 == 0o660
+
+
+def test_a_link_to_a_missing_drive_is_not_read_as_no_waivers(linked):
+    with pytest.raises(TableError, match=r"waivers\.csv is a link to .*team.*whose folder is missing"):
+        linked.check_release()
