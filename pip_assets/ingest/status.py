@@ -9,7 +9,7 @@ from pip_assets.ingest.dataset_file.description import dataset_names, open_datas
 from pip_assets.ingest.paths import dataset_path
 from pip_assets.ingest.questions.question_file import UNSETTLED, open_blockers, read_questions
 from pip_assets.ingest.registry import Row
-from pip_assets.ingest.tracker import read_tracker, waiting_holdings
+from pip_assets.ingest.tracker import is_deleted, read_tracker, waiting_holdings
 from pip_assets.model.errors import ConfigError
 from pip_assets.model.wording import some_of
 
@@ -33,8 +33,9 @@ def dataset_statuses(root: Path) -> list[DatasetStatus]:
     """A row for each dataset and holding. If a dataset's files cannot be read, `next` has the error."""
     tracked = {row["dataset"].casefold(): row for row in read_tracker(root)}
     held = {row["dataset"].casefold(): row for row in waiting_holdings(root)}
-    names = {key: row["dataset"] for key, row in (held | tracked).items()}
-    names |= {name.casefold(): name for name in dataset_names(root)}
+    deleted = {key for key, row in tracked.items() if is_deleted(root, row)}
+    names = {key: row["dataset"] for key, row in held.items()}
+    names |= {name.casefold(): name for name in dataset_names(root) if name.casefold() not in deleted}
     statuses = []
     for key, name in sorted(names.items()):
         row = tracked.get(key, Row())

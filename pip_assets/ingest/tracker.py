@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, get_args
 
+from pip_assets.config.dataset import dataset_files
 from pip_assets.ingest.paths import REGISTRY
 from pip_assets.ingest.registry import Registry, Row, editing_registries
 
@@ -31,10 +32,18 @@ def record_stage(root: Path, dataset: str, stage: Stage, *, failed: bool = False
     """
     with _editing_row(root, _TRACKER, TRACKER_FILE, Row(dataset=dataset)) as row:
         later = STAGES[STAGES.index(stage) + 1 :]
+        if stage == "explore" and is_deleted(root, row):  # Its name is being used anew.
+            row.update(dict.fromkeys(("stage", *(f"{each}_at" for each in later)), ""))
         if stage not in ("explore", "scaffold") or row["stage"].casefold() not in later:
             row.update(stage=stage, outcome="failed" if failed else "ok", detail=detail)
         if not failed:
             row[f"{stage}_at"] = _timestamp()
+
+
+def is_deleted(root: Path, row: Row) -> bool:
+    """Whether a tracked dataset had a dataset file, and has it no more."""
+    present = map(str.casefold, dataset_files(root))
+    return row["stage"].casefold() in STAGES[1:] and row["dataset"].casefold() not in present
 
 
 def read_tracker(root: Path) -> list[Row]:

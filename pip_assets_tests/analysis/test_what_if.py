@@ -5,6 +5,8 @@ import pytest
 from pip_assets.model.errors import TableError
 from pip_assets.store.artifacts import Artifacts, entity_of
 from pip_assets_tests.analysis.varied import AREAS, AREAS_ID, GROUPS, GROUPS_ID, PLAIN, PLAIN_ID, causes
+from pip_assets_tests.support.own_survey import OwnSurvey
+from pip_assets_tests.support.two_surveys import two_surveys
 from pip_assets_tests.support.workspace_builder import survey_table
 
 
@@ -100,3 +102,18 @@ def test_damage_is_reported_without_leaving_a_mark(built, revised):
     before = built.snapshot()
     [finding] = built.workspace.what_if(revised.root / "auxiliary", lines=9).findings
     assert (finding.severity, finding.key, built.snapshot()) == ("error", PLAIN_ID, before)
+
+
+def test_a_dataset_with_its_own_framework_is_evaluated_as_a_run_would(tmp_path):
+    builder, own = two_surveys(tmp_path / "workspace"), OwnSurvey(tmp_path / "workspace")
+    own.describe(framework={"welfare_type": "income", "survey_year": 2024}, cpi={2017: 1.3})
+    builder.set_pop("XTU", 2024, 1_000_000)
+    builder.set_ppp("XTU", 5.0)
+    shutil.copytree(builder.root / "auxiliary", tmp_path / "candidate")
+    builder.set_ppp("XTU", 4.0)
+    assert own.workspace.run().outcome == "success"
+
+    prediction = own.workspace.what_if(tmp_path / "candidate")
+    assert (prediction.added, prediction.removed) == ([], [])
+    (mean,) = (change for change in prediction.changed if change.measure == "mean_ppp")
+    assert (mean.pip_id, mean.new) == ("XTU_2024_BUDGET_INC_ALL", pytest.approx(mean.old * 4 / 5))

@@ -84,6 +84,8 @@ def test_the_tracker_keeps_the_furthest_step_that_stands(tmp_path):
         (row,) = read_tracker(tmp_path)
         return row["stage"], row["outcome"], bool(row["validate_at"])
 
+    (tmp_path / "datasets").mkdir()
+    (tmp_path / "datasets" / "budget.yml").touch()
     assert after("ingest") == ("ingest", "ok", False)
     assert after("validate", failed=True) == ("validate", "failed", False)
     assert after("validate") == ("validate", "ok", True)

@@ -1,3 +1,7 @@
+import shutil
+
+import pytest
+
 from pip_assets_tests.support.command import command
 from pip_assets_tests.support.own_survey import SURVEY_ID, households
 
@@ -35,3 +39,24 @@ def test_nothing_is_written_outside_a_workspace(own, tmp_path):
     (tmp_path / "elsewhere").mkdir()
     ended = command(tmp_path / "elsewhere", "dataset", "explore", own.root / "deliveries" / "budget.csv")
     assert (ended.status, list((tmp_path / "elsewhere").iterdir())) == (2, [])
+
+
+@pytest.mark.parametrize("with_its_folder", [False, True])
+def test_a_deleted_dataset_leaves_and_its_name_can_start_again(own, with_its_folder):
+    own.explore()
+    own.describe()
+    own.workspace.ingest_dataset("budget")
+    own.file.unlink()
+    if with_its_folder:
+        shutil.rmtree(own.file.with_suffix(""))
+    assert own.workspace.dataset_status() == []
+    own.explore()
+    assert [(row.stage, row.next) for row in own.workspace.dataset_status()] == [
+        ("explore", "dataset scaffold")
+    ]
+
+
+def test_an_explored_dataset_leaves_with_its_folder(own):
+    own.explore()
+    shutil.rmtree(own.file.with_suffix(""))
+    assert own.workspace.dataset_status() == []

@@ -1,5 +1,6 @@
 """`dataset validate`: checks a dataset's current delivery, and proposes a question for each fault."""
 
+import io
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -8,9 +9,11 @@ from msgspec import Struct, structs
 
 from pip_assets.config.dataset import Dataset, delivery_path
 from pip_assets.formats.deliveries.delivery import DeliveryError
+from pip_assets.formats.stata.read import read_stata
+from pip_assets.formats.stata.write import write_stata
 from pip_assets.ingest.dataset_file.checks import checked_dataset
 from pip_assets.ingest.dictionary import Dictionary, share_staged_fields
-from pip_assets.ingest.harmonise.harmonise import harmonise
+from pip_assets.ingest.harmonise.harmonise import Harmonised, harmonise
 from pip_assets.ingest.paths import dataset_folder
 from pip_assets.ingest.questions.answers import answered_keys, decided_keys
 from pip_assets.ingest.questions.question_file import (
@@ -26,6 +29,8 @@ from pip_assets.ingest.validation.column_checks import check_columns
 from pip_assets.ingest.validation.findings import check_result, question_for, topic
 from pip_assets.ingest.validation.table_checks import check_tables
 from pip_assets.model.findings import Finding
+from pip_assets.model.ids import parse_survey_id
+from pip_assets.quality.validation.validate import validate
 
 _REPORT = Registry(("severity", "code", "key", "count", "description", "message", "question"), ("severity",))
 _WORST_FIRST = ("error", "warning", "note", "success")
@@ -43,12 +48,15 @@ class DatasetValidation(Struct, frozen=True):
 def validate_dataset(root: Path, name: str, *, max_missing_share: float) -> DatasetValidation:
     dataset, dictionary = checked_dataset(root, name).require()
     try:
-        findings = _checks(root, dataset, dictionary, max_missing_share)
+        result = harmonise(root, dataset, dictionary)
+        findings = _checks(root, dataset, dictionary, result, max_missing_share)
+        as_survey = list(_as_survey(dataset, result, max_missing_share))
     except DeliveryError as error:
         if error.error_type == "missing_delivery":  # Nothing that the provider could answer.
             record_stage(root, name, "validate", failed=True, detail="The delivery is not there")
             raise
         findings = [Finding("error", "unreadable", _without_folders(str(error), root, dataset))]
+        as_survey = []
     findings += _against_answers(root, dataset)
     unfixed = [finding for finding in findings if finding.severity in ("error", "warning")]
     settle_questions(root, name, decided_keys(dataset))
@@ -62,7 +70,7 @@ def validate_dataset(root: Path, name: str, *, max_missing_share: float) -> Data
         for each in findings
     ]
     reported = {id for finding, id in judged if finding.severity == "error"}
-    judged += _blockers(root, name, reported)
+    judged += [*_blockers(root, name, reported), *((finding, "") for finding in as_survey)]
     judged.sort(key=lambda pair: _WORST_FIRST.index(pair[0].severity))
     findings = [finding for finding, _ in judged]
     report = _write_report(root, name, judged)
@@ -74,16 +82,28 @@ def validate_dataset(root: Path, name: str, *, max_missing_share: float) -> Data
 
 def unaccepted_errors(root: Path, name: str, *, max_missing_share: float) -> dict[str, Finding]:
     """The errors that validating would find and nobody has accepted, by question id. Writes nothing."""
-    findings = _checks(root, *checked_dataset(root, name).require(), max_missing_share)
+    dataset, dictionary = checked_dataset(root, name).require()
+    findings = _checks(root, dataset, dictionary, harmonise(root, dataset, dictionary), max_missing_share)
     errors = {question_id(name, topic(each)): each for each in findings if each.severity == "error"}
     accepted = _accepted_ids(root, name)
     return {id: finding for id, finding in errors.items() if id not in accepted}
 
 
-def _checks(root: Path, dataset: Dataset, dictionary: Dictionary, max_missing_share: float) -> list[Finding]:
-    result = harmonise(root, dataset, dictionary)
+def _checks(
+    root: Path, dataset: Dataset, dictionary: Dictionary, result: Harmonised, max_missing_share: float
+) -> list[Finding]:
     of_tables = check_tables(root, dataset, result)
     return [*of_tables, *check_columns(dataset, result, dictionary, max_missing_share)]
+
+
+def _as_survey(dataset: Dataset, result: Harmonised, max_missing_share: float) -> Iterator[Finding]:
+    """The errors for which `run` classifies the ingested file as invalid. No answer or rule lifts them."""
+    write_stata(result.table, file := io.BytesIO())
+    survey = parse_survey_id(dataset.survey_id)
+    for finding in validate(read_stata(file.getvalue(), survey.text), survey, max_missing_share):
+        if finding.severity == "error":
+            message = f"A release would withhold it as an invalid {survey.module} file. {finding.message}"
+            yield structs.replace(finding, code="invalid_survey", message=message)
 
 
 def _accepted_ids(root: Path, name: str) -> set[str]:

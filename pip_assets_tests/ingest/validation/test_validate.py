@@ -43,6 +43,7 @@ def test_every_fault_is_found_in_one_pass_and_becomes_a_proposed_question(own):
         ("error", "out_of_bounds", "age", 2),
         ("error", "missing_values", "age", 1),
         ("error", "missing_amounts", "weight", 13),
+        ("error", "invalid_survey", "weight", 13),
         ("error", "rule_without_column", "agee", None),
         ("warning", "missing_amounts", "welfare", 1),
         ("warning", "negative_welfare", "welfare", 1),
@@ -78,7 +79,7 @@ def test_without_a_key_only_whole_copies_count(own):
     own.deliver([*rows, rows[0], rows[1] | {"hhid": "other"}])
     own.describe(key_columns=None)
     assert faults(own) == {("warning", "duplicate_rows", "current_file", 1)}
-    own.describe(key_columns=None, columns={"hhid": "hhid"})
+    own.describe(key_columns=None, columns={"hhid": "hhid", "age": "age"})
     assert faults(own) == {("error", "duplicate_key", "current_file", 1)}
     own.describe(rules={"max_duplicate_keys": 1})
     assert faults(own) == set()
@@ -86,14 +87,14 @@ def test_without_a_key_only_whole_copies_count(own):
 
 def test_an_undeclared_bound_and_a_wrong_type_are_findings(own):
     deliver(own, age=[2.5])
-    own.describe(fields={"rooms": {"type": "integer", "min": 1}}, columns={"rooms": "age"})
+    own.describe(fields={"rooms": {"type": "integer", "min": 1}}, columns={"rooms": "age", "age": "age"})
     assert faults(own) == {
         ("warning", "undeclared_bound", "rooms", None),
         ("error", "wrong_type", "rooms", 1),
     }
     own.describe(
         fields={"rooms": {"type": "number", "min": 1}},
-        columns={"rooms": "age"},
+        columns={"rooms": "age", "age": "age"},
         column_rules={"rooms": {"max": 99}},
     )
     assert faults(own) == set()
@@ -183,3 +184,22 @@ def test_our_own_mistakes_are_no_questions(own):
     with pytest.raises(SurveyError, match="does not exist"):
         faults(own)
     assert own.workspace.questions() == []
+
+
+@pytest.mark.parametrize(
+    ("keys", "blank_incomes", "status"),
+    [
+        ({}, 0, "valid"),
+        ({"columns": {"urban": "zone"}}, 0, "invalid"),  # Module ALL needs an age.
+        ({"column_rules": {"welfare": {"max_missing": 0.5}}}, 30, "invalid"),
+    ],
+)
+def test_the_verdict_is_the_one_that_a_release_goes_by(own, keys, blank_incomes, status):
+    deliver(own, income=[""] * blank_incomes)
+    own.describe(**keys)
+    result = own.workspace.validate_dataset("budget")
+    own.workspace.ingest_dataset("budget")
+    own.workspace.validate()
+    assert list(own.workspace.inventory("validation").status) == [status]
+    assert result.valid == (status == "valid")
+    assert {f.code for f in result.findings if f.severity == "error"} <= {"invalid_survey"}
