@@ -23,6 +23,7 @@ class Value(Struct, frozen=True, gc=False):
     path: Path
     row: int
     column: str | None
+    may_be_cut: bool = False  # It is the last thing in a file that has no final line end.
 
 
 class Index:
@@ -38,6 +39,7 @@ class Index:
     ) -> None:
         self.table, self.columns = table, columns
         self._zero_allowed = zero_allowed
+        self._unclosed = table.unclosed_cell()
         self.rows: dict[Key, list[Row]] = {}
         # Rows whose key is partly unreadable, by the rest of it.
         self._unreadable: dict[Key, Finding] = {}
@@ -76,7 +78,8 @@ class Index:
         if rows := self.find(key):
             for label, at in (columns or self.columns).items():
                 if (value := self._agreed(key, rows, at)) is not None:
-                    found[label] = Value(value, self.table.path, rows[0].number, self.table.names[at])
+                    row, name = rows[0].number, self.table.names[at]
+                    found[label] = Value(value, self.table.path, row, name, (row, at) == self._unclosed)
         return found
 
     def key_findings(self) -> list[Finding]:

@@ -57,6 +57,11 @@ class PriceFramework:
         """One for each welfare measure, the main one first. Empty unless inpovcal selects the survey."""
         return list(self._selected(key)[1])
 
+    def unclosed_row(self) -> int | None:
+        """The last row, if the file may have been cut off within a cell that is read."""
+        cell = self._table.unclosed_cell()
+        return cell[0] if cell and cell[1] in self._table.columns.values() else None
+
     def row_number(self, key: Key) -> int | None:
         return next((row.number for row in self._selected(key)[0]), None)
 

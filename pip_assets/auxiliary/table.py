@@ -47,6 +47,11 @@ class Table:
         points_are_usual = sheet.separator in ("", ",") and not layout.counts_persons
         self._read_number = NumberParser(self._number_cells, "." if points_are_usual else None).read
 
+    def unclosed_cell(self) -> tuple[int, int] | None:
+        """The row and position of the file's last cell, if the file may have been cut off within it."""
+        rows = self._sheet.rows
+        return (len(rows), len(rows[-1]) - 1) if self._sheet.may_be_cut else None
+
     def with_column(self, column: str, *aliases: str, is_numeric: bool = False) -> "Table":
         """The same rows with one more optional column, which no stage uses and so can never fail a run."""
         old = self._layout

@@ -17,7 +17,9 @@ from pip_assets.auxiliary.table import RowFault
 from pip_assets.model.auxiliary import LEVELS, AuxiliaryValues, Country, DataLevel, Framework
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.findings import Finding
+from pip_assets.model.fingerprints import framework_in
 from pip_assets.model.ids import SurveyId, SurveyKey
+from pip_assets.model.nodes import Fingerprint
 
 Values = dict[str, Value]
 _AREAS = ("urban", "rural")
@@ -83,9 +85,16 @@ class AuxiliaryTables:
             )
         return [own.framework]
 
-    def values(self, survey: SurveyId, framework: Framework) -> AuxiliaryValues:
-        """The prices and population of one output. Raises `SurveyError` if a row that it needs is faulty."""
+    def values(
+        self, survey: SurveyId, framework: Framework, stored: Fingerprint | None = None
+    ) -> AuxiliaryValues:
+        """The prices and population of one output. Raises `SurveyError` if a row that it needs is faulty.
+
+        `stored` is the fingerprint of its last metadata, against which a cell that may be cut is checked.
+        """
         cells, stand_in_year = self._values(survey, framework)
+        if stored:
+            self._require_uncut(survey, framework, cells, stored)
         maps = {name: {key: found[key].value for key in sorted(found)} for name, found in cells.items()}
         return AuxiliaryValues(**maps, cpi_stand_in_year=stand_in_year)
 
@@ -160,6 +169,18 @@ class AuxiliaryTables:
         except RowFault as fault:
             raise _survey_error(survey, fault) from None
 
+    def _require_uncut(
+        self, survey: SurveyId, framework: Framework, cells: dict[str, Values], stored: Fingerprint
+    ) -> None:
+        for measure, found in cells.items():
+            for key, cell in found.items():
+                if cell.may_be_cut and (old := stored.get(f"{measure}.{key}", cell.value)) != cell.value:
+                    change = f"{cell.column} is {cell.value:.15g} where the last run had {old:.15g}"
+                    raise _cut_off(survey, cell.path, cell.row, change)
+        row = self._pfw.unclosed_row()
+        if row and row == self._pfw.row_number(survey.key) and framework != framework_in(stored):
+            raise _cut_off(survey, self._pfw.path, row, "the row differs from the last run's")
+
     def _cpi_values(self, survey: SurveyId, framework: Framework) -> tuple[Values, float | None]:
         names, own_year = (survey.country_code, survey.survey_acronym), framework.survey_year
         needed = _needed(framework, framework.cpi_data_level)
@@ -209,6 +230,15 @@ def _by_level(read: Callable[[str], Values], needed: Sequence[str]) -> Values:
             if level in needed:
                 raise
     return found
+
+
+def _cut_off(survey: SurveyId, path: Path, row: int, change: str) -> SurveyError:
+    return SurveyError(
+        f"{survey}: {path.name}, row {row}: {change}, and the file stops there without a line end, so it "
+        "may have been cut off. Copy it again or, if the row is right, press Enter after it and save. "
+        "Then run again.",
+        "table_cut_off",
+    )
 
 
 def _survey_error(survey: SurveyId, fault: RowFault) -> SurveyError:

@@ -113,7 +113,8 @@ class Node:
     @property
     def provenance(self) -> dict[str, Any]:
         """The fields that every receipt has."""
-        return {"fingerprint": self.fingerprint, "reasons": self.reasons}
+        version = self.scope.state.number
+        return {"fingerprint": self.fingerprint, "reasons": self.reasons, "manifest_version": version}
 
     @property
     def state(self) -> Literal["current", "stale", "forced"]:

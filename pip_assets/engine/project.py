@@ -15,6 +15,7 @@ from pip_assets.model.errors import ConfigError
 from pip_assets.model.findings import Finding
 from pip_assets.sources.combined import CombinedSource
 from pip_assets.sources.folder import FolderSource
+from pip_assets.store.known_folder import KnownFolder
 from pip_assets.store.store import Store
 
 if TYPE_CHECKING:
@@ -35,7 +36,16 @@ class Project:
         self.warnings = warnings
         self.all_steps = steps
         self.notices: list[Finding] = []  # What ingesting datasets had to say, so far.
-        self.store = Store(self.path(settings.store))
+        self.known_store = KnownFolder(root, self.path(settings.store), "store")
+        self.known_releases = KnownFolder(root, self.path(settings.releases.folder), "releases")
+
+    @cached_property
+    def store(self) -> Store:
+        """Raises `StoreError` if the workspace had a store here, and it is gone."""
+        store = Store(self.known_store.path)
+        if not store.exists():
+            self.known_store.require_new()
+        return store
 
     def with_settings(self, **changes: object) -> "Project":
         """The same workspace opened again, with some settings replaced."""
@@ -78,7 +88,7 @@ class Project:
     def _survey_source(self) -> Source:
         settings = self.settings.source
         if settings.type == "folder":
-            excluded = [self.store.root, self.path(self.settings.releases.folder)]
+            excluded = [self.known_store.path, self.known_releases.path]
             has_datasets = bool(self.dataset_files and self.dataset_files.checked)
             return FolderSource(self.path(settings.path), excluded, may_be_empty=has_datasets)
         from pip_assets.sources.datalibweb import DatalibwebSource  # requests is slow to import.

@@ -24,6 +24,7 @@ class Sheet:
     score: int  # How much like one it is.
     title: str = ""  # Workbooks only.
     separator: str = ""  # Text only.
+    may_be_cut: bool = False  # Text only: neither a line end nor a quotation mark closes its last cell.
 
     @property
     def is_empty(self) -> bool:
@@ -58,7 +59,7 @@ def read_sheets(path: Path, header_score: Callable[[Cells], int], *, hidden_too:
         raise TableError(f"{path}, {error}") from None
     if len(rows) > MAX_ROWS:
         raise TableError(f"{path} is over the limit of {MAX_ROWS:,} rows. Remove what is not needed.")
-    return [Sheet(rows, *headers[separator], separator=separator)]
+    return [Sheet(rows, *headers[separator], separator=separator, may_be_cut=text[-1:] not in '\r\n"')]
 
 
 def _best_header(rows: Sequence[Cells], header_score: Callable[[Cells], int]) -> tuple[int, int]:

@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 
 from pip_assets.formats.atomic import AtomicFile, rename
+from pip_assets.model.errors import StoreError
 from pip_assets.release.frozen.manifest import File, ReleaseError
 from pip_assets.store.receipts import new_id
 from pip_assets.store.storage import Bytes, Storage
@@ -49,7 +50,8 @@ def drafting(target: Path) -> Iterator[DraftFolder]:
             Storage(draft.root).sync_folder(str(folder))
         # Of two writers only one succeeds, since no system renames over a folder that holds files.
         rename(draft.root, target, overwrite=False)
-        Storage(target.parent).sync_folder("")
+        with suppress(StoreError):  # The folder is in place, so this is no failure to write it.
+            Storage(target.parent).sync_folder("")
     except OSError as error:
         if target.exists():
             raise ReleaseError(f"{target} exists already, and is never replaced.", "name_taken") from None

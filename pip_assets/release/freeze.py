@@ -1,5 +1,6 @@
 """Writes a release that has passed its gates, all at once or not at all."""
 
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from pip_assets.engine.project import Project
 from pip_assets.engine.results.inventories import Table
 from pip_assets.formats.export import write_table
 from pip_assets.formats.parquet import to_parquet
+from pip_assets.model.errors import StoreError
 from pip_assets.model.release_check import ReleaseCheck
 from pip_assets.release.contents import guide
 from pip_assets.release.contents.microdata import Written, write_records
@@ -84,7 +86,8 @@ def freeze(project: Project, *, stata: bool | None = None, progress: Progress | 
         draft.write(SEAL, seal_of(encoded))
         require_contract(draft.root, f"Release {name} was not frozen")
         _require_free(releases, name)
-    releases.register(name)
+    with suppress(StoreError):  # It is frozen. The next freeze or promotion registers it.
+        releases.register(name)
     size = sum(file.size for file in draft.files.values())
     return Frozen(name=name, path=releases.root / name, bytes=size, **manifest.counts)
 

@@ -43,6 +43,11 @@ class Receipt(Struct, frozen=True, kw_only=True):
     reasons: tuple[Reason, ...]
     version_id: str = field(default_factory=new_id)
     created_at: datetime = field(default_factory=now)
+    manifest_version: int = 0  # The one that the work started from.
+
+    def is_later_than(self, other: "Receipt") -> bool:
+        """By the manifest's order, as clocks differ. The time decides only within one version."""
+        return (self.manifest_version, self.created_at) > (other.manifest_version, other.created_at)
 
     def file(self, entity_id: str) -> Artifact | None:
         """The file that it stored for an entity, if any."""

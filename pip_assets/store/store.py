@@ -41,6 +41,10 @@ class Store:
                 state.unaccounted.update(dict.fromkeys(pip_ids, True))
                 return state
 
+    def exists(self) -> bool:
+        """Whether anything of a store is there. A mount point without its drive is an empty folder."""
+        return not {MARKER, manifest.FOLDER, "artifacts"}.isdisjoint(self.storage.names(""))
+
     def prepare(self, kinds: Iterable[str] = ()) -> None:
         """Lay out the folders, also those that a copy left out for being empty."""
         version = self._version()

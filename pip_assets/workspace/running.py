@@ -14,6 +14,7 @@ from pip_assets.model.catalog import Catalog
 from pip_assets.model.errors import UsageError
 from pip_assets.model.nodes import Stage
 from pip_assets.model.outcomes import RunResult
+from pip_assets.release.frozen.folder import remember_releases
 from pip_assets.workspace import first_download
 from pip_assets.workspace.base import WorkspaceBase
 from pip_assets.workspace.recording import record_in_dagster
@@ -155,4 +156,5 @@ class Running(WorkspaceBase):
 
 def run_and_record(project: Project, request: Request, observer: Observer | None = None) -> RunResult:
     result, state = finish(start_run(project, request, observer))
+    remember_releases(project)
     return replace(result, warnings=[*result.warnings, *record_in_dagster(project, request, result, state)])

@@ -1,5 +1,6 @@
 """Looking after the store."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pip_assets.engine.results.invariants import TableName, check_invariants, table_copies
@@ -41,6 +42,13 @@ class Upkeep(WorkspaceBase):
         return collect_garbage(
             project.store, apply=apply, keep=keep, lease_seconds=project.settings.lease_seconds
         )
+
+    def forget_store(self, *, releases: bool = False) -> Path:
+        """Let a store that was removed on purpose start afresh; with `releases`, the folder of releases."""
+        project = self.project()
+        known = project.known_releases if releases else project.known_store
+        known.forget()
+        return known.path
 
     def probe_store(self) -> ProbeResult:
         """Test that the store's file system renames and creates files as our safety requires."""

@@ -37,10 +37,10 @@ def test_a_killed_freeze_leaves_the_whole_release_or_none(root, stride):
     assert outcomes == sorted(outcomes) and (outcomes[-1] or stride > 1)
 
 
-def test_a_killed_promotion_leaves_latest_on_one_release_or_the_other(root):
+def test_a_killed_promotion_leaves_latest_as_it_was(root):
     named = []
     for copy in killed_at_each_step(root, 1, "release", "promote"):
         named.append((copy / "releases" / "latest.txt").read_text())
         assert command(copy, "release", "test", "latest").status == 0
         assert command(copy, "release", "promote").status == 0
-    assert set(named) == {f"{OLD}\n", f"{NEW}\n"}
+    assert len(named) > 4 and set(named) == {f"{OLD}\n"}  # Moving it is the last change.

@@ -1,5 +1,10 @@
+import errno
+import os
 import shutil
+from itertools import count
 
+from pip_assets import Workspace
+from pip_assets.model.errors import StoreError
 from pip_assets_tests.release.frozen_workspace import NEW, OLD, reseal
 from pip_assets_tests.support.command import command
 
@@ -41,3 +46,45 @@ def test_an_altered_file_is_not_exported(root, tmp_path):
     (root / "releases" / NEW / "public" / "estimates.csv").write_text("Altered")
     assert command(root, "release", "export", "--out", tmp_path / "open").status == 1
     assert list((tmp_path / "open").iterdir()) == []
+
+
+def test_whichever_write_fails_a_failed_promotion_leaves_no_trace(root, monkeypatch):
+    workspace, real, ends = Workspace(root), os.fsync, []
+    workspace.promote_release(OLD)
+    while len(ends) < 4:  # The record and latest.txt are each flushed, and so are their folders.
+        calls = count()
+
+        def fsync(descriptor, calls=calls):
+            if next(calls) == len(ends):
+                raise OSError(errno.EIO, "The share went away")
+            real(descriptor)
+
+        monkeypatch.setattr(os, "fsync", fsync)
+        try:
+            workspace.promote_release()
+            ends.append("promoted")
+        except StoreError:
+            ends.append("failed")
+        new = workspace.releases()[1]
+        assert (new.latest, bool(new.promoted_at)) == (ends[-1] == "promoted",) * 2
+    assert ends == ["failed", "failed", "failed", "promoted"]
+
+
+def test_a_register_that_cannot_be_written_leaves_latest_as_it_was(root):
+    shutil.rmtree(promotions := root / "releases/.register/promotions")
+    promotions.symlink_to("nowhere")
+    assert command(root, "release", "promote").status == 1
+    assert latest(root) == OLD
+
+
+def test_the_files_that_excel_and_file_browsers_leave_are_ignored(root, tmp_path):
+    releases, listed = root / "releases", command(root, "release", "list", "--json").json
+    for folder in [releases, *(path for path in releases.rglob("*") if path.is_dir())]:
+        for name in ("~$estimates.csv", ".~lock.estimates.csv#", "._README.md", "thumbs.db", ".DS_Store"):
+            (folder / name).write_bytes(b"\0\5\xff")
+    assert command(root, "release", "list", "--json").json == listed
+    assert command(root, "release", "promote").status == 0
+    assert command(root, "release", "export", "--out", tmp_path / "open").status == 0
+    assert list((tmp_path / "open").rglob("~*")) == []
+    (releases / NEW / "public" / "estimates (1).csv").touch()
+    assert command(root, "release", "promote").status == 1

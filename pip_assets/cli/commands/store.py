@@ -66,6 +66,22 @@ def probe(ctx: typer.Context, json: Json = False) -> None:
     exit_unless(result.passed)
 
 
+@app.command()
+def forget(
+    ctx: typer.Context,
+    releases: Annotated[
+        bool, typer.Option("--releases", help="The folder of releases, in place of the store.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Start afresh after removing the store on purpose. It deletes no data."""
+    path = workspace(ctx).forget_store(releases=releases)
+    if json:
+        return print_json({"path": path})
+    risk = " The names of the releases that it held can be used again." if releases else ""
+    return say(f"If {path} is missing or empty, the workspace now starts it afresh.{risk}")
+
+
 def _size(count: int) -> str:
     from rich.filesize import decimal
 

@@ -39,7 +39,7 @@ class FromStore:
         self, project: Project, state: State, countries: Collection[str] | None, after_whole_run: bool = False
     ) -> None:
         """Plans these countries, or all, with the files that the store holds."""
-        self.project, self.state, self.tables = project, state, SurveyTables(project)
+        self.project, self.state, self.tables = project, state, SurveyTables(project, state)
         self.held = state.inventory(project.settings.inventory)
         wanted = None if countries is None else tuple({key[:3].upper() for key in self.held} & {*countries})
         self.planner = Planner(project, Request(countries=wanted), state, None)

@@ -58,5 +58,5 @@ class Executor:
             sent = self._running.pop(future)
             scope = self._pools.result(future, sent)
             scope.planner, scope.context = self._planner, self._planner.context
-            scope.tables.attach(self._planner.project)
+            scope.tables.attach(self._planner.project, self._planner.state)
             self._advance(scope)

@@ -24,7 +24,7 @@ from pip_assets.model.nodes import Stage
 from pip_assets.model.outcomes import Problem, RunResult
 from pip_assets.quality import controls
 from pip_assets.quality.controls import Checked
-from pip_assets.store.receipts import Changes, new_id, now
+from pip_assets.store.receipts import Changes, Tombstone, new_id, now
 from pip_assets.store.state import State
 from pip_assets.store.writer import Writer, writing
 
@@ -67,6 +67,7 @@ class _Run:
         self._started = Started(new_id(), now(), self._stages, project.settings.release_name)
         self._log: RunLog | None = None
         self._state = State()
+        self._retired_before: dict[str, Tombstone] = {}
         self._totals: dict[Stage, int] = {}
         self._warnings: list[Finding] = list(project.warnings)
         self._checks: list[Checked] = []
@@ -82,7 +83,8 @@ class _Run:
                 with suppress(CatalogError, TokenError):  # Reported below, by the run itself.
                     self._planner(state, discover(self._project, self._request, state))
             with writing(store, "a run", lease_seconds, self._request.wait_seconds, state, kinds) as writer:
-                self._state = writer.state
+                self._project.known_store.remember()
+                self._state, self._retired_before = writer.state, dict(writer.state.retired)
                 yield from self._write(writer, lost)
         except StoreError as error:
             self._tally.stop(self._totals, Problem.of(error))
@@ -99,7 +101,7 @@ class _Run:
         has_input = catalog is not None or bool(writer.state.inventory(self._inventory))
         planner = self._planner(writer.state, catalog) if has_input else None
         self._log = RunLog(writer.store, self._started)
-        self._log.begin()
+        self._log.begin(writer.state.number)
         if planner is None:
             self._lack_inventory()
             return
@@ -176,7 +178,7 @@ class _Run:
         checks = [*self._checks, *self._checks_of_nodes()]
         result = replace(
             self._tally.result(self._started.run_id),
-            warnings=[*self._warnings, *notices(self._state, nodes, self._started.as_at, settings.ppp_year)],
+            warnings=[*self._warnings, *notices(self._state, nodes, self._retired_before, settings.ppp_year)],
             controls=controls.tally_controls(checks, settings.controls.model_dump()),
         )
         if self._log is None:

@@ -121,7 +121,7 @@ class Planner:
         return listed[-1] if listed else None
 
     def pip_ids(self, survey: SurveyId) -> list[str]:
-        return SurveyTables(self.project).pip_ids(survey, self.state)
+        return SurveyTables(self.project, self.state).pip_ids(survey, self.state)
 
     def _entities(self, key: Key) -> list[str]:
         """Those that have something to read, or something on record."""

@@ -37,7 +37,7 @@ class Scope:
         self.planner, self.context, self.name, self._family = planner, planner.context, name, family
         self.steps = planner.steps_of[key]
         self.state, self._owns_state = planner.state, False
-        self.tables = SurveyTables(planner.project)
+        self.tables = SurveyTables(planner.project, planner.state)
         self.listed = [s for s in family.members if planner.is_listed(s)] if family else []
         self.newest = planner.newest(family) if family else None
         self.entries: list[Entry] = []

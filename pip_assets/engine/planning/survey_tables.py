@@ -17,16 +17,16 @@ T = TypeVar("T")
 class SurveyTables:
     """Each method raises `SurveyError` for a faulty row."""
 
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    def __init__(self, project: Project, state: State) -> None:
+        self._project, self._state = project, state
         self._found: dict[object, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return {"_found": self._found}
 
-    def attach(self, project: Project) -> None:
+    def attach(self, project: Project, state: State) -> None:
         """Lets a copy that came back from a worker look things up again."""
-        self._project = project
+        self._project, self._state = project, state
 
     def outputs(self, survey: SurveyId) -> dict[str, Framework]:
         """The price framework's rows by pip_id, the main measure first. Empty if it selects none."""
@@ -40,8 +40,11 @@ class SurveyTables:
         return self._once(survey.text, look_up)
 
     def values(self, survey: SurveyId, framework: Framework) -> AuxiliaryValues:
-        key = survey.text, framework.welfare_type
-        return self._once(key, lambda: self._project.auxiliary.values(survey, framework))
+        def look_up() -> AuxiliaryValues:
+            stored = self._state.metadata.get(survey.pip_id(framework.welfare_type))
+            return self._project.auxiliary.values(survey, framework, stored.fingerprint if stored else None)
+
+        return self._once((survey.text, framework.welfare_type), look_up)
 
     def pip_ids(self, survey: SurveyId, state: State) -> list[str]:
         """While its row is faulty, those that it had."""

@@ -112,8 +112,8 @@ def _later(
     if deflate and (deflate.fingerprint["clean"] != table or node_key("deflate", pip_id) in state.failures):
         deflate = None
     if metadata and deflate and not _agree(metadata.fingerprint, deflate.fingerprint):
-        metadata, deflate = (metadata, None) if metadata.created_at > deflate.created_at else (None, deflate)
-    if metadata and deflate and metadata.created_at > deflate.created_at:
+        metadata, deflate = (metadata, None) if metadata.is_later_than(deflate) else (None, deflate)
+    if metadata and deflate and metadata.is_later_than(deflate):
         is_behind = _lacks_values(metadata.fingerprint, deflate.fingerprint, output.facts.areas)
         deflate = None if is_behind else deflate
     if listing:

@@ -1,5 +1,6 @@
 """The run log: a file of typed JSON lines for each run."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -76,19 +77,25 @@ class StageAttempt(Struct, frozen=True):
 
 
 _DECODER = msgspec.json.Decoder(Started | Failed | Completed | ControlLine | Summary)
+_NUMBERED = re.compile(r"v([0-9]{10})-")  # The letter sorts these after logs that are named by their time.
 _DIMENSIONS = {"success": "Successes", "failure": "Failures", "warning": "Warnings", "total": "Checked"}
 _JOBS = {"download": "survey-downloader", "load": "survey-extractor", "process": "survey-transformer"}
 
 
 class RunLog:
-    """The file's name starts with the time, so that names sort as runs do."""
+    """The file's name starts with the manifest version at which the run took the lease, as clocks differ."""
 
     def __init__(self, store: Store, started: Started) -> None:
         self._store = store
         self._started = started
-        self._name = f"{RUN_LOGS}/{started.as_at:%Y%m%dT%H%M%S.%f}-{started.run_id}.jsonl"
+        self._name = ""
 
-    def begin(self) -> None:
+    def begin(self, version: int) -> None:
+        with suppress(StoreError):  # A manifest that was lost counts from 1 again, and its logs remain.
+            earlier = filter(None, map(_NUMBERED.match, self._store.storage.names(RUN_LOGS)))
+            version = max([version, *(int(match[1]) + 1 for match in earlier)])
+        started = self._started
+        self._name = f"{RUN_LOGS}/v{version:010d}-{started.as_at:%Y%m%dT%H%M%S}-{started.run_id}.jsonl"
         self._write([])
 
     def finish(

@@ -1,13 +1,13 @@
 """Warnings about outputs that were built, and about those that a run retired."""
 
-from collections.abc import Iterable, Iterator
-from datetime import datetime
+from collections.abc import Iterable, Iterator, Mapping
 
 from pip_assets.model.findings import Finding
 from pip_assets.model.fingerprints import framework_in, values_in
 from pip_assets.model.outcomes import NodeOutcome
 from pip_assets.model.wording import some_of
 from pip_assets.stages.metadata import cpi_stand_in
+from pip_assets.store.receipts import Tombstone
 from pip_assets.store.state import State
 
 RETIRED = "outputs_retired"
@@ -26,7 +26,9 @@ def findings_of_output(state: State, survey_id: str, pip_id: str, ppp_year: int)
             yield Finding("warning", _NO_PPP_YEAR, message)
 
 
-def notices(state: State, nodes: Iterable[NodeOutcome], since: datetime, ppp_year: int) -> Iterator[Finding]:
+def notices(
+    state: State, nodes: Iterable[NodeOutcome], retired_before: Mapping[str, Tombstone], ppp_year: int
+) -> Iterator[Finding]:
     """One warning for each kind of news in a run, however many surveys it concerns."""
     invalid, unpriced, doubted = set[str](), set[str](), set[str]()
     for node in (node for node in nodes if node.end == "succeeded"):
@@ -38,7 +40,9 @@ def notices(state: State, nodes: Iterable[NodeOutcome], since: datetime, ppp_yea
                 if finding.severity == "warning":
                     (unpriced if finding.code == _NO_PPP_YEAR else doubted).add(node.entity_id)
     offered = {pip_id for receipt in state.clean.values() for pip_id in receipt.outputs}
-    retired = {gone.pip_id for gone in state.retired.values() if gone.retired_at >= since} - offered
+    retired = {
+        gone.pip_id for key, gone in state.retired.items() if gone != retired_before.get(key)
+    } - offered
     for code, names, what, advice in (
         (RETIRED, retired, "Retired", "`pip-assets inventory retired` says why. Their files are kept."),
         ("surveys_invalid", invalid, "Invalid", "`pip-assets findings` says why."),

@@ -13,6 +13,7 @@ from msgspec import Struct
 from pip_assets.analysis.parallel import Progress, in_parallel
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import some_of
+from pip_assets.release.frozen.desktop_files import is_desktop_file
 from pip_assets.release.frozen.manifest import (
     MANIFEST,
     MICRODATA,
@@ -37,7 +38,6 @@ CLAUSES = {
 }
 Breach = tuple[str, str]  # A clause, and what breaks it.
 _NEEDED = ("surveys", "estimates", "auxiliary_values")
-_DESKTOP_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 class Contract(Struct, frozen=True):
@@ -113,7 +113,7 @@ class _Reader:
     def _strangers(self) -> Iterator[Breach]:
         for path in sorted((self._folder / self._top).rglob("*")):
             name = path.relative_to(self._folder).as_posix()
-            is_known = name in self.files or name in (MANIFEST, SEAL) or path.name in _DESKTOP_LITTER
+            is_known = name in self.files or name in (MANIFEST, SEAL) or is_desktop_file(path.name)
             if not is_known and not path.is_dir():
                 yield "checksums", f"{name} is not part of the release"
 

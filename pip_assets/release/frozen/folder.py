@@ -11,8 +11,9 @@ from msgspec import Struct
 
 from pip_assets.engine.project import Project
 from pip_assets.formats.atomic import write_atomically
-from pip_assets.model.errors import UsageError
+from pip_assets.model.errors import StoreError, UsageError
 from pip_assets.model.wording import did_you_mean
+from pip_assets.release.frozen.desktop_files import is_desktop_file
 from pip_assets.release.frozen.manifest import MANIFEST, ReleaseError, read_manifest, sha256_of
 from pip_assets.store.receipts import new_id, now
 from pip_assets.store.sealed import seal, unseal
@@ -60,9 +61,14 @@ def looks_like_release(text: str) -> bool:
 
 
 class ReleaseFolder:
+    """Raises `StoreError` if the workspace had releases here, and there is no trace of them."""
+
     def __init__(self, project: Project) -> None:
-        self.root = project.path(project.settings.releases.folder)
+        self._known = project.known_releases
+        self.root = self._known.path
         self._storage, self._register = Storage(self.root), Storage(self.root / REGISTER)
+        if not self.taken():
+            self._known.require_new()
 
     def present(self) -> list[str]:
         return sorted(filter(_NAME.fullmatch, self._storage.names("")))
@@ -92,6 +98,7 @@ class ReleaseFolder:
 
     def register(self, name: str) -> None:
         """Takes the name for good. A name on record keeps the checksum that it was first given."""
+        self._known.remember()
         if self._register.read(f"names/{name}") is None:
             manifest = self.root / name / MANIFEST
             record = Registered(name, sha256_of(manifest) if manifest.is_file() else "")
@@ -102,16 +109,26 @@ class ReleaseFolder:
         return record.manifest_sha256 if record else None
 
     def point_to(self, name: str) -> Promotion:
+        """Moves latest.txt last, so that an error means that it is as it was."""
         self.register(name)
         promotion = Promotion(name, self.latest(), now(), user_name())
-        write_atomically(self.root / LATEST, f"{name}\n".encode())
-        self._storage.sync_folder("")
-        self._record("promotions", f"{promotion.promoted_at:%Y%m%dT%H%M%S.%f}-{new_id()}", promotion)
+        # Numbered, as clocks differ. The letter sorts it after those that were named by their time.
+        record = f"n{len(self._promotion_files()) + 1:06d}-{new_id()}"
+        try:
+            self._record("promotions", record, promotion)
+            write_atomically(self.root / LATEST, f"{name}\n".encode())
+            self._storage.sync_folder("")
+        except StoreError:
+            # A share can report an error after the rename, and consumers have then seen the new name.
+            if promotion.replaced == name or self.latest() != name:
+                with suppress(StoreError):
+                    self._register.delete(f"promotions/{record}")
+                raise
         return promotion
 
     def promotions(self) -> list[Promotion]:
         """Oldest first."""
-        paths = [f"promotions/{name}" for name in sorted(self._register.names("promotions"))]
+        paths = [f"promotions/{name}" for name in self._promotion_files()]
         return [each for path in paths if (each := unseal(self._register.read(path), Promotion, path))]
 
     def listing(self) -> list[Listed]:
@@ -130,11 +147,21 @@ class ReleaseFolder:
             )
         return listed
 
+    def _promotion_files(self) -> list[str]:
+        return sorted(name for name in self._register.names("promotions") if not is_desktop_file(name))
+
     def _record(self, folder: str, name: str, record: Struct) -> None:
         for needed in (DRAFTS, folder):
             self._register.make_folder(needed)
         self._register.create(f"{folder}/{name}", seal(record))
         self._register.sync_folder(folder)
+
+
+def remember_releases(project: Project) -> None:
+    """Notes that the folder holds releases, if it does. They may have been frozen from another workspace."""
+    with suppress(StoreError):  # The commands that need the folder report this.
+        if ReleaseFolder(project).taken():
+            project.known_releases.remember()
 
 
 def is_short_for(typed: str, name: str) -> bool:

@@ -157,6 +157,7 @@ def test_it_catches_up_with_a_colleague_a_wiped_asset_and_a_deleted_run(built):
 
 def test_a_store_that_starts_over_is_told_from_the_old_one(built):
     shutil.rmtree(built.builder.root / "store")
+    built.project().known_store.forget()
     for _ in range(4):  # So that the new manifest is as long as the old.
         run(built.project(), Request())
     built.run()

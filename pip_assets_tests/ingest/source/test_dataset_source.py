@@ -163,6 +163,7 @@ def test_an_emptied_survey_folder_is_still_a_fault(root):
     shutil.rmtree(root / "surveys")
     assert [failure.phase for failure in Workspace(root).run().failures] == ["catalog_load"]
     shutil.rmtree(root / "store")
+    Workspace(root).forget_store()
     assert Workspace(root).run().outcome == "success" and len(Workspace(root).load(PIP_ID)) == 4
 
 
