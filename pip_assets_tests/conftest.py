@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 for inherited in ("DAGSTER_HOME", "DATALIBWEB_TOKEN", "PIP_ASSETS_WORKSPACE"):
     os.environ.pop(inherited, None)
 

@@ -37,7 +37,9 @@ app.add_typer(datasets.app, name="dataset", help="Bring in a survey of your own.
 app.add_typer(
     questions.app, name="questions", help="Questions for a survey's provider.", no_args_is_help=True
 )
-app.add_typer(releases.app, name="release", help="Check, freeze and promote releases.", no_args_is_help=True)
+app.add_typer(
+    releases.app, name="release", help="Check, freeze, promote and publish releases.", no_args_is_help=True
+)
 
 
 def _print_version(wanted: bool) -> None:

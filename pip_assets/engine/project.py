@@ -68,6 +68,10 @@ class Project:
     def path(self, setting: str) -> Path:
         return Path(os.path.normpath(self.root / Path(setting).expanduser()))
 
+    def originals(self, records: Path) -> list[Path]:
+        """What a copy of this file of records may not be more readable than: the file, and the store."""
+        return [path for path in (records, self.known_store.path / "artifacts") if path.exists()]
+
     def require_release(self) -> None:
         examples = {"release": 'release: "20260401"', "identity": "identity: TEST"}
         if absent := [name for name in examples if getattr(self.settings, name) is None]:

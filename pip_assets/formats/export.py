@@ -1,5 +1,7 @@
 """Exports a table as a Stata, Parquet or CSV file."""
 
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -7,25 +9,41 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from pip_assets.formats.atomic import AtomicFile, as_store_error
+from pip_assets.formats.atomic import as_store_error, replacing
 from pip_assets.formats.parquet import to_parquet
+from pip_assets.formats.permissions import limit_access
+from pip_assets.formats.stata.variable import Variable
 from pip_assets.model.errors import StoreError, UsageError
 
+Format = Literal["dta", "parquet", "csv"]
 _FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 _SIGNED_NUMBER = r"^[+\-][0-9]+(\.[0-9]+)?$"
 
 
-def write_table(table: pa.Table, path: Path, format: Literal["dta", "parquet", "csv"]) -> None:
-    """Writes the file atomically. Raises `UsageError` for a place or format that does not work."""
-    writers = {"dta": _write_dta, "parquet": _write_parquet, "csv": _write_csv}
+def write_table(
+    table: pa.Table,
+    path: Path,
+    format: Format,
+    variables: Mapping[str, Variable] = {},
+    originals: Sequence[Path] = (),
+) -> None:
+    """Writes the file atomically. Raises `UsageError` for a place or format that does not work.
+
+    `variables` label a Stata file's columns. The file is no more readable than its `originals`.
+    """
+    writers: dict[str, Callable[[pa.Table, BinaryIO], None]] = {
+        "dta": partial(_write_dta, variables=variables),
+        "parquet": _write_parquet,
+        "csv": _write_csv,
+    }
     if format not in writers:
         raise UsageError(f"{path}: there is no format named {format!r}. Choose dta, parquet or csv.")
     try:
         with as_store_error(path):
             _check_destination(table, path, format)
-            with AtomicFile(path.parent) as new:
+            with replacing(path) as new:
+                limit_access(new.path, originals)
                 writers[format](table, new.file)
-                new.commit(path)
     except StoreError as error:  # The user chose the place.
         raise UsageError(str(error)) from error
 
@@ -43,10 +61,10 @@ def _check_destination(table: pa.Table, path: Path, format: str) -> None:
             )
 
 
-def _write_dta(table: pa.Table, file: BinaryIO) -> None:
+def _write_dta(table: pa.Table, file: BinaryIO, variables: Mapping[str, Variable]) -> None:
     from pip_assets.formats.stata.write import write_stata  # It imports pandas.
 
-    write_stata(table, file)
+    write_stata(table, file, variables)
 
 
 def _write_parquet(table: pa.Table, file: BinaryIO) -> None:

@@ -5,13 +5,14 @@ import os
 import shutil
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
 
 from pip_assets.formats.atomic import AtomicFile, rename
+from pip_assets.formats.permissions import limit_access
 from pip_assets.model.errors import StoreError
 from pip_assets.release.frozen.manifest import File, ReleaseError
 from pip_assets.store.receipts import new_id
@@ -28,10 +29,19 @@ class DraftFolder:
         self.root = root
         self.files: dict[str, File] = {}
 
-    def write(self, name: str, data: Bytes, rows: int | None = None, pip_id: str | None = None) -> None:
+    def write(
+        self,
+        name: str,
+        data: Bytes,
+        rows: int | None = None,
+        pip_id: str | None = None,
+        originals: Sequence[Path] = (),
+    ) -> None:
+        """A file of records is no more readable than its `originals`."""
         path = self.root / name
         path.parent.mkdir(parents=True, exist_ok=True)
         with AtomicFile(path.parent) as new:
+            limit_access(new.path, originals)
             size = new.file.write(data)
             new.commit(path)
         self.files[name] = File(hashlib.sha256(data).hexdigest(), size, rows, pip_id)

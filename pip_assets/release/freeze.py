@@ -10,8 +10,9 @@ from msgspec import Struct
 
 from pip_assets.analysis.parallel import Progress
 from pip_assets.engine.project import Project
+from pip_assets.engine.results.fields import ESTIMATES, stata_variables
 from pip_assets.engine.results.inventories import Table
-from pip_assets.formats.export import write_table
+from pip_assets.formats.export import Format, write_table
 from pip_assets.formats.parquet import to_parquet
 from pip_assets.model.errors import StoreError
 from pip_assets.model.release_check import ReleaseCheck
@@ -42,6 +43,8 @@ from pip_assets.report import render_report
 from pip_assets.report.paths import Relative, without_folders
 from pip_assets.store.lease import user_name
 from pip_assets.store.receipts import now
+
+_COPIES_OF_ESTIMATES: tuple[Format, ...] = ("csv", "dta")  # For those who have a spreadsheet, or Stata.
 
 
 class BlockedError(ReleaseError):
@@ -115,8 +118,10 @@ def _write_public(draft: DraftFolder, review: Review, written: Written) -> dict[
             key=each.key,
             references=each.references,
         )
-        if each.name == "estimates":  # Also for those who have only a spreadsheet.
-            write_table(table, copy := draft.root / PUBLIC / "estimates.csv", "csv")
+        for format in _COPIES_OF_ESTIMATES if each.name == "estimates" else ():
+            write_table(
+                table, copy := draft.root / PUBLIC / f"estimates.{format}", format, stata_variables(ESTIMATES)
+            )
             draft.files[f"{PUBLIC}/{copy.name}"] = File(sha256_of(copy), copy.stat().st_size, table.num_rows)
     absent = {pip_id: relative(why) for pip_id, why in snapshot.absent.items()}
     draft.write(

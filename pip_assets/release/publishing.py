@@ -1,23 +1,27 @@
-"""Hands a frozen release on: by moving latest.txt to it, or by copying it out."""
+"""Hands a frozen release on: by moving latest.txt to it, by copying it out, or by publishing it."""
 
 from pathlib import Path
 
 from msgspec import Struct
 
 from pip_assets.analysis.parallel import Progress
+from pip_assets.engine.project import Project
 from pip_assets.model.errors import UsageError
+from pip_assets.release.destinations import require_safe_destination
 from pip_assets.release.drafts import drafting
 from pip_assets.release.frozen.contract import require_contract
-from pip_assets.release.frozen.folder import Promotion, ReleaseFolder
+from pip_assets.release.frozen.folder import LATEST, Promotion, ReleaseFolder, named_in
 from pip_assets.release.frozen.manifest import (
     MANIFEST,
-    PUBLIC,
     SEAL,
     ReleaseError,
+    is_public,
     read_checked,
     read_manifest,
     sha256_of,
 )
+from pip_assets.release.remote import Remote
+from pip_assets.release.upload import Upload
 
 
 class Exported(Struct, frozen=True):
@@ -28,9 +32,54 @@ class Exported(Struct, frozen=True):
     bytes: int
 
 
+class Published(Struct, frozen=True):
+    name: str
+    url: str  # Of the release's folder there.
+    microdata: bool
+    files: int  # All of which have been checked there.
+    copied: int  # The others were there already.
+    latest: str | None  # What latest.txt there names now.
+    replaced: str | None  # What it named before.
+    promoted: bool  # Whether it is the latest release in the workspace too.
+
+
 def promote(releases: ReleaseFolder, folder: Path, progress: Progress | None = None) -> Promotion:
     """Promoting an earlier release rolls back. Raises `ReleaseError`, and then latest.txt is as it was."""
-    refusal = f"Release {folder.name} was not promoted"
+    _require_as_frozen(releases, folder, f"Release {folder.name} was not promoted", progress)
+    return releases.point_to(folder.name)
+
+
+def publish(
+    project: Project,
+    folder: Path,
+    remote: Remote,
+    *,
+    microdata: bool,
+    latest: bool,
+    progress: Progress | None,
+) -> Published:
+    """Raises `ReleaseError`. latest.txt there moves last, so it only ever names a whole release."""
+    releases, name = ReleaseFolder(project), folder.name
+    if remote.folder:
+        require_safe_destination(project, remote.folder / name)
+    _require_as_frozen(releases, folder, f"Release {name} was not published", progress)
+    manifest = read_manifest(folder)
+    paths = [path for path in manifest.files if microdata or is_public(path)]
+    copied = Upload(folder, manifest, remote).send(paths, project.originals, progress)
+    before = named_in(remote.read(LATEST))
+    if latest and before != name:
+        remote.replace(LATEST, f"{name}\n".encode())
+        if named_in(remote.read(LATEST)) != name:
+            raise ReleaseError(
+                f"{remote.url}/{LATEST} does not name {name} after the copy. Publish again.", "copy_differs"
+            )
+    url, count, now = f"{remote.url}/{name}", len((*paths, MANIFEST, SEAL)), name if latest else before
+    return Published(name, url, microdata, count, copied, now, before, releases.latest() == name)
+
+
+def _require_as_frozen(
+    releases: ReleaseFolder, folder: Path, refusal: str, progress: Progress | None
+) -> None:
     require_contract(folder, refusal, progress)
     if (frozen_as := read_manifest(folder).name) != folder.name:
         raise ReleaseError(f"{refusal}: its folder holds {frozen_as}. Give it that name again.", "renamed")
@@ -39,19 +88,18 @@ def promote(releases: ReleaseFolder, folder: Path, progress: Progress | None = N
             f"{refusal}: it is not the release that was frozen under this name. Restore it from a backup.",
             "replaced",
         )
-    return releases.point_to(folder.name)
 
 
-def export(folder: Path, destination: Path, *, microdata: bool = False) -> Exported:
+def export(project: Project, folder: Path, destination: Path, *, microdata: bool = False) -> Exported:
     """Makes a folder of the release's name in `destination`, checking each file as it is copied."""
     manifest, target = read_manifest(folder), destination / folder.name
-    if target.resolve().is_relative_to(folder.parent.resolve()):
-        raise UsageError(f"{destination} is in the folder of releases. Export to another place.")
+    require_safe_destination(project, target)
     if target.exists():
         raise UsageError(f"{target} exists already. Delete it, or export to another place.")
     with drafting(target) as draft:
-        for path in (path for path in manifest.files if microdata or path.startswith(f"{PUBLIC}/")):
-            draft.write(path, read_checked(folder, manifest, path))
+        for path in (path for path in manifest.files if microdata or is_public(path)):
+            originals = () if is_public(path) else project.originals(folder / path)
+            draft.write(path, read_checked(folder, manifest, path), originals=originals)
         for path in (MANIFEST, SEAL):
             draft.write(path, (folder / path).read_bytes())
     size = sum(file.size for file in draft.files.values())

@@ -4,11 +4,12 @@ from pip_assets.workspace.configuration import Configuration
 from pip_assets.workspace.contents import Contents
 from pip_assets.workspace.datasets import Datasets
 from pip_assets.workspace.deciding import Deciding
+from pip_assets.workspace.exports import Exports
 from pip_assets.workspace.figures import Figures
 from pip_assets.workspace.releases import Releases
 from pip_assets.workspace.running import Running
 from pip_assets.workspace.upkeep import Upkeep
 
 
-class Workspace(Running, Contents, Upkeep, Configuration, Datasets, Deciding, Figures, Releases):
+class Workspace(Running, Contents, Exports, Upkeep, Configuration, Datasets, Deciding, Figures, Releases):
     """A folder with pip-assets.yml, and everything that can be done in it."""

@@ -1,8 +1,6 @@
 """Reading what the store holds: outputs, inventories, findings and logs."""
 
-import os
 from collections.abc import Collection, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
 
 from msgspec.structs import replace
@@ -13,11 +11,11 @@ from pip_assets.engine.planning.selection import resolve
 from pip_assets.engine.project import Project
 from pip_assets.engine.results import inventories, run_log
 from pip_assets.engine.results.inventories import Row, Table
-from pip_assets.engine.results.outputs import Output, deflated_output
+from pip_assets.engine.results.outputs import deflated_output
 from pip_assets.engine.results.run_log import StageAttempt
 from pip_assets.engine.results.warnings import findings_of_output
 from pip_assets.model.controls import Control
-from pip_assets.model.errors import DamagedArtifactError, NotBuiltError, UsageError
+from pip_assets.model.errors import NotBuiltError, UsageError
 from pip_assets.model.ids import SurveyId, parse_survey_id
 from pip_assets.model.nodes import node_key
 from pip_assets.model.wording import did_you_mean
@@ -27,37 +25,15 @@ from pip_assets.workspace.base import WorkspaceBase
 
 if TYPE_CHECKING:
     import pandas as pd
-    import pyarrow as pa
 
 InventoryKind = Literal["acquisition", "validation", "pip", "retired"]
-ExportFormat = Literal["dta", "parquet", "csv"]
 
 
 class Contents(WorkspaceBase):
     def load(self, pip_id: str) -> "pd.DataFrame":
         """One output's deflated and clean columns, side by side."""
-        return _read(self.project(), pip_id)[1].to_pandas()
-
-    def export(
-        self, pip_id: str, *, format: ExportFormat | None = None, out: str | os.PathLike[str] | None = None
-    ) -> Path:
-        """Write what `load` gives to a file, by default PIP_ID.FORMAT in the current folder.
-
-        Without `format`, the ending of `out` decides; without either it is Parquet.
-        """
-        from pip_assets.formats.export import write_table
-
-        path = Path(out or ".").expanduser().resolve()
-        ending = "" if path.is_dir() else path.suffix.lower().removeprefix(".")
-        if format and ending in get_args(ExportFormat) and ending != format:
-            raise UsageError(
-                f"{path.name} ends in .{ending}, but the format is {format}. Change one of them."
-            )
-        chosen = format or ending or "parquet"
-        output, table = _read(self.project(), pip_id)
-        path = path / f"{output.pip_id}.{chosen}" if path.is_dir() else path
-        write_table(table, path, chosen)  # type: ignore[arg-type]  # It refuses any other format.
-        return path
+        store = self.project().store
+        return deflated_output(store.read(), pip_id).load(store.artifacts).to_pandas()
 
     def inventory(self, kind: InventoryKind = "pip", *, name: str | None = None) -> "pd.DataFrame":
         """`name` picks an acquisition inventory other than the configured one."""
@@ -140,11 +116,3 @@ def _inventory_named(project: Project, state: State, name: str | None) -> str:
     if name is not None and name not in known:
         raise UsageError(f"There is no acquisition inventory {name}.{did_you_mean(name, known)}")
     return name or project.settings.inventory
-
-
-def _read(project: Project, pip_id: str) -> "tuple[Output, pa.Table]":
-    output = deflated_output(project.store.read(), pip_id)
-    try:
-        return output, output.read(project.store.artifacts)
-    except DamagedArtifactError as error:
-        raise NotBuiltError(f"{output.pip_id} cannot be read. {error}", error.error_type) from error

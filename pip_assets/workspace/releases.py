@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from pip_assets.analysis.parallel import Progress
 from pip_assets.config.loading import FILE_NAME
 from pip_assets.engine.planning.request import Names
+from pip_assets.model.errors import UsageError
 from pip_assets.workspace.base import WorkspaceBase
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from pip_assets.release.freeze import Frozen
     from pip_assets.release.frozen.contract import Contract
     from pip_assets.release.frozen.folder import Listed, Promotion
-    from pip_assets.release.publishing import Exported
+    from pip_assets.release.publishing import Exported, Published
 
 
 class Releases(WorkspaceBase):
@@ -95,8 +96,35 @@ class Releases(WorkspaceBase):
         from pip_assets.release.publishing import export
 
         return export(
-            self._release_folder(name), Path(destination).expanduser().resolve(), microdata=microdata
+            self.project(),
+            self._release_folder(name),
+            Path(destination).expanduser().resolve(),
+            microdata=microdata,
         )
+
+    def publish_release(
+        self,
+        url: str | os.PathLike[str],
+        name: str | None = None,
+        *,
+        microdata: bool = False,
+        latest: bool = True,
+        progress: Progress | None = None,
+    ) -> "Published":
+        """Runs the contract, copies public/ to URL/NAME through fsspec, checks it, and writes URL/latest.txt.
+
+        It can be repeated after a failure. The confidential records go only if asked. Credentials come
+        from the environment.
+        """
+        from pip_assets.release.frozen.folder import looks_like_release
+        from pip_assets.release.publishing import publish
+        from pip_assets.release.remote import Remote
+
+        if looks_like_release(os.fspath(url)) or ":" in (name or ""):  # The name may be a URL with a key.
+            raise UsageError("Give the URL first, and then the name of the release.")
+        remote = Remote(os.fspath(url))
+        folder = self._release_folder(name)
+        return publish(self.project(), folder, remote, microdata=microdata, latest=latest, progress=progress)
 
     def _release_folder(self, name: str | os.PathLike[str] | None) -> Path:
         from pip_assets.release.frozen.folder import ReleaseFolder

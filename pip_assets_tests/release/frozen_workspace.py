@@ -54,3 +54,11 @@ def rewrite(path, change):
     pq.write_table(
         table.from_pandas(change(table.to_pandas()), preserve_index=False).cast(table.schema), path
     )
+
+
+def files_of(root, name):
+    """A release's public files, by their paths from the folder of releases."""
+    return {
+        f"{name}/public/{path.name}": path.read_bytes()
+        for path in (root / "releases" / name / "public").iterdir()
+    }

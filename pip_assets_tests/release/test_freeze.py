@@ -40,7 +40,8 @@ def test_duckdb_and_pandas_read_the_records_as_one_table(root, tmp_path):
 
 def test_the_public_folder_holds_no_record_and_no_path(root):
     for path in (root / "releases" / NEW / "public").iterdir():
-        text = pd.read_parquet(path).to_csv() if path.suffix == ".parquet" else path.read_text("utf-8")
+        read = {".parquet": pd.read_parquet, ".dta": pd.read_stata}.get(path.suffix)
+        text = read(path).to_csv() if read else path.read_text("utf-8")
         for secret in (HOUSEHOLD, f"{RICHEST:.0f}", f"{RICHEST / 365:.2f}"[:6], str(root.parents[1])):
             assert secret not in text, path.name
 
@@ -54,7 +55,7 @@ def test_the_same_inputs_give_the_same_checksums_in_another_workspace(root, tmp_
         files = manifest_of(folder)["files"].items()
         return {name: file["sha256"] for name, file in files if "microdata/" in name or "estimates" in name}
 
-    assert len(theirs := checksums(Workspace(builder.root).freeze_release().path)) == 5
+    assert len(theirs := checksums(Workspace(builder.root).freeze_release().path)) == 6
     assert theirs == checksums(root / "releases" / OLD)
 
 

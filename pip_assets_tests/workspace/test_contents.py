@@ -34,7 +34,8 @@ def test_load_sets_clean_and_deflated_columns_side_by_side(built):
 def test_an_export_holds_what_load_gives(built, tmp_path, ending, read):
     workspace = Workspace(built.root)
     exported, loaded = read(workspace.export(FIRST, out=tmp_path / f"out.{ending}")), workspace.load(FIRST)
-    assert list(exported) == list(loaded)
+    added = ["pip_id", "welfare_ppp", "male", "country_code", "reporting_year"] if ending == "dta" else []
+    assert list(exported) == [*loaded, *added]
     assert exported[WELFARE].tolist() == pytest.approx(loaded[WELFARE].tolist(), rel=1e-14)
 
 

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from pip_assets.cli.commands.figures import Countries, Release
 from pip_assets.cli.options import Json, ShowAll, workspace
 from pip_assets.cli.printing import ROWS_SHOWN, print_json, print_table, progress_bar, say, say_rest
+from pip_assets.model.errors import UsageError
 from pip_assets.model.outcomes import NODE_ENDS
-from pip_assets.model.wording import counted
+from pip_assets.model.wording import counted, some_of
 
 if TYPE_CHECKING:
     from pip_assets.engine.results.run_log import StageAttempt
@@ -113,20 +115,56 @@ def log(ctx: typer.Context, json: Json = False) -> None:
 @app.command()
 def export(
     ctx: typer.Context,
-    pip_id: Annotated[str, typer.Argument(help="An output, as `inventory pip` lists it.")],
+    pip_id: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PIP_ID]...", help="Outputs, as `inventory pip` lists them."),
+    ] = None,
+    countries: Countries = None,
+    years: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--years", "--year", metavar="YEAR,...", help="Reporting years, such as 2005,2010-2015."
+        ),
+    ] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Every output.")] = False,
+    release: Release = None,
     format: Annotated[
         Literal["dta", "parquet", "csv"] | None,
         typer.Option(case_sensitive=False, help="By default the ending of --out, or parquet."),
     ] = None,
-    out: Annotated[Path | None, typer.Option(help="A file or folder; by default the current folder.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="A folder, or a file for one output. By default the current folder.")
+    ] = None,
     json: Json = False,
 ) -> None:
-    """Write an output's clean and deflated columns to one file."""
-    path = workspace(ctx).export(pip_id, format=format, out=out)
+    """Write outputs' records, a file for each, from the store or from a frozen release."""
+    from pip_assets.engine.planning.request import names
+
+    named, opened = names(pip_id or None, "PIP_ID"), workspace(ctx)
+    if not (named or countries or years or release or everything):
+        raise UsageError("Name what to export: some PIP_IDs, --countries, --years, --release or --all.")
+    if named and len(named) == 1 and not (countries or years):
+        path = opened.export(named[0], format=format, out=out, release=release)
+        if json:
+            return print_json({"path": path, "files": [path]})
+        return say(f"Wrote {path}. It holds household records, so keep it as safe as the store.")
+    with progress_bar("Writing records") as progress:
+        done = opened.export_many(
+            named,
+            countries=countries or None,
+            years=years or None,
+            release=release,
+            format=format,
+            out=out,
+            progress=progress,
+        )
     if json:
-        print_json({"path": path})
-    else:
-        say(f"Wrote {path}. It holds household records, so keep it as safe as the store.")
+        return print_json(done)
+    for what, listed in (("Withheld from releases", done.withheld), ("Left out, as failed", done.left_out)):
+        if listed:
+            say(f"{what}: {some_of(listed)}.", "yellow", stderr=True)
+    files = counted(len(done.files), "file")
+    return say(f"Wrote {files} of household records to {done.path}. Keep them as safe as the store.")
 
 
 def _print_attempt(attempt: "StageAttempt") -> None:

@@ -69,12 +69,15 @@ def estimates(
 ) -> None:
     """Poverty and inequality in each survey's own year, by reporting level and poverty line."""
     from pip_assets.cli.screens.estimates import print_estimates
+    from pip_assets.release.destinations import require_safe_destination
 
     if csv and json:
         raise UsageError("--csv and --json each take the whole output. Give one.")
     if out and out.suffix.lower() not in (".csv", ".dta", ".parquet"):
         raise UsageError(f"--out: {out.name} should end in .csv, .dta or .parquet.")
     opened, named = workspace(ctx), [*(pip_ids or ()), *(surveys or ())]
+    if out:
+        require_safe_destination(opened.project(), out)
     options = {"ppp_year": ppp_year, "lines": line, "lines_lcu": line_lcu, "floor": floor, "by": by}
     with progress_bar("estimates") as progress:
         result, query = opened.estimate_rows(
@@ -191,10 +194,12 @@ def _conclude(result: "Diff", show_all: bool, json: bool) -> None:
 
 def _write(rows: "list[Estimate]", path: Path) -> None:
     from pip_assets.analysis.estimates import estimates_table
+    from pip_assets.engine.results.fields import ESTIMATES, stata_variables
     from pip_assets.formats.export import write_table
 
     format = path.suffix.lower().removeprefix(".")
-    write_table(estimates_table(rows).to_arrow(), path.expanduser(), format)  # type: ignore[arg-type]
+    table, variables = estimates_table(rows).to_arrow(), stata_variables(ESTIMATES)
+    write_table(table, path.expanduser(), format, variables)  # type: ignore[arg-type]
 
 
 def _print_csv(rows: "list[Estimate]") -> None:

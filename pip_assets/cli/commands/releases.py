@@ -183,6 +183,40 @@ def export(
     return say(*(("It holds confidential records.", "yellow") if microdata else ("It holds no records.", "")))
 
 
+@app.command()
+def publish(
+    ctx: typer.Context,
+    url: Annotated[str, typer.Argument(help="Such as s3://BUCKET/FOLDER, or a folder. Without credentials.")],
+    name: Name = None,
+    microdata: Annotated[
+        bool, typer.Option("--microdata", help="Copy the confidential records too.")
+    ] = False,
+    latest: Annotated[bool, typer.Option(help="Point latest.txt there at this release.")] = True,
+    json: Json = False,
+) -> None:
+    """Test a frozen release, copy its public folder to URL/NAME, check it there, and write URL/latest.txt."""
+    with progress_bar("Testing and copying") as progress:
+        done = workspace(ctx).publish_release(
+            url, name, microdata=microdata, latest=latest, progress=progress
+        )
+    if json:
+        return print_json(done)
+    say(
+        f"Published {done.url}: {counted(done.files, 'file')} checked, {done.copied:,} of them copied.",
+        "green",
+    )
+    before = f", in place of {done.replaced}" if done.replaced not in (None, done.latest) else ""
+    say(f"latest.txt there names {done.latest}{before}." if done.latest else "There is no latest.txt there.")
+    if latest and not done.promoted:
+        say(
+            f"It is not the latest release here. `pip-assets release promote {done.name}` makes it so.",
+            "yellow",
+        )
+    return say(
+        *(("It holds confidential records.", "yellow") if microdata else ("No records were copied.", ""))
+    )
+
+
 def _require_configured(ctx: typer.Context, name: str | None) -> None:
     from pip_assets.release.frozen.folder import is_short_for
     from pip_assets.release.gates.candidate import release_name

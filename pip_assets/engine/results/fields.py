@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+from pip_assets.formats.stata.variable import Variable
 from pip_assets.model.auxiliary import LEVELS
 
 TYPE_NAMES = {str: "string", int: "int64", float: "float64", bool: "bool", datetime: "timestamp"}
@@ -172,7 +173,8 @@ CLEAN: Fields = (
 )
 DEFLATED: Fields = (
     Field("welfare_lcu", float, "Local currency per person per day."),
-    *(_WEIGHT, _AREA),
+    Field("weight", float, "The clean weight, rescaled to each area's population if that goes by area."),
+    _AREA,
     Field("welfare_ppp_YYYY_RR_AA", float, "PPP dollars per person per day; one for each PPP version."),
 )
 
@@ -188,6 +190,11 @@ TABLES: dict[str, Fields] = {
 
 def types_of(fields: Fields) -> dict[str, type]:
     return {field.name: field.type for field in fields}
+
+
+def stata_variables(fields: Fields) -> dict[str, Variable]:
+    """Each description's first sentence is its label."""
+    return {field.name: Variable(field.description.partition(". ")[0].rstrip(".")) for field in fields}
 
 
 def key_of(fields: Fields) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from pip_assets.estimates.provenance import Provenance
-from pip_assets.model.errors import NotBuiltError
+from pip_assets.model.errors import DamagedArtifactError, NotBuiltError
 from pip_assets.model.fingerprints import DEFLATOR_TABLES, cells, framework_in, values_in
 from pip_assets.model.ids import SurveyId, parse_survey_id
 from pip_assets.model.nodes import Fingerprint, node_key
@@ -74,6 +74,13 @@ class Output(Struct, frozen=True):
             for name in further:
                 table = table.append_column(name, clean[name])
         return table
+
+    def load(self, artifacts: Artifacts) -> "pa.Table":
+        """Every column, for a user who asked for this output."""
+        try:
+            return self.read(artifacts)
+        except DamagedArtifactError as error:
+            raise NotBuiltError(f"{self.pip_id} cannot be read. {error}", error.error_type) from error
 
 
 def current_outputs(state: State, listing: Listing | None = None) -> dict[str, Output]:

@@ -1,7 +1,7 @@
 """Writes an Arrow table as a Stata file, through pandas."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import BinaryIO
 
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from pandas.io.stata import StataParser
 
 from pip_assets.formats.stata.layout import FIRST_MISSING
+from pip_assets.formats.stata.variable import Variable
 
 _MAX_NAME_LENGTH = 32
 _MAX_LABEL_LENGTH = 80
@@ -24,7 +25,8 @@ _RESERVED = re.compile(
 )
 
 
-def write_stata(table: pa.Table, file: BinaryIO) -> None:
+def write_stata(table: pa.Table, file: BinaryIO, variables: Mapping[str, Variable] = {}) -> None:
+    """`variables` are by the table's own names."""
     names = stata_names(table.column_names)
     columns, value_labels = {}, {}
     for name, column in zip(names, table.unify_dictionaries().columns, strict=True):
@@ -33,16 +35,21 @@ def write_stata(table: pa.Table, file: BinaryIO) -> None:
             if labels:
                 value_labels[name] = labels
         columns[name] = _stata_column(column)
-    renamed = zip(names, table.column_names, strict=True)
+    variable_labels = {}
+    for name, original in zip(names, table.column_names, strict=True):
+        label, codes = variables.get(original, Variable(""))
+        if name != original:
+            label = f"{original}: {label}" if label else original
+        variable_labels[name] = label[:_MAX_LABEL_LENGTH]
+        if (named := {code: text for code, text in codes.items() if text}) and _fit(named.values()):
+            value_labels[name] = named
     pd.DataFrame(columns, copy=False).to_stata(
         file,
         version=None,  # 118, or 119 when there are too many columns for it.
         write_index=False,
         time_stamp=_TIMESTAMP,
         value_labels=value_labels,
-        variable_labels={
-            name: original[:_MAX_LABEL_LENGTH] for name, original in renamed if name != original
-        },
+        variable_labels=variable_labels,
     )
 
 
@@ -72,11 +79,13 @@ def _legal_name(original: str) -> str:
 def _codes_and_labels(array: pa.DictionaryArray) -> tuple[pa.Array, dict[int, str]]:
     """Numbers the labels from 1, as Stata's `encode` does. Too many labels are left as text."""
     labels = array.dictionary.to_pylist()
-    if all(isinstance(label, str) for label in labels):
-        size = sum(len(label.encode("utf-8")) + 1 for label in labels)
-        if size <= _MAX_VALUE_LABEL_BYTES:
-            return pc.add(array.indices.cast(pa.int64()), 1), dict(enumerate(labels, start=1))
+    if all(isinstance(label, str) for label in labels) and _fit(labels):
+        return pc.add(array.indices.cast(pa.int64()), 1), dict(enumerate(labels, start=1))
     return array.dictionary_decode(), {}
+
+
+def _fit(value_labels: Iterable[str]) -> bool:
+    return sum(len(label.encode("utf-8")) + 1 for label in value_labels) <= _MAX_VALUE_LABEL_BYTES
 
 
 def _stata_column(column: pa.Array | pa.ChunkedArray) -> np.ndarray | pd.arrays.IntegerArray:

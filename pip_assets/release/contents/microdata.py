@@ -6,24 +6,24 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from pip_assets.analysis.parallel import Progress, in_parallel
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.formats.parquet import to_parquet
+from pip_assets.formats.stata.variable import Variable
 from pip_assets.model.errors import SurveyError
 from pip_assets.release.contents.fields import Column, columns_of, united
+from pip_assets.release.contents.stata import for_stata
+from pip_assets.release.contents.values import in_kind
 from pip_assets.release.drafts import DraftFolder
 from pip_assets.release.frozen.manifest import (
     MICRODATA,
-    MISSING_TEXTS,
     PARTITIONS,
     STATA,
     Reference,
     TableLayout,
 )
 from pip_assets.release.gates.candidate import Candidate
-from pip_assets.stages.numbers import is_numeric, plain, read_numbers
 
 
 class Written(NamedTuple):
@@ -41,19 +41,24 @@ def records_path(output: Provenance) -> str:
 def write_records(
     draft: DraftFolder, candidate: Candidate, stata: bool, progress: Progress | None
 ) -> Written:
-    outputs, datasets = candidate.snapshot.outputs, candidate.project.datasets
+    project = candidate.project
+    outputs, datasets = candidate.snapshot.outputs, project.datasets
     own = {pip_id: columns_of(output, datasets.get(output.survey_id)) for pip_id, output in outputs.items()}
     columns = united(own)
 
     def write(output: Provenance) -> dict[str, int]:
         stored = _stored(candidate, output, own[output.pip_id])
         rows = len(stored["weight"])
-        filled = {name: _in_kind(values, own[output.pip_id][name]) for name, values in stored.items()}
+        filled = {name: in_kind(values, own[output.pip_id][name]) for name, values in stored.items()}
         whole = {name: filled.get(name, pa.nulls(rows, column.kind)) for name, column in columns.items()}
-        draft.write(records_path(output), to_parquet(pa.table(whole)), rows, output.pip_id)
+        originals = project.originals(
+            project.store.path(candidate.snapshot.stored[output.pip_id].clean.artifact)
+        )
+        draft.write(records_path(output), to_parquet(pa.table(whole)), rows, output.pip_id, originals)
         if stata:
-            labelled = {n: _labelled(stored[n], filled[n], columns[n]) for n in columns if n in stored}
-            draft.write(f"{STATA}/{output.pip_id}.dta", _as_stata(pa.table(labelled)), rows, output.pip_id)
+            held = pa.table({name: stored[name] for name in columns if name in stored})
+            data = _as_stata(*for_stata(held, own[output.pip_id], output, candidate.query.ppp_year))
+            draft.write(f"{STATA}/{output.pip_id}.dta", data, rows, output.pip_id, originals)
         return {name: rows - filled[name].null_count for name in columns if name in filled}
 
     counts = dict(zip(outputs, in_parallel(write, list(outputs.values()), progress), strict=True))
@@ -77,51 +82,8 @@ def _stored(
     return stored
 
 
-def _in_kind(stored: pa.ChunkedArray, column: Column) -> pa.Array:
-    values = plain(stored)
-    if column.kind != "string":
-        numbers = values if is_numeric(values) else pa.array(read_numbers(values).values)
-        return _without_nan(numbers).cast(column.kind)
-    texts = _digits(_without_nan(values)) if is_numeric(values) else values.cast(pa.string())
-    is_missing = pc.is_in(pc.utf8_trim_whitespace(texts), pa.array(MISSING_TEXTS))
-    texts = pc.if_else(is_missing, None, texts) if is_missing.true_count else texts
-    if not column.labels:
-        return texts
-    codes = [
-        f"{code:.0f}" if isinstance(code, float) and code.is_integer() else str(code)
-        for code in column.labels
-    ]
-    labels = _in_kind(pa.chunked_array([list(column.labels.values())], pa.string()), Column("string", ""))
-    return pc.coalesce(labels.take(pc.index_in(texts, pa.array(codes))), texts)
-
-
-def _without_nan(numbers: pa.Array) -> pa.Array:
-    is_nan = pc.is_nan(numbers)
-    return pc.if_else(is_nan, None, numbers) if is_nan.true_count else numbers
-
-
-def _digits(numbers: pa.Array) -> pa.Array:
-    """Stata keeps long identifiers in doubles, which Arrow would write with an exponent."""
-    with suppress(pa.ArrowInvalid):
-        numbers = numbers.cast(pa.int64())
-    return numbers.cast(pa.string())
-
-
-def _labelled(stored: pa.ChunkedArray, filled: pa.Array, column: Column) -> pa.Array:
-    """Categories become Stata's value labels, in their own order."""
-    if column.kind != "string" or not (column.labels or pa.types.is_dictionary(stored.type)):
-        return filled
-    order = column.labels.values() or stored.combine_chunks().dictionary.to_pylist()
-    names = [
-        *(name for name in map(str, order) if name not in MISSING_TEXTS),
-        *filled.unique().drop_null().to_pylist(),
-    ]
-    labels = pa.array(list(dict.fromkeys(names)), pa.string())
-    return pa.DictionaryArray.from_arrays(pc.index_in(filled, labels), labels)
-
-
-def _as_stata(table: pa.Table) -> bytes:
+def _as_stata(table: pa.Table, variables: Mapping[str, Variable]) -> bytes:
     from pip_assets.formats.stata.write import write_stata  # It imports pandas.
 
-    write_stata(table, file := io.BytesIO())
+    write_stata(table, file := io.BytesIO(), variables)
     return file.getvalue()

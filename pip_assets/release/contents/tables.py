@@ -1,5 +1,6 @@
 """The tables of a release's public folder."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -68,9 +69,20 @@ def _of_outputs(review: Review, written: Written) -> Iterator[PublicTable]:
         ("pip_id", "measure", "series", "level"),
         _OF_SURVEYS,
     )
-    fields = ({"field": n, "type": c.kind, "description": c.description} for n, c in written.columns.items())
+    fields = (
+        {
+            "field": n,
+            "type": c.kind,
+            "description": c.description,
+            "codes": json.dumps(c.codes) if c.codes else None,
+        }
+        for n, c in written.columns.items()
+    )
     yield PublicTable(
-        "fields", "The columns of the records.", _table("field type description", fields), ("field",)
+        "fields",
+        "The columns of the records. `codes` gives, as JSON, each category's number in Stata files.",
+        _table("field type description codes", fields),
+        ("field",),
     )
     filled = (
         {"pip_id": pip_id, "field": name, "rows": counts["pip_id"], "filled": count}

@@ -1,6 +1,7 @@
 """The folder of releases: their names, the register that keeps each name taken, and latest.txt."""
 
 import re
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -48,6 +49,11 @@ class Listed(Struct, frozen=True):
     waivers: int | None = None
 
 
+def named_in(latest: bytes | None) -> str | None:
+    """The name in a latest.txt, which an editor may have saved."""
+    return (latest or b"").decode("utf-8-sig", "replace").strip() or None
+
+
 def looks_like_release(text: str) -> bool:
     name = text.strip().upper()
     return name == "LATEST" or _SHORT_NAME.fullmatch(name) is not None
@@ -72,7 +78,7 @@ class ReleaseFolder:
         return sorted(set(filter(_NAME.fullmatch, names)))
 
     def latest(self) -> str | None:
-        return (self._storage.read(LATEST) or b"").decode("utf-8-sig", "replace").strip() or None
+        return named_in(self._storage.read(LATEST))
 
     def folder(self, typed: str) -> Path:
         """Of a whole name, `latest`, or as much of a name as tells it from the others."""

@@ -89,6 +89,10 @@ class _Versioned(Struct):
     format_version: int
 
 
+def is_public(path: str) -> bool:
+    return path.startswith(f"{PUBLIC}/")
+
+
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

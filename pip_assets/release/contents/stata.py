@@ -1,0 +1,58 @@
+"""An output's records as Stata users expect them, so that the files of many surveys can be appended."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+
+import pyarrow as pa
+
+from pip_assets.estimates.provenance import Provenance
+from pip_assets.formats.stata.variable import Variable
+from pip_assets.release.contents.fields import Column, standard_column
+from pip_assets.release.contents.values import in_kind
+from pip_assets.stages.numbers import NUMBER, plain
+
+OWN_COLUMN = "As in the survey's file; not a standard field"
+
+
+def for_stata(
+    table: pa.Table, columns: Mapping[str, Column], output: Provenance | None, ppp_year: int
+) -> tuple[pa.Table, dict[str, Variable]]:
+    """The table with categories as their standard codes, and the labels of each column.
+
+    `columns` describes those that are no standard fields. Any other keeps its values and its type.
+    """
+    arrays, variables = {}, {}
+    for name in table.column_names:
+        if (column := standard_column(name) or columns.get(name)) is None:
+            arrays[name], variables[name] = plain(table[name]), Variable(OWN_COLUMN)
+            continue
+        values = in_kind(table[name], column)
+        arrays[name] = _coded(values, column.codes) if column.codes else values
+        variables[name] = Variable(column.label or column.description, column.codes)
+    variables["welfare_ppp"] = Variable(f"Welfare ({ppp_year} PPP dollars per person per day)")
+
+    def add(name: str, values: pa.Array, variable: Variable) -> None:
+        if name not in arrays:
+            arrays[name], variables[name] = values, variable
+
+    if "gender" in arrays:
+        add("male", arrays["gender"], variables["gender"]._replace(label="1 if male, 0 if female"))
+    if output:  # A release's Parquet files have these in the names of their folders.
+        country, year = output.survey.country_code, output.framework.reporting_year
+        add("country_code", pa.repeat(country, len(table)), Variable("Country (ISO3 code)"))
+        add("reporting_year", pa.repeat(year, len(table)), Variable("Year that figures are published under"))
+    return pa.table(arrays), variables
+
+
+def _coded(texts: pa.Array, codes: Mapping[int, str]) -> pa.Array:
+    """A code without a label is there as its digits. An area of "national" has no code, and is missing."""
+    by_label, encoded = {label: code for code, label in codes.items()}, texts.dictionary_encode()
+    found = [
+        by_label.get(text, float(text) if re.match(NUMBER, text) else None)
+        for text in encoded.dictionary.to_pylist()
+    ]
+    numbers = pa.array(found, pa.float64())
+    with suppress(pa.ArrowInvalid):
+        numbers = numbers.cast(pa.int64())
+    return numbers.take(encoded.indices)

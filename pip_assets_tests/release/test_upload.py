@@ -1,0 +1,112 @@
+"""`release publish`, to a folder and to fsspec's memory."""
+
+import errno
+import shutil
+import uuid
+from itertools import count
+
+import fsspec
+import pytest
+from fsspec.implementations.memory import MemoryFileSystem
+
+from pip_assets import Workspace
+from pip_assets.model.errors import PipAssetsError
+from pip_assets_tests.release.frozen_workspace import NEW, OLD, files_of, reseal
+from pip_assets_tests.support.command import command
+
+
+@pytest.fixture(params=["file", "memory"])
+def url(request, tmp_path):
+    return (tmp_path / "open data").as_uri().replace("%20", " ") if request.param == "file" else in_memory()
+
+
+def in_memory():
+    return f"memory://{uuid.uuid4().hex}/pip"
+
+
+def published(url):
+    return dict(fsspec.get_mapper(url))
+
+
+def publish(root, *arguments):
+    return command(root, "release", "publish", *arguments, "--json")
+
+
+def test_the_public_folder_is_copied_and_latest_names_it(root, url):
+    done = publish(root, url).json
+    assert published(url) == files_of(root, NEW) | {"latest.txt": f"{NEW}\n".encode()}
+    assert (done["copied"], done["files"]) == (len(files_of(root, NEW)),) * 2
+    assert (done["replaced"], done["promoted"]) == (None, False)
+    assert "release promote" in command(root, "release", "publish", url).out
+    assert (root / "releases/latest.txt").read_text() == f"{OLD}\n"
+
+    assert publish(root, url, "latest", "--no-latest").json["latest"] == NEW
+    assert published(url)["latest.txt"] == f"{NEW}\n".encode()
+    again = Workspace(root).publish_release(url, OLD)
+    assert (again.copied, again.replaced, again.promoted) == (0, NEW, True)
+    assert published(url)["latest.txt"] == f"{OLD}\n".encode()
+
+
+def test_records_go_only_when_asked_and_the_copy_keeps_the_contract(root, tmp_path):
+    assert publish(root, tmp_path / "out").status == 0
+    assert command(root, "release", "test", tmp_path / "out" / NEW, "--public-only").status == 0
+    assert not (tmp_path / "out" / NEW / "microdata").exists()
+    assert publish(root, tmp_path / "out", "--microdata").json["copied"] == 3
+    assert command(root, "release", "test", tmp_path / "out" / NEW).status == 0
+    assert publish(root, tmp_path / "out").json["copied"] == 0
+
+
+def test_it_can_be_repeated_after_any_write_was_broken_off(root, monkeypatch):
+    workspace, whole, real = Workspace(root), files_of(root, NEW), MemoryFileSystem.pipe_file
+    monkeypatch.setattr("pip_assets.release.publishing.require_contract", lambda *_: None)  # For speed.
+    for failing in range(len(whole) + 1):
+        url, writes = in_memory(), count()
+        fsspec.get_mapper(url)["latest.txt"] = OLD.encode()
+
+        def pipe_file(files, path, data, writes=writes, failing=failing, **options):
+            if next(writes) == failing:
+                if not path.endswith("latest.txt"):
+                    real(files, path, data[: len(data) // 2], **options)
+                raise OSError(errno.ECONNRESET, "Connection reset")
+            real(files, path, data, **options)
+
+        with monkeypatch.context() as patch, pytest.raises(PipAssetsError, match="Connection reset"):
+            patch.setattr(MemoryFileSystem, "pipe_file", pipe_file)
+            workspace.publish_release(url)
+        assert published(url)["latest.txt"] == OLD.encode()
+        workspace.publish_release(url)
+        assert published(url) == whole | {"latest.txt": f"{NEW}\n".encode()}
+
+
+def test_a_file_that_arrives_altered_keeps_latest_from_moving(root, monkeypatch):
+    url, real = in_memory(), MemoryFileSystem.pipe_file
+
+    def pipe_file(files, path, data, **options):
+        real(files, path, data[::-1] if path.endswith("estimates.csv") else data, **options)
+
+    monkeypatch.setattr(MemoryFileSystem, "pipe_file", pipe_file)
+    assert publish(root, url).json["error_type"] == "copy_differs"
+    assert not {"latest.txt", f"{NEW}/public/manifest.json"} & published(url).keys()
+
+
+@pytest.mark.parametrize("lacks", [[], ["manifest.json"], ["manifest.json", "manifest.sha256"]])
+def test_another_release_of_the_name_is_never_overwritten_even_if_unfinished(root, url, tmp_path, lacks):
+    other = shutil.copytree(root / "releases" / NEW, tmp_path / "other" / "releases" / NEW)
+    (other / "public" / "README.md").write_text("Another team's")
+    reseal(other)
+    theirs = {k: v for k, v in files_of(tmp_path / "other", NEW).items() if k.split("/")[-1] not in lacks}
+    fsspec.get_mapper(url, auto_mkdir=True).update(theirs)
+    assert publish(root, url).json["error_type"] == "name_taken"
+    assert published(url) == theirs
+
+
+def test_a_release_that_breaks_its_contract_is_not_published(root, url):
+    next((root / "releases" / NEW / "microdata").rglob("*.parquet")).write_bytes(b"Altered")
+    assert publish(root, url).json["error_type"] == "contract_failed"
+    assert published(url) == {}
+
+
+@pytest.mark.parametrize("place", ["releases", "store/out", f"releases/{OLD}"])
+def test_the_workspaces_own_folders_are_no_place_to_publish(root, place):
+    assert publish(root, root / place).json["error_type"] == "protected_path"
+    assert (root / "releases/latest.txt").read_text() == f"{OLD}\n"
