@@ -18,6 +18,7 @@ from pip_assets.model.errors import ConfigError
 from pip_assets.model.findings import Finding
 from pip_assets.sources.combined import CombinedSource
 from pip_assets.sources.folder import FolderSource
+from pip_assets.store.known_folder import KnownFolder
 from pip_assets.store.state import State
 from pip_assets.store.store import Store
 
@@ -41,7 +42,16 @@ class Project:
         self.all_steps = steps
         self.today = date.today()  # Embargoes and waivers end by it.
         self.notices: list[Finding] = []  # What ingesting datasets had to say, so far.
-        self.store = Store(self.path(settings.store))
+        self.known_store = KnownFolder(root, self.path(settings.store), "store")
+        self.known_releases = KnownFolder(root, self.path(settings.releases.folder), "releases")
+
+    @cached_property
+    def store(self) -> Store:
+        """Raises `StoreError` if the workspace had a store here, and it is gone."""
+        store = Store(self.known_store.path)
+        if not store.exists():
+            self.known_store.require_new()
+        return store
 
     def with_settings(self, **changes: object) -> "Project":
         """The same workspace opened again, with some settings replaced."""
@@ -57,6 +67,10 @@ class Project:
 
     def path(self, setting: str) -> Path:
         return Path(os.path.normpath(self.root / Path(setting).expanduser()))
+
+    def originals(self, records: Path) -> list[Path]:
+        """What a copy of this file of records may not be more readable than: the file, and the store."""
+        return [path for path in (records, self.known_store.path / "artifacts") if path.exists()]
 
     def require_release(self) -> None:
         examples = {"release": 'release: "20260401"', "identity": "identity: TEST"}
@@ -84,7 +98,7 @@ class Project:
     def _survey_source(self) -> Source:
         settings = self.settings.source
         if settings.type == "folder":
-            excluded = [self.store.root, self.path(self.settings.releases.folder)]
+            excluded = [self.known_store.path, self.known_releases.path]
             has_datasets = bool(self.dataset_files and self.dataset_files.checked)
             return FolderSource(self.path(settings.path), excluded, may_be_empty=has_datasets)
         from pip_assets.sources.datalibweb import DatalibwebSource  # requests is slow to import.
@@ -124,7 +138,7 @@ class Project:
     def decision_rows(self) -> list[Decision]:
         """Those of decisions.csv, and one for each dataset that has `in_release: false`."""
         rows = []
-        if (self.root / DECISIONS_FILE).exists():
+        if os.path.lexists(self.root / DECISIONS_FILE):  # A broken link must not lift an embargo.
             from pip_assets.engine.decisions.file import read_decisions
 
             rows = read_decisions(self.root / DECISIONS_FILE)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from pip_assets.estimates.provenance import Provenance
-from pip_assets.model.errors import NotBuiltError
+from pip_assets.model.errors import DamagedArtifactError, NotBuiltError
 from pip_assets.model.fingerprints import DEFLATOR_TABLES, cells, framework_in, values_in
 from pip_assets.model.ids import SurveyId, parse_survey_id
 from pip_assets.model.nodes import Fingerprint, node_key
@@ -75,6 +75,13 @@ class Output(Struct, frozen=True):
                 table = table.append_column(name, clean[name])
         return table
 
+    def load(self, artifacts: Artifacts) -> "pa.Table":
+        """Every column, for a user who asked for this output."""
+        try:
+            return self.read(artifacts)
+        except DamagedArtifactError as error:
+            raise NotBuiltError(f"{self.pip_id} cannot be read. {error}", error.error_type) from error
+
 
 def current_outputs(state: State, listing: Listing | None = None) -> dict[str, Output]:
     """By pip_id, as of the last run. With a listing, missing and damaged files are left out too."""
@@ -112,8 +119,8 @@ def _later(
     if deflate and (deflate.fingerprint["clean"] != table or node_key("deflate", pip_id) in state.failures):
         deflate = None
     if metadata and deflate and not _agree(metadata.fingerprint, deflate.fingerprint):
-        metadata, deflate = (metadata, None) if metadata.created_at > deflate.created_at else (None, deflate)
-    if metadata and deflate and metadata.created_at > deflate.created_at:
+        metadata, deflate = (metadata, None) if metadata.is_later_than(deflate) else (None, deflate)
+    if metadata and deflate and metadata.is_later_than(deflate):
         is_behind = _lacks_values(metadata.fingerprint, deflate.fingerprint, output.facts.areas)
         deflate = None if is_behind else deflate
     if listing:

@@ -1,6 +1,7 @@
 """The folder of releases: their names, the register that keeps each name taken, and latest.txt."""
 
 import re
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -9,8 +10,9 @@ from msgspec import Struct
 
 from pip_assets.engine.project import Project
 from pip_assets.formats.atomic import write_atomically
-from pip_assets.model.errors import UsageError
+from pip_assets.model.errors import StoreError, UsageError
 from pip_assets.model.wording import did_you_mean
+from pip_assets.release.frozen.desktop_files import is_desktop_file
 from pip_assets.release.frozen.manifest import MANIFEST, ReleaseError, read_manifest, sha256_of
 from pip_assets.store.lease import user_name
 from pip_assets.store.receipts import new_id, now
@@ -47,15 +49,25 @@ class Listed(Struct, frozen=True):
     waivers: int | None = None
 
 
+def named_in(latest: bytes | None) -> str | None:
+    """The name in a latest.txt, which an editor may have saved."""
+    return (latest or b"").decode("utf-8-sig", "replace").strip() or None
+
+
 def looks_like_release(text: str) -> bool:
     name = text.strip().upper()
     return name == "LATEST" or _SHORT_NAME.fullmatch(name) is not None
 
 
 class ReleaseFolder:
+    """Raises `StoreError` if the workspace had releases here, and there is no trace of them."""
+
     def __init__(self, project: Project) -> None:
-        self.root = project.path(project.settings.releases.folder)
+        self._known = project.known_releases
+        self.root = self._known.path
         self._storage, self._register = Storage(self.root), Storage(self.root / REGISTER)
+        if not self.taken():
+            self._known.require_new()
 
     def present(self) -> list[str]:
         return sorted(filter(_NAME.fullmatch, self._storage.names("")))
@@ -66,7 +78,7 @@ class ReleaseFolder:
         return sorted(set(filter(_NAME.fullmatch, names)))
 
     def latest(self) -> str | None:
-        return (self._storage.read(LATEST) or b"").decode("utf-8-sig", "replace").strip() or None
+        return named_in(self._storage.read(LATEST))
 
     def folder(self, typed: str) -> Path:
         """Of a whole name, `latest`, or as much of a name as tells it from the others."""
@@ -85,6 +97,7 @@ class ReleaseFolder:
 
     def register(self, name: str) -> None:
         """Takes the name for good. A name on record keeps the checksum that it was first given."""
+        self._known.remember()
         if self._register.read(f"names/{name}") is None:
             manifest = self.root / name / MANIFEST
             record = Registered(name, sha256_of(manifest) if manifest.is_file() else "")
@@ -95,16 +108,26 @@ class ReleaseFolder:
         return record.manifest_sha256 if record else None
 
     def point_to(self, name: str) -> Promotion:
+        """Moves latest.txt last, so that an error means that it is as it was."""
         self.register(name)
         promotion = Promotion(name, self.latest(), now(), user_name())
-        write_atomically(self.root / LATEST, f"{name}\n".encode())
-        self._storage.sync_folder("")
-        self._record("promotions", f"{promotion.promoted_at:%Y%m%dT%H%M%S.%f}-{new_id()}", promotion)
+        # Numbered, as clocks differ. The letter sorts it after those that were named by their time.
+        record = f"n{len(self._promotion_files()) + 1:06d}-{new_id()}"
+        try:
+            self._record("promotions", record, promotion)
+            write_atomically(self.root / LATEST, f"{name}\n".encode())
+            self._storage.sync_folder("")
+        except StoreError:
+            # A share can report an error after the rename, and consumers have then seen the new name.
+            if promotion.replaced == name or self.latest() != name:
+                with suppress(StoreError):
+                    self._register.delete(f"promotions/{record}")
+                raise
         return promotion
 
     def promotions(self) -> list[Promotion]:
         """Oldest first."""
-        paths = [f"promotions/{name}" for name in sorted(self._register.names("promotions"))]
+        paths = [f"promotions/{name}" for name in self._promotion_files()]
         return [each for path in paths if (each := unseal(self._register.read(path), Promotion, path))]
 
     def listing(self) -> list[Listed]:
@@ -123,11 +146,21 @@ class ReleaseFolder:
             )
         return listed
 
+    def _promotion_files(self) -> list[str]:
+        return sorted(name for name in self._register.names("promotions") if not is_desktop_file(name))
+
     def _record(self, folder: str, name: str, record: Struct) -> None:
         for needed in (DRAFTS, folder):
             self._register.make_folder(needed)
         self._register.create(f"{folder}/{name}", seal(record))
         self._register.sync_folder(folder)
+
+
+def remember_releases(project: Project) -> None:
+    """Notes that the folder holds releases, if it does. They may have been frozen from another workspace."""
+    with suppress(StoreError):  # The commands that need the folder report this.
+        if ReleaseFolder(project).taken():
+            project.known_releases.remember()
 
 
 def is_short_for(typed: str, name: str) -> bool:
