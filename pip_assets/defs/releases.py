@@ -60,7 +60,7 @@ def release_candidate(
 def _gate_check(gate: GateSummary, check: ReleaseCheck) -> Check:
     messages = [finding.message for finding in check.blocking if finding.gate == gate.gate]
     counts = {"blocking": gate.blocking, "waived": gate.waived, "warnings": gate.warnings}
-    return Check(gate.gate, gate.passed, "\n\n".join(messages[:_FINDINGS_SHOWN]) or gate.claim, counts)
+    return Check(gate.gate, gate.passed, "\n\n".join(messages[:_FINDINGS_SHOWN]) or gate.statement, counts)
 
 
 @dg.asset(name=FROZEN, deps=[CANDIDATE], group_name=GROUP, code_version=graph.UNVERSIONED, kinds={"parquet"})

@@ -8,8 +8,9 @@ from msgspec import Struct
 from pip_assets.model.controls import Control
 from pip_assets.model.decisions import Decision
 from pip_assets.model.findings import Finding
+from pip_assets.model.wording import counted
 
-# Each gate's claim, in the order in which they are shown.
+# What each gate claims when it finds nothing, in the order in which they are shown.
 GATES = {
     "current": "Nothing is stale, and nothing failed.",
     "inventories": "The inventories' invariants hold.",
@@ -60,6 +61,13 @@ class GateSummary(Struct, frozen=True):
     blocking: int
     waived: int
     warnings: int
+
+    @property
+    def statement(self) -> str:
+        """The claim if it holds, or else how much was found."""
+        counts = {"blocker": self.blocking, "waived blocker": self.waived, "warning": self.warnings}
+        found = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
+        return f"It found {found}." if found else self.claim
 
 
 class Withheld(Struct, frozen=True):

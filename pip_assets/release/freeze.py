@@ -39,6 +39,7 @@ from pip_assets.release.frozen.manifest import (
 )
 from pip_assets.release.frozen.snapshot import Provenances
 from pip_assets.release.gates.candidate import release_name
+from pip_assets.release.reporting import countries_in
 from pip_assets.release.review import Review, review_release
 from pip_assets.report import render_report
 from pip_assets.report.paths import Relative, without_folders
@@ -143,7 +144,9 @@ def _write_public(draft: DraftFolder, review: Review, written: Written) -> dict[
             review.check.release, project.settings.ppp_year, tables, review.check.links
         ),
         "relationships.svg": guide.diagram(tables),
-        "report.html": relative(render_report(project, review.check, snapshot, review.previous)),
+        "report.html": relative(
+            render_report(project, review.check, snapshot, review.previous, countries_in(review.previous))
+        ),
     }.items():
         draft.write(f"{PUBLIC}/{name}", text.encode())
     return layouts

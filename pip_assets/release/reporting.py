@@ -1,32 +1,62 @@
 """Writes the report on the release being prepared."""
 
+import html
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
-from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.engine.project import Project
 from pip_assets.formats.atomic import write_atomically
+from pip_assets.model.auxiliary import Country
 from pip_assets.model.errors import UsageError
 from pip_assets.model.release_check import ReleaseCheck
 from pip_assets.release.frozen.folder import ReleaseFolder
-from pip_assets.release.frozen.manifest import ReleaseError
+from pip_assets.release.frozen.manifest import PUBLIC, ReleaseError, read_checked
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
 from pip_assets.release.review import review_release
 from pip_assets.report import render_report
 
 FILE_NAME = "report.html"
+_OPTION = re.compile(r'<option value="([A-Z]{3}(?: [A-Z]{3})*)">([^<]*)</option>')
 
 
 def write_report(project: Project, out: str | os.PathLike[str] | None = None) -> tuple[Path, ReleaseCheck]:
 
     path, review = _destination(project, out), review_release(project)
     previous = _frozen_namesake(project, review.check.release) or review.previous
-    write_atomically(path, render_report(project, review.check, review.snapshot, previous).encode())
+    page = render_report(project, review.check, review.snapshot, previous, countries_in(previous))
+    write_atomically(path, page.encode())
     return path, review.check
 
 
-def _frozen_namesake(project: Project, name: str) -> Snapshot | None:
+def countries_in(release: ReleaseSnapshot | None) -> dict[str, Country]:
+    """The names and regions that a release was published with."""
+    if release is None:
+        return {}
+    with suppress(ReleaseError):  # `release test` reports a damaged file.
+        named = {
+            row.country_code: Country(row.country_code, row.country_name, row.region_code or "")
+            for rows in release.published.values()
+            for row in rows
+            if row.country_name
+        }
+        return named or _countries_in_report(release)
+    return {}
+
+
+def _countries_in_report(release: ReleaseSnapshot) -> dict[str, Country]:
+    """Releases from before the estimates had names hold them only in their report's menu."""
+    page = read_checked(release.folder, release.manifest, f"{PUBLIC}/{FILE_NAME}").decode()
+    regions, _, countries = page.partition('id="countries"')
+    region = {code: html.unescape(name) for codes, name in _OPTION.findall(regions) for code in codes.split()}
+    return {
+        code: Country(code, html.unescape(name), region.get(code, ""))
+        for code, name in _OPTION.findall(countries)
+    }
+
+
+def _frozen_namesake(project: Project, name: str) -> ReleaseSnapshot | None:
     """Once the configured release is frozen, it is the last one, and what moved since then is the news."""
 
     releases = ReleaseFolder(project)

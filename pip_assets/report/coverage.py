@@ -1,10 +1,9 @@
 """The country-by-year grid of the surveys that the price framework expects."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
-from pip_assets.model.auxiliary import Country
 from pip_assets.model.release_check import Expected, ReleaseCheck
 
 
@@ -15,12 +14,13 @@ class Look(NamedTuple):
 
 # A cell with several surveys takes the first of their states.
 STATES = {
-    "missing": Look("\N{MULTIPLICATION SIGN}", "Missing or failed"),
+    "missing": Look("\N{MULTIPLICATION SIGN}", "Missing"),
+    "failed": Look("!", "Failed"),
     "withheld": Look("w", "Withheld"),
     "excused": Look("\N{EN DASH}", "Missing, with a waiver"),
     "new": Look("+", "New since the last release"),
     "changed": Look("\N{BULLET}", "Figures changed"),
-    "in": Look("", "In the release"),
+    "in": Look("\N{CHECK MARK}", "In the release"),
 }
 PRESENT = ("new", "changed", "in")
 
@@ -39,7 +39,7 @@ class Cell(NamedTuple):
 class Coverage(NamedTuple):
     years: list[int]
     cells: dict[str, dict[int, Cell]]  # By country and reporting year.
-    counts: Counter[str]  # Of entries, by state.
+    counts: Counter[str]  # Of surveys, as the gates count them: one with two welfare measures is one.
 
     @property
     def present(self) -> int:
@@ -54,8 +54,8 @@ def coverage_of(check: ReleaseCheck, new: Collection[str], changed: Collection[s
     """`new` and `changed` are pip_ids."""
     # A survey that failed has its finding under `current`, by the name of its file.
     about_absence = [f for f in check.findings if f.gate == "complete" or f.code == "failed"]
-    waived = {_survey_name(f.subject) for f in about_absence if f.waiver}
-    waived -= {_survey_name(f.subject) for f in about_absence if f.blocks}
+    waived = {survey_name(f.subject) for f in about_absence if f.waiver}
+    waived -= {survey_name(f.subject) for f in about_absence if f.blocks}
 
     def entry(expected: Expected) -> Entry:
         if expected.status == "built":
@@ -63,7 +63,8 @@ def coverage_of(check: ReleaseCheck, new: Collection[str], changed: Collection[s
         elif expected.status == "withheld":
             state = "withheld"
         else:
-            state = "excused" if expected.name in waived else "missing"
+            absence = "failed" if expected.status == "failed" else "missing"
+            state = "excused" if expected.name in waived else absence
         return Entry(expected, expected.reporting_year or expected.surveyid_year, state)
 
     entries = sorted(map(entry, check.expected), key=lambda each: each.year)
@@ -74,16 +75,10 @@ def coverage_of(check: ReleaseCheck, new: Collection[str], changed: Collection[s
     for (country, year), here in places.items():
         cells[country][year] = Cell(min((each.state for each in here), key=list(STATES).index), here)
     years = list(range(entries[0].year, entries[-1].year + 1)) if entries else []
-    return Coverage(years, dict(cells), Counter(each.state for each in entries))
+    gravest_last = sorted(entries, key=lambda each: list(STATES).index(each.state), reverse=True)
+    return Coverage(years, dict(cells), Counter({e.expected.name: e.state for e in gravest_last}.values()))
 
 
-def _survey_name(subject: str) -> str:
+def survey_name(subject: str) -> str:
+    """The country, year and acronym that a survey_id or a pip_id starts with."""
     return "_".join(subject.upper().split("_")[:3])
-
-
-def by_region(countries: Iterable[Country]) -> dict[str, list[Country]]:
-    """Those of no known region come last."""
-    regions = defaultdict(list)
-    for country in sorted(countries, key=lambda country: (not country.region, country.region)):
-        regions[country.region].append(country)
-    return dict(regions)

@@ -1,85 +1,101 @@
 """Every check's findings, in groups of one kind, so that thousands can be taken in at a glance."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from pip_assets.engine.results.outputs import current_outputs
 from pip_assets.engine.results.warnings import findings_of_output
+from pip_assets.estimates.provenance import Provenance
 from pip_assets.model.findings import Finding
 from pip_assets.model.release_check import GateFinding, ReleaseCheck
+from pip_assets.report.kinds import SEVERITIES, SOURCES, Kind, kind_at_gate, kind_of
 from pip_assets.store.state import State
 
 # Room for them is shared among the groups. It keeps the page small enough to send by mail.
 MOST_LISTED = 8000
-SOURCES = {
-    "gates": "Release gates",
-    "validation": "Validation",
-    "plausibility": "Plausibility",
-    "processing": "Cleaning and prices",
-    "estimates": "Estimates",
-}
-SEVERITIES = {"blocks": "Blocks", "error": "Error", "waived": "Waived", "warning": "Warning", "note": "Note"}
-
-# A validation check's own description says what should hold, in a programmer's words.
-_COLUMN_FAULTS = {
-    "available": "No {} column",
-    "non_empty": "No rows",
-    "numeric": "{} is stored as text",
-    "text": "{} is stored as a number",
-    "positive": "{} is not above zero",
-    "complete": "{} has missing values",
-    "threshold": "{} has too many missing values",
-    "non_negative": "{} is negative",
-    "age_range": "{} is out of range",
-    "urban": "{} is neither 0 nor 1",
-    "gender": "{} is neither 0 nor 1",
-    "unique": "{} repeat",
-    "allowed": "{} has unknown values",
-    "bbox_match": "Geography differs from what was expected",
-}
 
 
 class Item(NamedTuple):
     subject: str
     message: str
-
-
-class Kind(NamedTuple):
-    severity: str
-    source: str
-    title: str
+    commands: tuple[str, ...] = ()
 
 
 class Group(NamedTuple):
+    anchor: str
     kind: Kind
-    items: list[Item]
-    total: int
+    items: list[Item]  # The largest first.
+    room: int
+
+    @property
+    def total(self) -> int:
+        return len(self.items)
+
+    @property
+    def listed(self) -> list[Item]:
+        return self.items if self.kind.severity == "blocks" else self.items[: self.room]
+
+    @property
+    def waive_all(self) -> str | None:
+        """A figure that looks wrong has to be judged on its own, so it gets no such command."""
+        kind = self.kind
+        if kind.severity != "blocks" or kind.source == "plausibility" or self.total < 2:
+            return None
+        start = f"pip-assets release waive {kind.gate} --code {kind.code}"
+        is_waivable = all(item.commands and item.commands[-1].startswith(start) for item in self.items)
+        return f'{start} --reason "..." --who "..."' if is_waivable else None
 
 
-Found = tuple[Kind, Item]
+class Found(NamedTuple):
+    kind: Kind
+    item: Item
 
 
-def findings_of(check: ReleaseCheck, state: State, of_estimates: Iterable[Finding]) -> list[Group]:
-    """The gravest first, then by source, then the largest."""
-    found = [
-        *map(_of_gate, check.findings),
+def findings_of(
+    check: ReleaseCheck, state: State, of_estimates: Iterable[Finding], size: Callable[[str], float]
+) -> list[Group]:
+    """The gravest first, unit errors before the rest, then the largest. `size` ranks a group's subjects."""
+    continued = {finding.key for finding in check.findings if finding.gate == "continuity"}
+    others = [
         *_of_validation(state),
         *_of_processing(state, check),
-        *(_plain("estimates", finding.key or "", finding) for finding in of_estimates),
+        *(
+            _plain("estimates", finding.key or "", finding)
+            for finding in of_estimates
+            if finding.code != "output_gone" or finding.key not in continued
+        ),
     ]
     items: defaultdict[Kind, list[Item]] = defaultdict(list)
-    for kind, item in dict.fromkeys(found):
+    at_gates = list(map(_of_gate, check.findings))
+    said = {(item.subject, item.message) for _, item in at_gates}
+    for kind, item in (*at_gates, *(each for each in dict.fromkeys(others) if each.item[:2] not in said)):
         if kind.severity in SEVERITIES:
             items[kind].append(item)
     room = _room_for_each(items)
 
-    def rank(kind: Kind) -> tuple[int, int, int, str]:
+    def rank(kind: Kind) -> tuple[int, bool, int, int, str]:
         severity, source = list(SEVERITIES).index(kind.severity), list(SOURCES).index(kind.source)
-        return severity, source, -len(items[kind]), kind.title
+        return severity, not kind.is_unit_error, source, -len(items[kind]), kind.title
 
-    return [Group(kind, sorted(items[kind])[:room], len(items[kind])) for kind in sorted(items, key=rank)]
+    return [
+        Group(f"kind-{at}", kind, sorted(items[kind], key=lambda item: (-size(item.subject), item)), room)
+        for at, kind in enumerate(sorted(items, key=rank), 1)
+    ]
+
+
+def by_output(groups: Iterable[Group], outputs: Mapping[str, Provenance]) -> dict[str, list[Found]]:
+    """The findings about each output or its file, by pip_id and the gravest first."""
+    pip_ids = defaultdict(list)
+    for pip_id, output in outputs.items():
+        for name in (pip_id, output.survey_id):
+            pip_ids[name.upper()].append(pip_id)
+    found = defaultdict(list)
+    for group in (group for group in groups if group.kind.severity != "note"):
+        for item in group.items:
+            for pip_id in pip_ids.get(item.subject.upper(), ()):
+                found[pip_id].append(Found(group.kind, item))
+    return dict(found)
 
 
 def _room_for_each(items: Mapping[Kind, list[Item]]) -> int:
@@ -93,13 +109,13 @@ def _room_for_each(items: Mapping[Kind, list[Item]]) -> int:
 
 
 def _of_gate(finding: GateFinding) -> Found:
-    severity = "blocks" if finding.blocks else "waived" if finding.waiver else finding.severity
-    source = "plausibility" if finding.gate == "plausibility" else "gates"
     message = _without(finding.subject, finding.message)
     if finding.lapsed:
         message += f" {finding.lapsed}"
-    title = _in_words(finding.code if source == "plausibility" else f"{finding.gate}: {finding.code}")
-    return Kind(severity, source, title), Item(finding.subject, message)
+    if finding.waiver:
+        message += f" Waived by {finding.waiver.who}: {finding.waiver.reason.rstrip('.')}."
+    commands = () if finding.waiver else finding.remedies
+    return Found(kind_at_gate(finding), Item(finding.subject, message, commands))
 
 
 def _of_validation(state: State) -> Iterator[Found]:
@@ -120,15 +136,9 @@ def _of_processing(state: State, check: ReleaseCheck) -> Iterator[Found]:
 
 
 def _plain(source: str, subject: str, finding: Finding) -> Found:
-    fault = _COLUMN_FAULTS.get(finding.code) if source == "validation" else None
-    title = fault.format(finding.key) if fault else _in_words(finding.code)
-    return Kind(finding.severity, source, title), Item(subject, _without(subject, finding.message))
+    return Found(kind_of(source, finding), Item(subject, _without(subject, finding.message)))
 
 
 def _without(subject: str, message: str) -> str:
-    return message.removeprefix(f"{subject}: ")
-
-
-def _in_words(code: str) -> str:
-    text = re.sub(r"\b(cpi|ppp|pfw|gdp|pce)\b", lambda name: name[0].upper(), code.replace("_", " "))
-    return text[:1].upper() + text[1:]
+    text = message.removeprefix(f"{subject}: ")
+    return f"T{text[1:]}" if text.startswith("the ") else text

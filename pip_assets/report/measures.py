@@ -4,6 +4,7 @@ import math
 
 _FORMATS = {"headcount": "{:.1%}", "mean_ppp": "${:,.2f}", "gini": "{:.3f}", "population": "{:,.0f}"}
 _CLOSER_FORMATS = _FORMATS | {"headcount": "{:.2%}", "mean_ppp": "${:,.3f}", "gini": "{:.4f}"}
+_FINEST_FORMATS = {"headcount": "{:.4%}", "mean_ppp": "${:,.6f}", "gini": "{:.6f}"}
 _MAGNITUDES = ((1e9, " bn"), (1e6, " m"))
 
 
@@ -11,12 +12,24 @@ def figure(value: float | None, measure: str, closer: bool = False) -> str:
     return "n/a" if value is None else (_CLOSER_FORMATS if closer else _FORMATS)[measure].format(value)
 
 
-def signed(value: float) -> str:
-    """To three digits, so that a small move does not read as none."""
+def pair(old: float | None, new: float | None, measure: str) -> str:
+    """Both figures, with enough digits to tell them apart."""
+    texts = figure(old, measure), figure(new, measure)
+    if texts[0] == texts[1]:
+        texts = figure(old, measure, True), figure(new, measure, True)
+    if texts[0] == texts[1] and measure != "population":
+        finest = _FINEST_FORMATS[measure]
+        texts = finest.format(old), finest.format(new)
+    return " \N{RIGHTWARDS ARROW} ".join(texts)
+
+
+def signed(value: float, whole: bool = False) -> str:
+    """To three digits, so that a small move does not read as none. People are `whole`."""
+    value = round(value) if whole else value
     size, suffix = next(((size, s) for size, s in _MAGNITUDES if abs(value) >= size), (1, ""))
     amount = float(f"{abs(value) / size:.3g}")
     if not amount:
         return "0"
-    decimals = max(2 - math.floor(math.log10(amount)), 0)
+    decimals = 0 if whole and size == 1 else max(2 - math.floor(math.log10(amount)), 0)
     digits = f"{amount:,.{decimals}f}" if decimals <= 6 else f"{amount:.1e}"
     return ("+" if value > 0 else "\N{MINUS SIGN}") + digits + suffix

@@ -1,21 +1,26 @@
 """The largest changes since the last release, each as a bar of its causes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from pip_assets.analysis.diff.changes import CAUSES, Cause, Change, Diff
+from pip_assets.analysis.diff.changes import Cause, Change, Diff, Entry
 from pip_assets.estimates.query import Estimate
+from pip_assets.report.coverage import survey_name
 
 MEASURES = ("headcount", "mean_ppp", "gini", "population")
 # A new PPP round moves every figure. Beyond these, a ranking keeps each country's largest change.
 MOST_RANKED = 100
-CAUSE_NAMES: dict[Cause, str] = {
+CAUSE_NAMES = {
     "survey": "Survey data",
     "cpi": "CPI",
     "ppp": "PPP",
     "population": "Population",
     "framework": "Price framework",
+    "national_accounts": "National accounts",
+    "classification": "Classification",
+    "decision": "Decision",
+    "method": "Method",
     "code": "Code",
 }
 _VIEWS = {"people": "headcount", **{measure: measure for measure in MEASURES}}
@@ -61,20 +66,44 @@ class Movers(NamedTuple):
     diff: Diff
     changes: list[Change]
     rankings: list[Ranking]
-    by_cause: dict[Cause, int]  # The outputs that each cause moved.
+    by_cause: dict[Cause, int]  # The surveys that each cause moved.
 
     @property
     def changed(self) -> set[str]:
-        return {change.pip_id for change in self.changes}
+        return {change.pip_id for change in self.diff.changed}
+
+    @property
+    def surveys_changed(self) -> int:
+        return len(set(map(survey_name, self.changed)))
 
     @property
     def added(self) -> set[str]:
         return {entry.pip_id for entry in self.diff.added}
 
     @property
-    def one_sided(self) -> list[Change]:
-        """Figures that only one release has, which have no bar."""
-        return [change for change in self.changes if not change.causes]
+    def by_level(self) -> list[list[Change]]:
+        """Every change, at any level and line. Each list is of one output and level, the largest first."""
+        levels = defaultdict(list)
+        for change in self.diff.changed:
+            levels[change.pip_id, change.reporting_level].append(change)
+        return list(levels.values())
+
+    def of(self, pip_id: str, measure: str) -> Change | None:
+        return next((c for c in self.changes if (c.pip_id, c.measure) == (pip_id, measure)), None)
+
+
+def by_output(entries: Iterable[Entry]) -> list[list[Entry]]:
+    """Each output's levels, the most populous output first."""
+    outputs = defaultdict(list)
+    for entry in sorted(entries, key=lambda entry: -(entry.figures.get("population") or 0)):
+        outputs[entry.pip_id].append(entry)
+    return list(outputs.values())
+
+
+def causes_in_words(change: Change) -> str:
+    """The largest first."""
+    causes = sorted(filter(change.causes.get, change.causes), key=lambda cause: -abs(change.causes[cause]))
+    return ", ".join(CAUSE_NAMES[cause] for cause in causes)
 
 
 def movers_of(diff: Diff, rows: Mapping[str, Estimate]) -> Movers:
@@ -86,9 +115,9 @@ def movers_of(diff: Diff, rows: Mapping[str, Estimate]) -> Movers:
         and (row.reporting_level, row.poverty_line) == (change.reporting_level, change.poverty_line)
     ]
     rankings = [_ranking(view, changes, rows) for view in _VIEWS]
-    moved = {(cause, c.pip_id) for c in changes for cause, amount in c.causes.items() if amount}
+    moved = {(cause, survey_name(c.pip_id)) for c in changes for cause, amount in c.causes.items() if amount}
     counts = Counter(cause for cause, _ in moved)
-    by_cause = {cause: counts[cause] for cause in CAUSES if counts[cause]}
+    by_cause = {cause: counts[cause] for cause in _in_order(counts)}
     return Movers(diff, changes, [ranking for ranking in rankings if ranking.movers], by_cause)
 
 
@@ -99,6 +128,8 @@ def _ranking(view: str, changes: Iterable[Change], rows: Mapping[str, Estimate])
         unit = _unit(view, change, row)
         if segments := _stacked({cause: amount * unit for cause, amount in change.causes.items()}):
             movers.append(Mover(change, row, sum(segment.amount for segment in segments), segments))
+    if view == "people":
+        movers = [mover for mover in movers if round(max(mover.left, mover.right))]
     movers.sort(key=lambda mover: (-abs(mover.net), mover.row.pip_id))
     largest = {mover.row.country_code: rank for rank, mover in reversed(list(enumerate(movers)))}
     kept = sorted({*range(min(MOST_RANKED, len(movers))), *largest.values()})
@@ -114,10 +145,14 @@ def _unit(view: str, change: Change, row: Estimate) -> float:
     return 100 / change.old if change.old else 0
 
 
+def _in_order(causes: Iterable[Cause]) -> list[Cause]:
+    return sorted(causes, key=list(CAUSE_NAMES).index)
+
+
 def _stacked(amounts: Mapping[Cause, float]) -> list[Segment]:
     segments, left, right = [], 0.0, 0.0
-    for cause in CAUSES:
-        if (amount := amounts.get(cause, 0)) > 0:
+    for cause in _in_order(amounts):
+        if (amount := amounts[cause]) > 0:
             segments.append(Segment(cause, amount, right))
             right += amount
         elif amount < 0:

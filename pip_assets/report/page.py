@@ -12,9 +12,9 @@ from markupsafe import Markup, escape
 
 from pip_assets.engine.project import Project
 from pip_assets.model.outcomes import NODE_ENDS
-from pip_assets.model.wording import counted
+from pip_assets.model.wording import counted, line_name
 from pip_assets.quality.controls import KINDS
-from pip_assets.report import coverage, findings, line_chart, measures, movers
+from pip_assets.report import countries, coverage, kinds, line_chart, measures, movers, trends
 from pip_assets.report.paths import Relative, without_folders
 
 _COMMAND = re.compile(r"`([^`]+)`")
@@ -36,13 +36,20 @@ def fill_page(project: Project, **facts: object) -> str:
     environment.filters |= {
         "counted": counted,
         "figure": measures.figure,
+        "pair": measures.pair,
+        "line_name": line_name,
+        "country": countries.country_of,
+        "covered": trends.covered,
+        "causes": movers.causes_in_words,
+        "by_output": movers.by_output,
         "signed": measures.signed,
         "number": "{:,}".format,
         "prose": lambda text: Markup(_COMMAND.sub(r"<code>\1</code>", str(escape(plain(text))))),
     }
     style, script = _own_text("page.css") + _own_text("charts.css"), _own_text("page.js")
+    # As globals, so that the macros which templates import can read them.
+    environment.globals |= facts | {"SEVERITIES": kinds.SEVERITIES}
     return environment.get_template("page.html").render(
-        facts,
         style=Markup(style),
         script=Markup(script),
         policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
@@ -53,8 +60,7 @@ def fill_page(project: Project, **facts: object) -> str:
         CONTROLS=KINDS,
         MOST_RANKED=movers.MOST_RANKED,
         NODE_ENDS=NODE_ENDS,
-        SEVERITIES=findings.SEVERITIES,
-        SOURCES=findings.SOURCES,
+        SOURCES=kinds.SOURCES,
         STATES=coverage.STATES,
     )
 

@@ -8,6 +8,7 @@ from pip_assets.analysis.diff.changes import Change
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate
 from pip_assets.model.ids import SurveyKey
+from pip_assets.report.coverage import survey_name
 
 
 @dataclass
@@ -36,6 +37,18 @@ class Trend:
     def breaks(self) -> list[Point]:
         return [point for point in self.points if point.break_reason]
 
+    @property
+    def surveys(self) -> int:
+        return len({survey_name(point.row.pip_id) for point in self.points})
+
+    @property
+    def headline(self) -> Point:
+        """The latest that has figures. Of two in a year, the one that `series` picks."""
+        return max(
+            self.points,
+            key=lambda p: (p.row.mean_ppp is not None, p.row.reporting_year, p.row.series, p.year),
+        )
+
 
 def widest_rows(rows: Iterable[Estimate]) -> dict[str, Estimate]:
     """By pip_id, of the preferred outputs. An output's first row is its widest level at the first line."""
@@ -44,6 +57,11 @@ def widest_rows(rows: Iterable[Estimate]) -> dict[str, Estimate]:
         if row.preferred:
             widest.setdefault(row.pip_id, row)
     return widest
+
+
+def covered(output: Provenance, level: str) -> str:
+    """Whom a figure describes. A survey of the towns alone may be reported at the level `national`."""
+    return output.framework.coverage if level == "national" else level
 
 
 def trends_of(
@@ -61,7 +79,7 @@ def trends_of(
     for row in sorted(rows, key=lambda row: (row.survey_year, row.pip_id)):
         output = outputs[row.pip_id]
         acronym = output.survey.survey_acronym
-        coverage = output.framework.coverage if row.reporting_level == "national" else row.reporting_level
+        coverage = covered(output, row.reporting_level)
         spell = comparability.get(output.survey.key, acronym)
         points[row.country_code].append(Point(row, acronym, coverage, spell, earlier[row.pip_id]))
     return {country: Trend(own, list(_spells(own))) for country, own in points.items()}

@@ -1,6 +1,7 @@
 import pytest
 
 from pip_assets import Workspace
+from pip_assets_tests.report.mishaps import Mishaps
 from pip_assets_tests.report.story import Story
 from pip_assets_tests.support.chromium import chromium_page
 
@@ -14,6 +15,15 @@ def story(tmp_path_factory):
     return story
 
 
+@pytest.fixture(scope="package")
+def mishaps(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PIP_ASSETS_RECORD", "0")
+        mishaps = Mishaps(tmp_path_factory.mktemp("report") / "mishaps")
+    mishaps.report = Workspace(mishaps.root).report()
+    return mishaps
+
+
 @pytest.fixture(scope="module")
 def browser_page():
     with chromium_page() as page:
@@ -22,15 +32,24 @@ def browser_page():
 
 @pytest.fixture
 def page(browser_page, story):
-    """The story's report, freshly opened. Any error in its script or breach of its policy fails the test."""
+    yield from _opened(browser_page, story.report)
+
+
+@pytest.fixture
+def alarming(browser_page, mishaps):
+    yield from _opened(browser_page, mishaps.report)
+
+
+def _opened(browser_page, report):
+    """Any error in the page's script or breach of its policy fails the test."""
     errors = []
     listeners = dict.fromkeys(("pageerror", "console"), lambda event: errors.append(str(event)))
     for event, listener in listeners.items():
         browser_page.on(event, listener)
     browser_page.goto("about:blank")
     browser_page.set_viewport_size({"width": 1280, "height": 900})
-    browser_page.emulate_media(media="screen")
-    browser_page.goto(story.report.as_uri())
+    browser_page.emulate_media(media="screen", forced_colors="none")
+    browser_page.goto(report.as_uri())
     yield browser_page
     for event, listener in listeners.items():
         browser_page.remove_listener(event, listener)

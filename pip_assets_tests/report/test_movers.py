@@ -1,9 +1,9 @@
 import pytest
 
-from pip_assets.analysis.diff.changes import Change, Diff
+from pip_assets.analysis.diff.changes import CAUSES, Change, Diff
 from pip_assets.estimates.query import Estimate
-from pip_assets.report.measures import signed
-from pip_assets.report.movers import MOST_RANKED, movers_of
+from pip_assets.report.measures import pair, signed
+from pip_assets.report.movers import CAUSE_NAMES, MOST_RANKED, movers_of
 
 
 def change(pip_id, level="national", line=2.15, **causes):
@@ -42,6 +42,28 @@ def test_people_and_rates_are_ranked_apart():
     ranked = rankings([change("XAA", cpi=0.01), change("XAB", cpi=-0.05)], XAA=1000, XAB=100)
     assert [(m.row.pip_id, m.net) for m in ranked["people"].movers] == [("XAA", 10), ("XAB", -5)]
     assert [(m.row.pip_id, m.net) for m in ranked["headcount"].movers] == [("XAB", -5), ("XAA", 1)]
+
+
+@pytest.mark.parametrize(("value", "text"), [(2.22, "+2"), (0.6, "+1"), (0.2, "0"), (1_886_000, "+1.89 m")])
+def test_people_are_written_whole(value, text):
+    assert signed(value, whole=True) == text
+
+
+def test_a_small_change_gets_the_digits_that_show_it():
+    assert pair(0.047, 0.906, "headcount") == "4.7% → 90.6%"
+    assert pair(0.047, 0.047012, "headcount") == "4.7000% → 4.7012%"
+
+
+def test_every_cause_has_a_name_and_a_colour_of_its_own(page):
+    assert {*CAUSES, "decision", "national_accounts", "classification", "method"} <= CAUSE_NAMES.keys()
+    colours = page.evaluate(
+        """(causes) => causes.map((cause) => {
+            const swatch = Object.assign(document.createElement('i'), {className: `swatch ${cause}`});
+            return getComputedStyle(document.body.appendChild(swatch)).backgroundColor;
+        })""",
+        list(CAUSE_NAMES),
+    )
+    assert len(set(colours) - {"rgba(0, 0, 0, 0)"}) == len(CAUSE_NAMES)
 
 
 def test_causes_stack_outwards_from_zero():

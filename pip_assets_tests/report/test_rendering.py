@@ -40,7 +40,7 @@ def test_the_grid_has_each_survey_under_its_year(page):
     assert dict(cells) == {
         **{"XAA 2010": "in", "XAA 2012": "changed", "XAA 2014": "in", "XAA 2016": "in"},
         **{"XAA 2018": "missing", "XAA 2020": "excused", "XAB 2015": "changed", "XAD 2019": "new"},
-        **{"XAE 2019": "withheld", "XAF 2019": "missing", "XTU 2024": "new"},
+        **{"XAE 2019": "withheld", "XAF 2019": "failed", "XTU 2024": "new"},
     }
 
 

@@ -1,0 +1,68 @@
+"""Keeps the statistics of too few households off the page, in figures, changes and messages."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from pip_assets.analysis.diff.changes import Diff, Entry
+from pip_assets.analysis.snapshots import Snapshot
+from pip_assets.estimates.query import Estimate, Query, suppressed
+from pip_assets.model.errors import SurveyError
+from pip_assets.model.release_check import GateFinding, ReleaseCheck
+
+Level = tuple[str, str]  # A pip_id and a reporting level.
+
+
+class Disclosure:
+    """`rows` are the release's estimates, before any is left blank."""
+
+    def __init__(self, rows: Iterable[Estimate], min_households: int, min_rows: int) -> None:
+        self._min_households, self._min_rows = min_households, min_rows
+        rows = list(rows)
+        self._small = {(row.pip_id, row.reporting_level) for row in rows if self._is_small(row)}
+        self.rows = [suppressed(row, min_households) for row in rows if row.observations >= min_rows]
+
+    def of_check(self, check: ReleaseCheck) -> ReleaseCheck:
+        """A plausibility message quotes its own survey, and those of the years that it is compared with."""
+        years = defaultdict(set)
+        for country, year, *_ in (pip_id.split("_") for pip_id, _ in self._small):
+            years[country].add(year)
+
+        def shown(finding: GateFinding) -> GateFinding:
+            named = set(re.findall(r"\d{4}", f"{finding.subject} {finding.message}"))
+            if finding.gate != "plausibility" or not named & years[finding.subject[:3]]:
+                return finding
+            message = "The details are left out, as too few households are behind a figure in them."
+            return replace(finding, message=f"{message} `pip-assets release check` has them.")
+
+        return replace(check, findings=list(map(shown, check.findings)))
+
+    def of_diff(self, diff: Diff, old: Snapshot, query: Query) -> Diff:
+        """A change is left out if either side is too small, since the other side would give it away."""
+        named = {*(change.old_pip_id for change in diff.changed), *(entry.pip_id for entry in diff.removed)}
+        were_small = set(self._small_in(old, named, query))
+
+        def shown(entries: list[Entry], small: set[Level]) -> list[Entry]:
+            return [replace(e, figures={}) if (e.pip_id, e.reporting_level) in small else e for e in entries]
+
+        changed = [
+            change
+            for change in diff.changed
+            if (change.pip_id, change.reporting_level) not in self._small
+            and (change.old_pip_id, change.reporting_level) not in were_small
+        ]
+        added, removed = shown(diff.added, self._small), shown(diff.removed, were_small)
+        return replace(diff, changed=changed, added=added, removed=removed)
+
+    def _small_in(self, snapshot: Snapshot, pip_ids: set[str], query: Query) -> Iterator[Level]:
+        for pip_id in pip_ids & snapshot.outputs.keys():
+            with suppress(SurveyError):  # The diff has no figures of it either.
+                rows = snapshot.estimates(snapshot.outputs[pip_id], query)
+                yield from ((pip_id, row.reporting_level) for row in rows if self._is_small(row))
+
+    def _is_small(self, row: Estimate) -> bool:
+        is_blank = row.households is not None and row.households < self._min_households
+        return is_blank or row.observations < self._min_rows
