@@ -1,7 +1,5 @@
 """Keeps the statistics of too few households off the page, in figures, changes and messages."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
@@ -26,16 +24,13 @@ class Disclosure:
         self.rows = [suppressed(row, min_households) for row in rows if row.observations >= min_rows]
 
     def of_check(self, check: ReleaseCheck) -> ReleaseCheck:
-        """A plausibility message quotes its own survey, and those of the years that it is compared with."""
-        years = defaultdict(set)
-        for country, year, *_ in (pip_id.split("_") for pip_id, _ in self._small):
-            years[country].add(year)
+        """Plausibility quotes no mean or Gini of a small output, but it does quote its weights."""
+        small = {pip_id for pip_id, _ in self._small}
 
         def shown(finding: GateFinding) -> GateFinding:
-            named = set(re.findall(r"\d{4}", f"{finding.subject} {finding.message}"))
-            if finding.gate != "plausibility" or not named & years[finding.subject[:3]]:
+            if finding.gate != "plausibility" or finding.subject not in small:
                 return finding
-            message = "The details are left out, as too few households are behind a figure in them."
+            message = "The details are left out, as too few households are behind them."
             return replace(finding, message=f"{message} `pip-assets release check` has them.")
 
         return replace(check, findings=list(map(shown, check.findings)))

@@ -120,8 +120,11 @@ def _of_gate(finding: GateFinding) -> Found:
 
 def _of_validation(state: State) -> Iterator[Found]:
     for survey_id, validation in state.validations.items():
+        # A column with too many missing values also fails the check for any.
+        too_many = {f.key for f in validation.findings if f.code == "threshold" and f.severity != "success"}
         for finding in (*validation.findings, *validation.geography):
-            if finding.severity != "success":
+            is_implied = finding.code == "complete" and finding.key in too_many
+            if finding.severity == "error" or (finding.severity != "success" and not is_implied):
                 yield _plain("validation", survey_id, finding)
 
 

@@ -109,4 +109,4 @@ def kind_of(source: str, finding: Finding) -> Kind:
 
 def _in_words(code: str) -> str:
     text = re.sub(r"\b(cpi|ppp|pfw|gdp|pce)\b", lambda name: name[0].upper(), code.replace("_", " "))
-    return text[:1].upper() + text[1:]
+    return text[:1].upper() + text[1:].replace("lorenz", "Lorenz")

@@ -36,7 +36,7 @@ class Mishaps(WorkspaceBuilder):
             self.add_survey(survey(name))
         self.set_pfw(survey("ARG_2015"), ctryname="Argentina", survey_coverage="U")
         self.set_pfw(survey("SOM_2017"), ctryname="Somalia", region="Horn")
-        self.set_cpi(survey("XAR_2015"), self.cpi(survey("XAR_2015")) / 50)  # Nobody is near the line.
+        self.set_cpi(survey("XAR_2015"), self.cpi(survey("XAR_2015")) / 4)  # Nobody is near the line.
         self.add_survey(survey("XAG_2015"), rows=8)
         self.small_means = [self.expected_mean_ppp("XAG_2015_HBS_CON_GPWG")]
         self.rich_mean = self.expected_mean_ppp("XAR_2015_HBS_CON_GPWG")
@@ -53,10 +53,11 @@ class Mishaps(WorkspaceBuilder):
         for name in MISSING:
             self.set_pfw(survey(name))
         self.set_pfw(survey(MISSING[0]), oth_welfare1_type="I", oth_welfare1_var="welfareother")
-        self.set_pfw(survey("XAD_2016"), ctryname="Côte d'Azur")
         for name in ("XAD_2015", "XAD_2016"):
             self._scaled(name, 3)
-        # One survey has grown out of two households, and another of two has a unit error.
+            self.set_pfw(survey(name), ctryname="Côte d'Azur")
+        # One survey has grown out of two households, and a new one has only two.
         self.add_survey(survey("XAG_2015"))
         self._scaled("THA_2015", 100, rows=8)
+        self.set_pfw(survey("THA_2015"), ctryname="Thailand", region="East")
         self.small_means.append(self.expected_mean_ppp("THA_2015_HBS_CON_GPWG"))

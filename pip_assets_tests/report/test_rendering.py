@@ -89,7 +89,7 @@ def test_a_change_is_drawn_by_cause(page, story):
     page.locator("#changes").get_by_role("radio", name="Mean").check()
     movers = page.locator(".mover:visible")
     assert shown(page, ".mover .total") == ["+60.0%", "\N{MINUS SIGN}50.0%"]
-    assert f"${story.old_mean:.3f} → ${story.old_mean * 1.6:.3f}" in movers.first.inner_text()
+    assert f"${story.old_mean:.2f} → ${story.old_mean * 1.6:.2f}" in movers.first.inner_text()
     # Averaged over both orders: the CPI takes (20 + 40) / 2, and the PPP adds (100 + 80) / 2.
     cpi, ppp = (movers.first.locator(f"rect.{cause}").bounding_box() for cause in ("cpi", "ppp"))
     assert ppp["width"] / cpi["width"] == pytest.approx(3, rel=0.01)

@@ -67,7 +67,7 @@ def test_a_release_that_goes_with_a_waived_unit_error_says_so(alarming, mishaps,
     for gate in ("complete", "continuity", "plausibility"):
         workspace.waive(gate, reason="In a hurry", who="ana")
     alarming.goto(workspace.report().as_uri())
-    assert alarming.inner_text("h2") == "This release can go, but with 2 figures that look wrong"
+    assert alarming.inner_text("h2") == "This release can go, but with 1 figure that looks wrong"
     assert rates[1] in alarming.inner_text("div.verdict")
     assert GATES["plausibility"] not in alarming.inner_text("#verdict")
 
@@ -83,7 +83,7 @@ def test_a_blockers_commands_are_copied_and_settle_it(alarming, mishaps, check, 
     for text in (alarming.input_value("#search"), alarming.inner_text("li:has-text('To waive all') code")):
         assert command(root, *shlex.split(text.replace("...", "Checked"))[1:]).status == 0
     left = {finding.subject for finding in Workspace(root).check_release().blocking}
-    assert left == {"SOM_2017_HBS_CON_GPWG", "THA_2015_HBS_CON_GPWG"}
+    assert left == {"SOM_2017_HBS_CON_GPWG"}
 
 
 def test_decisions_are_shown_and_a_withheld_survey_is_marked(alarming):
@@ -109,6 +109,7 @@ def test_no_figure_of_too_few_households_is_there_old_new_or_in_a_message(alarmi
     dollars = [float(text) for text in re.findall(r"\$(\d+\.\d+|\d{3,})", html)]
     for mean in mishaps.small_means:
         assert [value for value in dollars if value == pytest.approx(mean, rel=0.002)] == []
+    assert "weights add up" not in " ".join(alarming.locator("li:has-text('THA_2015')").all_text_contents())
     assert alarming.locator("#changes [data-in=XAG]").count() == 0
     assert "fewer than 4 households" in alarming.text_content("#country-THA tr:has(td:text-is('2015'))")
 
@@ -119,6 +120,11 @@ def test_counts_agree_and_nothing_is_listed_twice(alarming, check):
     assert f"Missing ({len(MISSING)})" in alarming.inner_text("#coverage .legend")
     rows = alarming.locator("#findings li, #run li").all_text_contents()
     assert len(rows) == len(set(rows)) == int(alarming.inner_text(".totals a[href='#findings'] b"))
+
+
+def test_a_column_with_too_many_missing_values_is_one_finding(page):
+    rows = page.locator("#findings [data-source=validation] li", has_text=survey("XAE_2019"))
+    assert rows.filter(has_text="welfare is missing").count() == 1
 
 
 def test_people_are_whole(alarming):
