@@ -203,5 +203,10 @@ addEventListener("beforeprint", () => {
     : "";
 });
 
+// Whatever is scrolled to must clear the bar, whose links wrap on a narrow screen.
+const bar = document.querySelector(".bar");
+const measureBar = () => document.documentElement.style.setProperty("--bar", `${bar.offsetHeight}px`);
+addEventListener("resize", measureBar);
+measureBar();
 follow();
 for (const frame of all(".frame")) frame.scrollLeft = frame.scrollWidth;
