@@ -6,7 +6,7 @@ from contextlib import suppress
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from pip_assets.analysis.filters import Years, breakdown_column, choose, country_codes
+from pip_assets.analysis.filters import Years, breakdown_column, choose, country_codes, no_such_year
 from pip_assets.analysis.parallel import Progress, in_parallel
 from pip_assets.analysis.series import Annotations
 from pip_assets.analysis.snapshots import Snapshot, StoreSnapshot
@@ -18,7 +18,7 @@ from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate, Query
 from pip_assets.model.errors import SurveyError, TableError, UsageError
 from pip_assets.model.findings import Finding
-from pip_assets.model.wording import some_of, years_in_words
+from pip_assets.model.wording import some_of
 
 
 class Estimates(Struct, frozen=True):
@@ -73,10 +73,7 @@ def chosen_estimates(
     """Of the outputs that a caller's options select."""
     outputs, findings, tables = choose(snapshot, surveys, countries, years), list[Finding](), None
     if not outputs and (others := choose(snapshot, surveys, countries)):
-        known = years_in_words({output.framework.reporting_year for output in others})
-        findings.append(
-            Finding("warning", "no_such_year", f"--years matches no output. These are of {known}.")
-        )
+        findings.append(Finding("warning", "no_such_year", no_such_year(others)))
     if preferred_only:
         chosen = snapshot.preferred()
         outputs = [output for output in outputs if chosen[output.slot] is output]

@@ -7,7 +7,7 @@ from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.engine.planning.request import Names, names
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.model.errors import NotBuiltError, UsageError
-from pip_assets.model.wording import did_you_mean
+from pip_assets.model.wording import did_you_mean, years_in_words
 
 Years = int | str | Iterable[int | str] | None
 _RENAMED_BY_CLEANING = {"urban": "area", "male": "gender", "sim": "imputation_id", "subnatid": "subnatid1"}
@@ -31,6 +31,11 @@ def choose(
             output for output in outputs if any(output.framework.reporting_year in span for span in spans)
         ]
     return outputs
+
+
+def no_such_year(outputs: Iterable[Provenance]) -> str:
+    known = years_in_words({output.framework.reporting_year for output in outputs})
+    return f"--years matches no output. These are of {known}."
 
 
 def country_codes(countries: Names, snapshots: Sequence[Snapshot]) -> tuple[str, ...] | None:

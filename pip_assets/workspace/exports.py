@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 from msgspec import Struct
 
-from pip_assets.analysis.filters import Years, choose, country_codes
+from pip_assets.analysis.filters import Years, choose, country_codes, no_such_year
 from pip_assets.analysis.parallel import Progress, in_parallel
 from pip_assets.analysis.snapshots import StoreSnapshot
 from pip_assets.analysis.versions import CURRENT, store_snapshot
@@ -93,6 +93,8 @@ class Exports(WorkspaceBase):
             else ReleaseSnapshot(ReleaseFolder(project).folder(release))
         )
         names = sorted(output.pip_id for output in choose(snapshot, surveys, countries, years))
+        if not names and (others := choose(snapshot, surveys, countries)):
+            raise UsageError(no_such_year(others), "unknown_selector")
         if not names:
             raise NotBuiltError("There is no such output to export. `pip-assets inventory pip` lists them.")
         paths = {name: folder.resolve() / f"{name}.{chosen}" for name in names}
