@@ -74,7 +74,7 @@ def test_a_dropped_country_keeps_its_name_and_region(alarming):
 def test_the_address_holds_the_selection(alarming, mishaps):
     alarming.select_option("#place", label="East")
     alarming.fill("#search", "unit & error")
-    address = alarming.url
+    address = alarming.evaluate("location.href")
     alarming.goto("about:blank")
     alarming.goto(address)
     assert (countries(alarming, ".card"), alarming.input_value("#search")) == ({"THA"}, "unit & error")
