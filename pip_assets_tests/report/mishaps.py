@@ -32,11 +32,12 @@ class Mishaps(WorkspaceBuilder):
             self._scaled(f"THA_{year}", 1 + at / 100)
             self.set_cpi(survey(f"THA_{year}"), 1.0)
             self.set_pfw(survey(f"THA_{year}"), ctryname="Thailand", region="East")
-        for name in ("ARG_2015", "SOM_2017", "XAR_2015", "XAW_2015", "XAW_2018"):
+        for name in ("ARG_2015", "SOM_2017", "XAR_2015", "XAT_2015", "XAW_2015", "XAW_2018"):
             self.add_survey(survey(name))
         self.set_pfw(survey("ARG_2015"), ctryname="Argentina", survey_coverage="U")
         self.set_pfw(survey("SOM_2017"), ctryname="Somalia", region="Horn")
         self.set_cpi(survey("XAR_2015"), self.cpi(survey("XAR_2015")) / 4)  # Nobody is near the line.
+        self.set_pop("XAT", 2015, 37)
         self.add_survey(survey("XAG_2015"), rows=8)
         self.small_means = [self.expected_mean_ppp("XAG_2015_HBS_CON_GPWG")]
         self.rich_mean = self.expected_mean_ppp("XAR_2015_HBS_CON_GPWG")
@@ -48,6 +49,7 @@ class Mishaps(WorkspaceBuilder):
         self._scaled("THA_2019", 1.03 / 12)
         self.set_cpi(survey("XAR_2015"), self.cpi(survey("XAR_2015")) * 1.25)
         self.set_cpi(survey("ARG_2015"), self.cpi(survey("ARG_2015")) * 2)
+        self.set_cpi(survey("XAT_2015"), self.cpi(survey("XAT_2015")) * 2)
         self.remove_survey(survey("SOM_2017"))
         self.remove_pfw(survey("SOM_2017"))
         for name in MISSING:

@@ -129,5 +129,5 @@ def test_a_column_with_too_many_missing_values_is_one_finding(page):
 
 def test_people_are_whole(alarming):
     totals = alarming.locator("[data-view=people] .total").all_inner_texts()
-    assert totals
+    assert alarming.is_visible("[data-view=people] [data-in=XAT]")
     assert [text for text in totals if not re.fullmatch(r"\W[\d,]+|\W[\d.]+ (m|bn)", text)] == []
