@@ -17,6 +17,7 @@ from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import ANY_LINE, Estimate, Query
 from pip_assets.model.auxiliary import DataLevel, Framework
 from pip_assets.model.cleaning import DroppedRows
+from pip_assets.model.decisions import Decision
 from pip_assets.model.errors import NotBuiltError, PipAssetsError
 from pip_assets.model.findings import Finding
 from pip_assets.model.input_names import input_name
@@ -83,6 +84,9 @@ class Explanation(Struct, frozen=True, kw_only=True):
     mean_ppp: float | None  # Of all the areas together.
     findings: list[Finding]
     nodes: list[Built]
+    withheld: bool = False
+    withheld_reason: str | None = None
+    decisions: list[Decision] = []  # Those in force that bear on its survey.
 
 
 def explain(project: Project, pip_id: str, ppp_year: int) -> Explanation:
@@ -101,6 +105,7 @@ def explain(project: Project, pip_id: str, ppp_year: int) -> Explanation:
         areas = snapshot.estimates(output, Query(ppp_year, ANY_LINE, by="area"))
     tracer, facts = _Tracer(project, output, ppp_year), stored.clean.facts
     chains = [tracer.chain(row, stored.deflate.facts.pop_factors) for row in areas]
+    held = snapshot.withheld.get(stored.pip_id)
     return Explanation(
         pip_id=stored.pip_id,
         survey_id=output.survey_id,
@@ -121,6 +126,9 @@ def explain(project: Project, pip_id: str, ppp_year: int) -> Explanation:
         mean_ppp=whole[0].mean_ppp,
         findings=[*facts.findings, *stored.deflate.facts.findings, *tracer.findings()],
         nodes=list(_nodes(snapshot, output)),
+        withheld=held is not None,
+        withheld_reason=held.message if held else None,
+        decisions=snapshot.decisions.about(output.survey),
     )
 
 

@@ -29,6 +29,7 @@ class Snapshot(ABC):
     query: Query | None = None  # The one that it published figures for, if it did.
     withheld: Mapping[str, Withheld] = {}  # By pip_id, for outputs that it has and those that it left out.
     decisions = Decisions([])
+    absence_codes: Mapping[str, str] = {}  # The error type or skip behind an entry of `absent`, where known.
 
     def __init__(self, name: str, outputs: Mapping[str, Provenance], absent: Mapping[str, str]) -> None:
         self.name, self.outputs, self.absent = name, outputs, absent
@@ -97,11 +98,12 @@ class StoreSnapshot(Snapshot):
             p: o for p, o in self.receipts.outputs.items() if countries is None or p[:3] in countries
         }
         outputs = {pip_id: found for pip_id, each in self.stored.items() if (found := each.provenance())}
-        unbuilt = dict.fromkeys(self.stored, "It is not up to date. `pip-assets run` builds it.")
-        absent = {**_absences(state), **unbuilt, **_failures(state)}
-        super().__init__(
-            name, outputs, {pip_id: why for pip_id, why in absent.items() if pip_id not in outputs}
-        )
+        unbuilt = dict.fromkeys(self.stored, ("", "It is not up to date. `pip-assets run` builds it."))
+        retired = {t.pip_id: ("", f"It was retired ({t.reason}).") for t in state.retired.values()}
+        known = retired | _skips(state) | unbuilt | _failures(state)
+        absent = {pip_id: why for pip_id, why in known.items() if pip_id not in outputs}
+        self.absence_codes = {pip_id: code for pip_id, (code, _) in absent.items() if code}
+        super().__init__(name, outputs, {pip_id: message for pip_id, (_, message) in absent.items()})
 
     def records(self, output: Provenance, columns: Sequence[str]) -> "pa.Table":
         return self.stored[output.pip_id].read(self.artifacts, columns)
@@ -137,19 +139,21 @@ class StoreSnapshot(Snapshot):
         return receipt if receipt and parts.items() <= receipt.fingerprint.items() else None
 
 
-def _absences(state: State) -> dict[str, str]:
-    skipped = {
-        pip_id: skip.message
+def _skips(state: State) -> dict[str, tuple[str, str]]:
+    """A code and a message by pip_id, as in `_failures`."""
+    return {
+        pip_id: (skip.reason, skip.message)
         for survey_id, skip in state.skips.items()
         if skip.reason != "superseded"
         for pip_id in parse_survey_id(survey_id).possible_pip_ids()
     }
-    return {t.pip_id: f"It was retired ({t.reason})." for t in state.retired.values()} | skipped
 
 
-def _failures(state: State) -> dict[str, str]:
-    messages: dict[str, str] = {}
+def _failures(state: State) -> dict[str, tuple[str, str]]:
+    found: dict[str, tuple[str, str]] = {}
     for key, failure in state.survey_failures().items():
         entity, pip_ids = key.partition(":")[2], parse_survey_id(failure.survey_id).possible_pip_ids()
-        messages |= dict.fromkeys([entity] if entity in pip_ids else pip_ids, failure.message)
-    return messages
+        found |= dict.fromkeys(
+            [entity] if entity in pip_ids else pip_ids, (failure.error_type, failure.message)
+        )
+    return found

@@ -1,12 +1,18 @@
 """A run on other inputs, against a copy of the manifest. It writes nothing to the store."""
 
 import hashlib
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from pathlib import Path
 
-from pip_assets.analysis.diff.changes import Rebuilt
+from pip_assets.analysis.candidate import Candidate
+from pip_assets.analysis.diff.changes import Entry, Rebuilt
 from pip_assets.analysis.parallel import THREADS
 from pip_assets.analysis.snapshots import StoreSnapshot
+from pip_assets.analysis.versions import CURRENT
+from pip_assets.engine.decisions.effects import Decisions
+from pip_assets.engine.decisions.pinned_files import last_acquisition
 from pip_assets.engine.execution.checkpoints import Checkpoints, Observer
 from pip_assets.engine.execution.compute import compute
 from pip_assets.engine.execution.executor import Executor
@@ -16,9 +22,11 @@ from pip_assets.engine.planning.request import Request
 from pip_assets.engine.planning.scope import Scope
 from pip_assets.engine.project import Project
 from pip_assets.engine.step import Key, Place
+from pip_assets.model.errors import NotBuiltError
+from pip_assets.model.findings import Finding
 from pip_assets.store.artifacts import ReadOnlyArtifacts, entity_of
 from pip_assets.store.receipts import Artifact
-from pip_assets.store.state import State
+from pip_assets.store.state import State, acquisition_key
 from pip_assets.store.storage import Bytes, Storage
 
 
@@ -68,13 +76,42 @@ class _Scratch(_InMemory):
         return files.written
 
 
+def snapshots_of(
+    project: Project, state: State, candidate: Candidate, countries: tuple[str, ...] | None = None
+) -> tuple[StoreSnapshot, "Trial"]:
+    """The store as the last run left it, and as the next would leave it with this candidate."""
+    if not state.acquisitions:
+        raise NotBuiltError("There are no figures to compare with yet. `pip-assets run` builds them.")
+    for decision in candidate.decisions:
+        if decision.decision == "use" and not last_acquisition(project.store, state, decision.survey_id):
+            raise NotBuiltError(
+                f"{decision.survey_id} is not in the store, so it cannot be tried. Run `pip-assets acquire`."
+            )
+    artifacts, recorded = ReadOnlyArtifacts(project.store.storage), Decisions(state.decisions.values())
+    current = StoreSnapshot(CURRENT, project, state, artifacts, decisions=recorded)
+    return current, Trial(candidate.applied_to(project), state, countries)
+
+
+def _with_pinned_files(project: Project, before: State) -> State:
+    """A copy. A run takes a pinned version back from the store after its file has left the source."""
+    state = before.only()
+    for pin in project.decisions(before).pins:
+        if held := last_acquisition(project.store, before, pin.survey_id):
+            state.acquisitions.setdefault(
+                acquisition_key(project.settings.inventory, held.entry.survey_id), held
+            )
+    return state
+
+
 class Trial(StoreSnapshot):
     """The outputs that `run` would give with this project's inputs. Files are as last acquired."""
 
     def __init__(self, project: Project, before: State, countries: tuple[str, ...] | None = None) -> None:
         stages = tuple(step.name for step in project.steps if step.name != "acquire")
-        request, state = Request(stages, countries=countries), before.only()
-        scratch = _Scratch(Planner(project, request, before, None, ReadOnlyArtifacts(project.store.storage)))
+        request, state = Request(stages, countries=countries), _with_pinned_files(project, before)
+        scratch = _Scratch(
+            Planner(project, request, state.only(), None, ReadOnlyArtifacts(project.store.storage))
+        )
         checkpoints = Checkpoints(state.update, request, Observer())
         with Pools(project.settings, 0, THREADS) as pools:
             list(Executor(Planner(project, request, state, None, scratch), pools, checkpoints).run())
@@ -95,3 +132,30 @@ class Trial(StoreSnapshot):
                     )
                     figures = {name: (old.get(name), new[name]) for name in new if old.get(name) != new[name]}
                     yield Rebuilt(step.name, node.entity_id, node.end, node.reasons, figures)
+
+
+def table_faults(trial: Trial, folder: Path) -> Iterator[Finding]:
+    """The faulty rows of the candidate tables. They are warnings here, as they stop no comparison."""
+    files = {path.name for path in folder.iterdir()}
+    faults = (f for f in trial.project.auxiliary.findings if f.file in files and f.severity != "note")
+    return (Finding("warning", f.code, f.message, key=f.key) for f in faults)
+
+
+def awaited_renames(current: StoreSnapshot, trial: Trial, removed: Iterable[Entry]) -> Iterator[Finding]:
+    """Surveys that the candidate framework lists under an acronym that no file has yet."""
+    built = {output.survey.key for output in trial.outputs.values()}
+    unbuilt = defaultdict(list)
+    for key, rows in trial.project.auxiliary.selected_surveys().items():
+        for row in () if isinstance(rows, str) or key in built else rows:
+            unbuilt[key.country_code, row.reporting_year, row.welfare_type].append(key)
+    for pip_id in dict.fromkeys(entry.pip_id for entry in removed):
+        output = current.outputs[pip_id]
+        keys = unbuilt[
+            output.survey.country_code, output.framework.reporting_year, output.framework.welfare_type
+        ]
+        if trial.absence_codes.get(pip_id) == "not_selected" and len(keys) == 1:
+            message = (
+                f"{pip_id} seems to be renamed {'_'.join(map(str, keys[0]))} in the candidate framework. "
+                "It is removed until its file has that name too."
+            )
+            yield Finding("warning", "rename_awaited", message, key=pip_id)

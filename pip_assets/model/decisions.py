@@ -37,6 +37,11 @@ class Decision(Struct, frozen=True, kw_only=True):
         when = (f" on {self.date}" if self.date else "") + (f", until {self.until}" if self.until else "")
         return f"by {self.author}{when}: {self.reason.rstrip('.')}"
 
+    def replaces(self, old: "Decision") -> bool:
+        """A survey has one pin, and each version one decision of each other kind."""
+        is_same_pin = old.decision == self.decision == "use" and old.survey.family == self.survey.family
+        return is_same_pin or old.key == self.key
+
     def __str__(self) -> str:
         done = {"use": "pinned", "admit": "admitted"}.get(self.decision, "withheld")
         return f"{self.survey_id} is {done} {self.signed}."

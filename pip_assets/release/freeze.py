@@ -131,6 +131,7 @@ def _write_public(draft: DraftFolder, review: Review, written: Written) -> dict[
             Provenances(
                 outputs=dict(snapshot.outputs),
                 absent=absent,
+                absence_codes=dict(snapshot.absence_codes),
                 withheld=review.check.withheld,
                 decisions=review.check.decisions,
             ),

@@ -42,24 +42,8 @@ class Deciding(WorkspaceBase):
             raise UsageError("A decision needs a reason, and its author. Give --reason and --author.")
         if until and until <= project.today:
             raise UsageError(f"A decision that ends on {until} has ended already. Give a later date.")
-        state = project.store.read()
-        survey = survey_named(project, state, survey_id)
-        new = Decision(
-            survey_id=survey.text.upper(),
-            decision=kind,
-            reason=reason.strip(),
-            author=author,
-            date=project.today,
-            until=until,
-            sha256=_invalid_file(state, survey) if kind == "admit" else "",
-        )
-
-        def is_replaced(old: Decision) -> bool:
-            return old.key == new.key or (
-                old.decision == kind == "use" and old.survey.family == survey.family
-            )
-
-        edit_decisions(project.root / DECISIONS_FILE, is_replaced, new)
+        new = new_decision(project, project.store.read(), survey_id, kind, reason.strip(), author, until)
+        edit_decisions(project.root / DECISIONS_FILE, new.replaces, new)
         return new
 
     def undo_decision(self, survey_id: str, decision: str | None = None) -> list[Decision]:
@@ -82,6 +66,21 @@ class Deciding(WorkspaceBase):
         return [
             each for each in project.decisions(project.store.read()).all if each.decision != NOT_IN_RELEASE
         ]
+
+
+def new_decision(
+    project: Project, state: State, typed: str, kind: str, reason: str, author: str, until: date | None = None
+) -> Decision:
+    survey = survey_named(project, state, typed)
+    return Decision(
+        survey_id=survey.text.upper(),
+        decision=kind,
+        reason=reason,
+        author=author,
+        date=project.today,
+        until=until,
+        sha256=_invalid_file(state, survey) if kind == "admit" else "",
+    )
 
 
 def survey_named(project: Project, state: State, typed: str) -> SurveyId:

@@ -2,31 +2,37 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
+from pip_assets.analysis.candidate import Candidate
 from pip_assets.analysis.diff.changes import HEADLINE_MEASURES, Diff
 from pip_assets.analysis.diff.compare import diff
 from pip_assets.analysis.estimates import Estimates, chosen_estimates, estimates_table
 from pip_assets.analysis.explain import Explanation, explain
-from pip_assets.analysis.filters import Years, country_codes
+from pip_assets.analysis.filters import Years, country_codes, year_spans
 from pip_assets.analysis.parallel import Progress
 from pip_assets.analysis.plausibility import warnings_of
-from pip_assets.analysis.snapshots import Snapshot, StoreSnapshot
+from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.analysis.versions import CURRENT, Version, store_snapshot, versions, whole_state
-from pip_assets.analysis.what_if import Trial
+from pip_assets.analysis.what_if import awaited_renames, snapshots_of, table_faults
 from pip_assets.engine.planning.request import Names, names
 from pip_assets.engine.project import Project
 from pip_assets.estimates.query import Lines, Query, query_of, suppressed
-from pip_assets.model.errors import NotBuiltError
+from pip_assets.model.decisions import Decision
+from pip_assets.model.errors import UsageError
 from pip_assets.model.findings import Finding
+from pip_assets.release.destinations import require_safe_destination
 from pip_assets.release.frozen.folder import ReleaseFolder, looks_like_release
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
-from pip_assets.store.artifacts import ReadOnlyArtifacts
+from pip_assets.store.lease import user_name
+from pip_assets.store.state import State
 from pip_assets.workspace.base import WorkspaceBase
+from pip_assets.workspace.deciding import new_decision
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -94,51 +100,63 @@ class Figures(WorkspaceBase):
         new: str | int = CURRENT,
         *,
         countries: Names = None,
+        years: Years = None,
         lines: Lines = None,
         measures: Names = None,
         threshold: float | None = None,
         ppp_year: int | None = None,
+        csv: str | os.PathLike[str] | None = None,
         progress: Progress | None = None,
     ) -> Diff:
         """The figures added, removed and changed, each change split among its causes.
 
-        A name is `current`, `previous`, a manifest version, a frozen release, or `latest`.
+        A name is `current`, `previous`, a manifest version, a frozen release, or `latest`. `years` are
+        reporting years, and `csv` is a file to write the rows to.
         """
         project = self.project()
+        options = _Options.checked(project, countries, years, measures, threshold, csv, progress)
         snapshots = snapshot_named(project, old), snapshot_named(project, new)
         query = query_of(project.settings, ppp_year, lines, published=snapshots[1].query)
         as_published = ppp_year is None and lines is None
-        return _compare(project, snapshots, query, countries, measures, threshold, progress, as_published)
+        return options.written(options.compare(*snapshots, query, as_published))
 
     def what_if(
         self,
-        auxiliary: str | os.PathLike[str],
+        auxiliary: str | os.PathLike[str] | None = None,
         *,
+        withhold: Names = None,
+        admit: Names = None,
+        use: Names = None,
         countries: Names = None,
+        years: Years = None,
         lines: Lines = None,
         measures: Names = None,
         threshold: float | None = None,
         ppp_year: int | None = None,
+        csv: str | os.PathLike[str] | None = None,
         progress: Progress | None = None,
     ) -> Diff:
-        """The diff that a run would cause if the tables in this folder replaced those of the same name.
+        """The diff that a run would cause with the tables in this folder, and with these surveys decided.
 
-        It writes nothing, and reads only the surveys affected.
+        The tables replace those of the same name. It changes nothing, and reads only the surveys affected.
         """
         project = self.project()
         query, state = query_of(project.settings, ppp_year, lines), whole_state(project.store)
-        folder, candidate = Path(auxiliary).expanduser().resolve(), project.with_settings()
-        candidate.auxiliary = candidate.read_auxiliary(folder)
-        if not state.acquisitions:
-            raise NotBuiltError("There are no figures to compare with yet. `pip-assets run` builds them.")
-        trial = Trial(candidate, state, names(countries, "--countries"))
-        current = StoreSnapshot(CURRENT, project, state, ReadOnlyArtifacts(project.store.storage))
-        result = _compare(project, (current, trial), query, countries, measures, threshold, progress)
-        # A faulty row is a warning here: it stops no comparison.
-        files = {path.name for path in folder.iterdir()}
-        faults = (f for f in candidate.auxiliary.findings if f.file in files and f.severity != "note")
-        result.findings.extend(Finding("warning", f.code, f.message, key=f.key) for f in faults)
-        return replace(result, rebuilt=list(trial.rebuilt()))
+        options = _Options.checked(project, countries, years, measures, threshold, csv, progress)
+        candidate = Candidate(
+            auxiliary=None if auxiliary is None else Path(auxiliary).expanduser().resolve(),
+            decisions=_tried_decisions(project, state, {"use": use, "admit": admit, "withhold": withhold}),
+        )
+        if candidate == Candidate():
+            raise UsageError(
+                "Say what to try: --auxiliary DIR, or --withhold, --admit or --use with a survey."
+            )
+        current, trial = snapshots_of(project, state, candidate, names(countries, "--countries"))
+        result = options.compare(current, trial, query)
+        if candidate.auxiliary:
+            result.findings.extend(awaited_renames(current, trial, result.removed))
+            result.findings.extend(table_faults(trial, candidate.auxiliary))
+        return options.written(replace(result, rebuilt=list(trial.rebuilt())))
 
     def plausibility(self) -> list[Finding]:
         """Warnings about outputs that pass every check of form and still look wrong. `key` is the pip_id."""
@@ -151,23 +169,73 @@ def snapshot_named(project: Project, name: str | int) -> Snapshot:
     return store_snapshot(project, name)
 
 
-def _compare(
-    project: Project,
-    snapshots: tuple[Snapshot, Snapshot],
-    query: Query,
-    countries: Names,
-    measures: Names,
-    threshold: float | None,
-    progress: Progress | None,
-    as_published: bool = True,
-) -> Diff:
-    chosen: Iterable[str] = names(measures, "--measures") or HEADLINE_MEASURES
-    return diff(
-        *snapshots,
-        query,
-        threshold=project.settings.estimates.diff_threshold if threshold is None else threshold,
-        measures=[name.lower() for name in chosen],
-        countries=country_codes(countries, snapshots),
-        progress=progress,
-        as_published=as_published,
-    )
+def _tried_decisions(project: Project, state: State, typed: Mapping[str, Names]) -> tuple[Decision, ...]:
+    found: dict[str, Decision] = {}
+    for kind, surveys in typed.items():
+        for name in names(surveys, f"--{kind}") or ():
+            new = new_decision(project, state, name, kind, "tried in a what-if", user_name())
+            if other := next((d for d in found.values() if d.key != new.key and new.replaces(d)), None):
+                raise UsageError(
+                    f"--use: {other.survey_id} and {new.survey_id} are one survey. Give one version."
+                )
+            found[new.key] = new
+    return tuple(found.values())
+
+
+@dataclass(frozen=True)
+class _Options:
+    """What `diff` and `what_if` share."""
+
+    countries: Names
+    years: Years
+    measures: list[str]
+    threshold: float
+    csv: Path | None
+    progress: Progress | None
+
+    @classmethod
+    def checked(
+        cls,
+        project: Project,
+        countries: Names,
+        years: Years,
+        measures: Names,
+        threshold: float | None,
+        csv: str | os.PathLike[str] | None,
+        progress: Progress | None,
+    ) -> "_Options":
+        """Refuses a bad year or file before any long work."""
+        path = None if csv is None else Path(csv).expanduser()
+        if path:
+            if path.suffix.lower() != ".csv":
+                raise UsageError(f"--csv: {path.name} should end in .csv.")
+            require_safe_destination(project, path)
+        return cls(
+            countries,
+            None if years is None else [year for span in year_spans(years) for year in span],
+            [name.lower() for name in names(measures, "--measures") or HEADLINE_MEASURES],
+            project.settings.estimates.diff_threshold if threshold is None else threshold,
+            path,
+            progress,
+        )
+
+    def compare(self, old: Snapshot, new: Snapshot, query: Query, as_published: bool = True) -> Diff:
+        return diff(
+            old,
+            new,
+            query,
+            threshold=self.threshold,
+            measures=self.measures,
+            countries=country_codes(self.countries, (old, new)),
+            years=self.years,
+            progress=self.progress,
+            as_published=as_published,
+        )
+
+    def written(self, result: Diff) -> Diff:
+        if self.csv:
+            from pip_assets.analysis.diff.table import diff_table
+            from pip_assets.formats.export import write_table
+
+            write_table(diff_table(result), self.csv, "csv")
+        return result

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pip_assets.analysis.diff.causes import Causes
 from pip_assets.analysis.diff.changes import Cause, InputChange
+from pip_assets.analysis.diff.decided import decision_behind
 from pip_assets.analysis.diff.shapley import coalitions, shapley
 from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.estimates.provenance import Provenance
@@ -42,7 +43,8 @@ class Attribution:
 
     def __init__(self, old: Located, new: Located, query: Query) -> None:
         self._held, self._query = (old, new), query
-        self._causes = Causes(old.output, new.output, query.ppp_year)
+        self.decision = decision_behind(old.snapshot, new.snapshot, old.output, new.output)
+        self._causes = Causes(old.output, new.output, query.ppp_year, self.decision is not None)
         versions = {
             "deflate rules": (old.output.code["deflate"], new.output.code["deflate"]),
             "estimates rules": (

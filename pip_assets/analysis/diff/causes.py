@@ -23,9 +23,12 @@ _HASH_SHOWN = 12
 
 
 class Causes:
-    """Only the values that figures in this PPP year use can differ."""
+    """Only the values that figures in this PPP year use can differ.
 
-    def __init__(self, old: Provenance, new: Provenance, ppp_year: int) -> None:
+    `is_decided` says that a decision put the new records in the place of the old.
+    """
+
+    def __init__(self, old: Provenance, new: Provenance, ppp_year: int, is_decided: bool = False) -> None:
         self._old, self._new = old, new
         self._used = {table: (_used(old, table, ppp_year), _used(new, table, ppp_year)) for table in TABLES}
         self._fields = [
@@ -33,7 +36,7 @@ class Causes:
         ]
         self.of_part: dict[Part, Cause] = {}
         if old.clean_hash != new.clean_hash:
-            self.of_part["records"] = self._cause_of_records()
+            self.of_part["records"] = "decision" if is_decided else self._cause_of_records()
         if self._fields:
             self.of_part["framework"] = "framework"
         self.of_part |= {table: self._cause_of(table) for table in TABLES if any(self._cells(table))}
@@ -99,8 +102,8 @@ class Causes:
         """A value from another row, since the framework names another year, is the framework's doing."""
         if table == "ppp":
             return "ppp"
-        if table == "gdm" and self.of_part.get("records") == "survey":
-            return "survey"
+        if table == "gdm" and self.of_part.get("records") in ("survey", "decision"):
+            return self.of_part["records"]
         if ("reporting_year" if table == "pop" else "survey_year") in self._fields:
             return "framework"
         return "population" if table == "pop" else "cpi" if table == "cpi" else "survey"

@@ -7,7 +7,18 @@ from msgspec import Struct
 from pip_assets.model.findings import Finding
 from pip_assets.model.nodes import Reason, Value
 
-Cause = Literal["survey", "cpi", "ppp", "population", "framework", "code"]
+Cause = Literal[
+    "survey",
+    "cpi",
+    "ppp",
+    "population",
+    "framework",
+    "code",
+    "decision",
+    "national_accounts",
+    "classification",
+    "method",
+]
 CAUSES: tuple[Cause, ...] = get_args(Cause)
 HEADLINE_MEASURES = ("headcount", "poverty_gap", "mean_ppp", "median_ppp", "mean_lcu", "gini", "population")
 
@@ -33,8 +44,14 @@ class Change(Struct, frozen=True, kw_only=True):
     remainder: Cause | None  # The cause that was given what could not be recomputed.
     poverty_line: float  # That of the measure, or else the first line.
     people: float | None  # The net number who fall below that line: the headcount's change x population.
-    old_pip_id: str  # Differs after a switch of module.
+    old_pip_id: str  # Differs after a switch of module, or a rename.
     inputs: tuple[InputChange, ...]
+    reporting_year: int = 0
+    withheld: bool = False
+    decision: str | None = None  # The one behind the cause `decision`, with its author and reason.
+    # Of a headcount only. The two add up to new - old, and are None if the records are lost.
+    growth: float | None = None
+    redistribution: float | None = None
 
 
 class Entry(Struct, frozen=True, kw_only=True):
@@ -44,6 +61,49 @@ class Entry(Struct, frozen=True, kw_only=True):
     reporting_level: str
     reason: str | None  # Why the other snapshot lacks it, where that is on record.
     figures: dict[str, float | None]
+    cause: Cause = "survey"
+    decision: str | None = None  # The one behind the cause `decision`, with its author and reason.
+    reporting_year: int = 0
+    withheld: bool = False
+    poor: float | None = None  # The number below the first line.
+
+
+class Rename(Struct, frozen=True, kw_only=True):
+    """A survey that has another acronym. Any figures that moved with it are in `changed`."""
+
+    old_pip_id: str
+    pip_id: str
+    reporting_year: int
+    withheld: bool
+
+
+class CountrySummary(Struct, frozen=True, kw_only=True):
+    """One country's part of a `Summary`."""
+
+    country_code: str
+    surveys: int  # Those whose headcount moved, or that came or went.
+    people: float
+    causes: dict[Cause, float]
+    poor_added: float
+    poor_removed: float
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    """Counts of rows, and of people at the first line, summed over the surveys that are not withheld."""
+
+    changed: int
+    added: int
+    removed: int
+    renamed: int
+    withheld: int  # Of the rows changed, added or removed.
+    poverty_line: float
+    people: float | None  # The net number who fall below the line. None unless headcounts were compared.
+    causes: dict[Cause, float]  # They add up to `people`.
+    growth: float  # With the next, `people` split in another way, as far as the records could be read.
+    redistribution: float
+    poor_added: float  # In the surveys that came.
+    poor_removed: float
+    countries: list[CountrySummary]  # Those that moved most come first.
 
 
 class Rebuilt(Struct, frozen=True):
@@ -63,9 +123,11 @@ class Diff(Struct, frozen=True, kw_only=True):
     new: str
     ppp_year: int
     threshold: float
+    summary: Summary | None = None
     added: list[Entry]
     removed: list[Entry]
     changed: list[Change]
     hidden: int  # Figures that moved by no more than the threshold.
     findings: list[Finding]
+    renamed: list[Rename] = []
     rebuilt: list[Rebuilt] = []  # Only in a what-if.

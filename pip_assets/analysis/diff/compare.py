@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from pip_assets.analysis.diff.attribution import (
     ROUNDING,
     Attribution,
@@ -13,12 +15,18 @@ from pip_assets.analysis.diff.attribution import (
     by_level_and_line,
     scale_of,
 )
-from pip_assets.analysis.diff.changes import HEADLINE_MEASURES, Cause, Change, Diff, Entry
+from pip_assets.analysis.diff.changes import HEADLINE_MEASURES, Cause, Change, Diff, Entry, Rename
+from pip_assets.analysis.diff.decided import decision_behind
+from pip_assets.analysis.diff.growth import growth_parts
+from pip_assets.analysis.diff.pairs import Pair, pairs
 from pip_assets.analysis.diff.rebasing import Rebasing
+from pip_assets.analysis.diff.summary import summarize
+from pip_assets.analysis.diff.why import Why, causes_between, why_appeared, why_disappeared, why_no_figures
 from pip_assets.analysis.estimates import finding_of
+from pip_assets.analysis.filters import Years, year_spans
 from pip_assets.analysis.parallel import Progress, in_parallel
 from pip_assets.analysis.snapshots import Snapshot
-from pip_assets.estimates.provenance import Provenance, Slot, preferred
+from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import MEASURES, POVERTY, Estimate, Query
 from pip_assets.model.errors import SurveyError, UsageError
 from pip_assets.model.findings import Finding
@@ -42,6 +50,7 @@ def diff(
     threshold: float = 1e-6,
     measures: Sequence[str] = HEADLINE_MEASURES,
     countries: Sequence[str] | None = None,
+    years: Years = None,
     progress: Progress | None = None,
     as_published: bool = True,
 ) -> Diff:
@@ -55,9 +64,20 @@ def diff(
         if name not in MEASURES:
             raise UsageError(f"{name} is not a measure.{did_you_mean(name, MEASURES)} `estimates` has them.")
     rebasing = Rebasing.of(old, query) if as_published else None
-    comparison = _Comparison(old, new, query, threshold, measures, countries, rebasing)
-    found = list(in_parallel(comparison.of, comparison.slots, progress))
-    return Diff(
+    spans = None if years is None else year_spans(years)
+
+    def is_asked(output: Provenance | None) -> bool:
+        return (
+            output is not None
+            and (countries is None or output.survey.country_code in countries)
+            and (spans is None or any(output.framework.reporting_year in span for span in spans))
+        )
+
+    comparison = _Comparison(old, new, query, threshold, measures, rebasing)
+    asked = [pair for pair in pairs(old, new) if any(map(is_asked, pair))]
+    differing = list(filter(comparison.differs, asked))
+    found = list(in_parallel(comparison.of, differing, progress))
+    result = Diff(
         old=old.name,
         new=new.name,
         ppp_year=query.ppp_year,
@@ -66,8 +86,43 @@ def diff(
         removed=[entry for each in found for entry in each.removed],
         changed=_ranked([change for each in found for change in each.changed]),
         hidden=sum(each.hidden for each in found),
-        findings=[*(finding for each in found for finding in each.findings), *comparison.lesser_losses()],
+        findings=[
+            *(finding for each in found for finding in each.findings),
+            *_lesser_losses(old, new, asked),
+        ],
+        renamed=list(_renamed(new, asked)),
     )
+    counted = {
+        (output.pip_id, output.levels[0])
+        for pair in differing
+        for snapshot, output in zip((old, new), pair, strict=True)
+        if output and output.pip_id not in snapshot.withheld
+    }
+    return replace(result, summary=summarize(result, query.lines[0].amount, "headcount" in measures, counted))
+
+
+def _renamed(new: Snapshot, asked: list[Pair]) -> Iterator[Rename]:
+    for before, after in (pair for pair in asked if pair.is_rename):
+        assert before and after
+        yield Rename(
+            old_pip_id=before.pip_id,
+            pip_id=after.pip_id,
+            reporting_year=after.framework.reporting_year,
+            withheld=after.pip_id in new.withheld,
+        )
+
+
+def _lesser_losses(old: Snapshot, new: Snapshot, asked: list[Pair]) -> Iterator[Finding]:
+    """Outputs that are gone, though `removed` does not show them since they were not the one followed."""
+    followed = {pair.before.slot: pair for pair in asked if pair.before}
+    kept = {(output.slot, output.survey.module) for output in new.outputs.values()}
+    for pip_id, output in old.outputs.items():
+        if pip_id in new.outputs or output.slot not in followed:
+            continue
+        before, after = followed[output.slot]
+        if (after.slot, output.survey.module) not in kept if after else before is not output:
+            message = f"{pip_id} is not in {new.name}. {new.absent.get(pip_id, '')}"
+            yield Finding("warning", "output_gone", message.strip(), key=pip_id)
 
 
 class _Comparison:
@@ -78,57 +133,51 @@ class _Comparison:
         query: Query,
         threshold: float,
         measures: Sequence[str],
-        countries: Sequence[str] | None,
         rebasing: Rebasing | None,
     ) -> None:
         self._old, self._new = old, new
-        self._threshold, self._measures, self._countries = threshold, measures, countries
+        self._threshold, self._measures = threshold, measures
         self._query, self._rebasing = query, rebasing
-        self._before, self._after = (
-            preferred(filter(self._is_asked, s.outputs.values())) for s in (old, new)
-        )
-        self.slots = [
-            slot for slot in sorted({*self._before, *self._after}) if rebasing or self._differs(slot)
-        ]
 
-    def _differs(self, slot: Slot) -> bool:
-        before, after = self._before.get(slot), self._after.get(slot)
-        if before is None or after is None or before != after:
+    def differs(self, pair: Pair) -> bool:
+        before, after = pair
+        if self._rebasing or before is None or after is None or before != after:
             return True
         return self._old.estimates_code(before) != self._new.estimates_code(after)
 
-    def of(self, slot: Slot) -> _Found:
-        found, before, after = _Found(), self._before.get(slot), self._after.get(slot)
+    def of(self, pair: Pair) -> _Found:
+        found, (before, after) = _Found(), pair
         attribution = None
         if before and after and not self._gap(before) and not self._gap(after):
             attribution = Attribution(Located(self._old, before), Located(self._new, after), self._query)
-            if not (attribution.has_cause or self._rebasing):
+            if not (attribution.has_cause or self._rebasing or before.levels != after.levels):
                 return found
         old, new = self._rows(self._old, before, found), self._rows(self._new, after, found)
         if found.findings:
             return found
-        found.removed += self._entries(old, new, self._new, after)
-        found.added += self._entries(new, old, self._old, before)
-        published = old
-        if self._rebasing and before:
+        found.removed += self._entries(old, new, pair, is_added=False)
+        found.added += self._entries(new, old, pair, is_added=True)
+        if not (before and after and attribution):
+            return found
+        published, old_query = old, self._query
+        if self._rebasing:
             with suppress(SurveyError):  # It had no figures in that round.
-                published = old | self._rebasing.rows(before)
+                published, old_query = old | self._rebasing.rows(before), self._rebasing.published
         for row in (row for row in new if row in old):
-            assert attribution is not None
             self._compare(published[row], old[row], new[row], attribution, found)
+        moved = {
+            at: (published[c.reporting_level, c.poverty_line], new[c.reporting_level, c.poverty_line])
+            for at, c in enumerate(found.changed)
+            if c.measure == "headcount" and c.causes
+        }
+        ends = Located(self._old, before), Located(self._new, after)
+        parts = growth_parts(*ends, (old_query, self._query), list(moved.values()))
+        for at, growth in zip(moved, parts, strict=True):
+            change = found.changed[at]
+            if growth is not None and change.old is not None and change.new is not None:
+                rest = change.new - change.old - growth
+                found.changed[at] = replace(change, growth=growth, redistribution=rest)
         return found
-
-    def lesser_losses(self) -> Iterator[Finding]:
-        """Outputs that are gone, though `removed` does not show them since they were not the one followed."""
-        for pip_id, output in self._old.outputs.items():
-            if pip_id in self._new.outputs or not self._is_asked(output):
-                continue
-            if output.slot in self._after or self._before[output.slot] is not output:
-                message = f"{pip_id} is not in {self._new.name}. {self._new.absent.get(pip_id, '')}"
-                yield Finding("warning", "output_gone", message.strip(), key=pip_id)
-
-    def _is_asked(self, output: Provenance) -> bool:
-        return self._countries is None or output.survey.country_code in self._countries
 
     def _gap(self, output: Provenance) -> str | None:
         return output.lacks(self._query.ppp_year)
@@ -148,16 +197,36 @@ class _Comparison:
             found.findings.append(finding_of(SurveyError(message, error.error_type), output))
             return {}
 
-    def _entries(
-        self, rows: Rows, others: Rows, other: Snapshot, counterpart: Provenance | None
-    ) -> Iterator[Entry]:
+    def _entries(self, rows: Rows, others: Rows, pair: Pair, is_added: bool) -> Iterator[Entry]:
         for (level, line), row in rows.items():
             if (level, line) not in others and line == self._query.lines[0].amount:
-                reason = other.absent.get(row.pip_id)
-                if counterpart:
-                    reason = self._gap(counterpart) or f"It has other reporting levels in {other.name}."
-                figures = {name: getattr(row, name) for name in self._measures}
-                yield Entry(pip_id=row.pip_id, reporting_level=level, reason=reason, figures=figures)
+                cause, reason = self._why(pair, is_added)
+                is_counted = row.headcount is not None and row.population is not None
+                yield Entry(
+                    pip_id=row.pip_id,
+                    reporting_level=level,
+                    reason=reason,
+                    figures={name: getattr(row, name) for name in self._measures},
+                    cause=cause,
+                    decision=reason if cause == "decision" else None,
+                    reporting_year=row.reporting_year,
+                    withheld=row.pip_id in self._new.withheld
+                    or (not is_added and row.pip_id in self._old.withheld),
+                    poor=(row.headcount or 0) * (row.population or 0) if is_counted else None,
+                )
+
+    def _why(self, pair: Pair, is_added: bool) -> Why:
+        (before, after), year = pair, self._query.ppp_year
+        if before and after:
+            other, counterpart = (self._old, before) if is_added else (self._new, after)
+            if why := why_no_figures(counterpart, year):
+                return why
+            cause = causes_between(self._old, self._new, before, after, year).lead
+            decision = decision_behind(self._old, self._new, before, after) if cause == "decision" else None
+            return Why(cause, decision or f"It has other reporting levels in {other.name}.")
+        output = before or after
+        assert output is not None
+        return (why_appeared if is_added else why_disappeared)(self._old, self._new, output, year)
 
     def _compare(
         self, old: Estimate, rebased: Estimate, new: Estimate, attribution: Attribution, found: _Found
@@ -194,6 +263,9 @@ class _Comparison:
                     people=_crossing(old, new),
                     old_pip_id=old.pip_id,
                     inputs=(*(self._rebasing.inputs() if self._rebasing else ()), *attribution.inputs()),
+                    reporting_year=new.reporting_year,
+                    withheld=new.pip_id in self._new.withheld,
+                    decision=attribution.decision if "decision" in causes else None,
                 )
             )
 

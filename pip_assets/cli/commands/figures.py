@@ -21,6 +21,11 @@ Countries = Annotated[
     list[str] | None,
     typer.Option("--countries", "--country", metavar="ISO3,...", help="Only these countries."),
 ]
+Years = Annotated[
+    list[str] | None,
+    typer.Option("--years", "--year", metavar="YEAR,...", help="Reporting years, such as 2005,2010-2015."),
+]
+CsvFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write every row to this CSV file.")]
 Lines = Annotated[
     list[float] | None,
     typer.Option("--line", metavar="X", help="A poverty line in PPP dollars a day. Repeat it for several."),
@@ -45,12 +50,7 @@ def estimates(
     ] = None,
     surveys: Annotated[list[str] | None, typer.Option(hidden=True)] = None,  # As `run` takes them.
     countries: Countries = None,
-    years: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--years", "--year", metavar="YEAR,...", help="Reporting years, such as 2005,2010-2015."
-        ),
-    ] = None,
+    years: Years = None,
     line: Lines = None,
     line_lcu: Annotated[
         list[float] | None, typer.Option(metavar="X", help="A line in local currency per person per year.")
@@ -131,10 +131,12 @@ def diff(
     old: Annotated[str, typer.Argument(help="A release, a version's number, or previous.")] = "previous",
     new: Annotated[str, typer.Argument(help="The same, or current.")] = "current",
     countries: Countries = None,
+    years: Years = None,
     line: Lines = None,
     measures: Measures = None,
     threshold: Threshold = None,
     ppp_year: PppYear = None,
+    csv: CsvFile = None,
     show_all: ShowAll = False,
     json: Json = False,
 ) -> None:
@@ -144,50 +146,69 @@ def diff(
             old,
             new,
             countries=countries,
+            years=years,
             lines=line,
             measures=measures,
             threshold=threshold,
             ppp_year=ppp_year,
+            csv=csv,
             progress=progress,
         )
-    _conclude(result, show_all, json)
+    _conclude(result, csv, show_all, json)
 
 
 @app.command()
 def what_if(
     ctx: typer.Context,
     auxiliary: Annotated[
-        Path, typer.Option(metavar="DIR", help="Candidate tables, which replace those of the same name.")
-    ],
+        Path | None,
+        typer.Option(metavar="DIR", help="Candidate tables, which replace those of the same name."),
+    ] = None,
+    withhold: Annotated[
+        list[str] | None, typer.Option(metavar="ID,...", help="Surveys to keep out of releases.")
+    ] = None,
+    admit: Annotated[
+        list[str] | None, typer.Option(metavar="ID,...", help="Invalid surveys to accept.")
+    ] = None,
+    use: Annotated[list[str] | None, typer.Option(metavar="ID,...", help="Versions to pin.")] = None,
     countries: Countries = None,
+    years: Years = None,
     line: Lines = None,
     measures: Measures = None,
     threshold: Threshold = None,
     ppp_year: PppYear = None,
+    csv: CsvFile = None,
     show_all: ShowAll = False,
     json: Json = False,
 ) -> None:
-    """Show what candidate tables would change, before adopting them. Nothing is written."""
+    """Show what candidate tables or decisions would change, before adopting them. The workspace stays as it is."""
     with progress_bar("what-if") as progress:
         result = workspace(ctx).what_if(
             auxiliary,
+            withhold=withhold,
+            admit=admit,
+            use=use,
             countries=countries,
+            years=years,
             lines=line,
             measures=measures,
             threshold=threshold,
             ppp_year=ppp_year,
+            csv=csv,
             progress=progress,
         )
-    _conclude(result, show_all, json)
+    _conclude(result, csv, show_all, json)
 
 
-def _conclude(result: "Diff", show_all: bool, json: bool) -> None:
+def _conclude(result: "Diff", csv: Path | None, show_all: bool, json: bool) -> None:
     from pip_assets.cli.screens.diff import print_diff
 
     if json:
         print_json(result)
     else:
         print_diff(result, show_all)
+        if csv:
+            say(f"Wrote the rows to {csv}.")
     if any(finding.severity == "error" for finding in result.findings):
         raise typer.Exit(PARTIAL)
 

@@ -1,38 +1,93 @@
-"""A diff for people: the rows in which most people cross the line come first."""
+"""A diff for people: a summary, then the rows in which most people cross the line."""
 
 import sys
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from pip_assets.analysis.diff.changes import CAUSES, Change, Diff, Entry, Rebuilt
+from pip_assets.analysis.diff.changes import CAUSES, Change, Diff, Entry, Rebuilt, Summary
 from pip_assets.cli.printing import ROWS_SHOWN, print_findings, print_table, say, say_rest
 from pip_assets.estimates.query import POVERTY
+from pip_assets.model.findings import Finding
 from pip_assets.model.wording import counted, line_name
 
 _BLOCKS_SHOWN = 10
+_COUNTRIES_SHOWN = 10
+_LISTED = 10
 
 
 def print_diff(diff: Diff, show_all: bool) -> None:
     whole = show_all or not sys.stdout.isatty()
     blocks = [list(group) for _, group in groupby(diff.changed, lambda c: (c.pip_id, c.reporting_level))]
     say(f"From {diff.old} to {diff.new}, in {diff.ppp_year} PPPs", "bold")
+    if diff.summary:
+        _print_summary(diff, diff.summary, show_all)
+    _print_findings([finding for finding in diff.findings if finding.severity == "error"], whole)
+    for title, entries in (("Removed", diff.removed), ("Added", diff.added)):
+        _print_entries(title, entries, whole)
+    _print_renamed(diff, whole)
     shown = blocks if whole else blocks[:_BLOCKS_SHOWN]
     for block in shown:
         _print_block(block)
     say_rest(len(blocks) - len(shown))
-    for title, entries in (("Added", diff.added), ("Removed", diff.removed)):
-        _print_entries(title, entries, whole)
-    if diff.findings:
-        say()
-        print_findings(diff.findings if whole else diff.findings[:ROWS_SHOWN])
-        say_rest(0 if whole else len(diff.findings) - ROWS_SHOWN)
+    _print_findings([finding for finding in diff.findings if finding.severity != "error"], whole)
     _print_rebuilt(diff.rebuilt, whole)
-    hidden = f" {counted(diff.hidden, 'move')} of up to {diff.threshold:g} hidden." if diff.hidden else ""
+
+
+def _print_summary(diff: Diff, summary: Summary, show_all: bool) -> None:
     counts = (
-        f"{counted(len(blocks), 'row')} changed, {len(diff.added):,} added, {len(diff.removed):,} removed."
+        f"{counted(summary.changed, 'row')} changed, {summary.added:,} added, {summary.removed:,} removed."
     )
-    say(f"\n{counts if blocks or diff.added or diff.removed else 'No figure changed.'}{hidden}")
+    notes = (
+        counts if summary.changed or summary.added or summary.removed else "No figure changed.",
+        summary.withheld and f"Withheld: {summary.withheld:,} of them.",
+        summary.renamed and f"{counted(summary.renamed, 'survey')} renamed.",
+        diff.hidden and f"{counted(diff.hidden, 'move')} of up to {diff.threshold:g} hidden.",
+    )
+    say(" ".join(note for note in notes if note))
+    if not summary.countries:
+        return
+    line = line_name(summary.poverty_line)
+    if summary.causes:
+        say(f"People below {line}, summed over surveys: {_people(summary.people) or 0} net", "bold")
+        causes = sorted(summary.causes, key=lambda cause: -abs(summary.causes[cause]))
+        say("  " + ", ".join(f"{cause} {_people(summary.causes[cause]) or 0}" for cause in causes))
+        say(f"  growth {_people(summary.growth) or 0}, redistribution {_people(summary.redistribution) or 0}")
+    for kind, poor in (("removed", summary.poor_removed), ("added", summary.poor_added)):
+        if poor:
+            say(f"People below {line} in the surveys {kind}: {poor:,.0f}")
+    shown = summary.countries if show_all else summary.countries[:_COUNTRIES_SHOWN]
+    columns = {
+        "country": [each.country_code for each in shown],
+        "main cause": [max(c.causes, key=lambda k: abs(c.causes[k])) if c.causes else "" for c in shown],
+        "surveys": [f"{each.surveys:,}" for each in shown],
+        "net change": [_people(each.people) for each in shown],
+        "in removed": [_people(each.poor_removed, "") for each in shown],
+        "in added": [_people(each.poor_added, "") for each in shown],
+    }
+    filled = {name: cells for name, cells in columns.items() if any(cells)}
+    say()
+    print_figures(list(filled), list(zip(*filled.values(), strict=True)), labels=1 + ("main cause" in filled))
+    say_rest(len(summary.countries) - len(shown))
+
+
+def _print_findings(findings: Sequence[Finding], whole: bool) -> None:
+    if findings:
+        say()
+        print_findings(shown := findings if whole else findings[:_LISTED])
+        say_rest(len(findings) - len(shown))
+
+
+def _print_renamed(diff: Diff, whole: bool) -> None:
+    if not diff.renamed:
+        return
+    say("\nRenamed", "bold")
+    ranks = {pip_id: at for at, pip_id in enumerate(dict.fromkeys(change.pip_id for change in diff.changed))}
+    renamed = sorted(diff.renamed, key=lambda each: ranks.get(each.pip_id, len(ranks)))
+    for each in (shown := renamed if whole else renamed[:_LISTED]):
+        moved = ", figures moved" if each.pip_id in ranks else ""
+        say(f"  {each.old_pip_id} -> {each.pip_id}{_mark(each.withheld)}{moved}")
+    say_rest(len(renamed) - len(shown))
 
 
 def _print_rebuilt(nodes: Sequence[Rebuilt], whole: bool) -> None:
@@ -67,7 +122,9 @@ def _print_block(changes: list[Change]) -> None:
         crossing = (
             f": {abs(people):,} {'more' if people > 0 else 'fewer'} below {line_name(first.poverty_line)}"
         )
-    say(f"\n{first.pip_id}{switch}, {first.reporting_level}{crossing}", "bold")
+    say(f"\n{first.pip_id}{switch}, {first.reporting_level}{_mark(first.withheld)}{crossing}", "bold")
+    if decision := next((change.decision for change in changes if change.decision), None):
+        say(f"  {decision}")
     for item in first.inputs:
         say(f"  {item.input}: {_value(item.old)} -> {_value(item.new)}")
     causes = [cause for cause in CAUSES if any(cause in change.causes for change in changes)]
@@ -82,20 +139,35 @@ def _print_block(changes: list[Change]) -> None:
         for c in changes
     ]
     print_figures(("measure", "old", "new", *causes), rows, labels=1)
+    for c in (change for change in changes if change.growth is not None):
+        at = f" at {line_name(c.poverty_line)}" if several_lines else ""
+        growth, rest = (_precise(c.measure, part, "+") for part in (c.growth, c.redistribution))
+        say(f"  headcount{at}: growth {growth}, redistribution {rest}")
     if any(change.remainder for change in changes):
         say("* The remainder: it includes what could not be recomputed.", "dim")
 
 
 def _print_entries(title: str, entries: Sequence[Entry], whole: bool) -> None:
     outputs = [list(group) for _, group in groupby(entries, lambda entry: (entry.pip_id, entry.reason))]
+    outputs.sort(key=lambda levels: -max(entry.poor or 0 for entry in levels))
     if outputs:
         say(f"\n{title}", "bold")
-    shown = outputs if whole else outputs[: ROWS_SHOWN // 2]
+    shown = outputs if whole else outputs[:_LISTED]
     for levels in shown:
         first, names = levels[0], ", ".join(entry.reporting_level for entry in levels)
-        reason = f": {'Until now: ' if title == 'Added' else ''}{first.reason}" if first.reason else ""
-        say(f"  {first.pip_id} ({names}){reason}")
+        poor = "" if first.poor is None else f"{first.poor:,.0f} poor; "
+        say(f"  {first.pip_id} ({names}){_mark(first.withheld)}: {poor}cause: {first.cause}")
+        if first.reason:
+            say(f"    {'Until now: ' if title == 'Added' and not first.decision else ''}{first.reason}")
     say_rest(len(outputs) - len(shown))
+
+
+def _mark(is_withheld: bool) -> str:
+    return " [withheld]" if is_withheld else ""
+
+
+def _people(count: float | None, sign: str = "+") -> str:
+    return f"{round(count):{sign},}" if count and round(count) else ""
 
 
 def _precise(measure: str, value: float | None, sign: str = "") -> str:

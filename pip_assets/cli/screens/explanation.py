@@ -11,7 +11,12 @@ _SIGNS = {"multiply": "x", "divide": "/"}
 
 def print_explanation(story: Explanation, with_inputs: bool) -> None:
     framework = story.framework
-    say(story.pip_id, "bold")
+    mark = " [withheld]" if story.withheld else ""
+    say(story.pip_id + mark, "bold")
+    for decision in story.decisions:
+        say(f"Decision   {decision}")
+    if story.withheld_reason and all(each.decision in ("use", "admit") for each in story.decisions):
+        say(f"Withheld   {story.withheld_reason}", "yellow")
     for at, line in enumerate(story.delivery):
         say(f"{'' if at else 'Delivery':<11}{line}")
     say(f"File       {story.survey_id}.dta")
@@ -28,7 +33,7 @@ def print_explanation(story: Explanation, with_inputs: bool) -> None:
     for chain in story.chains:
         _print_chain(chain)
     areas = ", the areas together" if len(story.chains) > 1 else ""
-    say(f"\nMean{areas}: ${story.mean_ppp:,.6f} per person per day ({story.ppp_version})", "bold")
+    say(f"\nMean{areas}: ${story.mean_ppp:,.6f} per person per day ({story.ppp_version}){mark}", "bold")
     print_findings(story.findings)
     for node in story.nodes:
         if with_inputs or node.figures:

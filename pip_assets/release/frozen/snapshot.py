@@ -29,6 +29,7 @@ class Provenances(Struct, frozen=True, kw_only=True):
     absent: dict[str, str]
     withheld: list[Withheld] = []
     decisions: list[Decision] = []
+    absence_codes: dict[str, str] = {}
 
 
 class ReleaseSnapshot(Snapshot):
@@ -41,6 +42,7 @@ class ReleaseSnapshot(Snapshot):
         self.query = self.manifest.query
         self.withheld = {pip_id: each for each in kept.withheld for pip_id in each.pip_ids}
         self.decisions = Decisions(kept.decisions)
+        self.absence_codes = kept.absence_codes
         self._files = self.manifest.record_files()
 
     def records(self, output: Provenance, columns: Sequence[str]) -> "pa.Table":

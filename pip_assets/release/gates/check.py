@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
+from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.model.decisions import KINDS
 from pip_assets.model.release_check import GATES, GateFinding, GateSummary, ReleaseCheck
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
@@ -50,7 +51,9 @@ def check_release(
     ]
     findings, unused = apply_waivers([_finished(f, relative) for f in findings], waivers, project.today)
     order = list(GATES)
-    findings.sort(key=lambda f: (order.index(f.gate), not f.blocks, _SEVERITIES.index(f.severity), f.subject))
+    sizes = _populations([*baselines, candidate.snapshot])
+    findings.sort(key=lambda f: (-sizes.get(f.subject[:8].upper(), 0), f.subject))
+    findings.sort(key=lambda f: (order.index(f.gate), not f.blocks, _SEVERITIES.index(f.severity)))
     return ReleaseCheck(
         passed=not any(finding.blocks for finding in findings),
         release=candidate.name,
@@ -69,6 +72,12 @@ def check_release(
         manifest_version=candidate.state.number,
         checked_at=now(),
     )
+
+
+def _populations(snapshots: Iterable[Snapshot]) -> dict[str, float]:
+    """By country and year as an id starts with them, such as PRY_2020. Findings are ranked by it."""
+    outputs = (output for snapshot in snapshots for output in snapshot.outputs.values())
+    return {output.pip_id[:8]: max(output.populations.values(), default=0) for output in outputs}
 
 
 def _finished(finding: GateFinding, relative: Relative) -> GateFinding:
