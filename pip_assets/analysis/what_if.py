@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from pip_assets.analysis.candidate import Candidate
-from pip_assets.analysis.diff.changes import Entry, Rebuilt
+from pip_assets.analysis.diff.changes import RENAME_AWAITED, Entry, Rebuilt
 from pip_assets.analysis.parallel import THREADS
 from pip_assets.analysis.snapshots import StoreSnapshot
 from pip_assets.analysis.versions import CURRENT
@@ -155,7 +155,7 @@ def awaited_renames(current: StoreSnapshot, trial: Trial, removed: Iterable[Entr
         ]
         if trial.absence_codes.get(pip_id) == "not_selected" and len(keys) == 1:
             message = (
-                f"{pip_id} seems to be renamed {'_'.join(map(str, keys[0]))} in the candidate framework. "
-                "It is removed until its file has that name too."
+                f"The candidate framework has {'_'.join(map(str, keys[0]))} in the place of {pip_id}. "
+                "Its figures are removed until the source has a file of the new name."
             )
-            yield Finding("warning", "rename_awaited", message, key=pip_id)
+            yield Finding("warning", RENAME_AWAITED, message, key=pip_id)

@@ -8,22 +8,20 @@ from pip_assets.analysis.diff.changes import CAUSES, Diff
 
 _TEXTS = ("change", "country_code", "pip_id", "old_pip_id", "reporting_level", "measure")
 _NUMBERS = ("poverty_line", "old", "new", "difference", "people", "growth", "redistribution")
-_SCHEMA = pa.schema(
-    {
-        **dict.fromkeys(_TEXTS, pa.string()),
-        "reporting_year": pa.int64(),
-        "withheld": pa.bool_(),
-        **dict.fromkeys(_NUMBERS, pa.float64()),
-        **dict.fromkeys((f"due_to_{cause}" for cause in CAUSES), pa.float64()),
-        **dict.fromkeys(("cause", "reason"), pa.string()),
-    }
-)
+_TYPES: dict[str, pa.DataType] = {
+    **dict.fromkeys(_TEXTS, pa.string()),
+    "reporting_year": pa.int64(),
+    "withheld": pa.bool_(),
+    **dict.fromkeys(_NUMBERS, pa.float64()),
+    **dict.fromkeys((f"due_to_{cause}" for cause in CAUSES), pa.float64()),
+    **dict.fromkeys(("cause", "reason"), pa.string()),
+}
 
 
 def diff_table(diff: Diff) -> pa.Table:
     """A row for each figure that changed, came or went, and for each rename."""
     rows = [row | {"country_code": str(row["pip_id"])[:3]} for row in _rows(diff)]
-    return pa.Table.from_pylist(rows, _SCHEMA)
+    return pa.Table.from_pylist(rows, pa.schema(_TYPES))
 
 
 def _rows(diff: Diff) -> Iterator[dict[str, object]]:
@@ -53,4 +51,4 @@ def _rows(diff: Diff) -> Iterator[dict[str, object]]:
 
 
 def _columns_of(row: object) -> dict[str, object]:
-    return {name: getattr(row, name) for name in _SCHEMA.names if hasattr(row, name)}
+    return {name: getattr(row, name) for name in _TYPES if hasattr(row, name)}

@@ -1,5 +1,6 @@
 """The cause that made an output appear, disappear or differ between two snapshots."""
 
+import re
 from typing import NamedTuple
 
 from pip_assets.analysis.diff.causes import Causes
@@ -9,13 +10,22 @@ from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.stages.deflators import base_year_of
 
-# By the code of a failure or a skip. Any other is the survey's own doing.
+# By the code of a failure or a skip, or else by the table that its message starts with.
 _CAUSE_OF_CODE: dict[str, Cause] = {
-    **dict.fromkeys(("missing_cpi", "bad_cpi"), "cpi"),
-    **dict.fromkeys(("missing_ppp", "bad_ppp"), "ppp"),
-    **dict.fromkeys(("missing_pop", "bad_pop", "bad_spop"), "population"),
-    **dict.fromkeys(("not_selected", "missing_framework", "bad_pfw"), "framework"),
+    "missing_cpi": "cpi",
+    "missing_ppp": "ppp",
+    "missing_pop": "population",
+    "missing_framework": "framework",
+    "not_selected": "framework",
 }
+_CAUSE_OF_TABLE: dict[str, Cause] = {
+    "cpi": "cpi",
+    "ppp": "ppp",
+    "pop": "population",
+    "spop": "population",
+    "pfw": "framework",
+}
+_TABLE_NAMED = re.compile(r"\w\S*: (\w+)\.\w+")
 
 
 class Why(NamedTuple):
@@ -58,6 +68,8 @@ def _why_lacking(snapshot: Snapshot, output: Provenance, ppp_year: int) -> Why:
         return why
     reason = snapshot.absent.get(output.pip_id)
     if cause := _CAUSE_OF_CODE.get(snapshot.absence_codes.get(output.pip_id, "")):
+        return Why(cause, reason)
+    if (named := _TABLE_NAMED.match(reason or "")) and (cause := _CAUSE_OF_TABLE.get(named[1].lower())):
         return Why(cause, reason)
     # The same file is there under the other welfare type only.
     twins = (snapshot.outputs.get(name) for name in output.survey.possible_pip_ids())

@@ -181,7 +181,7 @@ def what_if(
     show_all: ShowAll = False,
     json: Json = False,
 ) -> None:
-    """Show what candidate tables or decisions would change, before adopting them. The workspace stays as it is."""
+    """Show what candidate tables or decisions would change, before adopting them. Nothing is stored."""
     with progress_bar("what-if") as progress:
         result = workspace(ctx).what_if(
             auxiliary,

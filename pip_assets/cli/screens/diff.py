@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from pip_assets.analysis.diff.changes import CAUSES, Change, Diff, Entry, Rebuilt, Summary
+from pip_assets.analysis.diff.changes import CAUSES, RENAME_AWAITED, Change, Diff, Entry, Rebuilt, Summary
 from pip_assets.cli.printing import ROWS_SHOWN, print_findings, print_table, say, say_rest
 from pip_assets.estimates.query import POVERTY
 from pip_assets.model.findings import Finding
@@ -45,6 +45,8 @@ def _print_summary(diff: Diff, summary: Summary, show_all: bool) -> None:
         diff.hidden and f"{counted(diff.hidden, 'move')} of up to {diff.threshold:g} hidden.",
     )
     say(" ".join(note for note in notes if note))
+    if awaited := sum(finding.code == RENAME_AWAITED for finding in diff.findings):
+        say(f"Of the surveys removed, {awaited:,} have a new name, but no file of it. See the warnings.")
     if not summary.countries:
         return
     line = line_name(summary.poverty_line)
@@ -142,7 +144,8 @@ def _print_block(changes: list[Change]) -> None:
     for c in (change for change in changes if change.growth is not None):
         at = f" at {line_name(c.poverty_line)}" if several_lines else ""
         growth, rest = (_precise(c.measure, part, "+") for part in (c.growth, c.redistribution))
-        say(f"  headcount{at}: growth {growth}, redistribution {rest}")
+        parts = f"growth {growth}, redistribution {rest}" if c.redistribution else "all due to growth"
+        say(f"  headcount{at}: {parts}")
     if any(change.remainder for change in changes):
         say("* The remainder: it includes what could not be recomputed.", "dim")
 

@@ -43,4 +43,4 @@ def test_what_if_says_which_file_is_to_be_renamed(site, tmp_path):
     site.remove_pfw(V1)
     diff = site.workspace.what_if(shutil.copytree(site.root / "auxiliary", tmp_path / "candidate"))
     assert [(entry.pip_id, entry.cause) for entry in diff.removed] == [(OUTPUT, "framework")]
-    assert f"{OUTPUT} seems to be renamed XAA_2018_LSMS" in diff.findings[0].message
+    assert f"XAA_2018_LSMS in the place of {OUTPUT}" in diff.findings[0].message
