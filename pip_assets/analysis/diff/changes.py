@@ -20,7 +20,9 @@ Cause = Literal[
     "method",
 ]
 CAUSES: tuple[Cause, ...] = get_args(Cause)
-RENAME_AWAITED = "rename_awaited"  # The code of a what-if's finding: the framework has a name that no file has.
+RENAME_AWAITED = (
+    "rename_awaited"  # The code of a what-if's finding: the framework has a name that no file has.
+)
 HEADLINE_MEASURES = ("headcount", "poverty_gap", "mean_ppp", "median_ppp", "mean_lcu", "gini", "population")
 
 

@@ -52,7 +52,7 @@ def check_release(
     findings, unused = apply_waivers([_finished(f, relative) for f in findings], waivers, project.today)
     order = list(GATES)
     sizes = _populations([*baselines, candidate.snapshot])
-    findings.sort(key=lambda f: (-sizes.get(f.subject[:8].upper(), 0), f.subject))
+    findings.sort(key=lambda f: (-sizes.get(f.subject.partition("_")[0].upper(), 0), f.subject))
     findings.sort(key=lambda f: (order.index(f.gate), not f.blocks, _SEVERITIES.index(f.severity)))
     return ReleaseCheck(
         passed=not any(finding.blocks for finding in findings),
@@ -75,9 +75,10 @@ def check_release(
 
 
 def _populations(snapshots: Iterable[Snapshot]) -> dict[str, float]:
-    """By country and year as an id starts with them, such as PRY_2020. Findings are ranked by it."""
+    """The latest of each country, by which findings are ranked."""
     outputs = (output for snapshot in snapshots for output in snapshot.outputs.values())
-    return {output.pip_id[:8]: max(output.populations.values(), default=0) for output in outputs}
+    by_year = sorted(outputs, key=lambda output: output.framework.reporting_year)
+    return {each.survey.country_code: max(each.populations.values()) for each in by_year if each.populations}
 
 
 def _finished(finding: GateFinding, relative: Relative) -> GateFinding:

@@ -166,3 +166,14 @@ def test_a_passing_check_means_each_figure_is_present_or_accounted_for(tmp_path,
                 history.site.command("run", "--allow-retirements")
             passed.append(history.release_if_it_passes())
     assert len(passed) / 8 < sum(passed) < len(passed) * 7 / 8  # Or else it would show nothing.
+
+
+def test_findings_about_larger_countries_come_first(site):
+    for country, people in (("XAB", 1e3), ("XAC", 2e9)):
+        site.add_survey(V1.replace("XAA", country))
+        site.set_pop(country, 2018, people)
+    site.release("20240101")
+    for country in ("XAA", "XAB", "XAC"):
+        site.set_pfw(V1.replace("XAA", country), inpovcal=0)
+    gone = [finding.subject[:3] for finding in site.blocking() if finding.code == "gone"]
+    assert gone == ["XAC", "XAA", "XAB"]
