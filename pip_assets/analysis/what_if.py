@@ -80,6 +80,7 @@ def snapshots_of(
     project: Project, state: State, candidate: Candidate, countries: tuple[str, ...] | None = None
 ) -> tuple[StoreSnapshot, "Trial"]:
     """The store as the last run left it, and as the next would leave it with this candidate."""
+    tried = candidate.applied_to(project)
     if not state.acquisitions:
         raise NotBuiltError("There are no figures to compare with yet. `pip-assets run` builds them.")
     for decision in candidate.decisions:
@@ -89,7 +90,7 @@ def snapshots_of(
             )
     artifacts, recorded = ReadOnlyArtifacts(project.store.storage), Decisions(state.decisions.values())
     current = StoreSnapshot(CURRENT, project, state, artifacts, decisions=recorded)
-    return current, Trial(candidate.applied_to(project), state, countries)
+    return current, Trial(tried, state, countries)
 
 
 def _with_pinned_files(project: Project, before: State) -> State:
