@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
+from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.model.decisions import KINDS
 from pip_assets.model.release_check import GATES, GateFinding, GateSummary, ReleaseCheck
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
@@ -50,7 +51,9 @@ def check_release(
     ]
     findings, unused = apply_waivers([_finished(f, relative) for f in findings], waivers, project.today)
     order = list(GATES)
-    findings.sort(key=lambda f: (order.index(f.gate), not f.blocks, _SEVERITIES.index(f.severity), f.subject))
+    sizes = _populations([*baselines, candidate.snapshot])
+    findings.sort(key=lambda f: (-sizes.get(f.subject.partition("_")[0].upper(), 0), f.subject))
+    findings.sort(key=lambda f: (order.index(f.gate), not f.blocks, _SEVERITIES.index(f.severity)))
     return ReleaseCheck(
         passed=not any(finding.blocks for finding in findings),
         release=candidate.name,
@@ -69,6 +72,13 @@ def check_release(
         manifest_version=candidate.state.number,
         checked_at=now(),
     )
+
+
+def _populations(snapshots: Iterable[Snapshot]) -> dict[str, float]:
+    """The latest of each country, by which findings are ranked."""
+    outputs = (output for snapshot in snapshots for output in snapshot.outputs.values())
+    by_year = sorted(outputs, key=lambda output: output.framework.reporting_year)
+    return {each.survey.country_code: max(each.populations.values()) for each in by_year if each.populations}
 
 
 def _finished(finding: GateFinding, relative: Relative) -> GateFinding:
