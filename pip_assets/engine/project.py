@@ -14,7 +14,7 @@ from pip_assets.engine.planning.code_versions import CodeVersions, code_versions
 from pip_assets.engine.step import Step
 from pip_assets.model.catalog import CatalogEntry, Source
 from pip_assets.model.decisions import NOT_IN_RELEASE, Decision
-from pip_assets.model.errors import ConfigError
+from pip_assets.model.errors import ConfigError, TableError
 from pip_assets.model.findings import Finding
 from pip_assets.sources.combined import CombinedSource
 from pip_assets.sources.folder import FolderSource
@@ -151,6 +151,13 @@ class Project:
         return rows
 
     def decisions(self, state: State) -> Decisions:
+        holds = (d for d in state.decisions.values() if d.decision == "withhold")
+        hold = next((d for d in holds if not d.until or self.today < d.until), None)
+        if hold and not (path := self.root / DECISIONS_FILE).exists():
+            raise TableError(
+                f"{path} is missing, and at the last run it said: {hold} Restore the file. To drop every "
+                "decision, write one with only the line survey_id,decision,reason,author,until"
+            )
         return Decisions.judged(self.decision_rows, state, self.today)
 
     def held_entries(self) -> dict[str, CatalogEntry]:

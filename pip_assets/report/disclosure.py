@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from pip_assets.analysis.diff.changes import Diff, Entry
 from pip_assets.analysis.snapshots import Snapshot
+from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate, Query, suppressed
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.release_check import GateFinding, ReleaseCheck
@@ -35,10 +36,10 @@ class Disclosure:
 
         return replace(check, findings=list(map(shown, check.findings)))
 
-    def of_diff(self, diff: Diff, old: Snapshot, query: Query) -> Diff:
+    def of_diff(self, diff: Diff, old: Snapshot, new: Snapshot, query: Query) -> Diff:
         """A change is left out if either side is too small, since the other side would give it away."""
         named = {*(change.old_pip_id for change in diff.changed), *(entry.pip_id for entry in diff.removed)}
-        were_small = set(self._small_in(old, named, query))
+        were_small = set(self._small_in(old, new, named, query))
 
         def shown(entries: list[Entry], small: set[Level]) -> list[Entry]:
             return [replace(e, figures={}) if (e.pip_id, e.reporting_level) in small else e for e in entries]
@@ -52,12 +53,31 @@ class Disclosure:
         added, removed = shown(diff.added, self._small), shown(diff.removed, were_small)
         return replace(diff, changed=changed, added=added, removed=removed)
 
-    def _small_in(self, snapshot: Snapshot, pip_ids: set[str], query: Query) -> Iterator[Level]:
-        for pip_id in pip_ids & snapshot.outputs.keys():
+    def _small_in(self, old: Snapshot, new: Snapshot, pip_ids: set[str], query: Query) -> Iterator[Level]:
+        for pip_id in pip_ids & old.outputs.keys():
+            output, now = old.outputs[pip_id], new.outputs.get(pip_id)
             with suppress(SurveyError):  # The diff has no figures of it either.
-                rows = snapshot.estimates(snapshot.outputs[pip_id], query)
+                rows = old.estimates(output, query)
+                if now and (now.clean_hash, now.levels) == (output.clean_hash, output.levels):
+                    yield from {(pip_id, row.reporting_level) for row in rows} & self._small
+                else:
+                    rows = _with_households(rows, old, output, query)
                 yield from ((pip_id, row.reporting_level) for row in rows if self._is_small(row))
 
     def _is_small(self, row: Estimate) -> bool:
         is_blank = row.households is not None and row.households < self._min_households
         return is_blank or row.observations < self._min_rows
+
+
+def _with_households(
+    rows: list[Estimate], snapshot: Snapshot, output: Provenance, query: Query
+) -> list[Estimate]:
+    """Releases of format 1 did not count households. Without their records, each row counts as one."""
+    if rows[0].households is not None or output.survey.module in ("GROUP", "BIN"):
+        return rows
+    from pip_assets.estimates.measure import measure, measured_columns
+
+    try:
+        return measure(snapshot.records(output, measured_columns(output, query)), output, query)
+    except SurveyError:
+        return [replace(row, households=row.observations) for row in rows]

@@ -42,7 +42,7 @@ def render_report(
     check, rows, movers = disclosure.of_check(check), widest_rows(disclosure.rows), None
     if previous:
         changes = diff(previous, snapshot, query, threshold=settings.diff_threshold, measures=MEASURES)
-        movers = movers_of(disclosure.of_diff(changes, previous, query), rows)
+        movers = movers_of(disclosure.of_diff(changes, previous, snapshot, query), rows)
     coverage = coverage_of(check, movers.added if movers else (), movers.changed if movers else ())
     trends = trends_of(
         rows.values(), snapshot.outputs, _comparability(project), movers.changes if movers else ()

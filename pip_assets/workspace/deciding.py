@@ -42,7 +42,9 @@ class Deciding(WorkspaceBase):
             raise UsageError("A decision needs a reason, and its author. Give --reason and --author.")
         if until and until <= project.today:
             raise UsageError(f"A decision that ends on {until} has ended already. Give a later date.")
-        new = new_decision(project, project.store.read(), survey_id, kind, reason.strip(), author, until)
+        state = project.store.read()
+        project.decisions(state)  # A new file must not hide the loss of the old one.
+        new = new_decision(project, state, survey_id, kind, reason.strip(), author, until)
         edit_decisions(project.root / DECISIONS_FILE, new.replaces, new)
         return new
 

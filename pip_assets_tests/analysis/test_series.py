@@ -72,3 +72,20 @@ def test_one_household_of_many_people_reaches_neither_a_release_nor_a_breakdown(
 def test_years_that_match_nothing_name_those_that_exist(site):
     ended = command(site.root, "estimates", "--years", 1999)
     assert "of 2009-2010, 2012, 2015-2016 and 2018" in ended.err and "run" not in ended.out + ended.err
+
+
+def test_a_breakdown_by_area_has_each_row_once(site):
+    rows = site.workspace.estimates(AREAS, by="area", lines=2.15)
+    assert list(rows.group) == ["rural", "urban"]
+
+
+def test_the_public_findings_do_not_give_one_households_weight(tmp_path):
+    site = WorkspaceBuilder(tmp_path)
+    site.set_config("estimates.min_households", 10)
+    site.add_survey(BOTH, survey_table(BOTH, rows=4).assign(weight=2718.0))
+    workspace = Workspace(tmp_path)
+    workspace.run()
+    assert any("10,872" in finding.message for finding in workspace.check_release().findings)
+    published = pd.read_parquet(workspace.freeze_release().path / "public/findings.parquet")
+    assert "weights_miss_population" in set(published.code)
+    assert not published.message.str.contains("10,872").any()

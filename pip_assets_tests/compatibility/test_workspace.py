@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+import yaml
 
 from pip_assets import Workspace
 from pip_assets.steps import open_project
@@ -58,3 +59,16 @@ def test_its_release_and_waiver_still_work_and_are_left_as_they_are(golden):
     assert [waiver.subject for waiver in workspace.check_release().waivers_used] == ["XAA_2011_HBS"]
     assert workspace.promote_release().name == "20220909_2017_TEST"
     assert files_in(golden / "releases/20220909_2017_TEST") == before
+
+
+@pytest.mark.parametrize(("least", "is_shown"), [(10, True), (11, False)])
+def test_the_report_repeats_no_old_figure_of_too_few_households(golden, least, is_shown):
+    """That release counted no households, and this survey has ten, in 40 rows."""
+    config = yaml.safe_load((golden / "pip-assets.yml").read_text())
+    config.setdefault("estimates", {})["min_households"] = least
+    (golden / "pip-assets.yml").write_text(yaml.safe_dump(config))
+    (golden / "surveys/XAA_2015_HBS_V01_M_V01_A_GMD_GPWG.dta").unlink()
+    Workspace(golden).run()
+    page = Workspace(golden).report().read_text("utf-8")
+    assert "No longer in the release" in page
+    assert ("Its poverty rate was" in page) == is_shown

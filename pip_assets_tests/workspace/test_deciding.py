@@ -130,3 +130,28 @@ def test_columns_that_people_add_are_kept(site):
     site.workspace.decide(V1, "use", reason="Why")
     table = pd.read_csv(site.root / "decisions.csv")
     assert (table.ticket[0], table.until[0]) == ("T-1", "2099-12-25")
+
+
+@pytest.mark.parametrize("twin", [V1.replace("GPWG", "ALL"), V1.replace("HBS", "LSMS")])
+def test_an_embargoed_survey_does_not_get_out_as_another_module_or_under_another_name(site, twin):
+    site.workspace.decide(V1, "withhold", reason="Embargo", until=LATER)
+    site.add_survey(twin, site.surveys[V1])
+    if "LSMS" in twin:
+        site.remove_survey(V1)
+        site.remove_pfw(V1)
+    [finding] = site.blocking()
+    assert (finding.code, finding.subject) == ("embargoed", twin)
+    site.follow(finding.remedies[0])
+    assert "embargoed" not in [finding.code for finding in site.blocking()]
+    assert not [name for name in site.workspace.check_release().included if "2018" in name]
+
+
+def test_losing_the_file_lifts_no_embargo(site):
+    site.workspace.decide(V1, "withhold", reason="Embargo", until=LATER)
+    site.workspace.run()
+    (site.root / "decisions.csv").unlink()
+    for words in (["run"], ["release", "freeze"], ["decide", OTHERS[0], "use", "--reason", "Why"]):
+        ended = site.command(*words)
+        assert ended.status and "decisions.csv is missing" in ended.err
+    (site.root / "decisions.csv").write_text(ended.err.split()[-1])
+    assert included(site)

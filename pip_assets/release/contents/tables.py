@@ -17,6 +17,7 @@ from pip_assets.model.auxiliary import MEASURES
 from pip_assets.release.contents.microdata import Written, records_path
 from pip_assets.release.frozen.manifest import Reference
 from pip_assets.release.review import Review
+from pip_assets.report.disclosure import Disclosure
 
 _OF_SURVEYS = (Reference("pip_id", "surveys"),)
 _TYPES: Schema = {
@@ -197,7 +198,9 @@ def _of_check(review: Review) -> Iterator[PublicTable]:
         _table(f"{survey} status pip_id levels observations population message", coverage),
         references=_OF_SURVEYS,
     )
-    findings = ({**asdict(finding), "waived": finding.waiver is not None} for finding in check.findings)
+    settings = review.candidate.project.settings.estimates
+    disclosure = Disclosure(review.candidate.estimates.rows, settings.min_households, settings.min_group_rows)
+    findings = ({**asdict(f), "waived": f.waiver is not None} for f in disclosure.of_check(check).findings)
     for name, description, columns, records in (
         ("findings", "What the gates found.", "gate code subject severity waived message", findings),
         (

@@ -46,7 +46,7 @@ def check_release(
         *{(f.code, f.subject): f for each in reversed(baselines) for f in continuity.since(each)}.values(),
         *continuity.steps_back(list(baselines)),
         *(found("continuity", "last_release_unread", name, why) for name, why in unread.items()),
-        *quality.plausibility(candidate),
+        *quality.plausibility(candidate, baselines),
         *up_to_date.probe(candidate),
     ]
     findings, unused = apply_waivers([_finished(f, relative) for f in findings], waivers, project.today)

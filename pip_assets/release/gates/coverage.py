@@ -1,13 +1,14 @@
 """The gates about which surveys a release holds: those expected, and those admitted."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from pip_assets.estimates.provenance import preferred
 from pip_assets.model.auxiliary import Framework
+from pip_assets.model.decisions import Decision
 from pip_assets.model.errors import ConfigError, SurveyError, TableError
-from pip_assets.model.ids import WELFARE_MODULES, SurveyKey, parse_survey_id
+from pip_assets.model.ids import WELFARE_MODULES, SurveyId, SurveyKey, parse_survey_id
 from pip_assets.model.release_check import Expected, GateFinding
 from pip_assets.release.gates.candidate import Candidate, data_of, found, pinning
 
@@ -121,6 +122,8 @@ def _decisions(candidate: Candidate) -> Iterator[GateFinding]:
                 "warning" if is_expected else "error",
                 remedies=undo,
             )
+            if is_expected and each.decision == "withhold":
+                yield from _renamed_while_withheld(each, included.values())
         elif each.status != "in force":
             why = "its file has changed" if each.status == "lapsed" else "its date has passed"
             message = f"The decision about {name} no longer holds, as {why} ({said})."
@@ -132,9 +135,33 @@ def _decisions(candidate: Candidate) -> Iterator[GateFinding]:
                 if other.key == each.survey.key and other.module != each.survey.module
             ):
                 message = f"{other} is in the release, though {name}, another module of it, is withheld."
-                yield found("admissible", "other_module", other.text, message, severity="warning")
+                if each.until:
+                    yield _embargoed(each, other, message)
+                else:
+                    yield found("admissible", "other_module", other.text, message, severity="warning")
         elif name in included:
             yield found("admissible", each.decision, name, str(each), severity="warning")
+
+
+def _renamed_while_withheld(hold: Decision, included: Iterable[SurveyId]) -> Iterator[GateFinding]:
+    """A withheld survey has left the source. Another of its country and year may be the same one."""
+    held = hold.survey
+    for other in included:
+        if (other.country_code, other.surveyid_year) == (held.country_code, held.surveyid_year):
+            message = f"{other} is in the release, and may be the withheld {held} under another name."
+            yield _embargoed(hold, other, message)
+
+
+def _embargoed(hold: Decision, other: SurveyId, message: str) -> GateFinding:
+    until = f" --until {hold.until}" if hold.until else ""
+    return found(
+        "admissible",
+        "embargoed",
+        other.text,
+        f"{message} Withhold it too, or waive this if the decision does not cover it.",
+        (hold.survey_id, str(hold.until)),
+        remedies=[f'pip-assets decide {other} withhold{until} --reason "..."'],
+    )
 
 
 def _blockers(candidate: Candidate, survey_id: str, dataset: str) -> Iterator[GateFinding]:

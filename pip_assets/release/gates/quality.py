@@ -1,15 +1,17 @@
 """The gates about quality: the controls, and the plausibility of each output."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pip_assets.analysis.plausibility import warnings_of
 from pip_assets.model.controls import Control
-from pip_assets.model.findings import Severity
+from pip_assets.model.findings import Finding, Severity
 from pip_assets.model.outcomes import NodeOutcome
 from pip_assets.model.release_check import GateFinding
 from pip_assets.model.wording import some_of
 from pip_assets.quality.controls import Checked, check_node, check_validation, tally_controls
+from pip_assets.quality.plausibility.subject import times
 from pip_assets.quality.plausibility.units import is_unit_error
+from pip_assets.release.frozen.snapshot import ReleaseSnapshot
 from pip_assets.release.gates.candidate import Candidate, data_of, found
 
 
@@ -64,10 +66,12 @@ def _shortfall(control: Control) -> str:
     )
 
 
-def plausibility(candidate: Candidate) -> Iterator[GateFinding]:
+def plausibility(candidate: Candidate, baselines: Sequence[ReleaseSnapshot]) -> Iterator[GateFinding]:
     project, year = candidate.project, candidate.query.ppp_year
     setting = project.settings.releases.block_on_plausibility
-    for warning in warnings_of(candidate.snapshot):
+    warnings = warnings_of(candidate.snapshot)
+    flagged = {warning.key for warning in warnings if is_unit_error(warning)}
+    for warning in (*warnings, *_against_own_figures(candidate, baselines, flagged)):
         output = candidate.snapshot.outputs.get(warning.key or "")
         # The message gives the neighbour that it was compared with.
         data = output and data_of(output, year), [word for word in warning.message.split() if "_" in word]
@@ -80,3 +84,33 @@ def plausibility(candidate: Candidate) -> Iterator[GateFinding]:
         yield found(
             "plausibility", warning.code, subject, warning.message, data, severity, warning.key, remedies
         )
+
+
+def _against_own_figures(
+    candidate: Candidate, baselines: Sequence[ReleaseSnapshot], flagged: set[str | None]
+) -> Iterator[Finding]:
+    """Neighbours and national accounts may be lacking, and only preferred outputs are compared with them."""
+    snapshot, limit = candidate.snapshot, candidate.project.settings.plausibility.min_unit_factor
+    chosen, widest = snapshot.preferred(), {row.pip_id: row for row in reversed(candidate.estimates.rows)}
+    same_round = (each for each in baselines if each.manifest.query.ppp_year == candidate.query.ppp_year)
+    last = next((each for each in same_round if each.name != candidate.name), None)
+    for pip_id, row in sorted(widest.items()):
+        first = chosen[snapshot.outputs[pip_id].slot].pip_id
+        if first != pip_id:
+            code, witness, other = "mean_off_other_module", first, widest.get(first)
+        elif last:
+            code, witness = "mean_off_last_release", last.name
+            other = next(iter(last.published.get(pip_id, ())), None)
+        else:
+            continue
+        if first in flagged or not (row.mean_ppp and other and other.mean_ppp):
+            continue
+        if (factor := max(row.mean_ppp / other.mean_ppp, other.mean_ppp / row.mean_ppp)) >= limit:
+            side = "above" if row.mean_ppp > other.mean_ppp else "below"
+            message = (
+                f"{pip_id}: the mean is {times(factor)} times {side} "
+                f"that of {witness} for the same survey. One of the two is probably in another unit or "
+                "currency. "
+                "Check welfare's unit, and the factors that `pip-assets explain` shows."
+            )
+            yield Finding("warning", code, message, key=pip_id)

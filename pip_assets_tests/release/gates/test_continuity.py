@@ -84,6 +84,25 @@ def test_monthly_welfare_is_named_by_the_run_and_blocks(site, setting, blocks):
     assert ("mean_off_by_12" in codes, site.command("release", "freeze").status) == (blocks, int(blocks))
 
 
+def test_monthly_welfare_blocks_when_only_the_last_release_can_tell(site):
+    site.add_survey(lone := V1.replace("XAA", "XAB"))
+    site.set_gdp("XAB", 2018, None)
+    site.set_pce("XAB", 2018, None)
+    site.release("20240101")
+    site.replace_survey(lone, site.surveys[lone].assign(welfare=lambda table: table.welfare / 12))
+    [finding] = site.blocking()
+    assert (finding.code, "12 times below" in finding.message) == ("mean_off_last_release", True)
+    site.follow(finding.remedies[-1])
+    assert site.blocking() == []
+
+
+def test_monthly_welfare_blocks_in_a_module_that_is_not_preferred(site):
+    site.add_survey(V1.replace("GPWG", "ALL"), site.surveys[V1].assign(welfare=lambda t: t.welfare / 12))
+    assert [(f.code, f.subject) for f in site.blocking()] == [
+        ("mean_off_other_module", "XAA_2018_HBS_CON_ALL")
+    ]
+
+
 class History:
     """Random events, with its own record of what was decided."""
 
