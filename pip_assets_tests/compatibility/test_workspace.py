@@ -61,9 +61,9 @@ def test_its_release_and_waiver_still_work_and_are_left_as_they_are(golden):
     assert files_in(golden / "releases/20220909_2017_TEST") == before
 
 
-@pytest.mark.parametrize(("least", "is_shown"), [(10, True), (11, False)])
+@pytest.mark.parametrize(("least", "is_shown"), [(12, True), (13, False)])
 def test_the_report_repeats_no_old_figure_of_too_few_households(golden, least, is_shown):
-    """That release counted no households, and this survey has ten, in 40 rows."""
+    """That release counted no households, and this survey has twelve, in 48 rows."""
     config = yaml.safe_load((golden / "pip-assets.yml").read_text())
     config.setdefault("estimates", {})["min_households"] = least
     (golden / "pip-assets.yml").write_text(yaml.safe_dump(config))
