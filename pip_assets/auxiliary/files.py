@@ -7,7 +7,7 @@ from pip_assets.model.errors import TableError
 from pip_assets.model.findings import Finding
 
 REQUIRED = ("pfw", "cpi", "ppp", "pop")
-TABLES = (*REQUIRED, "spop", "gdp", "pce", "gdm")
+TABLES = (*REQUIRED, "spop", "gdp", "pce", "gdm", "country_list", "income_groups")
 SUFFIXES = (".csv", ".xlsx")
 
 _STARTS_AS_TABLE = re.compile(f"({'|'.join(TABLES)})(?![a-z])")
@@ -61,3 +61,11 @@ def _scan(folder: Path) -> tuple[dict[str, Path], dict[Path, str]]:
         elif (match := _STARTS_AS_TABLE.match(name)) and path.is_file():
             near[path] = match[1]
     return paths, {path: name for path, name in near.items() if name not in paths}
+
+
+def has_table(folder: Path, name: str) -> bool:
+    """Without reading any. A folder that cannot be listed has none, and a run says why."""
+    try:
+        return any(path.stem.lower() == name and path.suffix.lower() in SUFFIXES for path in folder.iterdir())
+    except OSError:
+        return False

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 from pip_assets.auxiliary.header import Layout, year_label
-from pip_assets.auxiliary.index import Index, KeyPart, Value, require_values
+from pip_assets.auxiliary.index import Index, Key, KeyPart, Value, require_values
 from pip_assets.auxiliary.rows import Row
-from pip_assets.auxiliary.table import Table
+from pip_assets.auxiliary.table import Table, is_blank
 from pip_assets.model.auxiliary import LEVELS
 from pip_assets.model.findings import Finding
 
@@ -58,6 +59,38 @@ class SeriesTable:
             return self._index.lookup((country, level, year), {label: self._columns[self._measure]})
         at = self._columns.get(label)
         return {} if at is None else self._index.lookup((country, level), {label: at})
+
+    def series(self, country: str, level: str) -> dict[int, Value]:
+        """Every year's value. Raises `RowFault` if one of them is faulty."""
+        if not self._years_down:
+            return {int(year): cell for year, cell in self._index.lookup((country, level)).items()}
+        self._index.find((country, level, 0))  # It raises for a row whose year cannot be read.
+        found = (
+            (year, self._index.lookup((country, level, year)))
+            for year in self._years.get((country, level), ())
+        )
+        return {year: cells[self._measure] for year, cells in found if cells}
+
+    def last_year(self) -> int | None:
+        """The last in which any country has a value."""
+        if self._years_down:
+            rows = (
+                (int(key[2] or 0), own[0], self._columns[self._measure])
+                for key, own in self._index.rows.items()
+            )
+        else:
+            rows = ((int(year), row, at) for year, at in self._columns.items() for row in self._table.rows)
+        filled = (
+            year for year, row, at in sorted(rows, key=lambda each: -each[0]) if not is_blank(row.cells[at])
+        )
+        return next(filled, None)
+
+    @cached_property
+    def _years(self) -> dict[Key, list[int]]:
+        years: dict[Key, list[int]] = {}
+        for key in sorted(self._index.rows):
+            years.setdefault(key[:2], []).append(int(key[2] or 0))
+        return years
 
     def findings(self) -> Iterator[Finding]:
         table = self._table

@@ -20,6 +20,10 @@ _COUNTRY = re.compile("[A-Z]{3}")
 _ACRONYM = re.compile("[A-Z0-9-]+")
 
 
+def is_blank(cell: object) -> bool:
+    return text_of(cell).lower() in BLANKS
+
+
 class RowFault(Exception):
     """A row cannot be used. Only the surveys that need it fail."""
 
@@ -74,8 +78,8 @@ class Table:
 
     def text(self, row: Row, column: str) -> str:
         """A cell's text. Empty for any kind of blank, such as NA."""
-        text = text_of(row.cells[self.columns[column]])
-        return "" if text.lower() in BLANKS else text
+        cell = row.cells[self.columns[column]]
+        return "" if is_blank(cell) else text_of(cell)
 
     def number(self, row: Row, at: int) -> float | None:
         try:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from pip_assets.auxiliary.countries import CountryList, IncomeGroups
 from pip_assets.auxiliary.files import find_tables
 from pip_assets.auxiliary.grouped_means import read_grouped_means
 from pip_assets.auxiliary.index import Value
@@ -57,6 +58,7 @@ class AuxiliaryTables:
         self, folder: Path, overrides: Path | None = None, own_rows: Mapping[str, OwnRows] | None = None
     ) -> None:
         self._own_rows = own_rows or {}
+        self._whole_series: dict[tuple[str, str, str], dict[int, Value]] = {}
         paths, self._file_findings = find_tables(folder, overrides)
         self._pfw = PriceFramework(paths["pfw"])
         self._cpi = CpiTable(paths["cpi"])
@@ -67,6 +69,9 @@ class AuxiliaryTables:
             if name in paths
         }
         self._gdm = read_grouped_means(paths["gdm"]) if "gdm" in paths else None
+        self.country_list = CountryList(paths["country_list"]) if "country_list" in paths else None
+        has_groups = self.country_list and "income_groups" in paths
+        self._income_groups = IncomeGroups(paths["income_groups"]) if has_groups else None
 
     def frameworks(self, survey: SurveyId) -> list[Framework]:
         """One for each pip_id, the main measure first. Empty if the price framework does not select it."""
@@ -123,7 +128,36 @@ class AuxiliaryTables:
 
     def countries(self) -> dict[str, Country]:
         """The names and regions that the tables give, by code."""
-        return self._pfw.countries()
+        found = self._pfw.countries()
+        for code, groups in self.country_list.groups.items() if self.country_list else ():
+            known = found.get(code, Country(code, code))
+            found[code] = Country(
+                code, groups.get("country_name", known.name), groups.get("pcn_region_code", known.region)
+            )
+        return found
+
+    def series(self, table: str, country: str, level: str) -> dict[int, Value]:
+        """All years of gdp, pce or pop, the last with spop's cells. Raises `SurveyError` for a faulty row."""
+        if (key := (table, country, level)) not in self._whole_series:
+            names = [
+                name for name in ((table, "spop") if table == "pop" else (table,)) if name in self._series
+            ]
+            try:
+                cells = {
+                    y: cell for name in names for y, cell in self._series[name].series(country, level).items()
+                }
+            except RowFault as fault:
+                raise SurveyError(f"{country}: {fault} Then run again.", fault.finding.code) from None
+            self._whole_series[key] = cells
+        return self._whole_series[key]
+
+    @cached_property
+    def last_year_of_accounts(self) -> int | None:
+        years = (self._series[name].last_year() for name in ("gdp", "pce") if name in self._series)
+        return max(filter(None, years), default=None)
+
+    def income_groups(self, country: str) -> dict[int, str]:
+        return self._income_groups.by_country.get(country, {}) if self._income_groups else {}
 
     def comparability_spells(self) -> dict[SurveyKey, str]:
         """PFW's `comparability` column, by survey. Blank and faulty rows are left out."""
@@ -137,7 +171,8 @@ class AuxiliaryTables:
     def findings(self) -> list[Finding]:
         """Every faulty or doubtful row, whether or not a survey needs it, by file and row."""
         findings = list(self._file_findings)
-        for table in (self._pfw, self._cpi, self._ppp, *self._series.values(), self._gdm):
+        optional = self._gdm, self.country_list, self._income_groups
+        for table in (self._pfw, self._cpi, self._ppp, *self._series.values(), *optional):
             if table is not None:
                 findings += sorted(table.findings(), key=lambda finding: finding.line or 0)
         return findings
@@ -174,9 +209,8 @@ class AuxiliaryTables:
     ) -> None:
         for measure, found in cells.items():
             for key, cell in found.items():
-                if cell.may_be_cut and (old := stored.get(f"{measure}.{key}", cell.value)) != cell.value:
-                    change = f"{cell.column} is {cell.value:.15g} where the last run had {old:.15g}"
-                    raise _cut_off(survey, cell.path, cell.row, change)
+                if cell.may_be_cut:
+                    require_uncut(survey, cell, stored.get(f"{measure}.{key}"))
         row = self._pfw.unclosed_row()
         if row and row == self._pfw.row_number(survey.key) and framework != framework_in(stored):
             raise _cut_off(survey, self._pfw.path, row, "the row differs from the last run's")
@@ -232,7 +266,14 @@ def _by_level(read: Callable[[str], Values], needed: Sequence[str]) -> Values:
     return found
 
 
-def _cut_off(survey: SurveyId, path: Path, row: int, change: str) -> SurveyError:
+def require_uncut(subject: SurveyId | str, cell: Value, old: object) -> None:
+    """For a cell that may be cut off. `old` is the value that the last run had, if it had one."""
+    if old is not None and old != cell.value:
+        change = f"{cell.column} is {cell.value:.15g} where the last run had {old:.15g}"
+        raise _cut_off(subject, cell.path, cell.row, change)
+
+
+def _cut_off(survey: SurveyId | str, path: Path, row: int, change: str) -> SurveyError:
     return SurveyError(
         f"{survey}: {path.name}, row {row}: {change}, and the file stops there without a line end, so it "
         "may have been cut off. Copy it again or, if the row is right, press Enter after it and save. "

@@ -1,15 +1,23 @@
-"""The settings of estimates, diffs and plausibility checks."""
+"""The settings of estimates, the line-up, diffs and plausibility checks."""
 
-from typing import Annotated
+import re
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
-from pip_assets.config.value_types import Section
+from pip_assets.config.value_types import Lower, Section
 
 _Lines = Annotated[
     tuple[Annotated[float, Field(gt=0)], ...],
     BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value]),
 ]
+
+
+def _span(text: str) -> str:
+    match = re.fullmatch(r"((?:19|20)\d\d)(?:\s*(?:[-:\u2013]|to)\s*((?:19|20)\d\d))?", text.strip())
+    if not match or (match[2] or match[1]) < match[1]:
+        raise ValueError("should be a range of years, such as 1981-2019")
+    return f"{match[1]}-{match[2] or match[1]}"
 
 
 class Estimates(Section):
@@ -45,4 +53,35 @@ class Plausibility(Section):
     )
     max_dropped_weight: float = Field(
         0.05, ge=0, le=1, description="The share of a file's weight that cleaning may drop."
+    )
+
+
+class Lineup(Section):
+    """A key that is left out has its method's own value."""
+
+    method: Annotated[Literal["pip-2022", "pip-2024"], Lower] = Field(
+        "pip-2024", description="The rules to follow."
+    )
+    years: Annotated[str, AfterValidator(_span)] | None = Field(
+        None,
+        description="The reference years, such as 1981-2019; by default 1981 to the last of gdp and pce.",
+    )
+    pass_through_consumption: float | None = Field(
+        None, ge=0, le=1, description="The share of growth in national accounts that reaches consumption."
+    )
+    pass_through_income: float | None = Field(None, ge=0, le=1, description="The share that reaches income.")
+    floor: float | None = Field(
+        None, ge=0, description="Lined-up welfare is raised to this, in PPP dollars a day."
+    )
+    coverage_window: float | None = Field(
+        None, ge=0, description="A survey covers the years this close to it."
+    )
+    coverage_threshold: float | None = Field(
+        None, ge=0, le=100, description="A total that covers a smaller percentage of its people is withheld."
+    )
+    projected_from: int | None = Field(
+        None,
+        ge=1900,
+        le=2100,
+        description="The first year of forecast growth; by default the release's year.",
     )

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from pip_assets.config.figures import Estimates, Plausibility
+from pip_assets.config.figures import Estimates, Lineup, Plausibility
 from pip_assets.config.value_types import Lower, PathText, Section
 
 DEFAULT_INVENTORY = "dlw_gmd_inv"
@@ -106,6 +106,7 @@ class Settings(Section):
     validation: ValidationSettings = Field(default_factory=ValidationSettings, description="Survey checks.")
     controls: ControlSettings = Field(default_factory=ControlSettings, description="Control thresholds.")
     estimates: Estimates = Field(default_factory=Estimates, description="Poverty figures and their changes.")
+    lineup: Lineup = Field(default_factory=Lineup, description="Reference years, regions and the world.")
     plausibility: Plausibility = Field(default_factory=Plausibility, description="Plausibility thresholds.")
     releases: Releasing = Field(default_factory=Releasing, description="Gates and frozen releases.")
     cluster: ClusterSettings = Field(default_factory=ClusterSettings, description="Work beyond one machine.")

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pip_assets.auxiliary.files import has_table
 from pip_assets.auxiliary.tables import AuxiliaryTables
 from pip_assets.config.loading import DATASETS_FOLDER, FILE_NAME
 from pip_assets.config.settings import Settings
@@ -114,6 +115,11 @@ class Project:
     @cached_property
     def auxiliary(self) -> AuxiliaryTables:
         return self.read_auxiliary()
+
+    def has_country_list(self) -> bool:
+        if "auxiliary" in vars(self):  # They have been read, or are a candidate's.
+            return self.auxiliary.country_list is not None
+        return has_table(self.path(self.settings.auxiliary), "country_list")
 
     def read_auxiliary(self, overrides: Path | None = None) -> AuxiliaryTables:
         """With the rows that dataset files give. Tables in `overrides` replace those of the same name."""

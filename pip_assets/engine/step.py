@@ -79,7 +79,7 @@ class Step:
     # Parts of the fingerprint from `Project.code`. "code" is the hash of `compute` and the rules it calls.
     versions: tuple[str, ...] = ("code",)
     stores: str | None = None  # The folder under artifacts/, if it stores a file.
-    holds_records = True  # Whether that file is a table of household records.
+    holds_records = True  # Whether that file has a row for each record, and so is too large to keep.
     facts: Any = dict[str, Any]  # The type of what it keeps in the manifest.
     table = RECEIPTS  # The manifest's table for its receipts.
     runs_in = Place.WORKER

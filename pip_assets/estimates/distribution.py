@@ -35,6 +35,15 @@ class Distribution:
         first, last = np.searchsorted(self._below, [0.5 - _TIE, 0.5 + _TIE])
         return float(self._welfare[first] + self._welfare[last]) / 2
 
+    def points(self, most: int) -> tuple[Floats, Floats]:
+        """Welfare in order, with shares of people: the records, or else `most` evenly spaced quantiles."""
+        if len(self._welfare) <= most:
+            return self._welfare, self._share
+        places, counts = np.unique(
+            np.searchsorted(self._below, (np.arange(most) + 0.5) / most), return_counts=True
+        )
+        return self._welfare[places], counts / most
+
     def inequality(self) -> Statistics:
         """The inequality measures and decile shares. Empty when all welfare is zero."""
         if not self.mean > 0:

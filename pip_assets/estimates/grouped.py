@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pip_assets.estimates.distribution import TENTHS, Distribution, Floats, Statistics, decile_shares
 from pip_assets.estimates.lorenz import Curve, fit_curves
@@ -31,8 +32,9 @@ class Groups:
         valid = [curve for curve in fitted if curve.is_valid()]
         # As in PIP, an invalid curve is still used for poverty when no curve is valid.
         self._curves = valid or fitted
-        self._errors = [np.cumsum((curve.share(self._p) - lorenz) ** 2) for curve in self._curves]
-        self.best = valid[int(np.argmin([errors[-1] for errors in self._errors]))] if valid else None
+        # A quadratic curve need not end at (1, 1). That counts against it only for a headcount up there.
+        self._errors = [np.cumsum((curve.share(p) - np.r_[lorenz, 1]) ** 2) for curve in self._curves]
+        self.best = valid[int(np.argmin([errors[-2] for errors in self._errors]))] if valid else None
 
     @_quietly
     def median(self) -> float:
@@ -55,18 +57,25 @@ class Groups:
         assert self.best is not None
         return np.maximum(np.diff(self.best.share(edges)) / np.diff(edges), 0)
 
-    @_quietly
     def poverty(self, lines: Sequence[float]) -> list[Statistics]:
+        figures = self.below(np.array(lines, np.float64), np.zeros(len(lines)))
+        return [dict(zip(POVERTY, row, strict=False)) for row in figures.tolist()]
+
+    @_quietly
+    def below(self, lines: Floats, floors: Floats) -> Floats:
+        """A row for each line: headcount, gap, severity and Watts index. NaN if no curve can be fitted."""
+        figures = np.full((len(lines), 4), np.nan)
         if not self._curves:
-            return [{} for _ in lines]
-        chosen, headcounts = self._solve(np.r_[lines, self._turning_lines])
-        results = []
-        for line, choice, headcount in zip(lines, chosen, headcounts, strict=False):
-            gap, severity = _depth(self._curves[choice], headcount, line)
-            # A switch of curve could lower the headcount, so the highest at any lower line is kept.
-            reached = headcounts[len(lines) :][self._turning_lines < line].max(initial=headcount)
-            results.append(dict(zip(POVERTY, (float(reached), gap, severity), strict=True)))
-        return results
+            return figures
+        chosen, ranks = self._solve(np.r_[lines, self._turning_lines])
+        chosen, ranks, at_turns = chosen[: len(lines)], ranks[: len(lines)], ranks[len(lines) :]
+        # A switch of curve could lower the headcount, so the highest at any lower line is kept.
+        reached = np.where(self._turning_lines < lines[:, None], at_turns, 0).max(axis=1, initial=0)
+        figures[:, 0] = np.maximum(ranks, reached)
+        for place, curve in enumerate(self._curves):
+            own = chosen == place
+            figures[own, 1:] = _depth(curve, ranks[own], lines[own], floors[own])
+        return np.where((floors < lines)[:, None], figures, 0)
 
     @cached_property
     def _turning_lines(self) -> Floats:
@@ -75,15 +84,15 @@ class Groups:
             return np.empty(0)
         return np.concatenate([curve.slope(self._p) for curve in self._curves]) * (1 - 1e-12)
 
-    def _solve(self, lines: Floats) -> tuple[list[int], Floats]:
+    def _solve(self, lines: Floats) -> tuple[NDArray[np.intp], Floats]:
         """Chooses a curve for each line, and gives its headcount.
 
         The curve with the least squared error, up to the first point at or beyond the headcount, is chosen.
         """
         headcounts = np.array([_rank_of(curve, lines) for curve in self._curves])
-        points = np.searchsorted(self._p, headcounts).clip(max=len(self._p) - 1)
+        points = np.searchsorted(self._p, headcounts)
         chosen = np.argmin([errors[at] for errors, at in zip(self._errors, points, strict=True)], axis=0)
-        return chosen.tolist(), headcounts[chosen, np.arange(len(lines))]
+        return chosen, headcounts[chosen, np.arange(len(lines))]
 
 
 def pooled(areas: Sequence[Groups], means: Sequence[float], people: Sequence[float]) -> Distribution | None:
@@ -104,12 +113,17 @@ def _rank_of(curve: Curve, lines: Floats) -> Floats:
     return np.where(rank + step == 1, 1.0, rank)
 
 
-def _depth(curve: Curve, headcount: float, line: float) -> tuple[float, float]:
-    if not headcount:
-        return 0.0, 0.0
-    gap = float(np.clip(headcount - curve.share(np.array(headcount)) / line, 0, headcount))
-    severity = headcount * np.nansum((1 - curve.slope(_MIDDLES * headcount) / line) ** 2 * _WIDTHS)
-    return gap, min(float(severity), gap)
+def _depth(curve: Curve, headcounts: Floats, lines: Floats, floors: Floats) -> Floats:
+    """A row of gap, severity and Watts index for each line."""
+    relative, floors = curve.slope(headcounts[:, None] * _MIDDLES) / lines[:, None], (floors / lines)[:, None]
+    raised = np.where(floors > 0, np.maximum(relative, floors), relative)
+
+    def total(values: Floats) -> Floats:
+        return headcounts * np.nansum(values * _WIDTHS, axis=1)
+
+    gap = np.clip(headcounts - curve.share(headcounts) / lines - total(raised - relative), 0, headcounts)
+    severity, watts = total((1 - raised) ** 2), total(-np.log(np.where(raised > 0, raised, 1)))
+    return np.where(headcounts[:, None] > 0, np.c_[gap, np.minimum(severity, gap), watts], 0)
 
 
 def _mean_log_deviation(curve: Curve) -> float:

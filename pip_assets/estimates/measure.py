@@ -29,9 +29,16 @@ def measured_columns(output: Provenance, query: Query) -> list[str]:
 
 def measure(table: pa.Table, output: Provenance, query: Query) -> list[Estimate]:
     """The rows of one output, from deflated records in any order. `preferred` is left for the caller."""
-    framework, version = output.framework, output.ppp_version(query.ppp_year)
-    imputed, grouped = output.is_imputed, output.survey.is_grouped
-    sample = Sample(
+    return measure_sample(sample_of(table, output, query), output, query)
+
+
+def sample_of(table: pa.Table, output: Provenance, query: Query) -> Sample:
+    version, imputed, grouped = (
+        output.ppp_version(query.ppp_year),
+        output.is_imputed,
+        output.survey.is_grouped,
+    )
+    return Sample(
         welfare_lcu=_floats(table["welfare_lcu"]),
         welfare_ppp=_floats(table[f"welfare_{version}"]),
         weight=_floats(table["weight"]),
@@ -42,6 +49,10 @@ def measure(table: pa.Table, output: Provenance, query: Query) -> list[Estimate]
         lorenz_l=_floats(table["lorenz_l"]) if grouped else None,
         households=_households(table) if _has_households(output) else None,
     )
+
+
+def measure_sample(sample: Sample, output: Provenance, query: Query) -> list[Estimate]:
+    framework, version = output.framework, output.ppp_version(query.ppp_year)
     return [
         replace(
             row,

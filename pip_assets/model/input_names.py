@@ -45,3 +45,19 @@ def input_name(
     if kind == "ppp":
         return f"PPP {country}, {name}{level}"
     return f"{_TABLES[kind]} {country} {name or format(year, 'g')}{level}"
+
+
+def country_input_name(stage: str, country: str, part: str) -> str:
+    """The same for a country's values, such as "GDP COL 2018" for `gdp.2018_national`."""
+    kind, _, key = part.partition(".")
+    if kind in _TABLES:
+        year, _, level = key.partition("_")
+        return f"{_TABLES[kind]} {country} {year}" + ("" if level == "national" else f", {level}")
+    names = {
+        "country_list": f"country_list {country}, {key}",
+        "income_groups": f"Income group {country}",
+        "decision": key,
+        "estimates": f"estimates of {key}",
+        "lineup": f"line-up of {key}",
+    }
+    return names.get(kind) or input_name(stage, part)

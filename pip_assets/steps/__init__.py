@@ -20,6 +20,8 @@ STEPS = in_order(
     _step("metadata:Metadata"),
     _step("deflate:Deflate"),
     _step("estimates:Estimates"),
+    _step("lineup:Lineup"),
+    _step("totals:Totals"),
 )
 
 

@@ -9,6 +9,7 @@ from pip_assets.engine.results.fields import ESTIMATES
 from pip_assets.engine.step import Key, Skipped, Step
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate, Query, query_of
+from pip_assets.estimates.survey_mean import SurveyMean
 from pip_assets.model.auxiliary import AuxiliaryValues, Framework
 from pip_assets.model.errors import UsageError
 from pip_assets.model.fingerprints import cells, pfw_fields
@@ -19,7 +20,7 @@ from pip_assets.store.receipts import StepReceipt
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_FIELDS = ("reporting_year", "survey_year", "imputed", "pop_data_level")
+_FIELDS = ("reporting_year", "survey_year", "imputed", "pop_data_level", "gdp_data_level", "pce_data_level")
 _SHOWN = ("reporting_level", "ppp_version", "population", "mean_ppp", "median_ppp", "gini")
 _SHOWN_BY_LINE = ("poverty_line", "headcount", "poverty_gap")
 
@@ -30,6 +31,7 @@ class EstimateFacts(Struct, frozen=True):
     query: Query
     rows: list[Estimate]
     profile: Profile  # For the plausibility checks.
+    means: list[SurveyMean] = []  # Those of the distributions in its file.
 
 
 class Estimates(Step):
@@ -40,6 +42,7 @@ class Estimates(Step):
 
     name, keyed_by = "estimates", Key.PIP_ID
     reads, facts, fields = ("clean", "deflate"), EstimateFacts, ESTIMATES
+    stores, holds_records = "quantiles", False
 
     def inputs(self, node: Node) -> Fingerprint:
         query = _query(node)
@@ -56,13 +59,15 @@ class Estimates(Step):
             raise Skipped("missing_ppp_year", why)
 
     def compute(self, node: Node) -> StepReceipt:
-        from pip_assets.estimates.measure import measure, measured_columns
+        from pip_assets.estimates.measure import measure_sample, measured_columns, sample_of
+        from pip_assets.estimates.quantiles import quantiles_of
         from pip_assets.quality.plausibility.profile import profile_columns, profile_of
 
         query, output, facts = _query(node), _provenance(node), node.clean_facts
-        rows = measure(_records(node, measured_columns(output, query)), output, query)
+        sample = sample_of(_records(node, measured_columns(output, query)), output, query)
+        rows, (means, quantiles) = measure_sample(sample, output, query), quantiles_of(sample, output)
         profile = profile_of(node.read("clean", profile_columns(facts)), facts)
-        return node.result(EstimateFacts(query, rows, profile))
+        return node.result(EstimateFacts(query, rows, profile, means), quantiles)
 
     def summary(self, receipt: StepReceipt, entity_id: str) -> dict[str, Any]:
         """The first row's figures stand alone, so that Dagster can plot them. One household's are its own."""

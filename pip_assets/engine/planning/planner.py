@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from pip_assets.config.settings import Settings
 from pip_assets.engine.decisions.effects import Decisions
@@ -89,6 +90,13 @@ class Planner:
         # In a plan: by stage, the countries whose outputs a run may change, and the world with any of them.
         self.changing: defaultdict[Stage, set[str]] = defaultdict(set)
         self.current = CurrentReceipts(context.steps, state)
+
+    @cached_property
+    def withheld(self) -> set[str]:
+        """The pip_ids that are withheld. Ask only once the surveys' phase has ended."""
+        return {
+            pip_id for each in self.context.decisions.withheld(self.state).values() for pip_id in each.pip_ids
+        }
 
     def phases(self) -> Iterator[Iterator[Scope]]:
         """Each phase reads what those before it built, so commit one before starting the next."""

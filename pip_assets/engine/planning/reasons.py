@@ -15,6 +15,7 @@ _CODES = {
     "mistakes": "dataset_file_changed",
     "pfw": "pfw_changed",
     "recode_spec": "recode_spec_changed",
+    "decision": "decision_changed",
     "setting": "setting_changed",
 }
 

@@ -62,7 +62,7 @@ def _changing(node: Node, parents: Sequence[Node]) -> list[str]:
     scope = node.scope
     return [
         stage
-        for stage in node.step.reads
+        for stage in (node.step.reads if node.survey_id else (*node.step.after, *node.step.reads))
         if any(parent.may_change for parent in parents if parent.step.name == stage)
         or (stage not in scope.nodes and node.entity_id in scope.planner.changing.get(stage, ()))
     ][-1:]

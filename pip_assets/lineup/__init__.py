@@ -1,0 +1,1 @@
+"""From survey years to reference years, regions and the world. Values in, values and findings out."""

@@ -1,0 +1,145 @@
+"""Carries a country's survey means to each reference year."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+
+from msgspec.structs import replace
+
+from pip_assets.estimates.survey_mean import SurveyMean
+from pip_assets.lineup import accounts
+from pip_assets.lineup.accounts import Accounts
+from pip_assets.lineup.inputs import CountryInputs, income_group
+from pip_assets.lineup.results import Chosen, LinedUp, Terms
+from pip_assets.lineup.surveys import choose, covers, distance, taking_part
+from pip_assets.model.findings import Finding
+from pip_assets.model.wording import some_of, years_in_words
+
+
+def line_up(country: CountryInputs, terms: Terms) -> tuple[list[LinedUp], list[Finding]]:
+    """A row for each level and year, as yet without poverty figures. Each gap has a finding."""
+    method, rows, gaps = terms.method, list[LinedUp](), defaultdict[str, list[int]](list)
+
+    @cache
+    def series(gdp_level: str, pce_level: str, welfare_type: str) -> list[Accounts]:
+        gdp, pce = country.gdp.get(gdp_level, {}), country.pce.get(pce_level, {})
+        return accounts.RULES[method.accounts](gdp, pce, country, method, method.pass_through(welfare_type))
+
+    too_small = {
+        s.pip_id for s in country.surveys if (s.households or terms.min_households) < terms.min_households
+    }
+    usable = (each for each in country.surveys if each.pip_id not in too_small and each.mean > 0)
+    for level, surveys in taking_part(usable, method).items():
+        for year in terms.years:
+            chosen = choose(surveys, year)
+            first, last = chosen[0][0], chosen[-1][0]
+            gdp_level = first.gdp_level if first.gdp_level == last.gdp_level else "national"
+            pce_level = first.pce_level if first.pce_level == last.pce_level else "national"
+            if (row := _row(chosen, year, series(gdp_level, pce_level, first.welfare_type))) is None:
+                gaps[level].append(year)
+                continue
+            rows.append(
+                replace(
+                    row,
+                    population=country.pop.get(level, {}).get(year),
+                    covered=any(covers(each.survey_year, year, method) for each, _ in chosen),
+                    after_last_survey=year > surveys[-1].survey_year,
+                )
+            )
+    return _marked_for_totals(rows), list(_findings(country, terms, rows, gaps, too_small))
+
+
+def predicted_means(means: Sequence[float], at_surveys: Sequence[float], at_year: float) -> list[float]:
+    """Between two surveys that move with the accounts, both get one mean. Otherwise each grows by itself."""
+    if len(means) == 2:
+        (m1, m2), (n1, n2) = means, at_surveys
+        if min(n1, n2) < at_year < max(n1, n2) and (m2 - m1) * (n2 - n1) > 0:
+            return [m1 + (m2 - m1) * (at_year - n1) / (n2 - n1)] * 2
+    return [mean * (at_year / at_survey) for mean, at_survey in zip(means, at_surveys, strict=True)]
+
+
+def _row(chosen: list[tuple[SurveyMean, float]], year: int, choices: list[Accounts]) -> LinedUp | None:
+    surveys, first = [each for each, _ in chosen], chosen[0][0]
+    row = LinedUp(
+        level=first.level, year=year, welfare_type=first.welfare_type, estimation_type="survey", surveys=()
+    )
+    if first.survey_year == year:
+        return replace(row, surveys=(Chosen(first.pip_id, first.survey_year, 1.0, first.mean, first.mean),))
+    for series in choices:
+        if values := series.at([year, *(each.survey_year for each in surveys)]):
+            at_year, *at_surveys = values
+            means = predicted_means([each.mean for each in surveys], at_surveys, at_year)
+            return replace(
+                row,
+                estimation_type="interpolation" if len(chosen) == 2 else "extrapolation",
+                surveys=tuple(
+                    Chosen(each.pip_id, each.survey_year, weight, each.mean, mean, value)
+                    for (each, weight), mean, value in zip(chosen, means, at_surveys, strict=True)
+                ),
+                follows=series.name,
+                accounts=at_year,
+            )
+    return None
+
+
+def _marked_for_totals(rows: list[LinedUp]) -> list[LinedUp]:
+    """A country with both national and area surveys is counted once: by those nearer to the year."""
+    nearest: dict[tuple[int, bool], float] = {}
+    for row in (row for row in rows if row.population is not None):
+        key = row.year, row.level == "national"
+        nearest[key] = min(nearest.get(key, 1e9), *(distance(s.survey_year, row.year) for s in row.surveys))
+
+    def counts(row: LinedUp) -> bool:
+        is_national = nearest.get((row.year, True), 1e9) < nearest.get((row.year, False), 1e9)
+        return row.population is not None and is_national == (row.level == "national")
+
+    return [row if counts(row) else replace(row, in_totals=False) for row in rows]
+
+
+def _findings(
+    country: CountryInputs, terms: Terms, rows: list[LinedUp], gaps: dict[str, list[int]], too_small: set[str]
+) -> Iterator[Finding]:
+    def warning(code: str, text: str) -> Finding:
+        return Finding("warning", code, f"{country.code}{text}", key=country.code)
+
+    def named(level: str) -> str:
+        return "" if level == "national" else f", {level}"
+
+    for level, years in gaps.items():
+        yield warning(
+            "missing_national_accounts",
+            f"{named(level)} is not lined up in {years_in_words(years)}, as its national accounts do not "
+            "reach "
+            f"from there to its surveys{_holes(country, terms)}. Totals give it its region's rate. "
+            "Fill in gdp or pce, then run again.",
+        )
+    for level in dict.fromkeys(row.level for row in rows):
+        if years := [row.year for row in rows if row.level == level and row.population is None]:
+            yield warning(
+                "missing_population",
+                f"{named(level)} has no population in {years_in_words(years)}, so totals leave it out. "
+                "Add it to pop, then run again.",
+            )
+    unclassed = [year for year in terms.years if income_group(country.income_groups, year) is None]
+    if terms.method.gdp_income_groups and rows and unclassed:
+        yield warning(
+            "missing_income_group",
+            f" has no income group in {years_in_words(unclassed)}, so its means follow GDP there. "
+            "Add it to income_groups, then run again.",
+        )
+    for names, why in (
+        (too_small, f"fewer than {terms.min_households} households"),
+        ({each.pip_id for each in country.surveys if not each.mean > 0}, "a mean of zero"),
+    ):
+        if names:
+            yield warning(
+                "survey_not_lined_up", f": the line-up leaves out {some_of(sorted(names))}, with {why}."
+            )
+
+
+def _holes(country: CountryInputs, terms: Terms) -> str:
+    surveyed: Iterable[int] = (int(each.survey_year) for each in country.surveys)
+    ends = [terms.first_year, terms.last_year, *surveyed]
+    tables = [country.gdp.get(level, {}) for level in {each.gdp_level for each in country.surveys}]
+    lacking = [year for year in range(min(ends), max(ends) + 1) if any(year not in gdp for gdp in tables)]
+    return f" (gdp lacks {years_in_words(lacking)})" if lacking else ""

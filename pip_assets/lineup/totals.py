@@ -1,0 +1,138 @@
+"""Adds lined-up countries up to regions, other groups and the world."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from math import fsum
+from typing import Any
+
+from pip_assets.lineup.inputs import REGION_COLUMN, WORLD_CODE, Economy, income_group
+from pip_assets.lineup.results import LinedUp, Poverty, Terms, Total
+from pip_assets.model.findings import Finding
+from pip_assets.model.wording import some_of, years_in_words
+
+Rows = Mapping[str, Sequence[LinedUp]]  # By country.
+_Counted = Mapping[tuple[str, int], list[LinedUp]]  # By country and year.
+
+
+def totals(economies: Sequence[Economy], rows: Rows, terms: Terms, by: str = REGION_COLUMN) -> list[Total]:
+    """Each group of the column `by`, and then the world, which is always the mean of the regions."""
+    counted = defaultdict[tuple[str, int], list[LinedUp]](list)
+    for code, own in rows.items():
+        for row in (row for row in own if row.in_totals):
+            counted[code, row.year].append(row)
+    regions = _groups(economies, counted, terms, REGION_COLUMN)
+    placed = [economy for economy in economies if economy.region]
+    world = [
+        _world(placed, counted, [r for r in regions if r.year == year], year, terms) for year in terms.years
+    ]
+    groups = regions if by == REGION_COLUMN else _groups(economies, counted, terms, by)
+    return [*(each for each in groups if each.group != WORLD_CODE), *world]
+
+
+def averaged(parts: Sequence[LinedUp | Total]) -> dict[str, Any]:
+    """Each figure of these levels, countries or regions, weighted by their populations."""
+    if not (people := fsum(weights := [part.population or 0 for part in parts])):
+        return {}
+
+    def mean(values: Iterable[float | None]) -> float | None:
+        known = [value * weight for value, weight in zip(values, weights, strict=True) if value is not None]
+        return fsum(known) / people if len(known) == len(parts) else None
+
+    by_line = zip(*(part.poverty for part in parts), strict=True)
+    return {
+        "poverty": tuple(Poverty._make(map(mean, zip(*line, strict=True))) for line in by_line),
+        **{
+            name: mean(getattr(part, name) for part in parts)
+            for name in ("mean_ppp", "prosperity_gap", "societal_headcount")
+        },
+    }
+
+
+def gaps(
+    economies: Sequence[Economy], rows: Rows, results: Sequence[Total], terms: Terms
+) -> Iterator[Finding]:
+    """What the totals leave out, or had to assume."""
+    for code in sorted({code for code in rows if rows[code]} - {economy.code for economy in economies}):
+        message = (
+            f"{code} has surveys, but is not in country_list, so no total counts it. Add its row, then run "
+            "again."
+        )
+        yield Finding("warning", "not_in_country_list", message, key=code)
+    for economy in economies:
+        code = economy.code
+        if not economy.region:
+            message = (
+                f"{code} has no {REGION_COLUMN} in country_list, so the world leaves it out. Fill it in."
+            )
+            yield Finding("warning", "missing_region", message, key=code)
+        if years := [year for year in terms.years if year not in economy.population]:
+            message = (
+                f"{code} has no national population in {years_in_words(years)}, so the number of poor "
+                "leaves its "
+                "people out. Add it to pop, then run again."
+            )
+            yield Finding("warning", "missing_population", message, key=code)
+    unclassed = [e.code for e in economies if any(not income_group(e.income_groups, y) for y in terms.years)]
+    if unclassed and terms.method.coverage_income_groups:
+        message = (
+            f"The coverage of poorer countries leaves out {some_of(unclassed)}, for lack of an income "
+            "group in some "
+            "years. Add them to income_groups, then run again."
+        )
+        yield Finding("warning", "missing_income_group", message, count=len(unclassed))
+    for group in sorted({each.group for each in results if not each.poverty} - {WORLD_CODE}):
+        years = [each.year for each in results if each.group == group and not each.poverty]
+        message = (
+            f"No country of {group} is lined up in {years_in_words(years)}, so its people get the world's "
+            "rate."
+        )
+        yield Finding("warning", "region_without_data", message, key=group)
+
+
+def _groups(economies: Sequence[Economy], counted: _Counted, terms: Terms, by: str) -> list[Total]:
+    members = defaultdict[str, list[Economy]](list)
+    for economy in (economy for economy in economies if by in economy.groups):
+        members[economy.groups[by]].append(economy)
+    return [
+        _group(name, members[name], counted, year, terms) for name in sorted(members) for year in terms.years
+    ]
+
+
+def _group(name: str, members: list[Economy], counted: _Counted, year: int, terms: Terms) -> Total:
+    """Countries without data get the rate of those that have some."""
+    coverage = _coverage(members, counted, year) or 0.0
+    figures = averaged([row for economy in members for row in counted.get((economy.code, year), ())])
+    return Total(
+        group=name,
+        year=year,
+        population=fsum(economy.population.get(year, 0) for economy in members),
+        coverage=coverage,
+        withheld=coverage < terms.method.coverage_threshold or not figures,
+        **figures,
+    )
+
+
+def _world(
+    economies: list[Economy], counted: _Counted, regions: list[Total], year: int, terms: Terms
+) -> Total:
+    method = terms.method
+    poorer = [e for e in economies if income_group(e.income_groups, year) in method.coverage_income_groups]
+    coverage, of_poorer = _coverage(economies, counted, year) or 0.0, _coverage(poorer, counted, year)
+    figures = averaged([region for region in regions if region.poverty])
+    return Total(
+        group=WORLD_CODE,
+        year=year,
+        population=fsum(region.population for region in regions),
+        coverage=coverage,
+        low_income_coverage=of_poorer,
+        withheld=min(coverage, 100 if of_poorer is None else of_poorer) < method.coverage_threshold
+        or not figures,
+        **figures,
+    )
+
+
+def _coverage(economies: list[Economy], counted: _Counted, year: int) -> float | None:
+    known = [economy for economy in economies if year in economy.population]
+    covered = (row.population or 0 for e in known for row in counted.get((e.code, year), ()) if row.covered)
+    people = fsum(economy.population[year] for economy in known)
+    return min(100 * fsum(covered) / people, 100.0) if people else None

@@ -1,0 +1,104 @@
+"""The totals step: poverty in each region and in the world."""
+
+from typing import Any
+
+from pip_assets.engine.node import Node
+from pip_assets.engine.project import Project
+from pip_assets.engine.results.world_fields import TOTALS
+from pip_assets.engine.step import Blocked, Key, Skipped, Step
+from pip_assets.lineup.inputs import Economy
+from pip_assets.lineup.results import Terms, WorldTotals
+from pip_assets.model.input_names import country_input_name
+from pip_assets.model.nodes import Fingerprint, node_key
+from pip_assets.model.wording import some_of
+from pip_assets.steps.lineup import OF_TOTALS, Lineup, series_of, settings_used, spans_of, terms_of
+from pip_assets.store.receipts import StepReceipt
+
+
+class Totals(Step):
+    """Poverty and its coverage in each region and in the world, in every reference year.
+
+    `pip-assets totals` gives every column.
+    """
+
+    name, keyed_by = "totals", Key.NOTHING
+    reads, facts, fields = ("lineup",), WorldTotals, TOTALS
+
+    def why_disabled(self, project: Project) -> str | None:
+        return Lineup().why_disabled(project)
+
+    def inputs(self, node: Node) -> Fingerprint:
+        planner, prefix = node.scope.planner, node_key("lineup", "")
+        terms = terms_of(planner.project)
+        if not planner.changing["lineup"]:
+            _require_whole(
+                node, terms, [k.removeprefix(prefix) for k in planner.state.failures if k.startswith(prefix)]
+            )
+        parts = settings_used(terms)
+        for economy in _economies(node, terms):
+            code = economy.code
+            parts |= {f"country_list.{code}.{column}": group for column, group in economy.groups.items()}
+            parts |= {f"pop.{code}.{year}_national": people for year, people in economy.population.items()}
+            parts[f"income_groups.{code}"] = spans_of(economy.income_groups)
+        return parts
+
+    def label(self, node: Node, part: str) -> str:
+        kind, code, *rest = *part.split(".", 2), ""
+        if kind in ("pop", "country_list", "income_groups"):
+            return country_input_name(self.name, code, f"{kind}.{rest[0]}".rstrip("."))
+        return country_input_name(self.name, "", part)
+
+    def compute(self, node: Node) -> StepReceipt:
+        from pip_assets.lineup.totals import gaps, totals
+
+        terms = terms_of(node.scope.planner.project)
+        rows = {code: Lineup().facts_of(receipt).rows for code, receipt in node.parents("lineup").items()}
+        economies = _economies(node, terms)
+        results = totals(economies, rows, terms)
+        facts = WorldTotals(terms=terms, economies=economies, rows=results)
+        return node.result(facts, None, gaps(economies, rows, results, terms))
+
+    def summary(self, receipt: StepReceipt, entity_id: str) -> dict[str, Any]:
+        facts: WorldTotals = self.facts_of(receipt)
+        if (world := facts.headline()) is None:
+            return {"method": facts.terms.method.name}
+        return {
+            "method": facts.terms.method.name,
+            "reporting_year": world.year,
+            "poverty_line": facts.terms.lines[0],
+            "poor": world.poor(0),
+            "headcount": world.poverty[0].headcount,
+            "coverage": world.coverage,
+            "withheld": world.withheld,
+        }
+
+
+def _require_whole(node: Node, terms: Terms, failed: list[str]) -> None:
+    """A world without some of its countries, or with some on other terms, would look right and be wrong."""
+    if failed:
+        raise Blocked(f"the line-up of {some_of(sorted(failed))} failed")
+    if not (countries := node.parents("lineup")):
+        raise Skipped("no_lineup", "No country is lined up.")
+    planner, wanted = node.scope.planner, settings_used(terms, OF_TOTALS)
+    behind = {pip_id[:3] for pip_id in planner.current.of("estimates")} - countries.keys()
+    behind |= {
+        code
+        for code, each in countries.items()
+        if any(each.fingerprint.get(n) != v for n, v in wanted.items())
+    }
+    if behind:
+        raise Blocked(f"the line-up of {some_of(sorted(behind))} is not current")
+
+
+def _economies(node: Node, terms: Terms) -> list[Economy]:
+    tables = node.scope.planner.project.auxiliary
+    assert tables.country_list is not None
+    return [
+        Economy(
+            code=code,
+            groups=groups,
+            population=series_of(node, "pop", code, "national", terms.years),
+            income_groups=tables.income_groups(code),
+        )
+        for code, groups in sorted(tables.country_list.groups.items())
+    ]
