@@ -5,8 +5,11 @@ The working state, an earlier manifest version, a what-if trial and a frozen rel
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
+from pip_assets.analysis.world.stored import why_no_world, world_in
+from pip_assets.analysis.world.world import World
 from pip_assets.engine.decisions.effects import Decisions
 from pip_assets.engine.project import Project
 from pip_assets.engine.results.current import CurrentReceipts
@@ -48,6 +51,14 @@ class Snapshot(ABC):
     @abstractmethod
     def estimates_code(self, output: Provenance) -> str:
         """The version of the code behind those rows."""
+
+    @cached_property
+    def world(self) -> World | None:
+        """Its line-up and totals, if it has them."""
+        return None
+
+    def why_no_world(self) -> str:
+        return f"{self.name} was made without a line-up."
 
     def preferred(self) -> Mapping[Slot, Provenance]:
         """Each survey's output to quote, for each welfare type. A withheld one only if there is no other."""
@@ -114,6 +125,13 @@ class StoreSnapshot(Snapshot):
 
         data = self.artifacts.read(self.stored[output.pip_id].clean.artifact)
         return from_parquet(data, columns or deflation_columns(output.columns, output.deflators))
+
+    @cached_property
+    def world(self) -> World | None:
+        return world_in(self)
+
+    def why_no_world(self) -> str:
+        return why_no_world(self)
 
     def has_estimates(self, output: Provenance) -> bool:
         return self._estimates_receipt(output) is not None

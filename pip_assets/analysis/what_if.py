@@ -22,10 +22,12 @@ from pip_assets.engine.planning.request import Request
 from pip_assets.engine.planning.scope import Scope
 from pip_assets.engine.project import Project
 from pip_assets.engine.step import Key, Place
+from pip_assets.formats.atomic import as_store_error
+from pip_assets.model.catalog import CatalogEntry
 from pip_assets.model.errors import NotBuiltError
 from pip_assets.model.findings import Finding
-from pip_assets.store.artifacts import ReadOnlyArtifacts, entity_of
-from pip_assets.store.receipts import Artifact
+from pip_assets.store.artifacts import ReadOnlyArtifacts, entity_of, folder_of
+from pip_assets.store.receipts import Acquisition, Artifact
 from pip_assets.store.state import State, acquisition_key
 from pip_assets.store.storage import Bytes, Storage
 
@@ -33,26 +35,32 @@ from pip_assets.store.storage import Bytes, Storage
 class _InMemory(ReadOnlyArtifacts):
     """Reads from the store, and keeps what is written to it."""
 
-    def __init__(self, storage: Storage) -> None:
+    def __init__(self, storage: Storage, held: dict[str, memoryview] | None = None) -> None:
         super().__init__(storage)
-        self.written: dict[str, memoryview] = {}
+        self.written = dict(held or {})
 
     def put(self, kind: str, entity_id: str, data: Bytes, content_hash: str | None = None) -> Artifact:
         content_hash = content_hash or hashlib.sha256(data).hexdigest()
         path = f"artifacts/{kind}/{entity_id}-trial{content_hash[:20]}"
         self.written[path] = memoryview(data)
-        return Artifact(path, len(data), "", content_hash)
+        return Artifact(path, len(data), content_hash if kind == "raw" else "", content_hash)
 
     def read(self, artifact: Artifact) -> bytes | memoryview:
-        return super().read(artifact) if artifact.sha256 else self.written[artifact.path]
+        return self.written[artifact.path] if artifact.path in self.written else super().read(artifact)
+
+    def sizes(self, kinds: Iterable[str]) -> dict[str, int]:
+        kinds = list(kinds)
+        return super().sizes(kinds) | {
+            p: len(data) for p, data in list(self.written.items()) if folder_of(p) in kinds
+        }
 
 
 class _Scratch(_InMemory):
     """Tables of records could fill the memory, so it drops them, and builds one again when it is read."""
 
-    def __init__(self, planner: Planner) -> None:
-        super().__init__(planner.project.store.storage)
-        self._planner = planner
+    def __init__(self, planner: Planner, delivered: dict[str, memoryview]) -> None:
+        super().__init__(planner.project.store.storage, delivered)
+        self._planner, self._delivered = planner, delivered
         self._families = {pip_id: family for family in planner.families for pip_id in family.pip_ids}
         self._dropped = {step.stores for step in planner.context.steps if step.holds_records}
         self._built_again = lru_cache(maxsize=THREADS)(self._build)
@@ -69,7 +77,7 @@ class _Scratch(_InMemory):
         return self._built_again(entity_of(artifact.path))[artifact.path]
 
     def _build(self, pip_id: str) -> dict[str, memoryview]:
-        family, files = self._families[pip_id], _InMemory(self._storage)
+        family, files = self._families[pip_id], _InMemory(self._storage, self._delivered)
         scope = Scope(self._planner, Key.SURVEY, family.name, family)
         while scope.next_node():
             compute(scope, Place.WORKER, files)
@@ -84,13 +92,18 @@ def snapshots_of(
     if not state.acquisitions:
         raise NotBuiltError("There are no figures to compare with yet. `pip-assets run` builds them.")
     for decision in candidate.decisions:
-        if decision.decision == "use" and not last_acquisition(project.store, state, decision.survey_id):
+        is_given = any(path.stem.upper() == decision.survey_id.upper() for path in candidate.surveys)
+        if (
+            decision.decision == "use"
+            and not is_given
+            and not last_acquisition(project.store, state, decision.survey_id)
+        ):
             raise NotBuiltError(
                 f"{decision.survey_id} is not in the store, so it cannot be tried. Run `pip-assets acquire`."
             )
     artifacts, recorded = ReadOnlyArtifacts(project.store.storage), Decisions(state.decisions.values())
     current = StoreSnapshot(CURRENT, project, state, artifacts, decisions=recorded)
-    return current, Trial(tried, state, countries)
+    return current, Trial(tried, state, countries, candidate.surveys)
 
 
 def _with_pinned_files(project: Project, before: State) -> State:
@@ -104,15 +117,34 @@ def _with_pinned_files(project: Project, before: State) -> State:
     return state
 
 
-class Trial(StoreSnapshot):
-    """The outputs that `run` would give with this project's inputs. Files are as last acquired."""
+def _deliver(path: Path, state: State, inventory: str, files: _InMemory) -> None:
+    """Puts a survey's file in a copy of the manifest, as acquiring it would."""
+    known = {name.upper(): name for name in state.inventory(inventory)}
+    survey_id = known.get(path.stem.upper(), path.stem)
+    with as_store_error(path):
+        raw = files.put("raw", survey_id.upper(), path.read_bytes())
+    entry = CatalogEntry(survey_id, path.name, raw.sha256)
+    state.acquisitions[acquisition_key(inventory, survey_id)] = Acquisition(
+        fingerprint={"checksum": raw.sha256}, reasons=(), entry=entry, raw=raw
+    )
 
-    def __init__(self, project: Project, before: State, countries: tuple[str, ...] | None = None) -> None:
+
+class Trial(StoreSnapshot):
+    """The outputs that `run` would give with this project's inputs. Other files are as last acquired."""
+
+    def __init__(
+        self,
+        project: Project,
+        before: State,
+        countries: tuple[str, ...] | None = None,
+        surveys: Iterable[Path] = (),
+    ) -> None:
         stages = tuple(step.name for step in project.steps if step.name != "acquire")
         request, state = Request(stages, countries=countries), _with_pinned_files(project, before)
-        scratch = _Scratch(
-            Planner(project, request, state.only(), None, ReadOnlyArtifacts(project.store.storage))
-        )
+        delivered = _InMemory(project.store.storage)
+        for path in surveys:
+            _deliver(path, state, project.settings.inventory, delivered)
+        scratch = _Scratch(Planner(project, request, state.only(), None, delivered), delivered.written)
         checkpoints = Checkpoints(state.update, request, Observer())
         with Pools(project.settings, 0, THREADS) as pools:
             list(Executor(Planner(project, request, state, None, scratch), pools, checkpoints).run())

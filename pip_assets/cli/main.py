@@ -21,6 +21,7 @@ from pip_assets.cli.commands import (
     starting,
     store,
     ui,
+    world,
 )
 from pip_assets.cli.options import BAD_USAGE, FAILED
 from pip_assets.cli.printing import print_json, say
@@ -29,7 +30,7 @@ from pip_assets.model.errors import PipAssetsError, UsageError
 
 # A traceback with its local variables could show household records.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for commands in (starting, running, deciding, contents, figures, report, ui):
+for commands in (starting, running, deciding, contents, figures, world, report, ui):
     app.add_typer(commands.app)
 app.add_typer(store.app, name="store", help="Verify, tidy or probe the store.", no_args_is_help=True)
 app.add_typer(configuration.app, name="config", help="Check the configuration.", no_args_is_help=True)

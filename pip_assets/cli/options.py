@@ -1,5 +1,6 @@
 """What the commands share. Nothing heavy is imported before a command needs it, so `--help` is quick."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,6 +12,21 @@ FAILED, BAD_USAGE, PARTIAL, INTERRUPTED = 1, 2, 3, 130
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 ShowAll = Annotated[bool, typer.Option("--all", help="Show every row, however many.")]
+Countries = Annotated[
+    list[str] | None,
+    typer.Option("--countries", "--country", metavar="ISO3,...", help="Only these countries."),
+]
+Years = Annotated[
+    list[str] | None,
+    typer.Option("--years", "--year", metavar="YEAR,...", help="Reporting years, such as 2005,2010-2015."),
+]
+Lines = Annotated[
+    list[float] | None,
+    typer.Option("--line", metavar="X", help="A poverty line in PPP dollars a day. Repeat it for several."),
+]
+Release = Annotated[str | None, typer.Option(metavar="NAME", help="A frozen release, or latest.")]
+Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write .csv, .dta or .parquet.")]
+Csv = Annotated[bool, typer.Option("--csv", help="Print CSV and nothing else.")]
 
 
 def workspace(ctx: typer.Context) -> "Workspace":

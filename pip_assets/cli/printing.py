@@ -65,6 +65,17 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, sho
     say_rest(len(rows) - len(shown))
 
 
+def print_figures(
+    headers: Sequence[str], rows: Sequence[Sequence[str]], labels: int, show_all: bool = True
+) -> None:
+    """The columns after the first `labels` hold formatted numbers, and are set to the right."""
+    widths = [
+        max(map(len, column)) * (at >= labels) for at, column in enumerate(zip(headers, *rows, strict=True))
+    ]
+    titles, *cells = (list(map(str.rjust, row, widths)) for row in (headers, *rows))
+    print_table(titles, cells, show_all=show_all)
+
+
 def print_findings(findings: Iterable[Finding], *, stderr: bool = False) -> None:
     for finding in findings:
         line = f", line {finding.line}" if finding.line else ""
@@ -83,6 +94,11 @@ def first(items: Sequence[T], show_all: bool, most: int = ROWS_SHOWN) -> Sequenc
 def say_rest(count: int, advice: str = "--all shows them.") -> None:
     if count > 0:
         say(f"... {and_more(count)}. {advice}", "dim")
+
+
+def precisely(value: object) -> str:
+    """An input's value, with enough digits to tell it from another."""
+    return "none" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
 def _text(text: str, style: str = "") -> "Text":

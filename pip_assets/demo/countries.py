@@ -104,6 +104,7 @@ XAD = Country("XAD", 6_400_000, 0.56, 5.4, 0.020, 0.70, 11.2, 0.060)
 XAE = Country("XAE", 3_100_000, 0.62, 7.4, 0.022, 0.78, 0.64, 0.020)
 XAF = Country("XAF", 11_500_000, 0.27, 3.0, 0.015, 0.64, 730.0, 0.080)
 COUNTRIES = (XAA, XAB, XAC, XAD, XAE, XAF)
+WITHOUT_SURVEYS = Country("XAG", 2_300_000, 0.30, 3.2, 0.010, 0.65, 48.0, 0.050)
 
 SURVEYS = (
     *(Survey(XAA, year, "HBS", "microdata") for year in (2009, 2012, 2015, 2018)),

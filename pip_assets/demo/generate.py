@@ -8,7 +8,7 @@ from pip_assets.config.loading import FILE_NAME
 from pip_assets.demo.countries import SURVEYS
 from pip_assets.demo.layouts import TABLES, write_csv
 from pip_assets.demo.microdata import survey_records
-from pip_assets.demo.tables import demo_tables, revised_tables
+from pip_assets.demo.tables import country_tables, demo_tables, revised_tables
 from pip_assets.formats.atomic import write_atomically
 from pip_assets.model.errors import UsageError
 
@@ -27,6 +27,8 @@ source:
   path: surveys
 auxiliary: auxiliary
 store: store
+lineup:
+  years: 2010-2019
 """
 
 
@@ -71,6 +73,8 @@ def _write(root: Path) -> None:
     tables = demo_tables()
     for table in TABLES:
         write_csv(root / "auxiliary" / f"{table}.csv", tables.rows(table))
+    for name, rows in country_tables().items():
+        write_csv(root / "auxiliary" / f"{name}.csv", rows)
     write_csv(root / "revision" / "cpi.csv", revised_tables().rows("cpi"))
     for survey in SURVEYS:
         survey_records(survey).to_stata(

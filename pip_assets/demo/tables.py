@@ -1,15 +1,17 @@
 """The auxiliary values that go with the synthetic surveys."""
 
-from pip_assets.demo.countries import COUNTRIES, PPP_VERSIONS, SURVEYS, Country, Survey
+from pip_assets.demo.countries import COUNTRIES, PPP_VERSIONS, SURVEYS, WITHOUT_SURVEYS, Country, Survey
 from pip_assets.demo.layouts import PublishedTables, framework_row, urban_rural_fields
 from pip_assets.model.auxiliary import LEVELS
 
 YEARS = range(2005, 2023)
+_REGIONS = {"NTH": ("North", ("XAA", "XAB", "XAC")), "STH": ("South", ("XAD", "XAE", "XAF", "XAG"))}
+_INCOME_GROUPS = {"XAC": "UMIC", "XAE": "UMIC", "XAF": "LIC", "XAG": "LIC"}  # The others are LMIC.
 
 
 def demo_tables() -> PublishedTables:
     tables = PublishedTables()
-    for country in COUNTRIES:
+    for country in (*COUNTRIES, WITHOUT_SURVEYS):
         _add_country(tables, country)
     for survey in SURVEYS:
         _add_survey(tables, survey)
@@ -24,6 +26,20 @@ def revised_tables() -> PublishedTables:
         for key in (key for key in tables.cpi if key[:2] == (country.code, first_year)):
             tables.cpi[key] = {base: round(ratio * rise, 6) for base, ratio in tables.cpi[key].items()}
     return tables
+
+
+def country_tables() -> dict[str, list[list[object]]]:
+    """The rows of country_list and income_groups."""
+    countries: list[list[object]] = [
+        ["country_code", "country_name", "pcn_region_code", "pcn_region", "income_level"]
+    ]
+    groups: list[list[object]] = [["country_code", "reporting_year", "income_group_code"]]
+    for region, (name, codes) in _REGIONS.items():
+        for code in codes:
+            group = _INCOME_GROUPS.get(code, "LMIC")
+            countries.append([code, f"Country {code[-1]}", region, name, group])
+            groups += ([code, year, group] for year in YEARS)
+    return {"country_list": countries, "income_groups": groups}
 
 
 def _add_country(tables: PublishedTables, country: Country) -> None:

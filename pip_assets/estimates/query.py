@@ -12,6 +12,8 @@ from pip_assets.config.settings import Settings
 from pip_assets.model.errors import UsageError
 
 INTERNATIONAL_LINES = {2005: 1.25, 2011: 1.90, 2017: 2.15, 2021: 3.00}
+# The lines typical of low, lower-middle and upper-middle income countries.
+STANDARD_LINES = {2011: (1.90, 3.20, 5.50), 2017: (2.15, 3.65, 6.85), 2021: (3.00, 4.20, 8.30)}
 FLOORS = {2011: 0.22, 2017: 0.25, 2021: 0.28}
 MAX_LINES = 100
 
@@ -174,6 +176,12 @@ def make_query(
         min_group_rows if by else 1,
         min_households if by else 1,
     )
+
+
+def dollar_lines(lines: Lines, ppp_year: int) -> tuple[float, ...]:
+    """Those that a caller gave, checked. Empty if there are none."""
+    given = _listed(lines)
+    return tuple(line.amount for line in make_query(ppp_year, given).lines) if given else ()
 
 
 def _listed(lines: Lines) -> list[float]:

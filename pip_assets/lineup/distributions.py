@@ -66,6 +66,20 @@ class Fitted(Quantiles):
         return Groups(p / p[-1], lorenz / lorenz[-1])
 
 
+class Rescaled(Quantiles):
+    """Another distribution with everyone's welfare multiplied by a factor."""
+
+    def __init__(self, other: Quantiles, factor: float) -> None:
+        self._other, self._factor = other, factor
+
+    def points(self) -> tuple[Floats, Floats]:
+        welfare, share = self._other.points()
+        return welfare * self._factor, share
+
+    def below(self, lines: Floats, floors: Floats) -> Floats:
+        return self._other.below(lines / self._factor, floors / self._factor)
+
+
 def distributions_in(table: pa.Table, grouped: set[str]) -> dict[Key, Quantiles]:
     """Splits a table of `quantiles_of`, or several stacked. `grouped` has the pip_ids of grouped data."""
     welfare, share = (table[name].to_numpy() for name in ("welfare", "share"))

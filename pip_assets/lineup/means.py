@@ -1,5 +1,6 @@
 """Carries a country's survey means to each reference year."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -14,6 +15,8 @@ from pip_assets.lineup.results import Chosen, LinedUp, Terms
 from pip_assets.lineup.surveys import choose, covers, distance, taking_part
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import some_of, years_in_words
+
+NO_ACCOUNTS = "missing_national_accounts"
 
 
 def line_up(country: CountryInputs, terms: Terms) -> tuple[list[LinedUp], list[Finding]]:
@@ -32,10 +35,8 @@ def line_up(country: CountryInputs, terms: Terms) -> tuple[list[LinedUp], list[F
     for level, surveys in taking_part(usable, method).items():
         for year in terms.years:
             chosen = choose(surveys, year)
-            first, last = chosen[0][0], chosen[-1][0]
-            gdp_level = first.gdp_level if first.gdp_level == last.gdp_level else "national"
-            pce_level = first.pce_level if first.pce_level == last.pce_level else "national"
-            if (row := _row(chosen, year, series(gdp_level, pce_level, first.welfare_type))) is None:
+            choices = series(*accounts_levels([each for each, _ in chosen]), chosen[0][0].welfare_type)
+            if (row := _row(chosen, year, choices)) is None:
                 gaps[level].append(year)
                 continue
             rows.append(
@@ -58,10 +59,34 @@ def predicted_means(means: Sequence[float], at_surveys: Sequence[float], at_year
     return [mean * (at_year / at_survey) for mean, at_survey in zip(means, at_surveys, strict=True)]
 
 
+def accounts_levels(surveys: Sequence[SurveyMean]) -> tuple[str, str]:
+    """The levels of GDP and of PCE that these surveys share, or else the national ones."""
+    first, last = surveys[0], surveys[-1]
+    return (
+        first.gdp_level if first.gdp_level == last.gdp_level else "national",
+        first.pce_level if first.pce_level == last.pce_level else "national",
+    )
+
+
+def accounts_used(row: LinedUp) -> list[tuple[str, int]]:
+    """The tables and years of national accounts that a row can depend on."""
+    years = sorted(
+        {row.year, *(end(each.survey_year) for each in row.surveys for end in (math.floor, math.ceil))}
+    )
+    if row.follows == "index":
+        return [(table, year) for table in ("gdp", "pce") for year in range(years[0], years[-1] + 1)]
+    return [(row.follows, year) for year in years] if row.follows else []
+
+
 def _row(chosen: list[tuple[SurveyMean, float]], year: int, choices: list[Accounts]) -> LinedUp | None:
     surveys, first = [each for each, _ in chosen], chosen[0][0]
     row = LinedUp(
-        level=first.level, year=year, welfare_type=first.welfare_type, estimation_type="survey", surveys=()
+        level=first.level,
+        year=year,
+        welfare_type=first.welfare_type,
+        estimation_type="survey",
+        surveys=(),
+        mean_ppp=first.mean,
     )
     if first.survey_year == year:
         return replace(row, surveys=(Chosen(first.pip_id, first.survey_year, 1.0, first.mean, first.mean),))
@@ -76,6 +101,7 @@ def _row(chosen: list[tuple[SurveyMean, float]], year: int, choices: list[Accoun
                     Chosen(each.pip_id, each.survey_year, weight, each.mean, mean, value)
                     for (each, weight), mean, value in zip(chosen, means, at_surveys, strict=True)
                 ),
+                mean_ppp=sum(weight * mean for (_, weight), mean in zip(chosen, means, strict=True)),
                 follows=series.name,
                 accounts=at_year,
             )
@@ -107,7 +133,7 @@ def _findings(
 
     for level, years in gaps.items():
         yield warning(
-            "missing_national_accounts",
+            NO_ACCOUNTS,
             f"{named(level)} is not lined up in {years_in_words(years)}, as its national accounts do not "
             "reach "
             f"from there to its surveys{_holes(country, terms)}. Totals give it its region's rate. "

@@ -51,6 +51,7 @@ class LinedUp(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     welfare_type: str
     estimation_type: Literal["survey", "interpolation", "extrapolation"]
     surveys: tuple[Chosen, ...]
+    mean_ppp: float
     follows: str | None = None  # gdp, pce or index.
     accounts: float | None = None  # That series in the reference year.
     population: float | None = None
@@ -62,10 +63,6 @@ class LinedUp(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     prosperity_gap: float | None = None
     societal_line: float | None = None
     societal_headcount: float | None = None
-
-    @property
-    def mean_ppp(self) -> float:
-        return sum(each.weight * each.predicted_mean_ppp for each in self.surveys)
 
 
 class CountryLineup(Struct, frozen=True, kw_only=True):

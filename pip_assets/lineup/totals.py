@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import fsum
 from typing import Any
 
+from msgspec.structs import replace
+
 from pip_assets.lineup.inputs import REGION_COLUMN, WORLD_CODE, Economy, income_group
 from pip_assets.lineup.results import LinedUp, Poverty, Terms, Total
 from pip_assets.model.findings import Finding
@@ -46,6 +48,23 @@ def averaged(parts: Sequence[LinedUp | Total]) -> dict[str, Any]:
             for name in ("mean_ppp", "prosperity_gap", "societal_headcount")
         },
     }
+
+
+def nation_of(areas: Sequence[LinedUp]) -> LinedUp:
+    """A country's urban and rural rows of one year as one. It is for reading, and no total counts it."""
+    farthest = min(
+        areas, key=lambda row: ("extrapolation", "interpolation", "survey").index(row.estimation_type)
+    )
+    return replace(
+        farthest,
+        level="national",
+        surveys=(),
+        follows=None,
+        population=fsum(row.population or 0 for row in areas),
+        covered=all(row.covered for row in areas),
+        in_totals=False,
+        **averaged(areas),
+    )
 
 
 def gaps(

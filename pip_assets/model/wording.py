@@ -28,6 +28,11 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def in_millions(people: float, sign: str = "") -> str:
+    """Such as "648.06 million", or "12,345" for less than 100,000."""
+    return f"{people / 1e6:{sign},.2f} million" if abs(people) >= 1e5 else f"{people:{sign},.0f}"
+
+
 def line_name(amount: float, unit: str = "ppp_per_day") -> str:
     if unit == "lcu_per_year":
         return f"{amount:,.10g} LCU a year"

@@ -81,7 +81,8 @@ class Estimates(Step):
 
 def identity(survey_id: str, framework: Framework, values: AuxiliaryValues) -> Fingerprint:
     """What the rows take from the tables, besides what deflation used."""
-    return {"survey_id": survey_id, **pfw_fields(framework, _FIELDS), **cells(values, ["pop"])}
+    stand_in = {"cpi.stand_in_year": values.cpi_stand_in_year} if values.cpi_stand_in_year else {}
+    return {"survey_id": survey_id, **pfw_fields(framework, _FIELDS), **cells(values, ["pop"]), **stand_in}
 
 
 def _records(node: Node, columns: list[str]) -> "pa.Table":

@@ -9,7 +9,10 @@ from pip_assets.workspace.figures import Figures
 from pip_assets.workspace.releases import Releases
 from pip_assets.workspace.running import Running
 from pip_assets.workspace.upkeep import Upkeep
+from pip_assets.workspace.world import WorldFigures
 
 
-class Workspace(Running, Contents, Exports, Upkeep, Configuration, Datasets, Deciding, Figures, Releases):
+class Workspace(
+    Running, Contents, Exports, Upkeep, Configuration, Datasets, Deciding, Figures, WorldFigures, Releases
+):
     """A folder with pip-assets.yml, and everything that can be done in it."""

@@ -1,15 +1,16 @@
 """Estimates, and the reasons why they changed."""
 
+import dataclasses
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from pip_assets.analysis.candidate import Candidate
+from pip_assets.analysis.candidate import Candidate, lines_in_both, method_name, survey_files
 from pip_assets.analysis.diff.changes import HEADLINE_MEASURES, Diff
 from pip_assets.analysis.diff.compare import diff
 from pip_assets.analysis.estimates import Estimates, chosen_estimates, estimates_table
@@ -127,6 +128,9 @@ class Figures(WorkspaceBase):
         withhold: Names = None,
         admit: Names = None,
         use: Names = None,
+        surveys: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None = None,
+        method: str | None = None,
+        new_ppp_year: int | None = None,
         countries: Names = None,
         years: Years = None,
         lines: Lines = None,
@@ -136,22 +140,42 @@ class Figures(WorkspaceBase):
         csv: str | os.PathLike[str] | None = None,
         progress: Progress | None = None,
     ) -> Diff:
-        """The diff that a run would cause with the tables in this folder, and with these surveys decided.
+        """The diff that a run would cause with candidate tables, decisions, survey files or settings.
 
-        The tables replace those of the same name. It changes nothing, and reads only the surveys affected.
+        The tables in `auxiliary` replace those of the same name. `new_ppp_year` moves to another PPP round,
+        whose `lines` are by default the standard ones; `ppp_year` only compares both sides in that round.
+        It changes nothing, and reads only the surveys affected.
         """
         project = self.project()
-        query, state = query_of(project.settings, ppp_year, lines), whole_state(project.store)
+        state = whole_state(project.store)
         options = _Options.checked(project, countries, years, measures, threshold, csv, progress)
         candidate = Candidate(
             auxiliary=None if auxiliary is None else Path(auxiliary).expanduser().resolve(),
             decisions=_tried_decisions(project, state, {"use": use, "admit": admit, "withhold": withhold}),
+            surveys=survey_files([surveys] if isinstance(surveys, str | os.PathLike) else surveys or ()),
+            method=None if method is None else method_name(method),
         )
-        if candidate == Candidate():
+        if (
+            candidate == Candidate() and new_ppp_year is None
+        ):  # With nothing else to try, it can only mean this.
+            new_ppp_year, ppp_year = ppp_year, None
+        if candidate == Candidate() and new_ppp_year is None:
             raise UsageError(
-                "Say what to try: --auxiliary DIR, or --withhold, --admit or --use with a survey."
+                "Say what to try: --auxiliary DIR, --survey FILE, --method NAME, --new-ppp-year YEAR, or "
+                "--withhold, --admit or --use with a survey."
             )
+        published = None
+        if new_ppp_year is not None and new_ppp_year != project.settings.ppp_year:
+            published, lines = lines_in_both(query_of(project.settings), new_ppp_year, lines)
+            candidate, ppp_year = (
+                dataclasses.replace(candidate, ppp_year=new_ppp_year, lines=lines),
+                new_ppp_year,
+            )
+        query = query_of(project.settings, ppp_year, lines)
         current, trial = snapshots_of(project, state, candidate, names(countries, "--countries"))
+        if candidate.method and not trial.project.has_country_list():
+            raise UsageError(f"--method: {trial.why_no_world()}")
+        current.query = published
         result = options.compare(current, trial, query)
         if candidate.auxiliary:
             result.findings.extend(awaited_renames(current, trial, result.removed))

@@ -60,6 +60,10 @@ class Attribution:
     def has_cause(self) -> bool:
         return bool(self._causes.of_part or self._code)
 
+    @property
+    def lead(self) -> Cause:
+        return self._causes.lead
+
     def inputs(self) -> tuple[InputChange, ...]:
         return (*self._causes.inputs(), *self._code)
 

@@ -109,6 +109,49 @@ class Summary(Struct, frozen=True, kw_only=True):
     countries: list[CountrySummary]  # Those that moved most come first.
 
 
+class TotalChange(Struct, frozen=True, kw_only=True):
+    """The number of poor in a region or the world. `causes` add up to new - old, and so do `countries`.
+
+    Both are empty if either number is None. A country's part includes what it passes on to the countries
+    of its region that have no data.
+    """
+
+    group: str
+    reporting_year: int
+    poverty_line: float
+    old: int | None
+    new: int | None
+    causes: dict[Cause, int]
+    countries: dict[str, int]
+    old_poverty_line: float  # It differs after a change of PPP year.
+    old_headcount: float | None
+    new_headcount: float | None
+    was_withheld: bool
+    withheld: bool
+
+
+class Mover(Struct, frozen=True, kw_only=True):
+    """One country's part in a change of the world's number of poor."""
+
+    country_code: str
+    country_name: str
+    people: int
+    causes: dict[Cause, int]
+    old_headcount: float | None  # None if it had no data, and so its region's rate.
+    new_headcount: float | None
+    old_surveys: list[str]
+    new_surveys: list[str]
+    inputs: list[InputChange]  # Those that bear on this year.
+
+
+class WorldChange(Struct, frozen=True, kw_only=True):
+    """The world at the first line, in the last year that is withheld in neither snapshot and has moved."""
+
+    total: TotalChange
+    countries: list[Mover]  # Those that moved it most come first.
+    settings: list[InputChange]  # Those that every country shares.
+
+
 class Rebuilt(Struct, frozen=True):
     """A node that a run would compute. `figures` has the old and new facts of a step with plain ones."""
 
@@ -126,6 +169,8 @@ class Diff(Struct, frozen=True, kw_only=True):
     new: str
     ppp_year: int
     threshold: float
+    world: WorldChange | None = None
+    totals: list[TotalChange] = []  # Those that moved, the world's first.
     summary: Summary | None = None
     added: list[Entry]
     removed: list[Entry]

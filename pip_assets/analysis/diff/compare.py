@@ -32,6 +32,8 @@ from pip_assets.model.errors import SurveyError, UsageError
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import did_you_mean
 
+_NO_TOTALS = "totals_not_compared"
+
 
 @dataclass
 class _Found:
@@ -98,7 +100,30 @@ def diff(
         for snapshot, output in zip((old, new), pair, strict=True)
         if output and output.pip_id not in snapshot.withheld
     }
-    return replace(result, summary=summarize(result, query.lines[0].amount, "headcount" in measures, counted))
+    result = replace(
+        result, summary=summarize(result, query.lines[0].amount, "headcount" in measures, counted)
+    )
+    return _with_totals(result, old, new, query, years)
+
+
+def _with_totals(result: Diff, old: Snapshot, new: Snapshot, query: Query, years: Years) -> Diff:
+    if not (old.world or new.world):
+        return result
+    if not (old.world and new.world):
+        finding = Finding(
+            "warning" if old.world else "note", _NO_TOTALS, (new if old.world else old).why_no_world()
+        )
+    elif new.world.terms.ppp_year != query.ppp_year:
+        finding = Finding("note", _NO_TOTALS, f"They are in {new.world.terms.ppp_year} PPPs.")
+    else:
+        from pip_assets.analysis.world.compare import with_totals
+
+        try:
+            return with_totals(result, old, new, query, years)
+        except SurveyError as error:
+            finding = Finding("error", _NO_TOTALS, str(error))
+    finding = replace(finding, message=f"Totals are not compared. {finding.message}")
+    return replace(result, findings=[*result.findings, finding])
 
 
 def _renamed(new: Snapshot, asked: list[Pair]) -> Iterator[Rename]:

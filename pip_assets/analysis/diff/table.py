@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from pip_assets.analysis.diff.changes import CAUSES, Diff
+from pip_assets.lineup.inputs import WORLD_CODE
 
-_TEXTS = ("change", "country_code", "pip_id", "old_pip_id", "reporting_level", "measure")
+_TEXTS = ("change", "group", "country_code", "pip_id", "old_pip_id", "reporting_level", "measure")
 _NUMBERS = ("poverty_line", "old", "new", "difference", "people", "growth", "redistribution")
 _TYPES: dict[str, pa.DataType] = {
     **dict.fromkeys(_TEXTS, pa.string()),
@@ -19,9 +20,31 @@ _TYPES: dict[str, pa.DataType] = {
 
 
 def diff_table(diff: Diff) -> pa.Table:
-    """A row for each figure that changed, came or went, and for each rename."""
+    """A row for each total and figure that changed, came or went, and for each rename."""
     rows = [row | {"country_code": str(row["pip_id"])[:3]} for row in _rows(diff)]
-    return pa.Table.from_pylist(rows, pa.schema(_TYPES))
+    return pa.Table.from_pylist([*_totals(diff), *rows], pa.schema(_TYPES))
+
+
+def _totals(diff: Diff) -> Iterator[dict[str, object]]:
+    for total in diff.totals:
+        yield {
+            **_columns_of(total),
+            **{f"due_to_{cause}": amount for cause, amount in total.causes.items()},
+            "change": "total",
+            "measure": "poor",
+            "difference": None if total.old is None or total.new is None else total.new - total.old,
+            "cause": next(iter(total.causes), None),
+        }
+        shared = {
+            name: getattr(total, name) for name in ("group", "reporting_year", "poverty_line", "withheld")
+        }
+        for code, people in total.countries.items() if total.group == WORLD_CODE else ():
+            yield shared | {
+                "change": "part of total",
+                "country_code": code,
+                "measure": "poor",
+                "difference": people,
+            }
 
 
 def _rows(diff: Diff) -> Iterator[dict[str, object]]:

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from pip_assets.cli.commands.figures import Countries, Release
-from pip_assets.cli.options import Json, ShowAll, workspace
+from pip_assets.cli.options import Countries, Json, Release, ShowAll, workspace
 from pip_assets.cli.printing import ROWS_SHOWN, print_json, print_table, progress_bar, say, say_rest
 from pip_assets.model.errors import UsageError
 from pip_assets.model.outcomes import NODE_ENDS

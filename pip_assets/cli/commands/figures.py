@@ -1,36 +1,33 @@
 """Commands for estimates and their changes."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pip_assets.cli.options import FAILED, PARTIAL, Json, ShowAll, workspace
+from pip_assets.cli.options import (
+    FAILED,
+    PARTIAL,
+    Countries,
+    Csv,
+    Json,
+    Lines,
+    Out,
+    Release,
+    ShowAll,
+    Years,
+    workspace,
+)
+from pip_assets.cli.output import Output
 from pip_assets.cli.printing import print_findings, print_json, print_table, progress_bar, say
 from pip_assets.model.errors import UsageError
-from pip_assets.model.wording import counted
 
 if TYPE_CHECKING:
     from pip_assets.analysis.diff.changes import Diff
-    from pip_assets.estimates.query import Estimate
 
 app = typer.Typer()
 
-Countries = Annotated[
-    list[str] | None,
-    typer.Option("--countries", "--country", metavar="ISO3,...", help="Only these countries."),
-]
-Years = Annotated[
-    list[str] | None,
-    typer.Option("--years", "--year", metavar="YEAR,...", help="Reporting years, such as 2005,2010-2015."),
-]
 CsvFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write every row to this CSV file.")]
-Lines = Annotated[
-    list[float] | None,
-    typer.Option("--line", metavar="X", help="A poverty line in PPP dollars a day. Repeat it for several."),
-]
-Release = Annotated[str | None, typer.Option(metavar="NAME", help="A frozen release, or latest.")]
 PppYear = Annotated[int | None, typer.Option(metavar="YEAR", help="By default the configured one.")]
 Measures = Annotated[
     list[str] | None,
@@ -62,36 +59,25 @@ def estimates(
     ] = None,
     preferred: Annotated[bool, typer.Option("--preferred", help="One module for each survey.")] = False,
     release: Release = None,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write .csv, .dta or .parquet.")] = None,
-    csv: Annotated[bool, typer.Option("--csv", help="Print CSV and nothing else.")] = False,
+    out: Out = None,
+    csv: Csv = False,
     show_all: ShowAll = False,
     json: Json = False,
 ) -> None:
     """Poverty and inequality in each survey's own year, by reporting level and poverty line."""
+    from pip_assets.analysis.estimates import estimates_table
     from pip_assets.cli.screens.estimates import print_estimates
-    from pip_assets.release.destinations import require_safe_destination
+    from pip_assets.engine.results.fields import ESTIMATES
 
-    if csv and json:
-        raise UsageError("--csv and --json each take the whole output. Give one.")
-    if out and out.suffix.lower() not in (".csv", ".dta", ".parquet"):
-        raise UsageError(f"--out: {out.name} should end in .csv, .dta or .parquet.")
     opened, named = workspace(ctx), [*(pip_ids or ()), *(surveys or ())]
-    if out:
-        require_safe_destination(opened.project(), out)
+    output = Output(opened, out, csv, json)
     options = {"ppp_year": ppp_year, "lines": line, "lines_lcu": line_lcu, "floor": floor, "by": by}
     with progress_bar("estimates") as progress:
         result, query = opened.estimate_rows(
             options, release, named or None, countries, years, preferred, progress
         )
-    if out:
-        _write(result.rows, out)
-    if json:
-        print_json(result.rows)
-    elif csv:
-        _print_csv(result.rows)
-    elif out:
-        say(f"Wrote {counted(len(result.rows), 'row')} to {out}.")
-    elif result.rows or not result.findings:
+    is_given = output.give(result.rows, ESTIMATES, lambda: estimates_table(result.rows))
+    if not is_given and (result.rows or not result.findings):
         print_estimates(result.rows, query, show_all)
     print_findings(result.findings, stderr=True)
     if any(finding.severity == "error" for finding in result.findings):
@@ -101,14 +87,43 @@ def estimates(
 @app.command()
 def explain(
     ctx: typer.Context,
-    pip_id: Annotated[str, typer.Argument(help="An output, as `inventory pip` lists it.")],
+    pip_id: Annotated[
+        str,
+        typer.Argument(
+            metavar="NAME", help="An output, as `inventory pip` lists it; or WLD, a region or a country."
+        ),
+    ],
     ppp_year: PppYear = None,
     inputs: Annotated[bool, typer.Option("--inputs", help="Also list every input of every stage.")] = False,
+    year: Annotated[
+        int | None,
+        typer.Option(
+            "--year", "--years", metavar="YEAR", help="A total's year; by default the last to quote."
+        ),
+    ] = None,
+    line: Annotated[
+        float | None, typer.Option(metavar="X", help="A total's line; by default the first.")
+    ] = None,
+    release: Release = None,
+    show_all: ShowAll = False,
     json: Json = False,
 ) -> None:
-    """Trace a PPP mean from its raw file: the rows dropped, each factor, and the table row it came from."""
+    """Trace a total to its countries, a country to its surveys, or a survey to its file and table rows."""
     from pip_assets.cli.screens.explanation import print_explanation
 
+    if "_" not in pip_id and len(pip_id) < 12:
+        from pip_assets.cli.screens.total_explanation import print_total_explanation
+
+        if ppp_year:
+            raise UsageError(
+                "A total is in the workspace's PPP year. `what-if --new-ppp-year` tries another."
+            )
+        total = workspace(ctx).explain_total(pip_id, year=year, line=line, release=release)
+        return print_json(total) if json else print_total_explanation(total, show_all)
+    if year or line or release:
+        raise UsageError(
+            "--year, --line and --release are for WLD, a region or a country, and not for an output."
+        )
     explanation = workspace(ctx).explain(pip_id, ppp_year=ppp_year)
     return print_json(explanation) if json else print_explanation(explanation, inputs)
 
@@ -171,6 +186,14 @@ def what_if(
         list[str] | None, typer.Option(metavar="ID,...", help="Invalid surveys to accept.")
     ] = None,
     use: Annotated[list[str] | None, typer.Option(metavar="ID,...", help="Versions to pin.")] = None,
+    survey: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A survey's Stata file, or a folder of them, as if delivered."),
+    ] = None,
+    method: Annotated[str | None, typer.Option(metavar="NAME", help="Another method of line-up.")] = None,
+    new_ppp_year: Annotated[
+        int | None, typer.Option(metavar="YEAR", help="Move to this PPP round and its lines.")
+    ] = None,
     countries: Countries = None,
     years: Years = None,
     line: Lines = None,
@@ -181,13 +204,16 @@ def what_if(
     show_all: ShowAll = False,
     json: Json = False,
 ) -> None:
-    """Show what candidate tables or decisions would change, before adopting them. Nothing is stored."""
+    """Show what candidate tables, decisions, surveys or settings would change. Nothing is stored."""
     with progress_bar("what-if") as progress:
         result = workspace(ctx).what_if(
             auxiliary,
             withhold=withhold,
             admit=admit,
             use=use,
+            surveys=survey,
+            method=method,
+            new_ppp_year=new_ppp_year,
             countries=countries,
             years=years,
             lines=line,
@@ -211,22 +237,3 @@ def _conclude(result: "Diff", csv: Path | None, show_all: bool, json: bool) -> N
             say(f"Wrote the rows to {csv}.")
     if any(finding.severity == "error" for finding in result.findings):
         raise typer.Exit(PARTIAL)
-
-
-def _write(rows: "list[Estimate]", path: Path) -> None:
-    from pip_assets.analysis.estimates import estimates_table
-    from pip_assets.engine.results.fields import ESTIMATES, stata_variables
-    from pip_assets.formats.export import write_table
-
-    format = path.suffix.lower().removeprefix(".")
-    table, variables = estimates_table(rows).to_arrow(), stata_variables(ESTIMATES)
-    write_table(table, path.expanduser(), format, variables)  # type: ignore[arg-type]
-
-
-def _print_csv(rows: "list[Estimate]") -> None:
-    from tempfile import TemporaryDirectory
-
-    with TemporaryDirectory() as folder:
-        _write(rows, path := Path(folder, "estimates.csv"))
-        sys.stdout.buffer.write(path.read_bytes())
-        sys.stdout.buffer.flush()

@@ -6,7 +6,15 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from pip_assets.analysis.diff.changes import CAUSES, RENAME_AWAITED, Change, Diff, Entry, Rebuilt, Summary
-from pip_assets.cli.printing import ROWS_SHOWN, print_findings, print_table, say, say_rest
+from pip_assets.cli.printing import (
+    ROWS_SHOWN,
+    precisely,
+    print_figures,
+    print_findings,
+    say,
+    say_rest,
+)
+from pip_assets.cli.screens.world_change import print_world_change
 from pip_assets.estimates.query import POVERTY
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import counted, line_name
@@ -20,6 +28,9 @@ def print_diff(diff: Diff, show_all: bool) -> None:
     whole = show_all or not sys.stdout.isatty()
     blocks = [list(group) for _, group in groupby(diff.changed, lambda c: (c.pip_id, c.reporting_level))]
     say(f"From {diff.old} to {diff.new}, in {diff.ppp_year} PPPs", "bold")
+    if diff.totals:
+        print_world_change(diff, show_all)
+        say("\nSurveys, in their own years", "bold")
     if diff.summary:
         _print_summary(diff, diff.summary, show_all)
     _print_findings([finding for finding in diff.findings if finding.severity == "error"], whole)
@@ -96,24 +107,13 @@ def _print_rebuilt(nodes: Sequence[Rebuilt], whole: bool) -> None:
     if counts := Counter(node.stage for node in nodes):
         say(f"\nA run would build: {', '.join(f'{stage} {count:,}' for stage, count in counts.items())}.")
     lines = [
-        f"  {node.stage} {node.entity_id}, {name}: {_value(old)} -> {_value(new)}"
+        f"  {node.stage} {node.entity_id}, {name}: {precisely(old)} -> {precisely(new)}"
         for node in nodes
         for name, (old, new) in node.figures.items()
     ]
     for line in (shown := lines if whole else lines[:ROWS_SHOWN]):
         say(line)
     say_rest(len(lines) - len(shown))
-
-
-def print_figures(
-    headers: Sequence[str], rows: Sequence[Sequence[str]], labels: int, show_all: bool = True
-) -> None:
-    """The columns after the first `labels` hold formatted numbers, and are set to the right."""
-    widths = [
-        max(map(len, column)) * (at >= labels) for at, column in enumerate(zip(headers, *rows, strict=True))
-    ]
-    titles, *cells = (list(map(str.rjust, row, widths)) for row in (headers, *rows))
-    print_table(titles, cells, show_all=show_all)
 
 
 def _print_block(changes: list[Change]) -> None:
@@ -128,7 +128,7 @@ def _print_block(changes: list[Change]) -> None:
     if decision := next((change.decision for change in changes if change.decision), None):
         say(f"  {decision}")
     for item in first.inputs:
-        say(f"  {item.input}: {_value(item.old)} -> {_value(item.new)}")
+        say(f"  {item.input}: {precisely(item.old)} -> {precisely(item.new)}")
     causes = [cause for cause in CAUSES if any(cause in change.causes for change in changes)]
     several_lines = len({change.poverty_line for change in changes}) > 1
     rows = [
@@ -179,7 +179,3 @@ def _precise(measure: str, value: float | None, sign: str = "") -> str:
     if measure == "population":
         return f"{value:{sign},.0f}"
     return f"{value:{sign}.4%}" if measure in POVERTY else f"{value:{sign},.6f}"
-
-
-def _value(value: object) -> str:
-    return "none" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)

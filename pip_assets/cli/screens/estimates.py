@@ -1,7 +1,6 @@
 """Estimates for people."""
 
-from pip_assets.cli.printing import say
-from pip_assets.cli.screens.diff import print_figures
+from pip_assets.cli.printing import print_figures, say
 from pip_assets.estimates.query import POVERTY, Estimate, Query
 from pip_assets.model.wording import counted, line_name
 

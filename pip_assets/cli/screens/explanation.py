@@ -58,14 +58,14 @@ def _print_chain(chain: Chain) -> None:
     ]
     print_table(("step", "factor", "mean", "unit"), rows)
     for step in (step for step in chain.steps if step.source):
-        say(f"  {step.name} from {_place(step.source)}", "dim")
+        say(f"  {step.name} from {place_of(step.source)}", "dim")
 
 
-def _place(cell: Cell | None) -> str:
+def place_of(cell: Cell | None) -> str:
     if cell is None:
         return ""
     return f"{Path(cell.file).name}, row {cell.row}" + (f", {cell.column}" if cell.column else "")
 
 
 def _aside(cell: Cell | None) -> str:
-    return f" ({_place(cell)})" if cell else ""
+    return f" ({place_of(cell)})" if cell else ""

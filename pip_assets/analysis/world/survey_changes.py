@@ -1,0 +1,126 @@
+"""How the surveys of a country's line-up differ between two snapshots, and for which causes."""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from pip_assets.analysis.diff.attribution import Attribution, Located
+from pip_assets.analysis.diff.changes import Cause, InputChange
+from pip_assets.analysis.diff.pairs import pairs
+from pip_assets.analysis.diff.why import Why, why_appeared, why_disappeared
+from pip_assets.analysis.snapshots import Snapshot
+from pip_assets.estimates.query import ANY_LINE, Query
+from pip_assets.estimates.survey_mean import SurveyMean
+from pip_assets.model.errors import SurveyError
+
+
+class SurveyChange(NamedTuple):
+    """One level of one output. `lead` switches its presence, shape and year, and the rest its mean."""
+
+    before: SurveyMean | None
+    after: SurveyMean | None
+    lead: Cause | None = None  # None if only the PPP year differs, or nothing.
+    growth: dict[Cause, float] = {}  # The mean's relative change by cause.
+    rebasing: float = 1.0  # What a new PPP year multiplies the mean by.
+    inputs: tuple[InputChange, ...] = ()
+
+    @property
+    def players(self) -> set[Cause]:
+        return {*self.growth, *filter(None, [self.lead])}
+
+    def mixed(self, renewed: Collection[Cause]) -> tuple[SurveyMean | None, bool]:
+        """The survey with the inputs of these causes new, and whether its distribution is the new one."""
+        is_new = self.lead in renewed
+        survey = self.after if is_new else self.before
+        if not (survey and self.before and self.after):
+            return survey, is_new
+        growth = sum(part for cause, part in self.growth.items() if cause in renewed)
+        # Causes that offset each other can, taken singly, exceed the whole mean.
+        mean = self.before.mean * max(1 + growth, 1e-3) * (self.rebasing if "ppp" in renewed else 1)
+        return replace(survey, mean=mean), is_new
+
+
+class SurveyChanges:
+    def __init__(self, old: Snapshot, new: Snapshot, ppp_years: tuple[int, int]) -> None:
+        self._old, self._new, self._years = old, new, ppp_years
+        self._query = Query(ppp_years[1], ANY_LINE)
+        self._successors = {p.before.pip_id: p.after.pip_id for p in pairs(old, new) if p.before and p.after}
+
+    def between(self, before: list[SurveyMean], after: list[SurveyMean]) -> Iterator[SurveyChange]:
+        later = {(each.pip_id, each.level): each for each in after}
+        old_ids, new_ids = ({each.pip_id for each in own} for own in (before, after))
+        partners = {pip_id: pip_id for pip_id in old_ids & new_ids}
+        partners |= {
+            a: b for a in old_ids - new_ids if (b := self._successors.get(a)) and b in new_ids - old_ids
+        }
+        for each in before:
+            if (partner := partners.get(each.pip_id)) is None:
+                yield self._one_sided(each, None)
+            else:
+                yield self._changed(each, later.pop((partner, each.level), None), each.pip_id, partner)
+        earlier = {new_id: old_id for old_id, new_id in partners.items()}
+        for each in later.values():
+            if each.pip_id in earlier:
+                yield self._changed(None, each, earlier[each.pip_id], each.pip_id)
+            else:
+                yield self._one_sided(None, each)
+
+    def _one_sided(self, before: SurveyMean | None, after: SurveyMean | None) -> SurveyChange:
+        survey, (old_year, new_year) = before or after, self._years
+        assert survey is not None
+        if (output := (self._old if before else self._new).outputs.get(survey.pip_id)) is None:
+            why = Why("decision")  # A release leaves out what it withholds.
+        elif old_year != new_year and (gap := output.lacks(new_year if before else old_year)):
+            why = Why("ppp", gap)
+        else:
+            why = (why_disappeared if before else why_appeared)(self._old, self._new, output, new_year)
+        absent = why.reason or "absent"
+        values = (
+            ("used", absent) if before else ("not used", why.reason if why.cause == "decision" else "used")
+        )
+        return SurveyChange(
+            before, after, why.cause, inputs=(InputChange(why.cause, survey.pip_id, *values),)
+        )
+
+    def _changed(
+        self, before: SurveyMean | None, after: SurveyMean | None, old_id: str, new_id: str
+    ) -> SurveyChange:
+        was, now = (
+            Located(self._old, self._old.outputs[old_id]),
+            Located(self._new, self._new.outputs[new_id]),
+        )
+        is_rebased = self._years[0] != self._years[1]
+        if was.output == now.output and (before == after or is_rebased):
+            return SurveyChange(
+                before, after, rebasing=after.mean / before.mean if before and after and before.mean else 1
+            )
+        if is_rebased and was.output.lacks(self._years[1]):
+            return _wholly(before, after, "ppp")
+        attribution = Attribution(was, now, self._query)
+        if not (before and after and before.mean):
+            return _wholly(before, after, attribution.lead)._replace(inputs=attribution.inputs())
+        start = self._rebased_mean(was, before) if is_rebased else before.mean
+        amounts = {}
+        if start != after.mean:
+            amounts = attribution.split((after.level, ANY_LINE[0].amount), "mean_ppp", start, after.mean)[0]
+        growth = {cause: amount / start for cause, amount in amounts.items()}
+        lead = (
+            attribution.lead if attribution.has_cause or replace(before, mean=after.mean) != after else None
+        )
+        if lead == "code" and before.gdp_level + before.pce_level != after.gdp_level + after.pce_level:
+            lead = "framework"
+        return SurveyChange(before, after, lead, growth, start / before.mean, attribution.inputs())
+
+    def _rebased_mean(self, was: Located, before: SurveyMean) -> float:
+        with suppress(SurveyError):  # Its records are lost, and the other causes take the whole change.
+            for row in was.snapshot.estimates(was.output, self._query):
+                if row.reporting_level == before.level and row.mean_ppp:
+                    return row.mean_ppp
+        return before.mean
+
+
+def _wholly(before: SurveyMean | None, after: SurveyMean | None, cause: Cause) -> SurveyChange:
+    growth = {cause: after.mean / before.mean - 1} if before and after and before.mean else {}
+    return SurveyChange(before, after, cause, growth)

@@ -1,0 +1,171 @@
+"""The line-up and the totals as tables, with a row for each poverty line."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import msgspec
+
+from pip_assets.analysis.filters import Years, year_spans
+from pip_assets.analysis.world.world import World
+from pip_assets.auxiliary.countries import column_name
+from pip_assets.engine.planning.request import Names, names
+from pip_assets.engine.results.fields import Fields, types_of
+from pip_assets.engine.results.inventories import Row, Table
+from pip_assets.engine.results.world_fields import LINEUP, TOTALS
+from pip_assets.estimates.query import Lines, dollar_lines
+from pip_assets.lineup.inputs import REGION_COLUMN, WORLD_CODE
+from pip_assets.lineup.results import LinedUp, Poverty, Terms, Total
+from pip_assets.lineup.totals import nation_of
+from pip_assets.model.errors import UsageError
+from pip_assets.model.findings import Finding
+from pip_assets.model.wording import did_you_mean, years_in_words
+
+
+class Figures(NamedTuple):
+    """Rows with the columns of `fields`, and what their reader should be told."""
+
+    fields: Fields
+    rows: list[Row]
+    terms: Terms
+    findings: list[Finding]
+
+    def table(self) -> Table:
+        """For a file, in which a row's surveys are JSON text."""
+        rows = [
+            row | {"surveys": msgspec.json.encode(row["surveys"]).decode()} if "surveys" in row else row
+            for row in self.rows
+        ]
+        return Table(types_of(self.fields), rows)
+
+
+def lineup_figures(
+    world: World, countries: Names = None, years: Years = None, lines: Lines = None
+) -> Figures:
+    codes, wanted, amounts = (
+        _countries(world, countries),
+        chosen_years(world, years),
+        chosen_lines(world, lines),
+    )
+    rows = [
+        row for code in codes for row in _of_country(world, code, world.rows(code, amounts, wanted), amounts)
+    ]
+    findings = [each for each in world.findings_in(wanted) if countries is None or each.key in (None, *codes)]
+    return Figures(LINEUP, rows, world.terms, findings)
+
+
+def totals_figures(world: World, years: Years = None, lines: Lines = None, by: str | None = None) -> Figures:
+    wanted, amounts, column = chosen_years(world, years), chosen_lines(world, lines), _column(world, by)
+    titles = group_names(world, column)
+    rows = [
+        _in_order(
+            TOTALS,
+            group=each.group,
+            group_name=titles.get(each.group),
+            coverage=each.coverage,
+            low_income_coverage=each.low_income_coverage,
+            withheld=each.withheld,
+            **_figures(each, at, line, world.terms),
+        )
+        for each in world.totals(amounts, wanted, column)
+        for at, line in enumerate(amounts)
+    ]
+    findings = world.findings_in(wanted)
+    if blank := sum(column not in each.groups for each in world.economies.values()) * (
+        column != REGION_COLUMN
+    ):
+        message = f"{column} is blank for {blank:,} of the economies, which are in none of its groups."
+        findings.append(Finding("note", "ungrouped", message, count=blank))
+    return Figures(TOTALS, rows, world.terms, findings)
+
+
+def group_names(world: World, column: str = REGION_COLUMN) -> dict[str, str]:
+    """A column of codes has its names in the column without `_code`."""
+    groups, words = (each.groups for each in world.economies.values()), column.removesuffix("_code")
+    return {g[column]: g[words] for g in groups if column in g and words in g} | {WORLD_CODE: "World"}
+
+
+def chosen_lines(world: World, lines: Lines) -> tuple[float, ...]:
+    return dollar_lines(lines, world.terms.ppp_year) or world.terms.lines
+
+
+def chosen_years(world: World, years: Years) -> list[int] | None:
+    if years is None:
+        return None
+    spans = year_spans(years)
+    if wanted := [year for year in world.terms.years if any(year in span for span in spans)]:
+        return wanted
+    known = years_in_words(world.terms.years)
+    raise UsageError(
+        f"--years: the line-up is of {known}. `lineup.years` in the settings changes that.",
+        "unknown_selector",
+    )
+
+
+def _countries(world: World, countries: Names) -> list[str]:
+    typed = names(countries, "--countries")
+    codes = sorted(world.countries if typed is None else {code.upper() for code in typed})
+    for code in (code for code in codes if code not in world.countries):
+        hint = (
+            " Totals give it its region's rate."
+            if code in world.economies
+            else did_you_mean(code, world.countries)
+        )
+        raise UsageError(f"--countries: {code} has no survey to line up.{hint}", "unknown_selector")
+    return codes
+
+
+def _column(world: World, by: str | None) -> str:
+    if by is None:
+        return REGION_COLUMN
+    known = sorted({column for economy in world.economies.values() for column in economy.groups})
+    if (name := column_name(by)) not in known:
+        hint = did_you_mean(name, known) or f" It has {', '.join(known)}."
+        raise UsageError(f"--by: country_list has no column of groups named {by}.{hint}")
+    return name
+
+
+def _of_country(world: World, code: str, rows: list[LinedUp], lines: Sequence[float]) -> Iterator[Row]:
+    economy = world.economies.get(code)
+    for _, of_year in groupby(sorted(rows, key=lambda row: row.year), lambda row: row.year):
+        levels = list(of_year)
+        if len(levels) > 1 and all(row.in_totals for row in levels):
+            levels.insert(0, nation_of(levels))
+        for row in levels:
+            for at, line in enumerate(lines):
+                yield _in_order(
+                    LINEUP,
+                    country_code=code,
+                    country_name=economy and economy.groups.get("country_name"),
+                    region_code=(economy and economy.region) or None,
+                    reporting_level=row.level,
+                    welfare_type=row.welfare_type,
+                    estimation_type=row.estimation_type,
+                    surveys=[msgspec.structs.asdict(each) for each in row.surveys],
+                    societal_line=row.societal_line,
+                    follows=row.follows,
+                    covered=row.covered,
+                    in_totals=row.in_totals and bool(economy and economy.region),
+                    after_last_survey=row.after_last_survey,
+                    **_figures(row, at, line, world.terms),
+                )
+
+
+def _figures(row: LinedUp | Total, at: int, line: float, terms: Terms) -> Row:
+    poverty = row.poverty[at]._asdict() if row.poverty else dict.fromkeys(Poverty._fields)
+    is_counted = row.poverty and row.population is not None
+    return {
+        "reporting_year": row.year,
+        "population": row.population,
+        "mean_ppp": row.mean_ppp,
+        "poverty_line": line,
+        **poverty,
+        "poor": round(row.poverty[at].headcount * (row.population or 0)) if is_counted else None,
+        "prosperity_gap": row.prosperity_gap,
+        "societal_headcount": row.societal_headcount,
+        "projected": terms.projected_from is not None and row.year >= terms.projected_from,
+    }
+
+
+def _in_order(fields: Fields, **values: object) -> Row:
+    return {field.name: values[field.name] for field in fields}

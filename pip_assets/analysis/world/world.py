@@ -1,0 +1,85 @@
+"""A snapshot's line-up and totals, as they were built or at other lines."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from pip_assets.lineup.inputs import REGION_COLUMN
+from pip_assets.lineup.means import NO_ACCOUNTS
+from pip_assets.lineup.results import CountryLineup, LinedUp, Total, WorldTotals
+from pip_assets.lineup.totals import totals
+from pip_assets.model.findings import Finding
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from pip_assets.lineup.poverty import Distributions
+
+
+class World:
+    """`read` gives a country's table of distributions, and `code` is the version of the line-up's rules."""
+
+    def __init__(
+        self,
+        stored: WorldTotals,
+        countries: dict[str, CountryLineup],
+        read: "Callable[[str], pa.Table]",
+        code: str,
+        findings: Iterable[Finding] = (),
+    ) -> None:
+        self.stored, self.terms, self.countries = stored, stored.terms, countries
+        self.economies = {economy.code: economy for economy in stored.economies}
+        self.read, self.code, self.findings = read, code, list(findings)
+
+    def distributions(self, code: str) -> "Distributions":
+        """Raises `SurveyError` if their file is lost."""
+        from pip_assets.lineup.distributions import distributions_in
+
+        inputs = self.countries[code].inputs
+        return distributions_in(self.read(code), inputs.grouped) if inputs.surveys else {}
+
+    def rows(self, code: str, lines: Sequence[float], years: Sequence[int] | None = None) -> list[LinedUp]:
+        """A country's, with their poverty at these lines. Only a new line opens its distributions."""
+        rows = [row for row in self.countries[code].rows if years is None or row.year in years]
+        if not rows or tuple(lines) == self.terms.lines:
+            return rows
+        if set(lines) <= set(self.terms.lines):
+            places = [self.terms.lines.index(line) for line in lines]
+            return [replace(row, poverty=tuple(row.poverty[at] for at in places)) for row in rows]
+        from pip_assets.lineup.poverty import at_lines
+
+        return at_lines(rows, self.distributions(code), lines, self.terms.method.floor)
+
+    def findings_in(self, years: Sequence[int] | None) -> list[Finding]:
+        """Without the gaps in national accounts that lie in other years."""
+
+        def has_gap(code: str) -> bool:
+            rows = self.countries[code].rows
+            levels = {row.level for row in rows}
+            return not rows or sum(row.year in (years or ()) for row in rows) < len(levels) * len(years or ())
+
+        return [f for f in self.findings if years is None or f.code != NO_ACCOUNTS or has_gap(str(f.key))]
+
+    def all_rows(
+        self, lines: Sequence[float], years: Sequence[int] | None = None
+    ) -> dict[str, list[LinedUp]]:
+        return {code: self.rows(code, lines, years) for code in self.countries}
+
+    def totals(
+        self,
+        lines: Sequence[float],
+        years: Sequence[int] | None = None,
+        by: str = REGION_COLUMN,
+        rows: dict[str, list[LinedUp]] | None = None,
+    ) -> list[Total]:
+        """`rows` are those of `all_rows`, if the caller has them."""
+        if by == REGION_COLUMN and set(lines) <= set(self.terms.lines):
+            places = [self.terms.lines.index(line) for line in lines]
+            found = [
+                replace(each, poverty=tuple(each.poverty[at] for at in places if each.poverty))
+                for each in self.stored.rows
+            ]
+        else:
+            found = totals(self.stored.economies, rows or self.all_rows(lines, years), self.terms, by)
+        return [each for each in found if years is None or each.year in years]

@@ -1,0 +1,55 @@
+"""Gives a command's rows as JSON, as CSV or in a file."""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pip_assets.cli.printing import print_json, say
+from pip_assets.model.errors import UsageError
+from pip_assets.model.wording import counted
+
+if TYPE_CHECKING:
+    from pip_assets.engine.results.fields import Fields
+    from pip_assets.engine.results.inventories import Table
+    from pip_assets.workspace import Workspace
+
+
+class Output:
+    """Refuses bad options before any long work."""
+
+    def __init__(self, workspace: "Workspace", out: Path | None, csv: bool, json: bool) -> None:
+        self._out, self._csv, self._json = out, csv, json
+        if csv and json:
+            raise UsageError("--csv and --json each take the whole output. Give one.")
+        if out:
+            from pip_assets.release.destinations import require_safe_destination
+
+            if out.suffix.lower() not in (".csv", ".dta", ".parquet"):
+                raise UsageError(f"--out: {out.name} should end in .csv, .dta or .parquet.")
+            require_safe_destination(workspace.project(), out)
+
+    def give(self, rows: Sequence[object], fields: "Fields", table: "Callable[[], Table]") -> bool:
+        """False if none of the three was asked for, so that the rows are still to be shown."""
+        if self._out:
+            _write(table(), fields, self._out)
+        if self._json:
+            print_json(rows)
+        elif self._csv:
+            from tempfile import TemporaryDirectory
+
+            with TemporaryDirectory() as folder:
+                _write(table(), fields, path := Path(folder, "rows.csv"))
+                sys.stdout.buffer.write(path.read_bytes())
+                sys.stdout.buffer.flush()
+        elif self._out:
+            say(f"Wrote {counted(len(rows), 'row')} to {self._out}.")
+        return bool(self._out or self._csv or self._json)
+
+
+def _write(table: "Table", fields: "Fields", path: Path) -> None:
+    from pip_assets.engine.results.fields import stata_variables
+    from pip_assets.formats.export import write_table
+
+    format = path.suffix.lower().removeprefix(".")
+    write_table(table.to_arrow(), path.expanduser(), format, stata_variables(fields))  # type: ignore[arg-type]

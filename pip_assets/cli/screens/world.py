@@ -1,0 +1,131 @@
+"""The line-up and the totals for people."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pip_assets.analysis.world.tables import Figures
+from pip_assets.cli.printing import print_figures, print_findings, say
+from pip_assets.engine.results.inventories import Row
+from pip_assets.lineup.inputs import WORLD_CODE
+from pip_assets.model.findings import Finding
+from pip_assets.model.wording import counted, in_millions, line_name, some_of
+
+_GAPS_SHOWN = 2
+_MARKS = {
+    "withheld": "withheld: too few people are covered for it to be quoted.",
+    "projected": "projected: on forecast growth.",
+}
+
+
+def print_totals(figures: Figures, show_all: bool) -> None:
+    """The groups in the last year that can be quoted, and then the world's years. --all gives every row."""
+    rows, line = figures.rows, figures.rows[0]["poverty_line"]
+    world = [row for row in rows if row["group"] == WORLD_CODE and row["poverty_line"] == line]
+    lead = max(world, key=lambda row: (row["poor"] is not None, not row["withheld"], row["reporting_year"]))
+    if lead["poor"] is not None:
+        say(
+            f"{in_millions(lead['poor'])} people lived on less than {line_name(line)} a day in "
+            f"{lead['reporting_year']}: {lead['headcount']:.2%} of the world{_marks(lead, ' [{}]')}.\n",
+            "bold",
+        )
+    if show_all or len(world) <= 3:
+        _print_totals(rows)
+    else:
+        _print_totals(
+            [
+                row
+                for row in rows
+                if row["reporting_year"] == lead["reporting_year"] and row["poverty_line"] == line
+            ]
+        )
+        say()
+        _print_totals(world)
+        say(
+            f"These are at {line_name(line)}. --all shows all {len(rows):,} rows, and --years chooses some.",
+            "dim",
+        )
+    _print_notes(figures, [text for mark, text in _MARKS.items() if any(row[mark] for row in rows)])
+
+
+def print_lineup(figures: Figures, show_all: bool) -> None:
+    if not (rows := figures.rows):
+        return say("None of these countries is lined up in these years.")
+    cells = {
+        "country": [row["country_code"] for row in rows],
+        "year": [f"{row['reporting_year']}{'p' * row['projected']}" for row in rows],
+        "level": [row["reporting_level"] for row in rows],
+        "surveys": [_surveys(row) for row in rows],
+    }
+    if len(set(cells["level"])) == 1 and cells["level"][0] == "national":
+        del cells["level"]
+    labels = len(cells)
+    cells |= _figures(rows) | {"covered": ["yes" if row["covered"] else "no" for row in rows]}
+    print_figures(list(cells), list(zip(*cells.values(), strict=True)), labels, show_all)
+    notes = ["> marks a year beyond the last survey."] * any(row["after_last_survey"] for row in rows)
+    notes += ["p marks a year on forecast growth."] * any(row["projected"] for row in rows)
+    return _print_notes(
+        figures, [*notes, f"{counted(len(rows), 'row')}. `explain ISO3 --year YEAR` traces one."]
+    )
+
+
+def print_gaps(findings: Sequence[Finding], show_all: bool) -> None:
+    """The first few of each kind."""
+    for code in dict.fromkeys(each.code for each in findings):
+        own = [each for each in findings if each.code == code]
+        print_findings(shown := own if show_all else own[:_GAPS_SHOWN], stderr=True)
+        if rest := own[len(shown) :]:
+            say(
+                f"The same goes for {some_of((each.key for each in rest), 12)}. --all says more.",
+                "dim",
+                stderr=True,
+            )
+
+
+def _print_totals(rows: list[Row]) -> None:
+    cells = {
+        "group": [row["group"] for row in rows],
+        "year": [str(row["reporting_year"]) for row in rows],
+        **_figures(rows),
+        "coverage": [f"{row['coverage']:.1f}%" for row in rows],
+    }
+    if any(marks := [_marks(row, "{}") for row in rows]):
+        cells[""] = marks
+    print_figures(list(cells), list(zip(*cells.values(), strict=True)), 2)
+
+
+def _figures(rows: list[Row]) -> dict[str, list[str]]:
+    def column(name: str, form: str, unit: float = 1) -> list[str]:
+        return ["" if row[name] is None else format(row[name] / unit, form) for row in rows]
+
+    lines = [line_name(row["poverty_line"]) for row in rows]
+    return ({"line": lines} if len(set(lines)) > 1 else {}) | {
+        "poor (m)": column("poor", ",.2f", 1e6),
+        "rate": column("headcount", ".2%"),
+        "gap": column("poverty_gap", ".2%"),
+        "mean": column("mean_ppp", ",.2f"),
+    }
+
+
+def _marks(row: Row, form: str) -> str:
+    marks = ", ".join(mark for mark in _MARKS if row[mark])
+    return marks and form.format(marks)
+
+
+def _surveys(row: dict[str, Any]) -> str:
+    years = " & ".join(f"{each['survey_year']:g}" for each in row["surveys"])
+    return years and years + " >" * row["after_last_survey"]
+
+
+def _print_notes(figures: Figures, notes: list[str]) -> None:
+    terms, lines = figures.terms, dict.fromkeys(line_name(row["poverty_line"]) for row in figures.rows)
+    say(
+        f"\nMethod {terms.method.name}, {terms.ppp_year} PPP dollars a day; poor is below "
+        f"{' or '.join(lines)}.",
+        "dim",
+    )
+    say(
+        "\n".join(
+            [*notes, "--json and --csv add severity, Watts, the prosperity gap and the societal rate."]
+        ),
+        "dim",
+    )
