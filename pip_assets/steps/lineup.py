@@ -23,11 +23,8 @@ from pip_assets.steps.estimates import Estimates
 from pip_assets.store.receipts import StepReceipt
 
 FIRST_YEAR = 1981
-OF_TOTALS = (
-    "coverage_threshold",
-    "coverage_income_groups",
-    "projected_from",
-)  # No country's figures use them.
+# No country's figures use these settings.
+OF_TOTALS = ("coverage_threshold", "coverage_income_groups", "projected_from")
 
 
 class Lineup(Step):
@@ -128,8 +125,7 @@ def terms_of(project: Project) -> Terms:
     else:
         raise SurveyError(
             "The line-up needs national accounts, and the auxiliary folder has no gdp or pce values. Add "
-            "them, "
-            "or remove country_list to do without the line-up.",
+            "them, or remove country_list to do without the line-up.",
             "missing_national_accounts",
         )
     chosen = {name: value for name, value in own if name in Method.__struct_fields__ and value is not None}

@@ -17,7 +17,9 @@ VERSIONS = {
     "recode_spec": "7373aca000c82c20",
     "metadata": "3768143f3caec116",
     "deflate": "9427a741e052e2f7",
-    "estimates": "9dd40c91d7a40e7d",
+    "estimates": "c7027acc6a82b8af",
+    "lineup": "b47952e81a64dd3f",
+    "totals": "6ebb0c9cd6ed54f7",
 }
 
 

@@ -63,7 +63,7 @@ class WorldBuilder(WorkspaceBuilder):
 
 
 def small_world(root, method="pip-2022"):
-    """With no growth, at $2: XAA is 50% poor in 2010 and 25% in 2016, XAB 20% and XAD 10%. XAC has no survey."""
+    """No growth. At $2, XAA is 50% poor in 2010 and 25% in 2016, XAB 20% and XAD 10%. XAC has no survey."""
     world = WorldBuilder(root, method)
     world.add_economy("XAA", "NTH", 1_000_000)
     world.add_economy("XAB", "NTH", 3_000_000)

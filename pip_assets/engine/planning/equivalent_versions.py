@@ -11,5 +11,4 @@ EQUIVALENT: dict[str, dict[str, str]] = {
     "recode_spec": {"28c91289a46998c3": "7373aca000c82c20"},
     "metadata": {"bf5612bda98baf67": "3768143f3caec116"},
     "deflate": {"f032732b661f9690": "9427a741e052e2f7"},
-    "estimates": {"2b8f75ce215f6c0b": "9dd40c91d7a40e7d"},
 }
