@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks import per_survey, rebuilding, scaling
+from benchmarks import per_survey, rebuilding, scaling, world
 from benchmarks.bench import Bench
 
 CASES = {
@@ -18,6 +18,7 @@ CASES = {
     "eight": partial(per_survey.whole_command, count=8),
     "twenty-four": partial(per_survey.whole_command, count=24),
     "corpus": rebuilding.corpus,
+    "world": world.world,
     "rows": scaling.ten_times_the_rows,
     "surveys": scaling.ten_times_the_surveys,
 }
