@@ -11,15 +11,16 @@ from msgspec import Struct
 
 from pip_assets.analysis.parallel import Progress
 from pip_assets.engine.project import Project
-from pip_assets.engine.results.fields import ESTIMATES, stata_variables
+from pip_assets.engine.results.fields import stata_variables
 from pip_assets.engine.results.inventories import Table
-from pip_assets.formats.export import Format, write_table
+from pip_assets.formats.export import write_table
 from pip_assets.formats.parquet import to_parquet
 from pip_assets.model.errors import StoreError
 from pip_assets.model.release_check import ReleaseCheck
 from pip_assets.release.contents import guide
 from pip_assets.release.contents.microdata import Written, write_records
 from pip_assets.release.contents.tables import public_tables
+from pip_assets.release.contents.world import write_world
 from pip_assets.release.drafts import DraftFolder, drafting
 from pip_assets.release.frozen.contract import require_contract
 from pip_assets.release.frozen.folder import ReleaseFolder
@@ -45,8 +46,6 @@ from pip_assets.report import render_report
 from pip_assets.report.paths import Relative, without_folders
 from pip_assets.store.lease import user_name
 from pip_assets.store.receipts import now
-
-_COPIES_OF_ESTIMATES: tuple[Format, ...] = ("csv", "dta")  # For those who have a spreadsheet, or Stata.
 
 
 class BlockedError(ReleaseError):
@@ -86,6 +85,8 @@ def freeze(project: Project, *, stata: bool | None = None, progress: Progress | 
     with drafting(releases.root / name) as draft:
         with_stata = project.settings.releases.stata if stata is None else stata
         written = write_records(draft, review.candidate, with_stata, progress)
+        if world := review.snapshot.world:
+            write_world(draft, review.candidate, world)
         manifest = _manifest(review, written, _write_public(draft, review, written), draft)
         encoded = msgspec.json.format(msgspec.json.encode(manifest), indent=1) + b"\n"
         draft.write(MANIFEST, encoded)
@@ -120,10 +121,9 @@ def _write_public(draft: DraftFolder, review: Review, written: Written) -> dict[
             key=each.key,
             references=each.references,
         )
-        for format in _COPIES_OF_ESTIMATES if each.name == "estimates" else ():
-            write_table(
-                table, copy := draft.root / PUBLIC / f"estimates.{format}", format, stata_variables(ESTIMATES)
-            )
+        for format in each.copies:
+            copy = draft.root / PUBLIC / f"{each.name}.{format}"
+            write_table(table, copy, format, stata_variables(each.fields))
             draft.files[f"{PUBLIC}/{copy.name}"] = File(sha256_of(copy), copy.stat().st_size, table.num_rows)
     absent = {pip_id: relative(why) for pip_id, why in snapshot.absent.items()}
     draft.write(
@@ -153,9 +153,9 @@ def _write_public(draft: DraftFolder, review: Review, written: Written) -> dict[
     return layouts
 
 
-def _publishable(table: Table, relative: Relative) -> pa.Table:
+def _publishable(table: Table | pa.Table, relative: Relative) -> pa.Table:
     """With nulls for text that spells a missing value, and none of this machine's folders."""
-    arrow = table.to_arrow()
+    arrow = table.to_arrow() if isinstance(table, Table) else table
     for at, field in enumerate(arrow.schema):
         if field.type == pa.string():
             encoded = arrow[at].combine_chunks().dictionary_encode()
@@ -181,6 +181,8 @@ def _manifest(
     for rule in sorted({rule for output in review.snapshot.outputs.values() for rule in output.code}):
         versions = {output.code[rule] for output in review.snapshot.outputs.values() if rule in output.code}
         code[rule] = " ".join(sorted(versions))
+    if world := review.snapshot.world:
+        code["lineup"] = world.code
     return Manifest(
         format_version=FORMAT_VERSION,
         name=check.release,
@@ -193,6 +195,7 @@ def _manifest(
         previous=check.previous,
         code=code,
         query=review.candidate.query,
+        lineup=world.terms if world else None,
         counts={
             "outputs": len(check.included),
             "records": sum(filled["pip_id"] for filled in written.filled.values()),

@@ -3,18 +3,20 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import asdict
 
 from pip_assets.analysis.estimates import estimates_table
 from pip_assets.engine.results import inventories
+from pip_assets.engine.results.fields import ESTIMATES
 from pip_assets.engine.results.inventories import Row, Schema, Table
 from pip_assets.engine.results.warnings import findings_of_output
 from pip_assets.estimates.provenance import Provenance, preferred
 from pip_assets.model.auxiliary import MEASURES
 from pip_assets.release.contents.microdata import Written, records_path
+from pip_assets.release.contents.public_table import COPIES, PublicTable
+from pip_assets.release.contents.world_tables import world_tables
 from pip_assets.release.frozen.manifest import Reference
 from pip_assets.release.review import Review
 from pip_assets.report.disclosure import Disclosure
@@ -30,16 +32,10 @@ _TYPES: Schema = {
 }
 
 
-class PublicTable(NamedTuple):
-    name: str
-    description: str
-    table: Table
-    key: tuple[str, ...] = ()
-    references: tuple[Reference, ...] = ()
-
-
 def public_tables(review: Review, written: Written) -> Iterator[PublicTable]:
     yield from _of_outputs(review, written)
+    if world := review.snapshot.world:
+        yield from world_tables(world)
     yield from _inventories(review)
     yield from _of_check(review)
 
@@ -52,6 +48,8 @@ def _of_outputs(review: Review, written: Written) -> Iterator[PublicTable]:
         estimates_table(review.candidate.estimates.rows),
         ("pip_id", "reporting_level", "poverty_line"),
         _OF_SURVEYS,
+        ESTIMATES,
+        COPIES,
     )
     surveys = list(_surveys(review))
     yield PublicTable(

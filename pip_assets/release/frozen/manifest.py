@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from pip_assets.estimates.query import Query
+from pip_assets.lineup.results import Terms
 from pip_assets.model.errors import NewerFormatError, PipAssetsError
 
 # Version 2 leaves figures of few households blank, and adds tables. Version 1 is read as it is.
@@ -79,6 +80,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     microdata: TableLayout
     tables: dict[str, TableLayout]
     files: dict[str, File]
+    lineup: Terms | None = None  # The method and settings behind the line-up and totals, if it has them.
 
     def record_files(self) -> dict[str, str]:
         """The Parquet file of each pip_id."""

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from pip_assets.analysis.snapshots import Snapshot
+from pip_assets.analysis.world.world import World
 from pip_assets.engine.decisions.effects import Decisions
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate, Query, rows_for
@@ -17,6 +18,7 @@ from pip_assets.model.decisions import Decision
 from pip_assets.model.errors import DamagedArtifactError
 from pip_assets.model.release_check import Withheld
 from pip_assets.release.frozen.manifest import BASES, ReleaseError, read_checked, read_manifest
+from pip_assets.release.frozen.world import read_world
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -62,6 +64,10 @@ class ReleaseSnapshot(Snapshot):
 
     def estimates_code(self, output: Provenance) -> str:
         return self.manifest.code["estimates"]
+
+    @cached_property
+    def world(self) -> World | None:
+        return read_world(self.folder, self.manifest)
 
     @cached_property
     def published(self) -> dict[str, list[Estimate]]:
