@@ -38,7 +38,7 @@ def line_chart(trend: Trend, measure: str) -> LineChart | None:
     low, high = min(values) if measure == "gini" else 0, max(values)
     spare = max(_LEAST_SPAN[measure] - (high - low), 0)
     low = max(low - spare / 2, 0)
-    levels = _ticks(low, max(high, low + _LEAST_SPAN[measure]))
+    levels = ticks(low, max(high, low + _LEAST_SPAN[measure]))
     first, last = trend.points[0].year, trend.points[-1].year
     margin = max((_LEAST_YEARS - (last - first)) / 2, (last - first) / 40)
     first, last = first - margin, last + margin
@@ -56,12 +56,12 @@ def line_chart(trend: Trend, measure: str) -> LineChart | None:
     return LineChart(
         [marks(spell) for spell in trend.spells],
         [x(point.break_year) for point in trend.breaks],
-        [(x(year), round(year)) for year in _ticks(first, last, 5) if first <= year <= last],
+        [(x(year), round(year)) for year in ticks(first, last, 5) if first <= year <= last],
         [(y(level), _tick_label(level, measure)) for level in levels],
     )
 
 
-def _ticks(low: float, high: float, most_steps: int = 4) -> list[float]:
+def ticks(low: float, high: float, most_steps: int = 4) -> list[float]:
     """Round values, from one at or below `low` to one at or above `high`."""
     least = (high - low) / most_steps
     power = 10.0 ** math.floor(math.log10(least))

@@ -33,3 +33,22 @@ def signed(value: float, whole: bool = False) -> str:
     decimals = 0 if whole and size == 1 else max(2 - math.floor(math.log10(amount)), 0)
     digits = f"{amount:,.{decimals}f}" if decimals <= 6 else f"{amount:.1e}"
     return ("+" if value > 0 else "\N{MINUS SIGN}") + digits + suffix
+
+
+def exactly(change: int) -> str:
+    """To the person, so that parts add up as they are shown."""
+    return f"{change:+,}".replace("-", "\N{MINUS SIGN}") if change else "0"
+
+
+def people(number: int) -> str:
+    return f"{number / 1e6:,.1f} million" if number >= 1e6 else f"{number:,}"
+
+
+def millions(number: int | None) -> str:
+    return "n/a" if number is None else f"{number / 1e6:,.2f}"
+
+
+def round_people(number: float) -> str:
+    """For an axis."""
+    size, suffix = next(((size, s) for size, s in (*_MAGNITUDES, (1e3, " k")) if number >= size), (1, ""))
+    return f"{number / size:g}{suffix}"

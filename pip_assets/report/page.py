@@ -43,10 +43,14 @@ def fill_page(project: Project, **facts: object) -> str:
         "causes": movers.causes_in_words,
         "by_output": movers.by_output,
         "signed": measures.signed,
+        "exactly": measures.exactly,
+        "people": measures.people,
+        "round_people": measures.round_people,
+        "millions": measures.millions,
         "number": "{:,}".format,
         "prose": lambda text: Markup(_COMMAND.sub(r"<code>\1</code>", str(escape(plain(text))))),
     }
-    style, script = _own_text("page.css") + _own_text("charts.css"), _own_text("page.js")
+    style, script = "".join(map(_own_text, ("page.css", "charts.css", "world.css"))), _own_text("page.js")
     # As globals, so that the macros which templates import can read them.
     environment.globals |= facts | {"SEVERITIES": kinds.SEVERITIES}
     return environment.get_template("page.html").render(

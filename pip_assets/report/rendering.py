@@ -22,6 +22,8 @@ from pip_assets.report.findings import by_output, findings_of
 from pip_assets.report.movers import MEASURES, Movers, movers_of
 from pip_assets.report.page import fill_page
 from pip_assets.report.trends import trends_of, widest_rows
+from pip_assets.report.waterfall import moves_of
+from pip_assets.report.world_trend import trend_of
 
 
 def render_report(
@@ -54,6 +56,7 @@ def render_report(
     codes = [*coverage.cells, *trends, *map(country_of, named)]
     countries = named_countries(project, codes, earlier_countries or {})
     blocked = {country_of(f.subject) for f in check.blocking if f.gate == "plausibility"}
+    world = snapshot.world
     return fill_page(
         project,
         check=check,
@@ -73,6 +76,9 @@ def render_report(
         earlier_decisions=[d for d in previous.decisions.all if d.decision in KINDS] if previous else None,
         trends=trends,
         movers=movers,
+        world=trend_of(world),
+        world_warnings=[f for f in (world.findings if world else ()) if f.severity in ("warning", "error")],
+        moves=moves_of(movers.diff, previous.world, world) if movers and previous else None,
         last_is_unread=any(finding.code == "last_release_unread" for finding in check.findings),
     )
 
