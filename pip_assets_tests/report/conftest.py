@@ -32,15 +32,15 @@ def browser_page():
 
 @pytest.fixture
 def page(browser_page, story):
-    yield from _opened(browser_page, story.report)
+    yield from opened(browser_page, story.report)
 
 
 @pytest.fixture
 def alarming(browser_page, mishaps):
-    yield from _opened(browser_page, mishaps.report)
+    yield from opened(browser_page, mishaps.report)
 
 
-def _opened(browser_page, report):
+def opened(browser_page, report):
     """Any error in the page's script or breach of its policy fails the test."""
     errors = []
     listeners = dict.fromkeys(("pageerror", "console"), lambda event: errors.append(str(event)))
