@@ -63,7 +63,10 @@ def cells(page, selector):
 def blocks(page, year):
     """The tip and the box of each part of a year's bar."""
     found = page.locator(".plot rect", has_text=f", {year}:").all()
-    return {each.text_content(): each.evaluate("e => (({y, height}) => ({y, height}))(e.getBBox())") for each in found}
+    return {
+        each.text_content(): each.evaluate("e => (({y, height}) => ({y, height}))(e.getBBox())")
+        for each in found
+    }
 
 
 def test_a_workspace_without_a_line_up_has_no_such_section(page):
@@ -158,7 +161,9 @@ def test_a_phone_needs_no_sideways_scrolling(revised):
 def test_text_and_hatching_follow_forced_colours(first):
     first.emulate_media(forced_colors="active")
     style = "(e, name) => getComputedStyle(e)[name]"
-    assert first.locator(".plot text").first.evaluate(style, "fill") == first.locator("body").evaluate(style, "color")
+    assert first.locator(".plot text").first.evaluate(style, "fill") == first.locator("body").evaluate(
+        style, "color"
+    )
     assert "#hatch" in first.locator(".plot .hatched").first.evaluate(style, "fill")
 
 
@@ -180,7 +185,9 @@ def change_of(causes, countries):
 
 
 def test_steps_that_pull_both_ways_share_one_scale():
-    fall = waterfall(change_of({"cpi": -300, "ppp": 100}, {"XAA": -400, "XAB": 200}), {"XAA": "A", "XAB": "B"})
+    fall = waterfall(
+        change_of({"cpi": -300, "ppp": 100}, {"XAA": -400, "XAB": 200}), {"XAA": "A", "XAB": "B"}
+    )
     assert fall.by_cause == [("CPI", -300, 100, 25), ("PPP", 100, 25, 50)]
     assert fall.by_country == [("A", -400, 100, 0), ("B", 200, 0, 50)]
 

@@ -64,6 +64,7 @@ def init(ctx: typer.Context, directory: Directory = None, json: Json = False) ->
 def _suggest(root: Path, pip_id: str) -> None:
     steps = {
         "estimates": "Means, Ginis and poverty rates",
+        "totals": "The number of poor in each region and the world",
         f"explain {pip_id}": "The way from one raw file to its PPP mean",
         "findings": "Why one survey is invalid",
         f"what-if --auxiliary {_typed([_short(root / 'revision')])}": "What a revised CPI table would change",
