@@ -57,6 +57,6 @@ def _edit_gdp(root: Path) -> None:
     country = json.loads(pip_assets(root, "lineup", "--years", 2019).output)[0]["country_code"]
     path = root / "auxiliary" / "gdp.csv"
     table = pd.read_csv(path, dtype=str, keep_default_na=False)
-    at = table.index[(table.country_code == country) & (table.year == "2019")][0]
-    table.loc[at, "gdp"] = str(float(table.gdp[at]) * 1.01)
+    at = table.index[table.country_code == country][0]
+    table.loc[at, "2019"] = str(float(table["2019"][at]) * 1.01)
     table.to_csv(path, index=False)

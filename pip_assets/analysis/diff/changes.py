@@ -150,6 +150,7 @@ class WorldChange(Struct, frozen=True, kw_only=True):
     total: TotalChange
     countries: list[Mover]  # Those that moved it most come first.
     settings: list[InputChange]  # Those that every country shares.
+    last_year: int  # Of those compared.
 
 
 class Rebuilt(Struct, frozen=True):

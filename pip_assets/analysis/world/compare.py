@@ -59,7 +59,7 @@ def with_totals(diff: Diff, old: Snapshot, new: Snapshot, query: Query, years: Y
         default=None,
     )
     world = lead and WorldChange(
-        total=lead[0], countries=_movers(*lead, ends, countries), settings=ends.settings
+        total=lead[0], countries=_movers(*lead, ends, countries), settings=ends.settings, last_year=shared[-1]
     )
     return replace(
         diff, world=world, totals=[change for change, _ in changes], findings=[*diff.findings, *findings]

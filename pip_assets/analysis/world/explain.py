@@ -55,6 +55,7 @@ class Level(Struct, frozen=True, kw_only=True):
     headcount: float
     population: float | None
     covered: bool
+    in_totals: bool
     values: list[TableValue]
 
 
@@ -177,6 +178,7 @@ def _level(world: World, code: str, row: LinedUp, tables: AuxiliaryTables | None
         headcount=row.poverty[0].headcount,
         population=row.population,
         covered=row.covered,
+        in_totals=row.in_totals,
         values=list(_values(world, code, row, tables)),
     )
 

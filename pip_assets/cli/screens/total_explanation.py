@@ -9,7 +9,7 @@ from pip_assets.model.wording import counted, in_millions, line_name
 
 _COUNTRIES_SHOWN = 12
 _NAME_WIDTH = 27
-_SERIES = {"gdp": "GDP", "pce": "PCE", "index": "index"}
+_SERIES = {"gdp": "GDP", "pce": "PCE", "index": "accounts"}
 
 
 def print_total_explanation(story: TotalExplanation, show_all: bool) -> None:
@@ -80,7 +80,7 @@ def _print_country(story: TotalExplanation) -> None:
 def _print_level(level: Level, method: Method) -> None:
     say(
         f"\n{level.reporting_level.capitalize()}: {level.headcount:.2%} poor, mean ${level.mean_ppp:,.4f} "
-        f"({level.welfare_type}, {level.estimation_type})",
+        f"({level.welfare_type}, {level.estimation_type}){'' if level.in_totals else ', not in the totals'}",
         "bold",
     )
     series = _SERIES.get(level.follows or "", "")
@@ -97,7 +97,7 @@ def _print_level(level: Level, method: Method) -> None:
     ]
     print_figures(("survey", "year", "weight", "mean", series, "predicted"), rows, 1)
     if len(level.surveys) == 2 and len({each.predicted_mean_ppp for each in level.surveys}) == 1:
-        say(f"  The means move with {series}, so both are taken to one mean between them.")
+        say("  The means move with national accounts, so both are taken to one mean between them.")
     if level.follows and (share := method.pass_through(level.welfare_type)) != 1:
         say(f"  {share:.0%} of the growth in national accounts passes through to {level.welfare_type}.")
     for each in level.values:

@@ -47,6 +47,8 @@ def _print_headline(world: WorldChange) -> None:
         f"  {total.old:,}{was} -> {total.new:,}   ({total.old_headcount:.2%} -> {total.new_headcount:.2%})"
         f"{'   ' + mark if (mark := _mark(total)) else ''}"
     )
+    if total.reporting_year < world.last_year:
+        say(f"  Later years, to {world.last_year}, do not move or are withheld.", "dim")
     for each in world.settings:
         say(f"  {_changed(each)}")
 
