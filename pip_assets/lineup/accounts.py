@@ -43,7 +43,7 @@ def growth_by_income_group(
 ) -> list[Accounts]:
     """An index of GDP's growth while the country is poorer, and otherwise PCE's. Either stands in."""
     of_gdp, of_pce = _growth(gdp), _growth(pce)
-    poorer = (*method.gdp_income_groups, None)
+    poorer = method.gdp_income_groups
     preferred = {
         year: growth for year, growth in of_gdp.items() if income_group(country.income_groups, year) in poorer
     }

@@ -135,8 +135,7 @@ def _findings(
         yield warning(
             NO_ACCOUNTS,
             f"{named(level)} is not lined up in {years_in_words(years)}, as its national accounts do not "
-            "reach "
-            f"from there to its surveys{_holes(country, terms)}. Totals give it its region's rate. "
+            f"reach from there to its surveys{_holes(country, terms)}. Totals give it its region's rate. "
             "Fill in gdp or pce, then run again.",
         )
     for level in dict.fromkeys(row.level for row in rows):
@@ -150,7 +149,7 @@ def _findings(
     if terms.method.gdp_income_groups and rows and unclassed:
         yield warning(
             "missing_income_group",
-            f" has no income group in {years_in_words(unclassed)}, so its means follow GDP there. "
+            f" has no income group in {years_in_words(unclassed)}, so its means follow PCE there, if it has any. "
             "Add it to income_groups, then run again.",
         )
     for names, why in (

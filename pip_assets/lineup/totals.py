@@ -87,16 +87,14 @@ def gaps(
         if years := [year for year in terms.years if year not in economy.population]:
             message = (
                 f"{code} has no national population in {years_in_words(years)}, so the number of poor "
-                "leaves its "
-                "people out. Add it to pop, then run again."
+                "leaves its people out. Add it to pop, then run again."
             )
             yield Finding("warning", "missing_population", message, key=code)
     unclassed = [e.code for e in economies if any(not income_group(e.income_groups, y) for y in terms.years)]
     if unclassed and terms.method.coverage_income_groups:
         message = (
             f"The coverage of poorer countries leaves out {some_of(unclassed)}, for lack of an income "
-            "group in some "
-            "years. Add them to income_groups, then run again."
+            "group in some years. Add them to income_groups, then run again."
         )
         yield Finding("warning", "missing_income_group", message, count=len(unclassed))
     for group in sorted({each.group for each in results if not each.poverty} - {WORLD_CODE}):

@@ -1,18 +1,221 @@
 """The line-up and the totals of a whole workspace, against figures worked out by hand."""
 
+import copy
+import shutil
+from pathlib import Path
+
+import numpy as np
 import pytest
 
 from pip_assets import Workspace
-from pip_assets_tests.support.world_builder import small_world
+from pip_assets_tests.support.command import command
+from pip_assets_tests.support.world_builder import WorldBuilder, even_records, small_world, survey_id
 
 
-@pytest.fixture
-def world(tmp_path):
-    builder = small_world(tmp_path)
-    assert Workspace(builder.root).run().outcome == "success"
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    builder = small_world(tmp_path_factory.mktemp("world"))
+    assert Workspace(builder.root).run(workers=1).outcome == "success"
     return builder
 
 
-def test_a_country_without_a_survey_gets_its_regions_rate(world):
-    totals = Workspace(world.root).totals(years=2010)
-    assert list(totals.poor) == [1_375_000, 200_000, 1_575_000]
+@pytest.fixture
+def world(built, tmp_path):
+    builder = copy.deepcopy(built)
+    builder.root = shutil.copytree(built.root, tmp_path / "world")
+    return builder
+
+
+def run(world):
+    return Workspace(world.root).run(workers=1)
+
+
+def warnings_of(world):
+    """Runs, and gives the messages by code and country."""
+    return {(each.code, each.key): each.message for each in run(world).warnings}
+
+
+def totals(world, year, column="poor", *options):
+    rows = command(world.root, "totals", "--json", "--years", year, *options).json
+    return {row["group"]: row[column] for row in rows}
+
+
+def by_year(world, country, column, *options):
+    rows = command(world.root, "lineup", "--json", "--countries", country, *options).json
+    return {row["reporting_year"]: row[column] for row in rows}
+
+
+def edit(world, table, old, new):
+    path = world.root / "auxiliary" / f"{table}.csv"
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), encoding="utf-8")
+
+
+def test_a_country_without_a_survey_gets_its_regions_rate(built):
+    # NTH's rate is (0.5 + 3 * 0.2) / 4, for five million people.
+    assert totals(built, 2010) == {"NTH": 1_375_000, "STH": 200_000, "WLD": 1_575_000}
+    assert totals(built, 2010, "coverage") == pytest.approx({"NTH": 20, "STH": 100, "WLD": 300 / 7})
+    assert totals(built, 2010, "withheld") == {"NTH": True, "STH": False, "WLD": True}
+
+
+def test_a_year_between_two_surveys_averages_their_poverty(built):
+    assert by_year(built, "XAA", "headcount")[2012] == pytest.approx(0.5 * 4 / 6 + 0.25 * 2 / 6)
+
+
+def test_totals_by_another_column_keep_the_world_of_the_regions(built):
+    # Of XAC and XAD, only XAD has a survey.
+    assert totals(built, 2010, "poor", "--by", "Early") == {
+        "False": 300_000,
+        "True": 1_100_000,
+        "WLD": 1_575_000,
+    }
+    refused = command(built.root, "totals", "--by", "erly")
+    assert refused.status != 0
+    assert "early" in refused.err
+
+
+def test_years_after_the_last_survey_and_on_projected_growth_are_marked(world):
+    world.set_config("lineup.projected_from", 2016)
+    run(world)
+    assert [year for year, is_so in by_year(world, "XAB", "after_last_survey").items() if is_so] == [
+        2015,
+        2016,
+    ]
+    assert [year for year, is_so in by_year(world, "XAB", "projected").items() if is_so] == [2016]
+    assert [totals(world, year, "projected")["WLD"] for year in (2015, 2016)] == [False, True]
+
+
+def test_the_settings_change_pass_through_floor_and_coverage(world):
+    world.set_gdp("XAD", 2012, 1500)
+    settings = {"pass_through_consumption": 0.5, "floor": 1, "coverage_window": 4, "coverage_threshold": 90}
+    for name, value in settings.items():
+        world.set_config(f"lineup.{name}", value)
+    run(world)
+    assert by_year(world, "XAD", "mean_ppp")[2012] == pytest.approx(12.5)
+    # 5% are raised to half of the line, and the next 5% fall short by a quarter on average.
+    assert by_year(world, "XAD", "poverty_gap")[2011] == pytest.approx(0.05 * 0.5 + 0.05 * 0.25)
+    assert (totals(world, 2010, "coverage")["NTH"], totals(world, 2010, "withheld")["NTH"]) == (80, True)
+
+
+def test_the_default_method_passes_on_70_percent_of_growth(world):
+    world.set_config("lineup", None)
+    world.set_gdp("XAD", 2012, 1500)
+    run(world)
+    assert by_year(world, "XAD", "mean_ppp")[2012] == pytest.approx(13.5)
+
+
+def test_a_withheld_survey_takes_no_part(world):
+    decide = ("decide", "XAA_2010_HBS_CON_GPWG")
+    assert command(world.root, *decide, "withhold", "--reason", "Embargo", "--author", "ana").status == 0
+    run(world)
+    assert totals(world, 2010)["NTH"] == 5_000_000 * (0.25 + 3 * 0.2) / 4
+    command(world.root, *decide, "--undo")
+    run(world)
+    assert totals(world, 2010)["NTH"] == 1_375_000
+
+
+def test_a_gdp_cell_rebuilds_one_country_and_the_totals(world):
+    world.set_gdp("XAD", 2015, 2000)
+    plan = command(world.root, "plan").out
+    assert "1000" in plan.replace(",", "") and "2000" in plan.replace(",", "")
+    stages = run(world).stages
+    counts = {name: stage.counts["succeeded"] for name, stage in stages.items() if stage.counts["succeeded"]}
+    assert counts == {"lineup": 1, "totals": 1}
+    assert totals(world, 2015)["STH"] == 100_000
+    assert run(world).outcome == "no_work"
+
+
+def test_a_new_line_is_within_0_005_points_of_the_records_and_needs_none_of_them(tmp_path):
+    world, name, rows = WorldBuilder(tmp_path), survey_id("XAA", 2010), 40_000
+    rng = np.random.default_rng(1)
+    dollars, weight = rng.lognormal(1, 0.8, rows).round(3), rng.lognormal(3, 1.5, rows)
+    world.add_economy("XAA", "NTH", 1_000_000, growth=0.1)
+    world.add_even_survey("XAA", 2010, 4)
+    world.replace_survey(name, even_records(name, 1, rows).assign(welfare=dollars * 365, weight=weight))
+    run(world)
+    [output] = command(tmp_path, "inventory", "pip", "--json").json
+    for path in (world.paths[name], output["path_data"], output["path_deflated"]):
+        Path(path).unlink()
+
+    lines = np.linspace(0.5, 20, 200).round(2) + 0.00001
+    found = Workspace(tmp_path).totals(years=2012, lines=lines.tolist()).query("group == 'WLD'")
+    gaps = np.maximum(1 - dollars * 1.21 / lines[:, None], 0)
+    for column, of_records in (("headcount", gaps > 0), ("poverty_gap", gaps), ("poverty_severity", gaps**2)):
+        assert list(found[column]) == pytest.approx(of_records @ weight / weight.sum(), abs=0.00005)
+
+
+def test_without_country_list_nothing_is_lined_up(world):
+    (world.root / "auxiliary" / "country_list.csv").unlink()
+    shutil.rmtree(world.root / "store")
+    result = run(world)
+    assert result.outcome == "success"
+    assert list(result.stages) == ["acquire", "validate", "clean", "metadata", "deflate", "estimates"]
+    assert "country_list" in command(world.root, "totals").err
+
+
+def test_a_country_that_country_list_lacks_is_named(world):
+    del world.regions["XAB"]
+    world.write_countries()
+    assert "no total counts it" in warnings_of(world)["not_in_country_list", "XAB"]
+    assert totals(world, 2010)["NTH"] == 1_000_000
+    assert "XAB" in command(world.root, "totals").err
+
+
+def test_a_country_without_a_region_is_named(world):
+    edit(world, "country_list", "XAC,NTH", "XAC,")
+    assert ("missing_region", "XAC") in warnings_of(world)
+    assert totals(world, 2010, "population")["WLD"] == 6_000_000
+
+
+def test_a_hole_in_gdp_is_named_and_the_country_gets_its_regions_rate(world):
+    world.set_gdp("XAA", 2013, None)
+    assert "gdp lacks 2013" in warnings_of(world)["missing_national_accounts", "XAA"]
+    assert 2013 not in by_year(world, "XAA", "mean_ppp")
+    assert totals(world, 2013)["NTH"] == 5_000_000 * 0.2
+
+
+@pytest.mark.parametrize("country", ["XAA", "XAC"], ids=["with surveys", "without"])
+def test_a_missing_population_is_named(world, country):
+    world.set_pop(country, 2013, None)
+    assert "population in 2013" in warnings_of(world)["missing_population", country]
+    assert totals(world, 2013, "population")["NTH"] == 4_000_000
+
+
+def test_a_region_without_any_survey_gets_the_worlds_rate_and_is_named(world):
+    world.add_economy("XAE", "EST", 7_000_000)
+    assert ("region_without_data", "EST") in warnings_of(world)
+    assert totals(world, 2010) == {"EST": None, "NTH": 1_375_000, "STH": 200_000, "WLD": 2 * 1_575_000}
+
+
+def test_a_year_headed_with_text_is_named(world):
+    edit(world, "gdp", "2015", "FY2015/16")
+    found = warnings_of(world)
+    assert ("auxiliary_column_unread", "FY2015/16") in found
+    assert "gdp lacks 2015" in found["missing_national_accounts", "XAD"]
+
+
+def test_a_faulty_gdp_cell_fails_its_country_and_no_total_is_built_without_it(world):
+    world.set_gdp("XAD", 2015, -1)
+    result = run(world)
+    [failure] = result.stages["lineup"].failures
+    assert "XAD: gdp.csv" in failure.message
+    assert "2015" in failure.message
+    assert result.stages["totals"].counts["succeeded"] == 0
+
+
+@pytest.mark.parametrize(
+    ("table", "old", "new", "cause"),
+    [
+        ("income_groups", "XAB,2013", "XAB,FY13", "'FY13'"),
+        ("income_groups", "XAB,2013,LIC", "XAB,2013,poor", "'poor'"),
+        ("income_groups", "XAB,2013,LIC", "XAB,2012,HIC", "an earlier row gives LIC for 2012"),
+        ("country_list", "XAC,Land", "XAD,Land", "XAD is also in row 4"),
+    ],
+)
+def test_a_faulty_row_of_countries_stops_the_run(world, table, old, new, cause):
+    edit(world, table, old, new)
+    ended = command(world.root, "run")
+    assert ended.status != 0
+    assert f"{table}.csv, row" in ended.err
+    assert cause in ended.err
