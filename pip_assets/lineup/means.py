@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from pip_assets.estimates.survey_mean import SurveyMean
 from pip_assets.lineup import accounts
 from pip_assets.lineup.accounts import Accounts
-from pip_assets.lineup.inputs import CountryInputs, income_group
+from pip_assets.lineup.inputs import CountryInputs, Series, income_group
 from pip_assets.lineup.results import Chosen, LinedUp, Terms
 from pip_assets.lineup.surveys import choose, covers, distance, taking_part
 from pip_assets.model.findings import Finding
@@ -138,6 +138,13 @@ def _findings(
             f"reach from there to its surveys{_holes(country, terms)}. Totals give it its region's rate. "
             "Fill in gdp or pce, then run again.",
         )
+    for table, by_level in (("gdp", country.gdp), ("pce", country.pce)) if rows and not gaps else ():
+        if years := _missing_between(by_level.values(), terms.years):
+            yield warning(
+                "hole_in_national_accounts",
+                f" lacks {years_in_words(years)} in {table}, though it has years before and after. The other "
+                f"series stands in wherever {table} was needed. Fill it in, then run again.",
+            )
     for level in dict.fromkeys(row.level for row in rows):
         if years := [row.year for row in rows if row.level == level and row.population is None]:
             yield warning(
@@ -149,8 +156,8 @@ def _findings(
     if terms.method.gdp_income_groups and rows and unclassed:
         yield warning(
             "missing_income_group",
-            f" has no income group in {years_in_words(unclassed)}, so its means follow PCE there, if it has any. "
-            "Add it to income_groups, then run again.",
+            f" has no income group in {years_in_words(unclassed)}, so its means follow PCE there, if it has "
+            "any. Add it to income_groups, then run again.",
         )
     for names, why in (
         (too_small, f"fewer than {terms.min_households} households"),
@@ -160,6 +167,11 @@ def _findings(
             yield warning(
                 "survey_not_lined_up", f": the line-up leaves out {some_of(sorted(names))}, with {why}."
             )
+
+
+def _missing_between(tables: Iterable[Series], years: range) -> list[int]:
+    inner = ((own, range(min(own), max(own))) for own in tables if own)
+    return sorted({year for own, span in inner for year in span if year in years and year not in own})
 
 
 def _holes(country: CountryInputs, terms: Terms) -> str:

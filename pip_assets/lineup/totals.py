@@ -84,7 +84,9 @@ def gaps(
                 f"{code} has no {REGION_COLUMN} in country_list, so the world leaves it out. Fill it in."
             )
             yield Finding("warning", "missing_region", message, key=code)
-        if years := [year for year in terms.years if year not in economy.population]:
+        # The line-up has told of the years in which it has a national row.
+        told = {row.year for row in rows.get(code, ()) if row.level == "national"}
+        if years := [year for year in terms.years if year not in economy.population and year not in told]:
             message = (
                 f"{code} has no national population in {years_in_words(years)}, so the number of poor "
                 "leaves its people out. Add it to pop, then run again."
@@ -96,12 +98,12 @@ def gaps(
             f"The coverage of poorer countries leaves out {some_of(unclassed)}, for lack of an income "
             "group in some years. Add them to income_groups, then run again."
         )
-        yield Finding("warning", "missing_income_group", message, count=len(unclassed))
+        yield Finding("warning", "economies_without_income_group", message, count=len(unclassed))
     for group in sorted({each.group for each in results if not each.poverty} - {WORLD_CODE}):
         years = [each.year for each in results if each.group == group and not each.poverty]
         message = (
-            f"No country of {group} is lined up in {years_in_words(years)}, so its people get the world's "
-            "rate."
+            f"No country of {group} is lined up in {years_in_words(years)}, so its people get the rate "
+            "of the other regions, if they have one."
         )
         yield Finding("warning", "region_without_data", message, key=group)
 

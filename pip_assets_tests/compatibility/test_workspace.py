@@ -18,8 +18,8 @@ VERSIONS = {
     "metadata": "3768143f3caec116",
     "deflate": "9427a741e052e2f7",
     "estimates": "c7027acc6a82b8af",
-    "lineup": "b47952e81a64dd3f",
-    "totals": "6ebb0c9cd6ed54f7",
+    "lineup": "6e73566f9b306c3b",
+    "totals": "14f502546454db3f",
 }
 
 

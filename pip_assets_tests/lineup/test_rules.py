@@ -147,6 +147,13 @@ def test_either_series_stands_in_for_the_other():
     )
 
 
+@pytest.mark.parametrize("method", [OLD, NEW], ids=lambda method: method.name)
+def test_a_hole_that_the_other_series_fills_is_still_named(method):
+    rows, [finding] = lined_up(method, [survey(2010)], gdp=without(GDP, 2012))
+    assert (len(rows), finding.code) == (4, "hole_in_national_accounts")
+    assert "XAA lacks 2012 in gdp" in finding.message
+
+
 def test_no_mean_is_carried_across_a_break_in_the_chain():
     gdp, pce = {2010: 100.0, 2011: 110.0}, {2012: 72.0, 2013: 86.4}
     rows, [finding] = lined_up(NEW, [survey(2010, "INC")], gdp=gdp, pce=pce)

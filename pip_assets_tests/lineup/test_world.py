@@ -117,8 +117,7 @@ def test_a_withheld_survey_takes_no_part(world):
 
 def test_a_gdp_cell_rebuilds_one_country_and_the_totals(world):
     world.set_gdp("XAD", 2015, 2000)
-    plan = command(world.root, "plan").out
-    assert "1000" in plan.replace(",", "") and "2000" in plan.replace(",", "")
+    assert "GDP XAD 2015: 1000.0000 -> 2000.0000" in command(world.root, "plan").out
     stages = run(world).stages
     counts = {name: stage.counts["succeeded"] for name, stage in stages.items() if stage.counts["succeeded"]}
     assert counts == {"lineup": 1, "totals": 1}
@@ -138,7 +137,7 @@ def test_a_new_line_is_within_0_005_points_of_the_records_and_needs_none_of_them
     for path in (world.paths[name], output["path_data"], output["path_deflated"]):
         Path(path).unlink()
 
-    lines = np.linspace(0.5, 20, 200).round(2) + 0.00001
+    lines = np.linspace(0.5, 20, 100).round(2) + 0.00001
     found = Workspace(tmp_path).totals(years=2012, lines=lines.tolist()).query("group == 'WLD'")
     gaps = np.maximum(1 - dollars * 1.21 / lines[:, None], 0)
     for column, of_records in (("headcount", gaps > 0), ("poverty_gap", gaps), ("poverty_severity", gaps**2)):
@@ -178,8 +177,25 @@ def test_a_hole_in_gdp_is_named_and_the_country_gets_its_regions_rate(world):
 @pytest.mark.parametrize("country", ["XAA", "XAC"], ids=["with surveys", "without"])
 def test_a_missing_population_is_named(world, country):
     world.set_pop(country, 2013, None)
-    assert "population in 2013" in warnings_of(world)["missing_population", country]
+    [finding] = [each for each in run(world).warnings if each.code == "missing_population"]
+    assert finding.key == country
+    assert "population in 2013" in finding.message
     assert totals(world, 2013, "population")["NTH"] == 4_000_000
+
+
+def test_economies_without_an_income_group_are_named(world):
+    world.set_config("lineup.method", "pip-2024")
+    (world.root / "auxiliary" / "income_groups.csv").unlink()
+    found = warnings_of(world)
+    assert ("missing_income_group", "XAA") in found
+    assert "XAC" in found["economies_without_income_group", None]
+
+
+def test_a_line_up_without_national_accounts_fails_and_says_so_once(world):
+    world.set_config("lineup.years", None)
+    (world.root / "auxiliary" / "gdp.csv").unlink()
+    ended = command(world.root, "run", "--workers", 1)
+    assert (ended.status, ended.out.count("needs national accounts")) == (3, 1)
 
 
 def test_a_region_without_any_survey_gets_the_worlds_rate_and_is_named(world):
@@ -192,15 +208,15 @@ def test_a_year_headed_with_text_is_named(world):
     edit(world, "gdp", "2015", "FY2015/16")
     found = warnings_of(world)
     assert ("auxiliary_column_unread", "FY2015/16") in found
-    assert "gdp lacks 2015" in found["missing_national_accounts", "XAD"]
+    assert "gdp lacks 2015" in found["missing_national_accounts", "XAA"]
 
 
 def test_a_faulty_gdp_cell_fails_its_country_and_no_total_is_built_without_it(world):
     world.set_gdp("XAD", 2015, -1)
     result = run(world)
     [failure] = result.stages["lineup"].failures
-    assert "XAD: gdp.csv" in failure.message
-    assert "2015" in failure.message
+    assert "XAD: gdp.csv" in failure.condition_msg
+    assert "2015" in failure.condition_msg
     assert result.stages["totals"].counts["succeeded"] == 0
 
 

@@ -88,7 +88,8 @@ def _print_skips(result: RunResult) -> None:
 
 
 def _print_failures(result: RunResult) -> None:
-    failures = result.failures
+    # One cause can fail every country's line-up.
+    failures = list({(each.survey_id, each.condition_msg): each for each in result.failures}.values())
     for failure in failures[:_SHOWN]:
         is_named = not failure.survey_id or failure.survey_id in failure.condition_msg
         say(failure.condition_msg if is_named else f"{failure.survey_id}: {failure.condition_msg}", "red")
