@@ -40,8 +40,8 @@ def exactly(change: int) -> str:
     return f"{change:+,}".replace("-", "\N{MINUS SIGN}") if change else "0"
 
 
-def people(number: int) -> str:
-    return f"{number / 1e6:,.1f} million" if number >= 1e6 else f"{number:,}"
+def people(number: int, unit: str = "million") -> str:
+    return f"{number / 1e6:,.1f} {unit}" if number >= 1e6 else f"{number:,}"
 
 
 def millions(number: int | None) -> str:

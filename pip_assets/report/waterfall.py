@@ -37,7 +37,10 @@ class Waterfall(NamedTuple):
 
 
 class WorldMoves(NamedTuple):
-    """`falls` has the year that `diff` leads with, and then any other in which the world moved most."""
+    """`falls` has the year that `diff` leads with, and any other in which the world moved most.
+
+    The first is the one that the verdict names, if it is large.
+    """
 
     years: list[TotalChange]
     falls: list[Waterfall]
@@ -62,8 +65,8 @@ def moves_of(diff: Diff, old: World | None, new: World | None) -> WorldMoves | N
     lead = diff.world.total
     quotable = (change for change in years if not (change.withheld or change.was_withheld))
     largest = max([lead, *quotable], key=lambda change: abs(sum(change.causes.values())))
-    drawn = [lead] if largest is lead else [lead, largest]
-    return WorldMoves(years, [waterfall(change, names) for change in drawn], names)
+    falls = [waterfall(change, names) for change in ([lead] if largest is lead else [lead, largest])]
+    return WorldMoves(years, sorted(falls, key=lambda fall: not fall.is_large), names)
 
 
 def waterfall(total: TotalChange, names: Mapping[str, str]) -> Waterfall:

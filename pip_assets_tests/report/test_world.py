@@ -4,11 +4,13 @@ In 2016 XAA has 250,000 poor and XAB 600,000. Their region has a quarter more pe
 1,062,500. The other region has 200,000.
 """
 
+from types import SimpleNamespace
+
 import pytest
 
 from pip_assets import Workspace
-from pip_assets.analysis.diff.changes import TotalChange
-from pip_assets.report.waterfall import waterfall
+from pip_assets.analysis.diff.changes import TotalChange, WorldChange
+from pip_assets.report.waterfall import moves_of, waterfall
 from pip_assets_tests.report.conftest import opened
 from pip_assets_tests.report.story import MARKUP
 from pip_assets_tests.support.command import command
@@ -117,11 +119,12 @@ def test_an_unmoved_world_says_so_and_stays_out_of_the_verdict(same):
 
 
 def test_the_waterfall_leads_from_the_old_number_to_the_new(revised):
-    # XAB's rate goes from 20% to 25%: 150,000 people, a quarter more in its region, and a tenth on top.
-    for table, name in enumerate(("CPI", "Land of XAB"), 1):
+    # XAB's rate goes from 20% to 25%: 150,000 people, and a quarter more in its region. XAE adds a tenth.
+    by_country = [["Land of XAB", "+187,500"], ["Land of XAE", "+18,750"]]
+    for table, steps in enumerate(([["CPI", "+206,250"]], by_country), 1):
         assert cells(revised, f".waterfall:visible .steps:nth-child({table}) tr") == [
             ["Last release", "1,388,750"],
-            [name, "+206,250"],
+            *steps,
             ["This release", "1,595,000"],
         ]
     assert "CPI XAB HBS 2014" in revised.inner_text("#world-change .group")
@@ -139,7 +142,7 @@ def test_the_keyboard_reaches_the_year_that_moved_most_and_the_tables(revised):
     assert "in 2011" in revised.inner_text(".waterfall:visible")
     rows = cells(revised, ".waterfall:visible .steps:nth-child(2) tr")
     old, *steps, new = (int(row[-1].replace(",", "").replace(MINUS, "-")) for row in rows)
-    assert (len(steps), old + sum(steps)) == (2, new)
+    assert (len(steps), old + sum(steps)) == (3, new)
     revised.focus("#world-coverage summary")
     revised.keyboard.press("Enter")
     revised.keyboard.press("Tab")
@@ -167,10 +170,10 @@ def test_text_and_hatching_follow_forced_colours(first):
     assert "#hatch" in first.locator(".plot .hatched").first.evaluate(style, "fill")
 
 
-def change_of(causes, countries):
+def change_of(causes, countries, year=2019):
     return TotalChange(
         group="WLD",
-        reporting_year=2019,
+        reporting_year=year,
         poverty_line=2.15,
         old=10_000,
         new=10_000 + sum(causes.values()),
@@ -202,3 +205,12 @@ def test_the_smaller_countries_are_one_step():
 @pytest.mark.parametrize(("people", "is_large"), [(99, False), (100, True), (-100, True)])
 def test_a_move_is_large_from_one_per_cent(people, is_large):
     assert waterfall(change_of({"cpi": people}, {"XAA": people}), {}).is_large is is_large
+
+
+@pytest.mark.parametrize(("latest", "years"), [(5, [2010, 2019]), (200, [2019, 2010]), (900, [2019])])
+def test_the_year_shown_first_is_the_latest_unless_only_another_moved_much(latest, years):
+    totals = [change_of({"cpi": n}, {"XAA": n}, year) for n, year in ((-500, 2010), (latest, 2019))]
+    lead = WorldChange(total=totals[1], countries=[], settings=[])
+    diff = SimpleNamespace(world=lead, totals=totals, findings=[])
+    world = SimpleNamespace(economies={}, terms=SimpleNamespace(years=range(2010, 2020)))
+    assert [fall.total.reporting_year for fall in moves_of(diff, world, world).falls] == years
