@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from pip_assets import Workspace
-from pip_assets.analysis.diff.changes import TotalChange, WorldChange
+from pip_assets.analysis.diff.changes import TotalChange
 from pip_assets.report.waterfall import moves_of, waterfall
 from pip_assets_tests.report.conftest import opened
 from pip_assets_tests.report.story import MARKUP
@@ -210,7 +210,7 @@ def test_a_move_is_large_from_one_per_cent(people, is_large):
 @pytest.mark.parametrize(("latest", "years"), [(5, [2010, 2019]), (200, [2019, 2010]), (900, [2019])])
 def test_the_year_shown_first_is_the_latest_unless_only_another_moved_much(latest, years):
     totals = [change_of({"cpi": n}, {"XAA": n}, year) for n, year in ((-500, 2010), (latest, 2019))]
-    lead = WorldChange(total=totals[1], countries=[], settings=[])
+    lead = SimpleNamespace(total=totals[1])
     diff = SimpleNamespace(world=lead, totals=totals, findings=[])
     world = SimpleNamespace(economies={}, terms=SimpleNamespace(years=range(2010, 2020)))
     assert [fall.total.reporting_year for fall in moves_of(diff, world, world).falls] == years
