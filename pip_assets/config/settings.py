@@ -22,6 +22,10 @@ class Releasing(Section):
         description="Whether every plausibility warning blocks a release, or none. By default unit errors "
         "do.",
     )
+    max_world_move: float = Field(
+        0.5, ge=0, description="A larger move in the world's poverty rate, in points, needs a waiver."
+    )
+    max_region_move: float = Field(2, ge=0, description="The same for a region's rate.")
     stata: bool = Field(False, description="Whether a release also holds its records as Stata files.")
 
 

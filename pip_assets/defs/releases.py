@@ -90,7 +90,8 @@ def release_contract(workspace: WorkspaceResource) -> Iterator[dg.AssetCheckResu
         contract = workspace.open().test_release()
     found = {finding.code: finding for finding in contract.findings}
     for clause, claim in CLAUSES.items():
-        finding = found.get(clause, contract.findings[0])  # Without a manifest, no other clause is tried.
+        # Without a manifest no other clause is tried, and with one only `totals` may be left out.
+        finding = found.get(clause, contract.findings[0])
         yield check_result(FROZEN, Check(clause, finding.severity == "success", finding.message or claim))
 
 

@@ -39,6 +39,7 @@ from pip_assets.release.frozen.manifest import (
     sha256_of,
 )
 from pip_assets.release.frozen.snapshot import Provenances
+from pip_assets.release.frozen.world import BinnedWorld
 from pip_assets.release.gates.candidate import release_name
 from pip_assets.release.reporting import countries_in
 from pip_assets.release.review import Review, review_release
@@ -110,7 +111,7 @@ def _require_free(releases: ReleaseFolder, name: str) -> None:
 
 def _write_public(draft: DraftFolder, review: Review, written: Written) -> dict[str, TableLayout]:
     project, snapshot, layouts = review.candidate.project, review.snapshot, {}
-    relative = without_folders(project)
+    relative, binned = without_folders(project), None
     for each in public_tables(review, written):
         table, path = _publishable(each.table, relative), f"{PUBLIC}/{each.name}.parquet"
         draft.write(path, to_parquet(table), table.num_rows)  # type: ignore[arg-type]
@@ -121,6 +122,8 @@ def _write_public(draft: DraftFolder, review: Review, written: Written) -> dict[
             key=each.key,
             references=each.references,
         )
+        if each.name == "distributions" and snapshot.world:
+            binned = BinnedWorld(snapshot.world, table.combine_chunks)
         for format in each.copies:
             copy = draft.root / PUBLIC / f"{each.name}.{format}"
             write_table(table, copy, format, stata_variables(each.fields))
@@ -142,7 +145,7 @@ def _write_public(draft: DraftFolder, review: Review, written: Written) -> dict[
     tables = {"microdata": written.layout, **layouts}
     for name, text in {
         "README.md": guide.readme(
-            review.check.release, project.settings.ppp_year, tables, review.check.links
+            review.check.release, project.settings.ppp_year, tables, review.check.links, binned
         ),
         "relationships.svg": guide.diagram(tables),
         "report.html": relative(

@@ -13,6 +13,7 @@ from pip_assets.analysis.world.world import World
 from pip_assets.engine.planning.request import Names
 from pip_assets.estimates.query import Lines
 from pip_assets.model.errors import TableError
+from pip_assets.release.frozen.snapshot import ReleaseSnapshot
 from pip_assets.workspace.base import WorkspaceBase
 from pip_assets.workspace.figures import snapshot_named
 
@@ -53,7 +54,10 @@ class WorldFigures(WorkspaceBase):
 
 
 def world_of(workspace: WorkspaceBase, release: str | None) -> World:
-    return require_world(snapshot_named(workspace.project(), CURRENT if release is None else release))
+    snapshot = snapshot_named(workspace.project(), CURRENT if release is None else release)
+    if isinstance(snapshot, ReleaseSnapshot):
+        snapshot.allow_public_bins()
+    return require_world(snapshot)
 
 
 def _frame(figures: Figures) -> "pd.DataFrame":

@@ -3,15 +3,36 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from html import escape
+from textwrap import indent
 
+from pip_assets.analysis.world.world import World
+from pip_assets.lineup.inputs import WORLD_CODE
+from pip_assets.lineup.poverty import at_lines
+from pip_assets.lineup.totals import totals
 from pip_assets.model.release_check import Link
 from pip_assets.release.frozen.manifest import FORMAT_VERSION, PARTITIONS, TableLayout
 
 _WIDTH, _HEIGHT, _ACROSS, _DOWN, _MARGIN = 230, 48, 350, 66, 16
 Tables = Mapping[str, TableLayout]
 
+RECIPE = """\
+import pandas as pd
 
-def readme(name: str, ppp_year: int, tables: Tables, links: Sequence[Link]) -> str:
+line, year = 3.00, 2019
+surveys = pd.read_parquet("lineup_surveys.parquet").query("reporting_year == @year and people > 0")
+bins = surveys.merge(pd.read_parquet("distributions.parquet"), on=["pip_id", "reporting_level"])
+z, lower, mean, upper = line / bins.scale, bins.lower_ppp, bins.mean_ppp, bins.upper_ppp
+low = (upper - mean) / (upper - lower)  # The part of a bin that lies below its mean.
+below = low * ((z - lower) / (mean - lower)).clip(0, 1) + (1 - low) * ((z - mean) / (upper - mean)).clip(0, 1)
+poor = (bins.people * bins.share * below).groupby(bins.region_code).sum()
+regions = poor / surveys.groupby("region_code").people.sum()
+economies = pd.read_parquet("populations.parquet").query("reporting_year == @year")
+people = economies.groupby("region_code").population.sum()
+world = (regions * people).sum() / people[regions.index].sum()
+"""
+
+
+def readme(name: str, ppp_year: int, tables: Tables, links: Sequence[Link], world: World | None) -> str:
     listed = "\n".join(
         f"| `{table.path}` | {table.description} | {', '.join(table.key)} | "
         f"{', '.join(f'{to.table} on {to.column}' for to in table.references)} |"
@@ -36,7 +57,7 @@ the versions of the code. `bases.json` holds what `pip-assets diff` needs. A mis
 {listed}
 
 ![How the tables join](relationships.svg)
-
+{_of_world(world) if world else ""}
 ## Reading the records
 
 The folders give the columns {", ".join(PARTITIONS)}. In DuckDB, from the release's folder:
@@ -54,6 +75,39 @@ An imputed survey repeats its people in each `imputation_id`; its figures are me
 |---|---|---|--:|--:|
 {measured}
 """
+
+
+def _of_world(world: World) -> str:
+    """`world` answers from the public bins, so that the guide can say how near they come."""
+    terms, method = world.terms, world.terms.method
+    rows = {
+        code: at_lines(country.rows, world.distributions(code), terms.lines, method.floor)
+        for code, country in world.countries.items()
+        if country.rows
+    }
+    errors = (
+        abs(exact.headcount - binned.headcount)
+        for pair in zip(world.stored.rows, totals(world.stored.economies, rows, terms), strict=True)
+        if pair[0].group == WORLD_CODE
+        for exact, binned in zip(*(each.poverty for each in pair), strict=True)
+    )
+    floor = f" Welfare is raised to ${method.floor:.2f}, so nobody is below a line up to that." * bool(
+        method.floor
+    )
+    recipe = RECIPE.replace(
+        "2019", str(total.year if (total := world.stored.headline()) else terms.last_year)
+    )
+    return f"""
+## The world at any line
+
+`lineup` and `totals` follow the method {method.name}, from {terms.first_year} to {terms.last_year}.{floor}
+They, `lineup_surveys` and `populations` are also here as CSV and Stata files, and `distributions` as a Stata
+file. Stata's variable labels describe the columns. `world.json` holds what `pip-assets explain` needs.
+
+For another line, run this in Python in this folder. `regions` and `world` are the shares of people below it.
+At the published lines it gives the world's rate within {100 * max(errors, default=0):.3f} percentage points.
+
+{indent(recipe, "    ")}"""
 
 
 def diagram(tables: Tables) -> str:

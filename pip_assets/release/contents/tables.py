@@ -35,7 +35,7 @@ _TYPES: Schema = {
 def public_tables(review: Review, written: Written) -> Iterator[PublicTable]:
     yield from _of_outputs(review, written)
     if world := review.snapshot.world:
-        yield from world_tables(world)
+        yield from world_tables(review.candidate, world)
     yield from _inventories(review)
     yield from _of_check(review)
 

@@ -1,27 +1,167 @@
-"""The public tables of the line-up and the totals."""
+"""The public tables of the line-up and the totals, and those from which anyone can compute another line."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
+import numpy as np
+import pyarrow as pa
+
+from pip_assets.analysis.parallel import in_parallel
 from pip_assets.analysis.world.tables import lineup_figures, totals_figures
 from pip_assets.analysis.world.world import World
-from pip_assets.engine.results.fields import key_of
+from pip_assets.engine.results.fields import Field, Fields, key_of, types_of
+from pip_assets.engine.results.inventories import Row, Table, arrow_schema
+from pip_assets.engine.results.world_fields import LINEUP
+from pip_assets.estimates.measure import measured_columns, sample_of
+from pip_assets.lineup.distributions import Key
+from pip_assets.lineup.inputs import income_group
+from pip_assets.release.contents.binning import bins_of_curve, bins_of_records
 from pip_assets.release.contents.public_table import COPIES, PublicTable
+from pip_assets.release.frozen.bins import Bins
+from pip_assets.release.frozen.manifest import Reference
+from pip_assets.release.gates.candidate import Candidate
+
+_OF_LINEUP = {field.name: field for field in LINEUP}
+_COUNTRY, _LEVEL, _YEAR, _REGION = map(
+    _OF_LINEUP.__getitem__, ("country_code", "reporting_level", "reporting_year", "region_code")
+)
+_PIP_ID = Field("pip_id", str, "The output whose distribution it is.", key=True)
+_CHOSEN: Fields = (
+    *(_COUNTRY, _LEVEL, _YEAR, _PIP_ID, _REGION),
+    Field("weight", float, "The survey's weight in the year. One or two surveys add up to 1."),
+    Field("scale", float, "What its welfare is multiplied by: predicted mean over survey mean."),
+    Field("people", float, "The people that it stands for in the totals. It is 0 if they leave it out."),
+)
+_BINS: Fields = (
+    *(_PIP_ID, _LEVEL),
+    Field("bin", int, "The bin's place, from 1 for the poorest.", key=True),
+    Field("households", int, "The households in it; blank for grouped and binned data.", nullable=True),
+    Field("share", float, "Its share of the people, from 0 to 1."),
+    Field("lower_ppp", float, "Where it is taken to start, in PPP dollars a day of the survey's year."),
+    Field("mean_ppp", float, "Its mean welfare, in the same dollars."),
+    Field("upper_ppp", float, "Where it is taken to end, in the same dollars."),
+)
+_POPULATIONS: Fields = (
+    *(_COUNTRY, _YEAR, _REGION),
+    Field("population", float, "The national population.", nullable=True),
+    Field("income_group_code", str, "The income group in that year.", nullable=True),
+)
 
 
-def world_tables(world: World) -> Iterator[PublicTable]:
-    for name, description, figures in (
-        (
-            "lineup",
-            "Figures for each country, level, reference year and poverty line. `in_totals` marks those that "
-            "are added up.",
-            lineup_figures(world),
-        ),
-        (
-            "totals",
-            "Figures for each region and the world (WLD). Do not quote a row that is `withheld`.",
-            totals_figures(world),
-        ),
-    ):
-        yield PublicTable(
-            name, description, figures.table(), key_of(figures.fields), (), figures.fields, COPIES
-        )
+def world_tables(candidate: Candidate, world: World) -> Iterator[PublicTable]:
+    def table(
+        name: str, description: str, fields: Fields, rows: Table | pa.Table, *to: Reference
+    ) -> PublicTable:
+        # The bins can be more rows than a spreadsheet opens.
+        copies = ("dta",) if fields is _BINS else COPIES
+        return PublicTable(name, description, rows, key_of(fields), to, fields, copies)
+
+    lineup, totals, of_surveys = lineup_figures(world), totals_figures(world), Reference("pip_id", "surveys")
+    yield table(
+        "lineup",
+        "Figures for each country, level, reference year and poverty line. `in_totals` marks those that are "
+        "added up.",
+        lineup.fields,
+        lineup.table(),
+    )
+    yield table(
+        "totals",
+        "Figures for each region and the world (WLD). Do not quote a row that is `withheld`.",
+        totals.fields,
+        totals.table(),
+    )
+    yield table(
+        "lineup_surveys",
+        "The surveys behind each row of the line-up, with their weights and scales.",
+        _CHOSEN,
+        Table(types_of(_CHOSEN), list(_chosen(world))),
+        of_surveys,
+    )
+    yield table(
+        "distributions",
+        f"Those surveys' welfare in bins. One made from records has at least {world.terms.min_households} "
+        "households.",
+        _BINS,
+        _stacked(_bins(candidate, world)),
+        of_surveys,
+    )
+    yield table(
+        "populations",
+        "The people and the income group of each economy, with or without surveys.",
+        _POPULATIONS,
+        Table(types_of(_POPULATIONS), list(_populations(world))),
+        Reference("country_code", "country_list"),
+    )
+    economies = [each.groups | {"country_code": code} for code, each in world.economies.items()]
+    columns = dict.fromkeys(["country_code", *(name for row in economies for name in row)], str)
+    yield PublicTable("country_list", "Each economy's groups.", Table(columns, economies), ("country_code",))  # type: ignore[arg-type]
+
+
+def _chosen(world: World) -> Iterator[Row]:
+    for code, country in sorted(world.countries.items()):
+        region = world.economies[code].region if code in world.economies else ""
+        for row in country.rows:
+            people = (row.population or 0) if row.in_totals and region else 0
+            for each in row.surveys:
+                scale = each.predicted_mean_ppp / each.survey_mean_ppp
+                values = (
+                    code,
+                    row.level,
+                    row.year,
+                    each.pip_id,
+                    region,
+                    each.weight,
+                    scale,
+                    people * each.weight,
+                )
+                yield dict(zip(types_of(_CHOSEN), values, strict=True))
+
+
+def _populations(world: World) -> Iterator[Row]:
+    for code, each in world.economies.items():
+        for year in world.terms.years:
+            values = (
+                code,
+                year,
+                each.region,
+                each.population.get(year),
+                income_group(each.income_groups, year),
+            )
+            yield dict(zip(types_of(_POPULATIONS), values, strict=True))
+
+
+def _bins(candidate: Candidate, world: World) -> dict[Key, Bins]:
+    """Of the distributions that some reference year uses. Only the records tell the households apart."""
+    snapshot, query = candidate.snapshot, candidate.query
+
+    def of_country(code: str) -> dict[Key, Bins]:
+        country, found = world.countries[code], {}
+        used = {(each.pip_id, row.level) for row in country.rows for each in row.surveys}
+        curves = world.distributions(code) if country.inputs.grouped else {}
+        for pip_id, level in sorted(used):
+            output = snapshot.outputs[pip_id]
+            if output.survey.is_grouped:
+                found[pip_id, level] = bins_of_curve(curves[pip_id, level])
+                continue
+            sample = sample_of(snapshot.records(output, measured_columns(output, query)), output, query)
+            if output.framework.pop_data_level == "area":
+                sample = dict(sample.split(sample.areas))[level]
+            found[pip_id, level] = bins_of_records(sample, world.terms.min_households)
+        return found
+
+    return {
+        key: bins for own in in_parallel(of_country, sorted(world.countries)) for key, bins in own.items()
+    }
+
+
+def _stacked(distributions: Mapping[Key, Bins]) -> pa.Table:
+    schema = arrow_schema(types_of(_BINS))
+
+    def table(pip_id: str, level: str, bins: Bins) -> pa.Table:
+        rows = len(bins.share)
+        names = pa.repeat(pip_id, rows), pa.repeat(level, rows), np.arange(1, rows + 1)
+        households = pa.nulls(rows, pa.int64()) if bins.households is None else bins.households
+        return pa.table([*names, households, *bins[:-1]], schema=schema)
+
+    return pa.concat_tables(
+        [schema.empty_table(), *(table(*key, bins) for key, bins in distributions.items())]
+    )

@@ -14,6 +14,7 @@ from msgspec import Struct
 from pip_assets.analysis.parallel import Progress, in_parallel
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import some_of
+from pip_assets.release.frozen import adding_up
 from pip_assets.release.frozen.desktop_files import is_desktop_file
 from pip_assets.release.frozen.manifest import (
     MANIFEST,
@@ -36,13 +37,14 @@ CLAUSES = {
     "keys": "Keys are unique, and each reference finds its row.",
     "missing_values": "No text stands for a missing value.",
     "estimates": "The records give the estimates, at the prices that the release states.",
+    "totals": "The bins bear out the line-up, and the totals add up from it.",
 }
 Breach = tuple[str, str]  # A clause, and what breaks it.
 _NEEDED = ("surveys", "estimates", "auxiliary_values")
 
 
 class Contract(Struct, frozen=True):
-    """A finding for each clause. One that could not be tried is a note."""
+    """A finding for each clause. One that could not be tried is a note, and `totals` needs a line-up."""
 
     passed: bool
     release: str
@@ -70,6 +72,9 @@ def run_contract(folder: Path, *, public_only: bool = False, progress: Progress 
             findings.append(Finding("error", clause, f"{some_of(texts, 5, '; ')}.", claim, len(texts)))
         elif clause == "estimates" and not reader.has_recomputed_all:
             findings.append(Finding("note", clause, "Not every file of records was read.", claim))
+        elif clause == "totals" and not reader.has_added_up:
+            if manifest.lineup:
+                findings.append(Finding("note", clause, "Not every table of the line-up was read.", claim))
         else:
             findings.append(Finding("success", clause, "", claim, 0))
     return Contract(not any(breaches.values()), manifest.name, findings, len(reader.files))
@@ -95,10 +100,15 @@ class _Reader:
     def has_recomputed_all(self) -> bool:
         return self._recomputed == set(self._manifest.record_files())
 
+    @property
+    def has_added_up(self) -> bool:
+        return self._manifest.lineup is not None and set(adding_up.TABLES) <= set(self._tables)
+
     def breaches(self, progress: Progress | None) -> Iterator[Breach]:
         yield from self._strangers()
         yield from (("schemas", f"{path} is not listed") for path in self._layouts if path not in self.files)
-        yield from (("schemas", f"it has no table {n}") for n in _NEEDED if n not in self._manifest.tables)
+        needed = dict.fromkeys((*_NEEDED, *(adding_up.TABLES if self._manifest.lineup else ())))
+        yield from (("schemas", f"it has no table {n}") for n in needed if n not in self._manifest.tables)
         for path in (path for path in self.files if path.startswith(PUBLIC)):
             yield from self._of_file(path)
         yield from self._of_keys()
@@ -107,6 +117,8 @@ class _Reader:
             stated = {pip_id: rows[0]["path"] for pip_id, rows in self._rows["surveys"].items()}
             for pip_id, _ in sorted(stated.items() ^ self._manifest.record_files().items()):
                 yield "keys", f"surveys and the manifest differ on the records of {pip_id}"
+        if self.has_added_up:
+            yield from (("totals", text) for text in adding_up.wrong_totals(self._tables, self._manifest))
         records = [path for path in self.files if not path.startswith(PUBLIC)]
         for some in in_parallel(lambda path: list(self._of_file(path)), records, progress):
             yield from some

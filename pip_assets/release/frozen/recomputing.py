@@ -30,7 +30,7 @@ def wrong_estimates(records: pa.Table, survey: Row, estimates: Sequence[Row], fl
             yield f"{survey['pip_id']} has {level} estimates and no such records"
         for measure in figures[0] if figures else ():
             found = math.fsum(each[measure] for each in figures) / len(figures)
-            if not _agree(row[measure], found):
+            if not agree(row[measure], found):
                 yield f"{survey['pip_id']}, {level}: {measure} is {row[measure]}, its records give {found}"
 
 
@@ -74,7 +74,7 @@ def _floats(records: pa.Table, name: str) -> np.ndarray:
     return np.asarray(records[name].to_numpy(), np.float64)
 
 
-def _agree(published: float | None, found: float) -> bool:
+def agree(published: float | None, found: float) -> bool:
     if published is None:
         return math.isnan(found)
     return math.isclose(published, found, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)

@@ -17,8 +17,8 @@ from pip_assets.estimates.query import Estimate, Query, rows_for
 from pip_assets.model.decisions import Decision
 from pip_assets.model.errors import DamagedArtifactError
 from pip_assets.model.release_check import Withheld
-from pip_assets.release.frozen.manifest import BASES, ReleaseError, read_checked, read_manifest
-from pip_assets.release.frozen.world import read_world
+from pip_assets.release.frozen.manifest import BASES, MICRODATA, ReleaseError, read_checked, read_manifest
+from pip_assets.release.frozen.world import BinnedWorld, read_world
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -69,13 +69,20 @@ class ReleaseSnapshot(Snapshot):
     def world(self) -> World | None:
         return read_world(self.folder, self.manifest)
 
+    def allow_public_bins(self) -> None:
+        """Lets a copy without records answer any line. A diff would take the bins' error for a change."""
+        if self.world and not (self.folder / MICRODATA).exists():
+            self.world = BinnedWorld(self.world, lambda: self._table("distributions"))
+
     @cached_property
     def published(self) -> dict[str, list[Estimate]]:
         """The rows of estimates.parquet, by pip_id."""
-        from pip_assets.formats.parquet import from_parquet
-
-        table = from_parquet(read_checked(self.folder, self.manifest, self.manifest.tables["estimates"].path))
         by_output = defaultdict(list)
-        for row in msgspec.convert(table.to_pylist(), list[Estimate]):
+        for row in msgspec.convert(self._table("estimates").to_pylist(), list[Estimate]):
             by_output[row.pip_id].append(row)
         return by_output
+
+    def _table(self, name: str) -> "pa.Table":
+        from pip_assets.formats.parquet import from_parquet
+
+        return from_parquet(read_checked(self.folder, self.manifest, self.manifest.tables[name].path))

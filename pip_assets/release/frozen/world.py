@@ -1,5 +1,7 @@
 """A frozen release's line-up and totals. These are a stored format: add fields with defaults."""
 
+from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +19,8 @@ from pip_assets.release.frozen.manifest import MICRODATA, PUBLIC, Manifest, Rele
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from pip_assets.lineup.poverty import Distributions
+
 WORLD = f"{PUBLIC}/world.json"
 _CONFIDENTIAL = f"{MICRODATA}/_lineup"
 SMALL_SURVEYS = f"{_CONFIDENTIAL}/small_surveys.json"
@@ -30,6 +34,25 @@ class KeptWorld(Struct, frozen=True, kw_only=True):
     totals: WorldTotals
     countries: dict[str, CountryLineup]
     findings: list[Finding] = []
+
+
+class BinnedWorld(World):
+    """Answers a new line from the public bins, which `read_bins` gives, in place of the distributions."""
+
+    def __init__(self, world: World, read_bins: "Callable[[], pa.Table]") -> None:
+        super().__init__(world.stored, world.countries, world.read, world.code, world.findings)
+        self._read_bins = read_bins
+
+    def distributions(self, code: str) -> "Distributions":
+        return self._binned
+
+    @cached_property
+    def _binned(self) -> "Distributions":
+        from pip_assets.release.frozen.bins import Binned, bins_in
+
+        message = "The release has no microdata folder, so this line is measured on its public bins."
+        self.findings.append(Finding("warning", "from_public_bins", message))
+        return {key: Binned(bins) for key, bins in bins_in(self._read_bins()).items()}
 
 
 def distributions_path(country: str) -> str:

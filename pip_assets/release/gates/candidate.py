@@ -16,6 +16,7 @@ from pip_assets.model.findings import Severity
 from pip_assets.model.ids import SurveyId, parse_survey_id
 from pip_assets.model.nodes import digest
 from pip_assets.model.release_check import GateFinding
+from pip_assets.model.wording import some_of
 from pip_assets.store.state import State, acquisition_key
 
 
@@ -43,6 +44,10 @@ class Candidate:
             pip_id: output for pip_id, output in snapshot.outputs.items() if pip_id not in held
         }
         snapshot.absent = {**snapshot.absent, **held}
+        # It is None too for a workspace that does without them.
+        self.why_no_totals = self._unfit_totals() if project.has_country_list() else None
+        if self.why_no_totals:
+            snapshot.world = None
 
     @cached_property
     def estimates(self) -> Estimates:
@@ -76,6 +81,22 @@ class Candidate:
             key=lambda each: each.version,
             default=None,
         )
+
+    def _unfit_totals(self) -> str | None:
+        """Stale totals may be waived, but not those that contradict the release or disclose what it hides."""
+        if (world := self.snapshot.world) is None:
+            return self.snapshot.why_no_world()
+        settings, terms = self.project.settings, world.terms
+        taken = {each.pip_id for country in world.countries.values() for each in country.inputs.surveys}
+        if left_out := sorted(taken - self.snapshot.outputs.keys()):
+            why = f"with {some_of(left_out, 3)}, which the release leaves out"
+        elif terms.ppp_year != settings.ppp_year:
+            why = f"in {terms.ppp_year} PPPs"
+        elif terms.min_households < settings.estimates.min_households:
+            why = f"with a minimum of {terms.min_households} households"
+        else:
+            return None
+        return f"They were built {why}. `pip-assets run` builds them again."
 
     @cached_property
     def _versions(self) -> dict[object, list[SurveyId]]:

@@ -9,7 +9,7 @@ from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.model.decisions import KINDS
 from pip_assets.model.release_check import GATES, GateFinding, GateSummary, ReleaseCheck
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
-from pip_assets.release.gates import coverage, links, quality, up_to_date
+from pip_assets.release.gates import coverage, links, quality, totals, up_to_date
 from pip_assets.release.gates.candidate import Candidate, found
 from pip_assets.release.gates.continuity import Continuity
 from pip_assets.release.gates.waivers import apply_waivers, read_waivers
@@ -34,16 +34,20 @@ def check_release(
     covered, controls = coverage.Coverage(candidate), quality.overall_controls(candidate)
     relative = without_folders(project)
     measured = links.measure_links(candidate, covered)
+    breaks = (
+        f for each in reversed(baselines) for f in (*continuity.since(each), *totals.since(candidate, each))
+    )
     findings = [
         *up_to_date.lost_records(candidate),
         *up_to_date.current(candidate),
         *up_to_date.inventories(candidate),
         *covered.findings(),
+        *totals.gaps(candidate),
         *coverage.admissible(candidate),
         *links.repeated_keys(candidate),
         *links.orphans(candidate, measured),
         *quality.controls(candidate, controls),
-        *{(f.code, f.subject): f for each in reversed(baselines) for f in continuity.since(each)}.values(),
+        *{(f.code, f.subject): f for f in breaks}.values(),
         *continuity.steps_back(list(baselines)),
         *(found("continuity", "last_release_unread", name, why) for name, why in unread.items()),
         *quality.plausibility(candidate, baselines),

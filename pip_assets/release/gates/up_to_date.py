@@ -12,9 +12,12 @@ from pip_assets.model.errors import CatalogError, ConfigError, TokenError
 from pip_assets.model.ids import is_survey_id, parse_survey_id
 from pip_assets.model.nodes import Reason, node_key
 from pip_assets.model.release_check import GateFinding
+from pip_assets.model.wording import some_of
 from pip_assets.release.gates.candidate import Candidate, found, pinning
 from pip_assets.store.manifest import file_name
 from pip_assets.store.probe import has_passed_probe
+
+_OF_WORLD = ("lineup", "totals")
 
 
 def current(candidate: Candidate) -> Iterator[GateFinding]:
@@ -29,6 +32,7 @@ def current(candidate: Candidate) -> Iterator[GateFinding]:
     planner = Planner(project, request, state, catalog)
     plan = plan_with(planner)
     yield from _unfinished(candidate, plan)
+    yield from _unfinished_totals(candidate, plan)
     for survey_id in sorted(catalog.waiting if catalog else ()):
         if not candidate.is_out(survey_id):
             message = f"{survey_id} is still being copied. Run again when it has arrived."
@@ -43,7 +47,7 @@ def _unfinished(candidate: Candidate, plan: Plan) -> Iterator[GateFinding]:
     by_survey: defaultdict[str, list[PlannedNode]] = defaultdict(list)
     for node in plan.nodes:
         # Estimates that are only out of date do not block: the candidate computes them again.
-        if node.stage != "estimates" or node.expected_failure:
+        if node.stage not in _OF_WORLD and (node.stage != "estimates" or node.expected_failure):
             by_survey[node.survey_id or node.entity_id].append(node)
     for survey_id, nodes in by_survey.items():
         keys = [node_key(node.stage, node.entity_id) for node in nodes if node.expected_failure]
@@ -76,6 +80,27 @@ def _unfinished(candidate: Candidate, plan: Plan) -> Iterator[GateFinding]:
             message = f"{each.survey_id} is due to be retired by `pip-assets run`: {each.reason}"
             data_held = candidate.checksum(each.survey_id), each.reason
             yield found("current", "to_retire", each.survey_id, message, data_held)
+
+
+def _unfinished_totals(candidate: Candidate, plan: Plan) -> Iterator[GateFinding]:
+    """One finding for each failure, and one for all that is stale, as a new method makes every country so."""
+    nodes = [node for node in plan.nodes if node.stage in _OF_WORLD]
+    for node in (node for node in nodes if node.expected_failure):
+        subject = "totals" if node.stage == "totals" else node.entity_id
+        failure = candidate.state.failures.get(node_key(node.stage, node.entity_id))
+        message = f"The {'line-up of ' * (subject != 'totals')}{subject} failed. {node.expected_failure}"
+        yield found("current", "failed", subject, message, (failure and failure.inputs, _changes([node])))
+    if stale := [node for node in nodes if not node.expected_failure]:
+        first, countries = stale[0].reasons[0], [node.entity_id for node in stale if node.stage == "lineup"]
+        what = f"The line-up of {some_of(countries, 3)} and the totals" if countries else "The totals"
+        message = (
+            f"{what} are stale ({first.reason}: {first.input}). `pip-assets run` brings them up to date."
+        )
+        yield found("current", "stale", "totals", message, _changes(stale), remedies=["pip-assets run"])
+
+
+def _changes(nodes: list[PlannedNode]) -> object:
+    return [(node.entity_id, each.reason, each.input, each.new) for node in nodes for each in node.reasons]
 
 
 def _with_deflate(reasons: list[tuple[str, Reason]]) -> Iterator[tuple[str, Reason]]:

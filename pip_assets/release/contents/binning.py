@@ -1,0 +1,104 @@
+"""Coarsens a distribution into bins that may be published."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pip_assets.estimates.distribution import Floats
+from pip_assets.estimates.sample import Sample
+from pip_assets.lineup.distributions import Quantiles
+from pip_assets.release.frozen.bins import Bins
+
+MOST_BINS = 500
+# The first and last bins reach this many times as far from their means outwards as they do inwards.
+_BOTTOM, _TOP = 2, 4
+# A fitted curve is cut until straight lines give its headcount this closely, or its cuts are this near.
+_CURVE_ERROR, _NARROWEST = 1e-4, 1e-7
+_FIRST_CUTS = (1 - np.cos(np.linspace(0, np.pi, 49))) / 2
+
+
+def bins_of_records(sample: Sample, min_households: int) -> Bins:
+    """Each bin holds at least `min_households`. A row of binned data counts as one household.
+
+    The bounds come from the bins' means alone, so none of them is anyone's welfare.
+    """
+    order = np.argsort(sample.welfare_ppp, kind="stable")
+    welfare, weight = sample.welfare_ppp[order], sample.weight[order]
+    if sample.draws:  # Each draw counts the same, as it does in the estimates.
+        weight = weight / np.bincount(sample.draws.of_row, sample.weight)[sample.draws.of_row[order]]
+    weight = weight / weight.sum()
+    households = order if sample.households is None else sample.households[order]
+    earlier = _earlier_rows(households)
+    starts = _starts(welfare, weight, earlier, min_households)
+    share = np.add.reduceat(weight, starts)
+    mean = np.add.reduceat(weight * welfare, starts) / share
+    is_first = earlier < np.repeat(starts, np.diff(starts, append=len(welfare)))
+    counts = None if sample.households is None else np.add.reduceat(is_first.astype(np.int64), starts)
+    bounds = _bounds(mean, share)
+    return Bins(share, bounds[:-1], mean, bounds[1:], counts)
+
+
+def bins_of_curve(curve: Quantiles) -> Bins:
+    """Grouped data hold no household, so their bins are as fine as their fitted curve needs."""
+
+    def ranks_at(lines: Floats) -> Floats:
+        return curve.below(lines, np.zeros(len(lines)))[:, 0]
+
+    welfare, share = curve.points()
+    first = np.interp(_FIRST_CUTS, np.cumsum(share), welfare)
+    lines = np.unique(np.r_[first[first > 0], 2 * welfare[-1]])
+    lines, ranks = np.r_[0, lines], np.r_[0, ranks_at(lines)]
+    is_open = np.ones(len(lines) - 1, bool)
+    while is_open.any():
+        at = np.flatnonzero(is_open)
+        # Two cuts, as one in the middle could lie on the straight line by chance.
+        thirds = np.array([1 / 3, 2 / 3])
+        cuts = lines[at, None] + np.diff(lines)[at, None] * thirds
+        found = ranks_at(cuts.ravel()).reshape(cuts.shape)
+        error = np.abs(found - ranks[at, None] - np.diff(ranks)[at, None] * thirds).max(axis=1)
+        is_bent = (error > _CURVE_ERROR) & (np.diff(lines)[at] > _NARROWEST * first[-1])
+        places = np.repeat(at[is_bent] + 1, 2)
+        is_open[at[~is_bent]] = False
+        lines, ranks = (np.insert(a, places, b[is_bent].ravel()) for a, b in ((lines, cuts), (ranks, found)))
+        is_open = np.insert(is_open, places, True)
+    shares = np.diff(np.maximum.accumulate(np.r_[ranks[:-1], 1]))
+    lower, upper = lines[:-1][shares > 0], lines[1:][shares > 0]
+    return Bins(shares[shares > 0], lower, (lower + upper) / 2, upper)
+
+
+def _earlier_rows(households: NDArray[np.integer]) -> NDArray[np.intp]:
+    """For each row, the last one before it of the same household, or -1."""
+    rows = np.argsort(households, kind="stable")
+    is_same = households[rows[1:]] == households[rows[:-1]]
+    earlier = np.full(len(rows), -1)
+    earlier[rows[1:][is_same]] = rows[:-1][is_same]
+    return earlier
+
+
+def _starts(welfare: Floats, weight: Floats, earlier: NDArray[np.intp], least: int) -> NDArray[np.intp]:
+    """The first row of each bin. Equal welfare is never split, and too few left over join the last bin."""
+    rounded, below, rows = welfare.astype(np.float32), np.cumsum(weight), len(welfare)
+    starts, start = [], 0
+    while start < rows:
+        ahead = 8 * least
+        while (
+            len(new := (earlier[start : start + ahead] < start).nonzero()[0]) < least and start + ahead < rows
+        ):
+            ahead *= 4
+        if len(new) < least:
+            break
+        starts.append(start)
+        wide_enough = below.searchsorted(below[start] - weight[start] + (1 - 1e-6) / MOST_BINS)
+        last = min(max(start + new[least - 1], wide_enough), rows - 1)
+        start = int(rounded.searchsorted(rounded[last], "right"))
+    return np.array(starts or [0])
+
+
+def _bounds(mean: Floats, share: Floats) -> Floats:
+    """A bound lies nearer to the mean of the bin whose people are fewer, or closer together."""
+    if len(mean) == 1:
+        return np.array([0, 2 * mean[0]])
+    spread = np.sqrt(np.diff(mean) / (share[:-1] + share[1:]))
+    before, after = share[:-1] * np.r_[spread[0], spread[:-1]], share[1:] * np.r_[spread[1:], spread[-1]]
+    inner = mean[:-1] + np.diff(mean) * before / (before + after)
+    bottom, top = mean[0] - _BOTTOM * (inner[0] - mean[0]), mean[-1] + _TOP * (mean[-1] - inner[-1])
+    return np.concatenate([[max(bottom, 0)], inner, [top]])

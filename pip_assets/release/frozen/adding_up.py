@@ -1,0 +1,151 @@
+"""A consumer's check of the line-up and the totals, from public tables. It shares no code with them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from pip_assets.release.frozen.manifest import Manifest
+from pip_assets.release.frozen.recomputing import Row, agree
+
+TABLES = ("lineup", "totals", "lineup_surveys", "distributions", "populations", "estimates")
+_AVERAGED = (
+    *("mean_ppp", "headcount", "poverty_gap", "poverty_severity", "watts"),
+    *("prosperity_gap", "societal_headcount"),
+)
+_WORLD = "WLD"
+_SLACK = 2e-4  # A large survey's headcount is that of its quantiles, and a curve's is that of its cuts.
+
+
+def wrong_totals(tables: Mapping[str, pa.Table], manifest: Manifest) -> Iterator[str]:
+    """From the bins to the countries, from them to the regions, and from those to the world."""
+    rows = {name: tables[name].to_pylist() for name in TABLES if name != "distributions"}
+    for row in (*rows["lineup"], *rows["totals"]):
+        if None not in (row["headcount"], row["population"]):
+            yield from _differences(
+                row, {"poor": round(row["headcount"] * row["population"])}, "its rate gives"
+            )
+    yield from _Countries(tables["distributions"], manifest).faults(rows)
+    yield from _of_groups(rows, manifest)
+
+
+class _Countries:
+    def __init__(self, bins: pa.Table, manifest: Manifest) -> None:
+        assert manifest.lineup
+        self._terms, self._has_floored_estimates = manifest.lineup, bool(manifest.query.floor)
+        keys = ["pip_id", "reporting_level"]
+        lists = [(name, "list") for name in ("share", "mean_ppp", "households")]
+        grouped = bins.group_by(keys, use_threads=False).aggregate(lists)  # type: ignore[arg-type]
+        self._bins = {
+            tuple(str(grouped[key][at]) for key in keys): [
+                np.asarray(grouped[f"{name}_list"][at].values.to_numpy(False), float) for name, _ in lists
+            ]
+            for at in range(len(grouped))
+        }
+        self._ranks = {key: np.r_[0, 0, share.cumsum(), 1] for key, (share, *_) in self._bins.items()}
+
+    def faults(self, rows: Mapping[str, Sequence[Row]]) -> Iterator[str]:
+        means = {(row["pip_id"], row["reporting_level"]): row["mean_ppp"] for row in rows["estimates"]}
+        for key, (share, mean, households) in self._bins.items():
+            name, least = ", ".join(key), self._terms.min_households
+            if (households < least).any():
+                yield f"{name} has a bin of fewer than {least} households"
+            if not agree(1, float(share.sum())) or (share < 0).any() or (np.diff(mean) < 0).any():
+                yield f"{name}: its bins are not in order, or their shares do not add up to 1"
+            is_of_records = not (np.isnan(households).any() or self._has_floored_estimates)
+            if is_of_records and means.get(key) and not agree(means[key], float(share @ mean)):
+                yield f"{name}: its bins do not give the mean of its estimates"
+        place = "country_code", "reporting_level", "reporting_year"
+        chosen = _by(rows["lineup_surveys"], *place)
+        for row in rows["lineup"]:
+            surveys = chosen.get(tuple(row[name] for name in place), [])
+            if surveys or row["in_totals"]:  # A national row that averages two areas has none.
+                yield from self._of_row(row, surveys)
+
+    def _of_row(self, row: Row, surveys: Sequence[Row]) -> Iterator[str]:
+        line, bounds, mean = row["poverty_line"], np.zeros(2), 0.0
+        for each in surveys:
+            if (key := (each["pip_id"], each["reporting_level"])) not in self._bins:
+                yield f"{_name(row)}: {each['pip_id']} has no bins"
+                return
+            share, means, households = self._bins[key]
+            # The line lies between two bins' means. All before those two are poor, and none after them.
+            at = int(means.searchsorted(line / each["scale"]))
+            bounds += each["weight"] * self._ranks[key][[at, at + 2]] * (line > self._terms.method.floor)
+            mean += (
+                math.nan if math.isnan(households[0]) else each["weight"] * each["scale"] * (share @ means)
+            )
+        people = math.fsum(each["people"] for each in surveys)
+        if not agree(1, math.fsum(each["weight"] for each in surveys)):
+            yield f"{_name(row)}: the weights of its surveys do not add up to 1"
+        elif not agree(people, (row["population"] or 0) * row["in_totals"]):
+            yield f"{_name(row)}: its surveys do not stand for its population"
+        elif row["headcount"] is None or not bounds[0] - _SLACK <= row["headcount"] <= bounds[1] + _SLACK:
+            yield f"{_name(row)}: headcount is {row['headcount']}, its bins give {bounds[0]} to {bounds[1]}"
+        elif not math.isnan(mean):
+            yield from _differences(row, {"mean_ppp": mean}, "its bins give")
+
+
+def _of_groups(rows: Mapping[str, Sequence[Row]], manifest: Manifest) -> Iterator[str]:
+    assert manifest.lineup
+    method, when = manifest.lineup.method, ("reporting_year", "poverty_line")
+    counted = _by((row for row in rows["lineup"] if row["in_totals"]), *when)
+    economies = _by((row for row in rows["populations"] if row["region_code"]), "reporting_year")
+    published = _by(rows["totals"], *when)
+    for year, line in ((year, line) for year in manifest.lineup.years for line in manifest.lineup.lines):
+        totals, countries = {row["group"]: row for row in published[year, line]}, counted[year, line]
+        groups = {_WORLD, *(each["region_code"] for each in economies[year,])}
+        if odd := sorted(groups ^ totals.keys()):
+            yield f"totals and populations differ on whether there is {odd[0]} in {year}"
+            continue
+        for group, total in totals.items():
+            members = [each for each in economies[year,] if group in (_WORLD, each["region_code"])]
+            found: dict[str, Any] = {"coverage": _coverage(members, countries) or 0.0}
+            parts = [row for row in countries if row["region_code"] == group]
+            if group == _WORLD:
+                parts = [row for row in totals.values() if row is not total and row["headcount"] is not None]
+                poorer = [
+                    each for each in members if each["income_group_code"] in method.coverage_income_groups
+                ]
+                found["low_income_coverage"] = _coverage(poorer, countries)
+            stated = min(total[name] or 0 for name, share in found.items() if share is not None)
+            found["withheld"] = stated < method.coverage_threshold or not _people(parts)
+            found |= {"population": _people(members), **{name: _mean(parts, name) for name in _AVERAGED}}
+            yield from _differences(total, found, "its parts give")
+
+
+def _coverage(members: Sequence[Row], countries: Sequence[Row]) -> float | None:
+    codes = {each["country_code"] for each in members if each["population"] is not None}
+    covered = _people(row for row in countries if row["covered"] and row["country_code"] in codes)
+    return min(100 * covered / people, 100) if (people := _people(members)) else None
+
+
+def _mean(parts: Sequence[Row], name: str) -> float | None:
+    if not (people := _people(parts)) or any(row[name] is None for row in parts):
+        return None
+    return math.fsum(row[name] * (row["population"] or 0) for row in parts) / people
+
+
+def _people(rows: Iterable[Row]) -> float:
+    return math.fsum(row["population"] or 0 for row in rows)
+
+
+def _differences(row: Row, found: Mapping[str, Any], source: str) -> Iterator[str]:
+    for name, value in found.items():
+        if not agree(row[name], math.nan if value is None else value):
+            yield f"{_name(row)}: {name} is {row[name]}, {source} {value}"
+
+
+def _name(row: Row) -> str:
+    who = row.get("group") or f"{row['country_code']} {row['reporting_level']}"
+    return f"{who} {row['reporting_year']}"
+
+
+def _by(rows: Iterable[Row], *names: str) -> defaultdict[tuple[Any, ...], list[Row]]:
+    found = defaultdict(list)
+    for row in rows:
+        found[tuple(row[name] for name in names)].append(row)
+    return found
