@@ -1,5 +1,6 @@
 """The assets' names, parents and code versions, from the list of steps. Dagster is not imported here."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 from pip_assets.engine.planning.code_versions import CodeVersions
@@ -12,6 +13,17 @@ CATALOG, FRAMEWORK, AUXILIARY = "catalog", "survey_framework", "survey_auxiliary
 # Every partition depends on the catalog, so a version that changed would make them all look stale.
 CATALOG_VERSION = "registered"
 UNVERSIONED = "1"
+# The tables that the steps of countries and of the world read. People edit them, so they are external assets.
+TABLES = {
+    "country_list": "The economies of the world, and their regions. Without it there is no line-up.",
+    "income_groups": "Each country's income group in each year.",
+    "gdp": "GDP per person, which carries a survey's mean to other years.",
+    "pce": "Household consumption per person, which carries a survey's mean to other years.",
+    "pop": "Each country's population in each year.",
+}
+# Dagster's version of an external asset that was given none. One of our own would make an edit to one
+# country's cell show every country as stale.
+TABLE_VERSION = "INITIAL"
 
 
 class Asset(NamedTuple):
@@ -19,6 +31,10 @@ class Asset(NamedTuple):
     scope: Key = Key.NOTHING  # What it has a partition for. The value names the partitions in Dagster.
     parents: tuple[str, ...] = ()
     step: Step | None = None
+
+    def is_shown_with(self, steps: Container[Step]) -> bool:
+        """A workspace lacks the assets of countries and of the world whose steps it does without."""
+        return self.scope is Key.SURVEY or self.step in steps
 
     def code_version(self, code: CodeVersions, *used: Fingerprint) -> str:
         """That of today's code, or of the code that made receipts with these fingerprints.
@@ -40,7 +56,7 @@ def _asset_of(step: Step) -> Asset:
     parents = [steps[name].asset or name for name in step.parents if name not in implied]
     # Dagster overlooks a parent with 100 partitions, so a wider step needs another to be stale through.
     if not parents or step.keyed_by.scope is not Key.SURVEY:
-        parents.append(CATALOG)
+        parents += [*(name for name in step.table_assets if name in TABLES), CATALOG]
     elif not step.intake:
         parents += step.table_assets
     return Asset(step.asset or step.name, step.keyed_by.scope, tuple(parents), step)

@@ -1,6 +1,6 @@
 """A release's three steps, with the gates and the consumer contract as their blocking checks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import dagster as dg
 from pydantic import Field
@@ -9,6 +9,7 @@ from pip_assets.defs import graph
 from pip_assets.defs.events import Check
 from pip_assets.defs.inventories import check_result
 from pip_assets.defs.resources import WorkspaceResource, as_failure
+from pip_assets.engine.step import Key
 from pip_assets.model.errors import UsageError
 from pip_assets.model.nodes import digest
 from pip_assets.model.release_check import GATES, GateSummary, ReleaseCheck
@@ -115,7 +116,10 @@ def _refuse_in_backfill(context: dg.AssetExecutionContext) -> None:
         raise UsageError("A backfill neither freezes nor promotes a release. Launch the job publish_release.")
 
 
-def definitions() -> dg.Definitions:
+def definitions(assets: Sequence[graph.Asset] = graph.ASSETS) -> dg.Definitions:
+    # The world's figures can move while no inventory does.
+    world = [asset.name for asset in assets if asset.scope is Key.NOTHING]
+    candidate = release_candidate.map_asset_specs(lambda spec: spec.merge_attributes(deps=world))
     jobs = [
         dg.define_asset_job("check_release", [CANDIDATE], description="Run the gates, and write the report."),
         dg.define_asset_job(
@@ -126,7 +130,7 @@ def definitions() -> dg.Definitions:
         ),
     ]
     return dg.Definitions(
-        assets=[release_candidate, frozen_release, promoted_release],
+        assets=[candidate, frozen_release, promoted_release],
         asset_checks=[release_contract],
         jobs=jobs,
     )

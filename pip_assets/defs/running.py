@@ -132,7 +132,7 @@ def _as_dagster(context: dg.OpExecutionContext, events: Iterable[Event]) -> Iter
     for event in events:
         if event.kind == PLANNED:
             report_planned(context, event.asset, event.partition)
-        elif event.asset in graph.INVENTORIES:  # A backfill would take these for its own materializations.
+        elif event.asset in graph.INVENTORIES | graph.TABLES:  # A backfill would take these for its own.
             context.instance.report_runless_asset_event(dagster_event(event))
         else:
             yield dagster_event(event)

@@ -1,7 +1,7 @@
 """The catalog, and an asset for each step in the list."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from inspect import cleandoc
 
 import dagster as dg
@@ -10,7 +10,7 @@ from pip_assets.defs import graph
 from pip_assets.defs.internals.instance import database_of
 from pip_assets.defs.inventories import column_schema
 from pip_assets.defs.recording.active_run import ActiveRun
-from pip_assets.defs.recording.checks import check_of
+from pip_assets.defs.recording.checks import checks_of
 from pip_assets.defs.recording.recorder import Recorder
 from pip_assets.defs.resources import STORE_POOL, WorkspaceResource, as_failure
 from pip_assets.defs.running import BuildConfig, build
@@ -33,6 +33,7 @@ _TABLE_ROWS = {
         "survey's rows leaves it as it is. Materialize it to look for edits; that builds nothing."
     ),
 }
+_OF_TABLES = "It is a file of the auxiliary folder. An edit makes stale only what uses the edited cells."
 _SKIPPED_BELOW = (
     "Dagster skips the steps below this one. The inventories are refreshed and checked all the same; "
     "for a release, launch the job check_release or publish_release."
@@ -78,16 +79,16 @@ def _spec(asset: graph.Asset, code: CodeVersions) -> dg.AssetSpec:
     )
 
 
-def _assets(scope: Key) -> dg.AssetsDefinition:
+def _assets(scope: Key, assets: Sequence[graph.Asset]) -> dg.AssetsDefinition:
     """One op for all the steps of a scope: with one each, a failure would skip every partition below it."""
-    assets, code, partitions = graph.assets_of(scope), code_versions(STEPS), PARTITIONS.get(scope)
+    code, partitions = code_versions(STEPS), PARTITIONS.get(scope)
     with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):  # Of partitioned checks.
         checks = [
             dg.AssetCheckSpec(
                 check.name, asset=a.name, description=check.description, partitions_def=partitions
             )
             for a in assets
-            if (check := check_of(a))
+            for check in checks_of(a)
         ]
 
     @dg.multi_asset(
@@ -106,7 +107,7 @@ def _assets(scope: Key) -> dg.AssetsDefinition:
             run = ActiveRun(
                 _keys(op, scope),
                 {key.to_user_string() for key in context.selected_asset_keys},
-                {key.asset_key.to_user_string() for key in context.selected_asset_check_keys},
+                {(key.asset_key.to_user_string(), key.name) for key in context.selected_asset_check_keys},
             )
         if len(op.get_step_execution_context().execution_plan.step_keys_to_execute) > 1:
             context.log.warning(_SKIPPED_BELOW)
@@ -129,5 +130,11 @@ def _keys(op: dg.OpExecutionContext, scope: Key) -> set[str | None]:
     return set(op.partition_keys)
 
 
-def definitions() -> dg.Definitions:
-    return dg.Definitions(assets=[catalog, *map(_assets, graph.SCOPES)])
+def definitions(assets: Sequence[graph.Asset] = graph.ASSETS) -> dg.Definitions:
+    tables = [
+        dg.AssetSpec(name, description=f"{text} {_OF_TABLES}", group_name="tables")
+        for name, text in graph.TABLES.items()
+        if any(name in asset.parents for asset in assets)
+    ]
+    by_scope = {scope: [asset for asset in assets if asset.scope is scope] for scope in graph.SCOPES}
+    return dg.Definitions(assets=[catalog, *tables, *(_assets(s, own) for s, own in by_scope.items() if own)])

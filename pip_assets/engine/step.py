@@ -71,7 +71,7 @@ class Step:
     name: str
     keyed_by: Key
     asset = ""  # Its name in Dagster, if that differs.
-    # For a survey or pip_id, the assets in Dagster that show the table rows that it uses.
+    # The assets in Dagster that show the tables that it uses: a survey's own rows, or else whole tables.
     table_assets: tuple[str, ...] = ("survey_auxiliary",)
     fields: "tuple[Field, ...]" = ()  # The main columns of its result, for Dagster's catalog.
     reads: tuple[str, ...] = ()  # Earlier steps. Their outputs are parts of the fingerprint.

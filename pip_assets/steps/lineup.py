@@ -36,6 +36,7 @@ class Lineup(Step):
     name, keyed_by = "lineup", Key.COUNTRY
     reads, after = ("estimates",), ("validate",)  # An invalid survey is withheld.
     stores, holds_records, facts, fields = "lineup", False, CountryLineup, LINEUP
+    table_assets = ("country_list", "income_groups", "gdp", "pce", "pop")
 
     def why_disabled(self, project: Project) -> str | None:
         return (

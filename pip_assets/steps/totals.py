@@ -23,6 +23,7 @@ class Totals(Step):
 
     name, keyed_by = "totals", Key.NOTHING
     reads, facts, fields = ("lineup",), WorldTotals, TOTALS
+    table_assets = ("country_list", "income_groups", "pop")
 
     def why_disabled(self, project: Project) -> str | None:
         return Lineup().why_disabled(project)

@@ -85,8 +85,9 @@ class Site:
         )
 
     def red(self, asset):
-        status = get_and_update_asset_status_cache_value(self.instance, dg.AssetKey(asset), SURVEYS)
-        return set(status.deserialize_failed_partition_subsets(SURVEYS).subset) if status else set()
+        partitions = definitions().resolve_asset_graph().get(dg.AssetKey(asset)).partitions_def
+        status = get_and_update_asset_status_cache_value(self.instance, dg.AssetKey(asset), partitions)
+        return set(status.deserialize_failed_partition_subsets(partitions).subset) if status else set()
 
     def green(self, asset):
         return self.instance.get_materialized_partitions(dg.AssetKey(asset)) - self.red(asset)
@@ -123,8 +124,8 @@ class Site:
     def metadata(self, asset, key=None):
         return {name: value.value for name, value in self.materializations(asset, key)[0].metadata.items()}
 
-    def observed(self, asset, key):
-        wanted = dg.AssetRecordsFilter(dg.AssetKey(asset), [key])
+    def observed(self, asset, key=None):
+        wanted = dg.AssetRecordsFilter(dg.AssetKey(asset), [key] if key else None)
         return self.instance.fetch_observations(wanted, 1).records[0].asset_observation.description
 
     def check(self, asset, name, key=None):

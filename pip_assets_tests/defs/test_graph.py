@@ -12,7 +12,8 @@ from pip_assets_tests.defs.site import NOT_SELECTED, PARTITIONED, STAGES, A, B, 
 
 def test_every_asset_is_described_grouped_and_versioned():
     specs = {spec.key.to_user_string(): spec for spec in definitions().resolve_all_asset_specs()}
-    assert all(s.description and s.code_version and s.group_name != "default" for s in specs.values())
+    assert all(s.description and s.group_name != "default" for s in specs.values())
+    assert all(s.code_version for s in specs.values() if s.group_name != "tables")  # No code makes those.
     assert {specs[asset].partitions_def.name for asset in PARTITIONED} == {"survey_id"}
     assert specs["catalog"].partitions_def is None
 

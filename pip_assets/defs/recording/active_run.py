@@ -19,7 +19,7 @@ _NEXT_STEP = "Materialize it together with the assets before it."
 class ActiveRun:
     keys: set[str | None]  # Its partitions; None stands for the assets without any.
     assets: Collection[str]
-    checked_assets: Collection[str] = ()
+    checks: Collection[tuple[str, str]] = ()  # Each by its asset and name.
     # Dagster planned each asset and partition, and so needs an event for it even when nothing was built.
     is_planned: bool = True
     has_ended: bool = False
@@ -42,6 +42,9 @@ class ActiveRun:
             if node.end == "skipped" and node.entity_id == name and node.code != NOT_ACQUIRED:
                 self._skips.setdefault(name, Skip(node.code, node.message))
 
+    def checks_asset(self, asset: str) -> bool:
+        return any(asset == checked for checked, _ in self.checks)
+
     def takes(self, events: list[Event]) -> bool:
         """Whether one partition's events are this run's. It fails only for what it was asked to build."""
         asset, key, is_check = events[0].asset, events[0].partition, events[0].check is not None
@@ -60,7 +63,7 @@ class ActiveRun:
         return (
             self.has_ended
             and key in self.keys
-            and asset in (self.checked_assets if is_check else self.assets)
+            and (self.checks_asset(asset) if is_check else asset in self.assets)
             and (asset, key, is_check) not in self._yielded
             and (self.is_planned or partition.status == "failed")
         )

@@ -1,4 +1,4 @@
-"""The check of each step's partitions. A step without one of its own has its findings checked."""
+"""The checks of each step's partitions. A step without any of its own has its findings checked."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,13 +11,16 @@ from pip_assets.defs.graph import Asset
 from pip_assets.defs.recording.from_store import FromStore
 from pip_assets.defs.recording.partition import Partition
 from pip_assets.defs.recording.shown import FULL_CHECK
-from pip_assets.engine.step import RECEIPTS
+from pip_assets.engine.step import RECEIPTS, WORLD
 from pip_assets.estimates.query import query_of
+from pip_assets.lineup.inputs import WORLD_CODE
+from pip_assets.lineup.results import WorldTotals
 from pip_assets.model.errors import DamagedArtifactError, SurveyError, UsageError
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import parse_survey_id
-from pip_assets.model.wording import some_of
+from pip_assets.model.wording import some_of, years_in_words
 from pip_assets.quality import output_check
+from pip_assets.steps.totals import Totals
 
 
 class CheckSpec(NamedTuple):
@@ -31,12 +34,13 @@ _OUTPUT = CheckSpec(
 )
 _PLAUSIBLE = CheckSpec("is_plausible", "The mean, the Gini and the weights fit the country's other surveys.")
 _FINDINGS = CheckSpec("findings", "The step gave no warning or error.")
-_OWN = {"validate": _VALID, "clean": _OUTPUT, "estimates": _PLAUSIBLE}
+_COVERAGE = CheckSpec("coverage", "Surveys cover enough people for the world's figure to be quoted.")
+_OWN = {"validate": [_VALID], "clean": [_OUTPUT], "estimates": [_PLAUSIBLE], "totals": [_FINDINGS, _COVERAGE]}
 
 
-def check_of(asset: Asset) -> CheckSpec | None:
+def checks_of(asset: Asset) -> list[CheckSpec]:
     step = asset.step
-    return _OWN.get(step.name, _FINDINGS if step.table == RECEIPTS else None) if step else None
+    return _OWN.get(step.name, [_FINDINGS] if step.table == RECEIPTS else []) if step else []
 
 
 class Checks:
@@ -44,10 +48,12 @@ class Checks:
         """Plausibility compares all surveys, which takes seconds, so the command leaves it out."""
         self._store, self._with_plausibility = store, with_plausibility
 
-    def of(self, partition: Partition, read_tables: bool = False) -> Check | None:
-        """None if it has no check, or cannot be checked now."""
-        if (spec := check_of(partition.asset)) is None:
-            return None
+    def of(self, partition: Partition, read_tables: bool = False) -> list[Check]:
+        """Without those that cannot be run now."""
+        results = (self._run(spec, partition, read_tables) for spec in checks_of(partition.asset))
+        return [check for check in results if check]
+
+    def _run(self, spec: CheckSpec, partition: Partition, read_tables: bool) -> Check | None:
         if partition.status != "built":
             return Check(spec.name, partition.status == "skipped", partition.description)
         if not partition.receipts:
@@ -57,6 +63,8 @@ class Checks:
             description = some_of(problems, 5, " ") or "It passed the output check."
             metadata = {FULL_CHECK: ", ".join(output_check.COLUMNS)} if read_tables else {}
             return Check(spec.name, not problems, description, metadata)
+        if spec is _COVERAGE:
+            return _coverage(Totals().facts_of(partition.receipts[WORLD]))
         if spec is _PLAUSIBLE:
             if not (self._with_plausibility and partition.receipts.keys() <= self._warnings.keys()):
                 return None
@@ -105,6 +113,28 @@ class Checks:
         for warning in warnings_of(snapshot):
             found[warning.key].append(warning)
         return {pip_id: found[pip_id] + found[None] for pip_id in snapshot.outputs}
+
+
+def _coverage(totals: WorldTotals) -> Check:
+    """Some years are always withheld, so it names those, and fails only for the one that the asset shows."""
+    if (world := totals.headline()) is None:
+        return Check(_COVERAGE.name, False, "The world has no figure in any year.", severity="WARN")
+    withheld = defaultdict[str, list[int]](list)
+    for row in totals.rows:
+        if row.withheld:
+            withheld[row.group].append(row.year)
+    description = f"Surveys cover {world.coverage:.1f}% of the world's people in {world.year}"
+    if world.low_income_coverage is not None:
+        description += f", and {world.low_income_coverage:.1f}% of those in poorer countries"
+    description += "."
+    if world.withheld:
+        description += " No year has enough for the world's figure to be quoted."
+    if regions := sorted(g for g, years in withheld.items() if g != WORLD_CODE and world.year in years):
+        description += f" Withheld in that year: {some_of(regions, 10)}."
+    metadata = {f"withheld ({group})": years_in_words(years) for group, years in withheld.items()}
+    return Check(
+        _COVERAGE.name, not world.withheld, description, {"coverage": world.coverage, **metadata}, "WARN"
+    )
 
 
 def _result(spec: CheckSpec, findings: list[Finding]) -> Check:

@@ -55,6 +55,7 @@ class FromStore:
         }
         self._reasons = defaultdict[tuple[str, str], list[str]](list)
         self._skips: dict[tuple[str, str], Skip] = {}
+        self._blocked: dict[tuple[str, str], str] = {}
         self.table_error = ""
         try:
             _ = project.auxiliary
@@ -67,6 +68,8 @@ class FromStore:
             retiring = {each.survey_id: f"output_removed: {each.reason}" for each in retirements(scope)}
             for node in (node for nodes in scope.nodes.values() for node in nodes if node.end != "cached"):
                 place = node.step.name, node.survey_id or node.entity_id
+                if node.end == "blocked":
+                    self._blocked[place] = node.message
                 if node.end != "skipped":  # One that is blocked has no reasons, only a message.
                     self._reasons[place] += in_words(node.reasons) or [node.message]
                 elif node.survey_id not in retiring and node.code != NOT_ACQUIRED:
@@ -115,6 +118,10 @@ class FromStore:
                 return failed(
                     asset, key, "upstream_failed", f"Blocked, because {stage} failed. {failure.message}"
                 )
+        # The failure that stops the world is kept under a country's name.
+        blocked = self._blocked.get((step.name, name)) if asset.scope is Key.NOTHING else None
+        if blocked and any(stage in step.reads for stage, _ in self._failures):
+            return failed(asset, key, "upstream_failed", blocked)
         if not receipts:
             return None
         hashes = sorted(receipt.output_hash(entity) for entity, receipt in receipts.items())

@@ -17,6 +17,7 @@ from pip_assets.defs.recording.checks import Checks
 from pip_assets.defs.recording.cursor import Cursor, changed_since, country_of
 from pip_assets.defs.recording.from_store import FromStore
 from pip_assets.defs.recording.shown import Shown
+from pip_assets.defs.recording.table_files import table_observations
 from pip_assets.engine.project import Project
 from pip_assets.engine.results.invariants import check_invariants
 from pip_assets.engine.results.run_log import latest_controls
@@ -91,8 +92,9 @@ class Recorder:
                 countries = None if everything else changed.countries
                 countries = None if countries is None else {"", *countries, *map(country_of, run.keys)}
                 store = FromStore(project, state, countries, was_whole)
-                checks = Checks(store, slow_checks or "estimates" in run.checked_assets)
+                checks = Checks(store, slow_checks or run.checks_asset("estimates"))
                 self._register(store)
+                yield from self._report(list(table_observations(project, log)), run)
                 for scope in graph.SCOPES:
                     yield from self._show(scope, self._keys(scope, countries), store, checks, run)
                 self._end_bulk_run()
@@ -135,14 +137,18 @@ class Recorder:
             for asset in assets:
                 found = {key: store.partition(asset, key, shown.partition(asset, key)) for key in some}
                 wanted = [each for key in some if (each := run.ending(asset, key, found[key], store))]
+                if not asset.is_shown_with(self._project.steps):
+                    # Green would suggest a world figure, so only answer a run, or replace an earlier result.
+                    wanted = [each for each in wanted if run.owes(each) or shown.partition(asset, each.key)]
                 updates = [events for each in wanted if (events := shown.events_for(each, run.owes(each)))]
                 self._updated += len(updates)
                 shown.read_again(asset.name, (yield from self._send(updates, run)))
                 results = []
                 for each in wanted:
                     is_owed = run.owes(each, is_check=True)
-                    if check := checks.of(each, read_tables=is_owed and asset.name not in run.assets):
-                        results.append(shown.check_events(asset.name, each.key, check, is_owed))
+                    for check in checks.of(each, read_tables=is_owed and asset.name not in run.assets):
+                        is_asked = is_owed and (asset.name, check.name) in run.checks
+                        results.append(shown.check_events(asset.name, each.key, check, is_asked))
                 yield from self._send(list(filter(None, results)), run)
 
     def _send(self, updates: list[list[Event]], run: ActiveRun) -> Generator[Event, None, list[Event]]:

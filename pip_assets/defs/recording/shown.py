@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from pip_assets.defs import events
 from pip_assets.defs.events import EVALUATION, MATERIALIZATION, OBSERVATION, PLANNED, Check, Event, Pointer
-from pip_assets.defs.graph import CATALOG, CATALOG_VERSION, Asset
+from pip_assets.defs.graph import CATALOG, CATALOG_VERSION, TABLE_VERSION, TABLES, Asset
 from pip_assets.defs.internals.event_log import EventLog, Keys
 from pip_assets.defs.recording.metadata import metadata_of
 from pip_assets.defs.recording.partition import SKIPPED, Partition, failed
@@ -88,6 +88,8 @@ class Shown:
     def _version(self, asset: str, key: str | None) -> tuple[str, int | None]:
         if asset == CATALOG:
             return CATALOG_VERSION, None
+        if asset in TABLES:
+            return TABLE_VERSION, None
         if asset not in self._materialized:  # It has other partitions, and Dagster would compare them all.
             return NEVER_STALE
         pointer, event = self._last(asset, key)
