@@ -77,12 +77,11 @@ class Site:
         return self.execute(job, config, partition_key=None if last else first, tags=tags)
 
     def run_check(self, asset, name, key):
-        """Without its asset."""
+        """Without its asset. The partition is a tag, since Dagster finds its kind from the chosen assets."""
         checks = {dg.AssetCheckKey(dg.AssetKey(asset), name)}
         job = definitions().resolve_implicit_global_asset_job_def()
-        return self.execute(
-            job.get_subset(asset_selection=set(), asset_check_selection=checks), partition_key=key
-        )
+        job = job.get_subset(asset_selection=set(), asset_check_selection=checks)
+        return self.execute(job, tags={"dagster/partition": key} if key else {})
 
     def red(self, asset):
         partitions = definitions().resolve_asset_graph().get(dg.AssetKey(asset)).partitions_def

@@ -20,8 +20,12 @@ def test_gc_deletes_only_when_told(built):
     command(built.root, "run")
     unneeded = command(built.root, "store", "gc", "--keep", 1, "--json").json["files"]
     paths = [built.root / "store" / name for name in unneeded]
-    assert [path.exists() for path in paths] == [True, True]
-    assert "Deleted 2 files" in command(built.root, "store", "gc", "--keep", 1, "--apply").out
+    assert sorted(path.parts[path.parts.index("artifacts") + 1] for path in paths if path.exists()) == [
+        "deflated",
+        "distributions",
+        "metadata",
+    ]
+    assert "Deleted 3 files" in command(built.root, "store", "gc", "--keep", 1, "--apply").out
     assert not any(path.exists() for path in paths)
 
 
