@@ -8,9 +8,12 @@ from pydantic import AfterValidator, Field
 
 from pip_assets.config.dataset_checks import check_across_keys
 from pip_assets.config.dataset_parts import (
+    Amount,
     ColumnRule,
     Crosswalk,
+    Design,
     Metadata,
+    NameOrAmount,
     NewField,
     OwnFramework,
     Reading,
@@ -18,6 +21,7 @@ from pip_assets.config.dataset_parts import (
     Table,
     Weight,
     Welfare,
+    as_amount,
 )
 from pip_assets.config.document import Document, read_document
 from pip_assets.config.key_checks import by_line, check_document, has_errors
@@ -54,9 +58,10 @@ class Dataset(Reading):
     tables: dict[FieldName, Table] = Field({}, description="Further files, each joined to `current_file`.")
     welfare: Welfare = Field(description="The welfare measure.")
     weight: Weight | None = Field(None, description="The weights; without them every person counts once.")
-    household_size: Name | None = Field(
+    household_size: NameOrAmount | None = Field(
         None, description="The column of household sizes; by default a roster's members are counted."
     )
+    design: Design = Field(default_factory=Design, description="The sample's design, for standard errors.")
     columns: dict[FieldName, Crosswalk] = Field({}, description="The source of each standard field.")
     identifiers: Several[Name] = Field([], description="The provider's identifiers, kept as they are.")
     fields: dict[FieldName, NewField] = Field({}, description="Fields that this adds to the dictionary.")
@@ -80,10 +85,29 @@ class Dataset(Reading):
 
     @property
     def sources(self) -> dict[str, str]:
-        """The delivered column behind each standard field. It is empty for a weight or size that has none."""
-        weight, size = self.weight.column if self.weight else "", self.household_size or ""
+        """What each standard field is made from, as text. It is empty for a weight or size without column."""
+        weight, size = self.weight.column if self.weight else "", self.size.column if self.size else ""
         fields = {name: step.source for name, step in self.columns.items()}
-        return {"welfare": self.welfare.column, "weight": weight, "hsize": size, **fields}
+        fields |= {name: ", ".join(parts) for name, parts in self.design.columns.items()}
+        return {"welfare": " + ".join(self.welfare.parts), "weight": weight, "hsize": size, **fields}
+
+    @property
+    def size(self) -> Amount | None:
+        return as_amount(self.household_size) if self.household_size else None
+
+    @property
+    def amount_columns(self) -> list[str]:
+        """Every delivered column that welfare and the weights are worked out from."""
+        welfare = self.welfare
+        children = as_amount(welfare.children) if welfare.children else None
+        others = (self.weight, self.size, *welfare.divide_by, welfare.scale, children)
+        return [*welfare.parts, *(each.column for each in others if isinstance(each, Amount | Weight))]
+
+    @property
+    def cluster_columns(self) -> list[str]:
+        """The delivered columns within which household numbers may restart."""
+        mapped = [self.columns["psu"].source] if "psu" in self.columns else []
+        return [*self.design.strata, *(self.design.psu or mapped)]
 
     @property
     def all_identifiers(self) -> list[str]:

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import get_args
 
-from pip_assets.config.document import Document, Key, is_todo
+from pip_assets.config.document import Document, Key, is_todo, scalars
 from pip_assets.formats.deliveries.options import Format, ReadOptions, name_key
 from pip_assets.model.findings import Finding
 
 # Fields that have a key of their own, which says how to convert them.
 OWN_KEYS = {"welfare": "welfare", "weight": "weight", "hsize": "household_size"}
+# Columns of the standard table that `welfare.scale` and `welfare.negative` make.
+OWN_WELFARE = ("welfare_own", "equivalent_size", "welfare_negative")
 
 _FORMATS_OF_KEY = {
     "sheet": ("xlsx",),
@@ -29,6 +31,8 @@ def check_across_keys(document: Document) -> Iterator[Finding]:
         yield from _positional_lists(document, place)
     yield from _fields(document)
     yield from _household_size(document)
+    yield from _scale(document)
+    yield from _design(document)
     yield from _prices(document)
 
 
@@ -107,6 +111,26 @@ def _household_size(document: Document) -> Iterator[Finding]:
             message = f"{name} is per household, so it needs household_size, or a roster under `tables`."
             yield document.finding("error", "size_missing", (name, "per"), message)
             return
+
+
+def _scale(document: Document) -> Iterator[Finding]:
+    scale = word(document.at("welfare", "scale") or "per_capita")
+    if document.at("welfare", "children") is not None and scale not in ("oecd", "oecd_modified"):
+        message = "welfare.children has no effect unless welfare.scale is oecd or oecd_modified."
+        yield document.finding("warning", "no_effect", ("welfare", "children"), message)
+    if scale != "per_capita" or word(document.at("welfare", "negative") or "drop") != "drop":
+        for name in (name for name in OWN_WELFARE if name in document.entries("columns")):
+            message = f"{name} is made from the keys under `welfare`. Give columns.{name} another name."
+            yield document.finding("error", "misplaced_key", ("columns", name), message)
+
+
+def _design(document: Document) -> Iterator[Finding]:
+    for name in ("psu", "strata"):
+        stated = [word(value) for _, value in scalars(document.at("design", name)) if value is not None]
+        mapped = document.at("columns", name, "from") or document.at("columns", name)
+        if stated and mapped is not None and stated != [word(mapped)]:
+            message = f"design.{name} and columns.{name} name different columns. Keep one of the two."
+            yield document.finding("error", "design_conflict", ("design", name), message)
 
 
 def _prices(document: Document) -> Iterator[Finding]:

@@ -1,8 +1,8 @@
 """The sections of a dataset file."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from pip_assets.config.value_types import (
     Code,
@@ -22,7 +22,7 @@ from pip_assets.config.value_types import (
     Text,
     Unit,
 )
-from pip_assets.formats.deliveries.options import Format, ReadOptions
+from pip_assets.formats.deliveries.options import Format, ReadOptions, name_key
 
 
 class Reading(Section):
@@ -85,20 +85,130 @@ class Table(Reading):
     joins: Several[Name] = Field(min_length=1, description="The columns that it shares with `current_file`.")
 
 
-class Welfare(Section):
-    column: Name = Field(description="The column of income or consumption, in local currency.")
+class Coded(Section):
+    """Says what the special codes in a column of amounts mean."""
+
+    missing_values: Several[Text] = Field(default=[], description="Codes that mean missing in this column.")
+    real_values: Several[Text] = Field(
+        default=[], description="Labelled codes that are true amounts, such as a top code; or `all`."
+    )
+
+
+class Amount(Coded):
+    """A column of amounts. Its name alone is short for `{column: NAME}`."""
+
+    column: Name = Field(description="The delivered column.")
+
+
+class Deflator(Amount):
+    model_config = ConfigDict(json_schema_extra={"short": True})
+
+    base: float = Field(1, gt=0, description="The value that leaves welfare as it is, such as 100.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand(cls, value: object) -> object:
+        return {"column": value} if isinstance(value, str | int) else value
+
+
+def as_amount(value: str | Amount) -> Amount:
+    return value if isinstance(value, Amount) else Amount(column=value)
+
+
+ScaleName = Literal["per_capita", "oecd", "oecd_modified", "sqrt"]
+
+
+def _scale(value: object) -> object:
+    if isinstance(value, dict | Amount):
+        return _name_or_amount(value)
+    if (name := str(value).strip().lower()) not in (names := get_args(ScaleName)):
+        raise ValueError(f"should be {', '.join(names)} or {{column: NAME}}")
+    return name
+
+
+def _name_or_amount(value: object) -> object:
+    # Checked here, because pydantic would report a mistake once for each form.
+    if isinstance(value, dict):
+        return Amount.model_validate(value)
+    if isinstance(value, list):
+        raise ValueError("should name one column")
+    return value
+
+
+def _one_or_more(value: object) -> object:
+    names = value if isinstance(value, list) else [value]
+    if not names or any(name is None or isinstance(name, dict | list) for name in names):
+        raise ValueError("should name a column, or several as [a, b]")
+    if len({name_key(str(name)) for name in names}) < len(names):
+        raise ValueError("names one of them twice")
+    return names[0] if len(names) == 1 else names
+
+
+NameOrAmount = Annotated[Name | Amount, BeforeValidator(_name_or_amount)]
+OneOrMore = BeforeValidator(_one_or_more)
+
+
+class Welfare(Coded):
+    column: Annotated[Name | list[Name], OneOrMore] = Field(
+        description="The column of income or consumption, in local currency. Several are added up."
+    )
     period: Annotated[Literal["day", "week", "month", "year"], Lower] = Field(
         description="The time that an amount covers."
     )
     per: Unit = Field(description="Whether an amount is one person's or the whole household's.")
+    missing_part: Annotated[Literal["zero", "drop"], Lower] = Field(
+        "zero", description="Whether a missing part of a sum counts as 0, or makes the sum missing."
+    )
+    divide_by: Several[Deflator] = Field([], description="Columns of price indices, to divide welfare by.")
+    scale: Annotated[ScaleName | Amount, BeforeValidator(_scale)] = Field(
+        "per_capita", description="The equivalence scale, or the column of equivalent adults."
+    )
+    children: NameOrAmount | None = Field(
+        None, description="The column of members under 14, for an OECD scale without each member's age."
+    )
+    negative: Annotated[Literal["drop", "zero", "keep"], Lower] = Field(
+        "drop", description="Whether negative welfare is left out, set to 0, or kept in national figures."
+    )
+
+    @property
+    def parts(self) -> list[str]:
+        """The columns that are added up."""
+        return [self.column] if isinstance(self.column, str) else self.column
+
+    @property
+    def needs_ages(self) -> bool:
+        return self.scale in ("oecd", "oecd_modified") and self.children is None
+
+    @property
+    def own_columns(self) -> list[str]:
+        """The columns that the scale and the choice for negative values add to the standard table."""
+        is_scaled, has_negatives = self.scale != "per_capita", self.negative != "drop"
+        present = {
+            "welfare_own": is_scaled or has_negatives,
+            "equivalent_size": is_scaled,
+            "welfare_negative": has_negatives,
+        }
+        return [name for name, is_present in present.items() if is_present]
 
 
-class Weight(Section):
+class Weight(Coded):
     column: Name = Field(description="The column of sampling weights.")
     per: Unit = Field(description="What the weights add up to: people or households.")
 
 
-class Crosswalk(Section):
+class Design(Section):
+    """How the sample was drawn, for standard errors."""
+
+    psu: Several[Name] = Field(default=[], description="The columns that identify a primary sampling unit.")
+    strata: Several[Name] = Field(default=[], description="The columns that identify a stratum.")
+
+    @property
+    def columns(self) -> dict[str, list[str]]:
+        """The delivered columns behind each of the two fields, if it has any."""
+        return {name: parts for name, parts in (("psu", self.psu), ("strata", self.strata)) if parts}
+
+
+class Crosswalk(Coded):
     """Where one standard field comes from. `age: q12` is short for `age: {from: q12}`."""
 
     model_config = ConfigDict(json_schema_extra={"short": True})
@@ -107,7 +217,6 @@ class Crosswalk(Section):
     values: dict[Text, Code | None] | None = Field(
         None, description="The standard value for each delivered code or label; `null` for missing."
     )
-    missing_values: Several[Text] = Field([], description="Codes that mean missing in this column.")
 
     @model_validator(mode="before")
     @classmethod

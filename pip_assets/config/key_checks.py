@@ -120,6 +120,8 @@ def _truth_as_text(value: object) -> object:
 def _unknown_keys(
     document: Document, top: type[BaseModel], values: object, model: type[BaseModel], parent: Key
 ) -> Iterator[Finding]:
+    for place, item in enumerate(values) if isinstance(values, list) else ():
+        yield from _unknown_keys(document, top, item, model, (*parent, str(place)))
     for name, value in values.items() if isinstance(values, dict) else ():
         key = (*parent, str(name))
         if name not in keys_of(model):

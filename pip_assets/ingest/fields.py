@@ -108,3 +108,20 @@ _FIELDS = [
 STANDARD_FIELDS = tuple(
     replace(each, synonyms=tuple(_SYNONYMS.get(each.name, "").split())) for each in _FIELDS
 )
+
+# Made from `welfare.scale` and `welfare.negative`. They are not in the dictionary, as no column maps to them.
+OWN_WELFARE_FIELDS = {
+    each.name: each
+    for each in (
+        Field(
+            "welfare_own",
+            "number",
+            "Welfare by the dataset's own equivalence scale and choice for negative values",
+            "local currency per equivalent adult per year",
+            min=-inf,
+            max=inf,
+        ),
+        Field("equivalent_size", "number", "Equivalent adults in the household", "adults", (), 0, inf),
+        Field("welfare_negative", "code", "Welfare was negative as delivered", codes={0: "no", 1: "yes"}),
+    )
+}

@@ -1,7 +1,7 @@
 """Turns one delivered column into one standard field."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, cast
 
 import pyarrow as pa
@@ -14,15 +14,18 @@ from pip_assets.formats.deliveries.delivery import DeliveryError
 from pip_assets.formats.deliveries.options import name_key
 from pip_assets.ingest.fields import Field
 from pip_assets.ingest.harmonise.joins import Column
+from pip_assets.ingest.profile.matching import standard_code
 from pip_assets.model.arrays import Array
+from pip_assets.model.findings import Finding
 
 _UNLISTED = object()
+_FILLERS = ("area", "areas", "zone", "zona", "área", "milieu", "sector", "household", "households")
 
 
 def standardise(column: Column, field: Field, step: Crosswalk) -> tuple[Array, int]:
     """The field's values, and how many delivered values have no standard one."""
     values, unlisted = nullify(column.values, step.missing_values), 0
-    labels = column.delivery.value_labels.get(column.name, {})
+    labels = column.labels
     words = {word: code for code, word in field.codes.items() if word}
     require_decoded(column)
     if step.values is not None:
@@ -31,7 +34,7 @@ def standardise(column: Column, field: Field, step: Crosswalk) -> tuple[Array, i
         own = {str(code): code for code in field.codes}
         values, unlisted = _translate(column, field, values, {**words, **own}, {})
     elif words:
-        _refuse_contradiction(column, field, labels)
+        _refuse_contradiction(column, field, values)
     elif labels and field.type == "text":
         codes = values.dictionary_encode()
         texts = [labels.get(code, str(code)) for code in cast("list[Code]", codes.dictionary.to_pylist())]
@@ -128,13 +131,52 @@ def _translate(
     return standard.take(encoded.indices), pc.sum(unlisted).as_py() or 0  # type: ignore[type-var]
 
 
-def _refuse_contradiction(column: Column, field: Field, labels: Mapping[Code, str]) -> None:
-    """Raises if the file's labels give a standard code another meaning, such as 1 for Rural."""
-    standard = {name_key(word): code for code, word in field.codes.items()}
-    for code, label in labels.items():
-        if (expected := standard.get(name_key(label), code)) != code:
+def _refuse_contradiction(column: Column, field: Field, values: Array) -> None:
+    """Raises if the file's labels give a code another meaning than the standard, such as 1 for Rural."""
+    present = set(map(_token, values.unique().to_pylist())) & set(map(_token, field.codes))
+    standard = set(map(name_key, field.codes.values()))
+    for code, label in column.labels.items():
+        expected = _meant(field, label)
+        is_plain = name_key(label) in standard or _token(code) in present
+        if is_plain and expected is not None and _token(expected) != _token(code):
             raise DeliveryError(
                 f"{column} labels {code} as {label}, which is {expected} in {field.name}. "
                 f"Give each code's standard value under columns.{field.name}.values.",
                 "crosswalk",
             )
+
+
+def _meant(field: Field, label: str) -> Code | None:
+    """The standard code that a label means: `2. Rural`, `Urbain` and `Rural area` each have one."""
+    by_word = {name_key(word): code for code, word in field.codes.items() if word}
+    words = [word for word in re.findall(r"[^\W\d_]+", name_key(label)) if word not in _FILLERS]
+    return by_word.get(name_key(label), standard_code(field, " ".join(words)) if words else None)
+
+
+def against_labels(column: Column, field: Field, step: Crosswalk) -> Iterator[Finding]:
+    """Warns where `values` overrules a label. It may be meant, since labels can be wrong too."""
+    given = {_token(code): value for code, value in (step.values or {}).items()}
+    for code, label in column.labels.items() if any(field.codes.values()) else ():
+        value, expected = given.get(_token(code)), _meant(field, label)
+        if (
+            value is None
+            or expected is None
+            or _token(expected) in (_token(value), _meant(field, str(value)))
+        ):
+            continue
+        message = (
+            f"{column} labels {code} as {label}, which is {expected} in {field.name}, but "
+            f"columns.{field.name}.values makes it {value}. Check which is right."
+        )
+        yield Finding("warning", "labels_overruled", message, key=field.name)
+
+
+def require_amounts(column: Column, field: Field, step: Crosswalk, values: Array) -> None:
+    """Raises if a field of amounts ends up holding labelled codes that the dataset file does not explain."""
+    if not (column.labels and field.is_numeric) or field.codes or step.values is not None:
+        return
+    is_own_integer = field.type == "integer" and field.origin != "standard"
+    if is_own_integer and all(value in column.labels for value in values.drop_null().unique().to_pylist()):
+        return  # With a label for every value, it is a category.
+    numbers = values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    column.without_codes(numbers, step, f"columns.{field.name}")

@@ -14,7 +14,14 @@ from pip_assets.config.dataset_checks import OWN_KEYS
 from pip_assets.formats.deliveries.column_types import standard_type
 from pip_assets.formats.deliveries.delivery import Delivery
 from pip_assets.ingest.dictionary import Dictionary, load_dictionary
-from pip_assets.ingest.harmonise.crosswalk import out_of_bounds, require_decoded, ruled_values, standardise
+from pip_assets.ingest.harmonise.crosswalk import (
+    against_labels,
+    out_of_bounds,
+    require_amounts,
+    require_decoded,
+    ruled_values,
+    standardise,
+)
 from pip_assets.ingest.harmonise.joins import Column, Joined, Link, find_delivered, read_deliveries
 from pip_assets.ingest.harmonise.units import Amounts, amounts
 from pip_assets.model.arrays import Array
@@ -52,7 +59,7 @@ def harmonise(root: Path, dataset: Dataset, dictionary: Dictionary | None = None
     deliveries = read_deliveries(root, dataset)
     dropped: dict[str, int] = {}
     drops = dataset.rules.drop_out_of_bounds
-    joined = Joined(dataset, _within_rules(dataset, deliveries, dropped) if drops else deliveries)
+    joined = join(dataset, deliveries, dropped)
 
     def within_bounds(name: str, values: Array) -> Array:
         if not drops:
@@ -71,6 +78,13 @@ def harmonise(root: Path, dataset: Dataset, dictionary: Dictionary | None = None
         values, unmapped[name] = standardise(source, dictionary[name], step)
         columns[name] = joined.spread(source, values)
     columns = {name: within_bounds(name, values) for name, values in columns.items()}
+    contradictions: list[Finding] = []
+    for name, step in dataset.columns.items():
+        source = joined.column(step.source, f"columns.{name}")
+        require_amounts(source, dictionary[name], step, columns[name])
+        contradictions += against_labels(source, dictionary[name], step)
+    columns |= {name: standard_type(pa.array(values)) for name, values in converted.own.items()}
+    columns |= _design(dataset, joined)
     columns |= _identifiers(dataset, joined, dictionary)
 
     unmapped = {name: count for name, count in unmapped.items() if count}
@@ -78,12 +92,21 @@ def harmonise(root: Path, dataset: Dataset, dictionary: Dictionary | None = None
         *_about_files(dataset, deliveries),
         *_about_unused(dataset, deliveries, dictionary, columns),
         *_about_links(joined, converted),
+        *converted.findings,
+        *contradictions,
+        *_about_design(dataset, columns),
         *_about_values(columns, unmapped, dropped),
     )
     row_unit = "person" if joined.roster or dataset.rows_are_persons else "household"
     rows = deliveries[MAIN].table.num_rows
     facts = Facts(rows, len(joined), row_unit, joined.links, unmapped, dropped, findings, tuple(columns))
     return Harmonised(pa.table(columns), facts, deliveries)
+
+
+def join(dataset: Dataset, deliveries: dict[str, Delivery], dropped: dict[str, int]) -> Joined:
+    """The files joined, in the standard table's row order. Values that rules delete count in `dropped`."""
+    drops = dataset.rules.drop_out_of_bounds
+    return Joined(dataset, _within_rules(dataset, deliveries, dropped) if drops else deliveries)
 
 
 def ruled_column(dataset: Dataset, deliveries: dict[str, Delivery], name: str) -> Column | None:
@@ -110,6 +133,21 @@ def _dropping(values: Array, outside: Array, name: str, dropped: dict[str, int])
     return pc.if_else(outside, None, values)
 
 
+def _design(dataset: Dataset, joined: Joined) -> dict[str, Array]:
+    """psu and strata. One that several columns identify is their values as text, such as `3|12`."""
+    columns = {}
+    for name, parts in dataset.design.columns.items():
+        if name in dataset.columns:
+            continue  # It names the same column, and may give codes for missing.
+        sources = [joined.column(part, f"design.{name}") for part in parts]
+        for source in sources:
+            require_decoded(source)
+        values = [joined.spread(source) for source in sources]
+        texts = (pc.replace_substring_regex(each.cast(pa.string()), r"[|\\]", r"\\\0") for each in values)
+        columns[name] = pc.binary_join_element_wise(*texts, "|") if len(values) > 1 else values[0]  # type: ignore[call-overload]
+    return columns
+
+
 def _identifiers(dataset: Dataset, joined: Joined, dictionary: Dictionary) -> dict[str, Array]:
     """The identifiers, named in lower case so that every format gives the same table."""
     columns = {}
@@ -119,7 +157,10 @@ def _identifiers(dataset: Dataset, joined: Joined, dictionary: Dictionary) -> di
         name = source.name.lower()
         if name in dataset.columns and joined.find(dataset.columns[name].source) == source:
             continue
+        if [joined.find(part) for part in dataset.design.columns.get(name, ())] == [source]:
+            continue
         is_taken = name in dictionary and (dictionary[name].type != "id" or name in dataset.columns)
+        is_taken |= name in (*dataset.design.columns, *dataset.welfare.own_columns)
         name = f"provider_{name}" if is_taken or name in (*OWN_KEYS, *_INTERPRETED) else name
         columns[name] = joined.spread(source)
     return dict(sorted(columns.items()))
@@ -143,6 +184,7 @@ def _about_unused(
     """Notes columns that are named as standard fields but not used, as their codes may differ."""
     delivered = {column.lower() for delivery in deliveries.values() for column in delivery.columns}
     used = {*columns, *(step.source.lower() for step in dataset.columns.values())}
+    used |= {name.lower() for name in (*dataset.design.psu, *dataset.design.strata)}
     if unused := sorted((delivered & dictionary.keys()) - used):
         message = (
             f"Named as standard fields, but left behind until `columns` lists them: {', '.join(unused)}."
@@ -163,6 +205,13 @@ def _about_links(joined: Joined, converted: Amounts) -> Iterator[Finding]:
             f"household_size differs from the roster in {count:,} of the households. It is the one used."
         )
         yield Finding("warning", "roster_differs", message, count=count, key="hsize")
+
+
+def _about_design(dataset: Dataset, columns: dict[str, Array]) -> Iterator[Finding]:
+    for name in dataset.design.columns:
+        if count := columns[name].null_count:
+            message = f"design.{name} is missing in {count:,} of the rows. Standard errors need it in each."
+            yield Finding("warning", "design_missing", message, count=count, key=name)
 
 
 def _about_values(

@@ -9,12 +9,14 @@ import pyarrow as pa
 from msgspec import Struct
 
 from pip_assets.config.dataset import MAIN, Dataset, delivery_path, locate
-from pip_assets.config.dataset_parts import Table
-from pip_assets.formats.deliveries.column_types import as_type
+from pip_assets.config.dataset_parts import Amount, Coded, Table, Weight
+from pip_assets.config.value_types import Code
+from pip_assets.formats.deliveries.column_types import as_type, nullify
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError
 from pip_assets.formats.deliveries.options import find_column
 from pip_assets.formats.deliveries.read import read_delivery
-from pip_assets.ingest.harmonise.keys import NONE, Indices, count_orphans, join_codes
+from pip_assets.ingest.harmonise.keys import NONE, Floats, Indices, count_orphans, join_codes
+from pip_assets.ingest.harmonise.labelled_codes import refuse_labelled_codes
 from pip_assets.model.arrays import Array
 from pip_assets.model.wording import did_you_mean
 
@@ -45,16 +47,28 @@ class Column:
     def as_numbers(self) -> Array:
         return as_type(self.values, "number", self.delivery.parser, str(self))
 
+    @property
+    def labels(self) -> Mapping[Code, str]:
+        return self.delivery.value_labels.get(self.name, {})
+
+    def without_codes(self, numbers: Floats, declared: Coded, setting: str) -> Floats:
+        """The numbers made from this column, once it is sure that none is an undeclared labelled code."""
+        refuse_labelled_codes(str(self), self.labels, numbers, declared, setting)
+        return numbers
+
     def __str__(self) -> str:
         return f"{self.delivery.name}, column {self.name}"
 
 
-def read_deliveries(root: Path, dataset: Dataset) -> dict[str, Delivery]:
-    """Reads every column that the dataset file names. The result is by MAIN or the name in `tables`."""
-    sources = dataset.sources
+def read_deliveries(root: Path, dataset: Dataset, further: Sequence[str] = ()) -> dict[str, Delivery]:
+    """Reads the columns that the dataset file names, and `further`, by MAIN or the name in `tables`."""
+    sources = {name: step.source for name, step in dataset.columns.items()}
     identifiers = [*dataset.all_identifiers, *(sources[name] for name in ID_FIELDS if name in sources)]
-    used = [*identifiers, *filter(None, sources.values())]
-    named = [*used, *dataset.expected_columns, *dataset.column_rules, *dataset.column_types]
+    identifiers += [*dataset.design.psu, *dataset.design.strata]
+    used = [*identifiers, *dataset.amount_columns, *sources.values()]
+    named = [*used, *dataset.expected_columns, *dataset.column_rules, *dataset.column_types, *further]
+    if dataset.welfare.needs_ages:
+        named.append("age")
     deliveries = {}
     for file, (path, reading) in dataset.files.items():
 
@@ -82,7 +96,7 @@ class Joined:
         self.links: dict[str, Link] = {}
         self.roster: str | None = None
         if not len(self):
-            self.column(dataset.welfare.column, "welfare.column", list(deliveries))
+            self.column(dataset.welfare.parts[0], "welfare.column", list(deliveries))
             raise DeliveryError(f"{deliveries[MAIN].name} has no records. Ask for the file again.", "no_rows")
         for name, table in dataset.tables.items():
             self._join(name, table, dataset.rows_are_persons)
@@ -110,6 +124,18 @@ class Joined:
         """A column's values, or those made from them, for each row of the result."""
         rows = self.rows[column.file]
         return (column.values if values is None else values).take(pa.array(rows, mask=rows == NONE))  # type: ignore[arg-type]
+
+    def numbers(self, column: Column, codes: Coded) -> Floats:
+        """A column of amounts for each row of the result, with NaN where it is missing."""
+        values = nullify(column.values, codes.missing_values)
+        values = as_type(values, "number", column.delivery.parser, str(column))
+        spread = self.spread(column, values.cast(pa.float64(), safe=False))
+        return np.asarray(spread.to_numpy(zero_copy_only=False), np.float64)
+
+    def amount(self, amount: Amount | Weight, setting: str) -> Floats:
+        """The numbers of a column that the dataset file names. Raises for labelled codes among them."""
+        column = self.column(amount.column, setting)
+        return column.without_codes(self.numbers(column, amount), amount, setting)
 
     def _join(self, name: str, table: Table, main_is_persons: bool) -> None:
         further = [part for part in table.key if not find_column(part, table.joins)]

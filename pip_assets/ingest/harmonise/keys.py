@@ -11,6 +11,7 @@ from pip_assets.model.arrays import Array, ChunkedArray
 
 NONE = -1  # In place of a row's index, or of a key with a part missing.
 Indices = NDArray[np.int64]
+Floats = NDArray[np.float64]
 
 
 def key_codes(parts: Sequence[Array | ChunkedArray]) -> Indices:

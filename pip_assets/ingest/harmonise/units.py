@@ -1,20 +1,26 @@
 """Converts welfare to an annual amount per person, and weights to numbers of people."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from pip_assets.config.dataset import MAIN, Dataset
 from pip_assets.formats.deliveries.delivery import DeliveryError
-from pip_assets.formats.deliveries.options import name_key
-from pip_assets.ingest.harmonise.joins import Column, Joined
-from pip_assets.ingest.harmonise.keys import NONE, Indices, key_codes
+from pip_assets.ingest.harmonise.households import (
+    household_codes,
+    household_total,
+    households_of_persons,
+    is_personal,
+)
+from pip_assets.ingest.harmonise.joins import Joined
+from pip_assets.ingest.harmonise.keys import NONE, Floats, Indices
+from pip_assets.ingest.harmonise.scales import equivalent_size
+from pip_assets.ingest.harmonise.welfare import added_up, deflated, pooled, with_own_welfare
 from pip_assets.model.arrays import Array
+from pip_assets.model.findings import Finding
 
-Floats = NDArray[np.float64]
 # Cleaning divides by 365, so a week's amount comes out as a seventh a day.
 PERIODS_PER_YEAR = {"day": 365, "week": 365 / 7, "month": 12, "year": 1}
 _MOST, _ENOUGH_TO_TELL = 0.75, 10
@@ -25,96 +31,75 @@ class Amounts(NamedTuple):
     weight: Floats
     size: Floats | None
     roster_differs: int  # Households whose stated size is not their number of roster rows.
+    own: dict[str, Floats]  # The columns that the scale and the choice for negative values add.
+    findings: list[Finding]
 
 
 def amounts(dataset: Dataset, joined: Joined, kept_sizes: Callable[[Array], Array]) -> Amounts:
     """Converts the units. `kept_sizes` blanks impossible sizes, so that they convert nothing."""
-    source = joined.column(dataset.welfare.column, "welfare.column")
-    welfare = _numbers(joined, source)
+    findings: list[Finding] = []
+    welfare = added_up(dataset, joined, findings)
     _refuse_repeated_households(dataset, joined, welfare)
-    members = _members(dataset, joined)
+    households = households_of_persons(dataset, joined)
+    members = None if households is None else household_total(households, np.ones(len(joined)))
     size, differs = members, 0
-    if dataset.household_size:
-        size = _numbers(joined, joined.column(dataset.household_size, "household_size"))
+    if dataset.size:
+        size = joined.numbers(joined.column(dataset.size.column, "household_size"), dataset.size)
         if joined.roster and members is not None:
             differs = len(np.unique(joined.rows[MAIN][np.abs(size - members) > 0]))
         _refuse_doubtful_unit(dataset, joined, welfare, size, members)
     elif dataset.rows_are_persons and dataset.welfare.per == "household":
-        _refuse_merged_households(_households(dataset, joined), welfare)
+        _refuse_merged_households(households, welfare)
     if size is not None:
         size = np.asarray(kept_sizes(pa.array(size, from_pandas=True)).to_numpy(False), np.float64)
-    welfare = welfare * PERIODS_PER_YEAR[dataset.welfare.period]
+    if dataset.size and size is not None:
+        joined.column(dataset.size.column, "household_size").without_codes(
+            size, dataset.size, "household_size"
+        )
+    scale = None
+    if dataset.welfare.scale != "per_capita":
+        people = _usable(size, "welfare.scale is not per_capita")
+        scale = people, equivalent_size(dataset, joined, people, findings)
+        if dataset.welfare.per == "person" and households is not None:
+            welfare = pooled(welfare, dataset.welfare, households, people, findings)
+    welfare = deflated(welfare, dataset.welfare, joined, findings) * PERIODS_PER_YEAR[dataset.welfare.period]
     if dataset.welfare.per == "household":
-        welfare = welfare / _usable(size, "welfare")
-    return Amounts(welfare, _weights(dataset, joined, size, members), size, differs)
+        welfare = welfare / _usable(size, "welfare is per household")
+    weight = _weights(dataset, joined, size, members)
+    own = with_own_welfare(welfare, weight, scale, dataset.welfare, findings)
+    return Amounts(own.pop("welfare"), weight, size, differs, own, findings)
 
 
 def _weights(dataset: Dataset, joined: Joined, size: Floats | None, members: Floats | None) -> Floats:
     source = joined.column(dataset.weight.column, "weight.column") if dataset.weight else None
-    weight = _numbers(joined, source) if source else np.ones(len(joined))
+    weight = joined.amount(dataset.weight, "weight.column") if dataset.weight else np.ones(len(joined))
     counts_households = dataset.weight.per == "household" if dataset.weight else size is not None
     if dataset.rows_are_persons:
         return weight  # A person's row counts for as many people as its weight, whichever its unit.
     # A household's people are shared among its roster rows, so that a roster changes no total.
     rows = np.ones(len(joined)) if members is None else np.nan_to_num(members, nan=1.0)
     if counts_households:
-        return weight * (_usable(size, "weight") / rows)
-    return weight if source is None or _is_personal(dataset, joined, source) else weight / rows
+        return weight * (_usable(size, "weight is per household") / rows)
+    return weight if source is None or is_personal(dataset, joined, source) else weight / rows
 
 
-def _is_personal(dataset: Dataset, joined: Joined, column: Column) -> bool:
-    if joined.roster is None or column.file == MAIN:
-        return False
-    table, roster = dataset.tables[column.file], dataset.tables[joined.roster]
-    further = set(map(name_key, (*table.key, *table.joins))) - set(map(name_key, roster.joins))
-    return column.file == joined.roster or bool(further & set(map(name_key, roster.key)))
-
-
-def _numbers(joined: Joined, column: Column) -> Floats:
-    spread = joined.spread(column, column.as_numbers().cast(pa.float64(), safe=False))
-    return np.asarray(spread.to_numpy(zero_copy_only=False), np.float64)
-
-
-def _usable(size: Floats | None, setting: str) -> Floats:
+def _usable(size: Floats | None, cause: str) -> Floats:
     if size is None:
         raise DeliveryError(
-            f"{setting} is per household, so it needs household_size, or members to count: "
+            f"{cause}, so it needs household_size, or members to count: "
             "a roster under `tables`, or rows of persons with hhid under `columns`.",
             "size_missing",
         )
     return np.where(size > 0, size, np.nan)
 
 
-def _members(dataset: Dataset, joined: Joined) -> Floats | None:
-    """For each row, how many person rows its household has. None when rows are households."""
-    households = _households(dataset, joined) if dataset.rows_are_persons else None
-    if joined.roster:
-        households = np.where(joined.rows[joined.roster] == NONE, NONE, joined.rows[MAIN])
-    if households is None:
-        return None
-    counts = np.bincount(households + 1)[households + 1]
-    return np.where(households == NONE, np.nan, counts)
-
-
-def _households(dataset: Dataset, joined: Joined, otherwise: Sequence[str] = ()) -> Indices | None:
-    """A number for each household of the main file. A key may say more than hhid, such as the cluster."""
-    person = name_key(dataset.columns["pid"].source) if "pid" in dataset.columns else "pid"
-    names: Sequence[str] = [name for name in dataset.key_columns if name_key(name) != person]
-    if len(names) in (0, len(dataset.key_columns)):
-        standard = [dataset.columns[name].source for name in ("psu", "hhid") if name in dataset.columns]
-        names = standard if "hhid" in dataset.columns else otherwise
-    if not names:
-        return None
-    return key_codes([joined.spread(joined.column(name, "The household's key")) for name in names])
-
-
 def _refuse_repeated_households(dataset: Dataset, joined: Joined, welfare: Floats) -> None:
     """Raises if rows that are taken for households seem to be persons, who would be counted many times."""
     if dataset.row_unit or dataset.rows_are_persons or joined.roster:
         return
-    source = joined.column(dataset.welfare.column, "welfare.column")
+    source = joined.column(dataset.welfare.parts[0], "welfare.column")
     likely = dataset.key_columns[:-1] or dataset.key_columns
-    households = _households(dataset, joined, likely) if source.file == MAIN else joined.rows[source.file]
+    households = household_codes(dataset, joined, likely) if source.file == MAIN else joined.rows[source.file]
     if households is None:
         return
     known = (households != NONE) & (welfare > 0)

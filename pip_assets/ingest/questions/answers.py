@@ -37,10 +37,15 @@ def answered_keys(root: Path, dataset: str, columns: Collection[str]) -> dict[st
 
 def decided_keys(dataset: Dataset) -> dict[str, str]:
     """What a dataset file says about each topic that `explore` asks about."""
-    decided = {f"welfare.{key}": value for key, value in dataset.welfare.model_dump().items()}
-    weight = dataset.weight.model_dump() if dataset.weight else dict.fromkeys(("column", "per"), "no weights")
-    decided |= {f"weight.{key}": value for key, value in weight.items()}
-    decided["household_size"] = dataset.household_size or ""
+    welfare, weight, sources = dataset.welfare, dataset.weight, dataset.sources
+    decided = {
+        "welfare.column": sources["welfare"],
+        "welfare.period": welfare.period,
+        "welfare.per": welfare.per,
+        "weight.column": weight.column if weight else "no weights",
+        "weight.per": weight.per if weight else "no weights",
+        "household_size": sources["hsize"],
+    }
     decided["key_columns"] = ", ".join(dataset.key_columns)
     for name, table in dataset.tables.items():
         decided |= {

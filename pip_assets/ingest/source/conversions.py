@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from pip_assets.config.dataset_parts import Welfare
 from pip_assets.ingest.dataset_file.checks import check_datasets
 from pip_assets.ingest.harmonise.units import PERIODS_PER_YEAR
 from pip_assets.ingest.source.checksum import has_crosswalk
@@ -13,8 +14,11 @@ def conversions(root: Path, survey_id: str, ingested_checksum: str) -> list[str]
     if not (checked and dataset and has_crosswalk(ingested_checksum, dataset, checked.dictionary)):
         return ["Its dataset file has changed since it was ingested. `pip-assets run` applies that."]
     welfare, weight = dataset.welfare, dataset.weight
-    size = dataset.household_size or "the members counted"
-    annual = f"{welfare.column} x {PERIODS_PER_YEAR[welfare.period]:g} (a {welfare.period}'s amount)"
+    size = dataset.size.column if dataset.size else "the members counted"
+    total = f"({' + '.join(welfare.parts)})" if len(welfare.parts) > 1 else welfare.parts[0]
+    for index in welfare.divide_by:
+        total += f" / {index.column}" if index.base == 1 else f" / ({index.column} / {index.base:g})"
+    annual = f"{total} x {PERIODS_PER_YEAR[welfare.period]:g} (a {welfare.period}'s amount)"
     people = "1 for each person"
     if weight:
         is_multiplied = weight.per == "household" and not dataset.rows_are_persons
@@ -22,5 +26,14 @@ def conversions(root: Path, survey_id: str, ingested_checksum: str) -> list[str]
     return [
         f"{', '.join(path for path, _ in dataset.files.values())}, by datasets/{dataset.dataset_name}.yml",
         f"welfare = {annual}" + (f" / {size}" if welfare.per == "household" else ""),
+        *(["negative welfare is set to 0"] if welfare.negative != "drop" else []),
+        *([f"welfare_own = {_own(welfare, size)}"] if welfare.own_columns else []),
         f"weight = {people}",
     ]
+
+
+def _own(welfare: Welfare, size: str) -> str:
+    scale = welfare.scale
+    adults = f"the {scale} scale" if isinstance(scale, str) else scale.column
+    scaled = "welfare" if scale == "per_capita" else f"welfare x {size} / {adults}"
+    return scaled + (", with negative values kept" if welfare.negative == "keep" else "")

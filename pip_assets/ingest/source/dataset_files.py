@@ -9,7 +9,7 @@ from pip_assets.auxiliary.tables import OwnRows
 from pip_assets.config.dataset_checks import OWN_KEYS, word
 from pip_assets.config.dataset_parts import Metadata
 from pip_assets.ingest.dataset_file.checks import CheckedDataset, check_datasets
-from pip_assets.ingest.fields import Field
+from pip_assets.ingest.fields import OWN_WELFARE_FIELDS, Field
 from pip_assets.model.auxiliary import Framework
 from pip_assets.model.catalog import CatalogEntry
 from pip_assets.model.errors import SurveyError
@@ -70,7 +70,8 @@ def _described(survey_id: str, checked: CheckedDataset) -> DatasetSurvey:
         return DatasetSurvey(checked.name, survey_id, in_release, problem=checked.errors)
     has_size = dataset.household_size or dataset.tables or dataset.rows_are_persons
     names = [*(name for name in OWN_KEYS if name != "hsize" or has_size), *sorted(dataset.columns)]
-    fields = {name: checked.dictionary[name] for name in names}
+    fields = {name: checked.dictionary[name] for name in (*names, *dataset.design.columns)}
+    fields |= {name: OWN_WELFARE_FIELDS[name] for name in dataset.welfare.own_columns}
     return DatasetSurvey(
         checked.name, survey_id, dataset.in_release, dataset.provider, dataset.metadata, fields
     )

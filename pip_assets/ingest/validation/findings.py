@@ -43,6 +43,17 @@ _QUESTIONS = {
         "Why is welfare negative or infinite in some rows?",
         "They are losses or errors; leave those rows out.",
     ),
+    "missing_part": ("Why is a part of welfare missing in some rows?", "There was none; it counts as 0."),
+    "missing_member_amount": ("Why have some members no amount?", "They had none; it counts as 0."),
+    "household_unknown": ("Why have some persons no household?", f"The identifiers were lost. {_NEW_FILE}"),
+    "unusable_deflator": ("Why have some rows no price index in {}?", f"It was left out. {_NEW_FILE}"),
+    "deflator_index_of_100": ("Is {} an index of 100?", "Yes; we will correct our dataset file."),
+    "scale_unknown": (
+        "Why is the size or the members' ages unknown for some households?",
+        "They were not answered; leave those households out.",
+    ),
+    "labels_overruled": ("Are the value labels of {} right?", "Yes; we will correct our dataset file."),
+    "negative_age": ("What does an age of -1 mean?", "The child was born after the income period."),
     "undeclared_bound": (
         "What are the lowest and highest values that {} can possibly take?",
         "The lowest is 0. For the highest, please give what is possible rather than what was seen.",

@@ -15,7 +15,7 @@ from pip_assets.ingest.validation.findings import check_result
 from pip_assets.model.findings import Finding, Severity
 
 # Ingesting reports these too, in fewer words.
-_CHECKED_HERE = ("column_absent", "orphans", "unmatched", "rows_without_amounts")
+_CHECKED_HERE = ("column_absent", "orphans", "unmatched", "rows_without_amounts", "design_missing")
 
 
 def check_tables(root: Path, dataset: Dataset, result: Harmonised) -> Iterator[Finding]:
@@ -35,16 +35,17 @@ def check_tables(root: Path, dataset: Dataset, result: Harmonised) -> Iterator[F
         else:
             yield from _check_copies(root, dataset, file, delivery)
     yield from _check_links(result)
-    yield from (finding for finding in result.facts.findings if finding.code not in _CHECKED_HERE)
+    checked = (*_CHECKED_HERE, "negative_welfare") if dataset.welfare.negative == "drop" else _CHECKED_HERE
+    yield from (finding for finding in result.facts.findings if finding.code not in checked)
 
 
 def _key(dataset: Dataset, file: str, delivery: Delivery) -> list[str]:
     """The declared key, or else the main file's standard identifiers."""
     names: Sequence[str] = dataset.key_columns if file == MAIN else dataset.tables[file].key
     if not names and file == MAIN and "hhid" in dataset.columns:
-        fields = ("psu", "hhid", "pid") if dataset.rows_are_persons else ("psu", "hhid")
+        fields = ("hhid", "pid") if dataset.rows_are_persons else ("hhid",)
         if "pid" in dataset.columns or not dataset.rows_are_persons:
-            names = [dataset.columns[field].source for field in fields if field in dataset.columns]
+            names = [*dataset.cluster_columns, *(dataset.columns[field].source for field in fields)]
     found = [find_column(name.removeprefix(f"{file}."), delivery.table.column_names) for name in names]
     return [name for name in found if name] if all(found) else []
 

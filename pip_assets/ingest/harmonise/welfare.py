@@ -1,0 +1,136 @@
+"""Adds up, deflates and pools the delivered welfare. Each function adds what it counted to `findings`."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pip_assets.config.dataset import Dataset
+from pip_assets.config.dataset_parts import Welfare
+from pip_assets.formats.deliveries.delivery import DeliveryError
+from pip_assets.ingest.harmonise.households import (
+    differs_among_members,
+    household_total,
+    households_of_persons,
+    is_personal,
+)
+from pip_assets.ingest.harmonise.joins import Joined
+from pip_assets.ingest.harmonise.keys import NONE, Floats, Indices
+from pip_assets.model.findings import Finding, Severity
+
+_INDEX_OF_100 = (20, 2000)  # Where the median of such an index lies.
+_NEGATIVE = {
+    "drop": "Cleaning drops those rows. To keep them, set welfare.negative to zero or keep.",
+    "zero": "It is set to 0.",
+    "keep": "National figures keep it, and PPP figures count it as 0.",
+}
+
+
+def count_rows(
+    findings: list[Finding],
+    rows: NDArray[np.bool_],
+    code: str,
+    key: str,
+    texts: tuple[str, str],
+    severity: Severity = "warning",
+) -> None:
+    """Adds a finding if any of `rows` is true. `texts` says what is the case, and what follows from it."""
+    if count := int(np.count_nonzero(rows)):
+        message = f"{texts[0]} in {count:,} of {len(rows):,} rows. {texts[1]}"
+        findings.append(Finding(severity, code, message, count=count, key=key))
+
+
+def added_up(dataset: Dataset, joined: Joined, findings: list[Finding]) -> Floats:
+    """The sum of the parts, as Stata's `egen rowtotal(), missing` gives it, unless missing parts drop."""
+    welfare = dataset.welfare
+    columns = [joined.column(name, "welfare.column") for name in welfare.parts]
+    parts = np.stack(
+        [each.without_codes(joined.numbers(each, welfare), welfare, "welfare") for each in columns]
+    )
+    if len(parts) == 1:
+        return np.asarray(parts[0])
+    households = households_of_persons(dataset, joined)
+    for column, part in zip(columns, parts, strict=True):
+        is_suspect = welfare.per == "household" and is_personal(dataset, joined, column)
+        if is_suspect and households is not None and differs_among_members(households, part):
+            raise DeliveryError(
+                f"welfare is per household, yet {column} differs among the members of one. "
+                "Deliver its household total, or make every part a person's and set `welfare.per: person`.",
+                "welfare_unit",
+            )
+    missing = np.isnan(parts)
+    partly = missing.any(axis=0) & ~missing.all(axis=0)
+    names = ", ".join(name for name, gaps in zip(welfare.parts, missing, strict=True) if gaps[partly].any())
+    texts = f"A part of welfare ({names}) is missing", _missing_part_effect(welfare)
+    count_rows(findings, partly, "missing_part", "welfare", texts)
+    lost = missing.any(axis=0) if welfare.missing_part == "drop" else missing.all(axis=0)
+    return np.where(lost, np.nan, np.where(missing, 0, parts).sum(axis=0))
+
+
+def _missing_part_effect(welfare: Welfare) -> str:
+    if welfare.missing_part == "drop":
+        return "The sum is missing there."
+    return "It counts as 0. To leave such sums missing, set `welfare.missing_part: drop`."
+
+
+def deflated(values: Floats, welfare: Welfare, joined: Joined, findings: list[Finding]) -> Floats:
+    for deflator in welfare.divide_by:
+        name, index = deflator.column, joined.amount(deflator, "welfare.divide_by") / deflator.base
+        usable = np.isfinite(index) & (index > 0)
+        if not usable.any():
+            raise DeliveryError(
+                f"welfare.divide_by names {name}, which has no value above 0. Name a price index.", "deflator"
+            )
+        texts = f"The deflator {name} is missing, zero or negative", "Welfare is missing there."
+        count_rows(findings, ~usable, "unusable_deflator", name, texts)
+        if deflator.base == 1 and _INDEX_OF_100[0] < np.median(index[usable]) < _INDEX_OF_100[1]:
+            message = (
+                f"The deflator {name} looks like an index of 100, which makes welfare 100 times too small. "
+                f"If it is one, write it as {{column: {name}, base: 100}} in welfare.divide_by."
+            )
+            findings.append(Finding("warning", "deflator_index_of_100", message, key=name))
+        values = values / np.where(usable, index, np.nan)
+    return values
+
+
+def pooled(
+    values: Floats, welfare: Welfare, households: Indices, size: Floats, findings: list[Finding]
+) -> Floats:
+    """Shares persons' own amounts among their household. Amounts that are per head already stay."""
+    if not differs_among_members(households, values):
+        return values
+    message = "Members' amounts differ, so for the scale each household's are added up and shared equally."
+    findings.append(Finding("note", "welfare_pooled", message, key="welfare"))
+    missing = np.isnan(values)
+    has_any = household_total(households, (~missing).astype(float)) > 0
+    texts = "A member's amount is missing from the household's sum", _missing_part_effect(welfare)
+    count_rows(findings, missing & has_any, "missing_member_amount", "welfare", texts)
+    counted = values if welfare.missing_part == "drop" else np.where(missing, 0, values)
+    shared = np.where(has_any, household_total(households, counted) / size, np.nan)
+    texts = "No household is known to pool with", "Welfare is missing there."
+    count_rows(findings, (households == NONE) & ~missing, "household_unknown", "welfare", texts)
+    return shared
+
+
+def with_own_welfare(
+    per_head: Floats,
+    weight: Floats,
+    scale: tuple[Floats, Floats] | None,
+    welfare: Welfare,
+    findings: list[Finding],
+) -> dict[str, Floats]:
+    """`welfare`, and the dataset's `own_columns`. `scale` is the household's size and equivalent size."""
+    own, columns = per_head, {}
+    if scale:
+        size, columns["equivalent_size"] = scale
+        own = per_head * size / columns["equivalent_size"]
+        per_head = np.where(np.isnan(own), np.nan, per_head)
+    negative = per_head < 0
+    people = np.where((weight > 0) & ~np.isnan(per_head), weight, 0)
+    share = people[negative].sum() / people.sum() if 0 < people.sum() < np.inf else 0
+    effect = f"They stand for {float(f'{100 * share:.2g}'):g}% of the people. {_NEGATIVE[welfare.negative]}"
+    severity: Severity = "warning" if welfare.negative == "drop" else "note"
+    count_rows(findings, negative, "negative_welfare", "welfare", ("Welfare is negative", effect), severity)
+    if welfare.negative != "drop":
+        per_head = np.where(negative, 0, per_head)
+    columns["welfare_own"] = np.where(negative, 0, own) if welfare.negative == "zero" else own
+    columns["welfare_negative"] = negative.astype(float)
+    return {"welfare": per_head, **{name: columns[name] for name in welfare.own_columns}}
