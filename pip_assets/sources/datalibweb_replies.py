@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from http.client import responses
 
-from pip_assets.formats.delimited import QuoteError, decode, read_rows
+from pip_assets.formats.delimited import QuoteError, decode, read_loosely, read_rows
 from pip_assets.model.catalog import Catalog, CatalogEntry
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import KNOWN_MODULES, WELFARE_MODULES, parse_survey_id
@@ -78,7 +78,7 @@ def _raise_if_error_table(reply: Reply, token: BearerToken) -> None:
         if failure.error_type != "too_large":
             raise
         return
-    table = [row for row in read_rows(text, titles=len(text)) if row]
+    table = [row for row in read_loosely(text) if row]
     if table and _error_columns(table[0]) and len(table) <= 1 + _MAX_ERROR_ROWS:
         raise _error_reply(table[0], table[1:])
 
