@@ -8,7 +8,7 @@ from pip_assets.model.findings import Finding
 
 REQUIRED = ("pfw", "cpi", "ppp", "pop")
 TABLES = (*REQUIRED, "spop", "gdp", "pce", "gdm", "country_list", "income_groups")
-SUFFIXES = (".csv", ".xlsx")
+SUFFIXES = (".csv", ".xlsx", ".xls")
 
 _STARTS_AS_TABLE = re.compile(f"({'|'.join(TABLES)})(?![a-z])")
 

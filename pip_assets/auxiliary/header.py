@@ -11,6 +11,7 @@ from pip_assets.model.errors import TableError
 from pip_assets.model.wording import did_you_mean
 
 _YEAR = re.compile(r"(?:yr|x)?((?:19|20)\d\d)(?:[.,]0+|\[yr\1\])?")
+_NO_NAME = re.compile(r"(?:NA|#N/A)[._]*\d*|\.\.\.\d+|Unnamed: \d+")
 
 
 def year_label(name: str) -> str | None:
@@ -61,7 +62,8 @@ def read_header(path: Path, sheet: Sheet, layout: Layout) -> Header:
             "with commas, semicolons or tabs."
         )
     place = f"{path}, row {sheet.header + 1}"
-    names = [text_of(cell) for cell in sheet.rows[sheet.header]]
+    # What R and pandas write above a column that has no name.
+    names = ["" if _NO_NAME.fullmatch(name) else name for name in map(text_of, sheet.rows[sheet.header])]
     if layout.value_label is year_label:
         names = _with_years_from_above(path, sheet, names)
     keys = [normal_name(name) for name in names]

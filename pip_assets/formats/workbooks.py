@@ -40,9 +40,9 @@ def read_workbook(
 ) -> dict[str, Sequence[Sequence[object]]]:
     """The rows of each visible sheet, from A1. A formula gives the value that was saved with it."""
     if data.startswith(_OLD_OR_ENCRYPTED):
-        raise TableError(
-            f"{path} has a password or is in the old .xls format. Save it as plain .xlsx or CSV."
-        )
+        from pip_assets.formats.old_workbooks import read_old_workbook
+
+        return read_old_workbook(path, data, hidden_too)
     with _unless_damaged(path):
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(_checked(path, data)))
         return {
@@ -104,7 +104,14 @@ def _check_extent(path: Path, xml: bytes) -> None:
 
 
 def top_of_workbook(path: Path, file: BinaryIO, rows: int) -> bytes:
-    """A copy of a workbook with only the first rows of each sheet, made by reading little of the file."""
+    """A copy of a workbook with only the first rows of each sheet, made by reading little of the file.
+
+    An .xls file has no parts to leave out, so it is given whole.
+    """
+    is_old = file.read(len(_OLD_OR_ENCRYPTED)) == _OLD_OR_ENCRYPTED
+    file.seek(0)
+    if is_old:
+        return file.read()
     with _unless_damaged(path), zipfile.ZipFile(file) as archive:
         parts, strings = {}, 1
         for name in archive.namelist():

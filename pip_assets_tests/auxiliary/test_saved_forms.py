@@ -120,3 +120,10 @@ def test_population_as_the_databank_exports_it(folder):
     body = [cells[:4] + [cell or ".." for cell in cells[5:]] for cells in rows_of("pop")[3:]]
     write_csv(folder / "pop.csv", [header + years, *body, [], ["Last Updated: 07/20/2022"]])
     assert slices(AuxiliaryTables(folder)) == expected
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_columns_that_r_heads_with_na_have_no_name(folder, name):
+    expected = slices(AuxiliaryTables(folder))
+    write_csv(folder / f"{name}.csv", [[cell or "NA" for cell in (*row, "", "")] for row in rows_of(name)])
+    assert slices(AuxiliaryTables(folder)) == expected
