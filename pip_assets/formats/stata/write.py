@@ -18,6 +18,7 @@ from pip_assets.model.arrays import Array, ChunkedArray
 _MAX_NAME_LENGTH = 32
 _MAX_LABEL_LENGTH = 80
 _MAX_VALUE_LABEL_BYTES = 32_000  # pandas' limit for the labels of one column together.
+_MAX_FIXED_TEXT_BYTES = 2045  # pandas counts characters when it chooses a long string.
 _LARGEST_EXACT_DOUBLE = 2**53
 # Stata's own epoch, so that the same table gives the same bytes.
 _TIMESTAMP = datetime(1960, 1, 1)
@@ -31,6 +32,7 @@ def write_stata(table: pa.Table, file: BinaryIO, variables: Mapping[str, Variabl
     names = stata_names(table.column_names)
     columns = {}
     value_labels: dict[Hashable, dict[Any, str]] = {}
+    long_texts: list[Hashable] = []
     column: Array | ChunkedArray
     for name, column in zip(names, table.unify_dictionaries().columns, strict=True):
         if pa.types.is_dictionary(column.type):
@@ -38,6 +40,8 @@ def write_stata(table: pa.Table, file: BinaryIO, variables: Mapping[str, Variabl
             if labels:
                 value_labels[name] = labels
         columns[name] = _stata_column(column)
+        if columns[name].dtype == object and _longest_bytes(column) > _MAX_FIXED_TEXT_BYTES:
+            long_texts.append(name)
     variable_labels = {}
     for name, original in zip(names, table.column_names, strict=True):
         label, codes = variables.get(original, Variable(""))
@@ -53,6 +57,7 @@ def write_stata(table: pa.Table, file: BinaryIO, variables: Mapping[str, Variabl
         time_stamp=_TIMESTAMP,
         value_labels=value_labels,
         variable_labels=variable_labels,
+        convert_strl=long_texts,
     )
 
 
@@ -114,6 +119,10 @@ def _integers(column: Array | ChunkedArray) -> np.ndarray | pd.arrays.IntegerArr
     if max(-low, high) <= _LARGEST_EXACT_DOUBLE:
         return column.cast(pa.float64()).to_numpy(zero_copy_only=False)
     return _texts(column)
+
+
+def _longest_bytes(column: Array | ChunkedArray) -> int:
+    return int(pc.max(pc.binary_length(column.cast(pa.large_string()))).as_py() or 0)  # type: ignore[call-overload]
 
 
 def _texts(column: Array | ChunkedArray) -> np.ndarray:
