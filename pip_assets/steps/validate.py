@@ -33,17 +33,23 @@ class Validate(Step):
 
     def columns(self, node: Node, names: Sequence[str]) -> list[str]:
         from pip_assets.quality.geography import geography_columns
+        from pip_assets.quality.validation.labels import labelled_columns
         from pip_assets.quality.validation.validate import validation_columns
 
-        return [*validation_columns(names, node.survey.module), *geography_columns(names)]
+        checked = validation_columns(names, node.survey.module)
+        return [*checked, *labelled_columns(names), *geography_columns(names)]
 
     def compute(self, node: Node) -> Validation:
         from pip_assets.quality.geography import geography_of
+        from pip_assets.quality.validation.labels import check_labels
         from pip_assets.quality.validation.validate import validate
 
         held = node.parent("acquire")
         table = node.scope.files.stata(node, held.raw)
-        findings = tuple(validate(table, node.survey, node.settings.validation.max_missing_share))
+        findings = (
+            *validate(table, node.survey, node.settings.validation.max_missing_share),
+            *check_labels(table, node.scope.files.value_labels[held.raw.path]),
+        )
         version = node.scope.state.pipeline_versions.get(node.survey_id, 0) + 1
         node.changes = Changes(pipeline_versions={node.survey_id: version})
         return Validation(

@@ -1,4 +1,5 @@
 from pip_assets import Workspace
+from pip_assets_tests.support.command import command
 from pip_assets_tests.support.two_surveys import FIRST, FIRST_OUTPUT, two_surveys
 from pip_assets_tests.support.workspace_builder import survey_table
 
@@ -47,3 +48,29 @@ def test_a_draw_without_one_area_cannot_stand_for_the_population(tmp_path):
 def test_a_store_inside_the_source_folder_is_not_taken_for_surveys(tmp_path):
     two_surveys(tmp_path).set_config("source.path", ".")
     assert [Workspace(tmp_path).run().warnings for _ in range(2)] == [[], []]
+
+
+def test_labels_that_would_be_misread_make_a_survey_invalid(tmp_path):
+    builder = two_surveys(tmp_path)
+    table = survey_table(FIRST).assign(urban=[1, 2] * 10, welfare=[999999.0, *range(500, 519)])
+    labels = {"urban": {1: "Rural", 2: "Urban"}, "welfare": {999999: "Refused"}}
+    table.to_stata(builder.paths[FIRST], write_index=False, value_labels=labels)
+    Workspace(tmp_path).run()
+    rows = command(tmp_path, "findings", FIRST, "--no-plausibility", "--json").json
+    urban, welfare = (row["message"] for row in rows if row["type"] == "error")
+    assert 'urban is labelled 1 "Rural", 2 "Urban" in 20 rows' in urban
+    assert '999999 "Refused" in 1 row' in welfare
+
+
+def test_a_recheck_finds_what_an_earlier_version_missed_and_rebuilds_nothing(tmp_path, monkeypatch):
+    builder, workspace = two_surveys(tmp_path), Workspace(tmp_path)
+    labels = {"urban": {0: "Urban", 1: "Rural"}}
+    survey_table(FIRST).to_stata(builder.paths[FIRST], write_index=False, value_labels=labels)
+    with monkeypatch.context() as earlier:
+        earlier.setattr("pip_assets.quality.validation.labels.check_labels", lambda *_: ())
+        workspace.run()
+    assert workspace.run().outcome == "no_work"
+    assert "error" not in set(workspace.findings(FIRST, plausibility=False).type)
+    command(tmp_path, "validate", "--recheck")
+    assert "error" in set(workspace.findings(FIRST, plausibility=False).type)
+    assert workspace.run().outcome == "no_work"

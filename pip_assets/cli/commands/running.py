@@ -135,6 +135,9 @@ def validate(
     countries: Countries = None,
     inventory: Inventory = None,
     workers: Workers = None,
+    recheck: Annotated[
+        bool, typer.Option("--recheck", help="Also those classified before, to apply checks added since.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Classify the acquired files as valid or invalid."""

@@ -96,6 +96,7 @@ class Layout(NamedTuple):
     record_width: int
     records_start: int
     labels_start: int
+    label_names_start: int = 0  # Where each column names its value labels.
 
 
 def read_columns(

@@ -30,7 +30,7 @@ MAX_COLUMNS = 120_000  # Stata/MP's own limit.
 _CLOSING = b"</stata_dta>"
 _TAGGED_TYPES = storage_types(range(65530, 65525, -1), range(1, 2046)) | {32768: (LONG_TEXT, 8)}
 # Positions in the file's map of its sections.
-_RECORDS, _LONG_TEXTS, _LABELS = 9, 10, 11
+_LABEL_NAMES, _RECORDS, _LONG_TEXTS, _LABELS = 6, 9, 10, 11
 _LEGACY_RELEASES = (104, 105, 108, 110, 111, 113, 114, 115)
 _LEGACY_TYPES = storage_types(range(251, 256), range(1, 245))
 _TYPES_BEFORE_111 = storage_types(b"bilfd", range(128, 256))
@@ -83,7 +83,8 @@ def _read_tagged_layout(cursor: Cursor) -> Layout:
     cursor.expect(b"<strls>")
     cursor.position = max(cursor.position, sections[_LABELS] - len(b"</strls>"))
     cursor.expect(b"</strls>")
-    layout = layout._replace(labels_start=cursor.position)
+    names_start = sections[_LABEL_NAMES] + len(b"<value_label_names>")
+    layout = layout._replace(labels_start=cursor.position, label_names_start=names_start)
     _skip_tagged_labels(cursor, release)
     return layout
 
@@ -144,11 +145,13 @@ def _read_legacy_layout(cursor: Cursor) -> Layout:
     types = list(map((_LEGACY_TYPES if release >= 111 else _TYPES_BEFORE_111).get, cursor.take(column_count)))
     columns = read_columns(cursor, release, types, name_width)
     # The sort order, then each column's display format, value-label name and label.
-    cursor.skip(2 * (column_count + 1) + column_count * (format_width + name_width + label_width))
+    cursor.skip(2 * (column_count + 1) + column_count * format_width)
+    names_start = cursor.position
+    cursor.skip(column_count * (name_width + label_width))
     if release >= 105:
         _skip_notes(cursor, length_width=2 if release < 110 else 4)
 
-    layout = skip_records(cursor, release, rows, columns)
+    layout = skip_records(cursor, release, rows, columns)._replace(label_names_start=names_start)
     _skip_legacy_labels(cursor, release, name_width)
     return layout
 

@@ -1,0 +1,16 @@
+import pandas as pd
+import pytest
+
+from pip_assets.formats.stata.value_labels import read_value_labels
+
+
+@pytest.mark.parametrize("order", ["<", ">"])
+@pytest.mark.parametrize("version", [114, 117, 118, 119])
+def test_the_labels_of_the_chosen_columns_are_read(tmp_path, version, order):
+    labels = {"a": {-9: "Refusé", 1: "Rural"}, "c": {999999: "Don't know"}, "d": {1: "Unasked"}}
+    frame = pd.DataFrame(dict.fromkeys("abcd", (1, 2)))
+    frame.to_stata(path := tmp_path / "a.dta", version=version, byteorder=order, value_labels=labels)
+    assert read_value_labels(path.read_bytes(), "a.dta", {"a", "b", "c"}) == {
+        "a": labels["a"],
+        "c": labels["c"],
+    }
