@@ -24,7 +24,7 @@ from pip_assets.cli.commands import (
     world,
 )
 from pip_assets.cli.options import BAD_USAGE, FAILED
-from pip_assets.cli.printing import print_json, say
+from pip_assets.cli.printing import PRINTS_JSON, print_json, say
 from pip_assets.engine.execution.garbage_collection import collect_garbage_rarely
 from pip_assets.model.errors import PipAssetsError, UsageError
 
@@ -78,11 +78,12 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         sys.stdout.reconfigure(errors="replace")  # A Windows pipe cannot take every character.
     _spare_address_space()
     collect_garbage_rarely()
+    PRINTS_JSON.set("--json" in arguments)
     try:
         app(_workspace_first(arguments), prog_name="pip-assets")
     except PipAssetsError as error:
         say(str(error), "red", stderr=True)
-        if "--json" in arguments:
+        if PRINTS_JSON.get():
             print_json({"outcome": "failed", "error_type": error.error_type, "message": str(error)})
         sys.exit(BAD_USAGE if isinstance(error, UsageError) else FAILED)
     sys.exit(0)

@@ -5,13 +5,14 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import datetime
 from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
 from pip_assets.model.findings import Finding
-from pip_assets.model.wording import and_more
+from pip_assets.model.wording import and_more, visible
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -20,8 +21,9 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 ROWS_SHOWN = 40
+PRINTS_JSON = ContextVar("prints_json", default=False)
 _PIPED_WIDTH = 10_000  # A file or a pipe has no edge to wrap at.
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROLS_THAT_JSON_ALLOWS = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
 _STYLES = {
     **dict.fromkeys(("success", "valid", "passed"), "green"),
     **dict.fromkeys(("partial", "warning", "invalid", "unfinished"), "yellow"),
@@ -32,6 +34,7 @@ _STYLES = {
 
 def print_json(value: object) -> None:
     encoded = msgspec.json.format(msgspec.json.encode(value, enc_hook=os.fspath), indent=2)
+    encoded = _CONTROLS_THAT_JSON_ALLOWS.sub(lambda found: b"\\u%04x" % found[0][-1], encoded)
     sys.stdout.flush()
     sys.stdout.buffer.write(encoded + b"\n")
     sys.stdout.buffer.flush()
@@ -104,8 +107,8 @@ def precisely(value: object) -> str:
 def _text(text: str, style: str = "") -> "Text":
     from rich.text import Text
 
-    # A label or a file name could otherwise send commands to the terminal.
-    return Text(_CONTROL_CHARACTERS.sub("?", text), style)
+    # On its own, a carriage return would let a label overwrite its line.
+    return Text(visible(text).replace("\r\n", "\n").replace("\r", r"\x0d"), style)
 
 
 def _is_number(value: object) -> bool:
@@ -129,11 +132,27 @@ def _cell(value: object) -> str:
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None] | None]:
-    if not sys.stderr.isatty():
+    """On a terminal, shows the progress that it is given, and that of a file being read or written."""
+    if not sys.stderr.isatty() or PRINTS_JSON.get():
         yield None
         return
-    from rich.progress import Progress
+    from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-    with Progress(console=console(stderr=True), transient=True, refresh_per_second=4) as bar:
+    from pip_assets.formats.progress import watched_by
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    with Progress(
+        *columns, TimeElapsedColumn(), console=console(stderr=True), transient=True, refresh_per_second=4
+    ) as bar:
         task = bar.add_task(title, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        of_file: dict[tuple[str, int | None], TaskID] = {}
+
+        def show(doing: str, done: int, total: int | None) -> None:
+            if (doing, total) not in of_file:
+                if of_file:
+                    bar.remove_task(of_file.popitem()[1])
+                of_file[doing, total] = bar.add_task(_text(doing).plain, total=total)
+            bar.update(of_file[doing, total], completed=done)
+
+        with watched_by(show):
+            yield lambda done, total: bar.update(task, completed=done, total=total)

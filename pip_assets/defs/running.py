@@ -21,7 +21,7 @@ from pip_assets.engine.step import Key
 from pip_assets.model.errors import PipAssetsError, UsageError
 from pip_assets.model.ids import is_survey_id
 from pip_assets.model.outcomes import Problem, RunResult
-from pip_assets.model.wording import some_of
+from pip_assets.model.wording import some_of, visible
 from pip_assets.workspace import Workspace
 
 FORCE_TAG = "pip_assets/force"
@@ -121,7 +121,7 @@ def _execute(
                     yield from _as_dagster(context, recorder.progress(run, state))
                 last_update = time.monotonic()
     for warning in result.warnings:
-        context.log.warning(warning.message)
+        context.log.warning(visible(warning.message))
     for stage in request.stages or ():
         counts = ", ".join(f"{count:,} {end}" for end, count in result.stages[stage].counts.items() if count)
         context.log.info(f"{stage}: {counts or 'nothing to do'}.")

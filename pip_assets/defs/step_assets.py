@@ -18,6 +18,7 @@ from pip_assets.engine.planning.code_versions import CodeVersions, code_versions
 from pip_assets.engine.step import Key
 from pip_assets.model.errors import UsageError
 from pip_assets.model.ids import ID_EXAMPLE, is_survey_id
+from pip_assets.model.wording import visible
 from pip_assets.steps import STEPS
 from pip_assets.store.artifacts import extension_of
 
@@ -48,7 +49,7 @@ def catalog(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> 
         new = register(context.instance, listed.entries)
         Recorder(workspace.open().project(), database_of(context.instance)).catch_up()
     for finding in listed.findings:
-        context.log.warning(finding.message)
+        context.log.warning(visible(finding.message))
     return dg.MaterializeResult(
         data_version=dg.DataVersion(graph.CATALOG_VERSION),
         metadata={"surveys": len(listed.entries), "new": new, "still_copying": len(listed.waiting)},

@@ -12,9 +12,11 @@ import pyarrow.csv
 from pip_assets.formats.atomic import as_store_error, replacing
 from pip_assets.formats.parquet import to_parquet
 from pip_assets.formats.permissions import limit_access
+from pip_assets.formats.progress import report
 from pip_assets.formats.stata.variable import Variable
 from pip_assets.model.arrays import Array, ChunkedArray
 from pip_assets.model.errors import StoreError, UsageError
+from pip_assets.model.wording import CONTROL_CHARACTERS, visible
 
 Format = Literal["dta", "parquet", "csv"]
 _FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
@@ -44,6 +46,7 @@ def write_table(
             _check_destination(table, path, format)
             with replacing(path) as new:
                 limit_access(new.path, originals)
+                report(f"Writing {table.num_rows:,} rows to {path.name}")
                 writers[format](table, new.file)
     except StoreError as error:  # The user chose the place.
         raise UsageError(str(error)) from error
@@ -91,7 +94,13 @@ def _csv_column(column: ChunkedArray) -> Array | ChunkedArray:
 
 
 def _kept_as_text(texts: Array | ChunkedArray) -> Array | ChunkedArray:
-    """Puts an apostrophe before each text that a spreadsheet would run as a formula."""
+    """Puts an apostrophe before each text that a spreadsheet would run as a formula.
+
+    Spells out control characters too, as CSV is also printed.
+    """
+    if pc.any(pc.match_substring_regex(texts, CONTROL_CHARACTERS)).as_py():
+        cells: list[Any] = texts.to_pylist()
+        texts = pa.array([cell and visible(cell) for cell in cells], texts.type)
     starts_formula = pc.match_substring_regex(texts, _FORMULA_START)
     if not pc.any(starts_formula).as_py():
         return texts

@@ -12,6 +12,7 @@ from pip_assets.formats.delimited import to_csv
 from pip_assets.formats.sheets import Cells, Sheet, normal_name, read_sheets, text_of
 from pip_assets.ingest.paths import REGISTRY
 from pip_assets.model.errors import NewerFormatError, StoreError, TableError
+from pip_assets.model.wording import visible
 
 FORMAT_VERSION = 1
 VERSION_COLUMN = "file_version"
@@ -112,7 +113,7 @@ def _check(place: str, row: Row) -> None:
 
 
 def _escaped(text: str) -> str:
-    text = text.replace("\ufffd", "?").replace("\0", "")
+    text = visible(text.replace("\ufffd", "?").replace("\0", ""))
     return f"'{text}" if _NEEDS_APOSTROPHE.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
 
 

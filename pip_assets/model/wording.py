@@ -1,8 +1,17 @@
 """Phrases that many messages share."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import groupby
+
+# All but the tab and line ends, which lay text out.
+CONTROL_CHARACTERS = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
+
+
+def visible(text: str) -> str:
+    """Spells out control characters, so that a label or a file's name cannot command a terminal."""
+    return re.sub(CONTROL_CHARACTERS, lambda found: f"\\x{ord(found[0]):02x}", text)
 
 
 def did_you_mean(typed: str, known: Iterable[str]) -> str:

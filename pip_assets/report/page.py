@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 
 from pip_assets.engine.project import Project
 from pip_assets.model.outcomes import NODE_ENDS
-from pip_assets.model.wording import counted, line_name
+from pip_assets.model.wording import counted, line_name, visible
 from pip_assets.quality.controls import KINDS
 from pip_assets.report import countries, coverage, kinds, line_chart, measures, movers, trends
 from pip_assets.report.paths import Relative, without_folders
@@ -31,7 +31,7 @@ def fill_page(project: Project, **facts: object) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
         # Every text passes through here, so no template can forget it.
-        finalize=lambda value: plain(value) if type(value) is str else value,
+        finalize=lambda value: visible(plain(value)) if type(value) is str else value,
     )
     environment.filters |= {
         "counted": counted,

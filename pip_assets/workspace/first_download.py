@@ -7,6 +7,7 @@ from pip_assets.engine.project import Project
 from pip_assets.engine.results.outcomes import Tally
 from pip_assets.model.errors import CancelledError, StoreError
 from pip_assets.model.outcomes import Problem, RunResult
+from pip_assets.model.wording import visible
 
 
 def refusal(project: Project, request: Request) -> RunResult | None:
@@ -34,7 +35,7 @@ def refusal(project: Project, request: Request) -> RunResult | None:
 
 
 def _ask(situation: str) -> None:
-    print(situation, file=sys.stderr)
+    print(visible(situation), file=sys.stderr)
     while True:
         print("[D]ownload or [A]bort? ", end="", file=sys.stderr, flush=True)
         line = sys.stdin.readline()

@@ -5,9 +5,9 @@ def test_users_text_is_neither_markup_nor_a_terminal_command(capsys):
     say("[bold]a[/bold] :smile: \x1b[2J")
     print_table(["[red]name"], [["[/oops] \x1b]0;title\x07"]])
     out = capsys.readouterr().out
-    assert "[bold]a[/bold] :smile: ?[2J" in out
+    assert r"[bold]a[/bold] :smile: \x1b[2J" in out
     assert "[red]name" in out
-    assert "[/oops] ?]0;title?" in out
+    assert r"[/oops] \x1b]0;title\x07" in out
 
 
 def test_a_pipe_gets_every_row_on_one_line(capsys):

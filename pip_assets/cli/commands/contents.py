@@ -143,7 +143,8 @@ def export(
     if not (named or countries or years or release or everything):
         raise UsageError("Name what to export: some PIP_IDs, --countries, --years, --release or --all.")
     if named and len(named) == 1 and not (countries or years):
-        path = opened.export(named[0], format=format, out=out, release=release)
+        with progress_bar("Writing records"):
+            path = opened.export(named[0], format=format, out=out, release=release)
         if json:
             return print_json({"path": path, "files": [path]})
         return say(f"Wrote {path}. It holds household records, so keep it as safe as the store.")

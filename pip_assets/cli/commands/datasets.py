@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from pip_assets.cli.options import Json, ShowAll, exit_unless, workspace
-from pip_assets.cli.printing import ROWS_SHOWN, print_findings, print_json, print_table, say
+from pip_assets.cli.printing import ROWS_SHOWN, print_findings, print_json, print_table, progress_bar, say
 from pip_assets.model.errors import UsageError
 from pip_assets.model.wording import counted, some_of
 
@@ -60,7 +60,10 @@ def explore(
     reading |= {
         key: _items(reading[key]) for key in ("missing_values", "col_names", "fwf_widths", "fwf_col_names")
     }
-    result = ws.explore_dataset(*sources, name=name, provider=provider, holding=holding, note=note, **reading)
+    with progress_bar("Exploring"):
+        result = ws.explore_dataset(
+            *sources, name=name, provider=provider, holding=holding, note=note, **reading
+        )
     if json:
         return print_json(result)
     for table in result.profile.tables:
@@ -111,7 +114,8 @@ def scaffold(
 @app.command()
 def ingest(ctx: typer.Context, name: Name, json: Json = False) -> None:
     """Apply a dataset's crosswalk, making it a survey that `run` treats like any other."""
-    result = workspace(ctx).ingest_dataset(name)
+    with progress_bar("Ingesting"):
+        result = workspace(ctx).ingest_dataset(name)
     if json:
         print_json(result)
         return
@@ -142,7 +146,8 @@ def validate(
     from msgspec.structs import replace
 
     ws = workspace(ctx)
-    result = ws.validate_dataset(name)
+    with progress_bar("Validating"):
+        result = ws.validate_dataset(name)
     if json:
         print_json(result)
     else:

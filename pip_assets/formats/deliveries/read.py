@@ -15,6 +15,7 @@ from pip_assets.formats.deliveries.options import Format, ReadOptions, find_colu
 from pip_assets.formats.deliveries.text_files import CsvReader, FixedWidthReader
 from pip_assets.formats.deliveries.typed_files import ParquetReader, ReadstatReader, StataReader
 from pip_assets.formats.numbers import NumberParser
+from pip_assets.formats.progress import report
 from pip_assets.formats.workbooks import top_of_workbook
 from pip_assets.model.errors import CorruptFileError, TableError
 
@@ -36,6 +37,7 @@ def read_delivery(path: Path, options: ReadOptions = _NO_OPTIONS) -> Delivery:
     """The file's records and labels. Raises `DeliveryError`."""
     kind = _format(path, options)
     with _as_delivery_error(path), path.open("rb") as file:
+        report(f"Reading {path.name}")
         reader = _READERS[kind](path, file, options)
         delivery = reader.read(reader.wanted_columns())
     table = delivery.table
@@ -47,6 +49,7 @@ def read_delivery(path: Path, options: ReadOptions = _NO_OPTIONS) -> Delivery:
     for wanted, column_type in options.types.items():
         if name := find_column(wanted, arrays):
             arrays[name] = as_type(arrays[name], column_type, delivery.parser, f"{path.name}, column {name}")
+    report(f"Read {table.num_rows:,} rows of {path.name}", 1, 1)
     return replace(delivery, table=pa.table(arrays), columns=reader.columns, name=path.name, format=kind)
 
 

@@ -16,6 +16,7 @@ from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError
 from pip_assets.formats.deliveries.header_row import NUMBER_OR_DATE, Row, TableStart, filled_width
 from pip_assets.formats.deliveries.options import ReadOptions, name_key
 from pip_assets.formats.numbers import NumberParser
+from pip_assets.formats.progress import counting
 from pip_assets.model.arrays import Array
 from pip_assets.model.wording import and_more
 
@@ -75,7 +76,7 @@ def to_delivery(
     as_text = {name_key(name) for name, kind in options.types.items() if kind == "text"}
     identifiers = set(map(name_key, options.identifiers))
     arrays = {}
-    for position, name in names.items():
+    for position, name in counting("Reading the columns' values", names.items()):
         text = nullify(cells.columns.pop(position).filter(keep), options.missing_values)
         if start.own_names[position] or options.names or text.null_count < len(text):
             key = name_key(name)

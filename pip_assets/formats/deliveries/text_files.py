@@ -14,6 +14,7 @@ from pip_assets.formats.delimited import TOP_BYTES, QuoteError, decode, first_ro
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError, Reader
 from pip_assets.formats.deliveries.header_row import Row, find_start
 from pip_assets.formats.deliveries.record_rows import TextColumns, from_arrays, from_rows, to_delivery
+from pip_assets.formats.progress import report
 from pip_assets.model.arrays import Array
 
 _BLOCK_BYTES = 16_000_000
@@ -68,6 +69,7 @@ class CsvReader(_TextReader):
             return None
         encoding = self._encoding.removesuffix("-sig")
         parts: list[TextColumns] = []
+        size = self.path.stat().st_size
         try:
             with arrow_csv.open_csv(
                 self.path,
@@ -84,6 +86,7 @@ class CsvReader(_TextReader):
                     if any(map(_has_quote_or_break, batch.columns)):
                         return None
                     parts.append(from_arrays(batch.columns, positions, with_samples=not parts))
+                    report(f"Reading {self.name}", min(len(parts) * _BLOCK_BYTES, size), size)
         except (pa.ArrowInvalid, UnicodeError):
             return None
         if not parts:

@@ -12,6 +12,7 @@ from pyarrow.parquet import ParquetFile
 
 from pip_assets.formats.deliveries.column_types import standard_type
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError, Reader
+from pip_assets.formats.progress import counting
 from pip_assets.formats.stata.layout import Cursor
 from pip_assets.formats.stata.read import read_stata
 from pip_assets.formats.stata.readstat import call_pyreadstat
@@ -69,7 +70,10 @@ class StataReader(ReadstatReader):
     def read(self, names: dict[int, str]) -> Delivery:
         with mmap.mmap(self.file.fileno(), 0, access=mmap.ACCESS_READ) as mapped, memoryview(mapped) as data:
             table = read_stata(data, self.name, lambda own: [own[n] for n in names])
-        arrays = {name: standard_type(table[self.own_names[n]]) for n, name in names.items()}
+        arrays = {
+            name: standard_type(table[self.own_names[n]])
+            for n, name in counting(f"Reading {self.name}", names.items())
+        }
         try:
             _, metadata = self._call(metadataonly=True)
         except DeliveryError:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pip_assets.ingest.profile.disclosure import MIN_HOUSEHOLDS, MIN_ROWS, SIGNIFICANT_DIGITS
 from pip_assets.ingest.profile.profile_file import Column, Profile, Table
-from pip_assets.model.wording import counted
+from pip_assets.model.wording import counted, visible
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&!#~$]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)")
 _HEADINGS = "| Column | Label | Type | Missing | Distinct | Standard field | Values |"
@@ -77,4 +77,4 @@ def _number(value: float) -> str:
 
 
 def _escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    return _MARKUP.sub(r"\\\g<0>", " ".join(visible(text).split()))

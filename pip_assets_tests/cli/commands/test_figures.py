@@ -28,8 +28,10 @@ def test_estimates_as_json_csv_a_file_and_a_table(built, tmp_path):
 def test_a_label_stays_text(built):
     built.replace_survey(FIRST, built.surveys[FIRST].assign(subnatid1="=1+1 [red]\x1b[2J"))
     command(built.root, "run")
-    assert "=1+1 [red]?[2J" in command(built.root, "estimates", FIRST, "--by", "subnatid1").out
-    assert "\"'=1+1" in command(built.root, "estimates", FIRST, "--by", "subnatid1", "--csv").out
+    assert r"=1+1 [red]\x1b[2J" in command(built.root, "estimates", FIRST, "--by", "subnatid1").out
+    assert (
+        "\"'=1+1 [red]\\x1b[2J" in command(built.root, "estimates", FIRST, "--by", "subnatid1", "--csv").out
+    )
 
 
 @pytest.mark.parametrize(
