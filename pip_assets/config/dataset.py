@@ -12,6 +12,7 @@ from pip_assets.config.dataset_parts import (
     ColumnRule,
     Crosswalk,
     Design,
+    Files,
     Metadata,
     NameOrAmount,
     NewField,
@@ -22,11 +23,12 @@ from pip_assets.config.dataset_parts import (
     Weight,
     Welfare,
     as_amount,
+    listed,
 )
 from pip_assets.config.document import Document, read_document
 from pip_assets.config.key_checks import by_line, check_document, has_errors
 from pip_assets.config.loading import DATASETS_FOLDER
-from pip_assets.config.value_types import FieldName, FileName, Name, Several, Text, Unit
+from pip_assets.config.value_types import FieldName, Name, Several, Text, Unit
 from pip_assets.formats.deliveries.options import find_column, name_key
 from pip_assets.model.errors import ConfigError
 from pip_assets.model.findings import Finding
@@ -51,7 +53,9 @@ class Dataset(Reading):
     dataset_name: Text = Field("", description="The dataset's name, which must be its file's.")
     survey_id: Annotated[str, AfterValidator(_survey_id)] = Field(description="The survey that it becomes.")
     provider: Name | None = Field(None, description="Whose workbook gets the questions.")
-    current_file: FileName = Field(description="The delivery's main file.")
+    current_file: Files = Field(
+        description="The delivery's main file. Several, such as quarters, are stacked."
+    )
     row_unit: Unit | None = Field(
         None, description="What a row of `current_file` is; by default a household, unless it has `pid`."
     )
@@ -79,9 +83,22 @@ class Dataset(Reading):
     metadata: Metadata = Field(default_factory=Metadata, description="Describes it to a release's users.")
 
     @property
-    def files(self) -> dict[str, tuple[str, Reading]]:
-        """The path of each delivered file and how to read it, by MAIN or the name in `tables`."""
-        return {MAIN: (self.current_file, self), **{name: (t.file, t) for name, t in self.tables.items()}}
+    def files(self) -> dict[str, tuple[list[str], Reading]]:
+        """The paths of the files that are stacked, and how to read them, by MAIN or the name in `tables`."""
+        tables = {name: (listed(table.file), table) for name, table in self.tables.items()}
+        return {MAIN: (listed(self.current_file), self), **tables}
+
+    @property
+    def paths(self) -> list[str]:
+        """The path of every delivered file."""
+        return [path for paths, _ in self.files.values() for path in paths]
+
+    def is_keyed_by_file(self, file: str) -> bool:
+        """Whether the keys of MAIN or a table hold only within one of its files.
+
+        That is so for stacked main files, and for a table that has a file for each of them.
+        """
+        return len(self.files[file][0]) == len(self.files[MAIN][0]) > 1
 
     @property
     def sources(self) -> dict[str, str]:

@@ -27,10 +27,13 @@ _FORMATS_OF_KEY = {
 
 def check_across_keys(document: Document) -> Iterator[Finding]:
     for place, file_key in files_in(document):
-        yield from _format(document, place, file_key)
+        paths = document.at(*place, file_key)
+        for_each = (_format(document, place, file_key, path) for _, path in scalars(paths))
+        yield from {finding.message: finding for findings in for_each for finding in findings}.values()
         yield from _positional_lists(document, place)
     yield from _fields(document)
     yield from _household_size(document)
+    yield from _stacked_weights(document)
     yield from _scale(document)
     yield from _design(document)
     yield from _prices(document)
@@ -46,9 +49,9 @@ def word(value: object) -> str:
     return str(value).strip().lower()
 
 
-def _format(document: Document, place: Key, file_key: str) -> Iterator[Finding]:
+def _format(document: Document, place: Key, file_key: str, path: object) -> Iterator[Finding]:
     values = document.entries(*place)
-    path, stated = values.get(file_key), values.get("format")
+    stated = values.get("format")
     by_name = ReadOptions().format_of(PurePath(path)) if isinstance(path, str) else None
     kind = word(stated) if stated else "fwf" if values.get("fwf_widths") else by_name
     if kind is None and isinstance(path, str) and not is_todo(path):
@@ -111,6 +114,12 @@ def _household_size(document: Document) -> Iterator[Finding]:
             message = f"{name} is per household, so it needs household_size, or a roster under `tables`."
             yield document.finding("error", "size_missing", (name, "per"), message)
             return
+
+
+def _stacked_weights(document: Document) -> Iterator[Finding]:
+    if document.at("weight", "stacked") is not None and len([*scalars(document.at("current_file"))]) < 2:
+        message = "weight.stacked has no effect, because current_file names one file."
+        yield document.finding("warning", "no_effect", ("weight", "stacked"), message)
 
 
 def _scale(document: Document) -> Iterator[Finding]:

@@ -25,6 +25,24 @@ from pip_assets.config.value_types import (
 from pip_assets.formats.deliveries.options import Format, ReadOptions, name_key
 
 
+def _one_or_more(value: object) -> object:
+    names = value if isinstance(value, list) else [value]
+    if not names or any(name is None or isinstance(name, dict | list) for name in names):
+        raise ValueError("should be one name, or several as [a, b]")
+    if len({name_key(str(name)) for name in names}) < len(names):
+        raise ValueError("names one of them twice")
+    return names[0] if len(names) == 1 else names
+
+
+OneOrMore = BeforeValidator(_one_or_more)
+Files = Annotated[FileName | list[FileName], OneOrMore]
+STACKED_FILE = "stacked_file"  # The column that says which of several files a row is from, from 1.
+
+
+def listed(names: str | list[str]) -> list[str]:
+    return [names] if isinstance(names, str) else names
+
+
 class Reading(Section):
     """How one file is read. What is left out is worked out from the file."""
 
@@ -60,6 +78,9 @@ class Reading(Section):
     column_types: dict[Name, ColumnType] = Field(
         {}, description="The type that a delivered column must be read as."
     )
+    same_codes: Several[Name] = Field(
+        [], description="Columns whose codes mean the same in all stacked files, though their labels differ."
+    )
 
     def read_options(self) -> ReadOptions:
         return ReadOptions(
@@ -80,7 +101,7 @@ class Reading(Section):
 class Table(Reading):
     """A further file of the delivery."""
 
-    file: FileName = Field(description="The file's path.")
+    file: Files = Field(description="The file's path. Several are stacked.")
     key: Several[Name] = Field([], description="The columns that tell its rows apart.")
     joins: Several[Name] = Field(min_length=1, description="The columns that it shares with `current_file`.")
 
@@ -135,17 +156,7 @@ def _name_or_amount(value: object) -> object:
     return value
 
 
-def _one_or_more(value: object) -> object:
-    names = value if isinstance(value, list) else [value]
-    if not names or any(name is None or isinstance(name, dict | list) for name in names):
-        raise ValueError("should name a column, or several as [a, b]")
-    if len({name_key(str(name)) for name in names}) < len(names):
-        raise ValueError("names one of them twice")
-    return names[0] if len(names) == 1 else names
-
-
 NameOrAmount = Annotated[Name | Amount, BeforeValidator(_name_or_amount)]
-OneOrMore = BeforeValidator(_one_or_more)
 
 
 class Welfare(Coded):
@@ -173,7 +184,7 @@ class Welfare(Coded):
     @property
     def parts(self) -> list[str]:
         """The columns that are added up."""
-        return [self.column] if isinstance(self.column, str) else self.column
+        return listed(self.column)
 
     @property
     def needs_ages(self) -> bool:
@@ -194,6 +205,9 @@ class Welfare(Coded):
 class Weight(Coded):
     column: Name = Field(description="The column of sampling weights.")
     per: Unit = Field(description="What the weights add up to: people or households.")
+    stacked: Annotated[Literal["add", "average"], Lower] | None = Field(
+        None, description="`average` if each stacked file stands for the whole population; by default `add`."
+    )
 
 
 class Design(Section):

@@ -11,10 +11,10 @@ from pydantic import ValidationError
 
 from pip_assets.config.dataset import delivery_path, locate
 from pip_assets.config.dataset_checks import OWN_KEYS, files_in
-from pip_assets.config.dataset_parts import Reading
+from pip_assets.config.dataset_parts import STACKED_FILE, Reading
 from pip_assets.config.document import Document, Key, is_todo, scalars
 from pip_assets.formats.deliveries.delivery import DeliveryError, Reader
-from pip_assets.formats.deliveries.options import ReadOptions, find_column
+from pip_assets.formats.deliveries.options import ReadOptions, find_column, name_key
 from pip_assets.formats.deliveries.read import read_header
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import did_you_mean
@@ -28,22 +28,31 @@ def check_against_headers(root: Path, document: Document) -> tuple[list[Finding]
     columns: dict[Key, list[str]] = {}
     reasons = []
     for place, file_key in files_in(document):
-        path = document.at(*place, file_key)
-        if not isinstance(path, str) or is_todo(path) or not path.isprintable():
+        paths = [path for _, path in scalars(document.at(*place, file_key))]
+        if not paths or not all(isinstance(p, str) and not is_todo(p) and p.isprintable() for p in paths):
             reasons.append(f"{'.'.join((*place, file_key))} does not name a file.")
             continue
-        expected = [name for _, name in (*_own_columns(document, place), *_columns_of_any_file(document))]
-        options = replace(_usable_options(document, place), expected=expected)
+        named = [*_own_columns(document, place), *_columns_of_any_file(document)]
+        options = replace(_usable_options(document, place), expected=[name for _, name in named])
         try:
-            header = read_header(delivery_path(root, path), options)
+            headers = {path: read_header(delivery_path(root, path), options) for path in paths}
         except DeliveryError as error:
             reasons.append(str(error))
             continue
-        columns[place] = header.columns
-        findings += _shape(document, place, path, header)
-        for key, name in _own_columns(document, place):
-            if not find_column(name, header.columns):
-                findings.append(_absent(document, key, name, path, header.columns))
+        added = [STACKED_FILE] if len(paths) > 1 else []
+        first, *later = (header.columns for header in headers.values())
+        others = {name_key(name): name for names in later for name in names if not find_column(name, first)}
+        columns[place] = [*first, *others.values(), *added]
+        in_any = [
+            (key, name)
+            for key, name in _columns_of_any_file(document)
+            if any(find_column(name, header.columns) for header in headers.values())
+        ]
+        for path, header in headers.items():
+            findings += _shape(document, place, path, header)
+            for key, name in (*_own_columns(document, place), *in_any):
+                if not find_column(name, [*header.columns, *added]):
+                    findings.append(_absent(document, key, name, path, header.columns))
     if not reasons:
         findings += _across_files(document, columns)
     return findings, " ".join(reasons) or None
@@ -99,7 +108,7 @@ def _columns_of_any_file(document: Document) -> Iterator[Named]:
 def _across_files(document: Document, columns: dict[Key, list[str]]) -> Iterator[Finding]:
     files = {"".join(place[1:]): names for place, names in columns.items()}
     everywhere = [name for names in files.values() for name in names]
-    path = document.at("current_file")
+    path = " or ".join(str(each) for _, each in scalars(document.at("current_file")))
     for key, name in _columns_of_any_file(document):
         if not locate(name, files):
             yield _absent(document, key, name, path if len(files) == 1 else "any of the files", everywhere)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from math import inf
 from typing import Literal
 
+from pip_assets.config.dataset_parts import STACKED_FILE
 from pip_assets.stages.recode_spec import LABELS
 
 FieldType = Literal["number", "integer", "code", "text", "date", "id"]
@@ -107,6 +108,10 @@ _FIELDS = [
 
 STANDARD_FIELDS = tuple(
     replace(each, synonyms=tuple(_SYNONYMS.get(each.name, "").split())) for each in _FIELDS
+)
+
+STACKED_FILE_FIELD = Field(
+    STACKED_FILE, "integer", "Which of the delivered files the row is from", min=1, max=inf
 )
 
 # Made from `welfare.scale` and `welfare.negative`. They are not in the dictionary, as no column maps to them.

@@ -47,6 +47,6 @@ def _uses(project: Project, path: Path) -> Iterator[str]:
         if survey_id_of(path.name):
             yield "is named as a source survey, and is never overwritten"
         for each in project.dataset_files.checked if project.dataset_files else ():
-            files = each.dataset.files.values() if each.dataset else ()
-            if path in (delivery_path(root, setting).resolve() for setting, _ in files):
+            files = each.dataset.paths if each.dataset else ()
+            if path in (delivery_path(root, setting).resolve() for setting in files):
                 yield f"is a delivery of dataset {each.name}"

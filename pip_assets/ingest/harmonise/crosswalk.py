@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from pip_assets.config.dataset_parts import ColumnRule, Crosswalk
 from pip_assets.config.value_types import Code
-from pip_assets.formats.deliveries.column_types import as_type, nullify, number_in
+from pip_assets.formats.deliveries.column_types import nullify, number_in
 from pip_assets.formats.deliveries.delivery import DeliveryError
 from pip_assets.formats.deliveries.options import name_key
 from pip_assets.ingest.fields import Field
@@ -42,7 +42,7 @@ def standardise(column: Column, field: Field, step: Crosswalk) -> tuple[Array, i
     if field.type == "id":
         return values, unlisted
     kind = "number" if field.is_numeric else field.type
-    return as_type(values, kind, column.delivery.parser, str(column)), unlisted
+    return column.typed(values, kind), unlisted
 
 
 def require_decoded(column: Column) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ from msgspec import Struct
 
 from pip_assets.config.dataset import MAIN, Dataset, locate
 from pip_assets.config.dataset_checks import OWN_KEYS
+from pip_assets.config.dataset_parts import STACKED_FILE
 from pip_assets.formats.deliveries.column_types import standard_type
 from pip_assets.formats.deliveries.delivery import Delivery
 from pip_assets.ingest.dictionary import Dictionary, load_dictionary
@@ -23,6 +25,8 @@ from pip_assets.ingest.harmonise.crosswalk import (
     standardise,
 )
 from pip_assets.ingest.harmonise.joins import Column, Joined, Link, find_delivered, read_deliveries
+from pip_assets.ingest.harmonise.keys import combined
+from pip_assets.ingest.harmonise.stacking import Stack
 from pip_assets.ingest.harmonise.units import Amounts, amounts
 from pip_assets.model.arrays import Array
 from pip_assets.model.findings import Finding
@@ -86,10 +90,15 @@ def harmonise(root: Path, dataset: Dataset, dictionary: Dictionary | None = None
     columns |= {name: standard_type(pa.array(values)) for name, values in converted.own.items()}
     columns |= _design(dataset, joined)
     columns |= _identifiers(dataset, joined, dictionary)
+    if dataset.is_keyed_by_file(MAIN):
+        columns[STACKED_FILE] = joined.spread(joined.column(STACKED_FILE, MAIN))
+        if "hhid" in columns:
+            columns["hhid"] = _apart_by_file(columns["hhid"], columns[STACKED_FILE])
 
     unmapped = {name: count for name, count in unmapped.items() if count}
     findings = (
         *_about_files(dataset, deliveries),
+        *_about_copies(deliveries),
         *_about_unused(dataset, deliveries, dictionary, columns),
         *_about_links(joined, converted),
         *converted.findings,
@@ -143,9 +152,14 @@ def _design(dataset: Dataset, joined: Joined) -> dict[str, Array]:
         for source in sources:
             require_decoded(source)
         values = [joined.spread(source) for source in sources]
-        texts = (pc.replace_substring_regex(each.cast(pa.string()), r"[|\\]", r"\\\0") for each in values)
-        columns[name] = pc.binary_join_element_wise(*texts, "|") if len(values) > 1 else values[0]  # type: ignore[call-overload]
+        columns[name] = combined(values)
     return columns
+
+
+def _apart_by_file(hhid: Array, files: Array) -> Array:
+    """Household ids, after their file's number if any recurs in another file."""
+    apart = combined([files, hhid])
+    return apart if len(apart.unique()) > len(hhid.unique()) else hhid
 
 
 def _identifiers(dataset: Dataset, joined: Joined, dictionary: Dictionary) -> dict[str, Array]:
@@ -176,6 +190,14 @@ def _about_files(dataset: Dataset, deliveries: dict[str, Delivery]) -> Iterator[
     if dataset.weight is None:
         message = "No weight is named, so every person counts once."
         yield Finding("warning", "no_weight", message, key="weight")
+
+
+def _about_copies(deliveries: dict[str, Delivery]) -> Iterator[Finding]:
+    for name, delivery in deliveries.items():
+        for one, other in combinations(delivery.parts if isinstance(delivery, Stack) else (), 2):
+            if name == MAIN and one.table.equals(other.table):
+                message = f"{one.name} and {other.name} hold the same records, which now count twice."
+                yield Finding("warning", "stacked_twice", message, key=name)
 
 
 def _about_unused(

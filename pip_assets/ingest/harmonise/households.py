@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pip_assets.config.dataset import MAIN, Dataset
+from pip_assets.config.dataset_parts import STACKED_FILE
 from pip_assets.formats.deliveries.options import name_key
 from pip_assets.ingest.harmonise.joins import Column, Joined
 from pip_assets.ingest.harmonise.keys import NONE, Floats, Indices, key_codes
@@ -19,6 +20,8 @@ def household_codes(dataset: Dataset, joined: Joined, otherwise: Sequence[str] =
         names = [*dataset.cluster_columns, hhid.source] if hhid else otherwise
     if not names:
         return None
+    if dataset.is_keyed_by_file(MAIN):
+        names = [STACKED_FILE, *names]
     return key_codes([joined.spread(joined.column(name, "The household's key")) for name in names])
 
 

@@ -8,15 +8,15 @@ import numpy as np
 import pyarrow as pa
 from msgspec import Struct
 
-from pip_assets.config.dataset import MAIN, Dataset, delivery_path, locate
-from pip_assets.config.dataset_parts import Amount, Coded, Table, Weight
+from pip_assets.config.dataset import MAIN, Dataset, locate
+from pip_assets.config.dataset_parts import STACKED_FILE, Amount, Coded, Table, Weight
 from pip_assets.config.value_types import Code
-from pip_assets.formats.deliveries.column_types import as_type, nullify
+from pip_assets.formats.deliveries.column_types import nullify
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError
 from pip_assets.formats.deliveries.options import find_column
-from pip_assets.formats.deliveries.read import read_delivery
 from pip_assets.ingest.harmonise.keys import NONE, Floats, Indices, count_orphans, join_codes
 from pip_assets.ingest.harmonise.labelled_codes import refuse_labelled_codes
+from pip_assets.ingest.harmonise.stacking import converted, read_stacked
 from pip_assets.model.arrays import Array
 from pip_assets.model.wording import did_you_mean
 
@@ -45,7 +45,11 @@ class Column:
         return self.delivery.table[self.name].combine_chunks()
 
     def as_numbers(self) -> Array:
-        return as_type(self.values, "number", self.delivery.parser, str(self))
+        return self.typed(self.values, "number")
+
+    def typed(self, values: Array, kind: str) -> Array:
+        """Its values, or those made from them row by row, as numbers, text or dates."""
+        return converted(self.delivery, self.name, values, kind)
 
     @property
     def labels(self) -> Mapping[Code, str]:
@@ -70,7 +74,7 @@ def read_deliveries(root: Path, dataset: Dataset, further: Sequence[str] = ()) -
     if dataset.welfare.needs_ages:
         named.append("age")
     deliveries = {}
-    for file, (path, reading) in dataset.files.items():
+    for file, (paths, reading) in dataset.files.items():
 
         def within(names: Sequence[str], prefix: str = f"{file}.") -> list[str]:
             return [name.removeprefix(prefix) for name in names]
@@ -83,7 +87,7 @@ def read_deliveries(root: Path, dataset: Dataset, further: Sequence[str] = ()) -
             expected=within(used),
             identifiers=within(identifiers),
         )
-        deliveries[file] = read_delivery(delivery_path(root, path), options)
+        deliveries[file] = read_stacked(root, paths, options, reading.same_codes)
     return deliveries
 
 
@@ -99,7 +103,7 @@ class Joined:
             self.column(dataset.welfare.parts[0], "welfare.column", list(deliveries))
             raise DeliveryError(f"{deliveries[MAIN].name} has no records. Ask for the file again.", "no_rows")
         for name, table in dataset.tables.items():
-            self._join(name, table, dataset.rows_are_persons)
+            self._join(name, table, dataset.rows_are_persons, dataset.is_keyed_by_file(name))
 
     def __len__(self) -> int:
         return len(self.rows[MAIN])
@@ -127,8 +131,7 @@ class Joined:
 
     def numbers(self, column: Column, codes: Coded) -> Floats:
         """A column of amounts for each row of the result, with NaN where it is missing."""
-        values = nullify(column.values, codes.missing_values)
-        values = as_type(values, "number", column.delivery.parser, str(column))
+        values = column.typed(nullify(column.values, codes.missing_values), "number")
         spread = self.spread(column, values.cast(pa.float64(), safe=False))
         return np.asarray(spread.to_numpy(zero_copy_only=False), np.float64)
 
@@ -137,9 +140,9 @@ class Joined:
         column = self.column(amount.column, setting)
         return column.without_codes(self.numbers(column, amount), amount, setting)
 
-    def _join(self, name: str, table: Table, main_is_persons: bool) -> None:
+    def _join(self, name: str, table: Table, main_is_persons: bool, by_file: bool) -> None:
         further = [part for part in table.key if not find_column(part, table.joins)]
-        on = list(table.joins)
+        on = [*table.joins, *([STACKED_FILE] if by_file else [])]
         if further and (self.roster or main_is_persons):
             on += further  # A second table of persons.
         ours, theirs = join_codes(

@@ -20,6 +20,14 @@ def key_codes(parts: Sequence[Array | ChunkedArray]) -> Indices:
     return np.asarray(pc.index_in(text, text.drop_null().unique()).fill_null(NONE), np.int64)
 
 
+def combined(parts: Sequence[Array]) -> Array:
+    """One identifier from several, as text such as `3|12`. A single part stays as it is."""
+    if len(parts) == 1:
+        return parts[0]
+    texts = (pc.replace_substring_regex(part.cast(pa.string()), r"[|\\]", r"\\\0") for part in parts)
+    return pc.binary_join_element_wise(*texts, "|")  # type: ignore[call-overload, no-any-return]
+
+
 def join_codes(ours: Sequence[ChunkedArray], theirs: Sequence[ChunkedArray]) -> list[Indices]:
     """The key codes of two files. In one of them, a program may have made 7 or 7.0 of 007."""
     parts = []

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from pip_assets.config.dataset import MAIN, Dataset
+from pip_assets.config.dataset_parts import STACKED_FILE, Coded
 from pip_assets.formats.deliveries.delivery import DeliveryError
 from pip_assets.ingest.harmonise.households import (
     household_codes,
@@ -66,6 +67,8 @@ def amounts(dataset: Dataset, joined: Joined, kept_sizes: Callable[[Array], Arra
     if dataset.welfare.per == "household":
         welfare = welfare / _usable(size, "welfare is per household")
     weight = _weights(dataset, joined, size, members)
+    if dataset.weight and dataset.is_keyed_by_file(MAIN):
+        weight = _over_files(weight, dataset.weight.stacked, joined, findings)
     own = with_own_welfare(welfare, weight, scale, dataset.welfare, findings)
     return Amounts(own.pop("welfare"), weight, size, differs, own, findings)
 
@@ -81,6 +84,25 @@ def _weights(dataset: Dataset, joined: Joined, size: Floats | None, members: Flo
     if counts_households:
         return weight * (_usable(size, "weight is per household") / rows)
     return weight if source is None or is_personal(dataset, joined, source) else weight / rows
+
+
+def _over_files(weight: Floats, choice: str | None, joined: Joined, findings: list[Finding]) -> Floats:
+    """The weights of stacked files. Only their owner knows whether each file stands for everyone."""
+    files = joined.numbers(joined.column(STACKED_FILE, "current_file"), Coded()).astype(int) - 1
+    totals = np.bincount(files, np.where(weight > 0, weight, 0))
+    divisor = len(totals) if choice == "average" else 1
+    message = (
+        f"The weights of the {len(totals)} stacked files add up to {_about(totals.sum() / divisor)} people"
+        f"{' on average' if divisor > 1 else ''} (by file: {'; '.join(map(_about, totals))})."
+    )
+    if choice is None:
+        message += " Set weight.stacked to average if each file stands for everyone, or else to add."
+    findings.append(Finding("note" if choice else "warning", "stacked_weights", message, key="weight"))
+    return weight / divisor
+
+
+def _about(total: float) -> str:
+    return f"{float(f'{total:.3g}'):,.15g}"
 
 
 def _usable(size: Floats | None, cause: str) -> Floats:

@@ -36,11 +36,12 @@ def digest(value: object) -> str:
 def _crosswalk(dataset: Dataset, dictionary: Dictionary) -> dict[str, Any]:
     parts = dataset.model_dump(exclude_defaults=True, exclude=_WITHOUT_EFFECT_ON_DATA)
     # A file's content counts, and its name only as far as it tells the format.
-    for section, (path, reading) in zip(
+    for section, (paths, reading) in zip(
         [parts, *parts.get("tables", {}).values()], dataset.files.values(), strict=True
     ):
         section.pop("current_file" if section is parts else "file")
-        section["format"] = reading.read_options().format_of(PurePath(path))
+        formats = [reading.read_options().format_of(PurePath(path)) for path in paths]
+        section["format"] = formats if len(formats) > 1 else formats[0]
     fields = [dictionary[name] for name in (*OWN_KEYS, *dataset.columns)]
     parts["order"] = list(dataset.tables)
     parts["fields"] = {f.name: [f.type, sorted(map(str, f.codes.items()))] for f in fields}

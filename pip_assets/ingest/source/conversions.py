@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from pip_assets.config.dataset import MAIN
 from pip_assets.config.dataset_parts import Welfare
 from pip_assets.ingest.dataset_file.checks import check_datasets
 from pip_assets.ingest.harmonise.units import PERIODS_PER_YEAR
@@ -23,8 +24,10 @@ def conversions(root: Path, survey_id: str, ingested_checksum: str) -> list[str]
     if weight:
         is_multiplied = weight.per == "household" and not dataset.rows_are_persons
         people = f"{weight.column} x {size}" if is_multiplied else weight.column
+        if weight.stacked == "average" and (count := len(dataset.files[MAIN][0])) > 1:
+            people += f" / {count} files"
     return [
-        f"{', '.join(path for path, _ in dataset.files.values())}, by datasets/{dataset.dataset_name}.yml",
+        f"{', '.join(dataset.paths)}, by datasets/{dataset.dataset_name}.yml",
         f"welfare = {annual}" + (f" / {size}" if welfare.per == "household" else ""),
         *(["negative welfare is set to 0"] if welfare.negative != "drop" else []),
         *([f"welfare_own = {_own(welfare, size)}"] if welfare.own_columns else []),

@@ -6,10 +6,11 @@ from pathlib import Path, PurePosixPath
 
 from pip_assets.auxiliary.index import Value
 from pip_assets.auxiliary.tables import OwnRows
+from pip_assets.config.dataset import MAIN
 from pip_assets.config.dataset_checks import OWN_KEYS, word
 from pip_assets.config.dataset_parts import Metadata
 from pip_assets.ingest.dataset_file.checks import CheckedDataset, check_datasets
-from pip_assets.ingest.fields import OWN_WELFARE_FIELDS, Field
+from pip_assets.ingest.fields import OWN_WELFARE_FIELDS, STACKED_FILE_FIELD, Field
 from pip_assets.model.auxiliary import Framework
 from pip_assets.model.catalog import CatalogEntry
 from pip_assets.model.errors import SurveyError
@@ -72,6 +73,8 @@ def _described(survey_id: str, checked: CheckedDataset) -> DatasetSurvey:
     names = [*(name for name in OWN_KEYS if name != "hsize" or has_size), *sorted(dataset.columns)]
     fields = {name: checked.dictionary[name] for name in (*names, *dataset.design.columns)}
     fields |= {name: OWN_WELFARE_FIELDS[name] for name in dataset.welfare.own_columns}
+    if dataset.is_keyed_by_file(MAIN):
+        fields[STACKED_FILE_FIELD.name] = STACKED_FILE_FIELD
     return DatasetSurvey(
         checked.name, survey_id, dataset.in_release, dataset.provider, dataset.metadata, fields
     )

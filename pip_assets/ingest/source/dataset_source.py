@@ -132,8 +132,8 @@ class DatasetSource:
         if (dataset := checked.dataset) is None or survey_id in self._listed_twice:
             return CatalogEntry(survey_id, name, f"{DATASET_MARK}mistakes={digest(checked.errors)}", location)
         earlier: Hashed = json.loads(before.stamp or "{}") if before else {}
-        hashed = {path: self._hash(path, earlier.get(path)) for path, _ in dataset.files.values()}
-        parts = checksum(dataset, checked.dictionary, [hashed[path][1] for path, _ in dataset.files.values()])
+        hashed = {path: self._hash(path, earlier.get(path)) for path in dataset.paths}
+        parts = checksum(dataset, checked.dictionary, [hashed[path][1] for path in dataset.paths])
         return CatalogEntry(survey_id, name, DATASET_MARK + parts, location, json.dumps(hashed))
 
     def _hash(self, setting: str, earlier: tuple[str, str] | None) -> tuple[str, str]:
@@ -157,7 +157,7 @@ class DatasetSource:
         )
 
     def _require_unchanged(self, dataset: Dataset) -> None:
-        for setting, _ in dataset.files.values():
+        for setting in dataset.paths:
             try:
                 stamp = stamp_of(delivery_path(self._root, setting).stat())
             except OSError:

@@ -53,6 +53,8 @@ _QUESTIONS = {
         "They were not answered; leave those households out.",
     ),
     "labels_overruled": ("Are the value labels of {} right?", "Yes; we will correct our dataset file."),
+    "stacked_weights": ("Do each file's weights stand for the whole population?", "Yes; average them."),
+    "stacked_twice": ("Why do two files hold the same records?", f"One was sent twice. {_NEW_FILE}"),
     "negative_age": ("What does an age of -1 mean?", "The child was born after the income period."),
     "undeclared_bound": (
         "What are the lowest and highest values that {} can possibly take?",

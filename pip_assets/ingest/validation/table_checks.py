@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from pip_assets.config.dataset import MAIN, Dataset, delivery_path, locate
+from pip_assets.config.dataset import MAIN, Dataset, locate
+from pip_assets.config.dataset_parts import STACKED_FILE
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError
 from pip_assets.formats.deliveries.options import find_column
-from pip_assets.formats.deliveries.read import read_delivery
 from pip_assets.ingest.harmonise.harmonise import Harmonised
 from pip_assets.ingest.harmonise.keys import repeated_rows
+from pip_assets.ingest.harmonise.stacking import read_stacked
 from pip_assets.ingest.validation.findings import check_result
 from pip_assets.model.findings import Finding, Severity
 
@@ -46,6 +47,8 @@ def _key(dataset: Dataset, file: str, delivery: Delivery) -> list[str]:
         fields = ("hhid", "pid") if dataset.rows_are_persons else ("hhid",)
         if "pid" in dataset.columns or not dataset.rows_are_persons:
             names = [*dataset.cluster_columns, *(dataset.columns[field].source for field in fields)]
+    if names and dataset.is_keyed_by_file(file):
+        names = [STACKED_FILE, *names]
     found = [find_column(name.removeprefix(f"{file}."), delivery.table.column_names) for name in names]
     return [name for name in found if name] if all(found) else []
 
@@ -68,9 +71,9 @@ def _check_copies(root: Path, dataset: Dataset, file: str, delivery: Delivery) -
     table: pa.Table = delivery.table
     # Rows that agree in the columns we use may still differ in the others.
     if repeated_rows(table, table.column_names) and table.num_columns < len(delivery.columns):
-        path, reading = dataset.files[file]
+        paths, reading = dataset.files[file]
         try:
-            table = read_delivery(delivery_path(root, path), reading.read_options()).table
+            table = read_stacked(root, paths, reading.read_options(), reading.same_codes).table
         except DeliveryError as error:
             yield Finding("note", "copies_unchecked", f"Copies could not be looked for. {error}", key=file)
             return

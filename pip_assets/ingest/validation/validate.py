@@ -112,7 +112,7 @@ def _accepted_ids(root: Path, name: str) -> set[str]:
 
 def _without_folders(message: str, root: Path, dataset: Dataset) -> str:
     """Takes our folders' paths out of a message that the provider will see."""
-    for path, _ in dataset.files.values():
+    for path in dataset.paths:
         message = message.replace(f"{delivery_path(root, path).parent}{os.sep}", "")
     return message
 

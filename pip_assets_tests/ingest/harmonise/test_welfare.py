@@ -160,7 +160,7 @@ def test_the_design_may_take_several_columns(tmp_path):
     ("keys", "message"),
     [
         ({"welfare": welfare(column=["food", "FOOD"])}, "welfare.column names one of them twice"),
-        ({"welfare": welfare(column=[])}, "welfare.column should name a column"),
+        ({"welfare": welfare(column=[])}, "welfare.column should be one name"),
         ({"welfare": welfare(scale="oced")}, "welfare.scale should be per_capita, oecd"),
         ({"welfare": welfare(scale={"base": 1})}, "welfare.scale.column is required"),
         ({"welfare": welfare(scale={"column": "adult"})}, "welfare.scale.column names adult, which is not"),
