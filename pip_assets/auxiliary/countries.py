@@ -1,6 +1,7 @@
 """The list of economies with their groups, and each one's income group by year."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -47,6 +48,7 @@ class CountryList:
         del columns["country_code"]
         self.groups: dict[str, dict[str, str]] = {}  # By country and column.
         self.rows: dict[str, int] = {}
+        self._spellings: dict[tuple[str, str], str] = {}
         self.path = path
         try:
             for row in table.rows:
@@ -64,11 +66,17 @@ class CountryList:
         if row.misfit:
             raise table.fault(row, row.misfit)
         code, cells = table.country(row), {name: row.cells[at] for name, at in sorted(columns.items())}
-        groups = {name: text_of(cell) for name, cell in cells.items() if not is_blank(cell)}
-        groups = {name: text.upper() if name.endswith("_code") else text for name, text in groups.items()}
+        groups = {name: self._group(name, cell) for name, cell in cells.items() if not is_blank(cell)}
         if self.groups.setdefault(code, groups) != groups:
             raise table.fault(row, f"{code} is also in row {self.rows[code]}, with other values. Remove one.")
         self.rows.setdefault(code, row.number)
+
+    def _group(self, column: str, cell: object) -> str:
+        """One spelling for each group, since a second would take a country out of its total."""
+        text = " ".join(unicodedata.normalize("NFKC", text_of(cell)).split())
+        if column.endswith("_code"):
+            return text.upper().rstrip(".,;")
+        return self._spellings.setdefault((column, text.casefold().rstrip(".,;")), text)
 
 
 def column_name(typed: str) -> str:
