@@ -3,6 +3,8 @@
 Messages reach logs and Dagster, so they never hold a value from a household record or a token.
 """
 
+from pip_assets.model.wording import visible
+
 
 class PipAssetsError(Exception):
     """`error_type` is the stable code that scripts and reports group by."""
@@ -10,7 +12,7 @@ class PipAssetsError(Exception):
     error_type = "error"
 
     def __init__(self, message: str, error_type: str | None = None) -> None:
-        super().__init__(message)
+        super().__init__(visible(message))
         if error_type is not None:
             self.error_type = error_type
 

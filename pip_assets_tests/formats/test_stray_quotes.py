@@ -66,10 +66,10 @@ def test_an_auxiliary_table_is_refused(tmp_path):
     [
         (
             read_decisions,
-            "survey_id,decision,reason,by,until",
+            "survey_id,decision,reason,author,until",
             "XAA_201{}_HBS_V01_M_V01_A_GMD_GPWG,withhold,{},Ana,",
         ),
-        (read_waivers, "id,reason,by,expires", "plausibility:a{},{},Ana,"),
+        (read_waivers, "gate,code,subject,evidence,reason,who,expires", "plausibility,jump,a{},x1,{},Ana,"),
         (lambda path: read_questions(path.parents[2], "a"), "id,label,status,priority", "q{},{},open,high"),
     ],
 )

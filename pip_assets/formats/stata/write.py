@@ -50,7 +50,7 @@ def write_stata(table: pa.Table, file: BinaryIO, variables: Mapping[str, Variabl
         variable_labels[name] = label[:_MAX_LABEL_LENGTH]
         if (named := {code: text for code, text in codes.items() if text}) and _fit(named.values()):
             value_labels[name] = named
-    pd.DataFrame(columns, copy=False).to_stata(
+    pd.DataFrame(columns, copy=False).to_stata(  # type: ignore[call-overload]
         file,
         version=None,  # 118, or 119 when there are too many columns for it.
         write_index=False,
@@ -122,7 +122,7 @@ def _integers(column: Array | ChunkedArray) -> np.ndarray | pd.arrays.IntegerArr
 
 
 def _longest_bytes(column: Array | ChunkedArray) -> int:
-    return int(pc.max(pc.binary_length(column.cast(pa.large_string()))).as_py() or 0)  # type: ignore[call-overload]
+    return int(pc.max(pc.binary_length(column.cast(pa.large_string()))).as_py() or 0)  # type: ignore[arg-type]
 
 
 def _texts(column: Array | ChunkedArray) -> np.ndarray:
