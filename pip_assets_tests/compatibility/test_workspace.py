@@ -17,9 +17,9 @@ VERSIONS = {
     "recode_spec": "7373aca000c82c20",
     "metadata": "3768143f3caec116",
     "deflate": "9427a741e052e2f7",
-    "estimates": "c7027acc6a82b8af",
-    "lineup": "6e73566f9b306c3b",
-    "totals": "14f502546454db3f",
+    "estimates": "bdc0691e18740063",
+    "lineup": "998f736dab1df7ff",
+    "totals": "533e4a2ea5c33bc3",
 }
 
 

@@ -7,8 +7,8 @@ stored workspace and comparing every output.
 
 EQUIVALENT: dict[str, dict[str, str]] = {
     "validate": {"a8e14eebbd57cd67": "53116a88e3780185"},
-    "clean": {"2b7d361e54d2fa4b": "e404b0d887a63319"},
+    "clean": {"42ee77c0531f5bc1": "e404b0d887a63319"},
     "recode_spec": {"28c91289a46998c3": "7373aca000c82c20"},
     "metadata": {"bf5612bda98baf67": "3768143f3caec116"},
-    "deflate": {"f032732b661f9690": "9427a741e052e2f7"},
+    "deflate": {"dda4e5febe2bf729": "9427a741e052e2f7"},
 }
