@@ -26,7 +26,8 @@ def print_check(check: "ReleaseCheck", show_all: bool) -> None:
     print_table(("gate", "verdict", "blocking", "waived", "warnings"), rows)
     say()
     if loose := [f"{link.name} {len(link.orphans):,}" for link in check.links if link.orphans]:
-        say(f"Orphans, of {counted(len(check.links), 'link')} measured: {', '.join(loose)}.", "dim")
+        unmatched = f"Rows of one table with no match in another: {', '.join(loose)}."
+        say(f"{unmatched} `release check --json` lists them under links.", "dim")
     if check.unused_waivers:
         say(f"Waivers that match no finding: {len(check.unused_waivers):,}.", "dim")
     holds = f"{counted(len(check.included), 'output')}, {counted(len(check.withheld), 'survey')} withheld"
@@ -37,8 +38,10 @@ def print_check(check: "ReleaseCheck", show_all: bool) -> None:
     if check.passed:
         return say(f"{check.release} can go: {holds}. `pip-assets release freeze` writes it.", "green")
     say(f"{check.release} is blocked by {counted(len(check.blocking), 'finding')}.", "red")
-    if gate := next((finding.gate for finding in check.blocking if finding.waivable), None):
-        say(f'Mend them, or waive a gate\'s: pip-assets release waive {gate} --reason "..." --who "..."')
+    if gates := dict.fromkeys(finding.gate for finding in check.blocking if finding.waivable):
+        say("Mend the causes, or waive a gate's findings together:")
+        for gate in gates:
+            say(f'  pip-assets release waive {gate} --reason "..." --who "..."')
     return None
 
 
