@@ -1,6 +1,6 @@
 """The estimates of a snapshot's outputs: those that are stored, and others on request."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from msgspec import Struct
@@ -9,12 +9,13 @@ from msgspec.structs import asdict, replace
 from pip_assets.analysis.filters import Years, breakdown_column, choose, country_codes, no_such_year
 from pip_assets.analysis.parallel import Progress, in_parallel
 from pip_assets.analysis.series import Annotations
-from pip_assets.analysis.snapshots import Snapshot, StoreSnapshot
+from pip_assets.analysis.snapshots import MISSING_COLUMN, Snapshot, StoreSnapshot
+from pip_assets.auxiliary.files import has_table
 from pip_assets.auxiliary.tables import AuxiliaryTables
 from pip_assets.engine.planning.request import Names
-from pip_assets.engine.results.fields import ESTIMATES, types_of
+from pip_assets.engine.results.fields import ESTIMATES, SAMPLING_ERRORS, Fields, types_of
 from pip_assets.engine.results.inventories import Table
-from pip_assets.estimates.provenance import Provenance
+from pip_assets.estimates.provenance import Provenance, preferred
 from pip_assets.estimates.query import Estimate, Query
 from pip_assets.model.errors import SurveyError, TableError, UsageError
 from pip_assets.model.findings import Finding
@@ -37,7 +38,8 @@ def estimate_outputs(
 ) -> Estimates:
     """Of every output, or of `pip_ids`, in the order of their names. `tables` give names and spells."""
     outputs = [
-        snapshot.outputs[pip_id] for pip_id in sorted(snapshot.outputs if pip_ids is None else pip_ids)
+        snapshot.outputs.get(pip_id) or snapshot.undeflated[pip_id]
+        for pip_id in sorted(snapshot.outputs if pip_ids is None else pip_ids)
     ]
     annotations, result = Annotations(snapshot, query.ppp_year, tables), Estimates([], [])
 
@@ -71,36 +73,66 @@ def chosen_estimates(
     progress: Progress | None = None,
 ) -> Estimates:
     """Of the outputs that a caller's options select."""
-    outputs, findings, tables = choose(snapshot, surveys, countries, years), list[Finding](), None
-    if not outputs and (others := choose(snapshot, surveys, countries)):
+    undeflated = _undeflated(snapshot, query)
+    outputs, findings, tables = choose(snapshot, surveys, countries, years, undeflated), list[Finding](), None
+    if not outputs and (others := choose(snapshot, surveys, countries, None, undeflated)):
         findings.append(Finding("warning", "no_such_year", no_such_year(others)))
     if preferred_only:
-        chosen = snapshot.preferred()
+        chosen = {**preferred(undeflated.values()), **snapshot.preferred()}
         outputs = [output for output in outputs if chosen[output.slot] is output]
     if isinstance(snapshot, StoreSnapshot):
         with suppress(TableError):  # The figures are those of the last run, whatever the tables hold now.
             tables = snapshot.project.auxiliary
-    if query.by is not None:
-        query = replace(query, by=breakdown_column(query.by, outputs))
-        lacking = [output.pip_id for output in outputs if query.by not in output.columns]
-        findings += _left_out("missing_column", f"For lack of a column {query.by}", lacking)
-        outputs = [output for output in outputs if query.by in output.columns]
+    asked, lacking = outputs, list[str]()
+    if (by := query.by) is not None:
+        datasets = snapshot.project.datasets if snapshot.project else {}
+        delivered = {output.pip_id for output in outputs if output.survey_id in datasets}
+        query = replace(query, by=breakdown_column(by, outputs, bool(delivered)))
+        lacking = [o.pip_id for o in outputs if query.by not in o.columns and o.pip_id not in delivered]
+        outputs = [output for output in outputs if output.pip_id not in lacking]
     if surveys is None and isinstance(snapshot, StoreSnapshot):
-        codes = country_codes(countries, [snapshot])
-        unbuilt = {failure.survey_id for failure in snapshot.state.survey_failures().values()}
-        unbuilt |= {
-            each.survey.text for pip_id, each in snapshot.stored.items() if pip_id not in snapshot.outputs
-        }
-        asked = sorted(name for name in unbuilt if codes is None or name[:3].upper() in codes)
-        findings += _left_out("not_built", "As failed or not up to date (see `pip-assets log`)", asked)
+        findings += _not_built(snapshot, undeflated, country_codes(countries, [snapshot]))
     result = estimate_outputs(snapshot, query, [output.pip_id for output in outputs], progress, tables)
-    if result.findings and not result.rows and {f.code for f in result.findings} == {"missing_ppp_year"}:
-        raise UsageError(result.findings[0].message, "missing_ppp_year")
-    return Estimates(result.rows, [*findings, *result.findings])
+    codes = {finding.code for finding in result.findings}
+    if not result.rows and codes == {MISSING_COLUMN} and by and not query.line_columns:
+        breakdown_column(by, asked)  # It says which columns there are.
+    if not result.rows and codes in ({"missing_ppp_year"}, {MISSING_COLUMN}):
+        raise UsageError(result.findings[0].message, result.findings[0].code)
+    lacking += [str(finding.key) for finding in result.findings if finding.code == MISSING_COLUMN]
+    columns = " or ".join([*([query.by] if query.by else ()), *query.line_columns])
+    findings += _left_out(MISSING_COLUMN, f"For lack of a column {columns}", lacking)
+    return Estimates(result.rows, [*findings, *(f for f in result.findings if f.code != MISSING_COLUMN)])
 
 
-def estimates_table(rows: Iterable[Estimate]) -> Table:
-    return Table(types_of(ESTIMATES), list(map(asdict, rows)))
+def estimates_table(rows: Iterable[Estimate], with_errors: bool = False) -> Table:
+    return Table(types_of(estimate_fields(with_errors)), list(map(asdict, rows)))
+
+
+def estimate_fields(with_errors: bool) -> Fields:
+    return (*ESTIMATES, *SAMPLING_ERRORS) if with_errors else ESTIMATES
+
+
+def _undeflated(snapshot: Snapshot, query: Query) -> Mapping[str, Provenance]:
+    """Outputs without prices count for a line in local currency, or if the workspace has no prices at all."""
+    return snapshot.undeflated if query.has_local_line or not _has_prices(snapshot) else {}
+
+
+def _has_prices(snapshot: Snapshot) -> bool:
+    if snapshot.outputs or not isinstance(snapshot, StoreSnapshot):
+        return True
+    return has_table(snapshot.project.path(snapshot.project.settings.auxiliary), "ppp")
+
+
+def _not_built(
+    snapshot: StoreSnapshot, undeflated: Mapping[str, Provenance], countries: Collection[str] | None
+) -> Iterator[Finding]:
+    unbuilt = {failure.survey_id for failure in snapshot.state.survey_failures().values()}
+    unbuilt |= {
+        each.survey.text for pip_id, each in snapshot.stored.items() if pip_id not in snapshot.outputs
+    }
+    unbuilt -= {output.survey_id for output in undeflated.values()}
+    asked = sorted(name for name in unbuilt if countries is None or name[:3].upper() in countries)
+    return _left_out("not_built", "As failed or not up to date (see `pip-assets log`)", asked)
 
 
 def _left_out(code: str, why: str, names: list[str]) -> Iterator[Finding]:
@@ -115,6 +147,8 @@ def _warnings(output: Provenance, rows: list[Estimate]) -> Iterator[Finding]:
 
     if output.survey.is_grouped and (note := next((row.note for row in rows if row.note), None)):
         yield warning("no_valid_lorenz_curve", note)
+    if not rows[0].ppp_version:
+        return
     if lacking := sorted({row.reporting_level for row in rows} - set(output.populations)):
         yield warning(
             "missing_population",

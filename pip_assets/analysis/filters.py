@@ -1,7 +1,7 @@
 """Selects a snapshot's outputs by name, country and year."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.engine.planning.request import Names, names
@@ -15,13 +15,21 @@ _NOT_CATEGORIES = re.compile(r"hhid|pid|(welf|weight).*|group_mean")
 
 
 def choose(
-    snapshot: Snapshot, surveys: Names = None, countries: Names = None, years: Years = None
+    snapshot: Snapshot,
+    surveys: Names = None,
+    countries: Names = None,
+    years: Years = None,
+    undeflated: Mapping[str, Provenance] | None = None,
 ) -> list[Provenance]:
-    """`surveys` are pip_ids or survey_ids, and `years` reporting years or ranges such as 2010-2015."""
-    outputs = list(snapshot.outputs.values())
+    """`surveys` are pip_ids or survey_ids, and `years` reporting years or ranges such as 2010-2015.
+
+    `undeflated` are further outputs to choose from.
+    """
+    offered = {**snapshot.outputs, **(undeflated or {})}
+    outputs = list(offered.values())
     if (wanted := names(surveys, "--surveys")) is not None:
         outputs = list(
-            {output.pip_id: output for name in wanted for output in _named(snapshot, name)}.values()
+            {output.pip_id: output for name in wanted for output in _named(snapshot, offered, name)}.values()
         )
     if (codes := country_codes(countries, [snapshot])) is not None:
         outputs = [output for output in outputs if output.survey.country_code in codes]
@@ -49,27 +57,30 @@ def country_codes(countries: Names, snapshots: Sequence[Snapshot]) -> tuple[str,
     return codes
 
 
-def breakdown_column(typed: str, outputs: Collection[Provenance]) -> str:
-    """The clean column that a name stands for, in any letter case or as the raw file has it."""
+def breakdown_column(typed: str, outputs: Collection[Provenance], has_datasets: bool = False) -> str:
+    """The clean column that a name stands for, in any letter case or as the raw file has it.
+
+    With `has_datasets` any other name is let through, as a delivery may have it.
+    """
     known = {name.lower(): name for output in outputs for name in output.columns}
     name = typed.strip().lower()
     name = name if name in known else _RENAMED_BY_CLEANING.get(name, name)
     if _NOT_CATEGORIES.fullmatch(name):
         raise UsageError(f"--by {typed} would list single records. Choose a column of categories, like area.")
-    if outputs and name not in known:
+    if outputs and name not in known and not has_datasets:
         usable = sorted(column for column in known.values() if not _NOT_CATEGORIES.fullmatch(column))
         hint = did_you_mean(name, usable) or f" They have {', '.join(usable[:40])}."
         raise UsageError(f"--by: none of these outputs has a column {typed}.{hint}")
-    return known.get(name, name)
+    return known.get(name, typed.strip().lower())
 
 
-def _named(snapshot: Snapshot, typed: str) -> list[Provenance]:
+def _named(snapshot: Snapshot, offered: Mapping[str, Provenance], typed: str) -> list[Provenance]:
     name = typed.upper().removesuffix(".DTA")
-    if found := [b for pip_id, b in snapshot.outputs.items() if name in (pip_id, b.survey_id.upper())]:
+    if found := [b for pip_id, b in offered.items() if name in (pip_id, b.survey_id.upper())]:
         return found
     if name in snapshot.absent:
         raise NotBuiltError(f"{typed} has no current output. {snapshot.absent[name]}")
-    hint = did_you_mean(name, snapshot.outputs) or " `pip-assets inventory pip` lists them."
+    hint = did_you_mean(name, offered) or " `pip-assets inventory pip` lists them."
     raise UsageError(f"There is no output named {typed}.{hint}", "unknown_selector")
 
 

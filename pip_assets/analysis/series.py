@@ -17,7 +17,7 @@ class Annotations:
     """Looks at all of a snapshot's outputs, so a row is the same whichever others were asked for."""
 
     def __init__(self, snapshot: Snapshot, ppp_year: int, tables: AuxiliaryTables | None) -> None:
-        self._withheld = snapshot.withheld
+        self._withheld, self._negatives = snapshot.withheld, snapshot.negatives
         self._preferred = {output.pip_id: output for output in snapshot.preferred().values()}
         included = [output for pip_id, output in self._preferred.items() if pip_id not in self._withheld]
         self._series = {
@@ -33,13 +33,16 @@ class Annotations:
     def add(self, output: Provenance, row: Estimate) -> Estimate:
         level = row.reporting_level
         known: dict[str, Any] = {
-            "preferred": row.pip_id in self._preferred,
+            "preferred": row.pip_id in self._preferred or not output.is_deflated,
             "withheld": row.pip_id in self._withheld,
             "series": self._series.get((row.country_code, row.reporting_year, level)) == row.pip_id,
             "poor": None
             if row.headcount is None or row.population is None
             else round(row.headcount * row.population),
         }
+        if negatives := self._negatives(output):
+            known |= {"negative_rows": negatives.rows, "negative_share": negatives.weight_share}
+            known["negative_treatment"] = negatives.treatment
         if self._spells is not None:  # Or else the row keeps those that it was published with.
             country = self._countries.get(row.country_code)
             known |= {

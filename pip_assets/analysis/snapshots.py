@@ -15,6 +15,7 @@ from pip_assets.engine.project import Project
 from pip_assets.engine.results.current import CurrentReceipts
 from pip_assets.estimates.provenance import Provenance, Slot, preferred
 from pip_assets.estimates.query import Estimate, Query, rows_for
+from pip_assets.model.cleaning import Negatives
 from pip_assets.model.ids import parse_survey_id
 from pip_assets.model.release_check import Withheld
 from pip_assets.steps.estimates import EstimateFacts, Estimates, identity
@@ -25,6 +26,8 @@ from pip_assets.store.state import State
 if TYPE_CHECKING:
     import pyarrow as pa
 
+MISSING_COLUMN = "missing_column"
+
 
 class Snapshot(ABC):
     """`outputs` is by pip_id. `absent` says, by pip_id, why an output that one might expect is not there."""
@@ -32,6 +35,8 @@ class Snapshot(ABC):
     query: Query | None = None  # The one that it published figures for, if it did.
     withheld: Mapping[str, Withheld] = {}  # By pip_id, for outputs that it has and those that it left out.
     decisions = Decisions([])
+    undeflated: Mapping[str, Provenance] = {}  # By pip_id: those with only a clean table.
+    project: Project | None = None  # The workspace in whose store the surveys' own files are to be had.
     absence_codes: Mapping[str, str] = {}  # The error type or skip behind an entry of `absent`, where known.
 
     def __init__(self, name: str, outputs: Mapping[str, Provenance], absent: Mapping[str, str]) -> None:
@@ -39,7 +44,7 @@ class Snapshot(ABC):
 
     @abstractmethod
     def records(self, output: Provenance, columns: Sequence[str]) -> "pa.Table":
-        """These deflated and clean columns, in any row order. Raises `SurveyError` if they are lost.
+        """These deflated and clean columns, in clean's row order. Raises `SurveyError` if they are lost.
 
         Several threads call this at once.
         """
@@ -57,6 +62,11 @@ class Snapshot(ABC):
         """Its line-up and totals, if it has them."""
         return None
 
+    @cached_property
+    def stored_files(self) -> tuple[State, Artifacts] | None:
+        """The manifest and the store that may hold the files that its outputs were cleaned from."""
+        return (self.project.store.read(), self.project.store.artifacts) if self.project else None
+
     def why_no_world(self) -> str:
         return f"{self.name} was made without a line-up."
 
@@ -67,12 +77,18 @@ class Snapshot(ABC):
 
     def estimates(self, output: Provenance, query: Query) -> list[Estimate]:
         """The stored rows, or else new ones. Raises `SurveyError`. `preferred` is left for the caller."""
-        output.ppp_version(query.ppp_year)
-        if rows := self.stored_estimates(output, query):
+        if output.is_deflated and not query.has_local_line:
+            output.ppp_version(query.ppp_year)
+        if output.is_deflated and (rows := self.stored_estimates(output, query)):
             return rows
-        from pip_assets.estimates.measure import measure, measured_columns
+        from pip_assets.analysis.source_columns import records_for
+        from pip_assets.estimates.measure import measure
 
-        return measure(self.records(output, measured_columns(output, query)), output, query)
+        return measure(records_for(self, output, query), output, query)
+
+    def negatives(self, output: Provenance) -> Negatives | None:
+        """The output's records whose welfare was below zero, where that is on record."""
+        return None
 
     def clean(self, output: Provenance) -> "pa.Table":
         """The clean columns that deflation reads, from which a diff recomputes figures at other prices."""
@@ -87,6 +103,8 @@ class StoreSnapshot(Snapshot):
     `decisions` are by default those of the workspace now. With `todays_code`, estimates that other code
     stored are computed again.
     """
+
+    project: Project
 
     def __init__(
         self,
@@ -109,6 +127,8 @@ class StoreSnapshot(Snapshot):
             p: o for p, o in self.receipts.outputs.items() if countries is None or p[:3] in countries
         }
         outputs = {pip_id: found for pip_id, each in self.stored.items() if (found := each.provenance())}
+        lacking = (each for pip_id, each in self.stored.items() if pip_id not in outputs)
+        self.undeflated = {each.pip_id: found for each in lacking if (found := each.undeflated())}
         unbuilt = dict.fromkeys(self.stored, ("", "It is not up to date. `pip-assets run` builds it."))
         retired = {t.pip_id: ("", f"It was retired ({t.reason}).") for t in state.retired.values()}
         known = retired | _skips(state) | unbuilt | _failures(state)
@@ -117,7 +137,11 @@ class StoreSnapshot(Snapshot):
         super().__init__(name, outputs, {pip_id: message for pip_id, (_, message) in absent.items()})
 
     def records(self, output: Provenance, columns: Sequence[str]) -> "pa.Table":
-        return self.stored[output.pip_id].read(self.artifacts, columns)
+        stored = self.stored[output.pip_id]
+        return (stored.read if output.is_deflated else stored.read_undeflated)(self.artifacts, columns)
+
+    def negatives(self, output: Provenance) -> Negatives | None:
+        return self.stored[output.pip_id].clean.facts.negatives
 
     def clean(self, output: Provenance, columns: Sequence[str] | None = None) -> "pa.Table":
         from pip_assets.formats.parquet import from_parquet
@@ -129,6 +153,10 @@ class StoreSnapshot(Snapshot):
     @cached_property
     def world(self) -> World | None:
         return world_in(self)
+
+    @cached_property
+    def stored_files(self) -> tuple[State, Artifacts]:
+        return self.state, self.artifacts
 
     def why_no_world(self) -> str:
         return why_no_world(self)

@@ -1,7 +1,9 @@
 """Finds the file of each auxiliary table."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from pip_assets.model.errors import TableError
 from pip_assets.model.findings import Finding
@@ -13,9 +15,20 @@ SUFFIXES = (".csv", ".xlsx", ".xls")
 _STARTS_AS_TABLE = re.compile(f"({'|'.join(TABLES)})(?![a-z])")
 
 
-def find_tables(folder: Path, overrides: Path | None) -> tuple[dict[str, Path], list[Finding]]:
-    """The file of each table, and warnings about files that seem meant as a table but are not read."""
-    paths, unread = _scan(folder)
+_EMPTY = Path(__file__).with_name("empty")  # The required tables, with a header and no rows.
+
+
+class Found(NamedTuple):
+    paths: dict[str, Path]  # By table.
+    findings: list[Finding]  # About files that seem meant as a table but are not read.
+    absent: dict[str, str]  # A message for each required table that an empty one stands in for.
+
+
+def find_tables(
+    folder: Path, overrides: Path | None, are_optional: Callable[[], bool] = lambda: False
+) -> Found:
+    """`are_optional` is asked whether the workspace can do without a required table that is absent."""
+    paths, unread = ({}, {}) if not folder.exists() and are_optional() else _scan(folder)
     if overrides is not None:
         replacements, unread_replacements = _scan(overrides)
         if not replacements:
@@ -24,13 +37,15 @@ def find_tables(folder: Path, overrides: Path | None) -> tuple[dict[str, Path], 
                 f"{', '.join(TABLES)}, as .csv or .xlsx."
             )
         paths, unread = paths | replacements, unread | unread_replacements
+    absent = {}
     for name in REQUIRED:
         if name not in paths:
             near = "".join(f" {path.name} is not read." for path, table in unread.items() if table == name)
-            raise TableError(
-                f"{folder} has no {name}.csv or {name}.xlsx.{near} Add the table under that name."
-            )
-    return paths, [
+            absent[name] = f"{folder} has no {name}.csv or {name}.xlsx.{near} Add the table under that name."
+            if near or not are_optional():
+                raise TableError(absent[name])
+            paths[name] = _EMPTY / f"{name}.csv"
+    findings = [
         Finding(
             "warning",
             "auxiliary_file_unread",
@@ -39,6 +54,7 @@ def find_tables(folder: Path, overrides: Path | None) -> tuple[dict[str, Path], 
         )
         for path, name in unread.items()
     ]
+    return Found(paths, findings, absent)
 
 
 def _scan(folder: Path) -> tuple[dict[str, Path], dict[Path, str]]:

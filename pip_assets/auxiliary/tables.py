@@ -22,6 +22,7 @@ from pip_assets.model.fingerprints import framework_in
 from pip_assets.model.ids import SurveyId, SurveyKey
 from pip_assets.model.nodes import Fingerprint
 
+MISSING_FRAMEWORK, NO_PPP_TABLE = "missing_framework", "no_ppp_table"
 Values = dict[str, Value]
 _AREAS = ("urban", "rural")
 
@@ -52,14 +53,19 @@ class AuxiliaryTables:
     """Reads every table at once, so later edits to the files are not seen. Raises `TableError`.
 
     Tables in the folder `overrides` replace those of the same name. `own_rows` is by survey_id.
+    `are_optional` says whether tables may be absent, as in a workspace that has only datasets.
     """
 
     def __init__(
-        self, folder: Path, overrides: Path | None = None, own_rows: Mapping[str, OwnRows] | None = None
+        self,
+        folder: Path,
+        overrides: Path | None = None,
+        own_rows: Mapping[str, OwnRows] | None = None,
+        are_optional: Callable[[], bool] = lambda: False,
     ) -> None:
         self._own_rows = own_rows or {}
         self._whole_series: dict[tuple[str, str, str], dict[int, Value]] = {}
-        paths, self._file_findings = find_tables(folder, overrides)
+        paths, self._file_findings, self._absent = find_tables(folder, overrides, are_optional)
         self._pfw = PriceFramework(paths["pfw"])
         self._cpi = CpiTable(paths["cpi"])
         self._ppp = PppTable(paths["ppp"])
@@ -76,6 +82,8 @@ class AuxiliaryTables:
     def frameworks(self, survey: SurveyId) -> list[Framework]:
         """One for each pip_id, the main measure first. Empty if the price framework does not select it."""
         own = self._own(survey)
+        if self._absent and own is None:
+            raise SurveyError(f"{survey}: {next(iter(self._absent.values()))}", "missing_table")
         try:
             listed = self._pfw.frameworks(survey.key)
         except RowFault as fault:
@@ -86,7 +94,7 @@ class AuxiliaryTables:
             raise SurveyError(
                 f"{survey}: the price framework does not list this survey with inpovcal = 1. Add "
                 f"`framework`, with welfare_type and survey_year, to {own.file}.",
-                "missing_framework",
+                MISSING_FRAMEWORK,
             )
         return [own.framework]
 
@@ -102,6 +110,14 @@ class AuxiliaryTables:
             self._require_uncut(survey, framework, cells, stored)
         maps = {name: {key: found[key].value for key in sorted(found)} for name, found in cells.items()}
         return AuxiliaryValues(**maps, cpi_stand_in_year=stand_in_year)
+
+    def require_ppp_table(self, survey: SurveyId) -> None:
+        if "ppp" in self._absent:
+            raise SurveyError(
+                f"{survey} has no PPP figures, as there is no ppp table. Lines in local currency need none: "
+                "`pip-assets estimates --line-lcu X`.",
+                NO_PPP_TABLE,
+            )
 
     def origins(self, survey: SurveyId, framework: Framework) -> list[Origin]:
         """The file and row of the framework, then those of each of `values`."""
@@ -172,7 +188,13 @@ class AuxiliaryTables:
         """Every faulty or doubtful row, whether or not a survey needs it, by file and row."""
         findings = list(self._file_findings)
         optional = self._gdm, self.country_list, self._income_groups
-        for table in (self._pfw, self._cpi, self._ppp, *self._series.values(), *optional):
+        required: dict[str, PriceFramework | CpiTable | PppTable | SeriesTable] = {
+            "pfw": self._pfw,
+            "cpi": self._cpi,
+            "ppp": self._ppp,
+            **self._series,
+        }
+        for table in (*(required[name] for name in required if name not in self._absent), *optional):
             if table is not None:
                 findings += sorted(table.findings(), key=lambda finding: finding.line or 0)
         return findings

@@ -24,6 +24,17 @@ Lines = Annotated[
     list[float] | None,
     typer.Option("--line", metavar="X", help="A poverty line in PPP dollars a day. Repeat it for several."),
 ]
+LinesLcu = Annotated[
+    list[float] | None, typer.Option(metavar="X", help="A line in local currency per person per year.")
+]
+LineColumns = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="A column of lines, in the period and unit of the delivered welfare."),
+]
+LinesRelative = Annotated[
+    list[float] | None, typer.Option(metavar="X", help="A line at this share of the median, such as 0.6.")
+]
+Of = Annotated[str | None, typer.Option(metavar="median|mean", help="What --line-relative is a share of.")]
 Release = Annotated[str | None, typer.Option(metavar="NAME", help="A frozen release, or latest.")]
 Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write .csv, .dta or .parquet.")]
 Csv = Annotated[bool, typer.Option("--csv", help="Print CSV and nothing else.")]

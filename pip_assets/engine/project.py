@@ -124,7 +124,12 @@ class Project:
     def read_auxiliary(self, overrides: Path | None = None) -> AuxiliaryTables:
         """With the rows that dataset files give. Tables in `overrides` replace those of the same name."""
         own_rows = self.dataset_files.own_rows() if self.dataset_files else {}
-        return AuxiliaryTables(self.path(self.settings.auxiliary), overrides, own_rows)
+        return AuxiliaryTables(
+            self.path(self.settings.auxiliary), overrides, own_rows, self._has_only_datasets
+        )
+
+    def _has_only_datasets(self) -> bool:
+        return bool(self.datasets) and all(entry.is_dataset for entry in self.held_entries().values())
 
     @cached_property
     def datasets(self) -> "dict[str, DatasetSurvey]":

@@ -17,12 +17,13 @@ _TIE = 1e-11
 
 
 class Distribution:
-    """Welfare of 0 or more, with positive weights, in any order."""
+    """Welfare with positive weights, in any order."""
 
     def __init__(self, welfare: Floats, weight: Floats) -> None:
+        self._order = None
         if (welfare[1:] < welfare[:-1]).any():
             # Clean tables come sorted, and prices by area leave long runs, which a stable sort exploits.
-            order = np.argsort(welfare, kind="stable")
+            order = self._order = np.argsort(welfare, kind="stable")
             welfare, weight = welfare[order], weight[order]
         self._welfare = welfare
         self._share = weight / weight.sum()
@@ -35,6 +36,24 @@ class Distribution:
         first, last = np.searchsorted(self._below, [0.5 - _TIE, 0.5 + _TIE])
         return float(self._welfare[first] + self._welfare[last]) / 2
 
+    def quantiles(self, ranks: Floats) -> Floats:
+        return self._welfare[np.searchsorted(self._below, ranks - _TIE)]
+
+    def lorenz(self, ranks: Floats) -> Floats:
+        """The share of all welfare that the poorest have, up to each rank."""
+        held = np.cumsum(self._share * (self._welfare / self.mean))
+        return np.interp(ranks, np.r_[0, self._below], np.r_[0, held])
+
+    def gini_influence(self) -> Floats:
+        """Each record's weighted influence on the Gini, in the order that the records were given."""
+        relative = self._welfare / self.mean
+        # A record's mean distance from all the others.
+        distance = relative * (2 * self._below - 1) + 1 - 2 * np.cumsum(self._share * relative)
+        influence = self._share * (distance - _total(self._share, distance) / 2 * (1 + relative))
+        if self._order is not None:
+            influence[self._order] = influence.copy()
+        return influence
+
     def points(self, most: int) -> tuple[Floats, Floats]:
         """Welfare in order, with shares of people: the records, or else `most` evenly spaced quantiles."""
         if len(self._welfare) <= most:
@@ -44,22 +63,27 @@ class Distribution:
         )
         return self._welfare[places], counts / most
 
-    def inequality(self) -> Statistics:
+    def inequality(self, zero_counts_as_one: bool = True) -> Statistics:
         """The inequality measures and decile shares. Empty when all welfare is zero."""
         if not self.mean > 0:
             return {}
         relative = self._welfare / self.mean
         held = self._share * relative
         lorenz = np.cumsum(held)
-        # A logarithm needs welfare above zero. Theil's terms tend to zero there, but the MLD has no limit.
-        positive = slice(int(np.searchsorted(relative, 0, "right")), None)
-        logs, having = np.log(relative[positive]), float(self._share[positive].sum())
-        return {
+        found = {
             "gini": max(1 - _total(self._share, 2 * lorenz - held), 0.0),
-            "mld": max(-_total(self._share[positive], logs) / having - math.log(having), 0.0),
-            "theil": max(_total(held[positive], logs), 0.0),
             **decile_shares(np.interp(TENTHS, np.r_[0, self._below], np.r_[0, lorenz])),
         }
+        if relative[0] < 0:
+            return found
+        # A logarithm needs welfare above zero. Theil's terms tend to zero there, but the MLD has no limit.
+        zeros = int(np.searchsorted(relative, 0, "right"))
+        logs, share = np.log(relative[zeros:]), self._share[zeros:]
+        if zeros and zero_counts_as_one:  # The mean stays that of the true values, as in PIP's wbpip.
+            mld = float(self._share[:zeros].sum()) * math.log(self.mean) - _total(share, logs)
+        else:
+            mld = max(-_total(share, logs) / float(share.sum()) - math.log(share.sum()), 0.0)
+        return found | {"mld": mld, "theil": max(_total(held[zeros:], logs), 0.0)}
 
     def poverty(self, line: float) -> Statistics:
         """The poverty measures at each line. Welfare equal to the line is not poor."""

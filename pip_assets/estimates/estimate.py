@@ -6,63 +6,93 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pip_assets.estimates.design import Design
 from pip_assets.estimates.distribution import Distribution, Statistics, averaged
 from pip_assets.estimates.grouped import Groups, pooled
-from pip_assets.estimates.query import Estimate, Line, Query, suppressed
+from pip_assets.estimates.lines import AppliedLine, applied_lines
+from pip_assets.estimates.query import POVERTY, TOTAL, Estimate, EstimateWithErrors, Query, suppressed
 from pip_assets.estimates.sample import Sample
+from pip_assets.estimates.standard_errors import Variances, intervals
 
-DAYS_PER_YEAR = 365
 NO_VALID_CURVE = (
     "Neither Lorenz curve is valid for these groups, so the median and inequality are blank, and any "
     "poverty figures rest on an invalid fit. Finer groups or microdata would mend this."
 )
+NO_PRICES = "It has no PPP prices, so only a line in local currency gives a poverty rate."
+NO_DESIGN = "Grouped and binned data give no standard error."
+
+
+class _Draw(NamedTuple):
+    """The whole survey, or one draw of an imputed one."""
+
+    sample: Sample
+    lines: list[AppliedLine]
 
 
 class _Measured(NamedTuple):
-    whole: Statistics
-    poverty: list[Statistics]  # By line.
+    by_line: list[Statistics]
     note: str | None = None
 
 
 def estimate(
-    sample: Sample, query: Query, populations: Mapping[str, float], by_area: bool = False
+    sample: Sample,
+    query: Query,
+    populations: Mapping[str, float],
+    by_area: bool = False,
+    design: Design | None = None,
 ) -> list[Estimate]:
-    """Computes a row for each reporting level and poverty line, leaving the output's ids blank.
+    """Computes a row for each reporting level, group and poverty line, leaving the output's ids blank.
 
-    `by_area` says that each area's weights add up to its population.
+    `by_area` says that each area's weights add up to its population. `design` numbered `sample.units`.
     """
-    if query.floor and sample.lorenz_p is None:
+    if query.floor and sample.lorenz_p is None and sample.has_dollars:
         sample = _floored(sample, query.floor)
-    draws = sum(1 for _ in sample.draws.split()) if sample.draws else 1
+    median = _median_of_groups(sample) if sample.lorenz_p is not None and query.has_local_line else None
+    draws = {
+        name: _Draw(draw, applied_lines(draw, query, median)) for name, draw in sample.split(sample.draws)
+    }
+    amounts = [
+        math.fsum(line.amount for line in same) / len(same) if same[0].line.name else same[0].amount
+        for same in zip(*(draw.lines for draw in draws.values()), strict=True)
+    ]
+    kind, about = Estimate, dict[str, Any]()
+    if query.se:
+        kind, about = EstimateWithErrors, {"design": design.description if design else NO_DESIGN}
+        about["degrees_of_freedom"] = design.degrees_of_freedom if design else None
     rows: list[Estimate] = []
     for level, records in _levels(sample, by_area):
         if query.by == "area" and level != "national" and rows:
             break  # The national level's groups are these same rows.
-        weight = records.weight.sum()
-        for group, part in records.split(records.groups):
-            observations = math.ceil(len(part.weight) / draws)
+        everyone, weight = _measure(records, draws, query, design), records.weight.sum()
+        parts = [*records.split(records.groups), *([(TOTAL, records)] if records.groups else [])]
+        for group, part in parts:
+            observations, share = math.ceil(len(part.weight) / len(draws)), part.weight.sum() / weight
             if observations < query.min_group_rows:
                 note = f"The group has fewer than {query.min_group_rows} records, so it stays blank."
-                measured = _Measured({}, [{} for _ in query.lines], note)
+                measured, share = _Measured([{} for _ in query.lines], note), math.nan
             else:
-                measured = _measure(part, query.lines)
-                share = part.weight.sum() / weight
-                measured.whole["population"] = populations.get(level, math.nan) * share
-            rows += [
-                Estimate(
-                    households=part.count_households(),
+                measured = everyone if part is records else _measure(part, draws, query, design)
+            households = part.count_households()
+            for at, (line, figures) in enumerate(zip(query.lines, measured.by_line, strict=True)):
+                figures = {**figures, "population": populations.get(level, math.nan) * share}
+                if query.by and (rate := everyone.by_line[at].get("headcount")):
+                    figures["share_of_poor"] = figures.get("headcount", math.nan) * share / rate
+                is_unpriced = line.unit == "ppp_per_day" and not sample.has_dollars
+                row = kind(
+                    households=households,
                     reporting_level=level,
                     by=query.by,
                     group=group,
                     observations=observations,
-                    poverty_line=line.amount,
+                    poverty_line=amounts[at],
                     line_unit=line.unit,
-                    note=measured.note,
-                    **_known(measured.whole | poverty),
+                    line_rule=line.name,
+                    note=measured.note or (NO_PRICES if is_unpriced else None),
+                    **_known(figures),
+                    **about,
                 )
-                for line, poverty in zip(query.lines, measured.poverty, strict=True)
-            ]
-    return [suppressed(row, query.min_households) for row in rows]
+                rows.append(suppressed(row, query.min_households))
+    return rows
 
 
 def _levels(sample: Sample, by_area: bool) -> Iterator[tuple[str, Sample]]:
@@ -72,47 +102,89 @@ def _levels(sample: Sample, by_area: bool) -> Iterator[tuple[str, Sample]]:
     yield from ((str(area), records) for area, records in areas)
 
 
-def _measure(sample: Sample, lines: tuple[Line, ...]) -> _Measured:
+def _measure(
+    sample: Sample, draws: Mapping[str | None, _Draw], query: Query, design: Design | None
+) -> _Measured:
     if sample.lorenz_p is not None:
-        return _of_groups(sample, lines)
-    draws = [_of_records(draw, lines) for _, draw in sample.split(sample.draws)]
-    by_line = zip(*(draw.poverty for draw in draws), strict=True)
-    return _Measured(averaged([draw.whole for draw in draws]), [averaged(line) for line in by_line])
+        return _of_groups(sample, draws[None].lines)
+    found = [list(_of_records(part, draws[name], query, design)) for name, part in sample.split(sample.draws)]
+    by_line = []
+    for same_line in zip(*found, strict=True):
+        figures, variances = zip(*same_line, strict=True)
+        by_line.append(averaged(figures) | (intervals(design, figures, variances) if design else {}))
+    return _Measured(by_line)
 
 
-def _of_records(sample: Sample, lines: tuple[Line, ...]) -> _Measured:
-    dollars = local = Distribution(sample.welfare_ppp, sample.weight)
-    if any(line.unit == "lcu_per_year" for line in lines):
-        local = Distribution(sample.welfare_lcu, sample.weight)
-    means = {"mean_lcu": sample.mean(sample.welfare_lcu), "mean_ppp": dollars.mean}
-    return _Measured(
-        {**means, "median_ppp": dollars.median(), **dollars.inequality()},
-        [(dollars if line.unit == "ppp_per_day" else local).poverty(_daily(line)) for line in lines],
-    )
+def _of_records(
+    sample: Sample, draw: _Draw, query: Query, design: Design | None
+) -> Iterator[tuple[Statistics, Statistics]]:
+    """For each line, the figures and their variances."""
+    errors = Variances(design, draw.sample, sample) if design else None
+    dollars = Distribution(sample.welfare_ppp, sample.weight) if sample.has_dollars else None
+    local = Distribution(sample.welfare_local, sample.weight) if query.has_local_line or not dollars else None
+    in_dollars = {"mean_ppp": dollars.mean, "median_ppp": dollars.median()} if dollars else {}
+    of_dollars = {"mean_ppp": errors.of_mean(sample.welfare_ppp)} if errors and dollars else {}
+    own_weight = sample.weight if sample.pop_factors is None else sample.weight / sample.pop_factors
+    described: dict[bool, tuple[Statistics, Statistics]] = {}
+    for line in draw.lines:
+        # A dataset's own welfare gives the mean and inequality beside its own lines.
+        is_own = not dollars or (line.is_local and sample.welfare_own is not None)
+        if is_own not in described:
+            spread, welfare = (local, sample.welfare_local) if is_own else (dollars, sample.welfare_lcu)
+            assert spread is not None
+            described[is_own] = (
+                {"mean_lcu": sample.mean(welfare), **spread.inequality(query.mld_zero == "one")},
+                {"mean_lcu": errors.of_mean(welfare), "gini": errors.of_gini(spread)} if errors else {},
+            )
+        figures, variances = described[is_own][0] | in_dollars, described[is_own][1] | of_dollars
+        if (compared := local if line.is_local else dollars) and line.daily > 0:
+            figures |= _poverty(sample, line, compared)
+            figures["weighted_poor"] = float(own_weight[line.welfare(sample) < line.threshold(sample)].sum())
+            variances |= errors.of_poverty(line) if errors else {}
+        yield figures, variances
 
 
-def _of_groups(sample: Sample, lines: tuple[Line, ...]) -> _Measured:
-    curves, people, means, poverty = [], [], [], []
+def _poverty(sample: Sample, line: AppliedLine, distribution: Distribution) -> Statistics:
+    if isinstance(threshold := line.threshold(sample), float):
+        return distribution.poverty(threshold)
+    poor, gap = line.gaps(sample)
+    return dict(zip(POVERTY, map(sample.mean, (poor, gap, gap * gap)), strict=True))
+
+
+def _curves(sample: Sample) -> Iterator[tuple[Groups, Sample]]:
     for _, area in sample.split(sample.areas):
         assert area.lorenz_p is not None and area.lorenz_l is not None
         order = np.argsort(area.lorenz_p)
-        curves.append(Groups(area.lorenz_p[order], area.lorenz_l[order]))
-        people.append(float(area.weight.sum()))
-        mean = {"ppp_per_day": area.mean(area.welfare_ppp), "lcu_per_year": area.mean(area.welfare_lcu)}
-        means.append(mean["ppp_per_day"])
-        poverty.append(curves[-1].poverty([_daily(line) / mean[line.unit] for line in lines]))
-    whole = {"mean_lcu": sample.mean(sample.welfare_lcu), "mean_ppp": sample.mean(sample.welfare_ppp)}
+        yield Groups(area.lorenz_p[order], area.lorenz_l[order]), area
+
+
+def _of_curves(curves: list[tuple[Groups, Sample]], means: list[float]) -> Statistics:
+    """The median, in the money of the areas' `means`, and inequality."""
     if len(curves) == 1:
-        whole |= {"median_ppp": curves[0].median() * means[0], **curves[0].inequality()}
-    elif nation := pooled(curves, means, people):
-        whole |= {"median_ppp": nation.median(), **nation.inequality()}
-    note = None if all(curve.best for curve in curves) else NO_VALID_CURVE
-    return _Measured(whole, [averaged(areas, people) for areas in zip(*poverty, strict=True)], note)
+        return {"median": curves[0][0].median() * means[0], **curves[0][0].inequality()}
+    nation = pooled([curve for curve, _ in curves], means, [float(area.weight.sum()) for _, area in curves])
+    return {"median": nation.median(), **nation.inequality()} if nation else {"median": math.nan}
 
 
-def _daily(line: Line) -> float:
-    # Divided as cleaning divides welfare, so that a record on the line stays on it.
-    return line.amount if line.unit == "ppp_per_day" else line.amount / DAYS_PER_YEAR
+def _median_of_groups(sample: Sample) -> float:
+    curves = list(_curves(sample))
+    return _of_curves(curves, [area.mean(area.welfare_lcu) for _, area in curves])["median"]
+
+
+def _of_groups(sample: Sample, lines: list[AppliedLine]) -> _Measured:
+    curves = list(_curves(sample))
+    whole = _of_curves(curves, [area.mean(area.welfare_ppp) for _, area in curves])
+    whole["median_ppp"] = whole.pop("median")
+    whole |= {"mean_lcu": sample.mean(sample.welfare_lcu), "mean_ppp": sample.mean(sample.welfare_ppp)}
+    known = [line for line in lines if line.daily > 0]
+    poverty = [
+        curve.poverty([line.daily / area.mean(line.welfare(area)) for line in known])
+        for curve, area in curves
+    ]
+    people = [float(area.weight.sum()) for _, area in curves]
+    by_line = (whole | averaged(areas, people) for areas in zip(*poverty, strict=True))
+    note = None if all(curve.best for curve, _ in curves) else NO_VALID_CURVE
+    return _Measured([next(by_line) if line.daily > 0 else whole for line in lines], note)
 
 
 def _floored(sample: Sample, floor: float) -> Sample:

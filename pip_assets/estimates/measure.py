@@ -4,55 +4,86 @@ from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from msgspec.structs import replace
 
+from pip_assets.estimates.design import Design
 from pip_assets.estimates.estimate import estimate
+from pip_assets.estimates.lines import DAYS_PER_YEAR
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate, Query
 from pip_assets.estimates.sample import Classes, Sample
 from pip_assets.model.arrays import ChunkedArray
+from pip_assets.model.cleaning import OWN_WELFARE
 from pip_assets.model.errors import UsageError
 
 MAX_GROUPS = 1000
+DESIGN_COLUMNS = ("psu", "strata")
+LINE_PREFIX = "line:"  # Of a column that holds each record's annual line, beside its own welfare.
 
 
 def measured_columns(output: Provenance, query: Query) -> list[str]:
-    """The columns that `measure` reads. Raises `SurveyError` if the output lacks the PPP year."""
-    names = ["welfare_lcu", f"welfare_{output.ppp_version(query.ppp_year)}", "weight", "area"]
+    """The stored columns that `measure` reads. Raises `SurveyError` for lack of the PPP year."""
+    version = _ppp_version(output, query)
+    names = ["welfare_lcu", *([f"welfare_{version}"] if version else []), "weight", "area"]
+    optional = [query.by] if query.by else []
     if output.survey.is_grouped:
         names += ["lorenz_p", "lorenz_l"]
-    elif output.is_imputed:
-        names.append("imputation_id")
-    names += ["hhid"] if _has_households(output) and "hhid" in output.columns else []
-    return [*names, query.by] if query.by and query.by not in names else names
+    else:
+        names += ["pop_fact"] if output.framework.pop_data_level == "area" else []
+        optional += ["imputation_id"] if output.is_imputed else []
+        optional += [OWN_WELFARE] if query.has_local_line or not version else []
+    if _has_households(output):
+        optional += ["hhid", *(DESIGN_COLUMNS if query.se else ())]
+    return list(dict.fromkeys([*names, *(name for name in optional if name in output.columns)]))
+
+
+def further_columns(output: Provenance, query: Query) -> list[str]:
+    """The columns that `measure` can use and the clean table lacks."""
+    names = [
+        *([query.by] if query.by else ()),
+        *(DESIGN_COLUMNS if query.se and _has_households(output) else ()),
+    ]
+    return [name for name in dict.fromkeys(names) if name not in output.columns]
 
 
 def measure(table: pa.Table, output: Provenance, query: Query) -> list[Estimate]:
     """The rows of one output, from deflated records in any order. `preferred` is left for the caller."""
-    return measure_sample(sample_of(table, output, query), output, query)
+    sample, design = sample_of(table, output, query), None
+    if query.se and _has_households(output):
+        psu, strata = (_codes(table[name]) if name in table.column_names else None for name in DESIGN_COLUMNS)
+        is_needed = "hhid" in table.column_names and (psu is None or psu.min() < 0)
+        design = Design(len(table), psu, strata, _codes(table["hhid"]) if is_needed else None)
+        sample = sample._replace(units=design.unit_of_row)
+    return measure_sample(sample, output, query, design)
 
 
 def sample_of(table: pa.Table, output: Provenance, query: Query) -> Sample:
-    version, imputed, grouped = (
-        output.ppp_version(query.ppp_year),
-        output.is_imputed,
-        output.survey.is_grouped,
-    )
+    def given(name: str) -> np.ndarray | None:
+        return _floats(table[name]) if name in table.column_names else None
+
+    version, own = _ppp_version(output, query), given(OWN_WELFARE)
+    lines = [_floats(table[LINE_PREFIX + name]) / DAYS_PER_YEAR for name in query.line_columns]
     return Sample(
         welfare_lcu=_floats(table["welfare_lcu"]),
-        welfare_ppp=_floats(table[f"welfare_{version}"]),
+        welfare_ppp=_floats(table[f"welfare_{version}"]) if version else np.full(len(table), np.nan),
         weight=_floats(table["weight"]),
         areas=_classes(table, "area", output),
-        draws=_classes(table, "imputation_id", output, len(table)) if imputed else None,
+        draws=_classes(table, "imputation_id", output, len(table)) if output.is_imputed else None,
         groups=_classes(table, query.by, output) if query.by else None,
-        lorenz_p=_floats(table["lorenz_p"]) if grouped else None,
-        lorenz_l=_floats(table["lorenz_l"]) if grouped else None,
+        lorenz_p=given("lorenz_p"),
+        lorenz_l=given("lorenz_l"),
         households=_households(table) if _has_households(output) else None,
+        welfare_own=None if own is None else own / DAYS_PER_YEAR,
+        pop_factors=given("pop_fact"),
+        own_lines=np.column_stack(lines) if lines else None,
     )
 
 
-def measure_sample(sample: Sample, output: Provenance, query: Query) -> list[Estimate]:
-    framework, version = output.framework, output.ppp_version(query.ppp_year)
+def measure_sample(
+    sample: Sample, output: Provenance, query: Query, design: Design | None = None
+) -> list[Estimate]:
+    framework, version = output.framework, _ppp_version(output, query)
     return [
         replace(
             row,
@@ -64,8 +95,28 @@ def measure_sample(sample: Sample, output: Provenance, query: Query) -> list[Est
             welfare_type=framework.welfare_type,
             ppp_version=version,
         )
-        for row in estimate(sample, query, output.populations, framework.pop_data_level == "area")
+        for row in estimate(sample, query, output.populations, framework.pop_data_level == "area", design)
     ]
+
+
+def _ppp_version(output: Provenance, query: Query) -> str:
+    """Empty if the output has no prices, and the query can do without."""
+    if not output.is_deflated or (query.has_local_line and output.lacks(query.ppp_year)):
+        return ""
+    return output.ppp_version(query.ppp_year)
+
+
+def _codes(column: ChunkedArray) -> np.ndarray:
+    """A number for each distinct value, and -1 for a missing or blank one."""
+    values: Any = column.combine_chunks()
+    encoded = values if pa.types.is_dictionary(values.type) else values.dictionary_encode()
+    codes, known = encoded.indices.cast(pa.int32()).fill_null(-1).to_numpy(), encoded.dictionary
+    if pa.types.is_string(known.type) or pa.types.is_large_string(known.type):
+        known = pc.utf8_trim_whitespace(known)
+        known = pc.if_else(pc.equal(known, pa.scalar("")), None, known)
+    elif pa.types.is_floating(known.type):
+        known = pc.if_else(pc.is_nan(known), None, known)
+    return np.append(known.dictionary_encode().indices.fill_null(-1).to_numpy(), np.int32(-1))[codes]
 
 
 def _has_households(output: Provenance) -> bool:

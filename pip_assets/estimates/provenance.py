@@ -41,6 +41,11 @@ class Provenance(Struct, frozen=True, kw_only=True):
         return parse_survey_id(self.survey_id)
 
     @property
+    def is_deflated(self) -> bool:
+        """False for one that has only a clean table, and so figures in local currency alone."""
+        return bool(self.values.ppp)
+
+    @property
     def pip_id(self) -> str:
         return self.survey.pip_id(self.framework.welfare_type)
 

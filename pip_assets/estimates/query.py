@@ -1,9 +1,9 @@
 """The options of an estimate, and the rows that result. This module imports no array library."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from numbers import Real
-from typing import Literal
+from typing import Literal, cast, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,6 +16,7 @@ INTERNATIONAL_LINES = {2005: 1.25, 2011: 1.90, 2017: 2.15, 2021: 3.00}
 STANDARD_LINES = {2011: (1.90, 3.20, 5.50), 2017: (2.15, 3.65, 6.85), 2021: (3.00, 4.20, 8.30)}
 FLOORS = {2011: 0.22, 2017: 0.25, 2021: 0.28}
 MAX_LINES = 100
+_LARGEST_SHARE = 5  # A relative line above it is taken for a percentage.
 
 DECILES = tuple(f"decile{k}" for k in range(1, 11))
 AMOUNTS = ("population", "mean_lcu", "mean_ppp", "median_ppp")
@@ -25,11 +26,40 @@ MEASURES = (*AMOUNTS, *INEQUALITY, *POVERTY)
 
 Lines = float | Iterable[float] | None
 LineUnit = Literal["ppp_per_day", "lcu_per_year"]
+Centre = Literal["median", "mean"]
+
+WITH_ERRORS = ("mean_lcu", "mean_ppp", "gini", *POVERTY)
+TOTAL = "Total"  # The `group` of a breakdown's row for everyone.
 
 
 class Line(Struct, frozen=True):
     amount: float
     unit: LineUnit = "ppp_per_day"
+
+    @property
+    def name(self) -> str | None:
+        """Set for a line that the records decide."""
+        return None
+
+
+class RelativeLine(Line, frozen=True, kw_only=True):
+    """`amount` is a share of the whole survey's median or mean."""
+
+    of: Centre
+
+    @property
+    def name(self) -> str:
+        return f"{100 * self.amount:.10g}% of the {self.of}"
+
+
+class ColumnLine(Line, frozen=True, kw_only=True):
+    """Each record has its own."""
+
+    column: str
+
+    @property
+    def name(self) -> str:
+        return f"column {self.column}"
 
 
 ANY_LINE = (Line(1.0),)  # For a caller that needs no poverty figure.
@@ -44,6 +74,16 @@ class Query(Struct, frozen=True):
     by: str | None = None
     min_group_rows: int = 1
     min_households: int = 1  # Like `min_group_rows`, it applies to breakdowns.
+    mld_zero: Literal["one", "drop"] = "one"  # What the mean log deviation makes of zero welfare.
+    se: bool = False
+
+    @property
+    def has_local_line(self) -> bool:
+        return any(line.unit == "lcu_per_year" for line in self.lines)
+
+    @property
+    def line_columns(self) -> list[str]:
+        return [line.column for line in self.lines if isinstance(line, ColumnLine)]
 
 
 class Estimate(Struct, frozen=True, kw_only=True, gc=False):
@@ -86,6 +126,9 @@ class Estimate(Struct, frozen=True, kw_only=True, gc=False):
     decile10: float | None = None
     note: str | None = None  # Why figures are blank or need care.
     households: int | None = None  # None for grouped and binned data.
+    weighted_poor: float | None = None
+    share_of_poor: float | None = None  # Only in a breakdown.
+    line_rule: str | None = None  # For a line that the records decide.
     # The rest are not stored with the figures, since they depend on other surveys and on the tables.
     poor: int | None = None
     withheld: bool = False
@@ -94,6 +137,34 @@ class Estimate(Struct, frozen=True, kw_only=True, gc=False):
     region_code: str | None = None
     survey_comparability: str | None = None
     comparable_spell: str | None = None
+    negative_rows: int = 0
+    negative_share: float = 0.0
+    negative_treatment: str | None = None
+
+
+class EstimateWithErrors(Estimate, frozen=True, kw_only=True, gc=False):
+    """With standard errors, and the ends of 95% confidence intervals."""
+
+    mean_lcu_se: float | None = None
+    mean_lcu_low: float | None = None
+    mean_lcu_high: float | None = None
+    mean_ppp_se: float | None = None
+    mean_ppp_low: float | None = None
+    mean_ppp_high: float | None = None
+    gini_se: float | None = None
+    gini_low: float | None = None
+    gini_high: float | None = None
+    headcount_se: float | None = None
+    headcount_low: float | None = None
+    headcount_high: float | None = None
+    poverty_gap_se: float | None = None
+    poverty_gap_low: float | None = None
+    poverty_gap_high: float | None = None
+    poverty_severity_se: float | None = None
+    poverty_severity_low: float | None = None
+    poverty_severity_high: float | None = None
+    degrees_of_freedom: int | None = None
+    design: str | None = None  # What the errors assume, in words.
 
 
 def suppressed(row: Estimate, min_households: int) -> Estimate:
@@ -102,7 +173,13 @@ def suppressed(row: Estimate, min_households: int) -> Estimate:
         return row
     note = f"It has fewer than {min_households} households, so its figures are left blank."
     kept = {"population"} if row.by is None else set()  # That of a whole level comes from the tables.
-    return replace(row, note=note, poor=None, **dict.fromkeys(set(MEASURES) - kept))
+    return blanked(row, note, kept)
+
+
+def blanked(row: Estimate, note: str, kept: Collection[str] = ()) -> Estimate:
+    counts = ("poor", "weighted_poor", "share_of_poor")
+    names = (name for name in row.__struct_fields__ if name.startswith(MEASURES) or name in counts)
+    return replace(row, note=note, **{name: None for name in names if name not in kept})
 
 
 def rows_for(query: Query, stored: Query, rows: Sequence[Estimate]) -> list[Estimate] | None:
@@ -122,6 +199,11 @@ def query_of(
     floor: bool | None = None,
     by: str | None = None,
     published: Query | None = None,
+    *,
+    line_columns: str | Iterable[str] | None = None,
+    lines_relative: Lines = None,
+    of: str | None = None,
+    se: bool = False,
 ) -> Query:
     """Builds a query, taking omitted options from a release's `published` query or the settings."""
     if ppp_year is not None and (isinstance(ppp_year, bool) or not isinstance(ppp_year, int)):
@@ -129,7 +211,8 @@ def query_of(
     own, own_year = settings.estimates, published.ppp_year if published else settings.ppp_year
     year = own_year if ppp_year is None else ppp_year
     dollars, local = _listed(lines), _listed(lines_lcu)
-    if not dollars and not local and year == own_year:  # Lines are in their own PPP year's dollars.
+    own_lines = _own_lines(line_columns, lines_relative, of)
+    if not (dollars or local or own_lines) and year == own_year:  # Lines are in their own PPP year's dollars.
         dollars = [line.amount for line in published.lines] if published else list(own.lines)
     if floor is None:
         floor = bool(published.floor) if published else own.floor
@@ -141,7 +224,28 @@ def query_of(
         by=by,
         min_group_rows=own.min_group_rows,
         min_households=own.min_households,
+        own_lines=own_lines,
+        mld_zero=published.mld_zero if published else own.mld_zero,
+        se=se,
     )
+
+
+def _own_lines(columns: str | Iterable[str] | None, relative: Lines, of: str | None) -> list[Line]:
+    shares, centre = (
+        [_amount(share, "--line-relative") for share in _listed(relative)],
+        (of or "median").lower(),
+    )
+    if of and not shares:
+        raise UsageError("--of goes with --line-relative, as in --line-relative 0.5 --of mean.")
+    if centre not in get_args(Centre):
+        raise UsageError(f"--of should be median or mean, not {of!r}.")
+    if large := [share for share in shares if share > _LARGEST_SHARE]:
+        raise UsageError(f"--line-relative is a share: for {large[0]:g}%, give {large[0] / 100:g}.")
+    named = [columns] if isinstance(columns, str) else columns or ()
+    return [
+        *(ColumnLine(0.0, "lcu_per_year", column=name.strip().lower()) for name in named),
+        *(RelativeLine(share, "lcu_per_year", of=cast(Centre, centre)) for share in shares),
+    ]
 
 
 def make_query(
@@ -153,6 +257,9 @@ def make_query(
     by: str | None = None,
     min_group_rows: int = 1,
     min_households: int = 1,
+    own_lines: Iterable[Line] = (),
+    mld_zero: Literal["one", "drop"] = "one",
+    se: bool = False,
 ) -> Query:
     """Builds a query. `lines` are PPP dollars a day and `lines_lcu` local currency a year.
 
@@ -161,6 +268,7 @@ def make_query(
     wanted = [
         *(Line(_amount(line, "--line")) for line in lines),
         *(Line(_amount(line, "--line-lcu"), "lcu_per_year") for line in lines_lcu),
+        *own_lines,
     ]
     if not wanted and ppp_year not in INTERNATIONAL_LINES:
         raise UsageError(f"No international poverty line is known for {ppp_year} PPPs. Give one with --line.")
@@ -175,6 +283,8 @@ def make_query(
         by,
         min_group_rows if by else 1,
         min_households if by else 1,
+        mld_zero,
+        se,
     )
 
 

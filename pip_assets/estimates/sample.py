@@ -28,7 +28,7 @@ class Sample(NamedTuple):
     """An output's columns. Welfare is per person per day. Only grouped data have the Lorenz columns."""
 
     welfare_lcu: Floats
-    welfare_ppp: Floats
+    welfare_ppp: Floats  # NaN throughout if it has no prices.
     weight: Floats
     areas: Classes | None = None
     draws: Classes | None = None  # Of an imputed survey.
@@ -36,6 +36,19 @@ class Sample(NamedTuple):
     lorenz_p: Floats | None = None
     lorenz_l: Floats | None = None
     households: NDArray[np.int32] | None = None  # A number for each row's household, from 0 up.
+    welfare_own: Floats | None = None  # In local currency, by a dataset's own scale and choice for negatives.
+    pop_factors: Floats | None = None  # What the survey's own weights were multiplied by.
+    own_lines: Floats | None = None  # A column for each of the query's `line_columns`.
+    units: NDArray[np.int32] | None = None  # Each row's sampling unit, for standard errors.
+
+    @property
+    def welfare_local(self) -> Floats:
+        """What a line in local currency is compared with."""
+        return self.welfare_lcu if self.welfare_own is None else self.welfare_own
+
+    @property
+    def has_dollars(self) -> bool:
+        return not np.isnan(self.welfare_ppp[0])
 
     def take(self, rows: Rows) -> "Sample":
         def taken(column: NDArray[Any] | Classes | None) -> Any:

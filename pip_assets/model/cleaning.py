@@ -4,11 +4,23 @@ from msgspec import Struct
 
 from pip_assets.model.findings import Finding
 
+NEGATIVE_WELFARE = "negative welfare"
+# Columns of a dataset that has its own scale, or leaves negative welfare in.
+OWN_WELFARE, EQUIVALENT_SIZE, WAS_NEGATIVE = "welfare_own", "equivalent_size", "welfare_negative"
+
 
 class DroppedRows(Struct, frozen=True):
     reason: str
     rows: int
     weight_share: float  # Of the file's usable weight. A sum could be one household's weight.
+
+
+class Negatives(Struct, frozen=True):
+    """The rows whose welfare was below zero."""
+
+    treatment: str  # dropped, zero or kept.
+    rows: int
+    weight_share: float  # Of the file's usable weight.
 
 
 class CleanFacts(Struct, frozen=True, omit_defaults=True):
@@ -21,6 +33,12 @@ class CleanFacts(Struct, frozen=True, omit_defaults=True):
     weight_source: str = "weight"  # The column used, or "1/rows".
     dropped: tuple[DroppedRows, ...] = ()
     findings: tuple[Finding, ...] = ()
+    negatives_left_in: Negatives | None = None  # By a dataset's choice.
+
+    @property
+    def negatives(self) -> Negatives | None:
+        lost = (each for each in self.dropped if each.reason == NEGATIVE_WELFARE)
+        return next((Negatives("dropped", d.rows, d.weight_share) for d in lost), self.negatives_left_in)
 
 
 class DeflateFacts(Struct, frozen=True, omit_defaults=True):

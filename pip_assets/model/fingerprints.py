@@ -20,9 +20,9 @@ def pfw_fields(framework: object, names: Iterable[str], prefix: str = "pfw") -> 
     return {f"{prefix}.{name}": getattr(framework, name) for name in names}
 
 
-def framework_in(metadata: Fingerprint) -> Framework:
-    """The price framework's row that a metadata node used."""
-    return msgspec.convert(_parts(metadata, "pfw"), Framework)
+def framework_in(fingerprint: Fingerprint, prefix: str = "pfw") -> Framework:
+    """The price framework's row that a node used."""
+    return msgspec.convert(_parts(fingerprint, prefix), Framework)
 
 
 def values_in(fingerprint: Fingerprint) -> AuxiliaryValues:

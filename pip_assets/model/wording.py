@@ -55,3 +55,10 @@ def years_in_words(years: Iterable[int]) -> str:
     ]
     *most, last = (str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
     return f"{', '.join(most)} and {last}" if most else last
+
+
+def negatives_in_words(rows: int, weight_share: float, treatment: str) -> str:
+    fate = {"dropped": "dropped", "zero": "set to zero", "kept": "kept, and as zero in PPP figures"}[
+        treatment
+    ]
+    return f"Welfare is negative in {counted(rows, 'row')}, with {weight_share:.2%} of the weight: {fate}."

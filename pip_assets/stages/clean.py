@@ -11,8 +11,8 @@ from pip_assets.model.auxiliary import Framework
 from pip_assets.model.cleaning import CleanFacts
 from pip_assets.model.ids import SurveyId
 from pip_assets.stages.grouped import clean_grouped
-from pip_assets.stages.kept_columns import known_names, spellings
-from pip_assets.stages.microdata import clean_microdata
+from pip_assets.stages.kept_columns import WEIGHTS, known_names, spellings
+from pip_assets.stages.microdata import clean_microdata, clean_order
 from pip_assets.stages.numbers import read_numbers
 from pip_assets.stages.source_table import SourceTable, rows
 
@@ -48,6 +48,15 @@ def clean(
         _check_year(source, framework)
         outputs[survey.pip_id(framework.welfare_type)] = Cleaned(*clean_one(source, framework))
     return outputs
+
+
+def in_clean_order(table: pa.Table, survey: SurveyId, framework: Framework) -> pa.Table:
+    """The rows that cleaning keeps of a microdata file, in its order. `table` has `ordering_columns`."""
+    return table.take(clean_order(_under_standard_names(table, survey, framework), framework))
+
+
+def ordering_columns(names: Sequence[str], framework: Framework) -> list[str]:
+    return [name for name in names if name.lower() in (framework.welfare_column.lower(), *WEIGHTS)]
 
 
 def _under_standard_names(table: pa.Table, survey: SurveyId, framework: Framework) -> SourceTable:

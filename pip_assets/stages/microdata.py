@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from pip_assets.model.arrays import Array, ChunkedArray
 from pip_assets.model.auxiliary import Framework
-from pip_assets.model.cleaning import CleanFacts, DroppedRows
+from pip_assets.model.cleaning import OWN_WELFARE, WAS_NEGATIVE, CleanFacts, DroppedRows, Negatives
 from pip_assets.stages.areas import areas_present, read_areas
 from pip_assets.stages.kept_columns import (
     IMPUTATION_IDS,
@@ -18,7 +18,7 @@ from pip_assets.stages.kept_columns import (
 from pip_assets.stages.numbers import Floats, count_missing, is_numeric
 from pip_assets.stages.recode import quantiles, recode
 from pip_assets.stages.source_table import SourceTable, rows
-from pip_assets.stages.usable_rows import stable_order, usable_rows
+from pip_assets.stages.usable_rows import poorest_first, usable_rows
 
 DAYS_PER_YEAR = 365
 EQUAL_WEIGHTS = "1/rows"
@@ -28,8 +28,7 @@ def clean_microdata(source: SourceTable, framework: Framework) -> tuple[pa.Table
     annual = source.amounts(framework.welfare_column)
     weight, weight_source = _weights(source)
     usable, dropped = usable_rows(annual, weight)
-    order = np.flatnonzero(usable)
-    order = order[stable_order(annual[order])]
+    order = poorest_first(annual, usable)
     welfare, weight = annual[order], weight[order]
     _check_amounts(source, {framework.welfare_column: welfare, weight_source: weight}, dropped)
     welfare /= DAYS_PER_YEAR
@@ -57,7 +56,23 @@ def clean_microdata(source: SourceTable, framework: Framework) -> tuple[pa.Table
         weight_source=weight_source,
         dropped=dropped,
         findings=tuple(source.findings),
+        negatives_left_in=_negatives_left_in(kept, weight),
     )
+
+
+def clean_order(source: SourceTable, framework: Framework) -> np.ndarray:
+    """For each row of the clean table, its place in the file."""
+    annual = source.amounts(framework.welfare_column)
+    return poorest_first(annual, usable_rows(annual, _weights(source)[0])[0])
+
+
+def _negatives_left_in(kept: SourceTable, weight: Floats) -> Negatives | None:
+    if WAS_NEGATIVE not in kept or OWN_WELFARE not in kept:
+        return None
+    if not (were := kept.amounts(WAS_NEGATIVE) == 1).any():
+        return None
+    treatment = "kept" if (kept.amounts(OWN_WELFARE) < 0).any() else "zero"
+    return Negatives(treatment, int(were.sum()), float(weight[were].sum() / weight.sum()))
 
 
 def _take(table: pa.Table, order: np.ndarray) -> pa.Table:

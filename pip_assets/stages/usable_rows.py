@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pip_assets.model.cleaning import DroppedRows
+from pip_assets.model.cleaning import NEGATIVE_WELFARE, DroppedRows
 from pip_assets.stages.numbers import Floats, Mask
 
 
@@ -17,7 +17,7 @@ def usable_rows(welfare: Floats, weight: Floats) -> tuple[Mask, tuple[DroppedRow
     welfare, weight = welfare[unusable], weight[unusable]
     reasons = {
         "missing welfare": np.isnan(welfare),
-        "negative welfare": welfare < 0,
+        NEGATIVE_WELFARE: welfare < 0,
         "missing weight": np.isnan(weight),
         "zero weight": weight == 0,
         "negative weight": weight < 0,
@@ -30,6 +30,12 @@ def usable_rows(welfare: Floats, weight: Floats) -> tuple[Mask, tuple[DroppedRow
             dropped.append(DroppedRows(reason, lost.size, float(share)))
         unexplained &= ~applies
     return usable, tuple(dropped)
+
+
+def poorest_first(welfare: Floats, usable: Mask) -> NDArray[np.intp]:
+    """The places of the usable rows, in the order of the clean table."""
+    places = np.flatnonzero(usable)
+    return places[stable_order(welfare[places])]
 
 
 def stable_order(values: Floats) -> NDArray[np.intp]:

@@ -4,8 +4,10 @@ from typing import Any
 
 import msgspec
 
+from pip_assets.auxiliary.tables import NO_PPP_TABLE
 from pip_assets.engine.node import Node
-from pip_assets.engine.step import Key, Place, Step
+from pip_assets.engine.step import Key, Place, Skipped, Step
+from pip_assets.model.errors import SurveyError
 from pip_assets.model.fingerprints import TABLES, cells, pfw_fields
 from pip_assets.model.nodes import Fingerprint, digest
 from pip_assets.stages.metadata import build_metadata
@@ -21,6 +23,14 @@ class Metadata(Step):
     stores, table, versions = "metadata", "metadata", ("recode_spec", "code")
     runs_in, holds_records = Place.ANYWHERE, False
     table_assets = ("survey_framework", "survey_auxiliary")
+
+    def admit(self, node: Node) -> None:
+        if node.receipt is None:  # One that had prices has lost a table, and so fails in `inputs`.
+            try:
+                node.scope.tables.values(node.survey, node.framework)
+            except SurveyError as error:
+                if error.error_type == NO_PPP_TABLE:
+                    raise Skipped(NO_PPP_TABLE, str(error)) from None
 
     def inputs(self, node: Node) -> Fingerprint:
         framework, values = node.framework, node.values

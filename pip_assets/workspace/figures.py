@@ -53,17 +53,30 @@ class Figures(WorkspaceBase):
         floor: bool | None = None,
         preferred_only: bool = False,
         release: str | None = None,
+        line_columns: Names = None,
+        lines_relative: Lines = None,
+        of: str | None = None,
+        se: bool = False,
     ) -> "pd.DataFrame":
         """A row for each output, reporting level and poverty line, as of the last run or of a `release`.
 
-        `lines` are PPP dollars a day, and `lines_lcu` local currency a year. `by` names a clean column.
+        `lines` are PPP dollars a day, and `lines_lcu` local currency a year. `line_columns` hold a line
+        for each record, and `lines_relative` are shares `of` the median or the mean. `by` names a column to
+        break the figures down by. `se` adds standard errors and 95% intervals.
         Outputs left out and figures left blank are told in one Python warning.
         """
-        options = {"ppp_year": ppp_year, "lines": lines, "lines_lcu": lines_lcu, "floor": floor, "by": by}
+        options: dict[str, Any] = {
+            "ppp_year": ppp_year,
+            "lines": lines,
+            "lines_lcu": lines_lcu,
+            "floor": floor,
+            "by": by,
+        }
+        options |= {"line_columns": line_columns, "lines_relative": lines_relative, "of": of, "se": se}
         result = self.estimate_rows(options, release, surveys, countries, years, preferred_only)[0]
         if result.findings:
             warnings.warn("\n".join(finding.message for finding in result.findings), stacklevel=2)
-        return estimates_table(result.rows).to_pandas()
+        return estimates_table(result.rows, se).to_pandas()
 
     def estimate_rows(
         self,
@@ -189,7 +202,7 @@ class Figures(WorkspaceBase):
 
 def snapshot_named(project: Project, name: str | int) -> Snapshot:
     if looks_like_release(str(name)):
-        return ReleaseSnapshot(ReleaseFolder(project).folder(str(name)))
+        return ReleaseSnapshot(ReleaseFolder(project).folder(str(name)), project)
     return store_snapshot(project, name)
 
 

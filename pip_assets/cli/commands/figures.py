@@ -11,7 +11,11 @@ from pip_assets.cli.options import (
     Countries,
     Csv,
     Json,
+    LineColumns,
     Lines,
+    LinesLcu,
+    LinesRelative,
+    Of,
     Out,
     Release,
     ShowAll,
@@ -49,10 +53,12 @@ def estimates(
     countries: Countries = None,
     years: Years = None,
     line: Lines = None,
-    line_lcu: Annotated[
-        list[float] | None, typer.Option(metavar="X", help="A line in local currency per person per year.")
-    ] = None,
-    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Break down by a clean column.")] = None,
+    line_lcu: LinesLcu = None,
+    line_column: LineColumns = None,
+    line_relative: LinesRelative = None,
+    of: Of = None,
+    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Break down by a column.")] = None,
+    se: Annotated[bool, typer.Option("--se", help="Add standard errors and 95% intervals.")] = False,
     ppp_year: PppYear = None,
     floor: Annotated[
         bool | None, typer.Option("--floor/--no-floor", help="Raise welfare to PIP's daily floor.")
@@ -65,18 +71,24 @@ def estimates(
     json: Json = False,
 ) -> None:
     """Poverty and inequality in each survey's own year, by reporting level and poverty line."""
-    from pip_assets.analysis.estimates import estimates_table
+    from pip_assets.analysis.estimates import estimate_fields, estimates_table
     from pip_assets.cli.screens.estimates import print_estimates
-    from pip_assets.engine.results.fields import ESTIMATES
 
     opened, named = workspace(ctx), [*(pip_ids or ()), *(surveys or ())]
     output = Output(opened, out, csv, json)
-    options = {"ppp_year": ppp_year, "lines": line, "lines_lcu": line_lcu, "floor": floor, "by": by}
+    options: dict[str, object] = {
+        "ppp_year": ppp_year,
+        "lines": line,
+        "lines_lcu": line_lcu,
+        "floor": floor,
+        "by": by,
+    }
+    options |= {"line_columns": line_column, "lines_relative": line_relative, "of": of, "se": se}
     with progress_bar("estimates") as progress:
         result, query = opened.estimate_rows(
             options, release, named or None, countries, years, preferred, progress
         )
-    is_given = output.give(result.rows, ESTIMATES, lambda: estimates_table(result.rows))
+    is_given = output.give(result.rows, estimate_fields(se), lambda: estimates_table(result.rows, se))
     if not is_given and (result.rows or not result.findings):
         print_estimates(result.rows, query, show_all)
     print_findings(result.findings, stderr=True)

@@ -57,7 +57,8 @@ def init(ctx: typer.Context, directory: Directory = None, json: Json = False) ->
         "  1. Set the release in pip-assets.yml.\n"
         "  2. Put the .dta files in surveys/, or name your own source there.\n"
         "  3. Put the pfw, cpi, ppp and pop tables in auxiliary/.\n"
-        f"  4. Run: {_command(root)} run"
+        f"  4. Run: {_command(root)} run\n\n"
+        f"A survey of your own needs no tables. Start with: {_command(root)} dataset explore FILE"
     )
 
 

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 
 import typer
 
+from pip_assets.auxiliary.tables import NO_PPP_TABLE
 from pip_assets.cli.options import FAILED, INTERRUPTED, PARTIAL
 from pip_assets.cli.printing import print_findings, print_json, print_table, say, say_rest
 from pip_assets.engine.execution.checkpoints import Observer
@@ -85,6 +86,8 @@ def _print_skips(result: RunResult) -> None:
     }
     if reasons := Counter(skipped.values()).most_common():
         say(f"Skipped: {', '.join(f'{count:,} {code}'.replace('_', ' ') for code, count in reasons)}.")
+    if NO_PPP_TABLE in skipped.values():
+        say("Lines in local currency need no table: try `pip-assets estimates --line-lcu X --se`.")
 
 
 def _print_failures(result: RunResult) -> None:

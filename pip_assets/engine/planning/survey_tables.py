@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from pip_assets.auxiliary.tables import MISSING_FRAMEWORK
 from pip_assets.engine.project import Project
 from pip_assets.model.auxiliary import AuxiliaryValues, Framework
 from pip_assets.model.errors import SurveyError
@@ -34,13 +35,16 @@ class SurveyTables:
             return known
 
         def look_up() -> dict[str, Framework]:
-            rows = self._project.auxiliary.frameworks(survey) if survey.module in WELFARE_MODULES else []
+            rows = self._frameworks(survey) if survey.module in WELFARE_MODULES else []
             return {survey.pip_id(row.welfare_type): row for row in rows}
 
         return self._once(survey.text, look_up)
 
     def values(self, survey: SurveyId, framework: Framework) -> AuxiliaryValues:
         def look_up() -> AuxiliaryValues:
+            self._project.auxiliary.require_ppp_table(survey)
+            if problem := self._found.get((survey.text, MISSING_FRAMEWORK)):
+                raise SurveyError(problem.message, problem.error_type)
             stored = self._state.metadata.get(survey.pip_id(framework.welfare_type))
             return self._project.auxiliary.values(survey, framework, stored.fingerprint if stored else None)
 
@@ -58,6 +62,17 @@ class SurveyTables:
             for framework in self.outputs(survey).values():
                 with suppress(SurveyError):
                     self.values(survey, framework)
+
+    def _frameworks(self, survey: SurveyId) -> list[Framework]:
+        try:
+            return self._project.auxiliary.frameworks(survey)
+        except SurveyError as error:
+            was_priced = any(pip_id in self._state.metadata for pip_id in survey.possible_pip_ids())
+            if error.error_type != MISSING_FRAMEWORK or was_priced:
+                raise
+            # Enough to clean a dataset, for lines in local currency. It gets no prices on this guess.
+            self._found[survey.text, MISSING_FRAMEWORK] = Problem.of(error)
+            return [Framework("consumption", float(survey.surveyid_year), survey.surveyid_year)]
 
     def _once(self, key: object, look_up: Callable[[], T]) -> T:
         if key not in self._found:

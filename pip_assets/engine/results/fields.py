@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+from pip_assets.estimates.query import WITH_ERRORS
 from pip_assets.formats.stata.variable import Variable
 from pip_assets.model.auxiliary import LEVELS
 
@@ -131,7 +132,13 @@ ESTIMATES: Fields = (
     Field("reporting_level", str, "The population that the row describes.", key=True, allowed=LEVELS),
     Field("preferred", bool, "Whether it is the survey's first module of GPWG, HIST, BIN, GROUP and ALL."),
     Field("by", str, "The column that figures are broken down by, if any.", nullable=True),
-    Field("group", str, "That column's value; blank for records without one.", nullable=True, key=True),
+    Field(
+        "group",
+        str,
+        "That column's value; blank for records without one; Total for all.",
+        nullable=True,
+        key=True,
+    ),
     Field("ppp_version", str, "The newest version of the PPP year that covers the survey's areas."),
     Field("observations", int, "The number of records or groups; those of one draw if imputed."),
     _figure("population", "The population table's value for the level and year, not the sum of weights."),
@@ -139,9 +146,9 @@ ESTIMATES: Fields = (
     _figure("mean_ppp", "Mean welfare, in PPP dollars per person per day."),
     _figure("median_ppp", "Median welfare, in PPP dollars per person per day."),
     _figure("gini", "The Gini index, from 0 to 1."),
-    _figure("mld", "The mean log deviation, of the people with welfare above zero."),
+    _figure("mld", "The mean log deviation. Zero welfare counts as 1, unless `estimates.mld_zero` is drop."),
     _figure("theil", "Theil's T index."),
-    Field("poverty_line", float, "The poverty line, as it was given.", key=True),
+    Field("poverty_line", float, "The poverty line. With a `line_rule`, its mean.", key=True),
     Field(
         "line_unit", str, "The line's unit, per person.", key=True, allowed=("ppp_per_day", "lcu_per_year")
     ),
@@ -163,6 +170,27 @@ ESTIMATES: Fields = (
         "The first and last year of those surveys, such as 2002 - 2018.",
         nullable=True,
     ),
+    _figure("weighted_poor", "The number of people below the line, by the survey's own weights."),
+    _figure("share_of_poor", "In a breakdown, the group's share of all the poor."),
+    Field(
+        "line_rule", str, "The column or the share that gave the line, if one did.", nullable=True, key=True
+    ),
+    Field("negative_rows", int, "The number of the survey's records whose welfare was below zero."),
+    Field("negative_share", float, "Their share of the survey's weight."),
+    Field("negative_treatment", str, "Whether they were dropped, set to zero or kept.", nullable=True),
+)
+SAMPLING_ERRORS: Fields = (
+    *(
+        _figure(f"{measure}_{part}", f"The {what} of `{measure}`.")
+        for measure in WITH_ERRORS
+        for part, what in (
+            ("se", "standard error"),
+            ("low", "lower end of the 95% interval"),
+            ("high", "upper end of the 95% interval"),
+        )
+    ),
+    Field("degrees_of_freedom", int, "Sampling units less strata.", nullable=True),
+    Field("design", str, "The sample design that the errors assume.", nullable=True),
 )
 _WEIGHT = Field("weight", float, "The persons that the row stands for.")
 _AREA = Field("area", str, "Urban or rural, where the survey tells.", nullable=True)

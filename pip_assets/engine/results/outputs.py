@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pip_assets.estimates.provenance import Provenance
+from pip_assets.model.auxiliary import AuxiliaryValues
 from pip_assets.model.errors import DamagedArtifactError, NotBuiltError
 from pip_assets.model.fingerprints import DEFLATOR_TABLES, cells, framework_in, values_in
 from pip_assets.model.ids import SurveyId, parse_survey_id
@@ -60,6 +62,34 @@ class Output(Struct, frozen=True):
             code={name: str(version) for name, version in code.items() if version is not None},
         )
 
+    def undeflated(self) -> Provenance | None:
+        """For figures in local currency from the clean table alone. Grouped data need their tables."""
+        if self.survey.is_grouped:
+            return None
+        frameworks = (
+            framework_in(self.receipt.fingerprint, f"pfw.{kind}") for kind in _welfare_types(self.receipt)
+        )
+        own = next(each for each in frameworks if self.survey.pip_id(each.welfare_type) == self.pip_id)
+        return Provenance(
+            survey_id=self.survey.text,
+            raw_sha256=self.validation.raw.sha256,
+            clean_hash=self.clean.artifact.content_hash,
+            columns=self.clean.facts.columns,
+            areas=self.clean.facts.areas,
+            framework=replace(own, pop_data_level="national"),  # Its weights are the survey's own.
+            values=AuxiliaryValues(),
+        )
+
+    def read_undeflated(self, artifacts: Artifacts, columns: Sequence[str]) -> "pa.Table":
+        from pip_assets.formats.parquet import from_parquet
+
+        names = ["welfare" if name == "welfare_lcu" else name for name in columns]
+        return (
+            from_parquet(artifacts.read(self.clean.artifact), names)
+            .select(names)
+            .rename_columns(list(columns))
+        )
+
     def read(self, artifacts: Artifacts, columns: Sequence[str] | None = None) -> "pa.Table":
         """The deflated columns, then the clean ones. `weight` is the deflated one, perhaps re-weighted."""
         from pip_assets.formats.parquet import from_parquet, parquet_columns
@@ -81,6 +111,10 @@ class Output(Struct, frozen=True):
             return self.read(artifacts)
         except DamagedArtifactError as error:
             raise NotBuiltError(f"{self.pip_id} cannot be read. {error}", error.error_type) from error
+
+
+def _welfare_types(receipt: CleanReceipt) -> list[object]:
+    return [value for part, value in receipt.fingerprint.items() if part.endswith(".welfare_type")]
 
 
 def current_outputs(state: State, listing: Listing | None = None) -> dict[str, Output]:

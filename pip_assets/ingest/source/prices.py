@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 
-from pip_assets.auxiliary.tables import AuxiliaryTables
+from pip_assets.auxiliary.tables import NO_PPP_TABLE, AuxiliaryTables
 from pip_assets.config.dataset import Dataset
 from pip_assets.config.document import Document
 from pip_assets.model.errors import SurveyError, TableError
-from pip_assets.model.findings import Finding
+from pip_assets.model.findings import Finding, Severity
 from pip_assets.model.ids import parse_survey_id
 from pip_assets.stages.deflators import select_deflators, usable_versions
 
@@ -18,6 +18,7 @@ def price_warnings(
     survey = parse_survey_id(dataset.survey_id)
     try:
         tables = read_tables()
+        tables.require_ppp_table(survey)
         own, used = dataset.framework, tables.frameworks(survey)[0]
         listed = used.welfare_type, used.survey_year, used.coverage
         if own and (own.welfare_type, own.decimal_year, own.coverage) != listed:
@@ -36,4 +37,5 @@ def price_warnings(
             usable_versions(deflators, areas, survey, framework.survey_year)
     except (SurveyError, TableError) as error:
         hint = " The dataset file can give it under `cpi`." if error.error_type == "missing_cpi" else ""
-        yield Finding("warning", error.error_type, f"`run` cannot deflate it yet. {error}{hint}")
+        severity: Severity = "note" if error.error_type == NO_PPP_TABLE else "warning"
+        yield Finding(severity, error.error_type, f"`run` cannot deflate it yet. {error}{hint}")

@@ -160,7 +160,7 @@ def _stacked(distributions: Mapping[Key, Bins]) -> pa.Table:
         rows = len(bins.share)
         names = pa.repeat(pip_id, rows), pa.repeat(level, rows), np.arange(1, rows + 1)
         households = pa.nulls(rows, pa.int64()) if bins.households is None else bins.households
-        return pa.table([*names, households, *bins[:-1]], schema=schema)
+        return pa.table(dict(zip(schema.names, (*names, households, *bins[:-1]), strict=True)), schema=schema)  # type: ignore[arg-type]
 
     return pa.concat_tables(
         [schema.empty_table(), *(table(*key, bins) for key, bins in distributions.items())]

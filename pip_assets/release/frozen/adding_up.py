@@ -48,7 +48,9 @@ class _Countries:
         self._ranks = {key: np.r_[0, 0, share.cumsum(), 1] for key, (share, *_) in self._bins.items()}
 
     def faults(self, rows: Mapping[str, Sequence[Row]]) -> Iterator[str]:
-        means = {(row["pip_id"], row["reporting_level"]): row["mean_ppp"] for row in rows["estimates"]}
+        means: dict[tuple[str, ...], float] = {
+            (row["pip_id"], row["reporting_level"]): row["mean_ppp"] for row in rows["estimates"]
+        }
         for key, (share, mean, households) in self._bins.items():
             name, least = ", ".join(key), self._terms.min_households
             if (households < least).any():

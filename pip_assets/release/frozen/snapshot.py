@@ -12,8 +12,10 @@ from msgspec import Struct
 from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.analysis.world.world import World
 from pip_assets.engine.decisions.effects import Decisions
+from pip_assets.engine.project import Project
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate, Query, rows_for
+from pip_assets.model.cleaning import Negatives
 from pip_assets.model.decisions import Decision
 from pip_assets.model.errors import DamagedArtifactError
 from pip_assets.model.release_check import Withheld
@@ -37,8 +39,8 @@ class Provenances(Struct, frozen=True, kw_only=True):
 class ReleaseSnapshot(Snapshot):
     """Checks each file against the manifest as it reads it. Raises `ReleaseError`."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.manifest = folder, read_manifest(folder)
+    def __init__(self, folder: Path, project: Project | None = None) -> None:
+        self.folder, self.manifest, self.project = folder, read_manifest(folder), project
         kept = msgspec.json.decode(read_checked(folder, self.manifest, BASES), type=Provenances)
         super().__init__(self.manifest.name, kept.outputs, kept.absent)
         self.query = self.manifest.query
@@ -60,6 +62,12 @@ class ReleaseSnapshot(Snapshot):
         # Rows that were left blank for their few households are computed again from the records.
         return (
             None if any(row.mean_ppp is None for row in rows) else rows_for(query, self.manifest.query, rows)
+        )
+
+    def negatives(self, output: Provenance) -> Negatives | None:
+        rows = (row for row in self.published.get(output.pip_id, []) if row.negative_treatment)
+        return next(
+            (Negatives(str(r.negative_treatment), r.negative_rows, r.negative_share) for r in rows), None
         )
 
     def estimates_code(self, output: Provenance) -> str:

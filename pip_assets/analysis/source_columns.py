@@ -1,0 +1,140 @@
+"""Columns that cleaning left behind, read on request from the stored file or from a dataset's delivery."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from pip_assets.analysis.snapshots import MISSING_COLUMN, Snapshot
+from pip_assets.config.dataset import Dataset
+from pip_assets.engine.project import Project
+from pip_assets.estimates.measure import LINE_PREFIX, further_columns, measured_columns
+from pip_assets.estimates.provenance import Provenance
+from pip_assets.estimates.query import Query
+from pip_assets.formats.stata.read import read_stata
+from pip_assets.model.arrays import ChunkedArray
+from pip_assets.model.cleaning import EQUIVALENT_SIZE
+from pip_assets.model.errors import SurveyError
+from pip_assets.stages.clean import in_clean_order, ordering_columns
+from pip_assets.stages.numbers import plain, read_numbers
+from pip_assets.store.artifacts import Artifacts
+from pip_assets.store.state import State
+
+
+def records_for(snapshot: Snapshot, output: Provenance, query: Query) -> pa.Table:
+    """Every column that `measure` uses for the query. Raises `SurveyError`."""
+    stored, further = measured_columns(output, query), further_columns(output, query)
+    if not (further or query.line_columns):
+        return snapshot.records(output, stored)
+    if snapshot.project is None or snapshot.stored_files is None:
+        return snapshot.records(output, stored)
+    source = SourceColumns(snapshot.project, *snapshot.stored_files)
+    named = [*([query.by] if query.by else ()), *query.line_columns]
+    if query.line_columns:
+        stored += [
+            name for name in (*named, *size_columns(output)) if name in output.columns and name not in stored
+        ]
+    table = snapshot.records(output, list(dict.fromkeys(stored)))
+    lacking = [name for name in dict.fromkeys(named) if name not in table.column_names]
+    if source.is_dataset(output):  # Its clean table has every column of its stored file.
+        found = source.of_delivery(output, lacking)
+    else:
+        found = source.of_file(output, [*further, *lacking])
+    if absent := [name for name in lacking if name not in found]:
+        raise SurveyError(f"{output.pip_id} has no column {absent[0]}.", MISSING_COLUMN)
+    for name, column in found.items():
+        table = table.append_column(name, column)
+    for name in query.line_columns:
+        table = table.append_column(LINE_PREFIX + name, pa.array(source.annual_line(output, name, table)))
+    return table
+
+
+class SourceColumns:
+    """Gives them in the clean table's row order. A column that cannot be had is left out."""
+
+    def __init__(self, project: Project, state: State, artifacts: Artifacts) -> None:
+        self._project, self._state, self._artifacts = project, state, artifacts
+
+    def of_file(self, output: Provenance, names: Sequence[str]) -> dict[str, ChunkedArray]:
+        """Of the Stata file that was cleaned, in any letter case. `names` are in lower case."""
+        if not names or (data := self._stored_file(output)) is None:
+            return {}
+        spelled: dict[str, str] = {}
+
+        def select(columns: Sequence[str]) -> list[str]:
+            spelled.update({column.lower(): column for column in sorted(columns) if column.lower() in names})
+            return [*spelled.values(), *ordering_columns(columns, output.framework)] if spelled else []
+
+        table = read_stata(data, output.survey_id, select)
+        table = in_clean_order(table, output.survey, output.framework) if spelled else table
+        return {name: table[column] for name, column in spelled.items()}
+
+    def of_delivery(self, output: Provenance, names: Sequence[str]) -> dict[str, ChunkedArray]:
+        """Of a dataset's delivery, though its file does not list them."""
+        if not names or not self.is_dataset(output):
+            return {}
+        from pip_assets.ingest.harmonise.delivered import delivered_columns
+
+        found = delivered_columns(self._project.root, self._dataset(output), names)
+        if not found or (data := self._stored_file(output)) is None:
+            return {}
+        table = read_stata(data, output.survey_id, lambda own: ordering_columns(own, output.framework))
+        for name, column in found.items():
+            table = table.append_column(f"delivered {name}", column)
+        table = in_clean_order(table, output.survey, output.framework)
+        return {name: table[f"delivered {name}"] for name in found}
+
+    def is_dataset(self, output: Provenance) -> bool:
+        return output.survey_id in self._project.datasets
+
+    def annual_line(self, output: Provenance, name: str, records: pa.Table) -> np.ndarray:
+        """A column of lines, put in the units of the output's own welfare. `records` has `size_columns`."""
+        numbers = read_numbers(plain(records[name]))
+        line = numbers.floats()
+        if self.is_dataset(output):
+            from pip_assets.ingest.harmonise.units import PERIODS_PER_YEAR
+
+            welfare = self._dataset(output).welfare
+            line = line * PERIODS_PER_YEAR[welfare.period]
+            if welfare.per == "household":
+                line = line / read_numbers(plain(records[size_columns(output)[0]])).floats()
+        if lacking := int(np.count_nonzero(~((line > 0) & np.isfinite(line)))):
+            raise SurveyError(
+                f"{output.pip_id}: {name} is not a number above zero in {lacking:,} of its {len(line):,} "
+                "rows, so they have no poverty line. Fill them in, then run again.",
+                "missing_line",
+            )
+        return line
+
+    def _stored_file(self, output: Provenance) -> bytes | memoryview | None:
+        validation = self._state.validations.get(output.survey_id)
+        if output.survey.is_grouped or not validation or validation.raw.sha256 != output.raw_sha256:
+            return None
+        return self._artifacts.read(validation.raw)
+
+    def _dataset(self, output: Provenance) -> Dataset:
+        """Its file, provided that this and the delivery are still those that the output was built from."""
+        assert self._project.dataset_files is not None
+        checked = self._project.dataset_files.by_survey[output.survey_id]
+        held = {
+            each.entry.survey_id: each.entry
+            for each in self._state.acquisitions.values()
+            if each.raw and each.raw.sha256 == output.raw_sha256
+        }
+        entry = self._project.dataset_source.discover(held).entries[output.survey_id]
+        if (
+            checked.dataset is None
+            or output.survey_id not in held
+            or entry.checksum != held[output.survey_id].checksum
+        ):
+            raise SurveyError(
+                f"Dataset {checked.name} has changed since {output.pip_id} was built. `pip-assets run` "
+                "takes the change.",
+                "dataset_changed",
+            )
+        return checked.dataset
+
+
+def size_columns(output: Provenance) -> list[str]:
+    """The column that a household's welfare was divided by, if the output has one."""
+    return [name for name in (EQUIVALENT_SIZE, "hsize") if name in output.columns][:1]
