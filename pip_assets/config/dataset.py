@@ -53,9 +53,7 @@ class Dataset(Reading):
     dataset_name: Text = Field("", description="The dataset's name, which must be its file's.")
     survey_id: Annotated[str, AfterValidator(_survey_id)] = Field(description="The survey that it becomes.")
     provider: Name | None = Field(None, description="Whose workbook gets the questions.")
-    current_file: Files = Field(
-        description="The delivery's main file. Several, such as quarters, are stacked."
-    )
+    current_file: Files = Field(description="The delivery's main file. Several are stacked.")
     row_unit: Unit | None = Field(
         None, description="What a row of `current_file` is; by default a household, unless it has `pid`."
     )

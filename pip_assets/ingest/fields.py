@@ -1,5 +1,6 @@
 """What a standard field is, and the fields that every workspace has."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from math import inf
@@ -113,6 +114,9 @@ STANDARD_FIELDS = tuple(
 STACKED_FILE_FIELD = Field(
     STACKED_FILE, "integer", "Which of the delivered files the row is from", min=1, max=inf
 )
+
+# What these say is true of one person, so on a household's row they describe its head.
+PERSONAL_FIELDS = re.compile(r"age|male|educy|educat\d|literacy|school|lstatus.*|empstat.*|industrycat.*")
 
 # Made from `welfare.scale` and `welfare.negative`. They are not in the dictionary, as no column maps to them.
 OWN_WELFARE_FIELDS = {

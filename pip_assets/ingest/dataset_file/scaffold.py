@@ -14,6 +14,7 @@ from pip_assets.config.document import TODO, is_todo, read_document, todo_keys
 from pip_assets.config.editing import inline, set_values
 from pip_assets.formats.atomic import write_atomically
 from pip_assets.ingest.dataset_file.description import open_dataset_file
+from pip_assets.ingest.dataset_file.proposals import proposed_fields, stacks
 from pip_assets.ingest.dictionary import Dictionary, load_dictionary
 from pip_assets.ingest.paths import dataset_folder, dataset_path
 from pip_assets.ingest.profile.assignment import FieldAssignment, ProfiledColumn
@@ -28,6 +29,7 @@ from pip_assets.model.ids import ID_EXAMPLE, is_survey_id
 Outcome = Literal["written", "unchanged", "kept"]  # A file that somebody edited is kept.
 _COMMENT_COLUMN = 34
 _WIDTH = 108
+_DESIGN = ("psu", "strata")
 
 
 class Scaffolding(Struct, frozen=True):
@@ -46,12 +48,16 @@ def scaffold(root: Path, dataset: str, *, survey_id: str | None) -> Scaffolding:
     if survey_id is not None and not is_survey_id(survey_id):
         raise UsageError(f"{survey_id} is not a survey id. Write one such as {ID_EXAMPLE}.")
     profile.dataset, dictionary = dataset, load_dictionary(root)
+    stacked = stacks(profile.tables)
+    profile.tables = [tables[0] for tables in stacked]
+    # In the order of their names, so that each file of a table is beside the main file that it belongs to.
+    paths = {tables[0].name: sorted(table.path for table in tables) for tables in stacked}
     path, draft_path = dataset_path(root, dataset), dataset_folder(root, dataset) / "scaffold.yml"
     decided = answered_keys(root, dataset, [each.source for each in FieldAssignment(profile).columns])
     held, old_text = open_dataset_file(root, dataset), path.read_bytes() if path.exists() else None
     if is_survey_id(str(survey_id := survey_id or held.at("survey_id"))):
         decided["survey_id"] = str(survey_id)
-    draft = _Draft(profile, dictionary, decided)
+    draft = _Draft(profile, paths, dictionary, decided)
     text = draft.text().encode()
     filled = {
         key: value for key, value in decided.items() if old_text is None or is_todo(held.at(*key.split(".")))
@@ -72,14 +78,32 @@ def scaffold(root: Path, dataset: str, *, survey_id: str | None) -> Scaffolding:
 
 
 class _Draft:
-    def __init__(self, profile: Profile, dictionary: Dictionary, decided: Mapping[str, str]) -> None:
-        """`decided` holds what people have said, by key, such as `welfare.period`."""
+    def __init__(
+        self,
+        profile: Profile,
+        paths: Mapping[str, list[str]],
+        dictionary: Dictionary,
+        decided: Mapping[str, str],
+    ) -> None:
+        """`paths` holds each table's files, and `decided` what people have said, such as `welfare.period`."""
+        self._paths = paths
         self._profile, self._dictionary, self._decided = profile, dictionary, decided
         self._assignment = FieldAssignment(profile)
-        self.unplaced = [each for each in self._assignment.unplaced if each.source not in decided.values()]
+        self._proposed = proposed_fields(self._assignment, dictionary, decided.values())
+        placed = {*decided.values(), *(each.source for each in self._proposed)}
+        self.unplaced = [each for each in self._assignment.unplaced if each.source not in placed]
 
     def text(self) -> str:
-        parts = (self._files, self._welfare, self._columns, self._unplaced, self._prices, self._release)
+        parts = (
+            self._files,
+            self._welfare,
+            self._design,
+            self._columns,
+            self._fields,
+            self._unplaced,
+            self._prices,
+            self._release,
+        )
         return "\n\n".join(filter(None, ("\n".join(part()) for part in parts))) + "\n"
 
     def _files(self) -> Iterator[str]:
@@ -90,7 +114,7 @@ class _Draft:
         yield _line("dataset_name", self._profile.dataset)
         yield _line("survey_id", survey_id, f"Such as {ID_EXAMPLE}" if survey_id == TODO else "")
         yield _line("provider", self._profile.provider or None, "Whose workbook gets the questions")
-        yield from _reading(main, "current_file", "")
+        yield from _reading(main, self._paths[main.name], "current_file", "")
         if main.keys:
             yield _line("key_columns", main.keys[0])
         fields = {column.name: column.field for column in main.columns}
@@ -101,7 +125,7 @@ class _Draft:
             yield "tables:"
         for table in others:
             yield f"  {inline(table.name)}:"
-            yield from _reading(table, "file", "    ")
+            yield from _reading(table, self._paths[table.name], "file", "    ")
             if table.keys:
                 yield _line("    key", table.keys[0])
             yield _line("    joins", table.joins or TODO, "The columns that it shares with current_file")
@@ -111,6 +135,7 @@ class _Draft:
         yield self._column_line("welfare.column", "Income or consumption, in local currency", "welfare")
         yield _line("  period", self._decided.get("welfare.period", TODO), "day, week, month or year")
         yield _line("  per", self._decided.get("welfare.per", TODO), "person or household")
+        yield "  # Also: column: [a, b] to add up, divide_by: [INDEX], scale: oecd_modified, negative: keep"
         yield (
             "weight:"
             if "weight" in self._assignment.fields
@@ -120,6 +145,8 @@ class _Draft:
         yield _line(
             "  per", self._decided.get("weight.per", TODO), "person or household: what they add up to"
         )
+        if len(self._paths[self._profile.tables[0].name]) > 1:
+            yield _line("  stacked", TODO, "average if each file stands for everyone, or else add")
         if "hsize" in self._assignment.fields or not self._assignment.has_persons:
             yield self._column_line("household_size", "The number of members", "hsize")
 
@@ -133,14 +160,34 @@ class _Draft:
         candidates = ", ".join(each.source for each in self._assignment.candidates(field)[:8])
         return _line(name, TODO, f"Perhaps {candidates}" if candidates else meaning)
 
+    def _design(self) -> Iterator[str]:
+        found = {name: self._assignment.fields.get(name) for name in _DESIGN}
+        yield _commented("design:" if any(found.values()) else "# design:", "For standard errors")
+        for name, assigned in found.items():
+            if assigned:
+                yield _line(f"  {name}", assigned.source, assigned.column.label)
+            else:
+                candidates = ", ".join(each.source for each in self._assignment.candidates(name)[:8])
+                yield _commented(f"  # {name}: COLUMN", candidates and f"Perhaps {candidates}")
+
+    def _fields(self) -> Iterator[str]:
+        if self._proposed:
+            yield _commented("fields:", "Those that the dictionary lacks. Text keeps value labels")
+        for each in self._proposed:
+            yield _line(f"  {inline(each.name)}", each.declaration)
+
     def _columns(self) -> Iterator[str]:
         fields = {
-            field: assigned for field, assigned in self._assignment.fields.items() if field not in OWN_KEYS
+            field: assigned
+            for field, assigned in self._assignment.fields.items()
+            if field not in (*OWN_KEYS, *_DESIGN)
         }
-        if fields:
+        if fields or self._proposed:
             yield _commented("columns:", "Standard field: where it comes from")
         for field, assigned in fields.items():
             yield self._crosswalk(field, assigned)
+        for each in self._proposed:
+            yield _line(f"  {inline(each.name)}", {"from": each.source}, each.remark)
         if identifiers := [each.source for each in self._assignment.identifiers]:
             yield _line("identifiers", identifiers, "Kept as they are")
         for column in (each.column for each in self._assignment.fields.values()):
@@ -169,10 +216,9 @@ class _Draft:
             yield "# (and under `fields` too, if the dictionary lacks it)."
         plain = []
         for each in self.unplaced:
-            if each.column.field or each.column.label:
-                yield _comment(
-                    f"  {each.described}{f': perhaps {each.column.field}' if each.column.field else ''}"
-                )
+            field = "" if each in self._assignment.of_head else each.column.field
+            if field or each.column.label:
+                yield _comment(f"  {each.described}{f': perhaps {field}' if field else ''}")
             else:
                 plain.append(each.source)
         for line in textwrap.wrap(", ".join(plain), _WIDTH, break_on_hyphens=False):
@@ -193,8 +239,13 @@ class _Draft:
             yield _line(f"  {name}", blank)
 
 
-def _reading(table: Table, file_key: str, indent: str) -> Iterator[str]:
-    for key, value in {"format": table.format, file_key: table.path, **table.reading}.items():
+def _reading(table: Table, paths: list[str], file_key: str, indent: str) -> Iterator[str]:
+    yield _line(f"{indent}format", table.format)
+    if len(paths) > 1:
+        yield _line(indent + file_key, paths, "Stacked, since they have the same columns")
+    else:
+        yield _line(indent + file_key, table.path)
+    for key, value in table.reading.items():
         yield _line(indent + key, value)
 
 

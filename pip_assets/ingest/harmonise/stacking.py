@@ -28,7 +28,7 @@ class Stack(Delivery):
 def read_stacked(
     root: Path, paths: Sequence[str], options: ReadOptions, same_codes: Collection[str] = ()
 ) -> Delivery:
-    """One file as it is, or a `Stack` of the columns that all have. Those `expected` must be in all or none."""
+    """One file as it is, or a `Stack` of the shared columns. Each `expected` one must be in all or none."""
     parts = [read_delivery(delivery_path(root, path), options) for path in paths]
     if len(parts) == 1:
         return parts[0]

@@ -1,12 +1,17 @@
 """Assigns at most one column to each standard field, from all of a delivery's files."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pip_assets.ingest.fields import PERSONAL_FIELDS
+from pip_assets.ingest.paths import safe_name
 from pip_assets.ingest.profile.profile_file import Column, Profile, Table
 
 # A wrong pick here changes every figure, so a second candidate leaves the choice to a person.
 _NEEDS_SOLE_CANDIDATE = ("welfare", "weight")
+_HEAD = re.compile(r"(?:^|_)(?:head|hhh|hoh|householder|chef|cm|jefe|jefa|chefe|reference_person)(?:_|$)")
+_ROWS_PER_HOUSEHOLD = 1.1  # Fewer are households, of which some were entered twice.
 
 
 class ProfiledColumn(NamedTuple):
@@ -32,6 +37,8 @@ class FieldAssignment:
                 if column.name.casefold() not in joined:
                     self.columns.append(ProfiledColumn(table, column, source))
             seen |= {column.name.casefold() for column in table.columns}
+        # Columns such as sex and age that describe a household's head, and so must fill no person's field.
+        self.of_head = [each for each in self.columns if _describes_head(each, main)]
         wanted = dict.fromkeys(each.column.field for each in self.columns if each.column.field)
         self.fields = {field: assigned for field in wanted if (assigned := self._choose(field))}
         self.has_persons = "pid" in self.fields or any(table.rows > main.rows for table in profile.tables)
@@ -42,7 +49,8 @@ class FieldAssignment:
         self.unplaced = [each for each in rest if each.column.name not in keys]
 
     def candidates(self, field: str) -> list[ProfiledColumn]:
-        return [each for each in self.columns if each.column.field == field and each.column.role != "empty"]
+        matches = (each for each in self.columns if each.column.field == field and each not in self.of_head)
+        return [each for each in matches if each.column.role != "empty"]
 
     def _choose(self, field: str) -> ProfiledColumn | None:
         candidates = self.candidates(field)
@@ -50,6 +58,23 @@ class FieldAssignment:
         if chosen and chosen.match == "synonym" and field in _NEEDS_SOLE_CANDIDATE and len(candidates) > 1:
             return None
         return next((each for each in candidates if each.column is chosen), None)
+
+
+def _describes_head(each: ProfiledColumn, main: Table) -> bool:
+    column = each.column
+    if not PERSONAL_FIELDS.fullmatch(column.field):
+        return False
+    if not _lists_persons(each.table, main):
+        return True
+    return bool(_HEAD.search(safe_name(f"{column.name} {column.label}").replace("-", "_")))
+
+
+def _lists_persons(table: Table, main: Table) -> bool:
+    if table.rows > main.rows:
+        return True
+    if households := table.coverage.households:
+        return table.rows > _ROWS_PER_HOUSEHOLD * households
+    return any(column.field == "pid" and column.match != "possible" for column in table.columns)
 
 
 def best_match(columns: Sequence[Column]) -> Column | None:

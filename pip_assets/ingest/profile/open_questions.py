@@ -19,9 +19,12 @@ def open_questions(profile: Profile, dictionary: Dictionary) -> Iterator[Questio
     yield from _about_period(profile.tables[0])
     for field, assigned in assignment.fields.items():
         yield from _about_field(field, assigned, dictionary)
+    for each in assignment.of_head:
+        yield from _about_missing_codes(each)
     for table in profile.tables:
         yield from _about_table(table, profile.tables[0])
-    if unplaced := [c for c in assignment.unplaced if not c.column.label and c.column.role != "empty"]:
+    unknown = [each for each in assignment.unplaced if each not in assignment.of_head]
+    if unplaced := [c for c in unknown if not c.column.label and c.column.role != "empty"]:
         names = _listed(unplaced)
         yield Question(
             "unplaced",
@@ -101,6 +104,18 @@ def _about_field(field: str, assigned: ProfiledColumn, dictionary: Dictionary) -
             f"What do the codes in {assigned.described} mean?",
             f"We need to say which of these each of {open_values or 'them'} is: {meanings}.",
         )
+    yield from _about_missing_codes(assigned)
+    if column.not_numbers and dictionary[field].is_numeric:
+        yield Question(
+            f"words.{column.name}",
+            f"What do the words in {assigned.described} mean?",
+            f"It should hold numbers, and {column.not_numbers:,} of its rows hold something else.",
+            "They mark missing values.",
+        )
+
+
+def _about_missing_codes(assigned: ProfiledColumn) -> Iterator[Question]:
+    column = assigned.column
     if column.missing_codes:
         codes = ", ".join(map(str, column.missing_codes))
         yield Question(
@@ -108,13 +123,6 @@ def _about_field(field: str, assigned: ProfiledColumn, dictionary: Dictionary) -
             f"Does {codes} in {assigned.described} mean that the value is missing?",
             "Many rows hold it, and it lies far from the other values.",
             "Yes; treat it as missing.",
-        )
-    if column.not_numbers and dictionary[field].is_numeric:
-        yield Question(
-            f"words.{column.name}",
-            f"What do the words in {assigned.described} mean?",
-            f"It should hold numbers, and {column.not_numbers:,} of its rows hold something else.",
-            "They mark missing values.",
         )
 
 
