@@ -88,9 +88,9 @@ def _own_columns(document: Document, place: Key) -> Iterator[Named]:
 def _columns_of_any_file(document: Document) -> Iterator[Named]:
     for key in (("welfare", "column"), ("weight", "column"), ("design", "psu"), ("design", "strata")):
         yield from _values(document, *key)
-    for key in (("household_size",), ("welfare", "divide_by"), ("welfare", "children")):
-        for inner, value in scalars(document.at(*key), key):
-            steps = [part for part in inner[len(key) :] if not part.isdigit()]
+    for amount in (("household_size",), ("welfare", "divide_by"), ("welfare", "children")):
+        for inner, value in scalars(document.at(*amount), amount):
+            steps = [part for part in inner[len(amount) :] if not part.isdigit()]
             if steps in ([], ["column"]) and value not in (None, "") and not is_todo(value):
                 yield inner, str(value)
     yield from _values(document, "welfare", "scale", "column")

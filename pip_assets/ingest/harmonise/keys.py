@@ -25,7 +25,7 @@ def combined(parts: Sequence[Array]) -> Array:
     if len(parts) == 1:
         return parts[0]
     texts = (pc.replace_substring_regex(part.cast(pa.string()), r"[|\\]", r"\\\0") for part in parts)
-    return pc.binary_join_element_wise(*texts, "|")  # type: ignore[call-overload, no-any-return]
+    return pc.binary_join_element_wise(*texts, "|")  # type: ignore[call-overload]
 
 
 def join_codes(ours: Sequence[ChunkedArray], theirs: Sequence[ChunkedArray]) -> list[Indices]:

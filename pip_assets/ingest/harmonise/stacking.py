@@ -49,7 +49,7 @@ def read_stacked(
             arrays[name] = concatenated([p.table[n].combine_chunks() for p, n in own], parts, name)
             stack.value_labels[name] = _labels(own, is_checked=not find_column(name, same_codes))
     rows = [part.table.num_rows for part in parts]
-    stack.table = pa.table({**arrays, STACKED_FILE: np.repeat(np.arange(1, len(parts) + 1), rows)})
+    stack.table = pa.table({**arrays, STACKED_FILE: pa.array(np.repeat(np.arange(1, len(parts) + 1), rows))})
     stack.columns.append(STACKED_FILE)
     return stack
 
@@ -74,8 +74,8 @@ def concatenated(pieces: Sequence[Array], parts: Sequence[Delivery], name: str) 
     if len(kinds) > 1:
         found = " and ".join(f"{kind} in {file}" for kind, file in kinds.items())
         raise DeliveryError(
-            f"The stacked files differ: {name} holds {found}. Give it one type under `column_types`, or "
-            "list its words for missing in the file's `missing_values`.",
+            f"The stacked files differ: {name} holds {found}. Give it one type under `column_types`; as "
+            "a number, any value that is not one is then pointed out.",
             "stack_differs",
         )
     types = {piece.type for piece, _ in filled} or {pieces[0].type}

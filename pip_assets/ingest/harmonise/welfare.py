@@ -57,7 +57,7 @@ def added_up(dataset: Dataset, joined: Joined, findings: list[Finding]) -> Float
                 "welfare_unit",
             )
     missing = np.isnan(parts)
-    partly = missing.any(axis=0) & ~missing.all(axis=0)
+    partly = np.asarray(missing.any(axis=0) & ~missing.all(axis=0))
     names = ", ".join(name for name, gaps in zip(welfare.parts, missing, strict=True) if gaps[partly].any())
     texts = f"A part of welfare ({names}) is missing", _missing_part_effect(welfare)
     count_rows(findings, partly, "missing_part", "welfare", texts)

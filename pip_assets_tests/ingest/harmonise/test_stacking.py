@@ -116,7 +116,7 @@ def test_config_check_names_the_file_that_lacks_a_column(tmp_path):
 
 def test_a_stack_validates_runs_and_follows_a_change_to_any_file(tmp_path):
     two_surveys(tmp_path)
-    welfare = {"column": "spend", "period": "month", "per": "household", "scale": "sqrt", "negative": "keep"}
+    welfare = {"column": "spend", "period": "day", "per": "household", "scale": "sqrt", "negative": "keep"}
     keys = {"weight": AVERAGED, "welfare": welfare, "columns": {"hhid": "code"}, "design": {"strata": "zone"}}
     described(tmp_path, **keys)
     workspace = Workspace(tmp_path)
@@ -124,7 +124,10 @@ def test_a_stack_validates_runs_and_follows_a_change_to_any_file(tmp_path):
     workspace.run()
     records = workspace.load(PIP_ID)
     assert records["weight"].sum() == 42.5
-    assert sorted(records["welfare_own"]) == pytest.approx([1089 / 3**0.5, 960 / 2**0.5, 1200 / 2**0.5, 3600])
+    assert sorted(records["welfare_own"] / 365) == pytest.approx(
+        [90.75 / 3**0.5, 80 / 2**0.5, 100 / 2**0.5, 300]
+    )
     deliver(tmp_path, "q2.csv", SECOND.assign(Wt=[5, 25]))
     workspace.run()
     assert workspace.load(PIP_ID)["weight"].sum() == 52.5
+    assert workspace.freeze_release().path.is_dir()
