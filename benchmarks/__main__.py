@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks import per_survey, rebuilding, scaling, world
+from benchmarks import per_survey, rebuilding, scaling, standard_errors, world
 from benchmarks.bench import Bench
 
 CASES = {
@@ -19,6 +19,7 @@ CASES = {
     "twenty-four": partial(per_survey.whole_command, count=24),
     "corpus": rebuilding.corpus,
     "world": world.world,
+    "errors": standard_errors.standard_errors,
     "rows": scaling.ten_times_the_rows,
     "surveys": scaling.ten_times_the_surveys,
 }

@@ -20,14 +20,16 @@ _CODED = {
 _YEAR = 2018
 
 
-def workspace(root: Path, surveys: int, rows: int, columns: int = 20) -> list[Path]:
+def workspace(
+    root: Path, surveys: int, rows: int, columns: int = 20, with_design: bool = False
+) -> list[Path]:
     """Returns the files. Each has its own records, urban and rural prices, and three PPP rounds."""
     builder, module = WorkspaceBuilder(root), "GPWG" if columns == 20 else "ALL"
     for number in range(surveys):
         country = f"XA{chr(ord('A') + number)}"
         survey_id = f"{country}_{_YEAR}_HBS_V01_M_V01_A_GMD_{module}"
         builder.add_survey(survey_id, urban_rural=True)
-        records = _records(country, rows, columns, seed=number)
+        records = _records(country, rows, columns, number, with_design)
         _write_stata(builder.paths[survey_id], records)
         usable = (records["welfare"] >= 0) & (records["weight"] > 0)
         for code, level in enumerate(("rural", "urban")):
@@ -41,7 +43,7 @@ def workspace(root: Path, surveys: int, rows: int, columns: int = 20) -> list[Pa
     return list(builder.paths.values())
 
 
-def _records(country: str, rows: int, width: int, seed: int) -> np.ndarray:
+def _records(country: str, rows: int, width: int, seed: int, with_design: bool) -> np.ndarray:
     rng, person = np.random.default_rng(seed), np.arange(rows)
     columns = {
         "countrycode": np.full(rows, country, "S3"),
@@ -53,6 +55,8 @@ def _records(country: str, rows: int, width: int, seed: int) -> np.ndarray:
         "weight": rng.uniform(20, 200, rows),
         **{name: rng.integers(low, high + 1, rows, "i1") for name, (low, high) in _CODED.items()},
     }
+    if with_design:
+        columns |= {"psu": (person // 200).astype("<i4"), "strata": (person // 20_000).astype("<i2")}
     for n in range(width - len(columns)):  # A third of an ALL file's further columns are amounts.
         columns[f"item{n}"] = rng.integers(0, 10, rows, "i1") if n % 3 else rng.lognormal(5, 1, rows)
     return np.rec.fromarrays(list(columns.values()), names=list(columns))

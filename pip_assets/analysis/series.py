@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.auxiliary.tables import AuxiliaryTables
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate
+from pip_assets.model.errors import TableError
 from pip_assets.model.ids import WELFARE_MODULES, SurveyKey
 
 
@@ -52,6 +54,20 @@ class Annotations:
                 "comparable_spell": self._spells.get(_spell_of(output, self._comparability)),
             }
         return replace(row, **known)
+
+
+def surveys_before(snapshot: Snapshot) -> Iterator[tuple[Provenance, Provenance]]:
+    """Each preferred output that has an earlier one of its spell and coverage, after the latest of those."""
+    comparability: Mapping[SurveyKey, str] = {}
+    with suppress(TableError):
+        comparability = snapshot.project.auxiliary.comparability_spells() if snapshot.project else {}
+    last: dict[tuple[str, ...], Provenance] = {}
+    for output in sorted(snapshot.preferred().values(), key=lambda o: (o.framework.survey_year, o.pip_id)):
+        spell = (*_spell_of(output, comparability), output.framework.coverage)
+        if spell in last and last[spell].framework.survey_year < output.framework.survey_year:
+            yield last[spell], output
+        if output.pip_id not in snapshot.withheld:
+            last[spell] = output
 
 
 def _rank(output: Provenance) -> tuple[object, ...]:

@@ -1,7 +1,7 @@
 """A sample's strata and sampling units, and the variance of a total under them."""
 
 import math
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,6 +70,7 @@ class Design:
         return " ".join(said)
 
 
+@cache
 def student_t(degrees: int) -> float:
     """The two-sided critical value of Student's t at `CONFIDENCE`, by integrating its density."""
     degrees = max(degrees, 1)

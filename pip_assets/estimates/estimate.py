@@ -83,6 +83,7 @@ def estimate(
                     reporting_level=level,
                     by=query.by,
                     group=group,
+                    is_total=part is records and query.by is not None,
                     observations=observations,
                     poverty_line=amounts[at],
                     line_unit=line.unit,

@@ -18,6 +18,7 @@ from pip_assets.model.cleaning import OWN_WELFARE
 from pip_assets.model.errors import UsageError
 
 MAX_GROUPS = 1000
+_FEW_GROUPS = 50  # Beyond these, a value for every other row would list single records.
 DESIGN_COLUMNS = ("psu", "strata")
 LINE_PREFIX = "line:"  # Of a column that holds each record's annual line, beside its own welfare.
 
@@ -33,7 +34,7 @@ def measured_columns(output: Provenance, query: Query) -> list[str]:
         names += ["pop_fact"] if output.framework.pop_data_level == "area" else []
         optional += ["imputation_id"] if output.is_imputed else []
         optional += [OWN_WELFARE] if query.has_local_line or not version else []
-    if _has_households(output):
+    if output.has_households:
         optional += ["hhid", *(DESIGN_COLUMNS if query.se else ())]
     return list(dict.fromkeys([*names, *(name for name in optional if name in output.columns)]))
 
@@ -42,7 +43,7 @@ def further_columns(output: Provenance, query: Query) -> list[str]:
     """The columns that `measure` can use and the clean table lacks."""
     names = [
         *([query.by] if query.by else ()),
-        *(DESIGN_COLUMNS if query.se and _has_households(output) else ()),
+        *(DESIGN_COLUMNS if query.se and output.has_households else ()),
     ]
     return [name for name in dict.fromkeys(names) if name not in output.columns]
 
@@ -50,7 +51,7 @@ def further_columns(output: Provenance, query: Query) -> list[str]:
 def measure(table: pa.Table, output: Provenance, query: Query) -> list[Estimate]:
     """The rows of one output, from deflated records in any order. `preferred` is left for the caller."""
     sample, design = sample_of(table, output, query), None
-    if query.se and _has_households(output):
+    if query.se and output.has_households:
         psu, strata = (_codes(table[name]) if name in table.column_names else None for name in DESIGN_COLUMNS)
         is_needed = "hhid" in table.column_names and (psu is None or psu.min() < 0)
         design = Design(len(table), psu, strata, _codes(table["hhid"]) if is_needed else None)
@@ -70,10 +71,12 @@ def sample_of(table: pa.Table, output: Provenance, query: Query) -> Sample:
         weight=_floats(table["weight"]),
         areas=_classes(table, "area", output),
         draws=_classes(table, "imputation_id", output, len(table)) if output.is_imputed else None,
-        groups=_classes(table, query.by, output) if query.by else None,
+        groups=_classes(table, query.by, output, min(MAX_GROUPS, max(_FEW_GROUPS, len(table) // 2)))
+        if query.by
+        else None,
         lorenz_p=given("lorenz_p"),
         lorenz_l=given("lorenz_l"),
-        households=_households(table) if _has_households(output) else None,
+        households=_households(table) if output.has_households else None,
         welfare_own=None if own is None else own / DAYS_PER_YEAR,
         pop_factors=given("pop_fact"),
         own_lines=np.column_stack(lines) if lines else None,
@@ -117,10 +120,6 @@ def _codes(column: ChunkedArray) -> np.ndarray:
     elif pa.types.is_floating(known.type):
         known = pc.if_else(pc.is_nan(known), None, known)
     return np.append(known.dictionary_encode().indices.fill_null(-1).to_numpy(), np.int32(-1))[codes]
-
-
-def _has_households(output: Provenance) -> bool:
-    return output.survey.module not in ("GROUP", "BIN")
 
 
 def _households(table: pa.Table) -> np.ndarray:

@@ -60,6 +60,10 @@ class Provenance(Struct, frozen=True, kw_only=True):
         return areas if len(areas) == 1 else ("national", *areas)
 
     @property
+    def has_households(self) -> bool:
+        return self.survey.module not in ("GROUP", "BIN")
+
+    @property
     def is_imputed(self) -> bool:
         return self.framework.imputed and "imputation_id" in self.columns
 

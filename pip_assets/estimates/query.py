@@ -128,6 +128,7 @@ class Estimate(Struct, frozen=True, kw_only=True, gc=False):
     households: int | None = None  # None for grouped and binned data.
     weighted_poor: float | None = None
     share_of_poor: float | None = None  # Only in a breakdown.
+    is_total: bool = False
     line_rule: str | None = None  # For a line that the records decide.
     # The rest are not stored with the figures, since they depend on other surveys and on the tables.
     poor: int | None = None

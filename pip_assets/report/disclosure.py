@@ -51,7 +51,9 @@ class Disclosure:
             and (change.old_pip_id, change.reporting_level) not in were_small
         ]
         added, removed = shown(diff.added, self._small), shown(diff.removed, were_small)
-        return replace(diff, changed=changed, added=added, removed=removed)
+        kept = {(change.pip_id, change.reporting_level) for change in changed}
+        sampling = [c for c in diff.sampling if not c.is_revision or (c.pip_id, c.reporting_level) in kept]
+        return replace(diff, changed=changed, added=added, removed=removed, sampling=sampling)
 
     def _small_in(self, old: Snapshot, new: Snapshot, pip_ids: set[str], query: Query) -> Iterator[Level]:
         for pip_id in pip_ids & old.outputs.keys():
@@ -73,7 +75,7 @@ def _with_households(
     rows: list[Estimate], snapshot: Snapshot, output: Provenance, query: Query
 ) -> list[Estimate]:
     """Releases of format 1 did not count households. Without their records, each row counts as one."""
-    if rows[0].households is not None or output.survey.module in ("GROUP", "BIN"):
+    if rows[0].households is not None or not output.has_households:
         return rows
     from pip_assets.estimates.measure import measure, measured_columns
 

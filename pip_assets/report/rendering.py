@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from itertools import accumulate
 
+from pip_assets.analysis.diff.changes import SampledChange
 from pip_assets.analysis.diff.compare import diff
+from pip_assets.analysis.diff.sampling import between, latest_pairs
 from pip_assets.analysis.estimates import estimate_outputs
 from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.engine.project import Project
 from pip_assets.engine.results.run_log import latest_attempts, latest_controls
-from pip_assets.estimates.query import Estimate, query_of
+from pip_assets.estimates.query import Estimate, Query, query_of
 from pip_assets.model.auxiliary import Country
 from pip_assets.model.decisions import KINDS
 from pip_assets.model.errors import TableError
@@ -24,6 +27,8 @@ from pip_assets.report.page import fill_page
 from pip_assets.report.trends import trends_of, widest_rows
 from pip_assets.report.waterfall import moves_of
 from pip_assets.report.world_trend import trend_of
+
+MOST_RECORDS = 20_000_000  # Standard errors are not stored, and a report must not take minutes.
 
 
 def render_report(
@@ -57,6 +62,7 @@ def render_report(
     countries = named_countries(project, codes, earlier_countries or {})
     blocked = {country_of(f.subject) for f in check.blocking if f.gate == "plausibility"}
     world = snapshot.world
+    sampling = movers.diff.sampling if movers else _latest_changes(snapshot, query, rows)
     return fill_page(
         project,
         check=check,
@@ -76,11 +82,20 @@ def render_report(
         earlier_decisions=[d for d in previous.decisions.all if d.decision in KINDS] if previous else None,
         trends=trends,
         movers=movers,
+        sampled={(each.pip_id, each.reporting_level, each.measure): each for each in sampling},
         world=trend_of(world),
         world_warnings=[f for f in (world.findings if world else ()) if f.severity in ("warning", "error")],
         moves=moves_of(movers.diff, previous.world, world) if movers and previous else None,
         last_is_unread=any(finding.code == "last_release_unread" for finding in check.findings),
     )
+
+
+def _latest_changes(snapshot: Snapshot, query: Query, rows: Mapping[str, Estimate]) -> list[SampledChange]:
+    """Between each country's last two surveys, the most populous first, as far as `MOST_RECORDS` goes."""
+    pairs = [pair for pair in latest_pairs(snapshot, rows) if pair[0].pip_id in rows]
+    pairs.sort(key=lambda pair: -(rows[pair[1].pip_id].population or 0))
+    read = accumulate(sum(rows[output.pip_id].observations for output in pair) for pair in pairs)
+    return between(snapshot, pairs[: max(sum(total <= MOST_RECORDS for total in read), 1)], query)
 
 
 def _sizes(rows: Iterable[Estimate], movers: Movers | None) -> Callable[[str], float]:

@@ -57,12 +57,15 @@ class Figures(WorkspaceBase):
         lines_relative: Lines = None,
         of: str | None = None,
         se: bool = False,
+        total: bool = False,
     ) -> "pd.DataFrame":
         """A row for each output, reporting level and poverty line, as of the last run or of a `release`.
 
         `lines` are PPP dollars a day, and `lines_lcu` local currency a year. `line_columns` hold a line
         for each record, and `lines_relative` are shares `of` the median or the mean. `by` names a column to
-        break the figures down by. `se` adds standard errors and 95% intervals.
+        break the figures down by, and `total` adds a row for everyone. `se` adds standard errors and
+        95% intervals.
+
         Outputs left out and figures left blank are told in one Python warning.
         """
         options: dict[str, Any] = {
@@ -76,7 +79,8 @@ class Figures(WorkspaceBase):
         result = self.estimate_rows(options, release, surveys, countries, years, preferred_only)[0]
         if result.findings:
             warnings.warn("\n".join(finding.message for finding in result.findings), stacklevel=2)
-        return estimates_table(result.rows, se).to_pandas()
+        rows = [row for row in result.rows if total or not row.is_total]
+        return estimates_table(rows, se).to_pandas()
 
     def estimate_rows(
         self,

@@ -17,9 +17,9 @@ VERSIONS = {
     "recode_spec": "7373aca000c82c20",
     "metadata": "3768143f3caec116",
     "deflate": "9427a741e052e2f7",
-    "estimates": "b4de67b26516fd5f",
-    "lineup": "000effc6f5bd61c4",
-    "totals": "af0d947387269c29",
+    "estimates": "c774b709b6fcc1da",
+    "lineup": "200b6296367cb589",
+    "totals": "84df99eba715d7d5",
 }
 
 

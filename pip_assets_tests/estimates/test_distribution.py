@@ -44,8 +44,13 @@ def test_the_median_lies_midway_when_half_the_weight_ends_with_a_record(weight):
     assert figures(records(range(1, 11), [weight] * 10))[0].median_ppp == 5.5
 
 
-def test_zero_welfare_counts_everywhere_but_in_the_mld():
-    [row] = figures(records([0, 0, 1, 4]), 1)
+def test_the_mld_counts_zero_welfare_as_one_and_keeps_the_mean_as_wbpip_does():
+    [row] = figures(records([0, 2, 10]))
+    assert row.mld == pytest.approx((math.log(4 / 1) + math.log(4 / 2) + math.log(4 / 10)) / 3)
+
+
+def test_zero_welfare_counts_everywhere_but_can_be_dropped_from_the_mld():
+    [row] = figures(records([0, 0, 1, 4]), 1, mld_zero="drop")
     assert (row.mean_ppp, row.headcount, row.poverty_gap) == (1.25, 0.5, 0.5)
     assert row.mld == pytest.approx(math.log(2.5 / 2))
     assert row.theil == pytest.approx((0.8 * math.log(0.8) + 3.2 * math.log(3.2)) / 4)
@@ -59,7 +64,8 @@ def test_inequality_is_blank_when_nobody_has_anything():
 @given(PEOPLE, st.floats(1e-3, 1e6))
 def test_scaling_welfare_leaves_inequality_unchanged(people, factor):
     scaled = [(welfare * factor, weight) for welfare, weight in people]
-    assert values(of(scaled)[0], INEQUALITY) == pytest.approx(values(of(people)[0], INEQUALITY), abs=1e-9)
+    names = [name for name in INEQUALITY if name != "mld" or all(welfare for welfare, _ in people)]
+    assert values(of(scaled)[0], names) == pytest.approx(values(of(people)[0], names), abs=1e-9)
 
 
 @given(PEOPLE, LINES, st.floats(0.01, 0.99))

@@ -32,7 +32,7 @@ def test_burkina_faso_headcounts(shared, answer):
     zones = records(table.exppc.astype(float) / 365, weight, groups=table.zone)
     assert {row.group: round(row.headcount, 6) for row in figures(zones, lines_lcu=[41099], by="zone")} == {
         zone: answer[f"zone={zone}", "exppc", "headcount"] for zone in ("Rural", "Urban")
-    }
+    } | {"Total": answer["all", "exppc", "headcount"]}
 
 
 def test_ilocos_theil_indices(shared, answer):

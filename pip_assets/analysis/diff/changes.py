@@ -153,6 +153,25 @@ class WorldChange(Struct, frozen=True, kw_only=True):
     last_year: int  # Of those compared.
 
 
+class SampledChange(Struct, frozen=True, kw_only=True):
+    """A figure's change from the survey before, or from another file of the same survey, with its error."""
+
+    pip_id: str
+    old_pip_id: str
+    reporting_level: str
+    reporting_year: int
+    old_reporting_year: int
+    is_revision: bool  # Two files of one sample. `se` is then that of the new figure alone.
+    measure: str
+    poverty_line: float
+    old: float
+    new: float
+    se: float
+    margin: float  # Half of the 95% interval.
+    exceeds_sampling_error: bool
+    design: str  # The newer survey's.
+
+
 class Rebuilt(Struct, frozen=True):
     """A node that a run would compute. `figures` has the old and new facts of a step with plain ones."""
 
@@ -179,4 +198,5 @@ class Diff(Struct, frozen=True, kw_only=True):
     hidden: int  # Figures that moved by no more than the threshold.
     findings: list[Finding]
     renamed: list[Rename] = []
+    sampling: list[SampledChange] = []  # Of revised files, and of each country's latest added survey.
     rebuilt: list[Rebuilt] = []  # Only in a what-if.

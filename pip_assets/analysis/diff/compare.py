@@ -20,6 +20,7 @@ from pip_assets.analysis.diff.decided import decision_behind
 from pip_assets.analysis.diff.growth import growth_parts
 from pip_assets.analysis.diff.pairs import Pair, pairs
 from pip_assets.analysis.diff.rebasing import Rebasing
+from pip_assets.analysis.diff.sampling import with_sampling_errors
 from pip_assets.analysis.diff.summary import summarize
 from pip_assets.analysis.diff.why import Why, causes_between, why_appeared, why_disappeared, why_no_figures
 from pip_assets.analysis.estimates import finding_of
@@ -103,7 +104,7 @@ def diff(
     result = replace(
         result, summary=summarize(result, query.lines[0].amount, "headcount" in measures, counted)
     )
-    return _with_totals(result, old, new, query, years)
+    return _with_totals(with_sampling_errors(result, new, query), old, new, query, years)
 
 
 def _with_totals(result: Diff, old: Snapshot, new: Snapshot, query: Query, years: Years) -> Diff:

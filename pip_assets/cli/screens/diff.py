@@ -5,7 +5,16 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from pip_assets.analysis.diff.changes import CAUSES, RENAME_AWAITED, Change, Diff, Entry, Rebuilt, Summary
+from pip_assets.analysis.diff.changes import (
+    CAUSES,
+    RENAME_AWAITED,
+    Change,
+    Diff,
+    Entry,
+    Rebuilt,
+    SampledChange,
+    Summary,
+)
 from pip_assets.cli.printing import (
     ROWS_SHOWN,
     precisely,
@@ -37,6 +46,7 @@ def print_diff(diff: Diff, show_all: bool) -> None:
     for title, entries in (("Removed", diff.removed), ("Added", diff.added)):
         _print_entries(title, entries, whole)
     _print_renamed(diff, whole)
+    _print_sampling(diff.sampling, whole)
     shown = blocks if whole else blocks[:_BLOCKS_SHOWN]
     for block in shown:
         _print_block(block)
@@ -101,6 +111,25 @@ def _print_renamed(diff: Diff, whole: bool) -> None:
         moved = ", figures moved" if each.pip_id in ranks else ""
         say(f"  {each.old_pip_id} -> {each.pip_id}{_mark(each.withheld)}{moved}")
     say_rest(len(renamed) - len(shown))
+
+
+def _print_sampling(changes: Sequence[SampledChange], whole: bool) -> None:
+    rates = sorted((c for c in changes if c.measure == "headcount"), key=lambda c: -abs(c.new - c.old))
+    if not rates:
+        return
+    say(f"\nHeadcounts at {line_name(rates[0].poverty_line)} and their sampling error, in points", "bold")
+    rows = [
+        (
+            c.pip_id + ("" if c.reporting_level == "national" else f" ({c.reporting_level})"),
+            "its old file" if c.is_revision else str(c.old_reporting_year),
+            f"{100 * (c.new - c.old):+.2f}",
+            f"{100 * c.margin:.2f}",
+            "yes" if c.exceeds_sampling_error else "no",
+        )
+        for c in (rates if whole else rates[:_LISTED])
+    ]
+    print_figures(("survey", "against", "change", "95% margin", "exceeds it"), rows, labels=2)
+    say_rest(len(rates) - len(rows))
 
 
 def _print_rebuilt(nodes: Sequence[Rebuilt], whole: bool) -> None:

@@ -171,6 +171,7 @@ ESTIMATES: Fields = (
         nullable=True,
     ),
     _figure("weighted_poor", "The number of people below the line, by the survey's own weights."),
+    Field("is_total", bool, "Whether it is a breakdown's row for everyone."),
     _figure("share_of_poor", "In a breakdown, the group's share of all the poor."),
     Field(
         "line_rule", str, "The column or the share that gave the line, if one did.", nullable=True, key=True
