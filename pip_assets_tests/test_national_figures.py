@@ -119,10 +119,18 @@ def test_ppp_figures_stay_per_head(households, tmp_path):
     scaled = 12 * households.food / households["size"] ** 0.5
     assert local["headcount"] == pytest.approx(np.average(scaled < 900, weights=people))
 
+    (tmp_path / "datasets/own.yml").write_text(
+        (tmp_path / "datasets/own.yml").read_text() + "in_release: true"
+    )
+    builder.set_config("releases.block_on_plausibility", False)
+    Workspace(tmp_path).run()
+    Workspace(tmp_path).freeze_release()
+    [frozen] = estimates(tmp_path, "--line-lcu", 900, "--release", "20220909_2017_TEST")
+    assert frozen["headcount"] == pytest.approx(local["headcount"])
+
     (tmp_path / "auxiliary").rename(tmp_path / "unmounted")
     lost = command(tmp_path, "run", "--workers", 0)
-    assert lost.status != 0
-    assert "no ppp table" in lost.out + lost.err
+    assert (lost.status, "does not list this survey" in lost.out) == (3, True)
 
 
 def test_a_dataset_that_the_tables_lack_still_has_its_national_rate(households, tmp_path):

@@ -14,7 +14,7 @@ SURVEY = "XAA_2018_HBS_V01_M_V01_A_GMD_GPWG"
 
 @pytest.fixture
 def survey(tmp_path):
-    table = clustered(SURVEY).assign(Threshold=lambda t: 15_000.0 + 9_000 * t.urban)
+    table = clustered(SURVEY).assign(Threshold=lambda t: 15_000.0 + 9_000.0 * t.urban)
     table.loc[[3, 77, 200], "welfare"] = [-5, np.nan, -1]
     WorkspaceBuilder(tmp_path).add_survey(SURVEY, table.rename(columns={"psu": "PSU"}))
     Workspace(tmp_path).run()

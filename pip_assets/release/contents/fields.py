@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.ingest.fields import STANDARD_FIELDS, Field
 from pip_assets.ingest.source.dataset_files import DatasetSurvey
+from pip_assets.model.cleaning import EQUIVALENT_SIZE, OWN_WELFARE
 from pip_assets.release.frozen.manifest import PARTITIONS
 from pip_assets.stages.deflators import base_year_of
 from pip_assets.stages.recode_spec import FLAGS, GROUPS, LABELS, QUANTILES, RANGES
@@ -71,6 +72,8 @@ def _flag(origin: str, chosen: Sequence[int]) -> Column:
 
 _IF_HELD = {
     "pop_fact": Column("double", "The factor that scaled weight to its area's population"),
+    OWN_WELFARE: Column("double", "Welfare by the office's own rules, in local currency per year"),
+    EQUIVALENT_SIZE: Column("double", "The household's number of equivalent adults"),
     "lorenz_p": Column("double", "A group's cumulative share of people, from 0 to 1"),
     "lorenz_l": Column("double", "A group's cumulative share of welfare, from 0 to 1"),
     "group_mean": Column("double", "A group's mean, in the units that the file gave it"),
