@@ -46,6 +46,8 @@ def main() -> None:
     )
     print(f"Medians of {options.repeats} turns, with the lowest and highest.")
     with tempfile.TemporaryDirectory(dir=options.scratch) as folder:
+        # Dagster's homes are made there, and not among the user's own data.
+        os.environ["XDG_STATE_HOME"] = str(Path(folder).resolve() / "state")
         peers = (options.tools.resolve(), options.rscript, options.targets_rscript)
         bench = Bench(Path(folder), options.repeats, *peers)
         for name in options.cases or CASES:

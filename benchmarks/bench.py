@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.measuring import Cost, measure
+from pip_assets.config.dagster_home import default_dagster_home
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,8 @@ def work_alone(root: Path, warm_up: Path) -> Cost:
 
 
 def empty(root: Path) -> None:
-    for folder in ("store", ".pip-assets"):
-        shutil.rmtree(root / folder, ignore_errors=True)
+    for folder in (root / "store", root / ".pip-assets", default_dagster_home(root)):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def built(cost: Cost) -> dict[str, int]:

@@ -22,6 +22,13 @@ def pytest_runtest_setup(item):
     os.environ["PIP_ASSETS_RECORD"] = "1" if about_dagster else "0"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _local_data(tmp_path_factory):
+    """Dagster's homes go there, and not among the data of whoever runs the tests."""
+    folder = str(tmp_path_factory.mktemp("local"))
+    os.environ.update(XDG_STATE_HOME=folder, WIN_PD_OVERRIDE_LOCAL_APPDATA=folder)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The reference data, which is not ours to ship."""

@@ -123,10 +123,10 @@ class Settings(Section):
     lease_seconds: float = Field(
         120, ge=1, le=86400, description="The gap in a writer's heartbeat after which another may take over."
     )
-    dagster_home: PathText = Field(
-        ".pip-assets/dagster",
+    dagster_home: PathText | None = Field(
+        None,
         min_length=1,
-        description="Dagster's own state, which belongs on a local disk. DAGSTER_HOME overrides it.",
+        description="Dagster's own state; by default among the user's local data. DAGSTER_HOME overrides it.",
     )
 
     @property

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from pip_assets.auxiliary.files import has_table
 from pip_assets.auxiliary.tables import AuxiliaryTables
+from pip_assets.config.dagster_home import default_dagster_home
 from pip_assets.config.loading import DATASETS_FOLDER, FILE_NAME
 from pip_assets.config.settings import Settings
 from pip_assets.engine.decisions.effects import Decisions
@@ -180,4 +181,5 @@ class Project:
 
     @property
     def dagster_home(self) -> Path:
-        return self.path(os.environ.get("DAGSTER_HOME") or self.settings.dagster_home)
+        named = os.environ.get("DAGSTER_HOME") or self.settings.dagster_home
+        return self.path(named) if named else default_dagster_home(self.root)

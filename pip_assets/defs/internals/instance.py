@@ -14,7 +14,10 @@ from dagster._core.events import AssetMaterializationPlannedData
 from dagster._core.instance.ref import InstanceRef
 from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage, SqlEventLogStorage
 from dagster._core.storage.event_log.polling_event_watcher import SqlPollingEventWatcher
+from dagster._core.storage.event_log.sqlite import consolidated_sqlite_event_log, sqlite_event_log
 from dagster._core.storage.runs import SqlRunStorage
+from dagster._core.storage.runs.sqlite import sqlite_run_storage
+from dagster._core.storage.schedules.sqlite import sqlite_schedule_storage
 from dagster._serdes import ConfigurableClassData
 
 from pip_assets.defs.events import Pointer
@@ -29,11 +32,26 @@ from pip_assets.defs.internals.database import (
 from pip_assets.model.errors import ConfigError
 
 
+def _sqlite_url(base_dir: str, db_name: str) -> str:
+    path = Path(base_dir).absolute() / f"{db_name}.db"
+    return sqlalchemy.URL.create("sqlite", database=path.as_posix()).render_as_string()
+
+
+# Dagster puts a path into a URL unescaped, and so opens another file if the path has `%20` or `?` in it.
+for _module in (
+    consolidated_sqlite_event_log,
+    sqlite_event_log,
+    sqlite_run_storage,
+    sqlite_schedule_storage,
+):
+    vars(_module)["create_db_conn_string"] = _sqlite_url
+
+
 class EventStorage(ConsolidatedSqliteEventLogStorage):
     """Keeps one engine where its parent builds one for each statement, which is five times slower."""
 
     def __init__(self, base_dir: str, inst_data: ConfigurableClassData | None = None) -> None:
-        url = sqlalchemy.URL.create("sqlite", database=str(Path(base_dir) / "event_log.db"))
+        url = _sqlite_url(base_dir, "event_log")
         self._engine = sqlalchemy.create_engine(url, connect_args={"timeout": BUSY_SECONDS}, max_overflow=-1)
         sqlalchemy.event.listen(self._engine, "connect", lambda c, _: c.execute("PRAGMA synchronous=NORMAL"))
         self._tables: set[str] = set()
