@@ -51,7 +51,7 @@ class Annotations:
                 "country_name": country.name if country else None,
                 "region_code": (country and country.region) or None,
                 "survey_comparability": self._comparability.get(output.survey.key),
-                "comparable_spell": self._spells.get(_spell_of(output, self._comparability)),
+                "comparable_spell": self._spells.get(spell_of(output, self._comparability)),
             }
         return replace(row, **known)
 
@@ -63,7 +63,7 @@ def surveys_before(snapshot: Snapshot) -> Iterator[tuple[Provenance, Provenance]
         comparability = snapshot.project.auxiliary.comparability_spells() if snapshot.project else {}
     last: dict[tuple[str, ...], Provenance] = {}
     for output in sorted(snapshot.preferred().values(), key=lambda o: (o.framework.survey_year, o.pip_id)):
-        spell = (*_spell_of(output, comparability), output.framework.coverage)
+        spell = (*spell_of(output, comparability), output.framework.coverage)
         if spell in last and last[spell].framework.survey_year < output.framework.survey_year:
             yield last[spell], output
         if output.pip_id not in snapshot.withheld:
@@ -77,7 +77,7 @@ def _rank(output: Provenance) -> tuple[object, ...]:
     return framework.welfare_type != "consumption", module, -framework.survey_year, output.pip_id
 
 
-def _spell_of(output: Provenance, comparability: Mapping[SurveyKey, str]) -> tuple[str, ...]:
+def spell_of(output: Provenance, comparability: Mapping[SurveyKey, str]) -> tuple[str, ...]:
     """Without a comparability in the price framework, surveys of one name make a spell."""
     survey = output.survey
     return (
@@ -92,6 +92,6 @@ def _spells(
 ) -> Iterator[tuple[tuple[str, ...], str]]:
     years = defaultdict(set)
     for output in outputs:
-        years[_spell_of(output, comparability)].add(output.framework.reporting_year)
+        years[spell_of(output, comparability)].add(output.framework.reporting_year)
     for spell, own in years.items():
         yield spell, " - ".join(map(str, sorted({min(own), max(own)})))

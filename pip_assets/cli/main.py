@@ -14,6 +14,7 @@ from pip_assets.cli.commands import (
     datasets,
     deciding,
     figures,
+    profile,
     questions,
     releases,
     report,
@@ -30,7 +31,7 @@ from pip_assets.model.errors import PipAssetsError, UsageError
 
 # A traceback with its local variables could show household records.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for commands in (starting, running, deciding, contents, figures, world, report, ui):
+for commands in (starting, running, deciding, contents, figures, profile, world, report, ui):
     app.add_typer(commands.app)
 app.add_typer(store.app, name="store", help="Verify, tidy or probe the store.", no_args_is_help=True)
 app.add_typer(configuration.app, name="config", help="Check the configuration.", no_args_is_help=True)

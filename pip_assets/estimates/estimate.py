@@ -46,7 +46,7 @@ def estimate(
     `by_area` says that each area's weights add up to its population. `design` numbered `sample.units`.
     """
     if query.floor and sample.lorenz_p is None and sample.has_dollars:
-        sample = _floored(sample, query.floor)
+        sample = floored(sample, query.floor)
     median = _median_of_groups(sample) if sample.lorenz_p is not None and query.has_local_line else None
     draws = {
         name: _Draw(draw, applied_lines(draw, query, median)) for name, draw in sample.split(sample.draws)
@@ -152,7 +152,7 @@ def _poverty(sample: Sample, line: AppliedLine, distribution: Distribution) -> S
     return dict(zip(POVERTY, map(sample.mean, (poor, gap, gap * gap)), strict=True))
 
 
-def _curves(sample: Sample) -> Iterator[tuple[Groups, Sample]]:
+def curves_of(sample: Sample) -> Iterator[tuple[Groups, Sample]]:
     for _, area in sample.split(sample.areas):
         assert area.lorenz_p is not None and area.lorenz_l is not None
         order = np.argsort(area.lorenz_p)
@@ -168,12 +168,12 @@ def _of_curves(curves: list[tuple[Groups, Sample]], means: list[float]) -> Stati
 
 
 def _median_of_groups(sample: Sample) -> float:
-    curves = list(_curves(sample))
+    curves = list(curves_of(sample))
     return _of_curves(curves, [area.mean(area.welfare_lcu) for _, area in curves])["median"]
 
 
 def _of_groups(sample: Sample, lines: list[AppliedLine]) -> _Measured:
-    curves = list(_curves(sample))
+    curves = list(curves_of(sample))
     whole = _of_curves(curves, [area.mean(area.welfare_ppp) for _, area in curves])
     whole["median_ppp"] = whole.pop("median")
     whole |= {"mean_lcu": sample.mean(sample.welfare_lcu), "mean_ppp": sample.mean(sample.welfare_ppp)}
@@ -188,7 +188,7 @@ def _of_groups(sample: Sample, lines: list[AppliedLine]) -> _Measured:
     return _Measured([next(by_line) if line.daily > 0 else whole for line in lines], note)
 
 
-def _floored(sample: Sample, floor: float) -> Sample:
+def floored(sample: Sample, floor: float) -> Sample:
     local = sample.welfare_lcu.copy()
     for _, rows in sample.areas.split() if sample.areas else [(None, slice(None))]:
         if dollars := sample.welfare_ppp[rows].sum():

@@ -50,13 +50,19 @@ def further_columns(output: Provenance, query: Query) -> list[str]:
 
 def measure(table: pa.Table, output: Provenance, query: Query) -> list[Estimate]:
     """The rows of one output, from deflated records in any order. `preferred` is left for the caller."""
+    sample, design = sample_and_design(table, output, query)
+    return measure_sample(sample, output, query, design)
+
+
+def sample_and_design(table: pa.Table, output: Provenance, query: Query) -> tuple[Sample, Design | None]:
+    """There is a design if the query asks for standard errors and the output has households."""
     sample, design = sample_of(table, output, query), None
     if query.se and output.has_households:
         psu, strata = (_codes(table[name]) if name in table.column_names else None for name in DESIGN_COLUMNS)
         is_needed = "hhid" in table.column_names and (psu is None or psu.min() < 0)
         design = Design(len(table), psu, strata, _codes(table["hhid"]) if is_needed else None)
         sample = sample._replace(units=design.unit_of_row)
-    return measure_sample(sample, output, query, design)
+    return sample, design
 
 
 def sample_of(table: pa.Table, output: Provenance, query: Query) -> Sample:

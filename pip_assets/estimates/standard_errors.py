@@ -42,6 +42,14 @@ class Variances:
             totals = [own + slope * moved for own, slope in zip(totals, slopes, strict=True)]
         return dict(zip(POVERTY, map(self._design.variance, totals), strict=True))
 
+    def of_number_poor(self, line: AppliedLine, weight: Floats) -> float:
+        """Of the sum of `weight` over the poor. Unlike the rate, it varies with the sum of all weights."""
+        totals = self._design.totals(self._units, line.gaps(self._domain)[0] * weight)
+        if isinstance(line.line, RelativeLine):
+            moved = line.line.amount * self._centre(line.line, line.daily / line.line.amount)
+            totals += weight.sum() * _density(self._domain._replace(weight=weight), line.daily) * moved
+        return self._design.variance(totals - totals.mean())
+
     def _totals(self, values: Floats) -> Floats:
         influence = values - (values * self._share).sum()
         influence *= self._share

@@ -42,7 +42,7 @@ def line_chart(trend: Trend, measure: str) -> LineChart | None:
     first, last = trend.points[0].year, trend.points[-1].year
     margin = max((_LEAST_YEARS - (last - first)) / 2, (last - first) / 40)
     first, last = first - margin, last + margin
-    x, y = _scale(first, last, LEFT, RIGHT), _scale(levels[0], levels[-1], BOTTOM, TOP)
+    x, y = scale(first, last, LEFT, RIGHT), scale(levels[0], levels[-1], BOTTOM, TOP)
 
     def marks(spell: list[Point]) -> list[Mark]:
         found = []
@@ -70,7 +70,7 @@ def ticks(low: float, high: float, most_steps: int = 4) -> list[float]:
     return [count * step for count in range(start, end + 1)]
 
 
-def _scale(low: float, high: float, start: int, end: int) -> Callable[[float], float]:
+def scale(low: float, high: float, start: int, end: int) -> Callable[[float], float]:
     return lambda value: round(start + (value - low) / (high - low) * (end - start), 1)
 
 

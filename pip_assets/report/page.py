@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
 from importlib.resources import files
@@ -22,7 +23,14 @@ _COMMAND = re.compile(r"`([^`]+)`")
 _FOLDERS = re.compile(r"""(?<![^\s("'`])(?:/|[A-Za-z]:[\\/]|\\\\)(?:[^\s\\/]+[\\/]+)+""")
 
 
-def fill_page(project: Project, **facts: object) -> str:
+def fill_page(
+    project: Project,
+    template: str = "page.html",
+    styles: Sequence[str] = ("charts.css", "world.css"),
+    scripts: Sequence[str] = ("page.js",),
+    **facts: object,
+) -> str:
+    """`styles` are added to those of page.css, which every page has."""
     plain = partial(_without_paths, relative=without_folders(project))
     environment = Environment(
         loader=PackageLoader(__package__),
@@ -50,10 +58,10 @@ def fill_page(project: Project, **facts: object) -> str:
         "number": "{:,}".format,
         "prose": lambda text: Markup(_COMMAND.sub(r"<code>\1</code>", str(escape(plain(text))))),
     }
-    style, script = "".join(map(_own_text, ("page.css", "charts.css", "world.css"))), _own_text("page.js")
+    style, script = ("".join(map(_own_text, names)) for names in (("page.css", *styles), scripts))
     # As globals, so that the macros which templates import can read them.
     environment.globals |= facts | {"SEVERITIES": kinds.SEVERITIES}
-    return environment.get_template("page.html").render(
+    return environment.get_template(template).render(
         style=Markup(style),
         script=Markup(script),
         policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "

@@ -6,6 +6,7 @@ from pip_assets.workspace.datasets import Datasets
 from pip_assets.workspace.deciding import Deciding
 from pip_assets.workspace.exports import Exports
 from pip_assets.workspace.figures import Figures
+from pip_assets.workspace.profiles import Profiles
 from pip_assets.workspace.releases import Releases
 from pip_assets.workspace.running import Running
 from pip_assets.workspace.upkeep import Upkeep
@@ -13,6 +14,16 @@ from pip_assets.workspace.world import WorldFigures
 
 
 class Workspace(
-    Running, Contents, Exports, Upkeep, Configuration, Datasets, Deciding, Figures, WorldFigures, Releases
+    Running,
+    Contents,
+    Exports,
+    Upkeep,
+    Configuration,
+    Datasets,
+    Deciding,
+    Figures,
+    Profiles,
+    WorldFigures,
+    Releases,
 ):
     """A folder with pip-assets.yml, and everything that can be done in it."""

@@ -17,7 +17,7 @@ VERSIONS = {
     "recode_spec": "7373aca000c82c20",
     "metadata": "3768143f3caec116",
     "deflate": "9427a741e052e2f7",
-    "estimates": "c774b709b6fcc1da",
+    "estimates": "1f10193ff2f0d768",
     "lineup": "200b6296367cb589",
     "totals": "84df99eba715d7d5",
 }

@@ -10,11 +10,12 @@ from pip_assets_tests.support.command import command
 from pip_assets_tests.support.manual import PAGES, README, blocks, example, follow
 
 TUTORIAL, OWN_SURVEY = "tutorial.md", "how-to/bring-in-your-own-survey.md"
+NATIONAL = "how-to/reproduce-national-figures.md"
 SECOND_RELEASE = ("how-to/adopt-a-revision.md", "how-to/prepare-a-release.md")
 OTHERS = [
     page
     for page in PAGES
-    if page not in (TUTORIAL, OWN_SURVEY, *SECOND_RELEASE) and "console" in dict(blocks(page))
+    if page not in (TUTORIAL, OWN_SURVEY, NATIONAL, *SECOND_RELEASE) and "console" in dict(blocks(page))
 ]
 
 
@@ -74,3 +75,17 @@ def test_a_survey_of_ones_own_gets_the_right_figures(tmp_path, monkeypatch):
     assert round(row["headcount"], 12) == 0.25
     assert round(row["mean_ppp"], 9) == round(annual_mean / 365 / 1.6 / 1.25, 9)
     assert 'licence: "CC BY 4.0"' in Path("datasets/budget24.yml").read_text(encoding="utf-8")
+
+
+def test_one_file_and_five_commands_give_the_published_rate(shared, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(shared / "data" / "surveys" / "bkf94I.dta", tmp_path)
+    follow(NATIONAL)
+
+    typed = "".join(text for kind, text in blocks(NATIONAL) if kind == "console")
+    assert (typed.count("$ "), [kind for kind, _ in blocks(NATIONAL)].count("diff")) == (5, 1)
+    headline = pd.read_excel("burkina.xlsx", header=3, index_col=0)
+    assert round(headline.loc["Poverty rate", "Estimate"], 6) == 0.444565
+    # R: svytotal(~I(1 * (exppc < 41099)), svydesign(~psu, strata = ~strata, weights = ~I(weight * size)))
+    assert headline.loc["Number of poor"].iloc[:2].tolist() == pytest.approx([4171998.89, 182812.13])
+    assert "Subsistence farmer" in Path("burkina.html").read_text(encoding="utf-8")

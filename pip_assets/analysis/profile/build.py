@@ -1,0 +1,206 @@
+"""Gathers the figures of a poverty profile."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from numbers import Real
+from typing import Literal
+
+from msgspec.structs import replace
+
+from pip_assets.analysis.filters import breakdown_column
+from pip_assets.analysis.profile.breakdown import breakdown, figure_of
+from pip_assets.analysis.profile.choice import cautions_about, earlier_output
+from pip_assets.analysis.profile.curves import Draw, histogram, households_between, lorenz
+from pip_assets.analysis.profile.draws import NO_CURVE, draws_of
+from pip_assets.analysis.profile.growth import growth_since
+from pip_assets.analysis.profile.profile import Breakdown, Figure, Headline, Profile
+from pip_assets.analysis.snapshots import MISSING_COLUMN, Snapshot, StoreSnapshot
+from pip_assets.analysis.source_columns import records_for
+from pip_assets.estimates.design import Design
+from pip_assets.estimates.lines import DAYS_PER_YEAR, AppliedLine, applied_lines
+from pip_assets.estimates.measure import measure_sample, sample_and_design
+from pip_assets.estimates.provenance import Provenance
+from pip_assets.estimates.query import Estimate, EstimateWithErrors, Query, RelativeLine
+from pip_assets.estimates.sample import Sample
+from pip_assets.estimates.standard_errors import Variances, intervals
+from pip_assets.model.cleaning import EQUIVALENT_SIZE
+from pip_assets.model.errors import SurveyError, TableError, UsageError
+from pip_assets.model.wording import counted
+
+DEFAULT_COLUMNS = ("area", "subnatid1")
+_TOO_FEW = "The survey has too few households, or no welfare."
+
+_Drawn = Sequence[tuple[Sample, AppliedLine]]  # Each draw, with what the line comes to in it.
+
+
+def build_profile(
+    snapshot: StoreSnapshot,
+    output: Provenance,
+    query: Query,
+    by: Sequence[str] | None = None,
+    against: str | None = None,
+    price_ratio: float | None = None,
+) -> Profile:
+    """`query` has one line, and asks for standard errors."""
+    least = snapshot.project.settings.estimates.min_households
+    code, comparability, country = output.survey.country_code, {}, None
+    with suppress(TableError):  # A profile needs no table.
+        comparability = dict(snapshot.project.auxiliary.comparability_spells())
+    with suppress(TableError):
+        country = snapshot.project.auxiliary.countries().get(code)
+    earlier = earlier_output(snapshot, output, against, comparability)
+    _check(output, query, earlier, price_ratio)
+
+    sample, design, (row,) = _measured(snapshot, output, query)
+    assert isinstance(row, EstimateWithErrors)
+    if row.households is not None and row.households < least:
+        raise UsageError(
+            f"{output.pip_id} has {counted(row.households, 'household')}, and a profile needs {least} "
+            "(the setting estimates.min_households)."
+        )
+    drawn = [(draw, applied_lines(draw, query)[0]) for draw in draws_of(sample, query.floor)]
+    if row.headcount is None or not all(line.daily > 0 for _, line in drawn):
+        raise UsageError(f"{output.pip_id} has no poverty rate. {row.note or 'The line is not above zero.'}")
+    in_lines = [Draw(line.welfare(d) / line.threshold(d), d.weight, d.households) for d, line in drawn]
+    is_local, asked = query.has_local_line, query.lines[0]
+    is_own = not sample.has_dollars or (is_local and sample.welfare_own is not None)
+    by_weights = row.weighted_poor is not None and (is_local or row.population is None)
+    headline = _headline(row, _number_poor(row, drawn, design) if by_weights else None)
+    cautions = [row.note] if row.note else []
+    if drawn and any(0 < households_between(in_lines, *s) < least for s in ((-math.inf, 1), (1, math.inf))):
+        headline = replace(headline, poverty_gap=Figure(), poverty_severity=Figure())
+        cautions.append(
+            f"Fewer than {least} households are on one side of the line. The poverty gap and severity "
+            "would give their welfare away, so they are blank."
+        )
+    # The median is one household's own value.
+    is_rounded = isinstance(asked, RelativeLine) and asked.of == "median" and row.households is not None
+    amount = float(f"{row.poverty_line:.3g}") if is_rounded else row.poverty_line
+
+    bars = histogram(in_lines, amount, least) if drawn else None
+    # The welfare that the Gini is of.
+    spread = [Draw(d.welfare_local if is_own else d.welfare_ppp, d.weight, d.households) for d, _ in drawn]
+    curve = lorenz(spread, least) if drawn else None
+    why = _TOO_FEW if drawn else NO_CURVE.format(output.pip_id)
+    left_out = {part: why for part, found in (("histogram", bars), ("lorenz", curve)) if found is None}
+    growth = growth_since(snapshot, earlier, output, query, price_ratio, least)
+    if isinstance(growth, str):
+        left_out["growth"], earlier = growth, None
+    negatives = snapshot.negatives(output)
+    return Profile(
+        pip_id=output.pip_id,
+        survey_id=output.survey_id,
+        country=country.name if country else code,
+        survey=output.survey.survey_acronym,
+        year=row.reporting_year,
+        welfare_type=row.welfare_type,
+        level=row.reporting_level,
+        data=_kind_of_data(output),
+        observations=row.observations,
+        households=row.households,
+        has_household_ids="hhid" in output.columns,
+        poverty_line=amount,
+        line_unit=row.line_unit,
+        line_rule=row.line_rule,
+        line_is_rounded=is_rounded,
+        line_varies=sample.own_lines is not None and bool(sample.own_lines.min() < sample.own_lines.max()),
+        ppp_year=query.ppp_year,
+        floor=query.floor if sample.has_dollars and not output.survey.is_grouped else 0.0,
+        is_equivalised=is_own and EQUIVALENT_SIZE in output.columns,
+        poor_counted_by="weights" if by_weights else "population",
+        design=row.design or "",
+        degrees_of_freedom=row.degrees_of_freedom,
+        negative_rows=negatives.rows if negatives else 0,
+        negative_share=negatives.weight_share if negatives else 0.0,
+        negative_treatment=negatives.treatment if negatives else None,
+        min_households=least,
+        headline=headline,
+        breakdowns=list(_breakdowns(snapshot, output, query, by, headline.poor.value, by_weights)),
+        histogram=bars,
+        lorenz=curve,
+        growth=None if isinstance(growth, str) else growth,
+        left_out=left_out,
+        cautions=[*cautions, *cautions_about(snapshot, output, earlier, comparability)],
+    )
+
+
+def _check(output: Provenance, query: Query, earlier: Provenance | None, price_ratio: object) -> None:
+    if len(query.lines) > 1:
+        raise UsageError(f"A profile has one poverty line, and {len(query.lines)} were given. Give one.")
+    if not output.is_deflated and not query.has_local_line:
+        raise UsageError(
+            f"{output.pip_id} has no PPP prices, so its line must be in local currency. "
+            "Give --line-lcu, --line-column or --line-relative."
+        )
+    if price_ratio is None:
+        return
+    if not isinstance(price_ratio, Real) or not 0 < float(price_ratio) < math.inf:
+        raise UsageError(f"--price-ratio should be a number above 0, not {price_ratio!r}.")
+    if earlier is None:
+        raise UsageError(f"--price-ratio: {output.pip_id} has no earlier comparable survey. Add --against.")
+
+
+def _measured(
+    snapshot: Snapshot, output: Provenance, query: Query
+) -> tuple[Sample, Design | None, list[Estimate]]:
+    """The rows are those of the output's widest reporting level."""
+    try:
+        table = records_for(snapshot, output, query)
+    except SurveyError as error:
+        if error.error_type in (MISSING_COLUMN, "missing_ppp_year"):
+            raise UsageError(str(error), error.error_type) from error
+        raise
+    sample, design = sample_and_design(table, output, query)
+    rows = measure_sample(sample, output, query, design)
+    return sample, design, [row for row in rows if row.reporting_level == rows[0].reporting_level]
+
+
+def _headline(row: Estimate, weighted_poor: Figure | None) -> Headline:
+    rate, is_local = figure_of(row, "headcount"), row.line_unit == "lcu_per_year"
+    return Headline(
+        rate,
+        figure_of(row, "poverty_gap"),
+        figure_of(row, "poverty_severity"),
+        figure_of(row, "mean_lcu").times(DAYS_PER_YEAR) if is_local else figure_of(row, "mean_ppp"),
+        figure_of(row, "gini"),
+        weighted_poor or (rate.times(row.population) if row.population else Figure()),
+    )
+
+
+def _number_poor(row: Estimate, drawn: _Drawn, design: Design | None) -> Figure:
+    """By the survey's own weights."""
+    if design is None:
+        return Figure(row.weighted_poor)
+    totals, variances = [], []
+    for draw, line in drawn:
+        weight = draw.weight if draw.pop_factors is None else draw.weight / draw.pop_factors
+        totals.append({"poor": float((line.gaps(draw)[0] * weight).sum())})
+        variances.append({"poor": Variances(design, draw, draw).of_number_poor(line, weight)})
+    found = intervals(design, totals, variances)
+    if not math.isfinite(found["poor_se"]):
+        return Figure(row.weighted_poor)
+    return Figure(row.weighted_poor, found["poor_se"], found["poor_low"], found["poor_high"])
+
+
+def _breakdowns(
+    snapshot: StoreSnapshot,
+    output: Provenance,
+    query: Query,
+    by: Sequence[str] | None,
+    all_poor: float | None,
+    by_weights: bool,
+) -> Iterator[Breakdown]:
+    settings, is_dataset = snapshot.project.settings.estimates, output.survey_id in snapshot.project.datasets
+    query = replace(query, min_households=settings.min_households, min_group_rows=settings.min_group_rows)
+    typed = by or [name for name in DEFAULT_COLUMNS if name in output.columns]
+    for column in dict.fromkeys(breakdown_column(name, [output], is_dataset) for name in typed):
+        sample, _, rows = _measured(snapshot, output, replace(query, by=column))
+        if by or len(rows) > 2:  # One group and the total say nothing new.
+            yield breakdown(column, sample, rows, settings.min_households, all_poor, by_weights)
+
+
+def _kind_of_data(output: Provenance) -> Literal["records", "imputed", "binned", "grouped"]:
+    if output.survey.is_grouped:
+        return "grouped"
+    return "binned" if output.survey.module == "BIN" else "imputed" if output.is_imputed else "records"

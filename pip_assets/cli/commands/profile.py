@@ -1,0 +1,87 @@
+"""The profile command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pip_assets.cli.options import Json, LineColumns, LinesLcu, LinesRelative, Of, workspace
+from pip_assets.cli.printing import print_json, say
+
+if TYPE_CHECKING:
+    from pip_assets.analysis.profile.profile import Profile
+
+app = typer.Typer()
+
+
+@app.command()
+def profile(
+    ctx: typer.Context,
+    pip_id: Annotated[
+        str | None,
+        typer.Argument(metavar="[PIP_ID]", help="An output, a survey or a dataset; by default the only one."),
+    ] = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Repeat it for several tables. By default area and subnatid1."),
+    ] = None,
+    # A list, so that a second line is refused and does not replace the first.
+    line: Annotated[
+        list[float] | None, typer.Option(metavar="X", help="A poverty line in PPP dollars a day.")
+    ] = None,
+    line_lcu: LinesLcu = None,
+    line_column: LineColumns = None,
+    line_relative: LinesRelative = None,
+    of: Of = None,
+    against: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PIP_ID", help="Measure growth since it; by default the last comparable survey."
+        ),
+    ] = None,
+    price_ratio: Annotated[
+        float | None,
+        typer.Option(
+            metavar="X", help="This survey's prices over the earlier one's, in place of PPP prices."
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The .xlsx or the .html; the other goes beside it. Or a folder."),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Write one survey's poverty profile, as a workbook and an HTML page."""
+    written = workspace(ctx).profile(
+        pip_id,
+        by=by,
+        line=line,
+        line_lcu=line_lcu,
+        line_column=line_column,
+        line_relative=line_relative,
+        of=of,
+        against=against,
+        price_ratio=price_ratio,
+        out=out,
+    )
+    return print_json(written) if json else _print_summary(written)
+
+
+def _print_summary(written: "Profile") -> None:
+    from pip_assets.report.profile.wording import Wording
+
+    words, rate = Wording(written), written.headline.headcount
+    say(f"{written.pip_id}. {words.line}")
+    errors = (
+        f", standard error {rate.se:.6f}, 95% interval {rate.low:.6f} to {rate.high:.6f}"
+        if rate.se is not None
+        else ""
+    )
+    say(f"Poverty rate {rate.value:.6f}{errors}.", "bold")
+    for text in filter(None, [words.errors(), words.negatives()]):
+        say(text)
+    for text in written.cautions:
+        say(text, "yellow")
+    for title, why in words.left_out():
+        say(f"{title} is left out. {why}", "dim")
+    say(f"\nWorkbook: {written.workbook}\nPage:     {written.page}")

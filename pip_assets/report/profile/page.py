@@ -1,0 +1,23 @@
+"""A profile as one offline HTML page."""
+
+from pip_assets.analysis.profile.profile import Profile
+from pip_assets.engine.project import Project
+from pip_assets.report.page import fill_page
+from pip_assets.report.profile import charts
+from pip_assets.report.profile.wording import PERCENT, SHARE, WHOLE, Wording
+
+
+def profile_page(project: Project, profile: Profile, creator: str) -> str:
+    return fill_page(
+        project,
+        "profile.html",
+        styles=["profile.css"],
+        scripts=[],
+        profile=profile,
+        creator=creator,
+        words=Wording(profile),
+        charts=charts,
+        PERCENT=PERCENT,
+        SHARE=SHARE,
+        WHOLE=WHOLE,
+    )
