@@ -29,7 +29,10 @@ from pip_assets.model.errors import SurveyError, TableError, UsageError
 from pip_assets.model.wording import counted
 
 DEFAULT_COLUMNS = ("area", "subnatid1")
-_TOO_FEW = "The survey has too few households, or no welfare."
+_WHY_NOT = {
+    "histogram": "All but a few households fall in one bin. Check the unit of the line.",
+    "lorenz": "The survey has too few households, or no welfare.",
+}
 
 _Drawn = Sequence[tuple[Sample, AppliedLine]]  # Each draw, with what the line comes to in it.
 
@@ -82,8 +85,11 @@ def build_profile(
     # The welfare that the Gini is of.
     spread = [Draw(d.welfare_local if is_own else d.welfare_ppp, d.weight, d.households) for d, _ in drawn]
     curve = lorenz(spread, least) if drawn else None
-    why = _TOO_FEW if drawn else NO_CURVE.format(output.pip_id)
-    left_out = {part: why for part, found in (("histogram", bars), ("lorenz", curve)) if found is None}
+    left_out = {
+        part: _WHY_NOT[part] if drawn else NO_CURVE.format(output.pip_id)
+        for part, found in (("histogram", bars), ("lorenz", curve))
+        if found is None
+    }
     growth = growth_since(snapshot, earlier, output, query, price_ratio, least)
     if isinstance(growth, str):
         left_out["growth"], earlier = growth, None

@@ -63,7 +63,7 @@ class Sheet:
         for row, text in enumerate(paragraphs, self._last_row + 2):
             self._paragraph(row, text)
 
-    def rates_chart(self, margins: tuple[int, int] | None) -> None:
+    def rates_chart(self, margins: tuple[int, int] | None, most: float) -> None:
         """A bar for each row's rate. `margins` are the columns of its interval's reach below and above it."""
         chart = BarChart(barDir="bar", gapWidth=50)
         series = self._bars(2, _SKY, self._last_row)
@@ -74,7 +74,7 @@ class Sheet:
             series.errBars.spPr = GraphicalProperties(ln=LineProperties(solidFill=_INK))
         chart.series.append(series)
         chart.x_axis.scaling.orientation, chart.y_axis.crosses = "maxMin", "max"  # In the table's order.
-        chart.legend, chart.y_axis.scaling.min = None, 0
+        chart.legend, chart.y_axis.scaling.min, chart.y_axis.scaling.max = None, 0, most
         self._place(
             chart,
             None,

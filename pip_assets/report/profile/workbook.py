@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from openpyxl import Workbook
 
 from pip_assets.analysis.profile.profile import Breakdown, Growth, Histogram, Point, Profile
+from pip_assets.report.line_chart import ticks
 from pip_assets.report.profile.sheet import Cell, Sheet
 from pip_assets.report.profile.wording import PERCENT, SHARE, WHOLE, Wording
 
@@ -63,7 +64,10 @@ def _breakdown(book: Workbook, table: Breakdown, words: Wording) -> None:
     headings += ["Number of poor", "Households", *(("Margin below", "Margin above") if has_errors else ())]
     has_notes = any(group.note for group in table.groups)
     sheet.table([*headings, "Note"] if has_notes else headings, rows, has_total=True)
-    sheet.rates_chart((len(headings) - 1, len(headings)) if has_errors else None)
+    highest = max(g.headcount.high or g.headcount.value or 0 for g in (*table.groups, table.total))
+    # An automatic axis fits the bars, and can cut off their intervals.
+    most = ticks(0, max(highest, 0.05), 8)[-1]
+    sheet.rates_chart((len(headings) - 1, len(headings)) if has_errors else None, most)
 
 
 def _distribution(book: Workbook, histogram: Histogram, words: Wording) -> None:
