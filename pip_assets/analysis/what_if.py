@@ -22,7 +22,7 @@ from pip_assets.engine.planning.request import Request
 from pip_assets.engine.planning.scope import Scope
 from pip_assets.engine.project import Project
 from pip_assets.engine.step import Key, Place
-from pip_assets.formats.atomic import as_store_error
+from pip_assets.formats.atomic import as_store_error, read_bytes
 from pip_assets.model.catalog import CatalogEntry
 from pip_assets.model.errors import NotBuiltError
 from pip_assets.model.findings import Finding
@@ -122,7 +122,7 @@ def _deliver(path: Path, state: State, inventory: str, files: _InMemory) -> None
     known = {name.upper(): name for name in state.inventory(inventory)}
     survey_id = known.get(path.stem.upper(), path.stem)
     with as_store_error(path):
-        raw = files.put("raw", survey_id.upper(), path.read_bytes())
+        raw = files.put("raw", survey_id.upper(), read_bytes(path))
     entry = CatalogEntry(survey_id, path.name, raw.sha256)
     state.acquisitions[acquisition_key(inventory, survey_id)] = Acquisition(
         fingerprint={"checksum": raw.sha256}, reasons=(), entry=entry, raw=raw

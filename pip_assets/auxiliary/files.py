@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from pip_assets.formats.file_errors import why
 from pip_assets.model.errors import TableError
 from pip_assets.model.findings import Finding
 
@@ -62,7 +63,7 @@ def _scan(folder: Path) -> tuple[dict[str, Path], dict[Path, str]]:
         entries = sorted(folder.iterdir())
     except OSError as error:
         raise TableError(
-            f"The folder of auxiliary tables, {folder}, cannot be opened ({error.strerror}). Check its path."
+            f"The folder of auxiliary tables, {folder}, cannot be opened ({why(error)}). Check its path."
         ) from None
     paths: dict[str, Path] = {}
     near: dict[Path, str] = {}

@@ -27,6 +27,7 @@ from pip_assets.cli.commands import (
 from pip_assets.cli.options import BAD_USAGE, FAILED
 from pip_assets.cli.printing import PRINTS_JSON, print_json, say
 from pip_assets.engine.execution.garbage_collection import collect_garbage_rarely
+from pip_assets.formats.file_errors import as_file_error
 from pip_assets.model.errors import PipAssetsError, UsageError
 
 # A traceback with its local variables could show household records.
@@ -81,7 +82,8 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     collect_garbage_rarely()
     PRINTS_JSON.set("--json" in arguments)
     try:
-        app(_workspace_first(arguments), prog_name="pip-assets")
+        with as_file_error():
+            app(_workspace_first(arguments), prog_name="pip-assets")
     except PipAssetsError as error:
         say(str(error), "red", stderr=True)
         if PRINTS_JSON.get():

@@ -30,6 +30,7 @@ from pip_assets.config.key_checks import by_line, check_document, has_errors
 from pip_assets.config.loading import DATASETS_FOLDER
 from pip_assets.config.value_types import FieldName, Name, Several, Text, Unit
 from pip_assets.formats.deliveries.options import find_column, name_key
+from pip_assets.formats.file_errors import why
 from pip_assets.model.errors import ConfigError
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import ID_EXAMPLE, WELFARE_MODULES, is_survey_id, parse_survey_id
@@ -145,7 +146,7 @@ def dataset_files(root: Path) -> dict[str, Path]:
     try:
         paths = sorted(folder.iterdir()) if folder.is_dir() else []
     except OSError as error:
-        raise ConfigError(f"Cannot list {folder}: {error.strerror}.", "missing_file") from error
+        raise ConfigError(f"Cannot list {folder}: {why(error)}.", "missing_file") from error
     return {
         path.stem: path
         for path in paths

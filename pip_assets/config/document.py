@@ -8,6 +8,8 @@ from typing import Any
 
 import yaml
 
+from pip_assets.formats.atomic import read_bytes
+from pip_assets.formats.file_errors import why
 from pip_assets.model.errors import ConfigError
 from pip_assets.model.findings import Finding, Severity
 
@@ -72,11 +74,11 @@ def read_document(path: Path, name: str | None = None) -> Document:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ConfigError(f"{path} is larger than {MAX_BYTES:,} bytes.", "config_parse_error")
-        data = path.read_bytes()
+        data = read_bytes(path)
         _check_limits(path, data)
         root, values = parse_yaml(data)
     except OSError as error:
-        raise ConfigError(f"Cannot read {path}: {error.strerror}.", "missing_file") from error
+        raise ConfigError(f"Cannot read {path}: {why(error)}.", "missing_file") from error
     except ConfigError:
         raise
     except (yaml.YAMLError, ValueError) as error:

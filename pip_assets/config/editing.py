@@ -11,7 +11,7 @@ from typing import Any
 from yaml import CollectionNode, MappingNode, Node, YAMLError
 
 from pip_assets.config.document import Key, parse_yaml, read_document
-from pip_assets.formats.atomic import write_atomically
+from pip_assets.formats.atomic import read_bytes, write_atomically
 from pip_assets.model.errors import ConfigError
 
 # Text that needs no quotes. Other programs read the words left out as true, false or null.
@@ -33,7 +33,7 @@ def inline(value: object) -> str:
 
 def set_values(path: Path, values: Mapping[Key, object]) -> None:
     """Sets keys of the top level or of its sections. Raises `ConfigError` if that would change any other."""
-    expected, data = read_document(path).values, path.read_bytes()
+    expected, data = read_document(path).values, read_bytes(path)
     encoding = json.detect_encoding(data)
     text = data.decode(encoding)
     for (section, *inner), value in values.items():

@@ -12,6 +12,8 @@ from pip_assets.defs.internals.database import cause_of
 from pip_assets.defs.internals.instance import database_of, open_instance, run_services
 from pip_assets.defs.recording.recorder import Recorder, home_lock
 from pip_assets.engine.project import Project
+from pip_assets.formats.atomic import rename
+from pip_assets.formats.file_errors import why
 from pip_assets.model.errors import PipAssetsError, StoreError, UsageError
 
 HOST = "127.0.0.1"
@@ -41,12 +43,12 @@ def set_history_aside(project: Project) -> Path | None:
     if not history.is_dir():
         return None
     with home_lock(project.dagster_home):
+        aside = history.with_name(f"history-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}")
         try:
-            return history.rename(history.with_name(f"history-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}"))
+            rename(history, aside, overwrite=False)
+            return aside
         except OSError as error:
-            raise StoreError(
-                f"Cannot move {history}: {error.strerror}. Stop `pip-assets ui` first."
-            ) from error
+            raise StoreError(f"Cannot move {history}: {why(error)}. Stop `pip-assets ui` first.") from error
 
 
 def require_free(port: int) -> None:

@@ -10,6 +10,7 @@ from pip_assets.demo.layouts import TABLES, write_csv
 from pip_assets.demo.microdata import survey_records
 from pip_assets.demo.tables import country_tables, demo_tables, revised_tables
 from pip_assets.formats.atomic import write_atomically
+from pip_assets.formats.file_errors import why
 from pip_assets.model.errors import UsageError
 
 # Written first, so it also tells a demo that was cut short from someone's own folder.
@@ -43,7 +44,7 @@ def write_demo(directory: str | os.PathLike[str]) -> Path:
         _write(root)
     except OSError as error:
         raise UsageError(
-            f"The demo cannot be written to {root}: {error.strerror}. Name a folder that you can write to."
+            f"The demo cannot be written to {root}: {why(error)}. Name a folder that you can write to."
         ) from error
     return root
 

@@ -1,23 +1,83 @@
-"""Atomic writes: a file is written under a temporary name, flushed to disk, and only then renamed."""
+"""Atomic writes: a file is written under a temporary name, flushed to disk, and only then renamed.
+
+Windows refuses to rename, delete or open a file that Excel or a virus scanner holds. `retried` waits for it.
+"""
 
 import os
 import shutil
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self, TypeVar
 
+from pip_assets.formats.file_errors import is_in_use, why
+from pip_assets.formats.permissions import share_with_team
 from pip_assets.model.errors import StoreError
+
+T = TypeVar("T")
+# In seconds, and about two in all. A scanner lets go within that time, and a person would take minutes.
+PAUSES = (0.005, 0.02, 0.05, 0.1, 0.25, 0.5, 1.0)
+
+
+def retried(operation: Callable[[], T]) -> T:
+    """Repeats a file operation for as long as another program holds the file, up to the `PAUSES`."""
+    for pause in PAUSES:
+        try:
+            return operation()
+        except OSError as error:
+            if not is_in_use(error):
+                raise
+        time.sleep(pause)
+    return operation()
+
+
+def open_to_read(path: Path) -> BinaryIO:
+    return retried(lambda: path.open("rb"))
+
+
+def read_bytes(path: Path) -> bytes:
+    return retried(path.read_bytes)
+
+
+def delete(path: Path) -> None:
+    """Deletes a file, if it is there."""
+    retried(lambda: path.unlink(missing_ok=True))
+
+
+def discard_folder(path: Path) -> None:
+    """Deletes as much of a temporary folder as can be deleted."""
+    try:
+        retried(lambda: shutil.rmtree(path))
+    except OSError:
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def make_folder(path: Path) -> None:
+    """Creates a folder and any that are missing above it. In a team's folder, they are the team's too."""
+    try:
+        path.mkdir()
+    except FileNotFoundError:
+        if path.parent == path:
+            raise
+        make_folder(path.parent)
+        path.mkdir(exist_ok=True)
+    except OSError:
+        if not path.is_dir():
+            raise
+        return
+    share_with_team(path)
 
 
 def rename(source: Path, target: Path, *, overwrite: bool = True) -> None:
     """Gives a finished file or folder its real name. Without `overwrite`, a taken name raises OSError."""
     if overwrite:
-        source.replace(target)
+        retried(lambda: source.replace(target))
     else:
         # Renaming a file refuses a taken name on Windows only; elsewhere a hard link does.
-        (os.rename if os.name == "nt" or source.is_dir() else os.link)(source, target)
+        claim = os.rename if os.name == "nt" or source.is_dir() else os.link
+        retried(lambda: claim(source, target))
 
 
 class AtomicFile:
@@ -27,6 +87,7 @@ class AtomicFile:
         self.path = folder / f".{uuid.uuid4().hex}.tmp"
         self.file = self.path.open("xb")
         self._is_renamed = False
+        share_with_team(self.path)
 
     def __enter__(self) -> Self:
         return self
@@ -37,7 +98,7 @@ class AtomicFile:
             self.file.close()
         if not self._is_renamed:
             with suppress(OSError):
-                self.path.unlink()
+                delete(self.path)
 
     def commit(self, target: Path, *, overwrite: bool = True) -> None:
         """Flushes the file to disk and renames it to `target`."""
@@ -62,7 +123,7 @@ def replacing(path: Path) -> Iterator[AtomicFile]:
 def write_atomically(path: Path, data: bytes) -> None:
     """Replaces a file outside the store, or raises `StoreError` and leaves it as it was."""
     with as_store_error(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
         with replacing(path) as new:
             new.file.write(data)
 
@@ -73,6 +134,6 @@ def as_store_error(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise StoreError(
-            f"{path} cannot be written ({error.strerror or error}). "
+            f"{path} cannot be written ({why(error)}). "
             "Close it in other programs and check its permissions, then try again."
         ) from error

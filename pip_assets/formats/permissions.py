@@ -1,9 +1,26 @@
-"""Keeps a copy of confidential records from being more readable than its original."""
+"""Opens new files to a team, and keeps a copy of records from being more readable than its original."""
 
 import os
 import stat
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+
+# The usual mark of a team's folder: its group may write, and new files are given that group.
+_TEAM = stat.S_ISGID | stat.S_IWGRP
+
+
+def share_with_team(new: Path) -> None:
+    """In a team's folder, gives a new file or folder the group's rights there, whatever the umask.
+
+    Others gain nothing. On Windows a new file inherits its folder's access list by itself.
+    """
+    if os.name == "nt":
+        return
+    with suppress(OSError):  # Some shares fix every mode. A colleague who is refused is told why.
+        if (folder := new.parent.stat().st_mode) & _TEAM == _TEAM:
+            mode = stat.S_IMODE(new.stat().st_mode)
+            new.chmod(mode | (mode & stat.S_IRWXU) >> 3 & folder)
 
 
 def limit_access(copy: Path, originals: Iterable[Path]) -> None:

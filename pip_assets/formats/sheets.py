@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from pip_assets.formats.atomic import open_to_read
 from pip_assets.formats.delimited import QuoteError, decode, first_rows, read_rows
+from pip_assets.formats.file_errors import why
 from pip_assets.formats.workbooks import is_workbook, read_workbook
 from pip_assets.model.errors import TableError
 
@@ -34,11 +36,11 @@ class Sheet:
 def read_sheets(path: Path, header_score: Callable[[Cells], int], *, hidden_too: bool = False) -> list[Sheet]:
     """Reads every visible sheet, or a text file as one. The best-scoring header decides the separator."""
     try:
-        with path.open("rb") as file:
+        with open_to_read(path) as file:
             data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise TableError(
-            f"{path} cannot be opened ({error.strerror}). Close it elsewhere and check its permissions."
+            f"{path} cannot be opened ({why(error)}). Close it elsewhere and check its permissions."
         ) from None
     if len(data) > MAX_FILE_BYTES:
         raise TableError(

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from datetime import datetime, time
 from pathlib import Path
 
-from pip_assets.formats.atomic import as_store_error, write_atomically
+from pip_assets.formats.atomic import as_store_error, make_folder, write_atomically
 from pip_assets.formats.delimited import to_csv
+from pip_assets.formats.permissions import share_with_team
 from pip_assets.formats.sheets import Cells, Sheet, normal_name, read_sheets, text_of
 from pip_assets.ingest.paths import REGISTRY
 from pip_assets.model.errors import NewerFormatError, StoreError, TableError
@@ -130,6 +131,7 @@ def editing_registries(root: Path) -> Iterator[None]:
 
     path = root / REGISTRY / ".lock"
     with as_store_error(path):
+        make_folder(path.parent)
         try:
             held = FileLock(path, timeout=LOCK_WAIT_SECONDS, is_singleton=True).acquire()
         except Timeout:
@@ -138,4 +140,5 @@ def editing_registries(root: Path) -> Iterator[None]:
                 "Let it finish, then try again."
             ) from None
     with held:
+        share_with_team(path)
         yield

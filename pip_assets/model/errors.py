@@ -77,6 +77,10 @@ class StoreError(PipAssetsError):
     error_type = "storage"
 
 
+class FileInUseError(StoreError):
+    """Another program kept a file of the store open for longer than we wait."""
+
+
 class NewerFormatError(ConfigError):
     """Something was stored by a later release of pip-assets."""
 

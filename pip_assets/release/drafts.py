@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import shutil
 import socket
 import time
 from collections.abc import Iterator, Sequence
@@ -11,7 +10,8 @@ from pathlib import Path
 
 import psutil
 
-from pip_assets.formats.atomic import AtomicFile, rename
+from pip_assets.formats.atomic import AtomicFile, discard_folder, make_folder, rename
+from pip_assets.formats.file_errors import why
 from pip_assets.formats.permissions import limit_access
 from pip_assets.model.errors import StoreError
 from pip_assets.release.frozen.manifest import File, ReleaseError
@@ -39,7 +39,7 @@ class DraftFolder:
     ) -> None:
         """A file of records is no more readable than its `originals`."""
         path = self.root / name
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
         with AtomicFile(path.parent) as new:
             limit_access(new.path, originals)
             size = new.file.write(data)
@@ -52,9 +52,9 @@ def drafting(target: Path) -> Iterator[DraftFolder]:
     """The folder becomes `target` when the block ends well, unless something has that name by then."""
     draft = DraftFolder(target.parent / f"{_PREFIX}{_host()}-{os.getpid()}-{new_id()[:6]}")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(target.parent)
         _remove_abandoned(target.parent)
-        draft.root.mkdir()
+        make_folder(draft.root)
         yield draft
         for folder in {parent for name in draft.files for parent in Path(name).parents}:
             Storage(draft.root).sync_folder(str(folder))
@@ -66,12 +66,12 @@ def drafting(target: Path) -> Iterator[DraftFolder]:
         if target.exists():
             raise ReleaseError(f"{target} exists already, and is never replaced.", "name_taken") from None
         raise ReleaseError(
-            f"{target} cannot be written ({error.strerror or error}), and nothing of it was kept. "
+            f"{target} cannot be written ({why(error)}), and nothing of it was kept. "
             "Check the disk's space and permissions, then try again.",
             "storage",
         ) from error
     finally:
-        shutil.rmtree(draft.root, ignore_errors=True)
+        discard_folder(draft.root)
 
 
 def _host() -> str:
@@ -85,4 +85,4 @@ def _remove_abandoned(parent: Path) -> None:
             host, pid, _ = draft.name.removeprefix(_PREFIX).split("-")
             is_dead = host == _host() and not psutil.pid_exists(int(pid))
             if is_dead or time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
-                shutil.rmtree(draft, ignore_errors=True)
+                discard_folder(draft)

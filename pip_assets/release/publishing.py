@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from pip_assets.analysis.parallel import Progress
 from pip_assets.engine.project import Project
+from pip_assets.formats.atomic import read_bytes
 from pip_assets.model.errors import UsageError
 from pip_assets.release.destinations import require_safe_destination
 from pip_assets.release.drafts import drafting
@@ -101,6 +102,6 @@ def export(project: Project, folder: Path, destination: Path, *, microdata: bool
             originals = () if is_public(path) else project.originals(folder / path)
             draft.write(path, read_checked(folder, manifest, path), originals=originals)
         for path in (MANIFEST, SEAL):
-            draft.write(path, (folder / path).read_bytes())
+            draft.write(path, read_bytes(folder / path))
     size = sum(file.size for file in draft.files.values())
     return Exported(manifest.name, target, microdata, len(draft.files), size)

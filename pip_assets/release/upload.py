@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from pip_assets.analysis.parallel import Progress, in_parallel
+from pip_assets.formats.atomic import read_bytes
 from pip_assets.model.wording import some_of
 from pip_assets.release.frozen.desktop_files import is_desktop_file
 from pip_assets.release.frozen.manifest import (
@@ -23,7 +24,7 @@ class Upload:
 
     def __init__(self, folder: Path, manifest: Manifest, remote: Remote) -> None:
         self._folder, self._manifest, self._remote = folder, manifest, remote
-        self._own = {path: (folder / path).read_bytes() for path in (SEAL, MANIFEST)}
+        self._own = {path: read_bytes(folder / path) for path in (SEAL, MANIFEST)}
         self._there = {
             path for path in remote.names(manifest.name) if not is_desktop_file(path.rpartition("/")[2])
         }

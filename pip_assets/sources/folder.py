@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import sys
 import threading
 import time
 from collections import defaultdict
@@ -11,6 +10,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from pip_assets.formats.atomic import retried
+from pip_assets.formats.file_errors import is_in_use, why
 from pip_assets.model.catalog import Catalog, CatalogEntry, Sink
 from pip_assets.model.errors import CatalogError, CorruptFileError, StillCopyingError, SurveyError
 from pip_assets.model.ids import ID_EXAMPLE
@@ -20,7 +21,6 @@ from pip_assets.sources.folder_listing import ListedFile, list_folder, stamp_of
 SETTLE_SECONDS = 2.0
 _POLL_SECONDS = 0.05
 _CHUNK_BYTES = 1 << 20
-_SHARING_VIOLATIONS = (32, 33)
 
 
 class FolderSource:
@@ -121,7 +121,7 @@ class FolderSource:
         path = self.root / location
         started = time.time()
         try:
-            with path.open("rb", buffering=0) as file:
+            with retried(lambda: path.open("rb", buffering=0)) as file:
                 status = os.fstat(file.fileno())
                 left = status.st_size
                 while left > 0 and (chunk := file.read(min(left, _CHUNK_BYTES))):
@@ -132,10 +132,10 @@ class FolderSource:
                     left -= len(chunk)
                 changed = left != 0 or stamp_of(os.fstat(file.fileno())) != stamp_of(status)
         except OSError as error:
-            if _is_held_by_writer(path, error):
+            if is_in_use(error):
                 raise _still_copying(location, "is held open by another program") from error
             raise SurveyError(
-                f"{location} in {self.root} cannot be read: {error.strerror}. "
+                f"{location} in {self.root} cannot be read: {why(error)}. "
                 "Check the file and your access to it, then run again.",
                 "unreadable_file",
             ) from error
@@ -181,21 +181,3 @@ def _is_whole(sink: Sink, name: str) -> bool:
     except CorruptFileError:
         return False
     return True
-
-
-def _is_held_by_writer(path: Path, error: OSError) -> bool:
-    if sys.platform == "win32" and isinstance(error, PermissionError) and not error.winerror:
-        # open() reports a sharing violation as a plain lack of access; CreateFile tells them apart.
-        import _winapi
-
-        share_read_and_write = 3
-        try:
-            handle = _winapi.CreateFile(
-                str(path), _winapi.GENERIC_READ, share_read_and_write, 0, _winapi.OPEN_EXISTING, 0, 0
-            )
-        except OSError as precise:
-            error = precise
-        else:
-            _winapi.CloseHandle(handle)
-            return True  # The writer let go a moment ago.
-    return getattr(error, "winerror", None) in _SHARING_VIOLATIONS

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from pip_assets.formats.file_errors import why
 from pip_assets.model.errors import CatalogError
 from pip_assets.model.findings import Finding
 from pip_assets.sources.file_names import misnamed, printable, survey_id_of
@@ -69,7 +70,7 @@ def _walk(
                         yield location, item
         except OSError as error:
             raise CatalogError(
-                f"The survey folder {printable(str(root / prefix))} cannot be listed: {error.strerror}. "
+                f"The survey folder {printable(str(root / prefix))} cannot be listed: {why(error)}. "
                 "Check source.path, the connection to the share and your access, then run again; "
                 "no survey was retired."
             ) from error

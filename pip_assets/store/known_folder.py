@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pip_assets.formats.atomic import as_store_error, write_atomically
+from pip_assets.formats.atomic import as_store_error, delete, write_atomically
 from pip_assets.model.errors import StoreError
 
 _NOTES = ".pip-assets/known-folders"
@@ -28,7 +28,7 @@ class KnownFolder:
 
     def forget(self) -> None:
         with as_store_error(self._note):
-            self._note.unlink(missing_ok=True)
+            delete(self._note)
 
     def require_new(self) -> None:
         """For a folder that was found missing or empty. Raises `StoreError` if it was not always so."""

@@ -1,7 +1,6 @@
 """Tests that the store's file system gives the guarantees that the store needs."""
 
 import os
-import shutil
 import socket
 import threading
 import time
@@ -11,6 +10,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from pip_assets.formats.atomic import discard_folder
 from pip_assets.model.errors import StoreError
 from pip_assets.model.findings import Finding
 from pip_assets.store.receipts import new_id, now
@@ -45,7 +45,7 @@ def probe(store: Store) -> ProbeResult:
         scratch.make_folder(DRAFTS)
         findings = [_try(scratch, code, claim, test) for code, claim, test in _TESTS]
     finally:
-        shutil.rmtree(scratch.root, ignore_errors=True)
+        discard_folder(scratch.root)
     passed = all(finding.severity == "success" for finding in findings)
     result = ProbeResult(passed, findings, str(store.root), socket.gethostname(), now())
     store.storage.write(RECORD, seal(result))

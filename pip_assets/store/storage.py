@@ -7,8 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from pip_assets.formats import atomic
 from pip_assets.formats.atomic import AtomicFile
-from pip_assets.model.errors import StoreError
+from pip_assets.formats.file_errors import is_in_use, why
+from pip_assets.formats.permissions import share_with_team
+from pip_assets.model.errors import FileInUseError, StoreError
 
 DRAFTS = "drafts"
 Bytes = bytes | bytearray | memoryview
@@ -25,8 +28,12 @@ def _as_store_error(action: str, path: Path) -> Iterator[None]:
                 "again; committed work is kept. Given a megabyte, `pip-assets store gc --apply` frees more.",
                 "disk_full",
             ) from error
+        if is_in_use(error):
+            raise FileInUseError(
+                f"Cannot {action} {path}: {why(error)}. Close it, then run again; committed work is kept."
+            ) from error
         raise StoreError(
-            f"Cannot {action} {path}: {error.strerror or error}. "
+            f"Cannot {action} {path}: {why(error)}. "
             "Check that the store can be reached and written, then run again; committed work is kept."
         ) from error
 
@@ -79,12 +86,12 @@ class Storage:
 
     def read(self, name: str) -> bytes | None:
         with _as_store_error("read", self.root / name), suppress(FileNotFoundError):
-            return (self.root / name).read_bytes()
+            return atomic.read_bytes(self.root / name)
         return None
 
     def sha256(self, name: str) -> str | None:
         path = self.root / name
-        with _as_store_error("read", path), suppress(FileNotFoundError), path.open("rb") as file:
+        with _as_store_error("read", path), suppress(FileNotFoundError), atomic.open_to_read(path) as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
         return None
 
@@ -108,7 +115,7 @@ class Storage:
 
     def make_folder(self, folder: str) -> None:
         with _as_store_error("create", self.root / folder):
-            (self.root / folder).mkdir(parents=True, exist_ok=True)
+            atomic.make_folder(self.root / folder)
 
     def draft(self) -> Draft:
         return Draft(self.root)
@@ -126,12 +133,14 @@ class Storage:
 
     def touch(self, name: str) -> None:
         """Writes a byte, so that the time is set as for any other write to the share."""
-        with _as_store_error("write", self.root / name):
-            (self.root / name).write_bytes(b"\n")
+        path = self.root / name
+        with _as_store_error("write", path):
+            atomic.retried(lambda: path.write_bytes(b"\n"))
+        share_with_team(path)
 
     def delete(self, name: str) -> None:
         with _as_store_error("delete", self.root / name):
-            (self.root / name).unlink(missing_ok=True)
+            atomic.delete(self.root / name)
 
     def sync_folder(self, folder: str) -> None:
         """Make the folder's new names survive a power cut, where the system offers that."""

@@ -5,6 +5,8 @@ from datetime import date
 from pathlib import Path
 
 from pip_assets.config.loading import FILE_NAME, workspace_root
+from pip_assets.formats.atomic import make_folder
+from pip_assets.formats.file_errors import why
 from pip_assets.model.errors import UsageError
 
 _SETTINGS = """\
@@ -29,11 +31,11 @@ def create_workspace(directory: str | os.PathLike[str] | None) -> Path:
         raise UsageError(f"{root} is a workspace already, and its {FILE_NAME} was left as it is.")
     try:
         for folder in ("surveys", "auxiliary"):
-            (root / folder).mkdir(parents=True, exist_ok=True)
+            make_folder(root / folder)
         with (root / FILE_NAME).open("x", encoding="utf-8") as file:
             file.write(_SETTINGS.format(release=f"{date.today():%Y%m%d}"))
     except OSError as error:
         raise UsageError(
-            f"A workspace cannot be made in {root}: {error.strerror}. Name a folder that you can write to."
+            f"A workspace cannot be made in {root}: {why(error)}. Name a folder that you can write to."
         ) from error
     return root

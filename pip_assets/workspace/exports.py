@@ -12,7 +12,7 @@ from pip_assets.analysis.snapshots import StoreSnapshot
 from pip_assets.analysis.versions import CURRENT, store_snapshot
 from pip_assets.engine.planning.request import Names
 from pip_assets.engine.results.outputs import deflated_output
-from pip_assets.formats.atomic import as_store_error
+from pip_assets.formats.atomic import as_store_error, make_folder
 from pip_assets.model.errors import NotBuiltError, UsageError
 from pip_assets.release.frozen.folder import ReleaseFolder
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
@@ -109,7 +109,7 @@ class Exports(WorkspaceBase):
         else:
             files = ReleaseFiles(project, chosen, snapshot)
         with as_store_error(folder):
-            folder.mkdir(parents=True, exist_ok=True)
+            make_folder(folder)
         written = list(in_parallel(lambda name: files.write(name, paths[name]), names, progress))
         codes = country_codes(countries, [snapshot])
         left_out = [each for each in failed if not surveys and (not codes or each[:3].upper() in codes)]

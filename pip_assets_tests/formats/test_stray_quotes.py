@@ -46,7 +46,8 @@ def test_a_file_of_one_column_is_refused_too(tmp_path):
 def test_a_remark_of_several_lines_and_an_inch_mark_are_read(tmp_path):
     (path := tmp_path / "a.csv").write_text(
         'hhid,note,income,size\n1,"Moved, twice.\nCall again,\n\nlater",10,2\n'
-        '2,a 5" pipe,20,3\n3,14" set,30,4\n'
+        '2,a 5" pipe,20,3\n3,14" set,30,4\n',
+        newline="",
     )
     notes = ["Moved, twice.\nCall again,\n\nlater", 'a 5" pipe', '14" set']
     assert read_delivery(path).table["note"].to_pylist() == notes

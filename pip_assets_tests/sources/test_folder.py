@@ -13,6 +13,7 @@ import pytest
 from pip_assets.model.errors import CatalogError, StillCopyingError, StoreError, SurveyError
 from pip_assets.sources import folder
 from pip_assets.sources.folder import FolderSource
+from pip_assets_tests.support.held_file import held
 
 FIRST = "XAA_2018_HBS_V01_M_V01_A_GMD_GPWG"
 SECOND = "XAB_2015_EU-SILC_v01_M_v02_A_GMD_ALL"
@@ -166,12 +167,11 @@ def test_a_corrupt_file_is_delivered_as_it_is(source, builder, new_sink, monkeyp
 
 
 def test_a_sharing_violation_waits(source, known, builder, new_sink, monkeypatch):
-    violation = PermissionError(errno.EACCES, "The file is in use")
-    violation.winerror = 32
-    refuse_to_open(monkeypatch, builder.paths[FIRST], violation)
-    assert source.discover(known, rehash=True).waiting == {FIRST}
-    with pytest.raises(StillCopyingError, match="held open"):
-        source.fetch(known[FIRST], new_sink())
+    monkeypatch.setattr("pip_assets.formats.atomic.PAUSES", (0,))
+    with held(builder.paths[FIRST], readable=False):
+        assert source.discover(known, rehash=True).waiting == {FIRST}
+        with pytest.raises(StillCopyingError, match="held open"):
+            source.fetch(known[FIRST], new_sink())
 
 
 def test_an_unreadable_file_fails_only_its_own_fetch(source, known, builder, new_sink, monkeypatch):

@@ -130,7 +130,8 @@ def test_a_changed_file_that_cannot_be_fetched_is_not_passed_off_as_current(site
 def test_a_name_that_changes_case_keeps_one_row(site):
     site.workspace.run()
     respelled = A.replace("_V01", "_v01")
-    site.paths[A].rename(site.paths[A].with_stem(respelled))
+    # In two steps, since Wine ignores a rename that changes only the case.
+    site.paths[A].rename(site.paths[A].with_stem("moved")).rename(site.paths[A].with_stem(respelled))
     assert site.workspace.run().failures == []
     assert list(site.available()) == list(site.validated()) == [respelled, B, C]
     assert list(site.workspace.inventory("pip").survey_id) == [respelled, B, C]

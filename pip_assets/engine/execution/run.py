@@ -117,6 +117,7 @@ class _Run:
         yield from self._record_decisions(planner, writer)
         published = publish(writer, self._inventory, self._project.settings.release_name)
         self._tally.artifacts = published.facts
+        self._warnings += published.warnings
         for stage, problem in published.problems.items():
             self._tally.fail(stage, "persistence", problem)
         if not published.problems:

@@ -2,11 +2,13 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from pip_assets.engine.results import inventories
 from pip_assets.engine.results.inventories import Table
-from pip_assets.model.errors import StoreError
+from pip_assets.model.errors import FileInUseError, StoreError
+from pip_assets.model.findings import Finding
 from pip_assets.model.nodes import Stage
 from pip_assets.model.outcomes import ArtifactFact, Problem
 from pip_assets.store.receipts import Changes, PublishedTable, new_id
@@ -43,6 +45,7 @@ class Copy(NamedTuple):
 class Published(NamedTuple):
     facts: dict[Stage, dict[str, ArtifactFact]]
     problems: dict[Stage, Problem]
+    warnings: list[Finding]
 
 
 def copies(inventory: str, release: str) -> list[Copy]:
@@ -75,22 +78,30 @@ def copies(inventory: str, release: str) -> list[Copy]:
 
 
 def not_published(inventory: str) -> Published:
-    published = Published({}, {})
+    published = Published({}, {}, [])
     for copy in copies(inventory, ""):
         published.facts.setdefault(copy.stage, {})[copy.role] = NOT_REACHED
     return published
 
 
 def publish(writer: Writer, inventory: str, release: str) -> Published:
-    """After one write fails no other is tried, and those that were needed are reported as not reached."""
-    published, changes = not_published(inventory), Changes()
+    """After one write fails no other is tried, and those that were needed are reported as not reached.
+
+    A copy that someone has open is only a warning, and holds back no other stage's copies.
+    """
+    published, changes, waiting = not_published(inventory), Changes(), set[Stage]()
     for copy in copies(inventory, release):
         try:
             label = release if copy.name == "pip_inventory" else ""
-            fact = _publish_one(writer, copy, label, changes, may_write=not published.problems)
+            may_write = not published.problems and copy.stage not in waiting
+            fact = _publish_one(writer, copy, label, changes, may_write)
         except StoreError as error:
             fact = getattr(error, "fact", NOT_REACHED)
-            published.problems[copy.stage] = Problem.of(error)
+            if isinstance(getattr(error, "cause", error), FileInUseError):
+                waiting.add(copy.stage)
+                published.warnings.append(_in_use(writer.store.root / copy.path))
+            else:
+                published.problems[copy.stage] = Problem.of(error)
         published.facts[copy.stage][copy.role] = fact
     if changes and not writer.stopped:
         try:
@@ -101,10 +112,18 @@ def publish(writer: Writer, inventory: str, release: str) -> Published:
     return published
 
 
+def _in_use(path: Path) -> Finding:
+    message = (
+        f"{path} is open in another program, or read-only, so it was not brought up to date. The run's "
+        "work is kept. Close it, and the next run rewrites it."
+    )
+    return Finding("warning", "inventory_in_use", message)
+
+
 class _Unverified(StoreError):
     def __init__(self, cause: StoreError, fact: ArtifactFact) -> None:
         super().__init__(str(cause), cause.error_type)
-        self.fact = fact
+        self.cause, self.fact = cause, fact
 
 
 def _publish_one(writer: Writer, copy: Copy, label: str, changes: Changes, may_write: bool) -> ArtifactFact:

@@ -8,12 +8,14 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from pip_assets.formats.atomic import open_to_read
 from pip_assets.formats.deliveries.column_types import as_type, nullify
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError, Reader
 from pip_assets.formats.deliveries.excel import ExcelReader
 from pip_assets.formats.deliveries.options import Format, ReadOptions, find_column
 from pip_assets.formats.deliveries.text_files import CsvReader, FixedWidthReader
 from pip_assets.formats.deliveries.typed_files import ParquetReader, ReadstatReader, StataReader
+from pip_assets.formats.file_errors import why
 from pip_assets.formats.numbers import NumberParser
 from pip_assets.formats.progress import report
 from pip_assets.formats.workbooks import top_of_workbook
@@ -36,7 +38,7 @@ _READERS: dict[Format, type[Reader]] = {
 def read_delivery(path: Path, options: ReadOptions = _NO_OPTIONS) -> Delivery:
     """The file's records and labels. Raises `DeliveryError`."""
     kind = _format(path, options)
-    with _as_delivery_error(path), path.open("rb") as file:
+    with _as_delivery_error(path), open_to_read(path) as file:
         report(f"Reading {path.name}")
         reader = _READERS[kind](path, file, options)
         delivery = reader.read(reader.wanted_columns())
@@ -103,5 +105,5 @@ def _as_delivery_error(path: Path) -> Iterator[None]:
         raise DeliveryError(f"{path} does not exist. Put the delivery there.", "missing_delivery") from None
     except OSError as error:
         raise DeliveryError(
-            f"{path} cannot be opened ({error.strerror}). Close it elsewhere and check its permissions."
+            f"{path} cannot be opened ({why(error)}). Close it elsewhere and check its permissions."
         ) from None

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
+from pip_assets.formats.atomic import read_bytes
 from pip_assets.formats.buffers import string_parts
 from pip_assets.formats.delimited import TOP_BYTES, QuoteError, decode, first_rows, read_rows
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError, Reader
@@ -34,7 +35,7 @@ class _TextReader(Reader):
         return lines
 
     def _whole_text(self) -> str:
-        return decode(self.path.read_bytes(), self._encoding)[0].removesuffix(_END_OF_FILE)
+        return decode(read_bytes(self.path), self._encoding)[0].removesuffix(_END_OF_FILE)
 
     def _no_table(self) -> DeliveryError:
         return DeliveryError(f"{self.name} holds no table. Check `skip_rows`, or ask for the file again.")

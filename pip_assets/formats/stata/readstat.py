@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from pip_assets.formats.buffers import number_array, string_array
 from pip_assets.formats.stata.layout import FIRST_MISSING, TEXT, Column, Layout, corrupt, decode
+from pip_assets.formats.stata.redated import redated
 from pip_assets.model.arrays import Array, ChunkedArray
 
 if TYPE_CHECKING:
@@ -58,6 +59,7 @@ def call_pyreadstat(
     """The columns and metadata of a dta, sav or sas7bdat file. `failure` makes the error from a reason."""
     import pyreadstat  # Slow to import.
 
+    file = redated(file) if kind == "dta" else file
     file.seek(0)
     try:
         with warnings.catch_warnings(action="ignore"):

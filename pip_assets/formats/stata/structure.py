@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from pip_assets.formats.atomic import open_to_read
 from pip_assets.formats.stata.layout import (
     LONG_TEXT,
     Cursor,
@@ -38,7 +39,7 @@ _TYPES_BEFORE_111 = storage_types(b"bilfd", range(128, 256))
 
 def check_structure(path: Path, name: str) -> None:
     """Raises `CorruptFileError` unless `path` is a Stata file with all of its sections."""
-    with path.open("rb") as file:
+    with open_to_read(path) as file:
         read_layout(Cursor.in_file(file, name))
 
 

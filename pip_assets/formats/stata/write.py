@@ -21,7 +21,7 @@ _MAX_VALUE_LABEL_BYTES = 32_000  # pandas' limit for the labels of one column to
 _MAX_FIXED_TEXT_BYTES = 2045  # pandas counts characters when it chooses a long string.
 _LARGEST_EXACT_DOUBLE = 2**53
 # Stata's own epoch, so that the same table gives the same bytes.
-_TIMESTAMP = datetime(1960, 1, 1)
+_TIMESTAMP = datetime(2000, 1, 1)  # On Windows, pyreadstat cannot open a file dated before 1970.
 _RESERVED = re.compile(
     "|".join([*map(re.escape, StataParser().RESERVED_WORDS), "_n", "_coef", "_r_[a-z]+", r"str\d+"])  # type: ignore[attr-defined]
 )

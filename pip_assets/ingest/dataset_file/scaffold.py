@@ -12,7 +12,7 @@ from pip_assets.config.dataset_checks import OWN_KEYS
 from pip_assets.config.dataset_parts import Metadata
 from pip_assets.config.document import TODO, is_todo, read_document, todo_keys
 from pip_assets.config.editing import inline, set_values
-from pip_assets.formats.atomic import write_atomically
+from pip_assets.formats.atomic import read_bytes, write_atomically
 from pip_assets.ingest.dataset_file.description import open_dataset_file
 from pip_assets.ingest.dataset_file.proposals import proposed_fields, stacks
 from pip_assets.ingest.dictionary import Dictionary, load_dictionary
@@ -54,7 +54,7 @@ def scaffold(root: Path, dataset: str, *, survey_id: str | None) -> Scaffolding:
     paths = {tables[0].name: sorted(table.path for table in tables) for tables in stacked}
     path, draft_path = dataset_path(root, dataset), dataset_folder(root, dataset) / "scaffold.yml"
     decided = answered_keys(root, dataset, [each.source for each in FieldAssignment(profile).columns])
-    held, old_text = open_dataset_file(root, dataset), path.read_bytes() if path.exists() else None
+    held, old_text = open_dataset_file(root, dataset), read_bytes(path) if path.exists() else None
     if is_survey_id(str(survey_id := survey_id or held.at("survey_id"))):
         decided["survey_id"] = str(survey_id)
     draft = _Draft(profile, paths, dictionary, decided)
@@ -63,7 +63,7 @@ def scaffold(root: Path, dataset: str, *, survey_id: str | None) -> Scaffolding:
         key: value for key, value in decided.items() if old_text is None or is_todo(held.at(*key.split(".")))
     }
     outcome: Outcome = "kept"
-    if old_text is None or (draft_path.exists() and old_text == draft_path.read_bytes()):
+    if old_text is None or (draft_path.exists() and old_text == read_bytes(draft_path)):
         outcome = "unchanged" if old_text == text else "written"
         write_atomically(path, text)
     elif filled:

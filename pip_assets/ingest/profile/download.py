@@ -7,7 +7,8 @@ from urllib.parse import unquote, urlsplit
 
 import requests
 
-from pip_assets.formats.atomic import AtomicFile
+from pip_assets.formats.atomic import AtomicFile, make_folder
+from pip_assets.formats.file_errors import why
 from pip_assets.ingest.paths import DELIVERIES, safe_name
 from pip_assets.model.errors import DownloadError, UsageError
 from pip_assets.sources.http import Failure, Reply
@@ -27,7 +28,7 @@ def download(root: Path, url: str) -> Path:
     """The file's path. If other content has its name, part of its hash is added to the name."""
     address, folder, content = _shown(url), root / DELIVERIES, hashlib.sha256()
     try:
-        folder.mkdir(exist_ok=True)
+        make_folder(folder)
         with Reply(url, TIMEOUT_SECONDS) as reply, AtomicFile(folder) as new:
             if (status := reply.response.status_code) != 200:
                 raise DownloadError(
@@ -49,7 +50,7 @@ def download(root: Path, url: str) -> Path:
         next_step = failure.next_step if "REQUESTS_CA_BUNDLE" in failure.next_step else "Try again"
         raise DownloadError(f"{address} {failure.cause}. {next_step}, or {_BY_HAND}.") from None
     except OSError as error:
-        raise DownloadError(f"{address} cannot be saved in {folder} ({error.strerror}). Make room.") from None
+        raise DownloadError(f"{address} cannot be saved in {folder} ({why(error)}). Make room.") from None
 
 
 def _shown(url: str) -> str:

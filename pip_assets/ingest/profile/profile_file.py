@@ -6,7 +6,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from pip_assets.formats.atomic import write_atomically
+from pip_assets.formats.atomic import read_bytes, write_atomically
 from pip_assets.ingest.paths import dataset_folder
 from pip_assets.model.errors import ConfigError, NewerFormatError
 
@@ -95,7 +95,7 @@ def write_profile(root: Path, profile: Profile) -> None:
 def read_profile(root: Path, dataset: str) -> Profile | None:
     path = profile_path(root, dataset)
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = read_bytes(path).decode("utf-8-sig")
         if (version := msgspec.json.decode(text, type=_Versioned).version) > PROFILE_VERSION:
             raise NewerFormatError(
                 f"{path} has version {version}, and this pip-assets reads {PROFILE_VERSION}. Upgrade it."

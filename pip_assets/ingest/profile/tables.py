@@ -86,7 +86,9 @@ def _coverage(table: Table, records: pa.Table, disclosure: Disclosure) -> Covera
     coverage = Coverage()
     dates = [c for c in table.columns if c.role == "date" and not pa.types.is_time(records[c.name].type)]
     if dates := [column for column in dates if _INTERVIEW.search(f"{column.name}\n{column.label}".strip())]:
-        months = pc.strftime(records[dates[0].name].combine_chunks(), "%Y-%m")
+        # Arrow's strftime needs a time zone database, which Windows lacks.
+        days = records[dates[0].name].combine_chunks().cast(pa.date32()).cast(pa.string())
+        months = pc.utf8_slice_codeunits(days, 0, len("YYYY-MM"))
         shown, source = list(map(str, disclosure.common(months))), dates[0]
     elif year := _column_of(table, "year"):
         shown, source = [str(each.value) for each in year.common], year

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from pip_assets.formats.atomic import write_atomically
+from pip_assets.formats.atomic import read_bytes, write_atomically
 from pip_assets.ingest.questions.mail import draft_email
 from pip_assets.ingest.questions.providers import Provider
 from pip_assets.ingest.questions.pull import metadata_rows, pull
@@ -131,7 +131,7 @@ def _write(provider: Provider, tabs: Sequence[Tab]) -> None:
         (provider.workbook.name, book),
     )
     if provider.workbook.exists():  # It may hold remarks outside the answer columns.
-        write_atomically(provider.workbook.with_suffix(".previous.xlsx"), provider.workbook.read_bytes())
+        write_atomically(provider.workbook.with_suffix(".previous.xlsx"), read_bytes(provider.workbook))
     # The workbook last: while it is the old one, the next push sees the changes again.
     write_atomically(provider.email, email)
     write_atomically(provider.workbook, book)

@@ -14,6 +14,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
 
+from pip_assets.formats.atomic import open_to_read
 from pip_assets.formats.sheets import Cells, Sheet, normal_name, read_sheets
 from pip_assets.ingest.questions.question_file import ANSWER_COLUMNS, SHOWN_COLUMNS, STATUSES, digest
 from pip_assets.ingest.registry import FORMAT_VERSION, VERSION_COLUMN, Registry, Row
@@ -166,7 +167,7 @@ def _with_typed_formulas(path: Path, sheets: list[Sheet]) -> Iterator[Sheet]:
         return
     with (
         warnings.catch_warnings(action="ignore"),  # It warns of the styles that it drops.
-        path.open("rb") as file,
+        open_to_read(path) as file,
         closing(openpyxl.load_workbook(file, read_only=True)) as book,
     ):
         typed = [_typed(book[sheet.title], sheet) if sheet.rows else sheet for sheet in sheets]

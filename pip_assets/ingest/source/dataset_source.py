@@ -13,7 +13,7 @@ import msgspec
 from msgspec.structs import replace
 
 from pip_assets.config.dataset import Dataset, delivery_path
-from pip_assets.formats.atomic import write_atomically
+from pip_assets.formats.atomic import open_to_read, write_atomically
 from pip_assets.ingest.dataset_file.checks import CheckedDataset
 from pip_assets.ingest.dictionary import share_staged_fields
 from pip_assets.ingest.paths import dataset_folder
@@ -144,7 +144,7 @@ class DatasetSource:
             if earlier and earlier[0] == stamp:
                 return earlier
             settled = time.time() - status.st_mtime > SETTLE_SECONDS
-            with path.open("rb") as file:
+            with open_to_read(path) as file:
                 return stamp if settled else "", hashlib.file_digest(file, "sha256").hexdigest()
         except OSError:
             return "", "unreadable"  # It is fetched, and that reports the cause for this dataset alone.

@@ -12,6 +12,8 @@ import pyarrow.parquet as pq
 from msgspec import Struct
 
 from pip_assets.analysis.parallel import Progress, in_parallel
+from pip_assets.formats.atomic import read_bytes
+from pip_assets.formats.file_errors import why
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import some_of
 from pip_assets.release.frozen import adding_up
@@ -133,10 +135,10 @@ class _Reader:
     def _of_file(self, path: str) -> Iterator[Breach]:
         file = self.files[path]
         try:
-            data = (self._folder / path).read_bytes()
+            data = read_bytes(self._folder / path)
         except OSError as error:
             is_gone = isinstance(error, FileNotFoundError)
-            yield "checksums", f"{path} {'is missing' if is_gone else f'cannot be read ({error.strerror})'}"
+            yield "checksums", f"{path} {'is missing' if is_gone else f'cannot be read ({why(error)})'}"
             return
         if hashlib.sha256(data).hexdigest() != file.sha256:
             yield "checksums", f"{path} has been altered"

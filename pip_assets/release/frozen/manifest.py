@@ -9,6 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from pip_assets.estimates.query import Query
+from pip_assets.formats.atomic import open_to_read, read_bytes
+from pip_assets.formats.file_errors import why
 from pip_assets.lineup.results import Terms
 from pip_assets.model.errors import NewerFormatError, PipAssetsError
 
@@ -96,7 +98,7 @@ def is_public(path: str) -> bool:
 
 
 def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
+    with open_to_read(path) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
@@ -107,7 +109,7 @@ def seal_of(manifest: bytes) -> bytes:
 
 def read_manifest(folder: Path) -> Manifest:
     try:
-        data, seal = (folder / MANIFEST).read_bytes(), (folder / SEAL).read_bytes()
+        data, seal = read_bytes(folder / MANIFEST), read_bytes(folder / SEAL)
         if (version := msgspec.json.decode(data, type=_Versioned).format_version) > FORMAT_VERSION:
             raise NewerFormatError(
                 f"Release {folder.name} has format version {version}, and this pip-assets reads up to "
@@ -118,7 +120,7 @@ def read_manifest(folder: Path) -> Manifest:
         manifest = msgspec.json.decode(data, type=Manifest)
     except OSError as error:
         name = Path(error.filename or MANIFEST).name
-        raise damaged(folder, f"{PUBLIC}/{name} cannot be read ({error.strerror})") from None
+        raise damaged(folder, f"{PUBLIC}/{name} cannot be read ({why(error)})") from None
     except (msgspec.DecodeError, UnicodeDecodeError):
         raise damaged(folder, f"{MANIFEST} is not a release's manifest") from None
     for path in (*manifest.files, *(table.path for table in manifest.tables.values())):
@@ -130,9 +132,9 @@ def read_manifest(folder: Path) -> Manifest:
 
 def read_checked(folder: Path, manifest: Manifest, path: str) -> bytes:
     try:
-        data = (folder / path).read_bytes()
+        data = read_bytes(folder / path)
     except OSError as error:
-        raise damaged(folder, f"{path} cannot be read ({error.strerror})") from None
+        raise damaged(folder, f"{path} cannot be read ({why(error)})") from None
     if path not in manifest.files or hashlib.sha256(data).hexdigest() != manifest.files[path].sha256:
         raise damaged(folder, f"{path} does not match its checksum")
     return data

@@ -84,4 +84,4 @@ def test_a_table_without_rows_keeps_its_columns():
 
 
 def test_the_bytes_do_not_depend_on_the_clock():
-    assert b"<timestamp>\x1101 Jan 1960 00:00</timestamp>" in written({"x": [1]})
+    assert b"<timestamp>\x1101 Jan 2000 00:00</timestamp>" in written({"x": [1]})
