@@ -44,20 +44,20 @@ class Everywhere(Step):
 '''
 
 
-def add_step(package, name, source):
+def add_step(package, name, source, after):
     (package / "steps" / f"{name}.py").write_text(source, encoding="utf-8")
     listing = package / "steps" / "__init__.py"
     lines = listing.read_text(encoding="utf-8").splitlines(keepends=True)
-    # After the last step of the surveys, and the toys before it.
-    at = max(n for n, line in enumerate(lines) if '"estimates:' in line or "# Toy" in line)
-    lines.insert(at + 1, f'    _step("{name}:{name.title()}"),  # Toy\n')
+    [at] = (n for n, line in enumerate(lines) if f'"{after}:' in line)
+    lines.insert(at + 1, f'    _step("{name}:{name.title()}"),\n')
     listing.write_text("".join(lines), encoding="utf-8")
 
 
 def test_new_steps_need_no_other_edit(tmp_path):
     package = shutil.copytree(TESTS.parent / "pip_assets", tmp_path / "pip_assets")
-    for name, source in {"spending": SPENDING, "national": NATIONAL, "everywhere": GLOBAL}.items():
-        add_step(package, name, source)
+    add_step(package, "spending", SPENDING, after="estimates")
+    add_step(package, "national", NATIONAL, after="lineup")
+    add_step(package, "everywhere", GLOBAL, after="totals")
     options = ["-q", "--import-mode=append", "-p", "no:cacheprovider", f"--basetemp={tmp_path / 'work'}"]
     done = subprocess.run(
         [sys.executable, "-m", "pytest", *options, TESTS / "with_new_steps.py"],

@@ -27,7 +27,6 @@ from pip_assets.estimates.query import Lines, Query, query_of, suppressed
 from pip_assets.model.decisions import Decision
 from pip_assets.model.errors import UsageError
 from pip_assets.model.findings import Finding
-from pip_assets.release.destinations import require_safe_destination
 from pip_assets.release.frozen.folder import ReleaseFolder, looks_like_release
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
 from pip_assets.store.lease import user_name
@@ -250,6 +249,8 @@ class _Options:
         if path:
             if path.suffix.lower() != ".csv":
                 raise UsageError(f"--csv: {path.name} should end in .csv.")
+            from pip_assets.release.destinations import require_safe_destination
+
             require_safe_destination(project, path)
         return cls(
             countries,

@@ -9,7 +9,6 @@ from pip_assets.analysis.profile.choice import output_named
 from pip_assets.analysis.versions import CURRENT, store_snapshot
 from pip_assets.engine.planning.request import Names, names
 from pip_assets.estimates.query import Lines, query_of
-from pip_assets.release.destinations import require_safe_destination
 from pip_assets.workspace.base import WorkspaceBase
 
 if TYPE_CHECKING:
@@ -59,6 +58,8 @@ class Profiles(WorkspaceBase):
         output = output_named(snapshot, pip_id)
         paths = profile_paths(project.root, out, output.pip_id)
         for path in paths:
+            from pip_assets.release.destinations import require_safe_destination
+
             require_safe_destination(project, path)
         profile = build_profile(snapshot, output, query, names(by, "--by"), against, price_ratio)
         return write_profile(project, profile, *paths)

@@ -92,6 +92,7 @@ def test_the_next_run_converges(tmp_path, monkeypatch, scenario, is_outage, when
         assert verify(pipeline.project).findings == [], fault.struck
         shutil.rmtree(pipeline.store.root)
         shutil.copytree(start, pipeline.store.root)
+        pipeline.project.known_store.forget()  # Or a store that is empty again counts as lost.
     print(f"{number} operations")
     assert number > 50
 

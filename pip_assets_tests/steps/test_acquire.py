@@ -205,7 +205,10 @@ def test_a_name_in_the_catalog_writes_nothing_outside_the_store(site, tmp_path):
     result = site.workspace.run()
     assert (result.outcome, site.downloads()) == ("success", list(SURVEYS))
     assert [warning.code for warning in result.warnings].count("not_a_survey_name") == len(names)
-    assert {p: sha for p, sha in files_in(tmp_path).items() if site.root / "store" not in p.parents} == before
+    outside = {p: sha for p, sha in files_in(tmp_path).items() if site.root / "store" not in p.parents}
+    [note] = (site.root / ".pip-assets" / "known-folders").iterdir()  # It says where the store is.
+    assert note.read_text("utf-8").strip() == str(site.root / "store")
+    assert outside == before | {note: outside[note]}
 
 
 def test_the_demo_gives_the_same_outputs_through_a_server(tmp_path, monkeypatch):

@@ -18,7 +18,9 @@ def revise(pipeline, times):
         if time:
             pipeline.replace_survey(COL)
             pipeline.run()
-        versions.append({kind: pipeline.path(COL_ID, kind) for kind in ("raw", "clean", "deflate")})
+        [quantiles] = pipeline.store.read().receipts[f"estimates:{COL_ID}"].artifacts()
+        files = {kind: pipeline.path(COL_ID, kind) for kind in ("raw", "clean", "deflate")}
+        versions.append(files | {"quantiles": pipeline.store.path(quantiles)})
     return versions
 
 
@@ -26,7 +28,7 @@ def test_after_several_revisions_it_frees_bytes_and_the_store_verifies(pipeline)
     retired = pipeline.path(IDN_ID, "deflate")
     pipeline.remove_survey(IDN)
     versions, store = revise(pipeline, 4), pipeline.store
-    old = {version[kind] for version in versions[:2] for kind in ("clean", "deflate")}
+    old = {version[kind] for version in versions[:2] for kind in ("clean", "deflate", "quantiles")}
     before, size = files_in(store.root), sum(path.stat().st_size for path in old)
 
     preview = collect_garbage(store, apply=False)

@@ -76,9 +76,10 @@ class _Run:
         self._remote = project.settings.source.type == "datalibweb"
 
     def perform(self) -> Checkpointing:
-        store, lease_seconds = self._project.store, self._project.settings.lease_seconds
+        lease_seconds = self._project.settings.lease_seconds
         kinds = [step.stores for step in self._project.steps if step.stores]
         try:
+            store = self._project.store
             state = store.read()
             lost = set(state.newly_lost)
             if state.unaccounted and not self._request.bootstrap and self._builds:
@@ -89,6 +90,8 @@ class _Run:
                 self._state, self._retired_before = writer.state, dict(writer.state.retired)
                 yield from self._write(writer, lost)
         except StoreError as error:
+            if error.error_type == "store_missing":  # A set-up error, as it is for every other command.
+                raise
             self._tally.stop(self._totals, Problem.of(error))
         return self._conclude()
 

@@ -22,8 +22,8 @@ def test_gc_deletes_only_when_told(built):
     paths = [built.root / "store" / name for name in unneeded]
     assert sorted(path.parts[path.parts.index("artifacts") + 1] for path in paths if path.exists()) == [
         "deflated",
-        "distributions",
         "metadata",
+        "quantiles",
     ]
     assert "Deleted 3 files" in command(built.root, "store", "gc", "--keep", 1, "--apply").out
     assert not any(path.exists() for path in paths)

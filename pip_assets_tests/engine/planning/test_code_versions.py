@@ -12,7 +12,8 @@ from pip_assets.engine.planning import code_versions as module
 from pip_assets.engine.planning.code_versions import code_versions as versions_of
 from pip_assets.engine.planning.syntax import spell_out
 from pip_assets.engine.project import Project
-from pip_assets.estimates.measure import measure
+from pip_assets.estimates.measure import measure_sample, sample_of
+from pip_assets.estimates.quantiles import quantiles_of
 from pip_assets.quality.geography import geography_of
 from pip_assets.quality.geography_match import compare_geography
 from pip_assets.quality.validation.validate import validate
@@ -92,12 +93,16 @@ def test_each_python_computes_the_same_versions(version):
         ("stages/microdata.py", "LIMIT = 1", {"clean"}),
         ("stages/recode_spec.py", "LIMIT = 1", {"recode_spec"}),
         ("stages/metadata.py", "LIMIT = 1", {"metadata"}),
-        ("stages/deflators.py", "LIMIT = 1", {"deflate", "estimates"}),
+        ("stages/deflators.py", "LIMIT = 1", {"deflate", "estimates", "lineup"}),
         ("estimates/measure.py", "LIMIT = 1", {"estimates"}),
         ("steps/deflate.py", "def _deflators(node): pass", {"deflate"}),
         ("steps/deflate.py", "LIMIT = 1", set()),
         ("quality/validation/rules.py", "LIMIT = 1", {"validate"}),
-        ("model/auxiliary.py", "MEASURES += ('gni',)", {"clean", "metadata", "deflate", "estimates"}),
+        (
+            "model/auxiliary.py",
+            "MEASURES += ('gni',)",
+            {"clean", "metadata", "deflate", "estimates", "lineup"},
+        ),
         ("model/errors.py", "class Another(SurveyError): pass", set()),
         ("engine/step.py", "LIMIT = 1", set()),
         ("formats/parquet.py", "LIMIT = 1", set()),
@@ -153,7 +158,7 @@ def functions_run_by_stage(pipeline):
         "clean": (clean,),
         "metadata": (build_metadata,),
         "deflate": (deflate,),
-        "estimates": (measure,),
+        "estimates": (sample_of, measure_sample, quantiles_of),
     }
     stages = {entry.__code__: stage for stage, functions in entries.items() for entry in functions}
     called, within = {stage: set() for stage in entries}, {}

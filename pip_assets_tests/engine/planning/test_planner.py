@@ -143,7 +143,11 @@ EDITS = {
         "aux_pop_changed",
     ),
     "rural cpi": (lambda p: p.set_cpi(IDN, 2.0, level="rural"), priced(IDN_ID), "aux_cpi_changed"),
-    "gdp's domain": (lambda p: p.set_pfw(IDN, gdp_domain=1), {f"metadata:{IDN_ID}"}, "pfw_changed"),
+    "gdp's domain": (
+        lambda p: p.set_pfw(IDN, gdp_domain=1),
+        {f"metadata:{IDN_ID}", f"estimates:{IDN_ID}"},
+        "pfw_changed",
+    ),
 }
 
 
