@@ -68,7 +68,6 @@ def test_under_a_root_of_80_characters_no_path_is_too_long(tmp_path):
     assert any(SURVEYS[2] in path and "artifacts" in path for path in lengths)
     assert any(".draft-" in path and "welfare_type=consumption" in path for path in lengths)
     assert any(path.endswith("runs.db") for path in lengths)
-    print(sorted(lengths.items(), key=lambda x: -x[1])[:4])
 
 
 @pytest.mark.skipif(os.name != "nt", reason="Only Windows has the limit.")
