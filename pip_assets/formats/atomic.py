@@ -9,8 +9,9 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from io import BufferedReader
 from pathlib import Path
-from typing import BinaryIO, Self, TypeVar
+from typing import Self, TypeVar
 
 from pip_assets.formats.file_errors import is_in_use, why
 from pip_assets.formats.permissions import share_with_team
@@ -33,7 +34,7 @@ def retried(operation: Callable[[], T]) -> T:
     return operation()
 
 
-def open_to_read(path: Path) -> BinaryIO:
+def open_to_read(path: Path) -> BufferedReader:
     return retried(lambda: path.open("rb"))
 
 

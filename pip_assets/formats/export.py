@@ -88,6 +88,10 @@ def _csv_column(column: ChunkedArray) -> Array | ChunkedArray:
     if pa.types.is_floating(column.type):
         # Readers parse to doubles, and the shortest digits of a float32 name another double.
         return column.cast(pa.float64())
+    if pa.types.is_timestamp(column.type) and column.type.tz:
+        # Arrow would look the zone up in a database that Windows lacks.
+        in_utc = column.cast(pa.timestamp(column.type.unit)).cast(pa.string())
+        return pc.replace_substring_regex(in_utc, "^.+$", r"\0Z")
     if column.type in (pa.string(), pa.large_string()):
         return _kept_as_text(column)
     return column

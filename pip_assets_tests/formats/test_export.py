@@ -1,6 +1,8 @@
 import csv
 import errno
+from datetime import UTC, datetime
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pyreadstat
@@ -72,3 +74,14 @@ def test_a_bad_place_or_format_is_a_clear_error(tmp_path):
         write_table(TABLE, tmp_path, "csv")
     with pytest.raises(UsageError, match="no format named 'xlsx'"):
         write_table(TABLE, tmp_path / "out.xlsx", "xlsx")
+
+
+@pytest.mark.parametrize("format", ["csv", "dta", "parquet"])
+def test_a_time_with_a_zone_is_written_without_a_time_zone_database(tmp_path, format):
+    noon = datetime(2026, 4, 1, 12, 30, tzinfo=UTC)
+    table = pa.table({"n": [1, 2], "at": pa.array([noon, None], pa.timestamp("us", "UTC"))})
+    write_table(table, path := tmp_path / f"a.{format}", format)
+    read = {"csv": pd.read_csv, "dta": pd.read_stata, "parquet": pd.read_parquet}[format](path)
+    times = pd.to_datetime(read["at"], utc=True)
+    assert times[0] == noon and pd.isna(times[1])
+    assert format != "csv" or read["at"][0] == "2026-04-01 12:30:00.000000Z"

@@ -61,6 +61,7 @@ def test_no_telltale_value_leaves_the_store(own, monkeypatch):
     builder = WorkspaceBuilder(own.root)
     builder.add_survey("XTU_2024_OTHER_V01_M_V01_A_GMD_GPWG")
     builder.set_config("workers", 0)
+    builder.set_config("dagster_home", "dagster")  # So that it is searched too.
     delivered(own)
     printed = []
 
