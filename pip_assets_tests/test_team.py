@@ -107,9 +107,10 @@ def test_in_a_teams_folder_each_carries_on_the_others_work(office):
     succeeds(office.command(BEN, "release", "freeze"))
     succeeds(office.command(ANA, "release", "promote"))
     succeeds(office.command(ANA, "store", "gc", "--apply"))
+    succeeds(office.command(BEN, "release", "publish", "published", "--microdata"))
 
     assert (office.root / "releases" / "latest.txt").read_text() == "20230101_2017_TEST\n"
-    made = [path for top in ("store", "releases") for path in (office.root / top).rglob("*")]
+    made = [path for top in ("store", "releases", "published") for path in (office.root / top).rglob("*")]
     assert {(path.stat().st_gid, stat.S_IMODE(path.stat().st_mode)) for path in made} == {
         (TEAM, 0o2770),
         (TEAM, 0o660),
@@ -135,6 +136,10 @@ def test_elsewhere_the_second_user_is_told_which_permission_is_missing(office):
         ended = office.command(BEN, *words)
         assert ended.status != 0
         assert f"you may not write to {place}, {owned}" in " ".join((ended.out + ended.err).split()), ended
+
+    (home := office.folder / str(ANA)).chmod(0o500)
+    (warning,) = office.command(ANA, "run", "--json", record=True).json["warnings"]
+    assert f"you may not write to {home}, {owned}" in warning["message"]
 
     (office.root / "store").chmod(0o700)
     for words in (["plan"], ["release", "check"]):

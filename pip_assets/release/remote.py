@@ -9,8 +9,8 @@ from pathlib import Path
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from pip_assets.formats.atomic import write_atomically
-from pip_assets.formats.permissions import limit_access
+from pip_assets.formats.atomic import make_folder, retried, write_atomically
+from pip_assets.formats.permissions import limit_access, share_with_team
 from pip_assets.model.errors import ConfigError, PipAssetsError, UsageError
 from pip_assets.release.frozen.manifest import ReleaseError
 
@@ -56,7 +56,7 @@ class Remote:
 
     def read(self, name: str) -> bytes | None:
         with self._explained("read"), suppress(FileNotFoundError):
-            return bytes(self._files.cat_file(f"{self._root}/{name}"))
+            return bytes(retried(lambda: self._files.cat_file(f"{self._root}/{name}")))
         return None
 
     def write(self, name: str, data: bytes, originals: Sequence[Path] = (), *, is_new: bool = False) -> None:
@@ -64,12 +64,17 @@ class Remote:
         path = f"{self._root}/{name}"
         with self._explained("written"):
             # Only real folders are made. In an object store this would make a mistyped bucket.
-            if self.folder or path.startswith("/"):
+            if self.folder:
+                make_folder((self.folder / name).parent)
+            elif path.startswith("/"):
                 self._files.makedirs(path.rpartition("/")[0], exist_ok=True)
             if self.folder and originals:
                 (self.folder / name).touch()
+                share_with_team(self.folder / name)
                 limit_access(self.folder / name, originals)
-            self._files.pipe_file(path, data, mode="create" if is_new else "overwrite")
+            retried(lambda: self._files.pipe_file(path, data, mode="create" if is_new else "overwrite"))
+            if self.folder and not originals:
+                share_with_team(self.folder / name)
 
     def replace(self, name: str, data: bytes) -> None:
         """So that readers see the old content or the new. An object store does that for any write."""

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from pip_assets.formats.file_errors import why
+
 SETTINGS_FILE = "dagster.yaml"
 EVENTS_FOLDER = "history/events"
 BUSY_SECONDS = 60
@@ -77,5 +79,7 @@ def sqlite_files(home: Path) -> list[str]:
 
 def cause_of(error: Exception) -> str:
     """A database's errors go on to quote whole statements."""
+    if isinstance(error, PermissionError):
+        return why(error)
     first_line = str(error).strip().partition("\n")[0]
     return f"{type(error).__name__}: {first_line[:300].rstrip('.')}"
