@@ -117,10 +117,10 @@ services:
 configs:
   instance:
     content: |
+      instance_class: {module: pip_assets.defs.internals.instance, class: Instance}
       storage:
         postgres:
           postgres_db:
-            scheme: postgresql+psycopg2
             hostname: postgres
             port: 5432
             db_name: dagster

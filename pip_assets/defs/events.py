@@ -1,6 +1,6 @@
 """What Dagster is to be told, as plain values. A run yields these, and the command writes them as rows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -21,6 +21,25 @@ class Pointer(NamedTuple):
     id: int
     run_id: str
     timestamp: float
+
+
+class Attempt(NamedTuple):
+    """The event by which a run planned a partition. `status` is empty if the run has been deleted."""
+
+    id: int
+    run_id: str
+    status: str
+    ended_at: float | None
+
+
+class Table(Struct, frozen=True):
+    """Metadata that Dagster shows as a table of text."""
+
+    columns: tuple[str, ...]
+    rows: Sequence[Sequence[str]]
+
+    def records(self) -> list[dict[str, str]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
 
 
 class Check(Struct, frozen=True):

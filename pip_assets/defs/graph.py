@@ -12,6 +12,10 @@ from pip_assets.steps import STEPS
 CATALOG, FRAMEWORK, AUXILIARY = "catalog", "survey_framework", "survey_auxiliary"
 # Every partition depends on the catalog, so a version that changed would make them all look stale.
 CATALOG_VERSION = "registered"
+STALE = "stale_surveys"
+CANDIDATE, FROZEN, PROMOTED = "release_candidate", "frozen_release", "promoted_release"
+# Nor should a new list, or another check of the gates, make what comes after it look stale.
+FIXED_VERSIONS = {CATALOG: CATALOG_VERSION, STALE: "listed", CANDIDATE: "checked"}
 UNVERSIONED = "1"
 # The tables that the steps of countries and of the world read. People edit them, so they are external assets.
 TABLES = {
@@ -56,6 +60,8 @@ def _asset_of(step: Step) -> Asset:
     parents = [steps[name].asset or name for name in step.parents if name not in implied]
     # Dagster overlooks a parent with 100 partitions, so a wider step needs another to be stale through.
     if not parents or step.keyed_by.scope is not Key.SURVEY:
+        # "Materialize unsynced" selects the world's assets with the list, whose work has to come first.
+        parents += [STALE] if step.keyed_by is Key.NOTHING else []
         parents += [*(name for name in step.table_assets if name in TABLES), CATALOG]
     elif not step.intake:
         parents += step.table_assets
@@ -71,7 +77,18 @@ INVENTORIES: dict[TableName, Asset] = {
     "validation_inventory": Asset("validation_inventory", parents=("validated",)),
     "pip_inventory": Asset("pip_inventory", parents=("deflated",)),
 }
+STALE_LIST = Asset(STALE, parents=(CATALOG,))
+RELEASES = {
+    CANDIDATE: Asset(CANDIDATE, parents=(*INVENTORIES, STALE)),
+    FROZEN: Asset(FROZEN, parents=(CANDIDATE,)),
+    PROMOTED: Asset(PROMOTED, parents=(FROZEN,)),
+}
 
 
 def assets_of(scope: Key) -> list[Asset]:
     return [asset for asset in ASSETS if asset.scope is scope]
+
+
+def built_assets(with_source: bool) -> list[str]:
+    """The assets of the steps, with or without the one that asks the source."""
+    return [asset.name for asset in ASSETS if asset.step and (with_source or asset.step.name != "acquire")]

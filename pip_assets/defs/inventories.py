@@ -110,7 +110,7 @@ def inventories(context: dg.AssetExecutionContext, workspace: WorkspaceResource)
     with as_failure():
         opened = workspace.open_when_idle(context.log.info)
         project = opened.project()
-        Recorder(project, database_of(context.instance)).record()
+        Recorder(project, database_of(context.instance)).record_earlier_work()
         tables = opened.repair_inventories(wait_seconds=workspace.wait_seconds)
         written = {each.asset.name: each for each in written_inventories(project, project.store.read())}
     for name, asset in graph.INVENTORIES.items():
@@ -144,7 +144,9 @@ def inventory_checks(
     selected = {(key.asset_key.to_user_string(), key.name) for key in context.selected_asset_check_keys}
     with as_failure():
         opened = workspace.open_when_idle(context.log.info)
-        checks = [*control_checks(opened.controls()), *invariant_checks(opened.check_inventories())]
+        project = opened.project()
+        controls = control_checks(project, project.store.read())
+        checks = [*controls, *invariant_checks(opened.check_inventories())]
     yield from (check_result(name, check) for name, check in checks if (name, check.name) in selected)
 
 

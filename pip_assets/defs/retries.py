@@ -1,7 +1,7 @@
 """What a sensor should launch: the plan's work, unless it is sure to fail or has been tried too often."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import msgspec
 from msgspec import Struct
@@ -29,13 +29,8 @@ def work_in(plan: Plan, project: Project, *, from_source: bool = False) -> Work:
     for warning in plan.warnings:
         if warning.code == "unknown_provenance":
             raise BootstrapNeededError(warning.message)
-    state, ancestors = project.store.read(), context_of(project, Request(), Decisions([])).ancestors
-    hopeless = {(node.stage, node.entity_id) for node in plan.nodes if _has_failed_for_good(node, state)}
-    promising = defaultdict[str, list[PlannedNode]](list)
-    for node in plan.nodes:
-        stages, names = (node.stage, *ancestors[node.stage]), (node.entity_id, node.survey_id)
-        if not any((stage, name) in hopeless for stage in stages for name in names):
-            promising[node.survey_id or node.entity_id].append(node)
+    ancestors = context_of(project, Request(), Decisions([])).ancestors
+    promising = worth_trying(plan.nodes, project.store.read(), ancestors)
     work = {
         name: digest([(node.stage, node.entity_id, node.reasons) for node in nodes])
         for name, nodes in promising.items()
@@ -43,6 +38,19 @@ def work_in(plan: Plan, project: Project, *, from_source: bool = False) -> Work:
     }
     retirements = () if from_source else plan.retirements
     return {retirement.survey_id: digest(retirement.reason) for retirement in retirements} | work
+
+
+def worth_trying(
+    nodes: Sequence[PlannedNode], state: State, ancestors: Mapping[str, Sequence[str]]
+) -> dict[str, list[PlannedNode]]:
+    """By survey_id, country or "world". Without those that failed on the same inputs, or wait for one."""
+    hopeless = {(node.stage, node.entity_id) for node in nodes if _has_failed_for_good(node, state)}
+    promising = defaultdict[str, list[PlannedNode]](list)
+    for node in nodes:
+        stages, names = (node.stage, *ancestors[node.stage]), (node.entity_id, node.survey_id)
+        if not any((stage, name) in hopeless for stage in stages for name in names):
+            promising[node.survey_id or node.entity_id].append(node)
+    return dict(promising)
 
 
 def _is_from_source(node: PlannedNode) -> bool:

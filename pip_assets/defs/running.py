@@ -5,12 +5,13 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 import dagster as dg
 from pydantic import Field
 
 from pip_assets.defs import dead_runs, graph
-from pip_assets.defs.events import MATERIALIZATION, PLANNED, Event
+from pip_assets.defs.events import MATERIALIZATION, PLANNED, Event, Table
 from pip_assets.defs.internals.instance import check_target, database_of, report_planned
 from pip_assets.defs.recording.active_run import ActiveRun
 from pip_assets.defs.recording.recorder import Recorder
@@ -49,6 +50,7 @@ def build(
     """Raises `Failure` last if any partition failed. Those that came through are materialized by then."""
     dead_runs.note_process(context.instance, context.run_id)
     asked = set(run.keys)
+    run.run_id, run.others = context.run_id, chosen_assets(context) - set(run.assets)
     with as_failure():
         tag = context.run.tags.get(FORCE_TAG, "false")
         if (forced := _TAG_VALUES.get(tag.strip().lower())) is None:
@@ -62,7 +64,7 @@ def build(
         stages = tuple(step.name for step in steps if step in project.steps)
         request = Request(stages, force=config.force or forced, wait_seconds=resource.wait_seconds, **options)
         recorder = Recorder(project, database_of(context.instance))
-        recorder.record()  # Earlier work is not this run's.
+        recorder.record_earlier_work()
         try:
             for each in _requests(workspace, request, run, scope) if stages else ():
                 run.add((yield from _execute(context, workspace, each, recorder, run)))
@@ -79,6 +81,11 @@ def build(
         heading = f"{failed:,} of {len(asked):,} {_NOUNS[scope]} failed. " if failed else ""
         description = f"{heading}What was built is kept.\n" + some_of(messages, 20, "\n")
         raise dg.Failure(description, {"failed_surveys": sorted(run.failures)}, allow_retries=False)
+
+
+def chosen_assets(context: dg.OpExecutionContext) -> set[str]:
+    """Those of the whole run."""
+    return {key.to_user_string() for key in context.job_def.asset_layer.executable_asset_keys}
 
 
 def _requests(workspace: Workspace, request: Request, run: ActiveRun, scope: Key) -> Iterator[Request]:
@@ -129,20 +136,18 @@ def _execute(
 
 
 def _as_dagster(context: dg.OpExecutionContext, events: Iterable[Event]) -> Iterator[AssetEvent]:
+    reported = {*graph.INVENTORIES, *graph.TABLES, graph.STALE} - chosen_assets(context)
     for event in events:
         if event.kind == PLANNED:
             report_planned(context, event.asset, event.partition)
-        elif event.asset in graph.INVENTORIES | graph.TABLES:  # A backfill would take these for its own.
+        elif event.asset in reported:  # A backfill would take these for its own.
             context.instance.report_runless_asset_event(dagster_event(event))
         else:
             yield dagster_event(event)
 
 
 def dagster_event(event: Event) -> AssetEvent:
-    metadata = {
-        label: dg.MetadataValue.timestamp(value) if isinstance(value, datetime) else value
-        for label, value in (event.check or event).metadata.items()
-    }
+    metadata = {label: _dagster_value(value) for label, value in (event.check or event).metadata.items()}
     if check := event.check:
         return dg.AssetCheckEvaluation(
             asset_key=dg.AssetKey(event.asset),
@@ -157,3 +162,10 @@ def dagster_event(event: Event) -> AssetEvent:
         )
     kind = dg.AssetMaterialization if event.kind == MATERIALIZATION else dg.AssetObservation
     return kind(event.asset, event.description, metadata, event.partition, event.tags)
+
+
+def _dagster_value(value: Any) -> Any:
+    if isinstance(value, Table):
+        schema = dg.TableSchema([dg.TableColumn(name) for name in value.columns])
+        return dg.MetadataValue.table([dg.TableRecord(record) for record in value.records()], schema)
+    return dg.MetadataValue.timestamp(value) if isinstance(value, datetime) else value

@@ -18,6 +18,7 @@ from pip_assets.defs.step_assets import register
 from pip_assets.engine.planning.selection import resolve
 from pip_assets.engine.project import Project
 from pip_assets.engine.step import Key
+from pip_assets.model.catalog import Catalog
 from pip_assets.model.errors import PipAssetsError
 from pip_assets.model.ids import SurveyId, is_survey_id, parse_survey_id
 from pip_assets.store import lease
@@ -40,11 +41,11 @@ def refresh(
     context: dg.OpExecutionContext, config: RefreshConfig, workspace: WorkspaceResource
 ) -> Iterator[Any]:
     with as_failure():
-        Recorder(workspace.open().project(), database_of(context.instance)).record()
+        Recorder(workspace.open().project(), database_of(context.instance)).record_earlier_work()
         registered = filter(is_survey_id, context.instance.get_dynamic_partitions(Key.SURVEY.value))
         known = list(map(parse_survey_id, registered))
         surveys = resolve(config.surveys, "surveys", known, SurveyId.possible_pip_ids)
-    assets = [a.name for a in graph.ASSETS if a.step and (config.acquire or a.step.name != "acquire")]
+    assets = graph.built_assets(config.acquire)
     yield from build(context, config, workspace, ActiveRun({*surveys}, assets, is_planned=False), Key.SURVEY)
 
 
@@ -78,10 +79,10 @@ def watch_sensor(context: dg.SensorEvaluationContext, workspace: WorkspaceResour
     return dg.SkipReason(f"Updated {count:,} partitions." if count else "Nothing has changed.")
 
 
-def _catch_up(context: dg.SensorEvaluationContext, project: Project) -> int:
+def _catch_up(context: dg.SensorEvaluationContext, project: Project, listed: Catalog | None = None) -> int:
     if dead_runs.fail_dead_runs(context.instance):  # A run at work shows its results itself.
         return 0
-    return Recorder(project, database_of(context.instance)).catch_up()
+    return Recorder(project, database_of(context.instance)).catch_up(listed)
 
 
 def _tick(context: dg.SensorEvaluationContext, resource: WorkspaceResource, acquire: bool) -> dg.SensorResult:
@@ -126,6 +127,8 @@ def _why_busy(instance: dg.DagsterInstance, project: Project, state: State) -> s
 def _from_source(context: dg.SensorEvaluationContext, workspace: Workspace, state: State) -> Work:
     project, catalog = workspace.project(), workspace.catalog()
     register(context.instance, catalog.entries)
+    if project.settings.source.type != "folder":  # The tick has looked at a folder already.
+        _catch_up(context, project, catalog)
     gone = state.inventory(project.settings.inventory).keys() - catalog.entries.keys()
     return dict.fromkeys(gone, "gone") | work_in(workspace.plan_from(catalog), project, from_source=True)
 

@@ -7,8 +7,9 @@ from inspect import cleandoc
 import dagster as dg
 
 from pip_assets.defs import graph
-from pip_assets.defs.internals.instance import database_of
+from pip_assets.defs.internals.instance import database_of, outputs_without_events
 from pip_assets.defs.inventories import column_schema
+from pip_assets.defs.recording import stale_list
 from pip_assets.defs.recording.active_run import ActiveRun
 from pip_assets.defs.recording.checks import checks_of
 from pip_assets.defs.recording.recorder import Recorder
@@ -34,11 +35,8 @@ _TABLE_ROWS = {
         "survey's rows leaves it as it is. Materialize it to look for edits; that builds nothing."
     ),
 }
+_CHOSEN_PARTITIONS = {"dagster/backfill", "dagster/partition", "dagster/asset_partition_range_start"}
 _OF_TABLES = "It is a file of the auxiliary folder. An edit makes stale only what uses the edited cells."
-_SKIPPED_BELOW = (
-    "Dagster skips the steps below this one. The inventories are refreshed and checked all the same; "
-    "for a release, launch the job check_release or publish_release."
-)
 
 
 @dg.asset(name=graph.CATALOG, group_name=_GROUPS[Key.SURVEY], code_version=graph.UNVERSIONED)
@@ -47,13 +45,44 @@ def catalog(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> 
     with as_failure():
         listed = workspace.open().catalog()
         new = register(context.instance, listed.entries)
-        Recorder(workspace.open().project(), database_of(context.instance)).catch_up()
+        Recorder(workspace.open().project(), database_of(context.instance)).catch_up(listed)
     for finding in listed.findings:
         context.log.warning(visible(finding.message))
     return dg.MaterializeResult(
         data_version=dg.DataVersion(graph.CATALOG_VERSION),
         metadata={"surveys": len(listed.entries), "new": new, "still_copying": len(listed.waiting)},
     )
+
+
+@dg.asset(
+    name=graph.STALE,
+    deps=graph.STALE_LIST.parents,
+    group_name=_GROUPS[Key.SURVEY],
+    code_version=graph.UNVERSIONED,
+    check_specs=[dg.AssetCheckSpec(stale_list.CHECK, asset=graph.STALE, description=stale_list.CLAIM)],
+    dagster_type=dg.Nothing,
+    pool=STORE_POOL,
+)
+def stale_surveys(  # type: ignore[no-untyped-def]
+    context: dg.AssetExecutionContext, config: BuildConfig, workspace: WorkspaceResource
+):
+    """What is out of date, with each changed input's old and new value. Materializing it rebuilds just that.
+
+    In a run or a backfill of chosen partitions, it only lists.
+    """
+    op, run = context.op_execution_context, ActiveRun(set(), [graph.STALE], is_planned=False)
+    if _CHOSEN_PARTITIONS.isdisjoint(context.run.tags):
+        with as_failure():
+            project = workspace.open_when_idle(context.log.info).project()
+            _ = project.auxiliary  # So that a table which cannot be read fails the run.
+            found = Recorder(project, database_of(context.instance)).look(project.store.read())
+        run.keys = set(filter(is_survey_id, (*found.work, *found.retiring)))
+        # A revised table can be worked through while the source is down.
+        stages = {node.stage for nodes in found.work.values() for node in nodes}
+        needs_source = "acquire" in stages or not found.retiring.keys() <= found.in_source
+        run.assets = [*graph.built_assets(needs_source), graph.STALE]
+    yield from build(op, config, workspace, run, Key.SURVEY)
+    yield from outputs_without_events(op, [graph.STALE])
 
 
 def register(instance: dg.DagsterInstance, survey_ids: Iterable[str]) -> int:
@@ -110,10 +139,9 @@ def _assets(scope: Key, assets: Sequence[graph.Asset]) -> dg.AssetsDefinition:
                 {key.to_user_string() for key in context.selected_asset_keys},
                 {(key.asset_key.to_user_string(), key.name) for key in context.selected_asset_check_keys},
             )
-        if len(op.get_step_execution_context().execution_plan.step_keys_to_execute) > 1:
-            context.log.warning(_SKIPPED_BELOW)
         # Not as MaterializeResult, which would give every partition of a range the same data version.
         yield from build(op, config, workspace, run, scope)
+        yield from outputs_without_events(op, [asset.name for asset in assets if asset.name in run.assets])
 
     return steps
 
@@ -138,4 +166,6 @@ def definitions(assets: Sequence[graph.Asset] = graph.ASSETS) -> dg.Definitions:
         if any(name in asset.parents for asset in assets)
     ]
     by_scope = {scope: [asset for asset in assets if asset.scope is scope] for scope in graph.SCOPES}
-    return dg.Definitions(assets=[catalog, *tables, *(_assets(s, own) for s, own in by_scope.items() if own)])
+    return dg.Definitions(
+        assets=[catalog, stale_surveys, *tables, *(_assets(s, own) for s, own in by_scope.items() if own)]
+    )

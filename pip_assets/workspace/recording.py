@@ -1,4 +1,4 @@
-"""Records a run in the workspace's Dagster instance."""
+"""Records a run or a release in the workspace's Dagster instance."""
 
 import os
 
@@ -17,15 +17,28 @@ def record_in_dagster(
     project: Project, request: Request, result: RunResult, state: State | None
 ) -> list[Finding]:
     """Returns a warning if that fails. The manifest holds the work, so Dagster can catch up later."""
-    reached_the_store = result.nodes or result.log.success
-    if os.environ.get(RECORD_VARIABLE) == "0" or not reached_the_store:
+    if not (result.nodes or result.log.success):  # It did not reach the store.
+        return []
+    is_whole = request.stages is request.surveys is request.countries is None and request.inventory is None
+    # A failure of no survey may have stopped a whole stage, and left its work undone.
+    return _record(project, state, is_whole and all(failure.survey_id for failure in result.failures))
+
+
+def record_release(project: Project) -> None:
+    """After a freeze or a promotion, which has succeeded whatever happens here. The next run tries again."""
+    if project.dagster_home.is_dir():
+        _record(project, None, False)
+
+
+def _record(project: Project, state: State | None, was_whole: bool) -> list[Finding]:
+    if os.environ.get(RECORD_VARIABLE) == "0":
         return []
     from pip_assets.defs.internals.database import cause_of
 
     try:
         from pip_assets.defs.recording.home import record_command
 
-        record_command(project, state, request.stages is request.surveys is request.countries is None)
+        record_command(project, state, was_whole)
     except Exception as error:
         message = (
             f"The run is safe in the store, but Dagster's state in {project.dagster_home} could not be "

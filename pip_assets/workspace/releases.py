@@ -10,6 +10,7 @@ from pip_assets.config.loading import FILE_NAME
 from pip_assets.engine.planning.request import Names
 from pip_assets.model.errors import UsageError
 from pip_assets.workspace.base import WorkspaceBase
+from pip_assets.workspace.recording import record_release
 
 if TYPE_CHECKING:
     from pip_assets.model.release_check import GateFinding, ReleaseCheck
@@ -55,7 +56,9 @@ class Releases(WorkspaceBase):
         """Passes the gates, then writes the release whole or not at all. Raises if they block it."""
         from pip_assets.release.freeze import freeze
 
-        return freeze(self.project(), stata=stata, progress=progress)
+        frozen = freeze(project := self.project(), stata=stata, progress=progress)
+        record_release(project)
+        return frozen
 
     def test_release(
         self,
@@ -81,7 +84,9 @@ class Releases(WorkspaceBase):
         from pip_assets.release.frozen.folder import ReleaseFolder
         from pip_assets.release.publishing import promote
 
-        return promote(ReleaseFolder(self.project()), self._release_folder(name), progress)
+        promotion = promote(ReleaseFolder(project := self.project()), self._release_folder(name), progress)
+        record_release(project)
+        return promotion
 
     def releases(self) -> "list[Listed]":
         """Every name that has been used, oldest first."""

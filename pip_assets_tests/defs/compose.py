@@ -2,21 +2,18 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
-import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-import pytest
 import yaml
 
 from pip_assets_tests.defs.served import Api, eventually, free_port, process
+from pip_assets_tests.support.postgres import PASSWORD, postgres, postgres_programs
 
 REPOSITORY = Path(__file__).parents[2]
 COMPOSE = yaml.safe_load((REPOSITORY / "docker-compose.yml").read_text(encoding="utf-8"))
-_PASSWORD = "only-for-this-test"
 
 
 class Compose:
@@ -25,7 +22,7 @@ class Compose:
     def __init__(self, home, workspace, environment):
         self.ports = {port: str(free_port()) for port in ("3000", "4000", "5432", "8786", "8787", "8790")}
         self._home = home
-        self._programs = _postgres_programs()
+        self._programs = postgres_programs()
         self._environment = {
             **environment,
             "PATH": os.pathsep.join(
@@ -33,7 +30,7 @@ class Compose:
             ),
             "DAGSTER_HOME": str(home),
             "PIP_ASSETS_WORKSPACE": str(workspace),
-            "POSTGRES_PASSWORD": _PASSWORD,
+            "POSTGRES_PASSWORD": PASSWORD,
         }
         home.mkdir()
         for config in COMPOSE["services"]["code"]["configs"]:
@@ -57,54 +54,12 @@ class Compose:
         return process(command, self._environment, cwd=self._home)
 
     @contextmanager
-    def postgres(self):
-        # PostgreSQL refuses to run as root, and its own user cannot enter pytest's folders.
-        user = "postgres" if os.geteuid() == 0 else None
-        with tempfile.TemporaryDirectory() as folder:
-            (password := Path(folder, "password")).write_text(_PASSWORD, encoding="utf-8")
-            if user:
-                shutil.chown(folder, user)
-            data, port, as_user = f"{folder}/data", self.ports["5432"], {"user": user, "cwd": folder}
-            initdb = [
-                self._programs / "initdb",
-                "-D",
-                data,
-                "-U",
-                "dagster",
-                "-A",
-                "scram-sha-256",
-                "--no-sync",
-            ]
-            subprocess.run([*initdb, f"--pwfile={password}"], check=True, capture_output=True, **as_user)
-            server = [self._programs / "postgres", "-D", data, "-h", "127.0.0.1", "-p", port, "-k", folder]
-            with process(server, **as_user):
-                eventually(lambda: self.is_healthy("postgres"), "PostgreSQL")
-                create = [
-                    self._programs / "createdb",
-                    "-h",
-                    "127.0.0.1",
-                    "-p",
-                    port,
-                    "-U",
-                    "dagster",
-                    "dagster",
-                ]
-                subprocess.run(create, check=True, env={**os.environ, "PGPASSWORD": _PASSWORD})
-                yield
-
-    @contextmanager
     def up(self):
         with ExitStack() as stack:
-            stack.enter_context(self.postgres())
+            stack.enter_context(postgres(self.ports["5432"]))
+            assert self.is_healthy("postgres")
             assert self.call(COMPOSE["services"]["restore"]["command"]).returncode == 0
             for name in ("code", "webserver", "daemon"):
                 stack.enter_context(self.service(name))
                 eventually(lambda name=name: self.is_healthy(name), name)
             yield Api(self.ports["3000"])
-
-
-def _postgres_programs():
-    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    if found is None or os.name == "nt":
-        pytest.skip("PostgreSQL is not installed")
-    return Path(found).resolve().parent

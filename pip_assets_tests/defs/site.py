@@ -1,14 +1,12 @@
 """A small workspace with its Dagster instance, read through Dagster's own API."""
 
-from functools import cache
-
 import dagster as dg
 from dagster._core.definitions.data_version import CachingStaleStatusResolver
 from dagster._core.loader import LoadingContextForTest
 from dagster._core.storage.partition_status_cache import get_and_update_asset_status_cache_value
 
 from pip_assets import Workspace
-from pip_assets.definitions import build_definitions
+from pip_assets.definitions import defs
 from pip_assets.defs.internals.instance import database_of, open_instance
 from pip_assets.defs.recording.recorder import Recorder
 from pip_assets.defs.resources import WorkspaceResource
@@ -20,14 +18,15 @@ B = "XAB_2016_LSMS_V01_M_V01_A_GMD_GPWG"
 C = "XAC_2012_HIES_V01_M_V01_A_GMD_GROUP"
 NOT_SELECTED = "XAD_2015_HBS_V01_M_V01_A_GMD_GPWG"
 STAGES = ("acquired", "validated", "clean", "metadata", "deflated", "estimates")
+LIST = "stale_surveys"
 SURVEYS = dg.DynamicPartitionsDefinition(name="survey_id")
 PARTITIONED = ("survey_framework", "survey_auxiliary", *STAGES)
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
-@cache
 def definitions():
-    return build_definitions()
+    """With every asset, since they were loaded without a workspace."""
+    return defs
 
 
 def small_workspace(root):
@@ -76,6 +75,9 @@ class Site:
         config = config and {"ops": {"surveys": {"config": config}}}
         return self.execute(job, config, partition_key=None if last else first, tags=tags)
 
+    def launch(self, job, config=None, **options):
+        return self.execute(definitions().resolve_job_def(job), config, **options)
+
     def run_check(self, asset, name, key):
         """Without its asset. The partition is a tag, since Dagster finds its kind from the chosen assets."""
         checks = {dg.AssetCheckKey(dg.AssetKey(asset), name)}
@@ -101,7 +103,7 @@ class Site:
         return {
             (node.key.to_user_string(), key)
             for node in graph.asset_nodes
-            if node.group_name != "release"
+            if node.group_name != "release" and node.key.path != [LIST]
             for key in (
                 self.instance.get_dynamic_partitions(node.partitions_def.name)
                 if node.is_partitioned

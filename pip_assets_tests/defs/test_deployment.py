@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 import yaml
+from dagster_shared.utils.config import discover_config_file, load_toml_as_dict
 
 from pip_assets import Workspace
 from pip_assets_tests.defs.compose import COMPOSE, REPOSITORY, Compose
@@ -26,6 +27,13 @@ def test_services_are_watched_unprivileged_and_reachable_from_this_machine_only(
 def test_the_workspace_file_names_the_entry_point():
     [location] = yaml.safe_load((REPOSITORY / "workspace.yaml").read_text(encoding="utf-8"))["load_from"]
     assert location["python_module"]["module_name"] == LOCATION
+
+
+def test_dg_finds_the_project():
+    """`.ci/dagster-cli` runs dg itself, which is no dependency."""
+    found = discover_config_file(REPOSITORY / "pip_assets", lambda dg: dg["directory_type"] == "project")
+    assert found == REPOSITORY / "pyproject.toml"
+    assert f"{load_toml_as_dict(found)['tool']['dg']['project']['root_module']}.definitions" == LOCATION
 
 
 def test_compose_accepts_the_file():

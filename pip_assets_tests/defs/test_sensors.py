@@ -8,8 +8,8 @@ from pip_assets.defs import dead_runs, sensors
 from pip_assets.defs.resources import WorkspaceResource
 from pip_assets.defs.sensors import catalog_sensor, stale_sensor, watch_sensor
 from pip_assets.store.writer import writing
+from pip_assets_tests.defs.agreement import assert_agreement
 from pip_assets_tests.defs.site import NOT_SELECTED, STAGES, A, B, C, definitions, failure_of, rebuilt
-from pip_assets_tests.support.datalibweb_server import CATALOG, DatalibwebServer
 
 NEW = "XAE_2020_HBS_V01_M_V01_A_GMD_GPWG"
 
@@ -121,20 +121,23 @@ def test_nothing_is_launched_while_the_store_is_busy(built):
     assert built.instance.get_run_by_id(other.run_id).status == dg.DagsterRunStatus.FAILURE
 
 
-def test_an_outage_is_a_skipped_tick_with_its_reason(site, monkeypatch):
-    ticker = Ticker(site, catalog_sensor)
-    with DatalibwebServer(site.builder.root / "surveys") as server:
-        site.builder.set_config("source", {"type": "datalibweb", "url": server.url, "retries": 0})
-        monkeypatch.setenv("DATALIBWEB_TOKEN", server.token)
-        server.misbehave(CATALOG, "status")
-        assert ticker.tick() is None
-        assert "503" in ticker.reason
-        assert server.token not in ticker.reason
-        server.mend()
-        server.misbehave(B, "status")
-        assert ticker.launch() == [A, B, C, NOT_SELECTED]
-    assert site.all_red() == {(asset, B) for asset in STAGES}
-    assert not site.check("acquisition_inventory", "third_party_outage").passed
+def test_a_sensors_rebuild_is_green_and_belongs_to_its_own_run(built, api):
+    ticker, runs = Ticker(built, stale_sensor), len(api.runs())
+    built.builder.set_cpi(A, 1.9)
+    assert ticker.launch() == [A]
+    assert Ticker(built, watch_sensor).tick() is None
+    assert api.runs()[:-runs] == [
+        {"runId": ticker.result.run_id, "jobName": "refresh_surveys", "status": "SUCCESS"}
+    ]
+    query = """query($key: AssetKeyInput!, $survey: String!) { assetNodeOrError(assetKey: $key) {
+        ... on AssetNode { assetMaterializations(partitions: [$survey], limit: 1) { runId }
+        latestRunForPartition(partition: $survey) { id status } } } }"""
+    for asset in STAGES[3:]:
+        node = api.ask(query, key={"path": [asset]}, survey=A)
+        assert node["assetMaterializations"] == [{"runId": ticker.result.run_id}]
+        # The red banner is for a run that planned the partition and did not materialize it.
+        assert node["latestRunForPartition"] in (None, {"id": ticker.result.run_id, "status": "SUCCESS"})
+    assert_agreement(built, api)
 
 
 @pytest.mark.parametrize("sensor", [catalog_sensor, stale_sensor, watch_sensor], ids=lambda s: s.name)

@@ -1,30 +1,18 @@
 """The assets of the line-up and the totals."""
 
-import shutil
-
 import dagster as dg
 import pytest
 
 from pip_assets.definitions import build_definitions
 from pip_assets.defs.sensors import stale_sensor
-from pip_assets_tests.defs.site import Site, failure_of
+from pip_assets_tests.defs.site import failure_of
 from pip_assets_tests.defs.test_sensors import Ticker
-from pip_assets_tests.support.world_builder import small_world
 
 COUNTRIES = {"XAA", "XAB", "XAD"}
 TABLES = {"country_list", "income_groups", "gdp", "pce", "pop"}
 # In 2016. XAC has no survey, and takes the rate of the 4 million in its region that have one.
 POOR = 250_000 + 600_000 + 850_000 / 4 + 200_000
 POOR_IF_XAB_DOUBLES = 250_000 + 300_000 + 550_000 / 4 + 200_000
-
-
-@pytest.fixture
-def world(tmp_path, empty_home):
-    shutil.copytree(empty_home, tmp_path / ".pip-assets" / "dagster")
-    site = Site(small_world(tmp_path))
-    site.builder.set_config("workers", 0)
-    yield site
-    site.instance.dispose()
 
 
 def parents(site):

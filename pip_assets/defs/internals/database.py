@@ -31,6 +31,7 @@ class Database(NamedTuple):
     runs: Callable[[], AbstractContextManager[Execute]]
     # Dagster's default storage keeps a second copy of a run's events, in a file for that run.
     own_log: Callable[[str], AbstractContextManager[Execute]] | None = None
+    has_zones: bool = False  # Whether it takes a time with its zone, as PostgreSQL does and SQLite does not.
 
 
 def our_sqlite(home: Path) -> Database | None:

@@ -8,8 +8,9 @@ from typing import Any
 
 import sqlalchemy
 import yaml
-from dagster import AssetKey, DagsterEvent, DagsterInstance, OpExecutionContext
+from dagster import AssetKey, DagsterEvent, DagsterInstance, OpExecutionContext, Output
 from dagster._core.definitions.asset_checks import asset_check_evaluation
+from dagster._core.definitions.source_asset import SYSTEM_METADATA_KEY_SOURCE_ASSET_OBSERVATION
 from dagster._core.events import AssetMaterializationPlannedData
 from dagster._core.instance.ref import InstanceRef
 from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage, SqlEventLogStorage
@@ -19,6 +20,7 @@ from dagster._core.storage.runs import SqlRunStorage
 from dagster._core.storage.runs.sqlite import sqlite_run_storage
 from dagster._core.storage.schedules.sqlite import sqlite_schedule_storage
 from dagster._serdes import ConfigurableClassData
+from sqlalchemy.dialects import registry
 
 from pip_assets.defs.events import Pointer
 from pip_assets.defs.internals.database import (
@@ -30,6 +32,9 @@ from pip_assets.defs.internals.database import (
     prepare_home,
 )
 from pip_assets.model.errors import ConfigError
+
+# For postgresql:// SQLAlchemy 2.1 takes psycopg 3, but dagster-postgres installs and needs psycopg2.
+registry.register("postgresql", "sqlalchemy.dialects.postgresql.psycopg2", "dialect")
 
 
 def _sqlite_url(base_dir: str, db_name: str) -> str:
@@ -136,6 +141,13 @@ def report_planned(context: OpExecutionContext, asset: str, partition: str | Non
     context.instance.report_dagster_event(event, context.run_id)
 
 
+def outputs_without_events(context: OpExecutionContext, assets: Sequence[str]) -> Iterator[Output[None]]:
+    """Lets the steps below run. A plain output would materialize a whole range again, with one version."""
+    names = [context.assets_def.get_output_name_for_asset_key(AssetKey(asset)) for asset in assets]
+    for name in (*names, *sorted(context.selected_output_names - set(names))):  # The others are checks.
+        yield Output(None, name, {SYSTEM_METADATA_KEY_SOURCE_ASSET_OBSERVATION: True})
+
+
 def database_of(instance: DagsterInstance) -> Database:
     """SQLite or PostgreSQL, through the instance's own connections."""
     events, runs = instance.event_log_storage, instance.run_storage
@@ -146,6 +158,7 @@ def database_of(instance: DagsterInstance) -> Database:
         lambda: _executing(events.index_transaction()),
         lambda: _executing(runs.connect()),
         (lambda run_id: _executing(events.run_connection(run_id))) if events.is_run_sharded else None,
+        has_zones=type(events).__module__.startswith("dagster_postgres"),
     )
 
 

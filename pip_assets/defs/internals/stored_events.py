@@ -6,7 +6,16 @@ from typing import Any
 
 import msgspec
 
-from pip_assets.defs.events import EVALUATION, MATERIALIZATION, OBSERVATION, PLANNED, Check, Event, Pointer
+from pip_assets.defs.events import (
+    EVALUATION,
+    MATERIALIZATION,
+    OBSERVATION,
+    PLANNED,
+    Check,
+    Event,
+    Pointer,
+    Table,
+)
 
 Stored = dict[str, Any]
 _DEBUG = 10
@@ -75,6 +84,12 @@ def _value(value: Any) -> Stored:
         return stored("PathMetadataEntryData", path=str(value))
     if isinstance(value, datetime):
         return stored("TimestampMetadataValue", value=value.timestamp())
+    if isinstance(value, Table):
+        columns = [stored("TableColumn", name=name) for name in value.columns]
+        records = [stored("TableRecord", data=record) for record in value.records()]
+        return stored(
+            "TableMetadataEntryData", records=records, schema=stored("TableSchema", columns=columns)
+        )
     name, field = _VALUES[type(value)]
     return stored(name, **{field: value})
 

@@ -22,6 +22,8 @@ class ActiveRun:
     checks: Collection[tuple[str, str]] = ()  # Each by its asset and name.
     # Dagster planned each asset and partition, and so needs an event for it even when nothing was built.
     is_planned: bool = True
+    others: Collection[str] = ()  # The assets that later steps of the same run are to materialize.
+    run_id: str = ""
     has_ended: bool = False
     unlisted: Collection[str | None] = ()  # Surveys that the source no longer has.
     problem: Problem | None = None  # One that stopped a whole stage.
@@ -41,6 +43,11 @@ class ActiveRun:
             self.keys |= set() if node.survey_id else {None if name == WORLD else name}
             if node.end == "skipped" and node.entity_id == name and node.code != NOT_ACQUIRED:
                 self._skips.setdefault(name, Skip(node.code, node.message))
+
+    @property
+    def spared(self) -> Collection[str]:
+        """A failed run turns red all that it had planned, unless it shows them again as they stand."""
+        return self.others if self.failures or self.problem else ()
 
     def checks_asset(self, asset: str) -> bool:
         return any(asset == checked for checked, _ in self.checks)

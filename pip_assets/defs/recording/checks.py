@@ -73,9 +73,11 @@ class Checks:
             each for receipt in partition.receipts.values() for each in getattr(receipt, "findings", ())
         ]
         if spec is _VALID:  # Invalid is a classification, and the survey may well be admitted.
-            errors = [finding.message for finding in findings if finding.severity == "error"]
-            description = f"Invalid: {some_of(errors, 5, ' ')}" if errors else "Valid."
-            return Check(spec.name, not errors, description, severity="WARN")
+            errors = [finding for finding in findings if finding.severity == "error"]
+            broken = (f"{finding.message} (rule {finding.code})" for finding in errors)
+            description = f"Invalid: {some_of(broken, 5, ' ')}" if errors else "Valid."
+            metadata = {"rules": ", ".join(dict.fromkeys(e.code for e in errors))} if errors else {}
+            return Check(spec.name, not errors, description, metadata, "WARN")
         return _result(spec, [finding for finding in findings if finding.severity in ("warning", "error")])
 
     def _output_problems(self, partition: Partition, read_tables: bool) -> Iterator[str]:

@@ -3,8 +3,11 @@
 import msgspec
 from msgspec import Struct
 
+from pip_assets.defs.recording.releases import folder_version
+from pip_assets.engine.project import Project
 from pip_assets.engine.step import WORLD
 from pip_assets.model.errors import NewerFormatError
+from pip_assets.model.nodes import digest
 from pip_assets.store.manifest import Manifest
 
 FORMAT_VERSION = 1
@@ -15,6 +18,8 @@ class Cursor(Struct, frozen=True):
     token: str = ""  # Of that segment's writer, so another store or a restored one is told apart.
     last_event: int = 0  # An event log that ends before this one has been replaced.
     checked: int = 0  # The last event when the slow checks were last run.
+    context: str = ""  # A digest of the settings, decisions and releases, which the manifest does not hold.
+    unsettled: list[str] = []  # The countries whose colours can change while the manifest does not.
     files: list[str] = []  # The home's SQLite files, where the cursor is kept outside them.
     format_version: int = FORMAT_VERSION
 
@@ -71,3 +76,8 @@ def country_of(entity_id: str | None) -> str:
 def _everything(manifest: Manifest) -> Changed:
     last = next(filter(None, map(manifest.segment, reversed(manifest.numbers()[0]))), None)
     return Changed(last.number, last.token, None) if last else Changed(0, "", None)
+
+
+def context_of(project: Project) -> str:
+    steps = [step.name for step in project.steps]
+    return digest([project.settings.model_dump_json(), project.decision_rows, steps, folder_version(project)])

@@ -9,12 +9,14 @@ from pip_assets.defs.graph import Asset
 from pip_assets.defs.recording.metadata import in_words
 from pip_assets.defs.recording.partition import Partition, failed, skipped
 from pip_assets.defs.recording.table_rows import table_rows
-from pip_assets.engine.planning.plan import planned_scopes, retirements
+from pip_assets.defs.retries import worth_trying
+from pip_assets.engine.planning.plan import PlannedNode, as_planned, planned_scopes, retirements
 from pip_assets.engine.planning.planner import Planner
 from pip_assets.engine.planning.request import Request
 from pip_assets.engine.planning.survey_tables import SurveyTables
 from pip_assets.engine.project import Project
 from pip_assets.engine.step import WORLD, Key, Step
+from pip_assets.model.catalog import Catalog
 from pip_assets.model.errors import ConfigError
 from pip_assets.model.ids import parse_survey_id
 from pip_assets.model.nodes import digest
@@ -37,16 +39,23 @@ class _JustChecked(Listing):
 
 class FromStore:
     def __init__(
-        self, project: Project, state: State, countries: Collection[str] | None, after_whole_run: bool = False
+        self,
+        project: Project,
+        state: State,
+        catalog: Catalog | None,
+        countries: Collection[str] | None,
+        after_whole_run: bool = False,
     ) -> None:
-        """Plans these countries, or all, with the files that the store holds."""
+        """Plans these countries, or all. Without a catalog, only the files that the store holds."""
         self.project, self.state, self.tables = project, state, SurveyTables(project, state)
         self.held = state.inventory(project.settings.inventory)
         wanted = None if countries is None else tuple({key[:3].upper() for key in self.held} & {*countries})
-        self.planner = Planner(project, Request(countries=wanted), state, None)
+        self.planner = Planner(project, Request(countries=wanted), state, catalog)
+        self.in_source = set(catalog.entries if catalog else self.held)
+        self.listed = {*self.held, *self.in_source}
         if after_whole_run:
             self.planner.listing = _JustChecked(project.store.artifacts)
-        self._withheld = self.planner.context.decisions.withheld(state)
+        self.withheld = self.planner.context.decisions.withheld(state)
         self._superseded = {t.survey_id for t in state.retired.values() if t.reason == "superseded"}
         # These three are by stage and partition.
         self._failures = {
@@ -56,6 +65,9 @@ class FromStore:
         self._reasons = defaultdict[tuple[str, str], list[str]](list)
         self._skips: dict[tuple[str, str], Skip] = {}
         self._blocked: dict[tuple[str, str], str] = {}
+        # What a run would do and has not failed at before, by survey_id, country or "world".
+        self.work: dict[str, list[PlannedNode]] = {}
+        self.retiring: dict[str, str] = {}  # Why, by survey_id.
         self.table_error = ""
         try:
             _ = project.auxiliary
@@ -64,10 +76,14 @@ class FromStore:
             self.table_error = str(error)
 
     def _plan(self) -> None:
+        planned = []
         for scope in planned_scopes(self.planner):
-            retiring = {each.survey_id: f"output_removed: {each.reason}" for each in retirements(scope)}
+            retiring = {each.survey_id: each.reason for each in retirements(scope)}
+            self.retiring |= retiring
             for node in (node for nodes in scope.nodes.values() for node in nodes if node.end != "cached"):
                 place = node.step.name, node.survey_id or node.entity_id
+                if node.end in ("planned", "failed"):
+                    planned.append(as_planned(node))
                 if node.end == "blocked":
                     self._blocked[place] = node.message
                 if node.end != "skipped":  # One that is blocked has no reasons, only a message.
@@ -76,13 +92,19 @@ class FromStore:
                     self._skips[place] = Skip(node.code, node.message)
             for survey_id, reason in retiring.items():
                 for step in (step for step in scope.steps if not step.intake):
-                    self._reasons[step.name, survey_id].append(reason)
+                    self._reasons[step.name, survey_id].append(f"output_removed: {reason}")
+        self.work = worth_trying(planned, self.state, self.planner.context.ancestors)
 
     def stale(self, asset: Asset, key: str | None) -> str | None:
         if self.table_error:
             return None
         reasons = self._reasons.get((asset.step.name, key or WORLD), ()) if asset.step else ()
         return some_of(dict.fromkeys(reasons), 10, "; ")
+
+    def left_unestimated(self) -> dict[str, Skip]:
+        """The surveys that are clean and that a later step skips, as for want of a PPP table."""
+        skips = reversed(self._skips.items())  # The first step to skip one says why.
+        return {name: skip for (_, name), skip in skips if name in self.state.clean}
 
     def partition(self, asset: Asset, key: str | None, shown: Partition | None) -> Partition | None:
         """None if there is nothing to show, as for a step that has not been attempted."""
@@ -131,13 +153,13 @@ class FromStore:
         if step.name == "estimates" and (decided := self._decided(name)):
             description, metadata = (
                 f"{description} {decided}",
-                {"decision": decided, "withheld": name in self._withheld},
+                {"decision": decided, "withheld": name in self.withheld},
             )
         return Partition(asset, key, "built", description, metadata, version, code, receipts)
 
     def _decided(self, survey_id: str) -> str:
         """Why a survey is withheld, or else how it is pinned or admitted."""
-        if withheld := self._withheld.get(survey_id):
+        if withheld := self.withheld.get(survey_id):
             return withheld.message
         return " ".join(map(str, self.planner.context.decisions.about(parse_survey_id(survey_id))))
 

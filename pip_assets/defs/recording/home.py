@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from msgspec.structs import replace
 
 from pip_assets.defs.internals.database import our_sqlite, sqlite_files
-from pip_assets.defs.recording.cursor import Cursor, changed_since
+from pip_assets.defs.recording.cursor import Cursor, changed_since, context_of
 from pip_assets.defs.recording.recorder import Recorder, home_lock
 from pip_assets.engine.project import Project
 from pip_assets.store.state import State
@@ -18,9 +18,14 @@ def record_command(project: Project, state: State | None = None, was_whole: bool
     """Creates the home if need be. Dagster is imported only then, or for a storage other than ours."""
     home = project.dagster_home
     copy = home / _CURSOR_FILE
-    if our_sqlite(home) is None and copy.is_file():
+    if was_whole and our_sqlite(home) is None and copy.is_file():
         cursor = Cursor.parse(copy.read_bytes())
-        if cursor.files == sqlite_files(home) and changed_since(project.store.manifest, cursor).is_empty:
+        is_same = (cursor.files, cursor.context, cursor.unsettled) == (
+            sqlite_files(home),
+            context_of(project),
+            [],
+        )
+        if is_same and changed_since(project.store.manifest, cursor).is_empty:
             return
     home.mkdir(parents=True, exist_ok=True)
     with home_lock(home), ExitStack() as stack:

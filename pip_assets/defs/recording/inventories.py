@@ -7,8 +7,13 @@ from pip_assets.defs.graph import INVENTORIES
 from pip_assets.defs.recording.partition import Partition
 from pip_assets.engine.project import Project
 from pip_assets.engine.results.invariants import is_up_to_date, table_copies
+from pip_assets.engine.results.run_log import latest_attempts
+from pip_assets.engine.results.standing_controls import standing_checks
 from pip_assets.model.controls import Control
 from pip_assets.model.findings import Finding
+from pip_assets.model.outcomes import Problem
+from pip_assets.model.wording import some_of
+from pip_assets.quality.controls import CATALOG, Checked, check_source, tally_controls
 from pip_assets.store.state import State
 
 # The inventory that shows each quality control.
@@ -39,19 +44,35 @@ def invariant_checks(findings: list[Finding]) -> Iterator[tuple[str, Check]]:
         yield str(finding.key), Check(finding.code, passed, description, breaches, blocking=True)
 
 
-def control_checks(controls: list[Control]) -> Iterator[tuple[str, Check]]:
-    """Each with its inventory."""
-    by_id = {control.control_id: control for control in controls}
-    for control_id, inventory in CONTROLS.items():
-        yield inventory, _control_check(control_id.replace("-", "_"), by_id.get(control_id))
+def control_checks(project: Project, state: State) -> Iterator[tuple[str, Check]]:
+    """Each with its inventory. A failure counts until it is mended, whatever else has run since."""
+    checks = [*standing_checks(project, state, project.decisions(state)), *_last_listing(project)]
+    for control in tally_controls(checks, project.settings.controls.model_dump()):
+        yield CONTROLS[control.control_id], _control_check(control)
 
 
-def _control_check(name: str, control: Control | None) -> Check:
-    if control is None or control.success_rate is None:
-        return Check(name, True, "The latest run gave it nothing to check.", {"state": "inactive"}, "WARN")
+def has_outage(controls: list[tuple[str, Check]]) -> bool:
+    """Whether the server failed to list its files, which a run can mend without changing the manifest."""
+    return any(CATALOG in check.metadata.get("concerns", ()) for _, check in controls)
+
+
+def _last_listing(project: Project) -> Iterator[Checked]:
+    """How the server answered the last run that asked for its catalog. The manifest does not keep that."""
+    if project.settings.source.type != "folder":
+        for attempt in latest_attempts(project.store, ["acquire"]):
+            of_catalog = (Problem(f.error_type, f.condition_msg) for f in attempt.failures if not f.survey_id)
+            yield check_source(next(of_catalog, None))
+
+
+def _control_check(control: Control) -> Check:
+    name = control.control_id.replace("-", "_")
+    if control.success_rate is None:
+        return Check(name, True, "It has had nothing to check.", {"state": "inactive"}, "WARN")
     counts = {field: getattr(control, field) for field in ("state", "success", "failure", "warning", "total")}
     metadata = {**counts, "success_rate": control.success_rate, "threshold": float(control.threshold)}
+    description = f"{control.success:,} of {control.total:,} succeeded."
     if control.concerns:
         metadata["concerns"] = dict(list(control.concerns.items())[:_MOST_CONCERNS])
-    description = f"{control.success:,} of {control.total:,} succeeded in the latest run."
-    return Check(name, bool(control.passed), description, metadata, "WARN")
+        description += f" It concerns {some_of(control.concerns, 5)}."
+    severity = "ERROR" if control.failure else "WARN"
+    return Check(name, bool(control.passed), description, metadata, severity)

@@ -34,10 +34,14 @@ def metadata_of(partition: Partition, store: Store) -> dict[str, Any]:
 
 def in_words(reasons: Iterable[Reason]) -> list[str]:
     def values(reason: Reason) -> str:
-        old, new = ("none" if value is None else str(value)[:20] for value in (reason.old, reason.new))
-        return "" if reason.old is reason.new is None else f", {old} to {new}"
+        return "" if reason.old is reason.new is None else f", {short(reason.old)} to {short(reason.new)}"
 
     return [f"{reason.reason}: {reason.input}{values(reason)}" for reason in reasons]
+
+
+def short(value: object) -> str:
+    """An input's old or new value, or the start of a hash."""
+    return "none" if value is None else str(value)[:20]
 
 
 def _of_receipt(receipt: Receipt, suffix: str) -> dict[str, Any]:

@@ -2,26 +2,28 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from pathlib import Path
 
 from filelock import FileLock
+from msgspec.structs import replace
 
 from pip_assets.defs import graph
-from pip_assets.defs.events import MATERIALIZATION, OBSERVATION, Event, version_tags
+from pip_assets.defs.events import MATERIALIZATION, OBSERVATION, Check, Event, version_tags
 from pip_assets.defs.internals.database import Database
 from pip_assets.defs.internals.event_log import EventLog, Keys
-from pip_assets.defs.recording import inventories
+from pip_assets.defs.recording import inventories, releases, source_files
 from pip_assets.defs.recording.active_run import ActiveRun
 from pip_assets.defs.recording.checks import Checks
-from pip_assets.defs.recording.cursor import Cursor, changed_since, country_of
+from pip_assets.defs.recording.cursor import Cursor, changed_since, context_of, country_of
 from pip_assets.defs.recording.from_store import FromStore
 from pip_assets.defs.recording.shown import Shown
+from pip_assets.defs.recording.stale_list import check_of, stale_list
 from pip_assets.defs.recording.table_files import table_observations
 from pip_assets.engine.project import Project
 from pip_assets.engine.results.invariants import check_invariants
-from pip_assets.engine.results.run_log import latest_controls
 from pip_assets.engine.step import Key
+from pip_assets.model.catalog import Catalog
 from pip_assets.model.ids import is_survey_id
 from pip_assets.store.state import State
 
@@ -46,25 +48,46 @@ class Recorder:
         self.cursor = Cursor()
         self._project, self._log, self._job_name = project, EventLog(database), job_name
         self._run_id, self._results, self._updated = "", Counter[str](), 0
+        self._tags = {"dagster/max_retries": "0"}
 
     def record(self, *, state: State | None = None, was_whole: bool = False) -> None:
-        """Shows the work done since the last time. `was_whole` says that it was a run of everything.
+        """Shows the work done since the last time, and what is stale now.
 
+        `was_whole` says that the work was a run of everything, which leaves nothing else to look for.
         `state` is that of a writer in this process, and is used unless the manifest has moved past it.
         """
         list(self.events(ActiveRun(set(), ()), state, was_whole=was_whole))
 
-    def catch_up(self) -> int:
-        """Also notices edits and deleted events, and runs the slow checks. Counts the partitions updated."""
+    def record_earlier_work(self) -> None:
+        """So that a run which is starting is not credited with it."""
+        if not changed_since(self._project.store.manifest, self._stored_cursor()).is_empty:
+            self.record()
+        else:
+            self.cursor = self._stored_cursor()
+
+    def catch_up(self, listed: Catalog | None = None) -> int:
+        """Also notices deleted events, and runs the slow checks. Counts the partitions updated.
+
+        `listed` is the source's catalog, if it has just been asked.
+        """
+        if listed:
+            source_files.remember(self._project, self._project.store.read(), self._log, listed)
         list(self.events(ActiveRun(set(), ()), everything=True))
         return self._updated
+
+    def look(self, state: State) -> FromStore:
+        """Plans everything."""
+        return FromStore(
+            self._project, state, source_files.look_at_source(self._project, state, self._log), None
+        )
 
     def progress(self, run: ActiveRun, state: State) -> Iterator[Event]:
         """Of the partitions that a run has finished with so far."""
         with home_lock(self._log.home):
             changed = changed_since(self._project.store.manifest, self.cursor)
             self.cursor = Cursor(changed.number, changed.token)
-            store = FromStore(self._project, state, changed.countries)
+            catalog = source_files.remembered(self._project, state, self._log)
+            store = FromStore(self._project, state, catalog, changed.countries)
             for scope in graph.SCOPES:
                 assets = [asset for asset in graph.assets_of(scope) if asset.name in run.assets]
                 keys = (key for key in self._keys(scope, changed.countries) if key in run.keys)
@@ -78,34 +101,85 @@ class Recorder:
         """Of a run that has ended, and of all else that has changed since the cursor."""
         project, log = self._project, self._log
         with home_lock(log.home):
-            cursor = Cursor.parse(log.value(_CURSOR_KEY))
-            self.cursor = cursor = cursor if cursor.last_event <= log.last_id() else Cursor()
+            self.cursor = cursor = self._stored_cursor()
             # Before the state is read, so that the cursor is never ahead of what was shown.
-            changed, checked = changed_since(project.store.manifest, cursor), cursor.checked
-            has_news = checked != log.last_id() or not changed.is_empty
-            slow_checks = bool(run.assets) or (everything and has_news)
-            if everything or run.keys or not changed.is_empty:
-                if state is None or state.number < changed.number:
-                    state = project.store.read()
-                # Any survey that is left out of date makes the world's figures so.
-                everything |= not was_whole and any(s.keyed_by.scope is not Key.SURVEY for s in project.steps)
-                countries = None if everything else changed.countries
-                countries = None if countries is None else {"", *countries, *map(country_of, run.keys)}
-                store = FromStore(project, state, countries, was_whole)
-                checks = Checks(store, slow_checks or run.checks_asset("estimates"))
-                self._register(store)
-                yield from self._report(list(table_observations(project, log)), run)
-                for scope in graph.SCOPES:
-                    yield from self._show(scope, self._keys(scope, countries), store, checks, run)
-                self._end_bulk_run()
-                slow_checks = slow_checks and not project.store.writer_at_work(state)
-                yield from self._show_inventories(state, slow_checks, run)
-                checked = log.last_id() if slow_checks and everything else checked
-                if store.table_error:  # Their staleness is yet to be shown.
-                    return
-            self.cursor = Cursor(changed.number, changed.token, log.last_id(), checked)
-            if self.cursor != cursor:
-                log.set_value(_CURSOR_KEY, self.cursor.text())
+            changed, context = changed_since(project.store.manifest, cursor), context_of(project)
+            slow_checks = bool(run.assets) or (
+                everything
+                and (cursor.checked != log.last_id() or not changed.is_empty or context != cursor.context)
+            )
+            countries = None
+            if not everything and changed.countries is not None and context == cursor.context:
+                attempted = (*run.keys, *log.attempted_since(cursor.last_event))
+                countries = {*changed.countries, *cursor.unsettled, *map(country_of, attempted)}
+            if was_whole and countries == set():
+                self._save(replace(cursor, number=changed.number, token=changed.token))
+                return
+            if state is None or state.number < changed.number:
+                state = project.store.read()
+            if was_whole:
+                source_files.remember(project, state, log, None)
+                store = FromStore(
+                    project, state, source_files.remembered(project, state, log), countries, True
+                )
+            else:
+                store = self.look(state)
+            unsettled = set(map(country_of, (*store.work, *store.retiring)))
+            registered = set(map(country_of, self._register(store)))
+            countries = None if countries is None else {"", *countries, *unsettled, *registered}
+            checks = Checks(store, slow_checks or run.checks_asset("estimates"))
+            yield from self._report(list(table_observations(project, log)), run)
+            for scope in graph.SCOPES:
+                yield from self._show(scope, self._keys(scope, countries), store, checks, run)
+            self._end_bulk_run()
+            yield from self._show_stale_list(store, run)
+            self.show_releases(state, run.spared, run.run_id)
+            slow_checks = slow_checks and not project.store.writer_at_work(state)
+            controls = list(inventories.control_checks(project, state))
+            yield from self._show_inventories(state, controls, slow_checks, run)
+            if not store.table_error:  # Or else their staleness is yet to be shown.
+                unsettled |= set(map(country_of, run.keys if run.failures else ()))
+                # The list has to be whole, and the manifest does not keep these skips.
+                unsettled |= set(map(country_of, store.left_unestimated()))
+                unsettled |= {""} if inventories.has_outage(controls) else set()
+                checked = log.last_id() if slow_checks and everything else cursor.checked
+                self._save(Cursor(changed.number, changed.token, 0, checked, context, sorted(unsettled)))
+
+    def show_releases(self, state: State, spared: Collection[str] = (), run_id: str = "") -> None:
+        """`spared` names assets that a failing run had planned, and that it has to show again."""
+        project = self._project
+        with home_lock(self._log.home):
+            shown = Shown(self._log, project.store, graph.RELEASES.values(), [None])
+            for each in releases.as_they_stand(project):
+                name, before = each.asset.name, shown.partition(each.asset, None)
+                if each.status == "skipped" and before is None:  # Missing says that better than green.
+                    continue
+                events = shown.events_for(each, name in spared)
+                if name in spared and each.status != "failed":
+                    self._log.append(events, run_id, self._job_name)
+                else:
+                    self._write(events)
+                shown.read_again(name, events)
+                if name == graph.FROZEN and each.status == "built" and events:
+                    results = releases.contract_results(shown, is_new=events[0].is_result)
+                    self._log.append(
+                        [e for check in results for e in shown.check_events(name, None, check, True)]
+                    )
+            candidate = shown.partition(graph.RELEASES[graph.CANDIDATE], None)
+            is_fresh = candidate and candidate.status == "built" and not candidate.stale
+            checked = candidate.metadata.get("version_id") if candidate else None
+            if candidate and is_fresh and checked != releases.gates_version(project, state, self._log):
+                self._log.append(shown.events_for(replace(candidate, stale=releases.CHECK_AGAIN), True))
+            self._end_bulk_run()
+
+    def _stored_cursor(self) -> Cursor:
+        cursor = Cursor.parse(self._log.value(_CURSOR_KEY))
+        return cursor if cursor.last_event <= self._log.last_id() else Cursor()
+
+    def _save(self, cursor: Cursor) -> None:
+        before, self.cursor = self.cursor, replace(cursor, last_event=self._log.last_id())
+        if self.cursor != before:
+            self._log.set_value(_CURSOR_KEY, self.cursor.text())
 
     def _keys(self, scope: Key, countries: set[str] | None = None) -> list[str | None]:
         """Without any that were added by hand and name no survey."""
@@ -113,10 +187,10 @@ class Recorder:
         wanted = (key for key in keys if countries is None or country_of(key) in countries)
         return [key for key in wanted if scope is not Key.SURVEY or is_survey_id(str(key))]
 
-    def _register(self, store: FromStore) -> None:
-        """Sorted, since a ranged run follows the order of registration."""
+    def _register(self, store: FromStore) -> list[str]:
+        """Returns the new surveys. Sorted, since a ranged run follows the order of registration."""
         known = self._log.partitions(Key.SURVEY.value)
-        self._log.add_partitions(Key.SURVEY.value, new := sorted(store.held.keys() - set(known)))
+        self._log.add_partitions(Key.SURVEY.value, new := sorted(store.listed - set(known)))
         if Key.COUNTRY in graph.SCOPES:
             countries = set(map(country_of, self._keys(Key.SURVEY))) - set(self._keys(Key.COUNTRY))
             self._log.add_partitions(Key.COUNTRY.value, sorted(countries))
@@ -125,12 +199,13 @@ class Recorder:
             tags = version_tags(graph.CATALOG_VERSION, graph.UNVERSIONED, {})
             catalog = Event(MATERIALIZATION, graph.CATALOG, None, "Registered surveys.", metadata, tags)
             self._log.append([catalog])
+        return new
 
     def _show(
         self, scope: Key, keys: Keys, store: FromStore, checks: Checks, run: ActiveRun
     ) -> Iterator[Event]:
         assets = graph.assets_of(scope)
-        self._tags = {"pip_assets/manifest_version": str(store.state.number), "dagster/max_retries": "0"}
+        self._tags["pip_assets/manifest_version"] = str(store.state.number)
         for start in range(0, len(keys), _PARTITIONS_AT_ONCE):
             some = keys[start : start + _PARTITIONS_AT_ONCE]
             shown = Shown(self._log, self._project.store, assets, some)
@@ -156,14 +231,18 @@ class Recorder:
         own, others = list[Event](), list[Event]()
         for events in updates:
             (own if run.takes(events) else others).extend(events)
+        self._write(others)
+        yield from own
+        return own + others
+
+    def _write(self, others: list[Event]) -> None:
+        """Events that are no active run's."""
         if results := Counter(event.kind for event in others if event.is_result):
             start = [] if self._run_id else [Event("PIPELINE_START", description="Work done elsewhere.")]
             self._run_id, self._results = self._run_id or str(uuid.uuid4()), self._results + results
             self._log.save_run(self._run_id, self._job_name, self._status(), self._tags)
             others = start + others
         self._log.append(others, self._run_id, self._run_id and self._job_name)
-        yield from own
-        return own + others
 
     def _status(self) -> str:
         return "FAILURE" if self._results[OBSERVATION] else "SUCCESS"
@@ -176,24 +255,41 @@ class Recorder:
             self._log.append([end], self._run_id, self._job_name)
         self._run_id, self._results = "", Counter()
 
-    def _show_inventories(self, state: State, with_invariants: bool, run: ActiveRun) -> Iterator[Event]:
+    def _show_stale_list(self, store: FromStore, run: ActiveRun) -> Iterator[Event]:
+        shown, listed = Shown(self._log, self._project.store, [graph.STALE_LIST], [None]), stale_list(store)
+        is_own = graph.STALE in run.assets
+        yield from self._report(events := shown.events_for(listed, is_own), run)
+        shown.read_again(graph.STALE, events)
+        yield from self._report(shown.check_events(graph.STALE, None, check_of(listed), is_own), run)
+
+    def _show_inventories(
+        self, state: State, controls: list[tuple[str, Check]], with_invariants: bool, run: ActiveRun
+    ) -> Iterator[Event]:
         project = self._project
         shown = Shown(self._log, project.store, graph.INVENTORIES.values(), [None])
         written = {each.asset.name: each for each in inventories.written_inventories(project, state)}
-        updates = [event for each in written.values() for event in shown.events_for(each)]
+        updates = [
+            event
+            for each in written.values()
+            for event in shown.events_for(each, each.asset.name in run.spared)
+        ]
         yield from self._report(updates, run)
         for event in updates:
             shown.read_again(event.asset, [event])
         checks = [
-            *(inventories.control_checks(latest_controls(project.store)) if updates else ()),
+            *controls,
             *(inventories.invariant_checks(check_invariants(project, state)) if with_invariants else ()),
         ]
-        results = (shown.check_events(name, None, check) for name, check in checks if name in written)
+        results = (
+            shown.check_events(name, None, check, name in run.spared)
+            for name, check in checks
+            if name in written
+        )
         yield from self._report([event for events in results for event in events], run)
 
     def _report(self, events: list[Event], run: ActiveRun) -> Iterator[Event]:
         """Within a run even these go through Dagster's API."""
-        if run.keys:
+        if run.assets or run.keys:
             yield from events
         else:
             self._log.append(events)

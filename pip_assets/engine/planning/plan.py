@@ -50,7 +50,7 @@ def plan_with(planner: Planner) -> Plan:
     stages, nodes, retired = planner.context.stages, list[PlannedNode](), list[Retirement]()
     for scope in planned_scopes(planner):
         nodes += (
-            _planned(node)
+            as_planned(node)
             for stage in stages
             for node in scope.nodes.get(stage, ())
             if node.end in ("planned", "failed")
@@ -98,7 +98,7 @@ def _repeated_failure(node: Node) -> str | None:
     return last.message if last and last.inputs == digest(node.fingerprint) else None
 
 
-def _planned(node: Node) -> PlannedNode:
+def as_planned(node: Node) -> PlannedNode:
     is_new = any(reason.reason == "new_entity" for reason in node.reasons)
     return PlannedNode(
         node.step.name,

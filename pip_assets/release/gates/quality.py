@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from pip_assets.analysis.plausibility import warnings_of
+from pip_assets.engine.results.standing_controls import standing_checks
 from pip_assets.model.controls import Control
 from pip_assets.model.findings import Finding, Severity
-from pip_assets.model.outcomes import NodeOutcome
 from pip_assets.model.release_check import GateFinding
 from pip_assets.model.wording import some_of
-from pip_assets.quality.controls import Checked, check_node, check_validation, tally_controls
+from pip_assets.quality.controls import tally_controls
 from pip_assets.quality.plausibility.subject import times
 from pip_assets.quality.plausibility.units import is_unit_error
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
@@ -16,34 +16,10 @@ from pip_assets.release.gates.candidate import Candidate, data_of, found
 
 
 def overall_controls(candidate: Candidate, *, whole: bool = False) -> list[Control]:
-    """Over the last work on each survey, whichever run did it. Unless `whole`, those left out do not count.
-
-    A run's own controls count what that run did, so a run with nothing to do would clear them.
-    """
-    checks = (check for check in _checks(candidate) if whole or not candidate.is_out(check.item))
+    """Over the last work on each survey. Unless `whole`, those left out of the release do not count."""
+    standing = standing_checks(candidate.project, candidate.state, candidate.decisions)
+    checks = (check for check in standing if whole or not candidate.is_out(check.item))
     return tally_controls(checks, candidate.project.settings.controls.model_dump())
-
-
-def _checks(candidate: Candidate) -> Iterator[Checked]:
-    state, is_remote = candidate.state, candidate.project.settings.source.type != "folder"
-    datasets = candidate.project.datasets
-    nodes = [
-        NodeOutcome("acquire", name, name, "succeeded")
-        for name, held in state.inventory(candidate.project.settings.inventory).items()
-        if held.raw
-    ]
-    nodes += [NodeOutcome("validate", name, name, "succeeded") for name in state.validations]
-    for key, failure in state.survey_failures().items():
-        stage, _, entity = key.partition(":")
-        why = failure.error_type, failure.message
-        nodes.append(NodeOutcome(stage, entity, failure.survey_id, "failed", "stale", *why))
-    for node in nodes:
-        yield from check_node(node, is_remote and node.survey_id not in datasets)
-    for survey_id, validation in state.validations.items():
-        is_admitted = candidate.decisions.admission(survey_id, validation.raw.sha256)
-        yield from check_validation(
-            survey_id, () if is_admitted else validation.findings, validation.geography
-        )
 
 
 def controls(candidate: Candidate, counted: list[Control]) -> Iterator[GateFinding]:

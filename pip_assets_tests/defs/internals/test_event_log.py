@@ -12,7 +12,16 @@ from dagster._core.definitions.data_version import DataProvenance, DataVersion
 from dagster._serdes import deserialize_value
 
 from pip_assets.defs import events
-from pip_assets.defs.events import EVALUATION, MATERIALIZATION, OBSERVATION, PLANNED, Check, Event, Pointer
+from pip_assets.defs.events import (
+    EVALUATION,
+    MATERIALIZATION,
+    OBSERVATION,
+    PLANNED,
+    Check,
+    Event,
+    Pointer,
+    Table,
+)
 from pip_assets.defs.internals.database import default_settings, our_sqlite, prepare_home
 from pip_assets.defs.internals.event_log import EventLog
 from pip_assets.defs.internals.instance import EventStorage, database_of, open_instance
@@ -20,8 +29,10 @@ from pip_assets.defs.running import dagster_event
 
 MOMENT = datetime(2026, 1, 2, tzinfo=UTC)
 PLAIN = {"text": "é \"'; --", "count": 3, "share": 0.5, "flag": True, "map": {"a": 1.5}, "list": ["a"]}
-OURS = {**PLAIN, "path": Path("a"), "at": MOMENT}
+OURS = {**PLAIN, "path": Path("a"), "at": MOMENT, "table": Table(("a", "b"), [("1", "<i>")])}
+COLUMNS = dg.TableSchema([dg.TableColumn("a"), dg.TableColumn("b")])
 THEIRS = {**PLAIN, "path": dg.MetadataValue.path("a"), "at": dg.MetadataValue.timestamp(MOMENT)}
+THEIRS["table"] = dg.MetadataValue.table([dg.TableRecord({"a": "1", "b": "<i>"})], COLUMNS)
 TAGS = events.version_tags("v1", "c1", {"parent": ("p1", 7), "absent": ("NULL", None)})
 TABLES = ("event_logs", "asset_keys", "asset_event_tags", "asset_check_executions")
 

@@ -177,3 +177,26 @@ def test_very_many_surveys_are_shown_a_few_at_a_time(site, monkeypatch):
     assert [shown.status for shown in site.instance.get_runs()] == [dg.DagsterRunStatus.SUCCESS]
     assert {asset: site.green(asset) for asset in PARTITIONED} == dict.fromkeys(PARTITIONED, EVERY)
     assert site.stale() == set()
+
+
+def test_a_corrupt_file_keeps_its_control_red_until_it_is_mended(built):
+    built.builder.corrupt_survey(A)
+    built.run()
+    built.builder.replace_survey(B)
+    built.run(surveys=[B])
+    after_the_command = built.check("validation_inventory", "corrupt_files")
+    assert built.launch("check_inventories").success
+    for check in (after_the_command, built.check("validation_inventory", "corrupt_files")):
+        assert (check.passed, check.severity.value) == (False, "ERROR")
+        assert check.description == f"3 of 4 succeeded. It concerns {A}."
+
+    built.builder.mend_survey(A)
+    built.run(surveys=[A])
+    assert built.check("validation_inventory", "corrupt_files").passed
+
+
+def test_a_run_that_fails_before_it_starts_leaves_nothing_red_after_the_next_run(built):
+    assert not built.materialize(STAGES, A, tags={"pip_assets/force": "ture"}).success
+    assert built.all_red() == {(asset, A) for asset in STAGES}
+    assert built.run().outcome == "no_work"
+    assert built.all_red() == built.stale() == set()

@@ -1,0 +1,169 @@
+"""Compares what GraphQL shows with what `plan` and the store say. It uses none of the recording code."""
+
+from pip_assets import Workspace
+from pip_assets.analysis.plausibility import warnings_of
+from pip_assets.analysis.snapshots import StoreSnapshot
+from pip_assets.engine.results.invariants import check_invariants
+from pip_assets.estimates.query import query_of
+from pip_assets_tests.defs.site import LIST
+
+# A survey's stages, each of which needs those before it.
+_BEFORE = ("acquire", "validate", "clean", "metadata", "deflate", "estimates")
+STAGES = dict(
+    zip(("acquired", "validated", "clean", "metadata", "deflated", "estimates"), _BEFORE, strict=True)
+)
+_ABSENT_INPUTS = ("missing_", "alt_welf_issue", "gd_type_miss", "bad_auxiliary_row")
+
+
+class Truth:
+    def __init__(self, site):
+        self.workspace = Workspace(site.builder.root)
+        self.project = self.workspace.project()
+        self.state, self.plan = self.project.store.read(), self.workspace.plan()
+        self.planned = {(node.stage, node.survey_id or node.entity_id): node for node in self.plan.nodes}
+        self.retiring = {each.survey_id for each in self.plan.retirements}
+        self.failed = {
+            (key.partition(":")[0], failure.survey_id or key.partition(":")[2]): failure
+            for key, failure in self.state.failures.items()
+        }
+        self.held = self.state.inventory(self.project.settings.inventory)
+
+    def receipts(self, stage, name):
+        state = self.state
+        if stage in ("lineup", "totals"):
+            found = [state.receipts.get(f"{stage}:{name}")]
+        elif stage == "acquire":
+            found = [held for held in [self.held.get(name)] if held and held.raw]
+        elif stage in ("validate", "clean"):
+            found = [(state.validations if stage == "validate" else state.clean).get(name)]
+        else:
+            table = {"metadata": state.metadata, "deflate": state.deflate}.get(stage, state.receipts)
+            prefix, outputs = (
+                "estimates:" * (stage == "estimates"),
+                getattr(state.clean.get(name), "outputs", ()),
+            )
+            found = [table.get(prefix + pip_id) for pip_id in outputs]
+        return list(filter(None, found))
+
+    def colours(self, stage, name):
+        """Those that tell the truth. There are two only where earlier events decide between them."""
+        if stage in _BEFORE:
+            chain = _BEFORE[: _BEFORE.index(stage) + 1]
+            is_left_out = (
+                stage not in _BEFORE[:2] and name in self.state.skips and name not in self.state.clean
+            )
+            has_failed = not is_left_out and any((each, name) in self.failed for each in chain)
+            # `plan` names a stage that is sure to fail, and not those that wait for it.
+            waits = any(getattr(self.planned.get((each, name)), "expected_failure", None) for each in chain)
+            waits |= stage not in _BEFORE[:2] and name in self.retiring
+        else:
+            is_left_out, countries = False, [node for node in self.plan.nodes if node.stage == "lineup"]
+            has_failed = (stage, name) in self.failed
+            has_failed |= stage == "totals" and any(each == "lineup" for each, _ in self.failed)
+            waits = stage == "totals" and any(node.expected_failure for node in countries)
+        if has_failed:
+            return {"red"}
+        if (stage, name) in self.planned:
+            return {"unsynced"} if self.receipts(stage, name) else {"unsynced", "missing"}
+        if self.receipts(stage, name):
+            return {"unsynced" if waits else "green"}
+        return (
+            {"green", "missing", "unsynced"} if waits else {"green"} if is_left_out else {"green", "missing"}
+        )
+
+    def stale_surveys(self):
+        """Those that `plan` lists, unless only for a failure that would be repeated, and what follows it."""
+        names = set(self.retiring)
+        for (stage, name), node in self.planned.items():
+            chain = _BEFORE[1 : _BEFORE.index(stage) + 1] if node.survey_id else ()
+            repeats = (
+                self.failed[each, name].message == self.planned[each, name].expected_failure
+                for each in chain
+                if (each, name) in self.failed and (each, name) in self.planned
+            )
+            names |= {name} if node.survey_id and not any(repeats) else set()
+        return names
+
+    def checks(self, shown, after_a_look):
+        """Whether each should pass. A command leaves plausibility and the invariants to the next look."""
+        state, must = self.state, {}
+        own = {"validated": ["is_valid"], "clean": ["output_check"], "estimates": ["is_plausible"]}
+        own |= {"lineup": ["findings"], "totals": ["findings", "coverage"]}
+        snapshot = StoreSnapshot("current", self.project, state)
+        query = query_of(self.project.settings)
+        snapshot.outputs = {p: o for p, o in snapshot.outputs.items() if snapshot.stored_estimates(o, query)}
+        doubted = {warning.key for warning in warnings_of(snapshot)} if after_a_look else None
+        for (asset, key), each in shown.items():
+            receipts = self.receipts(STAGES.get(asset, asset), key or "world") if asset in own else ()
+            findings = [f.severity for receipt in receipts for f in getattr(receipt, "findings", ())]
+            for check in own.get(asset, ()):
+                if each.colour == "red" or each.metadata.get("status") == "skipped":
+                    must[asset, check, key] = each.colour != "red"
+                elif not receipts:
+                    continue
+                elif check == "is_valid":
+                    must[asset, check, key] = state.validations[key].status == "valid"
+                elif check == "output_check":
+                    files = receipts[0].artifacts()
+                    must[asset, check, key] = all(self.project.store.path(file).is_file() for file in files)
+                elif check == "findings":
+                    must[asset, check, key] = not {"warning", "error"} & set(findings)
+                elif check == "coverage":
+                    must[asset, check, key] = any(not r.withheld for r in self._world_rows(receipts[0]))
+                elif doubted is not None and set(state.clean[key].outputs) <= snapshot.outputs.keys():
+                    must[asset, check, key] = not doubted & {None, *state.clean[key].outputs}
+        kinds = {
+            (stage, failure.error_type) for (stage, _), failure in self.failed.items() if failure.survey_id
+        }
+        processing = {kind for stage, kind in kinds if stage != "acquire" and kind != "corrupt_file"}
+        must |= {
+            ("validation_inventory", "corrupt_files", None): "corrupt_file" not in {k for _, k in kinds},
+            ("validation_inventory", "bbox_match", None): True,
+            ("acquisition_inventory", "third_party_outage", None): True,
+            ("pip_inventory", "process_files", None): not processing,
+            ("pip_inventory", "required_inputs", None): not any(
+                k.startswith(_ABSENT_INPUTS) for k in processing
+            ),
+            (LIST, "up_to_date", None): shown[LIST, None].colour == "green",
+        }
+        invariants = check_invariants(self.project) if after_a_look else ()
+        return must | {(f.key, f.code, None): f.severity == "success" for f in invariants}
+
+    def _world_rows(self, receipt):
+        return [row for row in self.project.step("totals").facts_of(receipt).rows if row.group == "WLD"]
+
+
+def assert_agreement(site, api, *, refused=(), after_a_look=True):
+    """`refused` are the partitions that a run has just failed to build, which are red until the next look."""
+    truth, shown, wrong = Truth(site), api.partitions(), []
+    surveys = {key for asset, key in shown if asset == "acquired"}
+    assert surveys >= {node.survey_id for node in truth.plan.nodes if node.survey_id} | truth.held.keys()
+    for (asset, key), each in shown.items():
+        stage, name = STAGES.get(asset, asset), key or "world"
+        if asset not in (*STAGES, "lineup", "totals"):
+            continue
+        allowed = truth.colours(stage, name)
+        if each.colour not in allowed | ({"red"} if (asset, key) in refused else set()):
+            wrong.append(f"{asset} {name} is {each.colour}, and should be {' or '.join(allowed)}")
+        versions = {text for label, text in each.metadata.items() if label.startswith("version_id")}
+        stored = {receipt.version_id for receipt in truth.receipts(stage, name)}
+        if each.colour == "green" and versions != stored:
+            wrong.append(f"{asset} {name} shows the versions {versions}, and the store has {stored}")
+        if each.colour == "green" and not stored and not each.metadata.get("reason"):
+            wrong.append(f"{asset} {name} is green without a result or a reason")
+
+    listed = {row["name"] for row in shown[LIST, None].metadata["stale"]}
+    if listed & surveys != truth.stale_surveys():
+        wrong.append(f"The list has {sorted(listed)}, and `plan` {sorted(truth.stale_surveys())}")
+    if not listed - surveys <= {name for _, name in truth.planned}:
+        wrong.append(f"The list has {sorted(listed - surveys)}, and `plan` does not")
+    if shown[LIST, None].colour != ("unsynced" if listed else "green"):
+        wrong.append(f"The list has {len(listed)} names, and is {shown[LIST, None].colour}")
+
+    results, must = api.checks(), truth.checks(shown, after_a_look)
+    wrong += [
+        f"The check {place} shows {results.get(place)}, and should show {passed}"
+        for place, passed in must.items()
+        if results.get(place) != passed
+    ]
+    assert not wrong, "\n".join(wrong)
