@@ -10,6 +10,7 @@ from pip_assets.model.findings import Finding
 
 DATASET_MARK = "dataset "  # Starts the checksum of a survey that a dataset file describes.
 DATASET_FAILED = "dataset_failed"  # The code of a finding about a dataset that fails without a survey_id.
+SIZE_AND_TIME = ("FileSize", "Timestamp")  # Columns of a server's catalog.
 
 
 class CatalogEntry(Struct, frozen=True, omit_defaults=True):
@@ -25,6 +26,19 @@ class CatalogEntry(Struct, frozen=True, omit_defaults=True):
     @property
     def is_dataset(self) -> bool:
         return self.checksum.startswith(DATASET_MARK)
+
+    @property
+    def is_on_a_server(self) -> bool:
+        return bool(self.columns)
+
+    def changes_since(self, earlier: "CatalogEntry") -> dict[str, tuple[str, str]]:
+        """The old and new size or time that a server lists. Its checksum can be the same for any file."""
+        pairs = {name: (earlier.columns.get(name), self.columns.get(name)) for name in SIZE_AND_TIME}
+        return {name: (old, new) for name, (old, new) in pairs.items() if old and new and old != new}
+
+    def is_same_file(self, earlier: "CatalogEntry") -> bool:
+        """As far as the listing shows."""
+        return self.checksum == earlier.checksum and not self.changes_since(earlier)
 
 
 class Catalog(Struct, frozen=True):

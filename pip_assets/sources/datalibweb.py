@@ -1,4 +1,4 @@
-"""The World Bank's Datalibweb as a source. Its checksums show that a file changed, but are no hash."""
+"""The World Bank's Datalibweb as a source. Its checksums are no hash, and may not change with a file."""
 
 import threading
 from collections.abc import Callable, Mapping
@@ -19,7 +19,7 @@ from pip_assets.model.errors import (
 )
 from pip_assets.model.ids import WELFARE_MODULES, parse_survey_id
 from pip_assets.sources.bearer_token import BearerToken
-from pip_assets.sources.datalibweb_replies import check_reply, check_status, parse_catalog
+from pip_assets.sources.datalibweb_replies import check_status, parse_catalog, stata_chunks
 from pip_assets.sources.http import Failure, Outage, Reply
 from pip_assets.sources.retries import Retries
 
@@ -93,14 +93,13 @@ class DatalibwebSource:
 
     def _catalog_body(self) -> tuple[bytes, bool]:
         with self._request("ServerCatalog?Server=GMD") as reply:
-            check_reply(reply, "csv", self._token)
+            check_status(reply)
             return b"".join(reply.chunks(MAX_CATALOG_BYTES)), reply.is_framed
 
     def _download(self, entry: CatalogEntry, sink: Sink) -> None:
         sink.restart()
         with self._request("FileInformation/GetFileInfo", _form(entry)) as reply:
-            check_reply(reply, "dta", self._token)
-            for chunk in reply.chunks(MAX_FILE_BYTES):
+            for chunk in stata_chunks(reply, MAX_FILE_BYTES, self._token):
                 sink.write(chunk)
         try:
             check_structure(sink.flushed_path(), entry.file_name)

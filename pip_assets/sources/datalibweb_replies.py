@@ -1,30 +1,42 @@
 """Checks Datalibweb's replies and parses its catalog. Any fault refuses the whole, so nothing is retired."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterator, Mapping
 from http.client import responses
+from itertools import chain
 
 from pip_assets.formats.delimited import QuoteError, decode, read_loosely, read_rows
-from pip_assets.model.catalog import Catalog, CatalogEntry
+from pip_assets.model.catalog import SIZE_AND_TIME, Catalog, CatalogEntry
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import KNOWN_MODULES, WELFARE_MODULES, parse_survey_id
-from pip_assets.sources.bearer_token import RENEW_TOKEN, TOKEN_VARIABLE, BearerToken
+from pip_assets.sources.bearer_token import RENEW_TOKEN, BearerToken
+from pip_assets.sources.datalibweb_errors import (
+    ASK_THE_TEAM,
+    coded_failure,
+    error_columns,
+    error_reply,
+    failure_in_table,
+    login_page,
+)
 from pip_assets.sources.file_names import misnamed, printable, survey_id_of
 from pip_assets.sources.http import Failure, Outage, Reply
 
-_ASK_THE_TEAM = "If it happens again, report it to the Datalibweb team"
-_MAX_ERROR_BYTES = 1 << 16
-# A longer table may be a survey with a column such as std_error, whose records must not be quoted.
-_MAX_ERROR_ROWS = 3
+_STATA_TAG = b"<stata_dta>"
+_HEAD_BYTES = 64
+_MAX_TEXT_BYTES = 1 << 20
 REQUIRED_COLUMNS = ("ServerAlias", "Country", "Year", "Survey", "FilePath", "Ext", "Checksum")
 MAX_COLUMNS = 200
 MAX_NAMED_FINDINGS = 100
-_SPELLINGS = {name.lower(): name for name in (*REQUIRED_COLUMNS, "FileSize", "Timestamp")}
+_SPELLINGS = {name.lower(): name for name in (*REQUIRED_COLUMNS, *SIZE_AND_TIME)}
 
 
 def check_status(reply: Reply) -> None:
     if (status := reply.response.status_code) == 200:
         return
     cause = f"answered {status} {responses.get(status, '')}".rstrip()
+    if status >= 600 and (failure := coded_failure(str(status))):
+        raise failure
     if status in (408, 429) or status >= 500:
         raise Outage(cause, reply.response.headers.get("Retry-After", ""))
     if "Authorization" not in reply.response.request.headers:
@@ -33,54 +45,38 @@ def check_status(reply: Reply) -> None:
         )
     if status == 401:
         raise Failure("refused the token (401): it is wrong or has expired", RENEW_TOKEN, "unauthorized")
-    next_steps = {403: "Ask the Datalibweb team for access", 404: f"Check source.url. {_ASK_THE_TEAM}"}
-    raise Failure(cause, next_steps.get(status, _ASK_THE_TEAM))
+    next_steps = {403: "Ask the Datalibweb team for access", 404: f"Check source.url. {ASK_THE_TEAM}"}
+    raise Failure(cause, next_steps.get(status, ASK_THE_TEAM))
 
 
-def check_reply(reply: Reply, subtype: str, token: BearerToken) -> None:
-    """Raises unless the reply's status and content type are those of a `csv` or a `dta`."""
+def stata_chunks(reply: Reply, limit: int, token: BearerToken) -> Iterator[bytes]:
+    """The body of a download, unless it is text. The content decides, as Content-Type varies."""
     check_status(reply)
-    if reply.subtype == subtype:
-        return
-    if "html" in reply.subtype:
-        raise _login_page()
-    if reply.subtype == "csv":
-        _raise_if_error_table(reply, token)
-    found = printable(token.hidden_in(reply.subtype)) or "none"
-    raise Failure(f"sent content of type {found} where {subtype} was expected", _ASK_THE_TEAM)
+    chunks = reply.chunks(limit)
+    head = _at_least(_HEAD_BYTES, b"", chunks)
+    if not _is_text(head):
+        return chain([head], chunks)
+    if decode(head)[0].lstrip().startswith("<"):
+        raise login_page()
+    text = token.hidden_in(decode(_at_least(_MAX_TEXT_BYTES, head, chunks))[0])
+    header, *rows = [row for row in read_loosely(text) if any(map(str.strip, row))] or [[]]
+    raise failure_in_table(header, rows)
 
 
-def _login_page() -> Failure:
-    next_step = f"Check source.url and that you are on its network, or renew the token in {TOKEN_VARIABLE}"
-    return Failure("sent a web page, most likely one to sign in", next_step, "login_page")
+def _at_least(size: int, start: bytes, chunks: Iterator[bytes]) -> bytes:
+    """Or all that there is."""
+    data = bytearray(start)
+    while len(data) < size and (chunk := next(chunks, b"")):
+        data += chunk
+    return bytes(data)
 
 
-def _error_columns(header: Sequence[str]) -> list[int]:
-    return [place for place, name in enumerate(header) if "error" in name.lower()]
-
-
-def _error_reply(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Failure:
-    fields = [
-        f"{name.strip()}: {value.strip()}"
-        for row in rows[:_MAX_ERROR_ROWS]
-        for name, value in zip(header, row, strict=False)
-        if value.strip()
-    ]
-    cause = f"reported an error ({printable('; '.join(fields)) or 'without details'})"
-    return Failure(cause, _ASK_THE_TEAM, "error_reply")
-
-
-def _raise_if_error_table(reply: Reply, token: BearerToken) -> None:
-    """Datalibweb reports an error as a short CSV that has a column named for it."""
-    try:
-        text = token.hidden_in(decode(b"".join(reply.chunks(_MAX_ERROR_BYTES)))[0])
-    except Failure as failure:
-        if failure.error_type != "too_large":
-            raise
-        return
-    table = [row for row in read_loosely(text) if row]
-    if table and _error_columns(table[0]) and len(table) <= 1 + _MAX_ERROR_ROWS:
-        raise _error_reply(table[0], table[1:])
+def _is_text(head: bytes) -> bool:
+    """Newer Stata files open with a tag, and older ones with control characters. UTF-16 says what it is."""
+    if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        return True
+    has_tag = _STATA_TAG.startswith(head[: len(_STATA_TAG)])
+    return not has_tag and not re.search(rb"[\x00-\x08]", head[:_HEAD_BYTES])
 
 
 def parse_catalog(text: str, known: Mapping[str, CatalogEntry]) -> Catalog:
@@ -119,7 +115,7 @@ def parse_catalog(text: str, known: Mapping[str, CatalogEntry]) -> Catalog:
 
 def _rows(text: str) -> Iterator[dict[str, str]]:
     if text.lstrip().startswith("<"):
-        raise _login_page()
+        raise login_page()
     try:
         filled = [(line, row) for line, row in enumerate(read_rows(text), 1) if any(map(str.strip, row))]
     except QuoteError as error:
@@ -127,9 +123,9 @@ def _rows(text: str) -> Iterator[dict[str, str]]:
     if not filled:
         raise _untrusted("is empty")
     header = [_SPELLINGS.get(name.strip().lower(), name.strip()) for name in filled[0][1]]
-    errors, missing = _error_columns(header), [name for name in REQUIRED_COLUMNS if name not in header]
+    errors, missing = error_columns(header), [name for name in REQUIRED_COLUMNS if name not in header]
     if errors and missing:
-        raise _error_reply(header, [row for _, row in filled[1:]])
+        raise error_reply(header, [row for _, row in filled[1:]])
     if len(header) > MAX_COLUMNS:
         raise _untrusted(f"has more than the limit of {MAX_COLUMNS} columns")
     if missing:
@@ -140,7 +136,7 @@ def _rows(text: str) -> Iterator[dict[str, str]]:
         if len(row) != len(header):
             raise _untrusted(f"has {len(row):,} fields in line {line:,}, not {len(header)}")
         if any(row[place].strip() for place in errors):
-            raise _error_reply([header[place] for place in errors], [[row[place] for place in errors]])
+            raise error_reply([header[place] for place in errors], [[row[place] for place in errors]])
         yield {name: value.strip() for name, value in zip(header, row, strict=True) if name}
 
 
@@ -153,4 +149,4 @@ def _findings(left_out: list[str]) -> tuple[Finding, ...]:
 
 
 def _untrusted(fault: str) -> Failure:
-    return Failure(f"sent a catalog that {fault}", _ASK_THE_TEAM)
+    return Failure(f"sent a catalog that {fault}", ASK_THE_TEAM)

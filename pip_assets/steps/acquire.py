@@ -5,13 +5,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from pip_assets.engine.decisions.pinned_files import last_acquisition
-from pip_assets.engine.node import Node
+from pip_assets.engine.node import FORCED, Node
 from pip_assets.engine.planning.scope import Scope
 from pip_assets.engine.planning.staleness import RETRY
 from pip_assets.engine.step import Blocked, Key, Place, Skipped, Step
 from pip_assets.model.catalog import CatalogEntry
 from pip_assets.model.errors import StillCopyingError, SurveyError, TokenError
-from pip_assets.model.nodes import Fingerprint
+from pip_assets.model.nodes import Fingerprint, Reason
 from pip_assets.model.outcomes import Problem
 from pip_assets.store.receipts import Acquisition, Artifact, Changes
 from pip_assets.store.state import acquisition_key
@@ -37,7 +37,7 @@ class Acquire(Step):
         if survey.text in planner.catalog.waiting:
             message = f"{entry.file_name} is still being copied. A later run will take it."
             raise Skipped(_STILL_COPYING, message, alone=has_file)
-        unchanged = held is not None and held.entry.checksum == entry.checksum
+        unchanged = held is not None and entry.is_same_file(held.entry)
         if not planner.project.source.delivers(survey.module) and not (unchanged and has_file):
             raise Skipped(_NOT_DOWNLOADED, f"Files of module {survey.module} are not downloaded.")
         if unchanged and not has_file and not planner.request.check_missing:
@@ -45,8 +45,8 @@ class Acquire(Step):
 
     def inputs(self, node: Node) -> Fingerprint:
         fingerprint: Fingerprint = {"checksum": _listed(node).checksum}
-        if node.receipt and not node.receipt.raw and node.receipt.fingerprint == fingerprint:
-            node.reasons = (RETRY,)
+        if node.receipt and node.receipt.fingerprint == fingerprint:
+            node.reasons = _why_again(node, node.receipt)
         return fingerprint
 
     def compute(self, node: Node) -> Acquisition:
@@ -77,7 +77,7 @@ class Acquire(Step):
         held, entry = _held(node.scope, node.survey_id), _listed(node)
         if node.end == "succeeded":
             new = node.receipt
-        elif node.end in ("failed", "blocked"):
+        elif node.end in ("failed", "blocked") and node.reasons != (FORCED,):
             new = held if held and held.raw is None and held.entry == entry else _receipt(node, entry, None)
         elif node.code == _NOT_DOWNLOADED:
             new = None
@@ -105,9 +105,21 @@ def delivery(node: Node) -> tuple[str, str]:
     held = acquired.receipt
     if acquired.end == "planned":
         listed = _listed(node).checksum or "not hashed yet"
-        if not (held and held.raw and held.entry.checksum == listed):
+        if not (held and held.raw and _listed(node).is_same_file(held.entry)):
             return listed, listed
     return held.entry.checksum, held.raw.sha256
+
+
+def _why_again(node: Node, held: Acquisition) -> tuple[Reason, ...]:
+    """The reasons to fetch a file whose checksum is the one on record."""
+    entry, planner = _listed(node), node.scope.planner
+    if changes := entry.changes_since(held.entry):
+        return tuple(Reason("dlw_changed", name, *values) for name, values in changes.items())
+    if not held.raw:
+        return (RETRY,)
+    # A folder's files were hashed as they were listed. A server's have to be downloaded for that.
+    is_doubted = planner.request.rehash and planner.catalog and entry.is_on_a_server
+    return (FORCED,) if is_doubted and planner.project.source.delivers(node.survey.module) else ()
 
 
 def _listed(node: Node) -> CatalogEntry:
@@ -120,7 +132,16 @@ def _held(scope: Scope, survey_id: str) -> Acquisition | None:
 
 
 def _receipt(node: Node, entry: CatalogEntry, raw: Artifact | None) -> Acquisition:
-    return Acquisition(fingerprint={"checksum": entry.checksum}, reasons=node.reasons, entry=entry, raw=raw)
+    held, first = _held(node.scope, node.survey_id), ""
+    if held and held.entry.checksum == entry.checksum:
+        first = held.first_sha256 or (held.raw.sha256 if held.raw else "")
+    return Acquisition(
+        fingerprint={"checksum": entry.checksum},
+        reasons=node.reasons,
+        entry=entry,
+        raw=raw,
+        first_sha256=first,
+    )
 
 
 def _replacing(scope: Scope, survey_id: str, new: Acquisition | None) -> Changes:

@@ -85,6 +85,14 @@ class StepReceipt(Receipt, frozen=True, kw_only=True):
 class Acquisition(Receipt, frozen=True, kw_only=True):
     entry: CatalogEntry
     raw: Artifact | None  # None while the listed file could not be fetched.
+    first_sha256: str = ""  # Once it is fetched again: that of the first file with the entry's checksum.
+
+    @property
+    def file_version(self) -> str:
+        """The entry's checksum, with the file's hash if another file has come under that checksum."""
+        if self.raw and self.first_sha256 not in ("", self.raw.sha256):
+            return f"{self.entry.checksum} {self.raw.sha256}"
+        return self.entry.checksum
 
     def file(self, entity_id: str) -> Artifact | None:
         return self.raw

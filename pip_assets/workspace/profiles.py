@@ -39,6 +39,7 @@ class Profiles(WorkspaceBase):
         `workbook` and `page` are the two paths.
         """
         from pip_assets.analysis.profile.build import build_profile
+        from pip_assets.release.destinations import require_safe_destination
         from pip_assets.report.profile.files import profile_paths, write_profile
 
         project = self.project()
@@ -58,8 +59,6 @@ class Profiles(WorkspaceBase):
         output = output_named(snapshot, pip_id)
         paths = profile_paths(project.root, out, output.pip_id)
         for path in paths:
-            from pip_assets.release.destinations import require_safe_destination
-
             require_safe_destination(project, path)
         profile = build_profile(snapshot, output, query, names(by, "--by"), against, price_ratio)
         return write_profile(project, profile, *paths)

@@ -88,7 +88,7 @@ def test_a_threshold_decides_the_verdict_and_not_the_outcome(site, threshold, pa
         (None, "drop", (4, 0, 0), (3, 0, 0)),
         (C, "drop", (3, 1, 0), (2, 0, 0)),
         (C, "error_reply", (3, 0, 1), (2, 0, 0)),
-        (C, "disguised_login_page", (3, 0, 1), (2, 1, 0)),
+        (C, "disguised_login_page", (3, 0, 1), (2, 0, 0)),
         (B, "unauthorized", (2, 0, 2), (1, 0, 0)),
         (CATALOG, "status", (0, 1, 0), None),
         (CATALOG, "login_page", (0, 0, 1), None),

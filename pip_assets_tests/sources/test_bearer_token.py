@@ -52,7 +52,7 @@ def test_a_401_stops_at_once_and_says_how_to_renew(server, connect, new_sink):
     ("fault", "options"),
     [
         *((fault, {}) for fault in ("error_reply", "unauthorized", "drop", "cut_off", "status")),
-        ("reply", {"content_type": f"text/{TOKEN}"}),
+        ("reply", {"content_type": f"text/{TOKEN}", "body": f"{TOKEN}\r\n".encode()}),
         ("reply", {"content_type": "text/csv", "body": f"error\r\n{'x' * 280}{TOKEN}".encode()}),
         ("reply", {"headers": {"Content-Encoding": "gzip"}, "body": TOKEN.encode()}),
         ("reply", {"status": TOKEN}),

@@ -14,7 +14,7 @@ FIRST, SECOND, THIRD = SERVED
 FAULTS = {
     "error_reply": ("error_reply", "ErrorCode: 17; ErrorMessage: No access"),
     "login_page": ("login_page", "sign in"),
-    "disguised_login_page": ("corrupt_file", "HTML"),
+    "disguised_login_page": ("login_page", "web page"),
     "status": ("outage", "503"),
     "drop": ("outage", "dropped the connection"),
     "cut_off": ("outage", "cut its reply off"),
@@ -111,6 +111,8 @@ def test_a_file_that_is_damaged_on_the_server_is_corrupt_and_asked_for_once(
     server, connect, builder, new_sink, how
 ):
     builder.corrupt_survey(FIRST, how)
+    if how == "not_stata":  # A page would be taken for one to sign in.
+        builder.paths[FIRST].write_bytes(b"PK\x03\x04" + bytes(100))
     source = connect(retries=3)
     with pytest.raises(SurveyError) as raised:
         source.fetch(source.discover({}).entries[FIRST], new_sink())

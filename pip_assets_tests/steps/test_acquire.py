@@ -17,7 +17,7 @@ ALL_YES = dict.fromkeys(SURVEYS, "Yes")
 ERROR_TYPES = {
     "error_reply": "error_reply",
     "login_page": "login_page",
-    "disguised_login_page": "corrupt_file",
+    "disguised_login_page": "login_page",
     **dict.fromkeys(("status", "drop", "cut_off", "cut_off_chunked", "cut_off_unframed"), "outage"),
     **dict.fromkeys(("stall", "stall_body", "trickle", "trickle_headers"), "outage"),
 }

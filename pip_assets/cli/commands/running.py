@@ -28,7 +28,11 @@ CheckMissing = Annotated[
 ]
 Rehash = Annotated[
     bool,
-    typer.Option("--rehash", help="Hash every file in the source folder again.", rich_help_panel=_SELECT),
+    typer.Option(
+        "--rehash",
+        help="Hash a folder's files again, or download Datalibweb's again.",
+        rich_help_panel=_SELECT,
+    ),
 ]
 Force = Annotated[
     bool,

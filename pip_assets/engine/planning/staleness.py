@@ -36,7 +36,7 @@ def find_reasons(node: Node, parents: Sequence[Node]) -> None:
             if damage := scope.damage(file):
                 reasons.append(Reason(damage, file.path))
     if not reasons and (node.reasons or node.key in scope.state.failures):
-        reasons = [RETRY]  # Its output is withheld, so a plan without it would hide work.
+        reasons = list(node.reasons) or [RETRY]  # A failure withholds its output, so a plan must show it.
     is_forced = node.survey_id in scope.family.forced if node.survey_id else scope.context.request.force
     if step.intake:
         is_forced = scope.context.request.recheck and step.name == "validate"

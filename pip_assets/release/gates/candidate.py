@@ -107,7 +107,7 @@ class Candidate:
 
     def checksum(self, survey_id: str) -> str | None:
         held = self.state.acquisitions.get(acquisition_key(self.project.settings.inventory, survey_id))
-        return held.entry.checksum if held else None
+        return held.file_version if held else None
 
 
 def found(

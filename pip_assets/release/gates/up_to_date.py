@@ -26,7 +26,7 @@ def current(candidate: Candidate) -> Iterator[GateFinding]:
     try:
         catalog = discover(project, request, state)
     except (CatalogError, ConfigError, TokenError) as error:
-        held = {key: each.entry.checksum for key, each in state.acquisitions.items()}
+        held = {key: each.file_version for key, each in state.acquisitions.items()}
         message = f"The source was not read, so it may hold newer surveys. {error}"
         yield found("current", "source_unread", "catalog", message, held)
     planner = Planner(project, request, state, catalog)
