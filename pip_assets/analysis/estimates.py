@@ -49,7 +49,7 @@ def estimate_outputs(
         except SurveyError as error:
             return finding_of(error, output)
 
-    for output, rows in zip(outputs, in_parallel(estimate, outputs, progress), strict=True):
+    for output, rows in zip(outputs, in_parallel(estimate, outputs, progress, snapshot.at_once), strict=True):
         if isinstance(rows, Finding):
             result.findings.append(rows)
         else:

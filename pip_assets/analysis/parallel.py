@@ -12,9 +12,11 @@ Progress = Callable[[int, int], None]  # Outputs done, and in all.
 THREADS = min(os.cpu_count() or 1, 4)
 
 
-def in_parallel(work: Callable[[T], R], items: Sequence[T], progress: Progress | None = None) -> Iterator[R]:
+def in_parallel(
+    work: Callable[[T], R], items: Sequence[T], progress: Progress | None = None, at_once: int = THREADS
+) -> Iterator[R]:
     """In order. Threads will do, since reading, hashing and array arithmetic release the interpreter."""
-    threads = ThreadPoolExecutor(THREADS, "estimate")
+    threads = ThreadPoolExecutor(min(at_once, THREADS), "estimate")
     try:
         for done, result in enumerate(threads.map(work, items), 1):
             if progress:

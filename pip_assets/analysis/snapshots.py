@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from pip_assets.analysis.world.stored import why_no_world, world_in
 from pip_assets.analysis.world.world import World
 from pip_assets.engine.decisions.effects import Decisions
+from pip_assets.engine.execution.memory import surveys_at_once
 from pip_assets.engine.project import Project
 from pip_assets.engine.results.current import CurrentReceipts
 from pip_assets.estimates.provenance import Provenance, Slot, preferred
@@ -25,6 +26,8 @@ from pip_assets.store.state import State
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from pip_assets.model.columns import Columns
 
 MISSING_COLUMN = "missing_column"
 
@@ -43,7 +46,7 @@ class Snapshot(ABC):
         self.name, self.outputs, self.absent = name, outputs, absent
 
     @abstractmethod
-    def records(self, output: Provenance, columns: Sequence[str]) -> "pa.Table":
+    def records(self, output: Provenance, columns: Sequence[str]) -> "Columns":
         """These deflated and clean columns, in clean's row order. Raises `SurveyError` if they are lost.
 
         Several threads call this at once.
@@ -86,6 +89,15 @@ class Snapshot(ABC):
 
         return measure(records_for(self, output, query), output, query)
 
+    @abstractmethod
+    def most_rows(self) -> int:
+        """The rows of its largest output."""
+
+    @cached_property
+    def at_once(self) -> int:
+        """How many outputs' records fit in memory together."""
+        return surveys_at_once(self.project.settings if self.project else None, self.most_rows())
+
     def negatives(self, output: Provenance) -> Negatives | None:
         """The output's records whose welfare was below zero, where that is on record."""
         return None
@@ -94,7 +106,7 @@ class Snapshot(ABC):
         """The clean columns that deflation reads, from which a diff recomputes figures at other prices."""
         from pip_assets.estimates.other_prices import clean_columns, clean_from_records
 
-        return clean_from_records(self.records(output, clean_columns(output)))
+        return clean_from_records(self.records(output, clean_columns(output)).to_table())
 
 
 class StoreSnapshot(Snapshot):
@@ -136,19 +148,22 @@ class StoreSnapshot(Snapshot):
         self.absence_codes = {pip_id: code for pip_id, (code, _) in absent.items() if code}
         super().__init__(name, outputs, {pip_id: message for pip_id, (_, message) in absent.items()})
 
-    def records(self, output: Provenance, columns: Sequence[str]) -> "pa.Table":
+    def records(self, output: Provenance, columns: Sequence[str]) -> "Columns":
         stored = self.stored[output.pip_id]
         return (stored.read if output.is_deflated else stored.read_undeflated)(self.artifacts, columns)
+
+    def most_rows(self) -> int:
+        return max((each.clean.facts.rows for each in self.stored.values()), default=0)
 
     def negatives(self, output: Provenance) -> Negatives | None:
         return self.stored[output.pip_id].clean.facts.negatives
 
     def clean(self, output: Provenance, columns: Sequence[str] | None = None) -> "pa.Table":
-        from pip_assets.formats.parquet import from_parquet
+        from pip_assets.formats.parquet import open_parquet
         from pip_assets.stages.deflate import deflation_columns
 
-        data = self.artifacts.read(self.stored[output.pip_id].clean.artifact)
-        return from_parquet(data, columns or deflation_columns(output.columns, output.deflators))
+        file = self.artifacts.copy(self.stored[output.pip_id].clean.artifact)
+        return open_parquet(file, columns or deflation_columns(output.columns, output.deflators)).to_table()
 
     @cached_property
     def world(self) -> World | None:

@@ -11,17 +11,18 @@ from pip_assets.engine.project import Project
 from pip_assets.estimates.measure import LINE_PREFIX, further_columns, measured_columns
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Query
-from pip_assets.formats.stata.read import read_stata
-from pip_assets.model.arrays import ChunkedArray
+from pip_assets.formats.local_file import LocalFile
+from pip_assets.formats.stata.read import open_stata
 from pip_assets.model.cleaning import EQUIVALENT_SIZE
+from pip_assets.model.columns import Columns, Maker, held
 from pip_assets.model.errors import SurveyError
-from pip_assets.stages.clean import in_clean_order, ordering_columns
+from pip_assets.stages.clean import clean_places, ordering_columns
 from pip_assets.stages.numbers import plain, read_numbers
 from pip_assets.store.artifacts import Artifacts
 from pip_assets.store.state import State
 
 
-def records_for(snapshot: Snapshot, output: Provenance, query: Query) -> pa.Table:
+def records_for(snapshot: Snapshot, output: Provenance, query: Query) -> Columns:
     """Every column that `measure` uses for the query. Raises `SurveyError`."""
     stored, further = measured_columns(output, query), further_columns(output, query)
     if not (further or query.line_columns):
@@ -42,11 +43,9 @@ def records_for(snapshot: Snapshot, output: Provenance, query: Query) -> pa.Tabl
         found = source.of_file(output, [*further, *lacking])
     if absent := [name for name in lacking if name not in found]:
         raise SurveyError(f"{output.pip_id} has no column {absent[0]}.", MISSING_COLUMN)
-    for name, column in found.items():
-        table = table.append_column(name, column)
-    for name in query.line_columns:
-        table = table.append_column(LINE_PREFIX + name, pa.array(source.annual_line(output, name, table)))
-    return table
+    table = table.adding(found)
+    lines = {name: pa.array(source.annual_line(output, name, table)) for name in query.line_columns}
+    return table.adding({LINE_PREFIX + name: held(line) for name, line in lines.items()})
 
 
 class SourceColumns:
@@ -55,7 +54,7 @@ class SourceColumns:
     def __init__(self, project: Project, state: State, artifacts: Artifacts) -> None:
         self._project, self._state, self._artifacts = project, state, artifacts
 
-    def of_file(self, output: Provenance, names: Sequence[str]) -> dict[str, ChunkedArray]:
+    def of_file(self, output: Provenance, names: Sequence[str]) -> dict[str, Maker]:
         """Of the Stata file that was cleaned, in any letter case. `names` are in lower case."""
         if not names or (data := self._stored_file(output)) is None:
             return {}
@@ -65,11 +64,13 @@ class SourceColumns:
             spelled.update({column.lower(): column for column in sorted(columns) if column.lower() in names})
             return [*spelled.values(), *ordering_columns(columns, output.framework)] if spelled else []
 
-        table = read_stata(data, output.survey_id, select)
-        table = in_clean_order(table, output.survey, output.framework) if spelled else table
-        return {name: table[column] for name, column in spelled.items()}
+        table = open_stata(data, output.survey_id, select)
+        if not spelled:
+            return {}
+        order = clean_places(table, output.survey, output.framework)
+        return {name: held(table[column].take(order)) for name, column in spelled.items()}
 
-    def of_delivery(self, output: Provenance, names: Sequence[str]) -> dict[str, ChunkedArray]:
+    def of_delivery(self, output: Provenance, names: Sequence[str]) -> dict[str, Maker]:
         """Of a dataset's delivery, though its file does not list them."""
         if not names or not self.is_dataset(output):
             return {}
@@ -78,16 +79,14 @@ class SourceColumns:
         found = delivered_columns(self._project.root, self._dataset(output), names)
         if not found or (data := self._stored_file(output)) is None:
             return {}
-        table = read_stata(data, output.survey_id, lambda own: ordering_columns(own, output.framework))
-        for name, column in found.items():
-            table = table.append_column(f"delivered {name}", column)
-        table = in_clean_order(table, output.survey, output.framework)
-        return {name: table[f"delivered {name}"] for name in found}
+        table = open_stata(data, output.survey_id, lambda own: ordering_columns(own, output.framework))
+        order = clean_places(table, output.survey, output.framework)
+        return {name: held(column.take(order)) for name, column in found.items()}
 
     def is_dataset(self, output: Provenance) -> bool:
         return output.survey_id in self._project.datasets
 
-    def annual_line(self, output: Provenance, name: str, records: pa.Table) -> np.ndarray:
+    def annual_line(self, output: Provenance, name: str, records: Columns) -> np.ndarray:
         """A column of lines, put in the units of the output's own welfare. `records` has `size_columns`."""
         numbers = read_numbers(plain(records[name]))
         line = numbers.floats()
@@ -106,11 +105,11 @@ class SourceColumns:
             )
         return line
 
-    def _stored_file(self, output: Provenance) -> bytes | memoryview | None:
+    def _stored_file(self, output: Provenance) -> LocalFile | None:
         validation = self._state.validations.get(output.survey_id)
-        if output.survey.is_grouped or not validation or validation.raw.sha256 != output.raw_sha256:
+        if output.survey.is_grouped or not validation or validation.raw.content_hash != output.raw_sha256:
             return None
-        return self._artifacts.read(validation.raw)
+        return self._artifacts.copy(validation.raw)
 
     def _dataset(self, output: Provenance) -> Dataset:
         """Its file, provided that this and the delivery are still those that the output was built from."""
@@ -119,7 +118,7 @@ class SourceColumns:
         held = {
             each.entry.survey_id: each.entry
             for each in self._state.acquisitions.values()
-            if each.raw and each.raw.sha256 == output.raw_sha256
+            if each.raw and each.raw.content_hash == output.raw_sha256
         }
         entry = self._project.dataset_source.discover(held).entries[output.survey_id]
         if (

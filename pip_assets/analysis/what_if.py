@@ -1,6 +1,5 @@
 """A run on other inputs, against a copy of the manifest. It writes nothing to the store."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -22,31 +21,35 @@ from pip_assets.engine.planning.request import Request
 from pip_assets.engine.planning.scope import Scope
 from pip_assets.engine.project import Project
 from pip_assets.engine.step import Key, Place
-from pip_assets.formats.atomic import as_store_error, read_bytes
+from pip_assets.formats.atomic import as_store_error, open_to_read
+from pip_assets.formats.local_file import Bytes, LocalFile, chunks_of
 from pip_assets.model.catalog import CatalogEntry
 from pip_assets.model.errors import NotBuiltError
 from pip_assets.model.findings import Finding
 from pip_assets.store.artifacts import ReadOnlyArtifacts, entity_of, folder_of
 from pip_assets.store.receipts import Acquisition, Artifact
 from pip_assets.store.state import State, acquisition_key
-from pip_assets.store.storage import Bytes, Storage
+from pip_assets.store.storage import Storage
 
 
 class _InMemory(ReadOnlyArtifacts):
     """Reads from the store, and keeps what is written to it."""
 
-    def __init__(self, storage: Storage, held: dict[str, memoryview] | None = None) -> None:
+    def __init__(self, storage: Storage, held: dict[str, LocalFile] | None = None) -> None:
         super().__init__(storage)
         self.written = dict(held or {})
 
-    def put(self, kind: str, entity_id: str, data: Bytes, content_hash: str | None = None) -> Artifact:
-        content_hash = content_hash or hashlib.sha256(data).hexdigest()
+    def put(
+        self, kind: str, entity_id: str, data: Bytes | LocalFile, content_hash: str | None = None
+    ) -> Artifact:
+        file = data if isinstance(data, LocalFile) else LocalFile.of([data])
+        content_hash = content_hash or file.sha256()
         path = f"artifacts/{kind}/{entity_id}-trial{content_hash[:20]}"
-        self.written[path] = memoryview(data)
-        return Artifact(path, len(data), content_hash if kind == "raw" else "", content_hash)
+        self.written[path] = file
+        return Artifact(path, len(file), content_hash if kind == "raw" else "", content_hash)
 
-    def read(self, artifact: Artifact) -> bytes | memoryview:
-        return self.written[artifact.path] if artifact.path in self.written else super().read(artifact)
+    def copy(self, artifact: Artifact) -> LocalFile:
+        return self.written[artifact.path] if artifact.path in self.written else super().copy(artifact)
 
     def sizes(self, kinds: Iterable[str]) -> dict[str, int]:
         kinds = list(kinds)
@@ -58,25 +61,27 @@ class _InMemory(ReadOnlyArtifacts):
 class _Scratch(_InMemory):
     """Tables of records could fill the memory, so it drops them, and builds one again when it is read."""
 
-    def __init__(self, planner: Planner, delivered: dict[str, memoryview]) -> None:
+    def __init__(self, planner: Planner, delivered: dict[str, LocalFile]) -> None:
         super().__init__(planner.project.store.storage, delivered)
         self._planner, self._delivered = planner, delivered
         self._families = {pip_id: family for family in planner.families for pip_id in family.pip_ids}
         self._dropped = {step.stores for step in planner.context.steps if step.holds_records}
         self._built_again = lru_cache(maxsize=THREADS)(self._build)
 
-    def put(self, kind: str, entity_id: str, data: Bytes, content_hash: str | None = None) -> Artifact:
+    def put(
+        self, kind: str, entity_id: str, data: Bytes | LocalFile, content_hash: str | None = None
+    ) -> Artifact:
         artifact = super().put(kind, entity_id, data, content_hash)
         if kind in self._dropped and entity_id in self._families:
             del self.written[artifact.path]
         return artifact
 
-    def read(self, artifact: Artifact) -> bytes | memoryview:
+    def copy(self, artifact: Artifact) -> LocalFile:
         if artifact.sha256 or artifact.path in self.written:
-            return super().read(artifact)
+            return super().copy(artifact)
         return self._built_again(entity_of(artifact.path))[artifact.path]
 
-    def _build(self, pip_id: str) -> dict[str, memoryview]:
+    def _build(self, pip_id: str) -> dict[str, LocalFile]:
         family, files = self._families[pip_id], _InMemory(self._storage, self._delivered)
         scope = Scope(self._planner, Key.SURVEY, family.name, family)
         while scope.next_node():
@@ -121,11 +126,11 @@ def _deliver(path: Path, state: State, inventory: str, files: _InMemory) -> None
     """Puts a survey's file in a copy of the manifest, as acquiring it would."""
     known = {name.upper(): name for name in state.inventory(inventory)}
     survey_id = known.get(path.stem.upper(), path.stem)
-    with as_store_error(path):
-        raw = files.put("raw", survey_id.upper(), read_bytes(path))
-    entry = CatalogEntry(survey_id, path.name, raw.sha256)
+    with as_store_error(path), open_to_read(path) as file:
+        raw = files.put("raw", survey_id.upper(), LocalFile.of(chunks_of(file)))
+    entry = CatalogEntry(survey_id, path.name, raw.content_hash)
     state.acquisitions[acquisition_key(inventory, survey_id)] = Acquisition(
-        fingerprint={"checksum": raw.sha256}, reasons=(), entry=entry, raw=raw
+        fingerprint={"checksum": raw.content_hash}, reasons=(), entry=entry, raw=raw
     )
 
 

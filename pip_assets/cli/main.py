@@ -3,6 +3,8 @@
 import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -82,7 +84,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     collect_garbage_rarely()
     PRINTS_JSON.set("--json" in arguments)
     try:
-        with as_file_error():
+        with as_file_error(), _as_memory_error():
             app(_workspace_first(arguments), prog_name="pip-assets")
     except PipAssetsError as error:
         say(str(error), "red", stderr=True)
@@ -90,6 +92,18 @@ def main(arguments: list[str] | None = None) -> NoReturn:
             print_json({"outcome": "failed", "error_type": error.error_type, "message": str(error)})
         sys.exit(BAD_USAGE if isinstance(error, UsageError) else FAILED)
     sys.exit(0)
+
+
+@contextmanager
+def _as_memory_error() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise PipAssetsError(
+            "Memory ran out, and nothing is damaged. Set memory_gb in pip-assets.yml to less than this "
+            "machine has free, then try again.",
+            "out_of_memory",
+        ) from None
 
 
 def _spare_address_space() -> None:

@@ -106,6 +106,13 @@ class Settings(Section):
     reader: Annotated[Literal["tuned", "pyreadstat"], Lower] = Field(
         "tuned", description="What reads Stata files. Both give the same values."
     )
+    ppp_versions: Annotated[Literal["all", "release"], Lower] = Field(
+        "all", description="The PPP versions that are stored. Others are computed when you ask for them."
+    )
+    compress_deliveries: bool | None = Field(
+        None,
+        description="Whether new deliveries are kept as .dta.zst; by default if ppp_versions is release.",
+    )
     admit_invalid: bool = Field(True, description="Whether surveys classified as invalid are cleaned.")
     validation: ValidationSettings = Field(default_factory=ValidationSettings, description="Survey checks.")
     controls: ControlSettings = Field(default_factory=ControlSettings, description="Control thresholds.")
@@ -118,7 +125,7 @@ class Settings(Section):
         None, ge=0, le=256, description="Worker processes; by default one per core, up to 8. 0 uses none."
     )
     memory_gb: float | None = Field(
-        None, gt=0, description="Memory that the workers may use together; by default 70% of what is free."
+        None, gt=0, description="Memory that a command may use; by default 70% of what is free."
     )
     lease_seconds: float = Field(
         120, ge=1, le=86400, description="The gap in a writer's heartbeat after which another may take over."
@@ -128,6 +135,13 @@ class Settings(Section):
         min_length=1,
         description="Dagster's own state; by default among the user's local data. DAGSTER_HOME overrides it.",
     )
+
+    @property
+    def compresses_deliveries(self) -> bool:
+        # Not in older workspaces, whose scripts may open an inventory's `file_path` as a Stata file.
+        return (
+            self.ppp_versions == "release" if self.compress_deliveries is None else self.compress_deliveries
+        )
 
     @property
     def release_name(self) -> str:

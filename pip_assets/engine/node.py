@@ -1,6 +1,6 @@
 """A node as its step sees it: what it is about, what came before it, and where its result goes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from pip_assets.engine.planning.scope import Scope
+    from pip_assets.model.columns import AnyTable, Columns
 
 FORCED = Reason("forced", "requested")
 _SAME_OUTPUT_EXPECTED = {"forced", "retry", "output_missing", "output_drift"}
@@ -45,6 +46,7 @@ class Node:
         self.survey_id = survey.text if survey else ""
         self.settings = scope.context.settings
         self.fingerprint: Fingerprint = {}
+        self.place = step.runs_in  # A step may choose another for one node.
 
     @property
     def survey(self) -> SurveyId:
@@ -83,24 +85,24 @@ class Node:
 
     def read(self, stage: str, columns: Sequence[str] | None = None, of: str | None = None) -> "pa.Table":
         """The table that an earlier step stored for this entity, or for the entity `of`."""
-        from pip_assets.formats.parquet import from_parquet
+        return self.columns(stage, columns, of).to_table()
 
+    def columns(self, stage: str, names: Sequence[str] | None = None, of: str | None = None) -> "Columns":
+        """The same, a column at a time."""
         receipt = self.parents(stage)[of] if of else self.parent(stage)
         file = receipt.file(of or self.entity_id)
         assert file is not None, f"the step {stage} stores no table"
-        return from_parquet(self.scope.files.read(file), columns)
+        found = self.scope.files.columns(file, names)
+        return found if names is None else found.select(names)
 
-    def store(self, table: "pa.Table", entity_id: str | None = None) -> Artifact:
-        from pip_assets.formats.hashing import content_hash
-        from pip_assets.formats.parquet import to_parquet
-
-        return self.store_bytes(memoryview(to_parquet(table)), entity_id, content_hash(table))
-
-    def store_bytes(
-        self, data: bytes | memoryview, entity_id: str | None = None, content_hash: str | None = None
-    ) -> Artifact:
+    def store(self, table: "AnyTable", entity_id: str | None = None, hold: Collection[str] = ()) -> Artifact:
+        """`hold` names the columns that later steps read, which then need not be decoded again."""
         assert self.step.stores, f"set `stores` on the step {self.step.name}"
-        return self.scope.files.put(self.step.stores, entity_id or self.entity_id, data, content_hash)
+        return self.scope.files.put_table(self.step.stores, entity_id or self.entity_id, table, hold)
+
+    def store_bytes(self, data: bytes) -> Artifact:
+        assert self.step.stores, f"set `stores` on the step {self.step.name}"
+        return self.scope.files.put(self.step.stores, self.entity_id, data, None)
 
     def result(
         self, facts: object, table: "pa.Table | None" = None, findings: Iterable[Finding] = ()

@@ -84,7 +84,7 @@ class Project:
 
     @cached_property
     def source(self) -> Source:
-        main = self._survey_source()
+        main = self.survey_source
         return self.with_datasets(main) if self.dataset_files else main
 
     def with_datasets(self, main: Source) -> Source:
@@ -97,7 +97,9 @@ class Project:
         assert self.dataset_files is not None
         return DatasetSource(self.dataset_files, self.notices)
 
-    def _survey_source(self) -> Source:
+    @cached_property
+    def survey_source(self) -> Source:
+        """The folder or the server, without the datasets."""
         settings = self.settings.source
         if settings.type == "folder":
             excluded = [self.known_store.path, self.known_releases.path]

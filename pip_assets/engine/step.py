@@ -62,6 +62,10 @@ class Blocked(Exception):
         self.cause, self.code = cause, code
 
 
+class NotHere(Exception):
+    """The node has been given another `place`, and is to be computed there."""
+
+
 class Step:
     """Subclass this, set `name` and `keyed_by`, and write `compute`.
 

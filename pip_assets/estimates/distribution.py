@@ -1,7 +1,7 @@
 """The statistics of a weighted distribution of welfare."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,22 +14,27 @@ Statistics = dict[str, float]  # By column of `Estimate`. NaN is undefined.
 TENTHS = np.arange(11) / 10
 # Summing weights in another order must not move the median to the next record.
 _TIE = 1e-11
+_BLOCK_ROWS = 32_768
 
 
 class Distribution:
     """Welfare with positive weights, in any order."""
 
-    def __init__(self, welfare: Floats, weight: Floats) -> None:
+    def __init__(self, welfare: Floats, weight: Floats, *, keep_order: bool = False) -> None:
+        """`gini_influence` needs `keep_order`."""
         self._order = None
         if (welfare[1:] < welfare[:-1]).any():
             # Clean tables come sorted, and prices by area leave long runs, which a stable sort exploits.
-            order = self._order = np.argsort(welfare, kind="stable")
-            welfare, weight = welfare[order], weight[order]
-        self._welfare = welfare
-        self._share = weight / weight.sum()
+            order = np.argsort(welfare, kind="stable")
+            self._welfare, self._share = welfare[order], weight[order]
+            self._order = order if keep_order else None
+            del order
+            self._share /= self._share.sum()
+        else:
+            self._welfare, self._share = welfare, weight / weight.sum()
         self._below = np.cumsum(self._share)
         self._below /= self._below[-1]
-        self.mean = _total(self._share, welfare)
+        self.mean = total(self._share, self._welfare)
 
     def median(self) -> float:
         """The weighted median: midway between two records when the lower ends at exactly half the weight."""
@@ -49,7 +54,7 @@ class Distribution:
         relative = self._welfare / self.mean
         # A record's mean distance from all the others.
         distance = relative * (2 * self._below - 1) + 1 - 2 * np.cumsum(self._share * relative)
-        influence = self._share * (distance - _total(self._share, distance) / 2 * (1 + relative))
+        influence = self._share * (distance - total(self._share, distance) / 2 * (1 + relative))
         if self._order is not None:
             influence[self._order] = influence.copy()
         return influence
@@ -67,30 +72,39 @@ class Distribution:
         """The inequality measures and decile shares. Empty when all welfare is zero."""
         if not self.mean > 0:
             return {}
-        relative = self._welfare / self.mean
-        held = self._share * relative
-        lorenz = np.cumsum(held)
-        found = {
-            "gini": max(1 - _total(self._share, 2 * lorenz - held), 0.0),
-            **decile_shares(np.interp(TENTHS, np.r_[0, self._below], np.r_[0, lorenz])),
-        }
-        if relative[0] < 0:
-            return found
         # A logarithm needs welfare above zero. Theil's terms tend to zero there, but the MLD has no limit.
-        zeros = int(np.searchsorted(relative, 0, "right"))
-        logs, share = np.log(relative[zeros:]), self._share[zeros:]
+        zeros = int(np.searchsorted(self._welfare, 0, "right"))
+        ends = np.minimum(np.searchsorted(self._below, TENTHS), len(self._below) - 1)
+        tenths, reached, area, logged, theil = np.zeros(len(TENTHS)), 0.0, 0.0, 0.0, 0.0
+        for rows in blocks(len(self._welfare)):
+            share, relative = self._share[rows], self._welfare[rows] / self.mean
+            held = share * relative
+            lorenz = reached + np.cumsum(held)
+            area += total(share, 2 * lorenz - held)
+            inside = (rows.start <= ends) & (ends < rows.stop)
+            at = ends[inside] - rows.start
+            tenths[inside] = lorenz[at] - (self._below[ends[inside]] - TENTHS[inside]) * relative[at]
+            positive = slice(max(zeros - rows.start, 0), None)
+            logs, reached = np.log(relative[positive]), float(lorenz[-1])
+            logged, theil = logged + total(share[positive], logs), theil + total(held[positive], logs)
+        found = {"gini": max(1 - area, 0.0), **decile_shares(tenths)}
+        if self._welfare[0] < 0:
+            return found
         if zeros and zero_counts_as_one:  # The mean stays that of the true values, as in PIP's wbpip.
-            mld = float(self._share[:zeros].sum()) * math.log(self.mean) - _total(share, logs)
+            mld = float(self._share[:zeros].sum()) * math.log(self.mean) - logged
         else:
-            mld = max(-_total(share, logs) / float(share.sum()) - math.log(share.sum()), 0.0)
-        return found | {"mld": mld, "theil": max(_total(held[zeros:], logs), 0.0)}
+            having = float(self._share[zeros:].sum())
+            mld = max(-logged / having - math.log(having), 0.0)
+        return found | {"mld": mld, "theil": max(theil, 0.0)}
 
     def poverty(self, line: float) -> Statistics:
         """The poverty measures at each line. Welfare equal to the line is not poor."""
         poor = int(np.searchsorted(self._welfare, line, "left"))
-        share, gaps = self._share[:poor], 1 - self._welfare[:poor] / line
-        headcount = float(self._below[poor - 1]) if poor else 0.0
-        return dict(zip(POVERTY, (headcount, _total(share, gaps), _total(share, gaps**2)), strict=True))
+        headcount, gap, severity = float(self._below[poor - 1]) if poor else 0.0, 0.0, 0.0
+        for rows in blocks(poor):
+            share, gaps = self._share[rows], 1 - self._welfare[rows] / line
+            gap, severity = gap + total(share, gaps), severity + total(share, gaps**2)
+        return dict(zip(POVERTY, (headcount, gap, severity), strict=True))
 
 
 def decile_shares(lorenz_at_tenths: Floats) -> Statistics:
@@ -108,6 +122,11 @@ def averaged(parts: Sequence[Statistics], weights: Sequence[float] | None = None
     }
 
 
-def _total(weights: Floats, values: Floats) -> float:
+def blocks(rows: int) -> Iterator[slice]:
+    """Arithmetic on one of these stays in the processor's cache, and takes no memory to speak of."""
+    return (slice(start, min(start + _BLOCK_ROWS, rows)) for start in range(0, rows, _BLOCK_ROWS))
+
+
+def total(weights: Floats, values: Floats) -> float:
     # Not a dot product, whose last digits depend on the processor and its number of threads.
-    return float((weights * values).sum())
+    return float(sum((weights[rows] * values[rows]).sum() for rows in blocks(len(weights))))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pip_assets.estimates.design import Design
-from pip_assets.estimates.distribution import Distribution, Statistics, averaged
+from pip_assets.estimates.distribution import Distribution, Statistics, averaged, blocks
 from pip_assets.estimates.grouped import Groups, pooled
 from pip_assets.estimates.lines import AppliedLine, applied_lines
 from pip_assets.estimates.query import POVERTY, TOTAL, Estimate, EstimateWithErrors, Query, suppressed
@@ -93,14 +93,15 @@ def estimate(
                     **about,
                 )
                 rows.append(suppressed(row, query.min_households))
+        del records, parts, part  # Before the next level's are copied.
     return rows
 
 
 def _levels(sample: Sample, by_area: bool) -> Iterator[tuple[str, Sample]]:
-    areas = list(sample.split(sample.areas)) if by_area else []
-    if len(areas) != 1:
+    areas = sample.areas if by_area else None
+    if areas is None or areas.of_row.min() != areas.of_row.max():
         yield "national", sample
-    yield from ((str(area), records) for area, records in areas)
+    yield from ((str(area), records) for area, records in (sample.split(areas) if areas else ()))
 
 
 def _measure(
@@ -121,11 +122,16 @@ def _of_records(
 ) -> Iterator[tuple[Statistics, Statistics]]:
     """For each line, the figures and their variances."""
     errors = Variances(design, draw.sample, sample) if design else None
-    dollars = Distribution(sample.welfare_ppp, sample.weight) if sample.has_dollars else None
-    local = Distribution(sample.welfare_local, sample.weight) if query.has_local_line or not dollars else None
+    dollars = (
+        Distribution(sample.welfare_ppp, sample.weight, keep_order=query.se) if sample.has_dollars else None
+    )
+    local = (
+        Distribution(sample.welfare_local, sample.weight, keep_order=query.se)
+        if query.has_local_line or not dollars
+        else None
+    )
     in_dollars = {"mean_ppp": dollars.mean, "median_ppp": dollars.median()} if dollars else {}
     of_dollars = {"mean_ppp": errors.of_mean(sample.welfare_ppp)} if errors and dollars else {}
-    own_weight = sample.weight if sample.pop_factors is None else sample.weight / sample.pop_factors
     described: dict[bool, tuple[Statistics, Statistics]] = {}
     for line in draw.lines:
         # A dataset's own welfare gives the mean and inequality beside its own lines.
@@ -140,9 +146,21 @@ def _of_records(
         figures, variances = described[is_own][0] | in_dollars, described[is_own][1] | of_dollars
         if (compared := local if line.is_local else dollars) and line.daily > 0:
             figures |= _poverty(sample, line, compared)
-            figures["weighted_poor"] = float(own_weight[line.welfare(sample) < line.threshold(sample)].sum())
+            figures["weighted_poor"] = _weighted_poor(sample, line)
             variances |= errors.of_poverty(line) if errors else {}
         yield figures, variances
+
+
+def _weighted_poor(sample: Sample, line: AppliedLine) -> float:
+    poor, factors = line.welfare(sample) < line.threshold(sample), sample.pop_factors
+    return math.fsum(
+        float(
+            (sample.weight[rows] if factors is None else sample.weight[rows] / factors[rows]).sum(
+                where=poor[rows]
+            )
+        )
+        for rows in blocks(len(poor))
+    )
 
 
 def _poverty(sample: Sample, line: AppliedLine, distribution: Distribution) -> Statistics:

@@ -1,6 +1,6 @@
 """Computes one output's figures from its deflated table."""
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,7 @@ from pip_assets.estimates.query import Estimate, Query
 from pip_assets.estimates.sample import Classes, Sample
 from pip_assets.model.arrays import ChunkedArray
 from pip_assets.model.cleaning import OWN_WELFARE
+from pip_assets.model.columns import AnyTable, decoded, is_coded, whole
 from pip_assets.model.errors import UsageError
 
 MAX_GROUPS = 1000
@@ -48,13 +49,13 @@ def further_columns(output: Provenance, query: Query) -> list[str]:
     return [name for name in dict.fromkeys(names) if name not in output.columns]
 
 
-def measure(table: pa.Table, output: Provenance, query: Query) -> list[Estimate]:
+def measure(table: AnyTable, output: Provenance, query: Query) -> list[Estimate]:
     """The rows of one output, from deflated records in any order. `preferred` is left for the caller."""
     sample, design = sample_and_design(table, output, query)
     return measure_sample(sample, output, query, design)
 
 
-def sample_and_design(table: pa.Table, output: Provenance, query: Query) -> tuple[Sample, Design | None]:
+def sample_and_design(table: AnyTable, output: Provenance, query: Query) -> tuple[Sample, Design | None]:
     """There is a design if the query asks for standard errors and the output has households."""
     sample, design = sample_of(table, output, query), None
     if query.se and output.has_households:
@@ -65,7 +66,7 @@ def sample_and_design(table: pa.Table, output: Provenance, query: Query) -> tupl
     return sample, design
 
 
-def sample_of(table: pa.Table, output: Provenance, query: Query) -> Sample:
+def sample_of(table: AnyTable, output: Provenance, query: Query) -> Sample:
     def given(name: str) -> np.ndarray | None:
         return _floats(table[name]) if name in table.column_names else None
 
@@ -117,9 +118,9 @@ def _ppp_version(output: Provenance, query: Query) -> str:
 
 def _codes(column: ChunkedArray) -> np.ndarray:
     """A number for each distinct value, and -1 for a missing or blank one."""
-    values: Any = column.combine_chunks()
+    values = whole(column)
     encoded = values if pa.types.is_dictionary(values.type) else values.dictionary_encode()
-    codes, known = encoded.indices.cast(pa.int32()).fill_null(-1).to_numpy(), encoded.dictionary
+    codes, known = _indices(encoded), encoded.dictionary
     if pa.types.is_string(known.type) or pa.types.is_large_string(known.type):
         known = pc.utf8_trim_whitespace(known)
         known = pc.if_else(pc.equal(known, pa.scalar("")), None, known)
@@ -128,27 +129,35 @@ def _codes(column: ChunkedArray) -> np.ndarray:
     return np.append(known.dictionary_encode().indices.fill_null(-1).to_numpy(), np.int32(-1))[codes]
 
 
-def _households(table: pa.Table) -> np.ndarray:
+def _households(table: AnyTable) -> np.ndarray:
     """A number for each row's household. Without an hhid, rows of equal welfare and weight count as one."""
-    ids = table["hhid"].combine_chunks() if "hhid" in table.column_names else pa.nulls(len(table), pa.int8())
+    ids = whole(table["hhid"]) if "hhid" in table.column_names else pa.nulls(len(table), pa.int8())
     encoded: Any = ids if pa.types.is_dictionary(ids.type) else ids.dictionary_encode()
-    numbers = encoded.indices.cast(pa.int32()).fill_null(-1).to_numpy()
+    numbers = _indices(encoded)
     if (unknown := numbers < 0).any():
         alike = _floats(table["welfare_lcu"])[unknown] + 1j * _floats(table["weight"])[unknown]
-        numbers = numbers.copy()
+        numbers = numbers.astype(np.int32)
         numbers[unknown] = len(encoded.dictionary) + np.unique(alike, return_inverse=True)[1]
     return numbers
 
 
 def _floats(column: ChunkedArray) -> np.ndarray:
-    return np.asarray(column.to_numpy(), np.float64)
+    return np.asarray(decoded(column).to_numpy(), np.float64)
 
 
-def _classes(table: pa.Table, name: str, output: Provenance, limit: int = MAX_GROUPS) -> Classes:
+def _indices(encoded: "pa.DictionaryArray[Any, Any]") -> np.ndarray:
+    """With -1 for null."""
+    indices = encoded.indices.view(pa.int32()) if is_coded(encoded.type) else encoded.indices
+    return (indices.fill_null(-1) if indices.null_count else indices).to_numpy()
+
+
+def _classes(table: AnyTable, name: str, output: Provenance, limit: int = MAX_GROUPS) -> Classes:
     """Groups the rows by a column's values. Labels keep the order of their codes; others are sorted."""
-    column = table[name].combine_chunks()
-    is_labelled = pa.types.is_dictionary(column.type)
-    encoded = cast("pa.DictionaryArray[Any, Any]", column if is_labelled else column.dictionary_encode())
+    column = whole(table[name])
+    is_labelled, encoded = (
+        pa.types.is_dictionary(column.type) and not is_coded(column.type),
+        column.dictionary_encode(),
+    )
     if len(encoded.dictionary) > limit:
         raise UsageError(
             f"{output.pip_id}: {name} has {len(encoded.dictionary):,} values, and a breakdown takes "
@@ -158,9 +167,10 @@ def _classes(table: pa.Table, name: str, output: Provenance, limit: int = MAX_GR
     present = [value for value in values if value == value and value not in ("", None)]
     ordered = present if is_labelled and name != "area" else sorted(present)
     places = {value: place for place, value in enumerate(ordered)}
-    of_code = np.array([*(places.get(value, len(places)) for value in values), len(places)], np.int32)
-    codes = encoded.indices.cast(pa.int32()).fill_null(-1).to_numpy()
-    return Classes([*map(_label, ordered), None], of_code[codes])
+    of_code = np.array([*(places.get(value, len(places)) for value in values), len(places)])
+    return Classes(
+        [*map(_label, ordered), None], of_code.astype(np.min_scalar_type(len(places)))[_indices(encoded)]
+    )
 
 
 def _label(value: object) -> str:

@@ -14,7 +14,7 @@ def measure_at_other_prices(clean: pa.Table, output: Provenance, query: Query) -
     """Deflates a clean table in memory with the output's values. Raises `SurveyError` where a run would."""
     version, deflators = output.ppp_version(query.ppp_year), output.deflators
     ppp = {key: value for key, value in deflators.ppp.items() if key.rpartition("_")[0] == version}
-    table = deflate(clean, replace(deflators, ppp=ppp), output.survey, output.framework.survey_year).table
+    table = deflate(clean, replace(deflators, ppp=ppp), output.survey, output.framework.survey_year).columns
     return measure(table, output, query)
 
 

@@ -1,26 +1,31 @@
 """One output's records as arrays."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pip_assets.estimates.distribution import Floats
+from pip_assets.estimates.distribution import Floats, total
 
 Rows = NDArray[np.intp] | slice
+_FEW_CLASSES = 8
 
 
 class Classes(NamedTuple):
     """A column's distinct values in order, with None last, and each row's place among them."""
 
     names: list[str | None]
-    of_row: NDArray[np.int32]
+    of_row: NDArray[np.integer]
 
     def split(self) -> Iterator[tuple[str | None, Rows]]:
         """The rows of each value that occurs, in their own order."""
-        counts = np.bincount(self.of_row, minlength=len(self.names))
-        parts = np.split(np.argsort(self.of_row, kind="stable"), np.cumsum(counts)[:-1])
+        parts: Iterable[NDArray[np.intp]]
+        if len(self.names) <= _FEW_CLASSES:
+            parts = (np.flatnonzero(self.of_row == place) for place in range(len(self.names)))
+        else:
+            counts = np.bincount(self.of_row, minlength=len(self.names))
+            parts = np.split(np.argsort(self.of_row, kind="stable"), np.cumsum(counts)[:-1])
         return ((name, rows) for name, rows in zip(self.names, parts, strict=True) if len(rows))
 
 
@@ -64,7 +69,11 @@ class Sample(NamedTuple):
         return ((name, self.take(rows)) for name, rows in classes.split())
 
     def count_households(self) -> int | None:
-        return None if self.households is None else int(np.count_nonzero(np.bincount(self.households)))
+        if self.households is None:
+            return None
+        seen = np.zeros(int(self.households.max()) + 1, bool)
+        seen[self.households] = True
+        return int(np.count_nonzero(seen))
 
     def mean(self, welfare: Floats) -> float:
-        return float((welfare * self.weight).sum() / self.weight.sum())
+        return total(self.weight, welfare) / float(self.weight.sum())

@@ -10,11 +10,13 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from pip_assets.formats.atomic import as_store_error, replacing
-from pip_assets.formats.parquet import to_parquet
+from pip_assets.formats.parquet import write_parquet
 from pip_assets.formats.permissions import limit_access
 from pip_assets.formats.progress import report
+from pip_assets.formats.spill import row_slices
 from pip_assets.formats.stata.variable import Variable
 from pip_assets.model.arrays import Array, ChunkedArray
+from pip_assets.model.columns import AnyTable, Columns
 from pip_assets.model.errors import StoreError, UsageError
 from pip_assets.model.wording import CONTROL_CHARACTERS, visible
 
@@ -24,7 +26,7 @@ _SIGNED_NUMBER = r"^[+\-][0-9]+(\.[0-9]+)?$"
 
 
 def write_table(
-    table: pa.Table,
+    table: AnyTable,
     path: Path,
     format: Format,
     variables: Mapping[str, Variable] = {},
@@ -34,7 +36,7 @@ def write_table(
 
     `variables` label a Stata file's columns. The file is no more readable than its `originals`.
     """
-    writers: dict[str, Callable[[pa.Table, BinaryIO], None]] = {
+    writers: dict[str, Callable[[AnyTable, BinaryIO], None]] = {
         "dta": partial(_write_dta, variables=variables),
         "parquet": _write_parquet,
         "csv": _write_csv,
@@ -52,12 +54,12 @@ def write_table(
         raise UsageError(str(error)) from error
 
 
-def _check_destination(table: pa.Table, path: Path, format: str) -> None:
+def _check_destination(table: AnyTable, path: Path, format: str) -> None:
     if path.is_dir():
         raise UsageError(f"{path}: it is a folder. Give the name of a file.")
     if not path.parent.is_dir():
         raise UsageError(f"{path}: its folder does not exist. Create it, or choose another place.")
-    for field in table.schema:
+    for field in table.schema if isinstance(table, pa.Table) else ():
         if format != "parquet" and pa.types.is_nested(field.type):
             raise UsageError(
                 f"{path}: column {field.name} holds several values a row, which {format} cannot. "
@@ -65,21 +67,21 @@ def _check_destination(table: pa.Table, path: Path, format: str) -> None:
             )
 
 
-def _write_dta(table: pa.Table, file: BinaryIO, variables: Mapping[str, Variable]) -> None:
+def _write_dta(table: AnyTable, file: BinaryIO, variables: Mapping[str, Variable]) -> None:
     from pip_assets.formats.stata.write import write_stata  # It imports pandas.
 
     write_stata(table, file, variables)
 
 
-def _write_parquet(table: pa.Table, file: BinaryIO) -> None:
-    file.write(to_parquet(table))
+def _write_parquet(table: AnyTable, file: BinaryIO) -> None:
+    write_parquet(table, file.write)
 
 
-def _write_csv(table: pa.Table, file: BinaryIO) -> None:
+def _write_csv(table: AnyTable, file: BinaryIO) -> None:
     names: list[Any] = _kept_as_text(pa.array(table.column_names, pa.string())).to_pylist()
-    pyarrow.csv.write_csv(
-        pa.Table.from_arrays([_csv_column(column) for column in table.columns], names), file
-    )
+    for at, rows in enumerate(row_slices(Columns.of(table))):
+        part = pa.Table.from_arrays([_csv_column(column) for column in rows.columns], names)
+        pyarrow.csv.write_csv(part, file, pyarrow.csv.WriteOptions(include_header=not at))
 
 
 def _csv_column(column: ChunkedArray) -> Array | ChunkedArray:

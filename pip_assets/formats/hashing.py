@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from pip_assets.formats.buffers import string_parts
 from pip_assets.model.arrays import Array, ChunkedArray
+from pip_assets.model.columns import AnyTable, is_coded, plain_type
 from pip_assets.model.errors import UsageError
 
 _VARIABLE_WIDTH = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
@@ -19,18 +20,30 @@ _VARIABLE_WIDTH = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary(
 _BLOCK_ROWS = 65_536
 
 
-def content_hash(table: pa.Table) -> str:
+class ContentHash:
+    """Takes a table's columns one by one, in any order."""
+
+    def __init__(self, table: AnyTable) -> None:
+        self._rows, self._columns = table.num_rows, dict[str, object].fromkeys(table.column_names)
+
+    def add(self, name: str, column: ChunkedArray) -> None:
+        self._columns[name] = _describe(column)
+
+    def hexdigest(self) -> str:
+        description = [self._rows, list(self._columns.items())]
+        return hashlib.sha256(json.dumps(description).encode("ascii")).hexdigest()
+
+
+def content_hash(table: AnyTable) -> str:
     """SHA-256 in hex. The categories of a label column count, in order; schema metadata does not."""
-    columns = zip(table.column_names, table.columns, strict=True)
-    return _hash_of([table.num_rows, [[name, _describe(column)] for name, column in columns]])
-
-
-def _hash_of(description: list[object]) -> str:
-    return hashlib.sha256(json.dumps(description).encode("ascii")).hexdigest()
+    content = ContentHash(table)
+    for name in table.column_names:
+        content.add(name, table[name])
+    return content.hexdigest()
 
 
 def _describe(column: ChunkedArray) -> list[object]:
-    kind = column.type
+    kind = plain_type(column.type)
     if pa.types.is_dictionary(kind):
         chunks: list[Any] = column.unify_dictionaries().chunks
         categories = pa.chunked_array([chunk.dictionary for chunk in chunks[:1]], kind.value_type)
@@ -55,7 +68,8 @@ def _describe(column: ChunkedArray) -> list[object]:
 def _blocks(column: ChunkedArray) -> Iterator[Array]:
     for chunk in column.chunks:
         for start in range(0, len(chunk), _BLOCK_ROWS):
-            yield chunk.slice(start, _BLOCK_ROWS)
+            block: Any = chunk.slice(start, _BLOCK_ROWS)
+            yield block.dictionary_decode() if is_coded(block.type) else block
 
 
 def _unpack(bitmap: pa.Buffer, array: Array) -> NDArray[np.uint8]:
@@ -81,14 +95,15 @@ def _hash_strings(column: ChunkedArray) -> tuple[str, str]:
 
 def _hash_numbers(column: ChunkedArray) -> str:
     digest = hashlib.sha256()
-    width = column.type.byte_width
+    kind = plain_type(column.type)
+    width = kind.byte_width
     for block in _blocks(column):
         bitmap, buffer = block.buffers()
         values = np.frombuffer(buffer, f"u{width}", len(block), block.offset * width)  # type: ignore[call-overload]
         if block.null_count:
             # Whatever lies under a null counts as zero.
             values = values * _unpack(bitmap, block)  # type: ignore[arg-type]
-        if pa.types.is_floating(column.type):
+        if pa.types.is_floating(kind):
             floats = values.view(f"f{width}")
             if (is_nan := np.isnan(floats)).any():
                 values = np.where(is_nan, np.nan, floats)  # Processors disagree on the bits of a NaN.

@@ -46,6 +46,7 @@ class Catalog(Struct, frozen=True):
     waiting: frozenset[str] = frozenset()  # Entries that are still being copied.
     findings: tuple[Finding, ...] = ()  # Such as files that are not named as surveys.
     kept: frozenset[str] = frozenset()  # Pinned entries that only the store still has.
+    sizes: dict[str, int] = {}  # In bytes, of the files that any process of this machine can fetch.
 
 
 class Sink(Protocol):

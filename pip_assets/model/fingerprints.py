@@ -9,6 +9,7 @@ from pip_assets.model.nodes import Fingerprint
 
 TABLES = (*MEASURES, "gdm")
 DEFLATOR_TABLES = ("cpi", "ppp", "pop", "gdm")
+ONLY_PPP_YEAR = "setting.ppp_versions"  # The part of a deflation that stores one version: its PPP year.
 
 
 def cells(values: object, tables: Iterable[str]) -> Fingerprint:

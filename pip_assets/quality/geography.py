@@ -7,10 +7,10 @@ import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from pip_assets.model.arrays import ChunkedArray
+from pip_assets.model.columns import AnyTable, decoded, is_coded, whole
 from pip_assets.model.geography import Geography
 from pip_assets.stages.codes import read_codes
 from pip_assets.stages.numbers import MISSING, plain, read_numbers
@@ -29,7 +29,7 @@ def geography_columns(names: Sequence[str]) -> list[str]:
     return [name for name in names if name.lower() in (*_COUNTRY, *_AREA, *_UNITS, *_LATITUDE, *_LONGITUDE)]
 
 
-def geography_of(table: pa.Table) -> Geography:
+def geography_of(table: AnyTable) -> Geography:
     columns = {name.lower(): table[name] for name in geography_columns(table.column_names)}
     country = next((columns[name] for name in _COUNTRY if name in columns), None)
     codes = [] if country is None else _distinct(country)
@@ -45,7 +45,7 @@ def geography_of(table: pa.Table) -> Geography:
 def _areas(columns: dict[str, ChunkedArray]) -> tuple[str, ...]:
     """The areas in the file, read as cleaning reads them. Numbers in `area` are ignored."""
     for name in (name for name in _AREA if name in columns):
-        codes = read_codes(plain(pc.unique(columns[name])), _AREAS, labels_only=name == "area")
+        codes = read_codes(plain(pc.unique(decoded(columns[name]))), _AREAS, labels_only=name == "area")
         if found := tuple(area for code, area in _AREAS.items() if codes.count(code)):
             return found
     return ()
@@ -53,7 +53,8 @@ def _areas(columns: dict[str, ChunkedArray]) -> tuple[str, ...]:
 
 def _distinct(column: ChunkedArray) -> list[str]:
     """A column's distinct values as text, ignoring storage type, spacing and letter case."""
-    values = pc.unique(column).drop_null()
+    # A file's coded text has no value that is not in some row.
+    values = (whole(column).dictionary if is_coded(column.type) else pc.unique(column)).drop_null()
     if len(values) > MAX_UNITS:
         return []
     texts = (f"{v:.15g}" if isinstance(v, float) else str(v) for v in values.to_pylist())

@@ -12,11 +12,12 @@ import psutil
 
 from pip_assets.formats.atomic import AtomicFile, discard_folder, make_folder, rename
 from pip_assets.formats.file_errors import why
+from pip_assets.formats.local_file import Bytes, LocalFile
 from pip_assets.formats.permissions import limit_access
 from pip_assets.model.errors import StoreError
 from pip_assets.release.frozen.manifest import File, ReleaseError
 from pip_assets.store.receipts import new_id
-from pip_assets.store.storage import Bytes, Storage
+from pip_assets.store.storage import Storage
 
 _PREFIX = ".draft-"
 _ABANDONED_SECONDS = 7 * 24 * 3600
@@ -32,19 +33,19 @@ class DraftFolder:
     def write(
         self,
         name: str,
-        data: Bytes,
+        data: Bytes | LocalFile,
         rows: int | None = None,
         pip_id: str | None = None,
         originals: Sequence[Path] = (),
     ) -> None:
         """A file of records is no more readable than its `originals`."""
-        path = self.root / name
+        path, file = self.root / name, data if isinstance(data, LocalFile) else LocalFile.of([data])
         make_folder(path.parent)
         with AtomicFile(path.parent) as new:
             limit_access(new.path, originals)
-            size = new.file.write(data)
+            new.file.writelines(file.chunks())
             new.commit(path)
-        self.files[name] = File(hashlib.sha256(data).hexdigest(), size, rows, pip_id)
+        self.files[name] = File(file.sha256(), len(file), rows, pip_id)
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from pip_assets.model.errors import StoreError
 from pip_assets.model.release_check import ReleaseCheck
 from pip_assets.release.contents import guide
 from pip_assets.release.contents.microdata import Written, write_records
-from pip_assets.release.contents.tables import public_tables
+from pip_assets.release.contents.tables import public_tables, stated_tables
 from pip_assets.release.contents.world import write_world
 from pip_assets.release.drafts import DraftFolder, drafting
 from pip_assets.release.frozen.contract import require_contract
@@ -85,14 +85,17 @@ def freeze(project: Project, *, stata: bool | None = None, progress: Progress | 
         raise BlockedError(review.check)
     with drafting(releases.root / name) as draft:
         with_stata = project.settings.releases.stata if stata is None else stata
-        written = write_records(draft, review.candidate, with_stata, progress)
+        stated = {
+            each.name: _publishable(each.table, without_folders(project)) for each in stated_tables(review)
+        }
+        written = write_records(draft, review.candidate, stated, with_stata, progress)
         if world := review.snapshot.world:
             write_world(draft, review.candidate, world)
         manifest = _manifest(review, written, _write_public(draft, review, written), draft)
         encoded = msgspec.json.format(msgspec.json.encode(manifest), indent=1) + b"\n"
         draft.write(MANIFEST, encoded)
         draft.write(SEAL, seal_of(encoded))
-        require_contract(draft.root, f"Release {name} was not frozen")
+        require_contract(draft.root, f"Release {name} was not frozen", checked=written.breaches)
         _require_free(releases, name)
     with suppress(StoreError):  # It is frozen. The next freeze or promotion registers it.
         releases.register(name)

@@ -81,7 +81,7 @@ def publish(
 def _require_as_frozen(
     releases: ReleaseFolder, folder: Path, refusal: str, progress: Progress | None
 ) -> None:
-    require_contract(folder, refusal, progress)
+    require_contract(folder, refusal, progress, settings=releases.project.settings)
     if (frozen_as := read_manifest(folder).name) != folder.name:
         raise ReleaseError(f"{refusal}: its folder holds {frozen_as}. Give it that name again.", "renamed")
     if releases.registered_checksum(folder.name) not in (None, sha256_of(folder / MANIFEST)):

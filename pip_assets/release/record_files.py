@@ -16,6 +16,7 @@ from pip_assets.engine.results.outputs import Output
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.formats.export import Format, write_table
 from pip_assets.formats.parquet import from_parquet
+from pip_assets.model.columns import Columns, repeated
 from pip_assets.model.errors import SurveyError
 from pip_assets.release.contents.fields import Column, shared_columns, standard_column
 from pip_assets.release.contents.stata import OWN_COLUMN, for_stata
@@ -24,7 +25,7 @@ from pip_assets.release.frozen.snapshot import ReleaseSnapshot
 
 
 class _Records(NamedTuple):
-    table: pa.Table
+    table: Columns
     output: Provenance | None  # None while its metadata is out of date.
     columns: Mapping[str, Column]  # Those that are no standard fields.
     original: Path
@@ -62,11 +63,11 @@ class StoreFiles(RecordFiles):
         stored, store = self._outputs[pip_id], self._project.store
         table, output = stored.load(store.artifacts), stored.provenance()
         if self._format == "dta":
-            added = {"pip_id": pa.repeat(pip_id, len(table))}
+            added = {"pip_id": repeated(pip_id, len(table))}
             with suppress(SurveyError):  # It has no prices of that year.
                 if output:
-                    added["welfare_ppp"] = table[f"welfare_{output.ppp_version(self._ppp_year)}"]  # type: ignore[assignment]
-            table = pa.table(dict(zip(table.column_names, table.columns, strict=True)) | added)  # type: ignore[arg-type]
+                    added["welfare_ppp"] = table.makers[f"welfare_{output.ppp_version(self._ppp_year)}"]
+            table = table.adding(added)
         columns = self._texts | shared_columns(self._datasets.get(stored.survey.text))
         return _Records(table, output, columns, store.path(stored.clean.artifact))
 

@@ -22,7 +22,10 @@ class CombinedSource:
         )
         extra = self._extra.discover(of_extra | main.entries, rehash=rehash)
         return Catalog(
-            main.entries | extra.entries, main.waiting | extra.waiting, main.findings + extra.findings
+            main.entries | extra.entries,
+            main.waiting | extra.waiting,
+            main.findings + extra.findings,
+            sizes={s: size for s, size in main.sizes.items() if s not in extra.entries},
         )
 
     def delivers(self, module: str) -> bool:

@@ -34,6 +34,10 @@ class FolderSource:
         self._apart, self._may_be_empty = excluded, may_be_empty
         self._stopped = threading.Event()
 
+    def __reduce__(self) -> tuple[type["FolderSource"], tuple[Path]]:
+        """A worker's copy only fetches."""
+        return FolderSource, (self.root,)
+
     def discover(self, known: Mapping[str, CatalogEntry], *, rehash: bool = False) -> Catalog:
         self._stopped.clear()
         is_unused = self._may_be_empty and not known
@@ -51,7 +55,7 @@ class FolderSource:
             copies_by_id[file.survey_id.upper()].append(file)
         known_by_id = {survey_id.upper(): entry for survey_id, entry in known.items()}
 
-        entries, waiting = {}, set()
+        entries, waiting, sizes = {}, set(), {}
         for folded_id, copies in sorted(copies_by_id.items()):
             before = known_by_id.get(folded_id)
             if before and len(copies) > 1:
@@ -64,7 +68,8 @@ class FolderSource:
                 entry = replace(before, stamp="") if before else _entry(copies[0])
                 waiting.add(entry.survey_id)
             entries[entry.survey_id] = entry
-        return Catalog(entries, frozenset(waiting), tuple(findings))
+            sizes[entry.survey_id] = int(copies[0].stamp.partition("-")[0] or 0)
+        return Catalog(entries, frozenset(waiting), tuple(findings), sizes=sizes)
 
     def delivers(self, module: str) -> bool:
         return True

@@ -1,14 +1,16 @@
 """The clean stage: one survey file to one table per welfare measure."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from pip_assets.model.arrays import Array
 from pip_assets.model.auxiliary import Framework
 from pip_assets.model.cleaning import CleanFacts
+from pip_assets.model.columns import AnyTable, Columns, Maker, held
 from pip_assets.model.ids import SurveyId
 from pip_assets.stages.grouped import clean_grouped
 from pip_assets.stages.kept_columns import WEIGHTS, known_names, spellings
@@ -18,8 +20,12 @@ from pip_assets.stages.source_table import SourceTable, rows
 
 
 class Cleaned(NamedTuple):
-    table: pa.Table
+    columns: Columns
     facts: CleanFacts
+
+    @property
+    def table(self) -> pa.Table:
+        return self.columns.to_table()
 
 
 def cleaning_columns(names: Sequence[str], survey: SurveyId, frameworks: Sequence[Framework]) -> list[str]:
@@ -29,11 +35,15 @@ def cleaning_columns(names: Sequence[str], survey: SurveyId, frameworks: Sequenc
 
 
 def clean(
-    table: pa.Table, survey: SurveyId, frameworks: Sequence[Framework], keep_all: bool = False
+    table: AnyTable,
+    survey: SurveyId,
+    frameworks: Sequence[Framework],
+    keep_all: bool = False,
+    keep: Callable[[Array], Maker] = held,
 ) -> dict[str, Cleaned]:
     """Cleans a file into its outputs, by `pip_id`. They succeed or fail together.
 
-    `keep_all` also keeps the columns that cleaning does not know.
+    `keep_all` also keeps the columns that cleaning does not know. `keep` puts a finished column by.
     """
     clean_one = clean_grouped if survey.is_grouped else clean_microdata
     outputs = {}
@@ -42,25 +52,25 @@ def clean(
         if keep_all:
             known = cleaning_columns(table.column_names, survey, frameworks)
             source.further = tuple(name for name in table.column_names if name not in known)
-            for name in source.further:
-                source.table = source.table.append_column(name, table[name])
+            source.table = source.table.adding(Columns.of(table).select(source.further).makers)
+        source.keep = keep
         _check_welfare(source, framework)
         _check_year(source, framework)
         outputs[survey.pip_id(framework.welfare_type)] = Cleaned(*clean_one(source, framework))
     return outputs
 
 
-def in_clean_order(table: pa.Table, survey: SurveyId, framework: Framework) -> pa.Table:
-    """The rows that cleaning keeps of a microdata file, in its order. `table` has `ordering_columns`."""
-    return table.take(clean_order(_under_standard_names(table, survey, framework), framework))
+def clean_places(table: AnyTable, survey: SurveyId, framework: Framework) -> np.ndarray:
+    """For each clean row of a microdata file, its place in `table`, which has the `ordering_columns`."""
+    return clean_order(_under_standard_names(table, survey, framework), framework)
 
 
 def ordering_columns(names: Sequence[str], framework: Framework) -> list[str]:
     return [name for name in names if name.lower() in (framework.welfare_column.lower(), *WEIGHTS)]
 
 
-def _under_standard_names(table: pa.Table, survey: SurveyId, framework: Framework) -> SourceTable:
-    source = SourceTable(table, survey)
+def _under_standard_names(table: AnyTable, survey: SurveyId, framework: Framework) -> SourceTable:
+    source = SourceTable(Columns.of(table), survey)
     chosen = {}
     for name, found in spellings(table.column_names, survey, [framework]).items():
         if name not in found and len(found) > 1 and name in known_names(survey, [framework]):
@@ -73,7 +83,7 @@ def _under_standard_names(table: pa.Table, survey: SurveyId, framework: Framewor
                 source.warn("column_case", spelling, message)
             elif spelling != name:
                 source.warn("column_case", spelling, f"{spelling} was read as {name}. Rename it to {name}.")
-    source.table = table.select(list(chosen.values())).rename_columns(list(chosen))
+    source.table = Columns(table.num_rows, {name: source.table.makers[own] for name, own in chosen.items()})
     return source
 
 
@@ -97,7 +107,7 @@ def _check_year(source: SourceTable, framework: Framework) -> None:
     spanned = {math.floor(framework.survey_year), math.ceil(framework.survey_year)}
     accepted = sorted({source.survey.surveyid_year, framework.reporting_year, *spanned})
     years, unreadable = read_numbers(source.column("year"))
-    wrong = unreadable + int(np.count_nonzero(~np.isnan(years)))
+    wrong = unreadable + (int(np.count_nonzero(~np.isnan(years))) if years.dtype.kind == "f" else len(years))
     wrong -= sum(int(np.count_nonzero(years == year)) for year in accepted)
     if wrong:
         cause = f"year is not {' or '.join(map(str, accepted))} in {rows(wrong)}"

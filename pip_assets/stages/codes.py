@@ -14,6 +14,7 @@ from pip_assets.stages.numbers import MISSING, NUMBER, is_numeric
 
 UNLISTED = 254
 ABSENT = 255
+_FEW_CODES = 4
 _CODE_BEFORE_LABEL = re.compile(r"^\d+\s*[-.:]\s*")
 
 
@@ -33,11 +34,7 @@ class Codes:
 
     def look_up(self, outputs: Mapping[int, int]) -> Array:
         """Int8 outputs by code: 0 for other known codes, and null for the rest."""
-        table = bytearray(256)
-        for code, output in outputs.items():
-            table[code] = output
-        # Unlike NumPy's take, translate does not first widen every index to eight bytes.
-        data = pa.py_buffer(self.values.tobytes().translate(table))
+        data = pa.py_buffer(_looked_up(self.values, outputs, 0))  # type: ignore[arg-type]
         return pa.Array.from_buffers(pa.int8(), len(self.values), [self.validity, data])
 
     def labelled(self, labels: Mapping[int, str]) -> Array:
@@ -57,10 +54,7 @@ def read_codes(column: Array, labels: Mapping[int, str], *, labels_only: bool = 
         return Codes(codes[encoded.indices.to_numpy()])
     listed = () if labels_only else labels
     if pa.types.is_int8(column.type):
-        table = bytearray([UNLISTED]) * 256
-        for code in listed:
-            table[code] = code
-        values = np.frombuffer(bytearray(stored_values(column).data).translate(table), np.uint8)
+        values = _looked_up(stored_values(column).view(np.uint8), {code: code for code in listed}, UNLISTED)
     else:
         numbers = stored_values(column)
         values = np.full(len(column), UNLISTED, np.uint8)
@@ -78,6 +72,18 @@ def stored_values(column: Array) -> NDArray[Any]:
         column.type, len(column), buffers, 0, column.offset
     ).to_numpy()
     return values
+
+
+def _looked_up(codes: NDArray[np.uint8], outputs: Mapping[int, int], otherwise: int) -> NDArray[np.uint8]:
+    changed = {code: (output - otherwise) % 256 for code, output in outputs.items() if output != otherwise}
+    if len(changed) <= _FEW_CODES:  # Comparisons are vectorized, and a lookup is not.
+        found = np.full(len(codes), otherwise, np.uint8)
+        for code, step in changed.items():
+            found += (codes == code).view(np.uint8) * np.uint8(step)
+        return found
+    # Unlike NumPy's take, translate does not first widen every index to eight bytes.
+    table = bytes(outputs.get(code, otherwise) for code in range(256))
+    return np.frombuffer(bytearray(codes.data).translate(table), np.uint8)
 
 
 def _codes_of_texts(texts: Iterable[str], labels: Mapping[int, str], labels_only: bool) -> NDArray[np.uint8]:

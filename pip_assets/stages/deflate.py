@@ -1,15 +1,17 @@
 """The deflate stage: daily local currency to PPP dollars, and weights to populations."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pip_assets.model.arrays import ChunkedArray
+from pip_assets.model.arrays import Array, ChunkedArray
 from pip_assets.model.auxiliary import DataLevel
 from pip_assets.model.cleaning import DeflateFacts
+from pip_assets.model.columns import AnyTable, Columns, Maker, coded, held, whole
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import SurveyId
@@ -26,19 +28,46 @@ from pip_assets.stages.deflators import (
 Floats = NDArray[np.float64]
 
 MONTHLY_TO_DAILY = 12 / 365
+_BLOCK_ROWS = 65_536
 _INPUTS = ("welfare", "weight", "area", "imputation_id", "group_mean")
 
 
 class Deflated(NamedTuple):
-    table: pa.Table
+    columns: Columns
     facts: DeflateFacts
+
+    @property
+    def table(self) -> pa.Table:
+        return self.columns.to_table()
 
 
 class _Classes(NamedTuple):
     """A column's distinct values, sorted, and each row's place among them. Nulls come last."""
 
     names: list[str]
-    of_row: NDArray[np.int32]
+    of_row: NDArray[np.integer]
+
+
+class _PerRow(NamedTuple):
+    """A few numbers, and each row's place among them."""
+
+    values: Floats
+    of_row: NDArray[np.integer]
+
+    def column(self) -> Array:
+        distinct, places = np.unique(self.values, return_inverse=True)
+        codes = (
+            self.of_row if (places == np.arange(len(places))).all() else places.astype(np.int32)[self.of_row]
+        )
+        return coded(pa.array(codes), pa.array(distinct))
+
+    def applied(self, operation: np.ufunc, amounts: Floats, out: Floats | None = None) -> Floats:
+        out = np.empty_like(amounts) if out is None else out
+        for start in range(0, len(amounts), _BLOCK_ROWS):
+            rows = slice(start, start + _BLOCK_ROWS)
+            factors = self.values if len(self.values) == 1 else self.values.take(self.of_row[rows])
+            operation(amounts[rows], factors, out=out[rows])
+        return out
 
 
 def deflation_columns(clean_columns: Sequence[str], deflators: Deflators) -> list[str]:
@@ -46,8 +75,10 @@ def deflation_columns(clean_columns: Sequence[str], deflators: Deflators) -> lis
     return [name for name in clean_columns if name in _INPUTS]
 
 
-def deflate(table: pa.Table, deflators: Deflators, survey: SurveyId, survey_year: float) -> Deflated:
+def deflate(table: AnyTable, deflators: Deflators, survey: SurveyId, survey_year: float) -> Deflated:
     """Computes welfare in PPP dollars and the final weights, in the clean table's row order."""
+    table = Columns.of(table)
+    table = Columns(table.num_rows, {name: held(table[name]) for name in table.column_names})
     _require_complete(table, deflators, survey)
     areas = _classes(table["area"])
     versions = usable_versions(deflators, areas.names, survey, survey_year)
@@ -57,50 +88,67 @@ def deflate(table: pa.Table, deflators: Deflators, survey: SurveyId, survey_year
         for version, lacks in omitted.items()
     ]
     welfare, weight = _floats(table["welfare"]), _floats(table["weight"])
-    trailing: dict[str, Any] = {name: table[name] for name in ["imputation_id"] if name in table.column_names}
+    trailing = {name: table.makers[name] for name in ["imputation_id"] if name in table.column_names}
     if survey.is_grouped:
-        trailing = {"lorenz_p": weight, "lorenz_l": welfare}
+        trailing = {"lorenz_p": held(pa.array(weight)), "lorenz_l": held(pa.array(welfare))}
         welfare, weight = _from_curves(table, areas, deflators, survey, survey_year, findings)
 
     pop_factors: dict[str, float] = {}
     if deflators.pop_data_level == "area":
-        pop_fact, pop_factors = _population_factors(table, weight, areas, deflators, survey)
-        weight, trailing = weight * pop_fact, {"pop_fact": pop_fact, **trailing}
+        factors, pop_factors = _population_factors(table, weight, areas, deflators, survey)
+        weight, trailing = factors.applied(np.multiply, weight), {"pop_fact": factors.column, **trailing}
 
-    ppp = {version: _per_row(deflators.ppp, version, deflators.ppp_data_level, areas) for version in versions}
-    years = dict.fromkeys(map(base_year_of, versions))
-    cpi = {year: _per_row(deflators.cpi, year, deflators.cpi_data_level, areas) for year in years}
-    dollars = {
-        f"welfare_{version}": _to_ppp(welfare, ppp[version], cpi[base_year_of(version)]) for version in ppp
-    }
-    columns: dict[str, Any] = {
-        "welfare_lcu": welfare,
-        "weight": weight,
-        **dollars,
-        "area": table["area"],
-        **ppp,
-        **{f"cpi{year}": values for year, values in cpi.items()},
-        **trailing,
+    local = {
+        "welfare_lcu": held(pa.array(welfare)),
+        "weight": held(pa.array(weight)),
+        "area": table.makers["area"],
     }
     facts = DeflateFacts(
         rows=table.num_rows,
-        welfare_vars=("welfare_lcu", *dollars),
+        welfare_vars=("welfare_lcu", *(f"welfare_{version}" for version in versions)),
         adj_pop=deflators.pop_data_level == "area",
         omitted_versions=omitted,
         pop_factors=pop_factors,
         findings=tuple(findings),
     )
-    return Deflated(pa.table(columns), facts)
+    return Deflated(with_prices(Columns(table.num_rows, local | trailing), deflators, versions, areas), facts)
 
 
-def _to_ppp(welfare_lcu: Floats, ppp: Floats, cpi: Floats) -> Floats:
+def with_prices(
+    table: Columns, deflators: Deflators, versions: Sequence[str], known_areas: _Classes | None = None
+) -> Columns:
+    """Adds the welfare, PPP and CPI of each version to a table that has welfare_lcu and area."""
+    areas = cache(lambda: known_areas or _classes(table["area"]))
+
+    def ppp(version: str) -> _PerRow:
+        return _per_row(deflators.ppp, version, deflators.ppp_data_level, areas())
+
+    def cpi(year: str) -> _PerRow:
+        return _per_row(deflators.cpi, year, deflators.cpi_data_level, areas())
+
+    def dollars(version: str) -> Array:
+        return pa.array(_to_ppp(_floats(table["welfare_lcu"]), ppp(version), cpi(base_year_of(version))))
+
+    makers: dict[str, Maker] = {
+        **{name: table.makers[name] for name in ("welfare_lcu", "weight") if name in table.makers},
+        **{f"welfare_{version}": partial(dollars, version) for version in versions},
+        "area": table.makers["area"],
+        **{version: partial(lambda own: ppp(own).column(), version) for version in versions},
+        **{
+            f"cpi{year}": partial(lambda own: cpi(own).column(), year) for year in map(base_year_of, versions)
+        },
+    }
+    return Columns(
+        table.num_rows, makers | {name: own for name, own in table.makers.items() if name not in makers}
+    )
+
+
+def _to_ppp(welfare_lcu: Floats, ppp: _PerRow, cpi: _PerRow) -> Floats:
     # The CPI already holds any currency conversion, so cur_adj is not applied again.
-    dollars = welfare_lcu / ppp
-    dollars /= cpi
-    return dollars
+    return cpi.applied(np.divide, dollars := ppp.applied(np.divide, welfare_lcu), out=dollars)
 
 
-def _require_complete(table: pa.Table, deflators: Deflators, survey: SurveyId) -> None:
+def _require_complete(table: Columns, deflators: Deflators, survey: SurveyId) -> None:
     for name in ("welfare", "weight", "area"):
         if name not in table.column_names:
             message = f"{survey}: the clean table has no {name} column. Clean it again with --force-surveys."
@@ -126,24 +174,27 @@ def _floats(column: ChunkedArray) -> Floats:
 
 def _classes(column: ChunkedArray) -> _Classes:
     # Parquet keeps neither a dictionary's order nor its unused entries, so neither is used here.
-    encoded = column.combine_chunks().dictionary_encode()
+    encoded = whole(column).dictionary_encode()
     dictionary: list[Any] = encoded.dictionary.to_pylist()
     used: list[Any] = encoded.indices.unique().drop_null().to_pylist()
     names = sorted({dictionary[index] for index in used})
     places = {name: place for place, name in enumerate(names)}
-    table = np.array([*(places.get(name, len(names)) for name in dictionary), len(names)], np.int32)
-    return _Classes(names, table[encoded.indices.fill_null(-1).to_numpy()])
+    table = np.array([*(places.get(name, len(names)) for name in dictionary), len(names)])
+    codes = encoded.indices.cast(pa.int32()).fill_null(-1) if encoded.null_count else encoded.indices
+    return _Classes(names, table.astype(np.min_scalar_type(len(names)))[codes.to_numpy()])
 
 
-def _per_row(values: dict[str, float], prefix: str, data_level: DataLevel, areas: _Classes) -> Floats:
+def _per_row(values: dict[str, float], prefix: str, data_level: DataLevel, areas: _Classes) -> _PerRow:
     if data_level == "national":
-        return np.full(len(areas.of_row), values[f"{prefix}_national"], np.float64)
-    return np.array([values[f"{prefix}_{area}"] for area in areas.names], np.float64).take(areas.of_row)
+        return _PerRow(
+            np.array([values[f"{prefix}_national"]], np.float64), np.zeros(len(areas.of_row), np.uint8)
+        )
+    return _PerRow(np.array([values[f"{prefix}_{area}"] for area in areas.names], np.float64), areas.of_row)
 
 
 def _population_factors(
-    table: pa.Table, weight: Floats, areas: _Classes, deflators: Deflators, survey: SurveyId
-) -> tuple[Floats, dict[str, float]]:
+    table: Columns, weight: Floats, areas: _Classes, deflators: Deflators, survey: SurveyId
+) -> tuple[_PerRow, dict[str, float]]:
     """The factors that scale the weights to each area's population, by row and by area.
 
     Each draw of an imputed survey is scaled to the whole population.
@@ -152,20 +203,24 @@ def _population_factors(
     cells, draws = areas.of_row, 1
     if deflators.imputed and "imputation_id" in table.column_names:
         draw = _classes(table["imputation_id"])
-        cells, draws = draw.of_row * count + cells, len(draw.names) + 1
+        cells, draws = draw.of_row.astype(np.int32) * count + cells, len(draw.names) + 1
     totals = np.bincount(cells, weight, minlength=draws * count).reshape(draws, count)
-    if partial := np.count_nonzero(totals.any(axis=1) & ~totals.all(axis=1)):
-        cause = f"{partial:,} of its draws lack an area that others have, and so miss part of the population"
+    if incomplete := np.count_nonzero(totals.any(axis=1) & ~totals.all(axis=1)):
+        cause = (
+            f"{incomplete:,} of its draws lack an area that others have, and so miss part of the population"
+        )
         raise SurveyError(
             f"{survey}: {cause}. Check urban and the draw's column, {RUN_AGAIN}", "missing_area"
         )
     people = np.array([populations(deflators)[area] for area in areas.names])
     factors = people / np.where(totals > 0, totals, np.nan)
-    return factors.take(cells), dict(zip(areas.names, np.nanmean(factors, axis=0).tolist(), strict=True))
+    return _PerRow(factors.ravel(), cells), dict(
+        zip(areas.names, np.nanmean(factors, axis=0).tolist(), strict=True)
+    )
 
 
 def _from_curves(
-    table: pa.Table,
+    table: Columns,
     areas: _Classes,
     deflators: Deflators,
     survey: SurveyId,

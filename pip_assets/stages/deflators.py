@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pip_assets.model.auxiliary import AuxiliaryValues, DataLevel, Framework
 from pip_assets.model.errors import SurveyError
@@ -61,6 +62,21 @@ def select_deflators(framework: Framework, values: AuxiliaryValues, areas: tuple
         ppp_data_level=framework.ppp_data_level,
         pop_data_level=framework.pop_data_level,
         imputed=framework.imputed,
+    )
+
+
+def only_version_of(deflators: Deflators, areas: Sequence[str], ppp_year: int) -> Deflators:
+    """The prices of the PPP year's newest usable version. If it has none, of the newest that there is."""
+    usable = [version for version, lacks in version_gaps(deflators, areas).items() if not lacks]
+    if not usable:
+        return deflators
+    version = next((each for each in usable if base_year_of(each) == str(ppp_year)), usable[0])
+    return replace(
+        deflators,
+        cpi={
+            key: value for key, value in deflators.cpi.items() if base_year_of(key) == base_year_of(version)
+        },
+        ppp={key: value for key, value in deflators.ppp.items() if key.rpartition("_")[0] == version},
     )
 
 

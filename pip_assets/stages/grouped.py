@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from pip_assets.model.auxiliary import Framework
 from pip_assets.model.cleaning import CleanFacts, DroppedRows
+from pip_assets.model.columns import Columns
 from pip_assets.stages.areas import AREAS, GROUPED_AREAS, areas_present, read_areas
 from pip_assets.stages.codes import Codes
 from pip_assets.stages.numbers import Floats
@@ -19,7 +20,7 @@ CUMULATIVE_SHARES, SHARES, INTERVAL_MEANS = "T01", "T02", "T05"
 SLOPE_TOLERANCE = 1e-4
 
 
-def clean_grouped(source: SourceTable, framework: Framework) -> tuple[pa.Table, CleanFacts]:
+def clean_grouped(source: SourceTable, framework: Framework) -> tuple[Columns, CleanFacts]:
     gd_type = _gd_type(source)
     weight, welfare = (_complete(source, name) for name in ("weight", framework.welfare_column))
     area = read_areas(source, framework).values
@@ -36,7 +37,7 @@ def clean_grouped(source: SourceTable, framework: Framework) -> tuple[pa.Table, 
     table = pa.table({**columns, "area": codes.labelled(GROUPED_AREAS)})
     table = table.select([name for name in ("welfare", "weight", "area", "group_mean") if name in columns])
     by_area = framework.pop_data_level == "area" and len(curves) > 1
-    return table, CleanFacts(
+    return Columns.of(table), CleanFacts(
         rows_read=len(source),
         rows=table.num_rows,
         columns=tuple(table.column_names),

@@ -3,10 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
-import pyarrow as pa
-
-from pip_assets.model.arrays import Array
 from pip_assets.model.auxiliary import Framework
+from pip_assets.model.columns import Columns, Maker
 from pip_assets.model.ids import SurveyId
 from pip_assets.stages.recode import RECODE_SOURCES
 
@@ -46,7 +44,7 @@ def is_carried(name: str) -> bool:
     return name.startswith(_PREFIXES) and not _DEFLATED.fullmatch(name)
 
 
-def shift_subnational(columns: Mapping[str, Array]) -> dict[str, Array]:
+def shift_subnational(columns: Mapping[str, Maker]) -> dict[str, Maker]:
     """A plain `subnatid` is the top level, so it becomes `subnatid1` and the others move down."""
 
     def shifted(name: str) -> str:
@@ -56,7 +54,7 @@ def shift_subnational(columns: Mapping[str, Array]) -> dict[str, Array]:
     return {shifted(name): column for name, column in columns.items()}
 
 
-def in_output_order(columns: Mapping[str, Array]) -> pa.Table:
+def in_output_order(columns: Columns) -> Columns:
     """A table with the leading columns first and the rest by name, whatever their order in the file."""
-    names = [name for name in _LEADING if name in columns] + sorted(columns.keys() - set(_LEADING))
-    return pa.Table.from_arrays([columns[name] for name in names], names)
+    names = set(columns.column_names)
+    return columns.select([name for name in _LEADING if name in names] + sorted(names - set(_LEADING)))

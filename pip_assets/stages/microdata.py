@@ -1,12 +1,16 @@
 """Cleans household records: GPWG, ALL, HIST and BIN files, imputed or not."""
 
+from functools import partial
+from itertools import chain
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pip_assets.model.arrays import Array, ChunkedArray
+from pip_assets.model.arrays import Array
 from pip_assets.model.auxiliary import Framework
 from pip_assets.model.cleaning import OWN_WELFARE, WAS_NEGATIVE, CleanFacts, DroppedRows, Negatives
+from pip_assets.model.columns import Columns, Maker
 from pip_assets.stages.areas import areas_present, read_areas
 from pip_assets.stages.kept_columns import (
     IMPUTATION_IDS,
@@ -15,7 +19,7 @@ from pip_assets.stages.kept_columns import (
     is_carried,
     shift_subnational,
 )
-from pip_assets.stages.numbers import Floats, count_missing, is_numeric
+from pip_assets.stages.numbers import Floats, compact, count_missing, is_numeric
 from pip_assets.stages.recode import quantiles, recode
 from pip_assets.stages.source_table import SourceTable, rows
 from pip_assets.stages.usable_rows import poorest_first, usable_rows
@@ -24,29 +28,33 @@ DAYS_PER_YEAR = 365
 EQUAL_WEIGHTS = "1/rows"
 
 
-def clean_microdata(source: SourceTable, framework: Framework) -> tuple[pa.Table, CleanFacts]:
-    annual = source.amounts(framework.welfare_column)
+def clean_microdata(source: SourceTable, framework: Framework) -> tuple[Columns, CleanFacts]:
+    """The columns that are only passed on are put in order when they are asked for."""
+    welfare = source.amounts(framework.welfare_column)
     weight, weight_source = _weights(source)
-    usable, dropped = usable_rows(annual, weight)
-    order = poorest_first(annual, usable)
-    welfare, weight = annual[order], weight[order]
+    usable, dropped = usable_rows(welfare, weight)
+    order = poorest_first(welfare, usable)
+    welfare = welfare[order]
+    weight = weight[order]
     _check_amounts(source, {framework.welfare_column: welfare, weight_source: weight}, dropped)
     welfare /= DAYS_PER_YEAR
     welfare += 0.0  # Negative zero would hash as a different value.
 
-    others = source.table.drop_columns([name for name in ("welfare", "weight") if name in source])
-    kept = SourceTable(_take(others, order), source.survey, source.findings)
+    others = source.table.select(name for name in source.table.makers if name not in ("welfare", "weight"))
+    kept = SourceTable(_taken(others, order), source.survey, source.findings)
     area = read_areas(kept, framework)
-    columns = {
-        **{name: kept.column(name) for name in source.further},
+    made = chain(
+        _imputation_id(kept, framework).items(),
+        recode(kept, area),
+        quantiles(welfare, weight).items(),
+        (("welfare", pa.array(welfare)), ("weight", pa.array(weight))),
+    )
+    columns: dict[str, Maker] = {
+        **{name: partial(_passed_on, kept, name) for name in source.further},
         **_carried(kept, framework),
-        **_imputation_id(kept, framework),
-        **recode(kept, area),
-        **quantiles(welfare, weight),
-        "welfare": pa.array(welfare),
-        "weight": pa.array(weight),
+        **{name: source.keep(column) for name, column in made},
     }
-    table = in_output_order(columns)
+    table = in_output_order(Columns(len(order), columns))
     return table, CleanFacts(
         rows_read=len(source),
         rows=len(order),
@@ -75,22 +83,18 @@ def _negatives_left_in(kept: SourceTable, weight: Floats) -> Negatives | None:
     return Negatives(treatment, int(were.sum()), float(weight[were].sum() / weight.sum()))
 
 
-def _take(table: pa.Table, order: np.ndarray) -> pa.Table:
-    if not table.num_columns:
-        # Taking from no columns would lose the number of rows.
-        return pa.table({"row": pa.nulls(len(order))}).select([])
-    places = pa.array(order)
-    return pa.table([_take_column(column, places) for column in table.columns], schema=table.schema)
+def _taken(table: Columns, order: np.ndarray) -> Columns:
+    """The rows at `order`."""
+    places: Array = pa.array(order.astype(np.int32) if table.num_rows < 2**31 else order)
+
+    def column(name: str) -> Array:
+        return pc.take(compact(table[name]), places, boundscheck=False)
+
+    return Columns(len(order), {name: partial(column, name) for name in table.column_names})
 
 
-def _take_column(column: ChunkedArray, places: Array) -> ChunkedArray:
-    """Takes a column's rows at `places`. Text of one length is taken as bytes, which is much faster."""
-    if column.type == pa.string() and not column.null_count:
-        shortest, longest = pc.min_max(pc.binary_length(column)).as_py().values()  # type: ignore[attr-defined]
-        if shortest == longest > 0:
-            blocks = pc.take(column.cast(pa.binary(longest)), places, boundscheck=False)
-            return blocks.cast(pa.string(), safe=False)
-    return pc.take(column, places, boundscheck=False)
+def _passed_on(kept: SourceTable, name: str) -> Array:
+    return compact(kept.table[name])
 
 
 def _weights(source: SourceTable) -> tuple[Floats, str]:
@@ -128,12 +132,12 @@ def _check_amounts(source: SourceTable, amounts: dict[str, Floats], dropped: tup
             )
 
 
-def _carried(kept: SourceTable, framework: Framework) -> dict[str, Array]:
+def _carried(kept: SourceTable, framework: Framework) -> dict[str, Maker]:
     names = {name for name in kept.table.column_names if is_carried(name)}
     names |= {name for name in ("hhid", "pid", "year", framework.welfare_column) if name in kept}
     if framework.welfare_column != "welfare":
         names.discard("welfare_type")  # It describes the main measure.
-    return shift_subnational({name: kept.column(name) for name in names})
+    return shift_subnational({name: partial(_passed_on, kept, name) for name in names})
 
 
 def _imputation_id(kept: SourceTable, framework: Framework) -> dict[str, Array]:

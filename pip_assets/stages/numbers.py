@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pip_assets.model.arrays import Array, ChunkedArray
+from pip_assets.model.columns import is_coded, plain_type, whole
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -38,6 +39,12 @@ def plain(column: Array | ChunkedArray) -> Array:
     return column if is_numeric(column) or pa.types.is_large_string(column.type) else column.cast(pa.string())
 
 
+def compact(column: Array | ChunkedArray) -> Array:
+    """As `plain`, but coded text stays coded."""
+    is_coded_text = is_coded(column.type) and plain_type(column.type) == pa.string()
+    return cast(Array, whole(column)) if is_coded_text else plain(column)
+
+
 def is_numeric(column: Array) -> bool:
     return bool(pa.types.is_integer(column.type) or pa.types.is_floating(column.type))
 
@@ -46,6 +53,9 @@ def count_missing(column: Array) -> int:
     """Counts nulls, NaN, and text that spells a missing value."""
     if pa.types.is_integer(column.type):
         return int(column.null_count)
+    if isinstance(column, pa.DictionaryArray):
+        missing = spells_missing(pc.utf8_trim_whitespace(column.dictionary))
+        return int(column.null_count + (missing.true_count and missing.take(column.indices).true_count))
     if is_numeric(column):
         return int(column.null_count + pc.is_nan(column).true_count)
     return int(column.null_count + spells_missing(pc.utf8_trim_whitespace(column)).true_count)
@@ -58,7 +68,7 @@ def spells_missing(trimmed: Array) -> pa.BooleanArray:
 def read_numbers(column: Array) -> Numbers:
     if is_numeric(column):
         return Numbers(column.to_numpy(zero_copy_only=False), 0)
-    text = pc.utf8_trim_whitespace(column)
+    text = pc.utf8_trim_whitespace(plain(column))
     is_number = pc.match_substring_regex(text, NUMBER)
     unreadable = is_number.false_count - spells_missing(text).true_count
     numbers = pc.if_else(is_number, text, None).cast(pa.float64())

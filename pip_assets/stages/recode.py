@@ -1,6 +1,6 @@
 """Applies the tables of `recode_spec.py`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -17,23 +17,22 @@ RECODE_SOURCES = frozenset({*RANGES, *LABELS, *CODED_IN.values()})
 _CUT_TOLERANCE = 1e-9
 
 
-def recode(source: SourceTable, area: Codes) -> dict[str, Array]:
+def recode(source: SourceTable, area: Codes) -> Iterator[tuple[str, Array]]:
     """Builds every range, label, group and flag whose source column the file has. `area` is given."""
-    columns: dict[str, Array] = {}
-    codes: dict[str, Codes] = {}
     for name, (low, high) in RANGES.items():
         if name in source:
-            columns[name], codes[name] = _within_range(source, name, low, high)
+            yield from _with_derived(name, *_within_range(source, name, low, high))
     for name, labels in LABELS.items():
         if (found := area if name == "area" else label_codes(source, name)) is not None:
-            columns[name], codes[name] = found.labelled(labels), found
-    for name, (origin, starts) in GROUPS.items():
-        if origin in codes:
-            columns[name] = _grouped(codes[origin], starts)
-    for name, (origin, chosen) in FLAGS.items():
-        if origin in codes:
-            columns[name] = codes[origin].look_up(dict.fromkeys(chosen, 1))
-    return columns
+            yield from _with_derived(name, found.labelled(labels), found)
+
+
+def _with_derived(name: str, column: Array, codes: Codes) -> Iterator[tuple[str, Array]]:
+    yield name, column
+    yield from ((group, _grouped(codes, starts)) for group, (of, starts) in GROUPS.items() if of == name)
+    for flag, (origin, chosen) in FLAGS.items():
+        if origin == name:
+            yield flag, codes.look_up(dict.fromkeys(chosen, 1))
 
 
 def label_codes(source: SourceTable, name: str) -> Codes | None:

@@ -1,10 +1,10 @@
 """A survey file's table as cleaning reads it for one output, with its warnings and errors."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
-import pyarrow as pa
-
 from pip_assets.model.arrays import Array
+from pip_assets.model.columns import Columns, Maker, held
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import SurveyId
@@ -13,13 +13,14 @@ from pip_assets.stages.numbers import Floats, is_numeric, plain, read_numbers
 
 @dataclass
 class SourceTable:
-    table: pa.Table
+    table: Columns
     survey: SurveyId
     findings: list[Finding] = field(default_factory=list)
     further: tuple[str, ...] = ()  # Extra columns that cleaning copies without interpreting them.
+    keep: Callable[[Array], Maker] = held  # Puts a finished column by, in memory or elsewhere.
 
     def __contains__(self, name: str) -> bool:
-        return bool(self.table.schema.get_field_index(name) >= 0)
+        return name in self.table.makers
 
     def __len__(self) -> int:
         return int(self.table.num_rows)

@@ -34,8 +34,10 @@ def usable_rows(welfare: Floats, weight: Floats) -> tuple[Mask, tuple[DroppedRow
 
 def poorest_first(welfare: Floats, usable: Mask) -> NDArray[np.intp]:
     """The places of the usable rows, in the order of the clean table."""
-    places = np.flatnonzero(usable)
-    return places[stable_order(welfare[places])]
+    if usable.all():
+        return stable_order(welfare)
+    order = stable_order(welfare[usable])
+    return np.flatnonzero(usable).take(order, out=order, mode="clip")
 
 
 def stable_order(values: Floats) -> NDArray[np.intp]:
@@ -44,13 +46,15 @@ def stable_order(values: Floats) -> NDArray[np.intp]:
     NumPy vectorizes only its unstable sort, which with ties put right afterwards is still faster.
     """
     order = np.argsort(values)
-    ordered = values[order]
-    differs = ordered[1:] != ordered[:-1]
+    values = values[order]
+    differs = values[1:] != values[:-1]
     if differs.all():
         return order
     # The rank goes in the high bits and the row in the low ones: plain sorting then breaks ties by row.
     row_bits = len(values).bit_length()
-    order[1:] |= np.cumsum(differs, dtype=np.intp) << row_bits
+    ranks = np.cumsum(differs, dtype=np.intp, out=values[1:].view(np.intp))
+    ranks <<= row_bits
+    order[1:] |= ranks
     order.sort()
     order &= (1 << row_bits) - 1
     return order

@@ -8,8 +8,9 @@ from pip_assets.engine.decisions.pinned_files import last_acquisition
 from pip_assets.engine.node import FORCED, Node
 from pip_assets.engine.planning.scope import Scope
 from pip_assets.engine.planning.staleness import RETRY
-from pip_assets.engine.step import Blocked, Key, Place, Skipped, Step
-from pip_assets.model.catalog import CatalogEntry
+from pip_assets.engine.step import Blocked, Key, NotHere, Place, Skipped, Step
+from pip_assets.formats.local_file import LocalFile
+from pip_assets.model.catalog import CatalogEntry, Source
 from pip_assets.model.errors import StillCopyingError, SurveyError, TokenError
 from pip_assets.model.nodes import Fingerprint, Reason
 from pip_assets.model.outcomes import Problem
@@ -20,7 +21,7 @@ _NOT_DOWNLOADED, _STILL_COPYING = "module_not_downloaded", StillCopyingError.err
 
 
 class Acquire(Step):
-    """The survey's Stata file, kept in the store byte for byte as it was delivered."""
+    """The survey's Stata file, kept in the store as it was delivered, perhaps compressed."""
 
     name, asset, keyed_by = "acquire", "acquired", Key.SURVEY
     stores, table, versions = "raw", "acquisitions", ()
@@ -49,19 +50,33 @@ class Acquire(Step):
             node.reasons = _why_again(node, node.receipt)
         return fingerprint
 
-    def compute(self, node: Node) -> Acquisition:
+    def review(self, node: Node) -> None:
+        """A file in a folder is fetched by the worker that goes on with it.
+
+        Downloads stay with the coordinator, which keeps the token and limits the requests.
+        """
         scope, planner = node.scope, node.scope.planner
+        goes_on = len(scope.context.stages) > 1 and not node.settings.cluster.address
+        if goes_on and planner.catalog and node.survey_id in planner.catalog.sizes:
+            scope.source, node.place = planner.project.survey_source, Place.WORKER
+
+    def compute(self, node: Node) -> Acquisition:
+        scope = node.scope
+        if node.place is Place.WORKER and scope.source:
+            try:
+                return _fetched(node, scope.source)
+            except StillCopyingError:
+                node.place = Place.THREAD  # Only the planner can tell which version is built instead.
+                raise NotHere from None
+        planner = scope.planner
         if planner.catalog and node.survey_id in planner.catalog.kept:
             held = last_acquisition(planner.project.store, planner.state, node.survey_id)
             assert held and held.raw
-            scope.files.read(held.raw)  # It fails if the store's copy, the last one, is damaged.
+            scope.files.copy(held.raw)  # It fails if the store's copy, the last one, is damaged.
             return _receipt(node, held.entry, held.raw)
         try:
             if self.name not in planner.refusals:
-                with planner.project.store.storage.draft() as draft:
-                    entry = planner.project.source.fetch(_listed(node), draft)
-                    raw = scope.files.artifacts.keep(draft, "raw", node.survey_id)
-                return _receipt(node, entry, raw)
+                return _fetched(node, planner.project.source)
         except StillCopyingError as error:
             scope.newest = planner.newest(scope.family, [node.survey_id])
             raise Skipped(_STILL_COPYING, str(error), alone=bool(node.receipt and node.receipt.raw)) from None
@@ -93,7 +108,11 @@ class Acquire(Step):
 
     def summary(self, receipt: Acquisition, entity_id: str) -> dict[str, Any]:
         entry, raw = receipt.entry, receipt.raw
-        return {"file": entry.file_name, "bytes": raw.size if raw else 0, "checksum": entry.checksum}
+        return {
+            "file": entry.file_name,
+            "bytes": raw.uncompressed_size or raw.size if raw else 0,
+            "checksum": entry.checksum,
+        }
 
     def slot(self, entity_id: str, inventory: str = "") -> str:
         return acquisition_key(inventory, entity_id)
@@ -107,7 +126,21 @@ def delivery(node: Node) -> tuple[str, str]:
         listed = _listed(node).checksum or "not hashed yet"
         if not (held and held.raw and _listed(node).is_same_file(held.entry)):
             return listed, listed
-    return held.entry.checksum, held.raw.sha256
+    return held.entry.checksum, held.raw.content_hash
+
+
+def _fetched(node: Node, source: Source) -> Acquisition:
+    files, file, raw = node.scope.files, LocalFile(), node.receipt and node.receipt.raw
+    entry = source.fetch(_listed(node), file)
+    if not (raw and raw.content_hash == file.sha256() and not node.scope.damage(raw)):
+        put = (
+            files.artifacts.put_compressed
+            if node.settings.compresses_deliveries and len(file)
+            else files.artifacts.put
+        )
+        raw = put("raw", node.survey_id, file)
+    files.local[raw.path] = file
+    return _receipt(node, entry, raw)
 
 
 def _why_again(node: Node, held: Acquisition) -> tuple[Reason, ...]:
@@ -123,8 +156,11 @@ def _why_again(node: Node, held: Acquisition) -> tuple[Reason, ...]:
 
 
 def _listed(node: Node) -> CatalogEntry:
-    catalog = node.scope.planner.catalog
-    return catalog.entries[node.survey_id] if catalog else node.receipt.entry
+    known = node.scope.listed_as  # A worker has no catalog.
+    if node.survey_id not in known:
+        catalog = node.scope.planner.catalog
+        known[node.survey_id] = catalog.entries[node.survey_id] if catalog else node.receipt.entry
+    return known[node.survey_id]
 
 
 def _held(scope: Scope, survey_id: str) -> Acquisition | None:

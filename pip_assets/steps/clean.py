@@ -20,6 +20,8 @@ from pip_assets.store.receipts import Changes, CleanOutput, CleanReceipt, Skip, 
 from pip_assets.store.state import State
 
 _UNPROVEN = "unknown_provenance"
+_READ_LATER = ("welfare", "weight", "area", "imputation_id", "group_mean", "hhid", "hsize")
+_MADE_BYTES_PER_ROW = 60  # Welfare, weight, and a byte for each recode.
 
 
 class Clean(Step):
@@ -74,14 +76,18 @@ class Clean(Step):
         return ()
 
     def compute(self, node: Node) -> CleanReceipt:
+        from pip_assets.formats.spill import Spill
+        from pip_assets.model.columns import held as in_memory
         from pip_assets.stages.clean import clean
 
         held, frameworks = node.parent("acquire"), list(node.scope.tables.outputs(node.survey).values())
-        tables = clean(node.scope.files.stata(node, held.raw), node.survey, frameworks, held.entry.is_dataset)
+        table = node.scope.files.stata(node, held.raw)
+        keep = in_memory if node.scope.files.fits(_MADE_BYTES_PER_ROW * table.num_rows) else Spill().keep
+        tables = clean(table, node.survey, frameworks, held.entry.is_dataset, keep)
         earlier = node.receipt.outputs if node.receipt else {}
         outputs = {
             pip_id: CleanOutput(
-                node.store(table, pip_id),
+                node.store(table, pip_id, hold=_READ_LATER),
                 facts,
                 earlier[pip_id].first_release if pip_id in earlier else node.settings.release_name,
             )
@@ -145,7 +151,7 @@ def _validity(node: Node) -> str | None:
     if validated.end == "planned":
         return "planned"
     record = None if validated.stops else validated.receipt
-    return record.status if record and record.raw.sha256 == delivery(node)[1] else None
+    return record.status if record and record.raw.content_hash == delivery(node)[1] else None
 
 
 def _retiring(state: State, survey_id: str, reason: str, keeping: Collection[str] = ()) -> Changes:

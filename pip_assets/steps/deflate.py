@@ -6,9 +6,9 @@ from pip_assets.engine.node import Node
 from pip_assets.engine.planning.scope import Scope
 from pip_assets.engine.results.fields import DEFLATED
 from pip_assets.engine.step import Key, Step
-from pip_assets.model.fingerprints import DEFLATOR_TABLES, cells, pfw_fields, values_in
+from pip_assets.model.fingerprints import DEFLATOR_TABLES, ONLY_PPP_YEAR, cells, pfw_fields, values_in
 from pip_assets.model.nodes import Fingerprint
-from pip_assets.stages.deflators import Deflators, select_deflators, usable_versions
+from pip_assets.stages.deflators import Deflators, only_version_of, select_deflators, usable_versions
 from pip_assets.store.receipts import Changes, DeflateReceipt
 
 _FIELDS = ("cpi_data_level", "ppp_data_level", "pop_data_level", "imputed")
@@ -30,6 +30,7 @@ class Deflate(Step):
             # A grouped survey's finding about its mean names the year.
             "pfw.survey_year": node.framework.survey_year if node.survey.is_grouped else None,
             **cells(deflators, DEFLATOR_TABLES),
+            ONLY_PPP_YEAR: node.settings.ppp_year if node.settings.ppp_versions == "release" else None,
         }
 
     def review(self, node: Node) -> None:
@@ -45,9 +46,11 @@ class Deflate(Step):
         from pip_assets.stages.deflate import deflate, deflation_columns
 
         deflators = _deflators(node)
-        clean = node.read("clean", deflation_columns(node.clean_facts.columns, deflators))
+        clean = node.columns("clean", deflation_columns(node.clean_facts.columns, deflators))
         table, facts = deflate(clean, deflators, node.survey, node.framework.survey_year)
-        return DeflateReceipt(artifact=node.store(table), facts=facts, **node.provenance)
+        dollars = [name for name in facts.welfare_vars if f"_{node.settings.ppp_year}_" in name][:1]
+        read_later = ("welfare_lcu", "weight", "area", "pop_fact", "imputation_id", *dollars)
+        return DeflateReceipt(artifact=node.store(table, hold=read_later), facts=facts, **node.provenance)
 
     def tidy(self, scope: Scope) -> Changes | None:
         """A bootstrap that rebuilds all three files of an output accounts for it again."""
@@ -68,4 +71,10 @@ class Deflate(Step):
 
 
 def _deflators(node: Node) -> Deflators:
-    return select_deflators(node.framework, node.values, node.clean_facts.areas)
+    areas, settings = node.clean_facts.areas, node.settings
+    deflators = select_deflators(node.framework, node.values, areas)
+    return (
+        only_version_of(deflators, areas, settings.ppp_year)
+        if settings.ppp_versions == "release"
+        else deflators
+    )

@@ -18,7 +18,7 @@ from pip_assets.quality.plausibility.subject import Profile
 from pip_assets.store.receipts import StepReceipt
 
 if TYPE_CHECKING:
-    import pyarrow as pa
+    from pip_assets.model.columns import Columns
 
 _FIELDS = ("reporting_year", "survey_year", "imputed", "pop_data_level", "gdp_data_level", "pce_data_level")
 _SHOWN = ("reporting_level", "ppp_version", "population", "mean_ppp", "median_ppp", "gini")
@@ -65,9 +65,9 @@ class Estimates(Step):
         from pip_assets.quality.plausibility.profile import profile_columns, profile_of
 
         query, output, facts = _query(node), _provenance(node), node.clean_facts
+        profile = profile_of(node.columns("clean", profile_columns(facts)), facts)
         sample = sample_of(_records(node, measured_columns(output, query)), output, query)
         rows, (means, quantiles) = measure_sample(sample, output, query), quantiles_of(sample, output)
-        profile = profile_of(node.read("clean", profile_columns(facts)), facts)
         return node.result(EstimateFacts(query, rows, profile, means), quantiles)
 
     def summary(self, receipt: StepReceipt, entity_id: str) -> dict[str, Any]:
@@ -86,9 +86,9 @@ def identity(survey_id: str, framework: Framework, values: AuxiliaryValues) -> F
     return {"survey_id": survey_id, **pfw_fields(framework, _FIELDS), **cells(values, ["pop"]), **stand_in}
 
 
-def _records(node: Node, columns: list[str]) -> "pa.Table":
-    table = node.read("deflate", [name for name in columns if name != "hhid"])
-    return table.append_column("hhid", node.read("clean", ["hhid"])[0]) if "hhid" in columns else table
+def _records(node: Node, columns: list[str]) -> "Columns":
+    table = node.columns("deflate", [name for name in columns if name != "hhid"])
+    return table.adding(node.columns("clean", ["hhid"]).makers) if "hhid" in columns else table
 
 
 def _query(node: Node) -> Query:

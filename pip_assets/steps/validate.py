@@ -59,7 +59,7 @@ class Validate(Step):
             status="invalid" if any(finding.severity == "error" for finding in findings) else "valid",
             pipeline_version=version,
             findings=findings,
-            geography=_match_geography(node, held.raw.sha256, geography_of(table), node.changes),
+            geography=_match_geography(node, held.raw.content_hash, geography_of(table), node.changes),
             **node.provenance,
         )
 

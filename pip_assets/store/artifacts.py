@@ -1,13 +1,13 @@
 """Immutable files named by their entity and their bytes. Workers use this without a lease."""
 
-import hashlib
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal
 
+from pip_assets.formats.local_file import Bytes, LocalFile, chunks_of
 from pip_assets.model.errors import DamagedArtifactError, StoreError
 from pip_assets.store.receipts import Artifact
-from pip_assets.store.storage import Bytes, Draft, Storage
+from pip_assets.store.storage import Storage
 
 Damage = Literal["output_missing", "output_drift"]
 
@@ -33,35 +33,59 @@ def _mark_name(path: str) -> str:
     return path.removeprefix("artifacts/").replace("/", "-")
 
 
+def _uncompressed(file: LocalFile) -> LocalFile:
+    import pyarrow as pa
+
+    with file.open() as source, pa.CompressedInputStream(source, "zstd") as stream:  # type: ignore[arg-type]
+        return LocalFile.of(chunks_of(stream), hashed=False)  # type: ignore[arg-type]
+
+
 class Artifacts:
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
 
-    def put(self, kind: str, entity_id: str, data: Bytes, content_hash: str | None = None) -> Artifact:
-        with self._storage.draft() as draft:
-            draft.write(data)
-            return self.keep(draft, kind, entity_id, content_hash)
+    def put(
+        self, kind: str, entity_id: str, data: Bytes | LocalFile, content_hash: str | None = None
+    ) -> Artifact:
+        """Stores a file under a name made from its hash. Any file of that name is equal or damaged."""
+        file = data if isinstance(data, LocalFile) else LocalFile.of([data])
+        path = self._save(f"artifacts/{kind}/{entity_id.upper()}", extension_of(kind), file)
+        return Artifact(path, len(file), file.sha256(), content_hash or file.sha256())
 
-    def keep(self, draft: Draft, kind: str, entity_id: str, content_hash: str | None = None) -> Artifact:
-        """Stores a draft under a name made from its hash. Any file of that name is equal or damaged."""
-        sha256 = draft.sha256()
-        path = f"artifacts/{kind}/{entity_id.upper()}-{sha256[:20]}.{extension_of(kind)}"
-        try:
-            draft.save_as(path)
-        except StoreError:
-            # The rename may have happened, or Windows refused it because a reader has the same bytes open.
-            if self._storage.sha256(path) != sha256:
-                raise
-        return Artifact(path, draft.size, sha256, content_hash or sha256)
+    def put_compressed(self, kind: str, entity_id: str, file: LocalFile) -> Artifact:
+        """Stores it as Zstandard frames, which `zstd -d` turns back into the same bytes."""
+        import pyarrow as pa
 
-    def read(self, artifact: Artifact) -> bytes | memoryview:
-        data = self._storage.read(artifact.path)
-        if data is not None and hashlib.sha256(data).hexdigest() == artifact.sha256:
-            return data
+        codec = pa.Codec("zstd", 1)
+        packed = LocalFile.of(memoryview(codec.compress(chunk)) for chunk in file.chunks())
+        path = self._save(f"artifacts/{kind}/{entity_id.upper()}", f"{extension_of(kind)}.zst", packed)
+        return Artifact(path, len(packed), packed.sha256(), file.sha256(), len(file))
+
+    def copy(self, artifact: Artifact) -> LocalFile:
+        """A checked copy on this machine, uncompressed. Raises `DamagedArtifactError`."""
+        file = self._storage.copy(artifact.path)
+        if file is not None and file.sha256() == artifact.sha256:
+            return _uncompressed(file) if artifact.uncompressed_size else file
         self.mark_damaged(artifact.path)
-        cause = "is missing" if data is None else "does not match its checksum"
+        cause = "is missing" if file is None else "does not match its checksum"
         message = f"{artifact.path} in the store {cause}. `pip-assets run` rebuilds it."
         raise DamagedArtifactError(message, artifact.path)
+
+    def read(self, artifact: Artifact) -> bytes:
+        return self.copy(artifact)[:]
+
+    def _save(self, stem: str, extension: str, file: LocalFile) -> str:
+        path = f"{stem}-{file.sha256()[:20]}.{extension}"
+        with self._storage.draft() as draft:
+            for chunk in file.chunks():
+                draft.write(chunk)
+            try:
+                draft.save_as(path)
+            except StoreError:
+                # The rename may have happened, or Windows refused it as a reader has the same bytes open.
+                if self._storage.sha256(path) != file.sha256():
+                    raise
+        return path
 
     def mark_damaged(self, path: str) -> None:
         """Marks a file as damaged for the next plan, which otherwise checks only its size."""

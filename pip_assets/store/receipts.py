@@ -28,13 +28,17 @@ def new_id() -> str:
     return uuid.uuid4().hex[:16]
 
 
-class Artifact(Struct, frozen=True, gc=False):
-    """A stored file. `sha256` hashes its bytes to detect damage; `content_hash` its values, for staleness."""
+class Artifact(Struct, frozen=True, gc=False, omit_defaults=True):
+    """A stored file. `sha256` hashes its bytes to detect damage; `content_hash` its values, for staleness.
+
+    A delivery's `content_hash` is the SHA-256 of the file as it came.
+    """
 
     path: str
     size: int
     sha256: str
     content_hash: str
+    uncompressed_size: int = 0  # Set if it is compressed as a whole.
 
 
 class Receipt(Struct, frozen=True, kw_only=True):

@@ -10,11 +10,11 @@ from pathlib import Path
 from pip_assets.formats import atomic
 from pip_assets.formats.atomic import AtomicFile
 from pip_assets.formats.file_errors import is_in_use, why
+from pip_assets.formats.local_file import Bytes, LocalFile, chunks_of
 from pip_assets.formats.permissions import share_with_team
 from pip_assets.model.errors import FileInUseError, StoreError
 
 DRAFTS = "drafts"
-Bytes = bytes | bytearray | memoryview
 
 
 @contextmanager
@@ -39,31 +39,16 @@ def _as_store_error(action: str, path: Path) -> Iterator[None]:
 
 
 class Draft(AtomicFile):
-    """A new file of the store, hashed as it is written. `store gc` removes any that a crash leaves."""
+    """A new file of the store. `store gc` removes any that a crash leaves."""
 
     def __init__(self, root: Path) -> None:
-        self._root, self._hash, self.size = root, hashlib.sha256(), 0
+        self._root = root
         with _as_store_error("write to", root / DRAFTS):
             super().__init__(root / DRAFTS)
 
     def write(self, chunk: Bytes) -> None:
         with _as_store_error("write to", self._root):
-            self.size += self.file.write(chunk)
-        self._hash.update(chunk)
-
-    def restart(self) -> None:
-        with _as_store_error("write to", self._root):
-            self.file.seek(0)
-            self.file.truncate()
-        self._hash, self.size = hashlib.sha256(), 0
-
-    def sha256(self) -> str:
-        return self._hash.hexdigest()
-
-    def flushed_path(self) -> Path:
-        with _as_store_error("write to", self._root):
-            self.file.flush()
-        return self.path
+            self.file.write(chunk)
 
     def save_as(self, name: str) -> None:
         """Renames the file, replacing any file that has the name."""
@@ -87,6 +72,12 @@ class Storage:
     def read(self, name: str) -> bytes | None:
         with _as_store_error("read", self.root / name), suppress(FileNotFoundError):
             return atomic.read_bytes(self.root / name)
+        return None
+
+    def copy(self, name: str) -> LocalFile | None:
+        path = self.root / name
+        with _as_store_error("read", path), suppress(FileNotFoundError), atomic.open_to_read(path) as file:
+            return LocalFile.of(chunks_of(file))
         return None
 
     def sha256(self, name: str) -> str | None:

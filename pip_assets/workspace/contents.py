@@ -33,7 +33,7 @@ class Contents(WorkspaceBase):
     def load(self, pip_id: str) -> "pd.DataFrame":
         """One output's deflated and clean columns, side by side."""
         store = self.project().store
-        return deflated_output(store.read(), pip_id).load(store.artifacts).to_pandas()
+        return deflated_output(store.read(), pip_id).load(store.artifacts).to_table().to_pandas()
 
     def inventory(self, kind: InventoryKind = "pip", *, name: str | None = None) -> "pd.DataFrame":
         """One of the inventories. `name` picks an acquisition inventory other than the configured one."""

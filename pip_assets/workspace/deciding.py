@@ -106,4 +106,4 @@ def _invalid_file(state: State, survey: SurveyId) -> str:
         raise UsageError(f"{survey} has not been validated, so it cannot be admitted. Run `pip-assets run`.")
     if validation.status != "invalid":
         raise UsageError(f"{survey} is valid, so it needs no admission.")
-    return validation.raw.sha256[:20]
+    return validation.raw.content_hash[:20]

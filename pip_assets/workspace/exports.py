@@ -110,7 +110,9 @@ class Exports(WorkspaceBase):
             files = ReleaseFiles(project, chosen, snapshot)
         with as_store_error(folder):
             make_folder(folder)
-        written = list(in_parallel(lambda name: files.write(name, paths[name]), names, progress))
+        written = list(
+            in_parallel(lambda name: files.write(name, paths[name]), names, progress, snapshot.at_once)
+        )
         codes = country_codes(countries, [snapshot])
         left_out = [each for each in failed if not surveys and (not codes or each[:3].upper() in codes)]
         withheld = [name for name in names if name in snapshot.withheld]

@@ -77,7 +77,8 @@ class Releases(WorkspaceBase):
             folder = folder.parent if (folder / "manifest.json").is_file() else folder
         else:
             folder = self._release_folder(name)
-        return run_contract(folder, public_only=public_only, progress=progress)
+        settings = self.project().settings if (self.root / FILE_NAME).exists() else None
+        return run_contract(folder, public_only=public_only, progress=progress, settings=settings)
 
     def promote_release(self, name: str | None = None, *, progress: Progress | None = None) -> "Promotion":
         """Runs the contract, and only then moves latest.txt. Naming an earlier release rolls back."""

@@ -79,7 +79,7 @@ def diff(
     comparison = _Comparison(old, new, query, threshold, measures, rebasing)
     asked = [pair for pair in pairs(old, new) if any(map(is_asked, pair))]
     differing = list(filter(comparison.differs, asked))
-    found = list(in_parallel(comparison.of, differing, progress))
+    found = list(in_parallel(comparison.of, differing, progress, min(old.at_once, new.at_once)))
     result = Diff(
         old=old.name,
         new=new.name,

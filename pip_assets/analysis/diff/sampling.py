@@ -23,7 +23,9 @@ def with_sampling_errors(diff: Diff, new: Snapshot, query: Query) -> Diff:
         is_compared = change.measure in MEASURES and change.poverty_line == query.lines[0].amount
         if is_compared and change.causes.get("survey"):
             revised.setdefault(change.pip_id, []).append(change)
-    of_revisions = in_parallel(lambda own: list(_of_revision(new, own, query)), list(revised.values()))
+    of_revisions = in_parallel(
+        lambda own: list(_of_revision(new, own, query)), list(revised.values()), None, new.at_once
+    )
     added = latest_pairs(new, {entry.pip_id for entry in diff.added})
     return replace(diff, sampling=[*between(new, added, query), *(c for own in of_revisions for c in own)])
 
@@ -48,7 +50,7 @@ def between(
         level = next((level for level in after if level in before), None)
         return list(compared(before[level], after[level])) if level else []
 
-    return [change for own in in_parallel(of_pair, pairs) for change in own]
+    return [change for own in in_parallel(of_pair, pairs, None, snapshot.at_once) for change in own]
 
 
 def compared(old: EstimateWithErrors, new: EstimateWithErrors) -> Iterator[SampledChange]:

@@ -94,7 +94,7 @@ class Decisions:
                 )
                 reason, message = "decision", f"It is withheld{named} {hold.signed}."
             elif validation and validation.status == "invalid":
-                if self.admission(survey_id, validation.raw.sha256):
+                if self.admission(survey_id, validation.raw.content_hash):
                     continue
                 reason, message = (
                     "invalid",
@@ -112,7 +112,7 @@ def _judged(row: Decision, state: State, held: dict[str, Acquisition], today: da
     acquisition = held.get(row.survey_id.upper())
     if row.decision == "admit":
         row = replace(row, sha256=row.sha256 or _file_meant(row, state, acquisition))
-        if acquisition and acquisition.raw and not acquisition.raw.sha256.startswith(row.sha256):
+        if acquisition and acquisition.raw and not acquisition.raw.content_hash.startswith(row.sha256):
             return replace(row, status="lapsed")
     return row if acquisition or row.decision == NOT_IN_RELEASE else replace(row, status="unknown survey")
 
@@ -126,4 +126,4 @@ def _file_meant(row: Decision, state: State, acquisition: Acquisition | None) ->
         return ""
     was_replaced = any(reason.reason != "new_entity" and reason.old for reason in acquisition.reasons)
     is_newer = row.date and acquisition.created_at.astimezone().date() > row.date
-    return _EARLIER_FILE if was_replaced and is_newer else acquisition.raw.sha256
+    return _EARLIER_FILE if was_replaced and is_newer else acquisition.raw.content_hash

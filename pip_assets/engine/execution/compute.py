@@ -8,7 +8,7 @@ from pip_assets.engine.execution.files import Files
 from pip_assets.engine.node import Node
 from pip_assets.engine.planning.code_versions import require_loaded
 from pip_assets.engine.planning.scope import Scope
-from pip_assets.engine.step import Blocked, Place, Skipped
+from pip_assets.engine.step import Blocked, NotHere, Place, Skipped
 from pip_assets.model.errors import ConfigError, PipAssetsError, StoreError
 from pip_assets.model.outcomes import Problem
 from pip_assets.store.artifacts import Artifacts, folder_of
@@ -17,24 +17,25 @@ from pip_assets.store.store import MARKER
 
 # A raw file and a clean table can both be damaged, and each is found only when it is read.
 _MOST_RESTARTS = 3
-_PEAK_PER_STATA_BYTE, _PEAK_PER_PARQUET_BYTE = 4, 10
+_PEAK_PER_STATA_BYTE, _PEAK_PER_PARQUET_BYTE = 3, 6
 
 
-def compute(scope: Scope, place: Place, artifacts: Artifacts) -> Scope:
+def compute(scope: Scope, place: Place, artifacts: Artifacts, threads: int = 1) -> Scope:
     """Returns when a node has to run elsewhere, or the scope has to start over. A `StoreError` is raised."""
-    scope.files, restarts = Files(artifacts), scope.restarts
+    scope.files, restarts = Files(artifacts, scope.local, scope.context.memory, threads), scope.restarts
     try:
         while scope.restarts == restarts and (node := scope.next_node()):
-            if node.step.runs_in not in (place, Place.ANYWHERE):
+            if node.place not in (place, Place.ANYWHERE):
                 break
             require_loaded(scope.context.code, scope.context.steps)
             _compute_node(node)
     finally:
+        scope.local = scope.files.local if place is Place.THREAD else {}
         del scope.files
     return scope
 
 
-def compute_in_worker(scope: Scope, store: str) -> Scope:
+def compute_in_worker(scope: Scope, store: str, threads: int = 1) -> Scope:
     storage = Storage(Path(store))
     if storage.modified(MARKER) is None:  # Or else every file in it would be taken for damaged.
         raise StoreError(
@@ -43,7 +44,7 @@ def compute_in_worker(scope: Scope, store: str) -> Scope:
             "store_unreachable",
         )
     try:
-        return compute(scope, Place.WORKER, Artifacts(storage))
+        return compute(scope, Place.WORKER, Artifacts(storage), threads)
     finally:
         if arrow := sys.modules.get("pyarrow"):
             arrow.default_memory_pool().release_unused()
@@ -52,8 +53,11 @@ def compute_in_worker(scope: Scope, store: str) -> Scope:
 def peak_memory(node: Node) -> int:
     """A generous estimate, in bytes, from the files that the node starts from."""
     parents = (each for stage in node.step.parents for each in node.scope.nodes_before(node, stage))
-    return sum(
-        file.size * (_PEAK_PER_PARQUET_BYTE if file.path.endswith(".parquet") else _PEAK_PER_STATA_BYTE)
+    catalog = node.scope.planner.catalog
+    coming = catalog.sizes.get(node.survey_id, 0) if catalog and not node.step.parents else 0
+    return coming * _PEAK_PER_STATA_BYTE + sum(
+        (file.uncompressed_size or file.size)
+        * (_PEAK_PER_PARQUET_BYTE if file.path.endswith(".parquet") else _PEAK_PER_STATA_BYTE)
         for parent in parents
         for file in (parent.receipt.artifacts() if parent.receipt else ())
     )
@@ -63,6 +67,8 @@ def _compute_node(node: Node) -> None:
     scope = node.scope
     try:
         node.receipt = node.step.compute(node)
+    except NotHere:
+        return None
     except (Skipped, Blocked) as why:
         return scope.stop(node, why)
     except (StoreError, ConfigError):
@@ -84,7 +90,10 @@ def problem_of(error: Exception, subject: str) -> Problem:
     if isinstance(error, PipAssetsError):
         return Problem.of(error)
     if isinstance(error, MemoryError):
-        return Problem("out_of_memory", f"{subject}: memory ran out. Run again with fewer --workers.")
+        return Problem(
+            "out_of_memory",
+            f"{subject}: memory ran out. Run again with fewer --workers, or a lower memory_gb.",
+        )
     # The text of a foreign error may quote a household's value, so only its place is told.
     frames = [f for f in traceback.extract_tb(error.__traceback__) if "pip_assets" in f.filename]
     place = f"{Path(frames[-1].filename).name}, line {frames[-1].lineno}" if frames else "a library"

@@ -38,7 +38,7 @@ class Executor:
 
     def _advance(self, scope: Scope) -> None:
         """Goes as far as it can here, and sends the scope on if a node has to run elsewhere."""
-        while (node := scope.next_node()) and node.step.runs_in is Place.ANYWHERE:
+        while (node := scope.next_node()) and node.place is Place.ANYWHERE:
             compute(scope, Place.ANYWHERE, self._planner.artifacts)
         entries = scope.take_entries()
         for changes, outcome in entries:

@@ -15,7 +15,6 @@ from pip_assets.engine.step import Place
 from pip_assets.model.outcomes import Problem
 
 DEFAULT_WORKER_LIMIT = 8
-_SHARE_OF_FREE_MEMORY = 0.7
 
 
 class Pools:
@@ -47,7 +46,7 @@ class Pools:
 
     def submit(self, node: Node) -> Future[Scope]:
         """Computes the node's scope from that node on."""
-        scope, place, planner = node.scope, node.step.runs_in, node.scope.planner
+        scope, place, planner = node.scope, node.place, node.scope.planner
         # A country's steps look at the whole manifest, which only this process has.
         if place is Place.THREAD or not node.survey_id or not (self._count or self._on_cluster):
             threads = self._fetching if place is Place.THREAD else self._working
@@ -59,10 +58,7 @@ class Pools:
                 self.count_workers()
             return self._cluster.submit(compute_in_worker, scope, self._settings.cluster.store or store)
         if self._workers is None:
-            free, gigabytes = psutil.virtual_memory().available, self._settings.memory_gb
-            self._workers = Workers(
-                self._count, gigabytes * 1e9 if gigabytes else free * _SHARE_OF_FREE_MEMORY
-            )
+            self._workers = Workers(self._count, scope.context.memory)
         return self._workers.submit(peak_memory(node), compute_in_worker, scope, store)
 
     def count_workers(self) -> None:

@@ -15,6 +15,7 @@ from pip_assets.engine.execution.garbage_collection import collect_garbage_rarel
 
 # A worker is one core's worth of work, and libraries that each start a thread per core would fight.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_MOST_THREADS = 4
 
 
 class MemoryBudget:
@@ -48,9 +49,14 @@ class Workers:
         self._processes: dict[int, Any] = {}  # By the thread that feeds each.
         self._lock = threading.Lock()
         self._killed = False
+        self._count, self._unfinished = count, set[Future[Any]]()
 
     def submit(self, memory: int, fn: Callable[..., Any], *args: Any) -> Future[Any]:
-        return self._threads.submit(self._run, memory, fn, args)
+        """`fn` gets one more argument: how many threads it may use, which is more while workers are idle."""
+        future = self._threads.submit(self._run, memory, fn, args)
+        self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
+        return future
 
     def shutdown(self, *, cancel_futures: bool = False) -> None:
         """Cancelling also ends the tasks under way; their drafts are only litter."""
@@ -66,6 +72,7 @@ class Workers:
 
     def _run(self, memory: int, fn: Callable[..., Any], args: tuple[Any, ...]) -> Any:
         with self._budget.reserve(memory):
+            args = (*args, min(max(self._count // max(len(self._unfinished), 1), 1), _MOST_THREADS))
             try:
                 future = self._send(fn, args, fresh=False)
             except BrokenExecutor:  # It died on an earlier task, or while idle.

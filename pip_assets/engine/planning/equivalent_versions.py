@@ -6,9 +6,9 @@ stored workspace and comparing every output.
 """
 
 EQUIVALENT: dict[str, dict[str, str]] = {
-    "validate": {"a8e14eebbd57cd67": "53116a88e3780185"},
-    "clean": {"4f1cc053f9294a93": "e404b0d887a63319"},
+    "validate": {"6a4d66dfd295a06b": "53116a88e3780185"},
+    "clean": {"e88f76c7b8925cba": "e404b0d887a63319"},
     "recode_spec": {"28c91289a46998c3": "7373aca000c82c20"},
     "metadata": {"df7febc8f7f42d2b": "3768143f3caec116"},
-    "deflate": {"dda4e5febe2bf729": "9427a741e052e2f7"},
+    "deflate": {"302ae3299590f2c0": "9427a741e052e2f7"},
 }

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from pip_assets.config.settings import Settings
 from pip_assets.engine.decisions.effects import Decisions
+from pip_assets.engine.execution.memory import memory_limit
 from pip_assets.engine.planning.code_versions import CodeVersions
 from pip_assets.engine.planning.request import Request
 from pip_assets.engine.planning.scope import Scope
@@ -39,6 +40,7 @@ class Context:
     versions: Mapping[Stage, Fingerprint]  # The parts of each step's fingerprint that come from `code`.
     keys: Mapping[Stage, Key]
     ancestors: Mapping[Stage, tuple[Stage, ...]]
+    memory: float  # In bytes, for all the work together.
 
 
 def context_of(project: Project, request: Request, decisions: Decisions, has_catalog: bool = True) -> Context:
@@ -62,6 +64,7 @@ def context_of(project: Project, request: Request, decisions: Decisions, has_cat
         },
         {step.name: step.keyed_by for step in steps},
         ancestors,
+        memory_limit(project.settings),
     )
 
 

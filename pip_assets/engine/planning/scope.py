@@ -12,6 +12,8 @@ from pip_assets.engine.planning.selection import Family
 from pip_assets.engine.planning.staleness import find_reasons
 from pip_assets.engine.planning.survey_tables import SurveyTables
 from pip_assets.engine.step import RECEIPTS, Blocked, Key, Skipped, Step
+from pip_assets.formats.local_file import LocalFile
+from pip_assets.model.catalog import CatalogEntry, Source
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.ids import SurveyId
 from pip_assets.model.nodes import digest, node_key
@@ -42,6 +44,11 @@ class Scope:
         self.newest = planner.newest(family) if family else None
         self.entries: list[Entry] = []
         self.restarts = 0
+        self.local: dict[
+            str, LocalFile
+        ] = {}  # Deliveries that the coordinator fetched, by path in the store.
+        self.listed_as: dict[str, CatalogEntry] = {}  # By survey_id.
+        self.source: Source | None = None  # Set if a worker is to fetch from it.
         self._damage: dict[str, Damage | None] = {}
         self.restart()
 
@@ -149,6 +156,9 @@ class Scope:
     def detach(self) -> None:
         """Gathers all that its remaining steps can ask of the planner, so that a worker can take it."""
         self._own_state()
+        for node in self._queue:  # Deciding to take a file in needs the catalog.
+            if node.step.intake and not node.step.parents and node.end is None and not node.reasons:
+                self._decide(node)
         for artifact in self.state.artifacts():
             self.damage(artifact)
         for survey in self.listed if self.context.builds else ():

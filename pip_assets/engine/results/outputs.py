@@ -9,18 +9,18 @@ from msgspec.structs import replace
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.model.auxiliary import AuxiliaryValues
 from pip_assets.model.errors import DamagedArtifactError, NotBuiltError
-from pip_assets.model.fingerprints import DEFLATOR_TABLES, cells, framework_in, values_in
+from pip_assets.model.fingerprints import DEFLATOR_TABLES, ONLY_PPP_YEAR, cells, framework_in, values_in
 from pip_assets.model.ids import SurveyId, parse_survey_id
 from pip_assets.model.nodes import Fingerprint, node_key
 from pip_assets.model.wording import did_you_mean
-from pip_assets.stages.deflators import select_deflators
+from pip_assets.stages.deflators import only_version_of, select_deflators
 from pip_assets.store.artifacts import Artifacts, Listing
 from pip_assets.store.manifest import file_name
 from pip_assets.store.receipts import CleanOutput, CleanReceipt, DeflateReceipt, MetadataReceipt, Validation
 from pip_assets.store.state import State
 
 if TYPE_CHECKING:
-    import pyarrow as pa
+    from pip_assets.model.columns import Columns
 
 _SURVEY_STAGES = ("acquire", "validate", "clean")
 
@@ -52,7 +52,7 @@ class Output(Struct, frozen=True):
         code["deflate"] = self.deflate.fingerprint["code"]
         return Provenance(
             survey_id=self.survey.text,
-            raw_sha256=self.validation.raw.sha256,
+            raw_sha256=self.validation.raw.content_hash,
             clean_hash=self.clean.artifact.content_hash,
             deflated_hash=self.deflate.artifact.content_hash,
             columns=self.clean.facts.columns,
@@ -72,7 +72,7 @@ class Output(Struct, frozen=True):
         own = next(each for each in frameworks if self.survey.pip_id(each.welfare_type) == self.pip_id)
         return Provenance(
             survey_id=self.survey.text,
-            raw_sha256=self.validation.raw.sha256,
+            raw_sha256=self.validation.raw.content_hash,
             clean_hash=self.clean.artifact.content_hash,
             columns=self.clean.facts.columns,
             areas=self.clean.facts.areas,
@@ -80,32 +80,32 @@ class Output(Struct, frozen=True):
             values=AuxiliaryValues(),
         )
 
-    def read_undeflated(self, artifacts: Artifacts, columns: Sequence[str]) -> "pa.Table":
-        from pip_assets.formats.parquet import from_parquet
+    def read_undeflated(self, artifacts: Artifacts, columns: Sequence[str]) -> "Columns":
+        from pip_assets.formats.parquet import open_parquet
 
-        names = ["welfare" if name == "welfare_lcu" else name for name in columns]
-        return (
-            from_parquet(artifacts.read(self.clean.artifact), names)
-            .select(names)
-            .rename_columns(list(columns))
-        )
+        table = open_parquet(artifacts.copy(self.clean.artifact), ["welfare", *columns])
+        return table.adding({"welfare_lcu": table.makers["welfare"]}).select(columns)
 
-    def read(self, artifacts: Artifacts, columns: Sequence[str] | None = None) -> "pa.Table":
-        """The deflated columns, then the clean ones. `weight` is the deflated one, perhaps re-weighted."""
-        from pip_assets.formats.parquet import from_parquet, parquet_columns
+    def read(self, artifacts: Artifacts, columns: Sequence[str] | None = None) -> "Columns":
+        """The deflated columns, then the clean ones. `weight` is the deflated one, perhaps re-weighted.
+
+        PPP versions that are not stored are computed.
+        """
+        from pip_assets.formats.parquet import open_parquet
 
         assert self.deflate is not None
-        data = artifacts.read(self.deflate.artifact)
-        own = parquet_columns(data)
-        wanted = dict.fromkeys([*own, *self.clean.facts.columns] if columns is None else columns)
-        table = from_parquet(data, [name for name in wanted if name in own])
-        if further := [name for name in wanted if name not in own]:
-            clean = from_parquet(artifacts.read(self.clean.artifact), further)
-            for name in further:
-                table = table.append_column(name, clean[name])
-        return table
+        table = open_parquet(artifacts.copy(self.deflate.artifact))
+        is_enough = columns is not None and set(columns) <= {*table.makers, *self.clean.facts.columns}
+        if ONLY_PPP_YEAR in self.deflate.fingerprint and not is_enough and (output := self.provenance()):
+            from pip_assets.stages.deflate import with_prices
 
-    def load(self, artifacts: Artifacts) -> "pa.Table":
+            table = with_prices(table, output.deflators, output.usable_versions())
+        wanted = dict.fromkeys([*table.makers, *self.clean.facts.columns] if columns is None else columns)
+        if further := [name for name in wanted if name not in table.makers]:
+            table = table.adding(open_parquet(artifacts.copy(self.clean.artifact), further).makers)
+        return table.select(wanted)
+
+    def load(self, artifacts: Artifacts) -> "Columns":
         """Every column, for a user who asked for this output."""
         try:
             return self.read(artifacts)
@@ -127,7 +127,7 @@ def current_outputs(state: State, listing: Listing | None = None) -> dict[str, O
 
 def outputs_of(state: State, survey_id: str, listing: Listing | None = None) -> dict[str, Output]:
     receipt, validation = state.clean.get(survey_id), state.validations.get(survey_id)
-    if not receipt or not validation or validation.raw.sha256 != receipt.fingerprint["raw"]:
+    if not receipt or not validation or validation.raw.content_hash != receipt.fingerprint["raw"]:
         return {}
     if any(node_key(stage, survey_id) in state.failures for stage in _SURVEY_STAGES):
         return {}
@@ -166,13 +166,17 @@ def _later(
 def _agree(metadata: Fingerprint, deflation: Fingerprint) -> bool:
     """Whether the two were built from the same inputs, as far as they share any."""
     return all(
-        metadata.get(part) == value for part, value in deflation.items() if not part.startswith("code")
+        metadata.get(part) == value
+        for part, value in deflation.items()
+        if not part.startswith(("code", "setting."))
     )
 
 
 def _lacks_values(metadata: Fingerprint, deflation: Fingerprint, areas: tuple[str, ...]) -> bool:
     """Whether the metadata has values, such as a new PPP version, that deflation would now use."""
     deflators = select_deflators(framework_in(metadata), values_in(metadata), areas)
+    if isinstance(year := deflation.get(ONLY_PPP_YEAR), int):
+        deflators = only_version_of(deflators, areas, year)
     return not cells(deflators, DEFLATOR_TABLES).keys() <= deflation.keys()
 
 

@@ -27,7 +27,7 @@ def standing_checks(project: Project, state: State, decisions: Decisions) -> Ite
     for node in nodes:
         yield from check_node(node, is_remote and node.survey_id not in datasets)
     for survey_id, validation in state.validations.items():
-        is_admitted = decisions.admission(survey_id, validation.raw.sha256)
+        is_admitted = decisions.admission(survey_id, validation.raw.content_hash)
         yield from check_validation(
             survey_id, () if is_admitted else validation.findings, validation.geography
         )

@@ -1,7 +1,7 @@
 """The tuned reader: copies numeric and string columns out of the fixed-width records with NumPy."""
 
 from collections.abc import Sequence
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -9,8 +9,17 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pip_assets.formats.buffers import number_array, string_array, string_parts
-from pip_assets.formats.stata.layout import FIRST_MISSING, FIRST_UNICODE_RELEASE, TEXT, Column, Layout, decode
+from pip_assets.formats.stata.layout import (
+    FIRST_MISSING,
+    FIRST_UNICODE_RELEASE,
+    TEXT,
+    Column,
+    Data,
+    Layout,
+    decode,
+)
 from pip_assets.model.arrays import Array, ChunkedArray
+from pip_assets.model.columns import coded, whole
 
 # A block of records stays in the processor's cache while each column is cut out of it.
 BLOCK_BYTES = 512 * 1024
@@ -21,26 +30,78 @@ BATCH_BYTES = 4 * 1024 * 1024
 
 
 def decode_columns(
-    data: memoryview, layout: Layout, columns: Sequence[Column]
+    data: Data, layout: Layout, columns: Sequence[Column], as_codes: bool = False
 ) -> dict[str, Array | ChunkedArray]:
-    """Numeric and fixed-width string columns, by name."""
+    """Numeric and fixed-width string columns, by name. With `as_codes`, text that repeats is coded."""
     numbers = {column: np.empty(layout.rows, column.kind) for column in columns if column.kind != TEXT}
-    chunks: dict[Column, list[Array]] = {column: [] for column in columns if column.kind == TEXT}
-    text_width = sum(column.width for column in chunks)
+    texts = {column: _Texts(layout.release, as_codes) for column in columns if column.kind == TEXT}
+    text_width = sum(column.width for column in texts)
     batch_rows = max(MIN_BLOCK_ROWS, BATCH_BYTES // text_width if text_width else layout.rows)
-    padded = {column: np.empty(min(batch_rows, layout.rows), f"V{column.width}") for column in chunks}
+    padded = {column: np.empty(min(batch_rows, layout.rows), f"V{column.width}") for column in texts}
     for start in range(0, layout.rows, batch_rows):
         stop = min(start + batch_rows, layout.rows)
         targets = {column: array[start:stop] for column, array in numbers.items()}
         targets |= {column: array[: stop - start] for column, array in padded.items()}
         copy_fields(data, layout, range(start, stop), targets)
-        for column, decoded in chunks.items():
-            decoded.append(_strings(targets[column], layout.release))
+        for column, own in texts.items():
+            own.add(targets[column])
     arrays = {column.name: _numbers(array, column.kind) for column, array in numbers.items()}
-    return arrays | {column.name: pa.chunked_array(parts, pa.string()) for column, parts in chunks.items()}
+    return arrays | {column.name: own.column() for column, own in texts.items()}
 
 
-def copy_fields(data: memoryview, layout: Layout, rows: range, targets: dict[Column, np.ndarray]) -> None:
+class _Texts:
+    """Gathers a column's batches. As codes, only the fields that differ are decoded."""
+
+    def __init__(self, release: int, as_codes: bool) -> None:
+        self._release, self._as_codes = release, as_codes
+        self._texts: list[Array] = []
+        self._codes: list[NDArray[np.int32]] = []
+
+    def add(self, fields: NDArray[np.void]) -> None:
+        if self._as_codes:
+            distinct, codes = _distinct(fields)
+            if self._texts or len(distinct) <= len(fields) // 2:
+                fields = distinct
+                self._codes.append(codes)
+            else:
+                self._as_codes = False
+        self._texts.append(_strings(fields, self._release))
+
+    def column(self) -> Array | ChunkedArray:
+        texts = pa.chunked_array(self._texts, pa.string())
+        if not self._codes:
+            return texts
+        encoded = whole(texts).dictionary_encode()
+        places = np.split(_indices(encoded), np.cumsum(list(map(len, self._texts)))[:-1])
+        codes = np.concatenate([own.take(codes) for own, codes in zip(places, self._codes, strict=True)])
+        return coded(number_array(codes), encoded.dictionary)
+
+
+def _distinct(fields: NDArray[np.void]) -> tuple[NDArray[np.void], NDArray[np.int32]]:
+    """Fewer fields that hold every value, and each row's place among them."""
+    array = pa.Array.from_buffers(pa.binary(fields.itemsize), len(fields), [None, pa.py_buffer(fields)])  # type: ignore[arg-type]
+    if fields.itemsize in (1, 2, 4, 8):  # Numbers are compared and hashed faster.
+        array = number_array(fields.view(f"u{fields.itemsize}"))
+    changes = pc.not_equal(array[1:], array[:-1])
+    if changes.true_count < len(fields) // 2:  # Such as the id on each row of a household.
+        is_first = np.ones(len(fields), np.uint8)
+        is_first[1:] = np.unpackbits(
+            np.frombuffer(changes.buffers()[1], np.uint8),
+            count=len(changes),
+            bitorder="little",  # type: ignore[call-overload]
+        )  # type: ignore[call-overload]
+        return fields[np.flatnonzero(is_first)], np.cumsum(is_first, dtype=np.int32) - 1
+    encoded = array.dictionary_encode()
+    return np.frombuffer(encoded.dictionary.buffers()[1], fields.dtype, len(encoded.dictionary)), _indices(  # type: ignore[call-overload]
+        encoded
+    )
+
+
+def _indices(encoded: "pa.DictionaryArray[Any, Any]") -> NDArray[np.int32]:
+    return np.frombuffer(encoded.indices.buffers()[1], np.int32, len(encoded))  # type: ignore[call-overload]
+
+
+def copy_fields(data: Data, layout: Layout, rows: range, targets: dict[Column, np.ndarray]) -> None:
     """Fill each target with its column's fields in `rows`, in this machine's byte order."""
     if not rows:
         return

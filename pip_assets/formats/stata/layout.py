@@ -4,7 +4,10 @@ import io
 from collections.abc import Callable, Iterable, Sequence
 from typing import BinaryIO, Literal, NamedTuple
 
+from pip_assets.formats.local_file import LocalFile
 from pip_assets.model.errors import CorruptFileError
+
+Data = memoryview | LocalFile  # A file's bytes, of which only slices are taken.
 
 FETCH_AGAIN = "Copy or download the file again, or save it again from Stata."
 TEXT = "text"
@@ -35,7 +38,7 @@ class Cursor:
         self.section = "header"
 
     @classmethod
-    def over(cls, data: memoryview, name: str) -> "Cursor":
+    def over(cls, data: Data, name: str) -> "Cursor":
         return cls(lambda start, stop: bytes(data[start:stop]), len(data), name)
 
     @classmethod

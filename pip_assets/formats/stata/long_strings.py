@@ -7,7 +7,7 @@ import numpy as np
 
 from pip_assets.formats.buffers import number_array, string_array
 from pip_assets.formats.stata.columns import copy_fields
-from pip_assets.formats.stata.layout import Column, Layout, corrupt, decode, unpadded
+from pip_assets.formats.stata.layout import Column, Data, Layout, corrupt, decode, unpadded
 from pip_assets.model.arrays import Array
 
 # Any number of rows may point at one long string, so a small file could fill the memory.
@@ -18,9 +18,7 @@ _COLUMN_BITS = {117: (32,), 118: (16,), 119: (24, 16)}
 _BINARY, _ZERO_TERMINATED = 129, 130
 
 
-def read_long_strings(
-    data: memoryview, name: str, layout: Layout, columns: Sequence[Column]
-) -> dict[str, Array]:
+def read_long_strings(data: Data, name: str, layout: Layout, columns: Sequence[Column]) -> dict[str, Array]:
     strings = _read_string_table(data, name, layout)
     pointers = {column: np.empty(layout.rows, np.uint64) for column in columns}
     copy_fields(data, layout, range(layout.rows), pointers)
@@ -53,19 +51,20 @@ def _follow(pointers: list[int], strings: dict[tuple[int, int], bytes], layout: 
     return None
 
 
-def _read_string_table(data: memoryview, name: str, layout: Layout) -> dict[tuple[int, int], bytes]:
+def _read_string_table(data: Data, name: str, layout: Layout) -> dict[tuple[int, int], bytes]:
     """Each string, by the column and row where it first occurs."""
     header = struct.Struct(layout.byte_order + ("3sIIBI" if layout.release == 117 else "3sIQBI"))
-    position = layout.records_start + layout.rows * layout.record_width + len(b"</data><strls>")
-    end = layout.labels_start - len(b"</strls>")
+    first = layout.records_start + layout.rows * layout.record_width + len(b"</data><strls>")
+    table = bytes(data[first : layout.labels_start])
+    position, end = 0, layout.labels_start - len(b"</strls>") - first
     strings = {(0, 0): b""}
     while position + header.size <= end:
-        tag, column, row, kind, length = header.unpack_from(data, position)
+        tag, column, row, kind, length = header.unpack_from(table, position)
         if tag != b"GSO" or kind not in (_BINARY, _ZERO_TERMINATED) or (column, row) in strings:
             break
         start = position + header.size
         position = start + length
-        raw = bytes(data[start:position])
+        raw = table[start:position]
         strings[column, row] = raw if kind == _BINARY else unpadded(raw)
     if position != end:
         raise corrupt(name, "the file is damaged in its long strings")

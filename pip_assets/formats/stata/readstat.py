@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from pip_assets.formats.buffers import number_array, string_array
-from pip_assets.formats.stata.layout import FIRST_MISSING, TEXT, Column, Layout, corrupt, decode
+from pip_assets.formats.stata.layout import FIRST_MISSING, TEXT, Column, Data, Layout, corrupt, decode
 from pip_assets.formats.stata.redated import redated
 from pip_assets.model.arrays import Array, ChunkedArray
 
@@ -23,7 +23,7 @@ _EARLY_MISSING_DOUBLE = 2.0**333
 
 
 def read_with_pyreadstat(
-    data: memoryview, name: str, layout: Layout, columns: Sequence[Column]
+    data: Data, name: str, layout: Layout, columns: Sequence[Column]
 ) -> dict[str, ChunkedArray]:
     # Labels are never used, and one that pyreadstat dislikes should not cost the survey.
     file = io.BytesIO(data[: layout.labels_start])

@@ -2,16 +2,18 @@
 
 import struct
 from collections.abc import Collection, Iterator
+from contextlib import nullcontext
 
-from pip_assets.formats.stata.layout import FIRST_MISSING, Cursor, Layout, decode, unpadded
+from pip_assets.formats.local_file import LocalFile
+from pip_assets.formats.stata.layout import FIRST_MISSING, Cursor, Data, Layout, decode, unpadded
 from pip_assets.formats.stata.structure import read_layout
 
 ValueLabels = dict[str, dict[int, str]]  # By column and code.
 
 
-def read_value_labels(data: bytes | memoryview, name: str, columns: Collection[str]) -> ValueLabels:
+def read_value_labels(data: bytes | Data, name: str, columns: Collection[str]) -> ValueLabels:
     """The labels of those `columns` that have any, except the labels of `.a` to `.z`."""
-    with memoryview(data) as view:
+    with nullcontext(data) if isinstance(data, LocalFile) else memoryview(data) as view:
         del data  # As in `read_stata`.
         layout = read_layout(cursor := Cursor.over(view, name))
         width = 9 if layout.release < 110 else 33 if layout.release < 118 else 129

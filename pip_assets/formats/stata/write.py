@@ -1,9 +1,10 @@
-"""Writes an Arrow table as a Stata file, through pandas."""
+"""Writes an Arrow table as a Stata file, through pandas as far as memory allows."""
 
+import io
 import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any, BinaryIO, cast
+from typing import Any, Protocol, cast
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.io.stata import StataParser
 
+from pip_assets.formats.spill import SLICE_BYTES, Spill
 from pip_assets.formats.stata.layout import FIRST_MISSING
+from pip_assets.formats.stata.records import with_records
 from pip_assets.formats.stata.variable import Variable
 from pip_assets.model.arrays import Array, ChunkedArray
+from pip_assets.model.columns import AnyTable, Columns, decoded, is_coded, plain_type, whole
 
+LONG_TABLE_ROWS = 20_000
 _MAX_NAME_LENGTH = 32
 _MAX_LABEL_LENGTH = 80
 _MAX_VALUE_LABEL_BYTES = 32_000  # pandas' limit for the labels of one column together.
@@ -27,8 +32,61 @@ _RESERVED = re.compile(
 )
 
 
-def write_stata(table: pa.Table, file: BinaryIO, variables: Mapping[str, Variable] = {}) -> None:
-    """`variables` are by the table's own names."""
+class Writable(Protocol):
+    def write(self, data: bytes | memoryview, /) -> object: ...
+
+
+def write_stata(table: AnyTable, file: Writable, variables: Mapping[str, Variable] = {}) -> None:
+    """`variables` are by the table's own names. A long table's records are written without pandas."""
+    columns = Columns.of(table)
+    if len(columns) >= LONG_TABLE_ROWS and (long := _long_table(columns, variables)):
+        for part in long:
+            file.write(part)
+    else:
+        file.write(_by_pandas(table if isinstance(table, pa.Table) else table.to_table(), variables))
+
+
+def _long_table(columns: Columns, variables: Mapping[str, Variable]) -> Iterator[bytes | memoryview] | None:
+    """pandas writes the rest around one row of each column's widest value. None if there is a long string."""
+    spill, widest, labels = Spill(), {}, dict(variables)
+    step = max(SLICE_BYTES // (16 * len(columns.makers) or 1), 1024)
+    for name in columns.column_names:
+        column = whole(columns[name])
+        if pa.types.is_dictionary(column.type) and not is_coded(column.type):
+            column, codes = _codes_and_labels(column)
+            own = labels.get(name, Variable(""))
+            labels[name] = own if any(own.codes.values()) else own._replace(codes=codes)
+        widest[name], convert = _widest(column)
+        if convert is None:
+            return None
+        for start in range(0, len(column), step):
+            spill.append({name: convert(decoded(pa.chunked_array([column.slice(start, step)])))})
+    return with_records(_by_pandas(pa.table(widest), labels), len(columns), spill.slices())
+
+
+def _widest(column: Any) -> tuple[Array, Callable[[ChunkedArray], ChunkedArray] | None]:
+    """One value that needs the column's Stata type, and what turns its rows into numbers or text."""
+    kind = plain_type(column.type)
+    if is_coded(column.type):
+        column = column.dictionary.take(pc.unique(column.indices))
+    if pa.types.is_boolean(kind) or pa.types.is_null(kind):
+        return pa.array([0], pa.int8()), lambda rows: rows.cast(pa.int8())
+    if pa.types.is_floating(kind):
+        values = _stata_column(_extremes(column))
+        if kind == pa.float32() and np.isnan(values).any():  # An infinity hides the largest finite value.
+            values = _stata_column(column)
+        return pa.array([np.fmax.reduce(np.abs(values), initial=0)], kind), lambda rows: rows
+    if pa.types.is_integer(kind):
+        ends = _integers(_extremes(column))
+        if ends.dtype != object:
+            largest = {"Int8": 0, "Int16": 1000, "Int32": 100_000}.get(str(ends.dtype), 2**40)
+            return pa.array([largest], pa.int64()), lambda rows: rows
+    width = _longest_bytes(column)
+    as_text = None if width > _MAX_FIXED_TEXT_BYTES else lambda rows: rows.cast(pa.string()).fill_null("")
+    return pa.array(["x" * width]), as_text
+
+
+def _by_pandas(table: pa.Table, variables: Mapping[str, Variable]) -> memoryview:
     names = stata_names(table.column_names)
     columns = {}
     value_labels: dict[Hashable, dict[Any, str]] = {}
@@ -51,7 +109,7 @@ def write_stata(table: pa.Table, file: BinaryIO, variables: Mapping[str, Variabl
         if (named := {code: text for code, text in codes.items() if text}) and _fit(named.values()):
             value_labels[name] = named
     pd.DataFrame(columns, copy=False).to_stata(  # type: ignore[call-overload]
-        file,
+        file := io.BytesIO(),
         version=None,  # 118, or 119 when there are too many columns for it.
         write_index=False,
         time_stamp=_TIMESTAMP,
@@ -59,6 +117,7 @@ def write_stata(table: pa.Table, file: BinaryIO, variables: Mapping[str, Variabl
         variable_labels=variable_labels,
         convert_strl=long_texts,
     )
+    return file.getbuffer()
 
 
 def stata_names(originals: Sequence[str]) -> list[str]:
@@ -127,3 +186,8 @@ def _longest_bytes(column: Array | ChunkedArray) -> int:
 
 def _texts(column: Array | ChunkedArray) -> np.ndarray:
     return column.cast(pa.large_string()).fill_null("").to_numpy(zero_copy_only=False)  # type: ignore[arg-type]
+
+
+def _extremes(column: Array) -> Array:
+    found: Any = pc.min_max(column).as_py()
+    return pa.array(found.values(), column.type)

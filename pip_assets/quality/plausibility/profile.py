@@ -3,10 +3,10 @@
 import hashlib
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from pip_assets.model.cleaning import CleanFacts
+from pip_assets.model.columns import AnyTable, decoded
 from pip_assets.quality.plausibility.subject import Profile
 
 _DISTINCT_VALUES_NEEDED = 4
@@ -17,15 +17,16 @@ def profile_columns(facts: CleanFacts) -> list[str]:
     return [name for name in ("welfare", "weight", "hsize", "imputation_id") if name in facts.columns]
 
 
-def profile_of(table: pa.Table, facts: CleanFacts) -> Profile:
+def profile_of(table: AnyTable, facts: CleanFacts) -> Profile:
     welfare, weight = (np.asarray(table[name].to_numpy(), np.float64) for name in ("welfare", "weight"))
     total, persons = float(weight.sum()), None
     if facts.distribution_type == "imputed" and "imputation_id" in table.column_names:
-        total /= pc.count_distinct(table["imputation_id"]).as_py()
+        total /= pc.count_distinct(decoded(table["imputation_id"])).as_py()
     if "hsize" in table.column_names:
-        sizes = np.asarray(table["hsize"].to_numpy(), np.float64)
+        sizes = np.asarray(decoded(table["hsize"]).to_numpy(), np.float64)
         if (known := ~np.isnan(sizes)).mean() >= _SIZES_NEEDED:
-            persons = total * float(np.average(sizes[known], weights=weight[known]))
+            sizes, weights = (sizes, weight) if known.all() else (sizes[known], weight[known])
+            persons = total * float(np.average(sizes, weights=weights))
     return Profile(total, persons, _signature(np.r_[welfare, weight] if facts.gd_type else welfare * 365))
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 import numpy as np
-import pyarrow as pa
 
+from pip_assets.model.columns import AnyTable
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import counted, some_of
 from pip_assets.quality.validation.label_words import NO_ANSWER, meanings
@@ -60,13 +60,13 @@ def labelled_columns(names: Sequence[str]) -> list[str]:
     return [name for name in names if name in _STANDARD or name in RANGES or _is_amount(name)]
 
 
-def check_labels(table: pa.Table, labels: Mapping[str, Mapping[int, str]]) -> Iterator[Finding]:
+def check_labels(table: AnyTable, labels: Mapping[str, Mapping[int, str]]) -> Iterator[Finding]:
     """A finding for each column in which rows hold a code whose label says that it would be misread."""
     for name in labelled_columns(sorted(labels)):
-        if not is_numeric(column := plain(table[name])):
+        suspect = [code for code, label in sorted(labels[name].items()) if _is_misread(name, code, label)]
+        if not suspect or not is_numeric(column := plain(table[name])):
             continue
         values = column.drop_null().to_numpy()
-        suspect = [code for code, label in sorted(labels[name].items()) if _is_misread(name, code, label)]
         if len(held := values[np.isin(values, suspect)]):
             yield _finding(name, {int(code): labels[name][int(code)] for code in np.unique(held)}, len(held))
 

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pip_assets.model.arrays import Array
-from pip_assets.stages.numbers import MISSING, is_numeric, read_numbers, spells_missing
+from pip_assets.stages.numbers import MISSING, is_numeric, plain, read_numbers, spells_missing
 
 WELFARE_TYPES = ("C", "I", "income", "consumption")
 
@@ -33,15 +33,18 @@ def not_zero_or_one(column: Array) -> int:
 def not_a_welfare_type(column: Array) -> int:
     if is_numeric(column):
         return int(column.is_null(nan_is_null=True).false_count)
-    text = pc.utf8_trim_whitespace(column.fill_null(""))  # type: ignore[type-var]
+    text = pc.utf8_trim_whitespace(plain(column).fill_null(""))  # type: ignore[type-var]
     return int(pc.is_in(text, pa.array([*MISSING, *WELFARE_TYPES])).false_count)
 
 
 def repeated_keys(first: Array, second: Array) -> int:
     """Rows that repeat an earlier row's pair. A row that lacks a key is incomplete, not repeated."""
     firsts, seconds = _key_numbers(first), _key_numbers(second)
-    pairs = firsts.astype(np.int64)
-    pairs <<= 32
+    bits = int(seconds.max(initial=0)).bit_length()
+    pairs: NDArray[np.signedinteger] = firsts.astype(
+        np.int32 if (int(firsts.max(initial=0)) + 1) << bits <= 2**31 else np.int64, copy=False
+    )
+    pairs <<= bits
     pairs |= seconds
     # A missing key is -1, which makes the whole pair negative.
     pairs.sort()
@@ -62,4 +65,4 @@ def _key_numbers(column: Array) -> NDArray[np.int32]:
         if not trimmed.equals(keys):
             numbers[:-1] = trimmed.dictionary_encode().indices.to_numpy()
     numbers[np.append(missing.to_numpy(zero_copy_only=False), True)] = -1
-    return numbers.take(encoded.indices.fill_null(-1).to_numpy())
+    return numbers[encoded.indices.cast(pa.int32(), safe=False).fill_null(-1).to_numpy()]

@@ -1,6 +1,6 @@
 """The validate stage: one finding for each check that applies to a file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,11 +10,12 @@ import pyarrow as pa
 from pandera.api.checks import Check
 
 from pip_assets.model.arrays import Array
+from pip_assets.model.columns import AnyTable
 from pip_assets.model.findings import Finding, Severity
 from pip_assets.model.ids import SurveyId
 from pip_assets.quality.validation.checks import CHECKS, EMPTY_BUT_SPARE
 from pip_assets.quality.validation.rules import MODULE_RULES, ONE_MISSING_ALLOWED, USED_INSTEAD
-from pip_assets.stages.numbers import count_missing, plain
+from pip_assets.stages.numbers import compact, count_missing
 
 
 class _Planned(NamedTuple):
@@ -36,20 +37,18 @@ def validation_columns(names: Sequence[str], module: str) -> list[str]:
     return [name for name in names if name in needed]
 
 
-def validate(table: pa.Table, survey: SurveyId, max_missing_share: float = 0.10) -> list[Finding]:
+def validate(table: AnyTable, survey: SurveyId, max_missing_share: float = 0.10) -> list[Finding]:
     """A survey is invalid when any finding is an error."""
     plan = _plan(tuple(sorted(table.column_names)), survey.module)
     # The only check of an unknown module. An empty file would pass every check of a known one.
     if not plan or not table.num_rows:
         plan = (_NON_EMPTY, *plan)
-    names = validation_columns(table.column_names, survey.module)
-    # Arrow-backed, so that pandera sees the file's own buffers and storage types.
-    columns = {name: pd.arrays.ArrowExtensionArray(plain(table[name])) for name in names}
-    frame = pd.DataFrame(columns, pd.RangeIndex(table.num_rows), copy=False)
+    read = lru_cache(maxsize=2)(lambda name: compact(table[name]))
     may_miss = max(round(max_missing_share * table.num_rows), int(survey.module in ONE_MISSING_ALLOWED))
     percent = f"{max_missing_share * 100:g}"
     return [
-        _run(planned, frame, may_miss if planned.check == "threshold" else 0, percent) for planned in plan
+        _run(planned, table.num_rows, read, may_miss if planned.check == "threshold" else 0, percent)
+        for planned in plan
     ]
 
 
@@ -81,7 +80,10 @@ def _plan(names: tuple[str, ...], module: str) -> tuple[_Planned, ...]:
     return tuple(plan.values())
 
 
-def _run(planned: _Planned, frame: pd.DataFrame, allowed: int, percent: str) -> Finding:
+def _run(planned: _Planned, rows: int, read: Callable[[str], Array], allowed: int, percent: str) -> Finding:
+    # Arrow-backed, so that pandera sees the file's own buffers and storage types.
+    own = {name: pd.arrays.ArrowExtensionArray(read(name)) for name in planned.columns}
+    frame = pd.DataFrame(own, pd.RangeIndex(rows), copy=False)
     kind = CHECKS[planned.check]
     count: int | None = None
 
@@ -104,7 +106,7 @@ def _run(planned: _Planned, frame: pd.DataFrame, allowed: int, percent: str) -> 
     # a schema would turn a crash into a failed check, and an environment variable can switch it off.
     passed = bool(Check(passes, name=planned.check)(frame).check_passed)
     severity, message = planned.severity, kind.message
-    if count == len(frame) and any(count_missing(_column(frame, n)) < len(frame) for n in planned.instead):
+    if count == len(frame) and any(count_missing(read(n)) < len(frame) for n in planned.instead):
         severity, message = "warning", EMPTY_BUT_SPARE
     found = "".join(f", though it has {name}" for name in planned.miscased)
     words = {"column": planned.key, "allowed": allowed, "percent": percent, "found": found}
@@ -119,4 +121,4 @@ def _run(planned: _Planned, frame: pd.DataFrame, allowed: int, percent: str) -> 
 
 
 def _column(frame: pd.DataFrame, name: str) -> Array:
-    return plain(pa.array(frame[name].array))
+    return compact(pa.array(frame[name].array))

@@ -4,8 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pip_assets.estimates.distribution import Floats
+from pip_assets.estimates.measure import measured_columns, sample_of
+from pip_assets.estimates.provenance import Provenance
+from pip_assets.estimates.query import Query
 from pip_assets.estimates.sample import Sample
 from pip_assets.lineup.distributions import Quantiles
+from pip_assets.model.columns import Columns
 from pip_assets.release.frozen.bins import Bins
 
 MOST_BINS = 500
@@ -16,23 +20,36 @@ _CURVE_ERROR, _NARROWEST = 1e-4, 1e-7
 _FIRST_CUTS = (1 - np.cos(np.linspace(0, np.pi, 49))) / 2
 
 
+def bins_of_output(
+    records: Columns, output: Provenance, query: Query, level: str, min_households: int
+) -> Bins:
+    names = [name for name in measured_columns(output, query) if name != "pop_fact"]
+    sample = sample_of(records.select(names), output, query)
+    sample = sample._replace(welfare_lcu=sample.welfare_ppp)  # Which frees it.
+    if output.framework.pop_data_level == "area":
+        sample = next(own for area, own in sample.split(sample.areas) if area == level)
+    return bins_of_records(sample, min_households)
+
+
 def bins_of_records(sample: Sample, min_households: int) -> Bins:
     """Each bin holds at least `min_households`. A row of binned data counts as one household.
 
     The bounds come from the bins' means alone, so none of them is anyone's welfare.
     """
-    order = np.argsort(sample.welfare_ppp, kind="stable")
-    welfare, weight = sample.welfare_ppp[order], sample.weight[order]
+    if (sample.welfare_ppp[1:] < sample.welfare_ppp[:-1]).any():
+        sample = sample.take(np.argsort(sample.welfare_ppp, kind="stable"))
+    welfare, weight = sample.welfare_ppp, sample.weight
     if sample.draws:  # Each draw counts the same, as it does in the estimates.
-        weight = weight / np.bincount(sample.draws.of_row, sample.weight)[sample.draws.of_row[order]]
+        weight = weight / np.bincount(sample.draws.of_row, weight)[sample.draws.of_row]
+    earlier = (
+        np.full(len(welfare), -1, np.int32) if sample.households is None else _earlier_rows(sample.households)
+    )
     weight = weight / weight.sum()
-    households = order if sample.households is None else sample.households[order]
-    earlier = _earlier_rows(households)
     starts = _starts(welfare, weight, earlier, min_households)
     share = np.add.reduceat(weight, starts)
     mean = np.add.reduceat(weight * welfare, starts) / share
     is_first = earlier < np.repeat(starts, np.diff(starts, append=len(welfare)))
-    counts = None if sample.households is None else np.add.reduceat(is_first.astype(np.int64), starts)
+    counts = None if sample.households is None else np.add.reduceat(is_first, starts, dtype=np.int64)
     bounds = _bounds(mean, share)
     return Bins(share, bounds[:-1], mean, bounds[1:], counts)
 
@@ -65,16 +82,16 @@ def bins_of_curve(curve: Quantiles) -> Bins:
     return Bins(shares[shares > 0], lower, (lower + upper) / 2, upper)
 
 
-def _earlier_rows(households: NDArray[np.integer]) -> NDArray[np.intp]:
+def _earlier_rows(households: NDArray[np.integer]) -> NDArray[np.int32]:
     """For each row, the last one before it of the same household, or -1."""
-    rows = np.argsort(households, kind="stable")
+    rows = np.argsort(households, kind="stable").astype(np.int32)
     is_same = households[rows[1:]] == households[rows[:-1]]
-    earlier = np.full(len(rows), -1)
+    earlier = np.full(len(rows), -1, np.int32)
     earlier[rows[1:][is_same]] = rows[:-1][is_same]
     return earlier
 
 
-def _starts(welfare: Floats, weight: Floats, earlier: NDArray[np.intp], least: int) -> NDArray[np.intp]:
+def _starts(welfare: Floats, weight: Floats, earlier: NDArray[np.int32], least: int) -> NDArray[np.intp]:
     """The first row of each bin. Equal welfare is never split, and too few left over join the last bin."""
     rounded, below, rows = welfare.astype(np.float32), np.cumsum(weight), len(welfare)
     starts, start = [], 0

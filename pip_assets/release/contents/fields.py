@@ -1,7 +1,7 @@
 """The columns of a release's records. Every file has them all, in one type, so they read as one dataset."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from pip_assets.estimates.provenance import Provenance
@@ -111,11 +111,16 @@ def shared_columns(dataset: DatasetSurvey | None) -> dict[str, Column]:
     return {name: _shared(f) for name, f in fields if f.origin == "shared" and name not in PARTITIONS}
 
 
-def columns_of(output: Provenance, dataset: DatasetSurvey | None) -> dict[str, Column]:
-    """The standard fields that an output has. A survey's own extras and staged fields stay in the store."""
+def columns_of(
+    output: Provenance, dataset: DatasetSurvey | None, stored: Collection[str]
+) -> dict[str, Column]:
+    """The standard fields that an output has. A survey's own extras and staged fields stay in the store.
+
+    Its PPP versions are those whose welfare is among the `stored` columns.
+    """
     held = [*_ALWAYS, *output.columns, *(("lorenz_p", "lorenz_l") if output.survey.is_grouped else ())]
     held += ["pop_fact"] if output.framework.pop_data_level == "area" else []
-    for version in output.usable_versions():
+    for version in (each for each in output.usable_versions() if f"welfare_{each}" in stored):
         held += [f"welfare_{version}", version, f"cpi{base_year_of(version)}"]
     shared = shared_columns(dataset)
     return {name: column for name in held if (column := standard_column(name) or shared.get(name))}

@@ -1,22 +1,28 @@
 """Writes a release's records, a few outputs at a time."""
 
-import io
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from pip_assets.analysis.parallel import Progress, in_parallel
+from pip_assets.analysis.world.world import World
 from pip_assets.estimates.provenance import Provenance
-from pip_assets.formats.parquet import to_parquet
+from pip_assets.formats.local_file import LocalFile
+from pip_assets.formats.parquet import write_parquet
 from pip_assets.formats.stata.variable import Variable
-from pip_assets.model.arrays import ChunkedArray
+from pip_assets.model.arrays import Array
+from pip_assets.model.columns import Columns, repeated
 from pip_assets.model.errors import SurveyError
+from pip_assets.release.contents.binning import bins_of_output
 from pip_assets.release.contents.fields import Column, columns_of, united
 from pip_assets.release.contents.stata import for_stata
 from pip_assets.release.contents.values import in_kind
 from pip_assets.release.drafts import DraftFolder
+from pip_assets.release.frozen.bins import Bins
 from pip_assets.release.frozen.manifest import (
     MICRODATA,
     PARTITIONS,
@@ -24,6 +30,7 @@ from pip_assets.release.frozen.manifest import (
     Reference,
     TableLayout,
 )
+from pip_assets.release.frozen.record_check import Breach, RecordCheck
 from pip_assets.release.gates.candidate import Candidate
 
 
@@ -31,6 +38,8 @@ class Written(NamedTuple):
     layout: TableLayout
     columns: dict[str, Column]
     filled: dict[str, dict[str, int]]  # By pip_id and column: the rows that have a value.
+    bins: dict[tuple[str, str], Bins]  # By pip_id and level, of those that the line-up uses.
+    breaches: dict[str, list[Breach]]  # By path, of the consumer contract.
 
 
 def records_path(output: Provenance) -> str:
@@ -40,51 +49,101 @@ def records_path(output: Provenance) -> str:
 
 
 def write_records(
-    draft: DraftFolder, candidate: Candidate, stata: bool, progress: Progress | None
+    draft: DraftFolder,
+    candidate: Candidate,
+    stated: Mapping[str, pa.Table],
+    stata: bool,
+    progress: Progress | None,
 ) -> Written:
-    project = candidate.project
-    outputs, datasets = candidate.snapshot.outputs, project.datasets
-    own = {pip_id: columns_of(output, datasets.get(output.survey_id)) for pip_id, output in outputs.items()}
-    columns = united(own)
+    """All that needs an output's records is done while they are on this machine, so they are read once.
 
-    def write(output: Provenance) -> dict[str, int]:
-        stored = _stored(candidate, output, own[output.pip_id])
-        rows = len(stored["weight"])
-        filled = {name: in_kind(values, own[output.pip_id][name]) for name, values in stored.items()}
-        whole = {name: filled.get(name, pa.nulls(rows, column.kind)) for name, column in columns.items()}  # type: ignore[call-overload]
-        originals = project.originals(
-            project.store.path(candidate.snapshot.stored[output.pip_id].clean.artifact)
-        )
-        draft.write(records_path(output), to_parquet(pa.table(whole)), rows, output.pip_id, originals)  # type: ignore[arg-type]
-        if stata:
-            held = pa.table({name: stored[name] for name in columns if name in stored})  # type: ignore[misc]
-            data = _as_stata(*for_stata(held, own[output.pip_id], output, candidate.query.ppp_year))
-            draft.write(f"{STATA}/{output.pip_id}.dta", data, rows, output.pip_id, originals)
-        return {name: rows - filled[name].null_count for name in columns if name in filled}
-
-    counts = dict(zip(outputs, in_parallel(write, list(outputs.values()), progress), strict=True))
+    `stated` has the public tables that the contract checks the records against.
+    """
+    project, snapshot, query = candidate.project, candidate.snapshot, candidate.query
+    own = {pip_id: _columns_of(candidate, output) for pip_id, output in snapshot.outputs.items()}
+    columns, lined_up = united(own), _lined_up(snapshot.world)
+    least = snapshot.world.terms.min_households if snapshot.world else 1
     layout = TableLayout(
         path=MICRODATA,
         description=f"Confidential records: a file for each pip_id, in folders by {', '.join(PARTITIONS)}.",
         columns={name: column.kind for name, column in columns.items()},
         references=(Reference("pip_id", "surveys"),),
     )
-    return Written(layout, columns, counts)
+    written, check = Written(layout, columns, {}, {}, {}), RecordCheck(layout, stated, query.floor)
+
+    def write(output: Provenance) -> dict[str, int]:
+        pip_id, path = output.pip_id, records_path(output)
+        stored = _stored(candidate, output)
+        held, rows = (
+            stored.select(name for name in columns if name in stored.makers and name in own[pip_id]),
+            len(stored),
+        )
+        originals = project.originals(project.store.path(snapshot.stored[pip_id].clean.artifact))
+        file, filled = _as_parquet(held, own[pip_id], columns)
+        draft.write(path, file, rows, pip_id, originals)
+        written.breaches[path] = list(check.breaches(path, pip_id, rows, file))
+        if stata:
+            path = f"{STATA}/{pip_id}.dta"
+            draft.write(
+                path,
+                _as_stata(*for_stata(held, own[pip_id], output, query.ppp_year)),
+                rows,
+                pip_id,
+                originals,
+            )
+            written.breaches[path] = []
+        for level in lined_up.get(pip_id, ()) if not output.survey.is_grouped else ():
+            written.bins[pip_id, level] = bins_of_output(stored, output, query, level, least)
+        return {name: filled[name] for name in held.column_names}
+
+    counts = in_parallel(write, list(snapshot.outputs.values()), progress, snapshot.at_once)
+    written.filled.update(zip(snapshot.outputs, counts, strict=True))
+    return written
 
 
-def _stored(
-    candidate: Candidate, output: Provenance, wanted: Mapping[str, Column]
-) -> dict[str, ChunkedArray]:
+def _columns_of(candidate: Candidate, output: Provenance) -> dict[str, Column]:
+    deflation = candidate.snapshot.stored[output.pip_id].deflate
+    assert deflation is not None
+    return columns_of(output, candidate.project.datasets.get(output.survey_id), deflation.facts.welfare_vars)
+
+
+def _lined_up(world: World | None) -> dict[str, set[str]]:
+    """By pip_id, the levels that some reference year uses."""
+    levels = defaultdict(set)
+    for row in (row for country in (world.countries.values() if world else ()) for row in country.rows):
+        for each in row.surveys:
+            levels[each.pip_id].add(row.level)
+    return levels
+
+
+def _stored(candidate: Candidate, output: Provenance) -> Columns:
     table = candidate.snapshot.stored[output.pip_id].read(candidate.snapshot.artifacts)
-    stored = {name: table[name] for name in wanted if name in table.column_names}
-    stored["pip_id"] = pa.chunked_array([pa.repeat(output.pip_id, table.num_rows)])
+    added = {"pip_id": repeated(output.pip_id, table.num_rows)}
     with suppress(SurveyError):  # Its lack of the PPP year was waived.
-        stored["welfare_ppp"] = table[f"welfare_{output.ppp_version(candidate.query.ppp_year)}"]
-    return stored
+        added["welfare_ppp"] = table.makers[f"welfare_{output.ppp_version(candidate.query.ppp_year)}"]
+    return table.adding(added)
 
 
-def _as_stata(table: pa.Table, variables: Mapping[str, Variable]) -> bytes:
+def _as_parquet(
+    held: Columns, own: Mapping[str, Column], columns: Mapping[str, Column]
+) -> tuple[LocalFile, dict[str, int]]:
+    """The file, with every column of the release, and how many rows of each have a value."""
+
+    def made(name: str) -> Array:
+        return (
+            in_kind(held[name], own[name]) if name in held.makers else pa.nulls(len(held), columns[name].kind)  # type: ignore[call-overload]
+        )
+
+    file, filled = LocalFile(), dict[str, int]()
+    table = Columns(len(held), {name: partial(made, name) for name in columns})
+    write_parquet(
+        table, file.write, lambda name, column: filled.update({name: len(column) - column.null_count})
+    )
+    return file, filled
+
+
+def _as_stata(table: Columns, variables: Mapping[str, Variable]) -> LocalFile:
     from pip_assets.formats.stata.write import write_stata  # It imports pandas.
 
-    write_stata(table, file := io.BytesIO(), variables)
-    return file.getvalue()
+    write_stata(table, file := LocalFile(), variables)
+    return file

@@ -33,15 +33,17 @@ _TYPES: Schema = {
 
 
 def public_tables(review: Review, written: Written) -> Iterator[PublicTable]:
+    yield from stated_tables(review)
     yield from _of_outputs(review, written)
     if world := review.snapshot.world:
-        yield from world_tables(review.candidate, world)
+        yield from world_tables(world, written.bins)
     yield from _inventories(review)
     yield from _of_check(review)
 
 
-def _of_outputs(review: Review, written: Written) -> Iterator[PublicTable]:
-    snapshot, candidate = review.snapshot, review.candidate
+def stated_tables(review: Review) -> Iterator[PublicTable]:
+    """Those that the records have to bear out."""
+    snapshot = review.snapshot
     yield PublicTable(
         "estimates",
         "Figures for each output, reporting level and poverty line. `series` marks the one to quote.",
@@ -68,6 +70,10 @@ def _of_outputs(review: Review, written: Written) -> Iterator[PublicTable]:
         ("pip_id", "measure", "series", "level"),
         _OF_SURVEYS,
     )
+
+
+def _of_outputs(review: Review, written: Written) -> Iterator[PublicTable]:
+    snapshot, candidate = review.snapshot, review.candidate
     fields = (
         {
             "field": n,

@@ -1,18 +1,30 @@
 """Gives a stored column the one type that its field has in every file."""
 
 from contextlib import suppress
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pip_assets.model.arrays import Array, ChunkedArray
+from pip_assets.model.columns import coded, whole
 from pip_assets.release.contents.fields import Column
 from pip_assets.release.frozen.manifest import MISSING_TEXTS
 from pip_assets.stages.numbers import is_numeric, plain, read_numbers
 
 
 def in_kind(stored: ChunkedArray, column: Column) -> Array:
-    values = plain(stored)
+    """A column of few values stays coded, and only those values are converted."""
+    if not pa.types.is_dictionary(stored.type):
+        return _converted(plain(stored), column)
+    array = whole(stored)
+    values: Any = _converted(plain(array.dictionary), column).dictionary_encode()
+    is_same = values.indices.equals(pa.array(np.arange(len(values), dtype=np.int32)))
+    return coded(array.indices if is_same else values.indices.take(array.indices), values.dictionary)
+
+
+def _converted(values: Array, column: Column) -> Array:
     if column.kind != "string":
         numbers = values if is_numeric(values) else pa.array(read_numbers(values).values)
         return _without_nan(numbers).cast(column.kind)
@@ -25,11 +37,13 @@ def in_kind(stored: ChunkedArray, column: Column) -> Array:
         f"{code:.0f}" if isinstance(code, float) and code.is_integer() else str(code)
         for code in column.labels
     ]
-    labels = in_kind(pa.chunked_array([list(column.labels.values())], pa.string()), Column("string", ""))
+    labels = _converted(pa.array(list(column.labels.values()), pa.string()), Column("string", ""))
     return pc.coalesce(labels.take(pc.index_in(texts, pa.array(codes))), texts)
 
 
 def _without_nan(numbers: Array) -> Array:
+    if not pa.types.is_floating(numbers.type):
+        return numbers
     is_nan = pc.is_nan(numbers)
     return pc.if_else(is_nan, None, numbers) if is_nan.true_count else numbers
 

@@ -11,14 +11,12 @@ from pip_assets.analysis.world.world import World
 from pip_assets.engine.results.fields import Field, Fields, key_of, types_of
 from pip_assets.engine.results.inventories import Row, Table, arrow_schema
 from pip_assets.engine.results.world_fields import LINEUP
-from pip_assets.estimates.measure import measured_columns, sample_of
 from pip_assets.lineup.distributions import Key
 from pip_assets.lineup.inputs import income_group
-from pip_assets.release.contents.binning import bins_of_curve, bins_of_records
+from pip_assets.release.contents.binning import bins_of_curve
 from pip_assets.release.contents.public_table import COPIES, PublicTable
 from pip_assets.release.frozen.bins import Bins
 from pip_assets.release.frozen.manifest import Reference
-from pip_assets.release.gates.candidate import Candidate
 
 _OF_LINEUP = {field.name: field for field in LINEUP}
 _COUNTRY, _LEVEL, _YEAR, _REGION = map(
@@ -47,7 +45,7 @@ _POPULATIONS: Fields = (
 )
 
 
-def world_tables(candidate: Candidate, world: World) -> Iterator[PublicTable]:
+def world_tables(world: World, bins: Mapping[Key, Bins]) -> Iterator[PublicTable]:
     def table(
         name: str, description: str, fields: Fields, rows: Table | pa.Table, *to: Reference
     ) -> PublicTable:
@@ -81,7 +79,7 @@ def world_tables(candidate: Candidate, world: World) -> Iterator[PublicTable]:
         f"Those surveys' welfare in bins. One made from records has at least {world.terms.min_households} "
         "households.",
         _BINS,
-        _stacked(_bins(candidate, world)),
+        _stacked(_bins(world, bins)),
         of_surveys,
     )
     yield table(
@@ -129,24 +127,14 @@ def _populations(world: World) -> Iterator[Row]:
             yield dict(zip(types_of(_POPULATIONS), values, strict=True))
 
 
-def _bins(candidate: Candidate, world: World) -> dict[Key, Bins]:
-    """Of the distributions that some reference year uses. Only the records tell the households apart."""
-    snapshot, query = candidate.snapshot, candidate.query
+def _bins(world: World, of_records: Mapping[Key, Bins]) -> dict[Key, Bins]:
+    """Of the distributions that some reference year uses. Those of grouped data come from their curves."""
 
     def of_country(code: str) -> dict[Key, Bins]:
-        country, found = world.countries[code], {}
-        used = {(each.pip_id, row.level) for row in country.rows for each in row.surveys}
+        country = world.countries[code]
+        used = sorted({(each.pip_id, row.level) for row in country.rows for each in row.surveys})
         curves = world.distributions(code) if country.inputs.grouped else {}
-        for pip_id, level in sorted(used):
-            output = snapshot.outputs[pip_id]
-            if output.survey.is_grouped:
-                found[pip_id, level] = bins_of_curve(curves[pip_id, level])
-                continue
-            sample = sample_of(snapshot.records(output, measured_columns(output, query)), output, query)
-            if output.framework.pop_data_level == "area":
-                sample = dict(sample.split(sample.areas))[level]
-            found[pip_id, level] = bins_of_records(sample, world.terms.min_households)
-        return found
+        return {key: of_records.get(key) or bins_of_curve(curves[key]) for key in used}
 
     return {
         key: bins for own in in_parallel(of_country, sorted(world.countries)) for key, bins in own.items()

@@ -1,19 +1,20 @@
 """The consumer contract. It reads a release's folder and nothing else, as an outsider would."""
 
-import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from msgspec import Struct
 
 from pip_assets.analysis.parallel import Progress, in_parallel
-from pip_assets.formats.atomic import read_bytes
+from pip_assets.config.settings import Settings
+from pip_assets.engine.execution.memory import surveys_at_once
+from pip_assets.formats.atomic import open_to_read
 from pip_assets.formats.file_errors import why
+from pip_assets.formats.local_file import LocalFile, chunks_of
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import some_of
 from pip_assets.release.frozen import adding_up
@@ -21,16 +22,13 @@ from pip_assets.release.frozen.desktop_files import is_desktop_file
 from pip_assets.release.frozen.manifest import (
     MANIFEST,
     MICRODATA,
-    MISSING_TEXTS,
-    PARTITIONS,
     PUBLIC,
     SEAL,
     Manifest,
     ReleaseError,
-    TableLayout,
     read_manifest,
 )
-from pip_assets.release.frozen.recomputing import Row, wrong_conversions, wrong_estimates
+from pip_assets.release.frozen.record_check import STATED, Breach, RecordCheck, opened
 
 CLAUSES = {
     "manifest": "The manifest is whole, and of a format that we know.",
@@ -41,8 +39,7 @@ CLAUSES = {
     "estimates": "The records give the estimates, at the prices that the release states.",
     "totals": "The bins bear out the line-up, and the totals add up from it.",
 }
-Breach = tuple[str, str]  # A clause, and what breaks it.
-_NEEDED = ("surveys", "estimates", "auxiliary_values")
+Checked = Mapping[str, list[Breach]]  # By path: the files of records that were checked as they were written.
 
 
 class Contract(Struct, frozen=True):
@@ -54,8 +51,15 @@ class Contract(Struct, frozen=True):
     files: int = 0
 
 
-def run_contract(folder: Path, *, public_only: bool = False, progress: Progress | None = None) -> Contract:
-    """`public_only` is for an export without records."""
+def run_contract(
+    folder: Path,
+    *,
+    public_only: bool = False,
+    progress: Progress | None = None,
+    checked: Checked | None = None,
+    settings: Settings | None = None,
+) -> Contract:
+    """`public_only` is for an export without records. `settings` limit the memory."""
     try:
         manifest = read_manifest(folder)
     except ReleaseError as error:
@@ -64,7 +68,7 @@ def run_contract(folder: Path, *, public_only: bool = False, progress: Progress 
         )
     reader = _Reader(folder, manifest, public_only)
     breaches = defaultdict(list)
-    for clause, text in reader.breaches(progress):
+    for clause, text in reader.breaches(progress, checked or {}, settings):
         breaches[clause].append(text)
     if not public_only and not (folder / MICRODATA).exists():
         breaches["checksums"].insert(0, f"there is no {MICRODATA} folder (an export needs --public-only)")
@@ -82,8 +86,14 @@ def run_contract(folder: Path, *, public_only: bool = False, progress: Progress 
     return Contract(not any(breaches.values()), manifest.name, findings, len(reader.files))
 
 
-def require_contract(folder: Path, refusal: str, progress: Progress | None = None) -> None:
-    contract = run_contract(folder, progress=progress)
+def require_contract(
+    folder: Path,
+    refusal: str,
+    progress: Progress | None = None,
+    checked: Checked | None = None,
+    settings: Settings | None = None,
+) -> None:
+    contract = run_contract(folder, progress=progress, checked=checked, settings=settings)
     if not contract.passed:
         faults = " ".join(finding.message for finding in contract.findings if finding.severity == "error")
         raise ReleaseError(f"{refusal}, as it fails the consumer contract: {faults}", "contract_failed")
@@ -95,34 +105,37 @@ class _Reader:
         self.files = {path: file for path, file in manifest.files.items() if path.startswith(self._top)}
         self._layouts = {layout.path: (name, layout) for name, layout in manifest.tables.items()}
         self._tables: dict[str, pa.Table] = {}
-        self._rows: dict[str, defaultdict[str, list[Row]]] = {}  # By table and pip_id.
-        self._recomputed: set[str] = set()
+        self._records = RecordCheck(manifest.microdata, {}, manifest.query.floor)
 
     @property
     def has_recomputed_all(self) -> bool:
-        return self._recomputed == set(self._manifest.record_files())
+        return self._records.recomputed == set(self._manifest.record_files())
 
     @property
     def has_added_up(self) -> bool:
         return self._manifest.lineup is not None and set(adding_up.TABLES) <= set(self._tables)
 
-    def breaches(self, progress: Progress | None) -> Iterator[Breach]:
+    def breaches(
+        self, progress: Progress | None, checked: Checked, settings: Settings | None
+    ) -> Iterator[Breach]:
         yield from self._strangers()
         yield from (("schemas", f"{path} is not listed") for path in self._layouts if path not in self.files)
-        needed = dict.fromkeys((*_NEEDED, *(adding_up.TABLES if self._manifest.lineup else ())))
+        needed = dict.fromkeys((*STATED, *(adding_up.TABLES if self._manifest.lineup else ())))
         yield from (("schemas", f"it has no table {n}") for n in needed if n not in self._manifest.tables)
         for path in (path for path in self.files if path.startswith(PUBLIC)):
             yield from self._of_file(path)
         yield from self._of_keys()
-        if set(_NEEDED) <= set(self._tables):
-            self._rows = {name: _by_output(self._tables[name]) for name in _NEEDED}
-            stated = {pip_id: rows[0]["path"] for pip_id, rows in self._rows["surveys"].items()}
+        self._records = RecordCheck(self._manifest.microdata, self._tables, self._manifest.query.floor)
+        if self._records.rows:
+            stated = {pip_id: rows[0]["path"] for pip_id, rows in self._records.rows["surveys"].items()}
             for pip_id, _ in sorted(stated.items() ^ self._manifest.record_files().items()):
                 yield "keys", f"surveys and the manifest differ on the records of {pip_id}"
         if self.has_added_up:
             yield from (("totals", text) for text in adding_up.wrong_totals(self._tables, self._manifest))
-        records = [path for path in self.files if not path.startswith(PUBLIC)]
-        for some in in_parallel(lambda path: list(self._of_file(path)), records, progress):
+        records = [path for path in self.files if not path.startswith(PUBLIC) and path not in checked]
+        at_once = surveys_at_once(settings, max((self.files[path].rows or 0 for path in records), default=0))
+        found = in_parallel(lambda path: list(self._of_file(path)), records, progress, at_once)
+        for some in chain(checked.values(), found):
             yield from some
 
     def _strangers(self) -> Iterator[Breach]:
@@ -135,42 +148,22 @@ class _Reader:
     def _of_file(self, path: str) -> Iterator[Breach]:
         file = self.files[path]
         try:
-            data = read_bytes(self._folder / path)
+            with open_to_read(self._folder / path) as source:
+                data = LocalFile.of(chunks_of(source))
         except OSError as error:
             is_gone = isinstance(error, FileNotFoundError)
             yield "checksums", f"{path} {'is missing' if is_gone else f'cannot be read ({why(error)})'}"
             return
-        if hashlib.sha256(data).hexdigest() != file.sha256:
+        if data.sha256() != file.sha256:
             yield "checksums", f"{path} has been altered"
+        elif path in self._layouts:
+            name, layout = self._layouts[path]
+            table, found = opened(path, data, layout, file.rows)
+            yield from found
+            if table is not None:
+                self._tables[name] = table.to_table()
         elif path.endswith(".parquet"):
-            name, layout = self._layouts.get(path, (None, self._manifest.microdata))
-            try:
-                table = pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
-            except (pa.ArrowException, OSError):
-                yield "schemas", f"{path} is not a Parquet file"
-                return
-            del data
-            if misfits := list(_misfits(table, layout, file.rows)):
-                yield from (("schemas", f"{path} {misfit}") for misfit in misfits)
-                return
-            yield from (
-                ("missing_values", f"{path} has some in {column}") for column in _spelt_missing(table)
-            )
-            if name:
-                self._tables[name] = table
-            elif file.pip_id and self._rows and self._rows["surveys"].get(file.pip_id):
-                yield from self._of_records(path, file.pip_id, table)
-
-    def _of_records(self, path: str, pip_id: str, records: pa.Table) -> Iterator[Breach]:
-        (survey, *_), estimates, values = (self._rows[name].get(pip_id, []) for name in _NEEDED)
-        if records["pip_id"].unique().to_pylist() != [pip_id]:
-            yield "keys", f"{path} holds records that are not of {pip_id}"
-        if path.split("/")[1:-1] != [f"{name}={survey[name]}" for name in PARTITIONS]:
-            yield "keys", f"{path} is in another partition than surveys gives it"
-        floor = self._manifest.query.floor
-        yield from (("estimates", text) for text in wrong_conversions(records, survey, values))
-        yield from (("estimates", text) for text in wrong_estimates(records, survey, estimates, floor))
-        self._recomputed.add(pip_id)
+            yield from self._records.breaches(path, file.pip_id, file.rows, data)
 
     def _of_keys(self) -> Iterator[Breach]:
         for name, table in self._tables.items():
@@ -185,33 +178,3 @@ class _Reader:
                 used: list[Any] = table[to.column].drop_null().unique().to_pylist()
                 for orphan in sorted(set(used) - known):
                     yield "keys", f"{orphan} is in {name} and not in {to.table}"
-
-
-def _misfits(table: pa.Table, layout: TableLayout, rows: int | None) -> Iterator[str]:
-    found = {field.name: str(field.type) for field in table.schema}
-    for name in dict.fromkeys([*layout.columns, *found]):
-        if found.get(name) != layout.columns.get(name):
-            yield f"has {name} as {found.get(name, 'no column')}, not {layout.columns.get(name, 'absent')}"
-    if table.num_rows != rows:
-        yield f"has {table.num_rows:,} rows, not {rows}"
-
-
-def _spelt_missing(table: pa.Table) -> Iterator[str]:
-    spellings = pa.array(MISSING_TEXTS)
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        if column.null_count == len(column):
-            continue
-        if (
-            column.type == pa.string()
-            and pc.any(pc.is_in(pc.utf8_trim_whitespace(column), spellings)).as_py()
-        ):
-            yield name
-        if pa.types.is_floating(column.type) and pc.any(pc.is_nan(column)).as_py():
-            yield name
-
-
-def _by_output(table: pa.Table) -> defaultdict[str, list[Row]]:
-    rows: defaultdict[str, list[Row]] = defaultdict(list)
-    for row in table.to_pylist():
-        rows[row["pip_id"]].append(row)
-    return rows

@@ -11,6 +11,7 @@ from msgspec import Struct
 from pip_assets.estimates.query import Query
 from pip_assets.formats.atomic import open_to_read, read_bytes
 from pip_assets.formats.file_errors import why
+from pip_assets.formats.local_file import LocalFile, chunks_of
 from pip_assets.lineup.results import Terms
 from pip_assets.model.errors import NewerFormatError, PipAssetsError
 
@@ -131,11 +132,16 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def read_checked(folder: Path, manifest: Manifest, path: str) -> bytes:
+    return copy_checked(folder, manifest, path)[:]
+
+
+def copy_checked(folder: Path, manifest: Manifest, path: str) -> LocalFile:
     try:
-        data = read_bytes(folder / path)
+        with open_to_read(folder / path) as file:
+            data = LocalFile.of(chunks_of(file))
     except OSError as error:
         raise damaged(folder, f"{path} cannot be read ({why(error)})") from None
-    if path not in manifest.files or hashlib.sha256(data).hexdigest() != manifest.files[path].sha256:
+    if path not in manifest.files or data.sha256() != manifest.files[path].sha256:
         raise damaged(folder, f"{path} does not match its checksum")
     return data
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
-from pip_assets.analysis.snapshots import Snapshot
+from pip_assets.analysis.snapshots import MISSING_COLUMN, Snapshot
 from pip_assets.analysis.world.world import World
 from pip_assets.engine.decisions.effects import Decisions
 from pip_assets.engine.project import Project
@@ -17,13 +17,22 @@ from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate, Query, rows_for
 from pip_assets.model.cleaning import Negatives
 from pip_assets.model.decisions import Decision
-from pip_assets.model.errors import DamagedArtifactError
+from pip_assets.model.errors import DamagedArtifactError, SurveyError
 from pip_assets.model.release_check import Withheld
-from pip_assets.release.frozen.manifest import BASES, MICRODATA, ReleaseError, read_checked, read_manifest
+from pip_assets.release.frozen.manifest import (
+    BASES,
+    MICRODATA,
+    ReleaseError,
+    copy_checked,
+    read_checked,
+    read_manifest,
+)
 from pip_assets.release.frozen.world import BinnedWorld, read_world
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from pip_assets.model.columns import Columns
 
 
 class Provenances(Struct, frozen=True, kw_only=True):
@@ -49,13 +58,24 @@ class ReleaseSnapshot(Snapshot):
         self.absence_codes = kept.absence_codes
         self._files = self.manifest.record_files()
 
-    def records(self, output: Provenance, columns: Sequence[str]) -> "pa.Table":
-        from pip_assets.formats.parquet import from_parquet
+    def records(self, output: Provenance, columns: Sequence[str]) -> "Columns":
+        """PPP versions that it does not hold are computed."""
+        from pip_assets.formats.parquet import open_parquet
+        from pip_assets.stages.deflate import with_prices
 
         try:
-            return from_parquet(read_checked(self.folder, self.manifest, self._files[output.pip_id]), columns)
+            file = copy_checked(self.folder, self.manifest, self._files[output.pip_id])
         except ReleaseError as error:
             raise DamagedArtifactError(str(error)) from None
+        table = open_parquet(file, list(dict.fromkeys([*columns, "welfare_lcu", "area"])))
+        if versions := [each for each in output.usable_versions() if f"welfare_{each}" in columns]:
+            table = with_prices(table, output.deflators, versions)
+        if absent := [name for name in columns if name not in table.makers]:
+            raise SurveyError(f"{output.pip_id} has no column {absent[0]} in {self.name}.", MISSING_COLUMN)
+        return table.select(columns)
+
+    def most_rows(self) -> int:
+        return max((self.manifest.files[path].rows or 0 for path in self._files.values()), default=0)
 
     def stored_estimates(self, output: Provenance, query: Query) -> list[Estimate] | None:
         rows = self.published.get(output.pip_id, [])
