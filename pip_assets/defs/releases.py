@@ -17,7 +17,7 @@ from pip_assets.defs.recording import releases
 from pip_assets.defs.recording.partition import Partition
 from pip_assets.defs.recording.recorder import Recorder
 from pip_assets.defs.recording.shown import Shown
-from pip_assets.defs.resources import WorkspaceResource, as_failure
+from pip_assets.defs.resources import NO_VALUE, WorkspaceResource, as_failure
 from pip_assets.defs.running import chosen_assets, dagster_event
 from pip_assets.engine.step import Key
 from pip_assets.model.release_check import GATES, GateFinding, GateSummary, ReleaseCheck
@@ -100,7 +100,7 @@ def _name_check(check: ReleaseCheck, severity: str) -> Check:
     group_name=GROUP,
     code_version=graph.UNVERSIONED,
     kinds={"parquet"},
-    dagster_type=dg.Nothing,
+    dagster_type=NO_VALUE,
 )
 def frozen_release(  # type: ignore[no-untyped-def]  # Dagster would read an annotation as the output's type.
     context: dg.AssetExecutionContext, config: FreezeConfig, workspace: WorkspaceResource
@@ -135,7 +135,7 @@ def release_contract(
 
 
 @dg.asset(
-    name=PROMOTED, deps=[FROZEN], group_name=GROUP, code_version=graph.UNVERSIONED, dagster_type=dg.Nothing
+    name=PROMOTED, deps=[FROZEN], group_name=GROUP, code_version=graph.UNVERSIONED, dagster_type=NO_VALUE
 )
 def promoted_release(  # type: ignore[no-untyped-def]
     context: dg.AssetExecutionContext, config: PromoteConfig, workspace: WorkspaceResource
@@ -144,7 +144,7 @@ def promoted_release(  # type: ignore[no-untyped-def]
     with _sparing_the_live_release(context, workspace):
         if _is_asked(context):
             folder = ReleaseFolder(project := workspace.open().project())
-            promote(folder, folder.folder(config.name or release_name(project)))
+            promote(project, folder.folder(config.name or release_name(project)))
         yield from _result(context, workspace, releases.promoted(workspace.open().project()))
 
 

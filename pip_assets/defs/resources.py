@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic, sleep
+from typing import cast
 
 import dagster as dg
 from pydantic import Field
@@ -12,6 +13,7 @@ from pip_assets.store import lease
 from pip_assets.workspace import Workspace
 
 # Steps that write to the store name this pool, so that their runs wait in Dagster's queue.
+NO_VALUE = cast(dg.DagsterType, dg.Nothing)  # For an asset that hands Dagster no value to store.
 STORE_POOL = "store"
 _POLL_SECONDS = 1.0
 

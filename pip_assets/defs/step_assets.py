@@ -13,7 +13,7 @@ from pip_assets.defs.recording import stale_list
 from pip_assets.defs.recording.active_run import ActiveRun
 from pip_assets.defs.recording.checks import checks_of
 from pip_assets.defs.recording.recorder import Recorder
-from pip_assets.defs.resources import STORE_POOL, WorkspaceResource, as_failure
+from pip_assets.defs.resources import NO_VALUE, STORE_POOL, WorkspaceResource, as_failure
 from pip_assets.defs.running import BuildConfig, build
 from pip_assets.engine.planning.code_versions import CodeVersions, code_versions
 from pip_assets.engine.step import Key
@@ -60,7 +60,7 @@ def catalog(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> 
     group_name=_GROUPS[Key.SURVEY],
     code_version=graph.UNVERSIONED,
     check_specs=[dg.AssetCheckSpec(stale_list.CHECK, asset=graph.STALE, description=stale_list.CLAIM)],
-    dagster_type=dg.Nothing,
+    dagster_type=NO_VALUE,
     pool=STORE_POOL,
 )
 def stale_surveys(  # type: ignore[no-untyped-def]
@@ -76,7 +76,7 @@ def stale_surveys(  # type: ignore[no-untyped-def]
             project = workspace.open_when_idle(context.log.info).project()
             _ = project.auxiliary  # So that a table which cannot be read fails the run.
             found = Recorder(project, database_of(context.instance)).look(project.store.read())
-        run.keys = set(filter(is_survey_id, (*found.work, *found.retiring)))
+        run.keys = {key for key in (*found.work, *found.retiring) if key and is_survey_id(key)}
         # A revised table can be worked through while the source is down.
         stages = {node.stage for nodes in found.work.values() for node in nodes}
         needs_source = "acquire" in stages or not found.retiring.keys() <= found.in_source

@@ -44,10 +44,10 @@ class Published(Struct, frozen=True):
     promoted: bool  # Whether it is the latest release in the workspace too.
 
 
-def promote(releases: ReleaseFolder, folder: Path, progress: Progress | None = None) -> Promotion:
+def promote(project: Project, folder: Path, progress: Progress | None = None) -> Promotion:
     """Promoting an earlier release rolls back. Raises `ReleaseError`, and then latest.txt is as it was."""
-    _require_as_frozen(releases, folder, f"Release {folder.name} was not promoted", progress)
-    return releases.point_to(folder.name)
+    _require_as_frozen(project, folder, f"Release {folder.name} was not promoted", progress)
+    return ReleaseFolder(project).point_to(folder.name)
 
 
 def publish(
@@ -63,7 +63,7 @@ def publish(
     releases, name = ReleaseFolder(project), folder.name
     if remote.folder:
         require_safe_destination(project, remote.folder / name)
-    _require_as_frozen(releases, folder, f"Release {name} was not published", progress)
+    _require_as_frozen(project, folder, f"Release {name} was not published", progress)
     manifest = read_manifest(folder)
     paths = [path for path in manifest.files if microdata or is_public(path)]
     copied = Upload(folder, manifest, remote).send(paths, project.originals, progress)
@@ -78,13 +78,11 @@ def publish(
     return Published(name, url, microdata, count, copied, now, before, releases.latest() == name)
 
 
-def _require_as_frozen(
-    releases: ReleaseFolder, folder: Path, refusal: str, progress: Progress | None
-) -> None:
-    require_contract(folder, refusal, progress, settings=releases.project.settings)
+def _require_as_frozen(project: Project, folder: Path, refusal: str, progress: Progress | None) -> None:
+    require_contract(folder, refusal, progress, settings=project.settings)
     if (frozen_as := read_manifest(folder).name) != folder.name:
         raise ReleaseError(f"{refusal}: its folder holds {frozen_as}. Give it that name again.", "renamed")
-    if releases.registered_checksum(folder.name) not in (None, sha256_of(folder / MANIFEST)):
+    if ReleaseFolder(project).registered_checksum(folder.name) not in (None, sha256_of(folder / MANIFEST)):
         raise ReleaseError(
             f"{refusal}: it is not the release that was frozen under this name. Restore it from a backup.",
             "replaced",

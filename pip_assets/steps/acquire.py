@@ -170,7 +170,7 @@ def _held(scope: Scope, survey_id: str) -> Acquisition | None:
 def _receipt(node: Node, entry: CatalogEntry, raw: Artifact | None) -> Acquisition:
     held, first = _held(node.scope, node.survey_id), ""
     if held and held.entry.checksum == entry.checksum:
-        first = held.first_sha256 or (held.raw.sha256 if held.raw else "")
+        first = held.first_sha256 or (held.raw.content_hash if held.raw else "")
     return Acquisition(
         fingerprint={"checksum": entry.checksum},
         reasons=node.reasons,

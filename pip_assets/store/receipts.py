@@ -94,8 +94,8 @@ class Acquisition(Receipt, frozen=True, kw_only=True):
     @property
     def file_version(self) -> str:
         """The entry's checksum, with the file's hash if another file has come under that checksum."""
-        if self.raw and self.first_sha256 not in ("", self.raw.sha256):
-            return f"{self.entry.checksum} {self.raw.sha256}"
+        if self.raw and self.first_sha256 not in ("", self.raw.content_hash):
+            return f"{self.entry.checksum} {self.raw.content_hash}"
         return self.entry.checksum
 
     def file(self, entity_id: str) -> Artifact | None:

@@ -82,10 +82,9 @@ class Releases(WorkspaceBase):
 
     def promote_release(self, name: str | None = None, *, progress: Progress | None = None) -> "Promotion":
         """Runs the contract, and only then moves latest.txt. Naming an earlier release rolls back."""
-        from pip_assets.release.frozen.folder import ReleaseFolder
         from pip_assets.release.publishing import promote
 
-        promotion = promote(ReleaseFolder(project := self.project()), self._release_folder(name), progress)
+        promotion = promote(project := self.project(), self._release_folder(name), progress)
         record_release(project)
         return promotion
 

@@ -85,11 +85,8 @@ def _distinct(fields: NDArray[np.void]) -> tuple[NDArray[np.void], NDArray[np.in
     changes = pc.not_equal(array[1:], array[:-1])
     if changes.true_count < len(fields) // 2:  # Such as the id on each row of a household.
         is_first = np.ones(len(fields), np.uint8)
-        is_first[1:] = np.unpackbits(
-            np.frombuffer(changes.buffers()[1], np.uint8),
-            count=len(changes),
-            bitorder="little",  # type: ignore[call-overload]
-        )  # type: ignore[call-overload]
+        bits = np.frombuffer(changes.buffers()[1], np.uint8)  # type: ignore[call-overload]
+        is_first[1:] = np.unpackbits(bits, count=len(changes), bitorder="little")
         return fields[np.flatnonzero(is_first)], np.cumsum(is_first, dtype=np.int32) - 1
     encoded = array.dictionary_encode()
     return np.frombuffer(encoded.dictionary.buffers()[1], fields.dtype, len(encoded.dictionary)), _indices(  # type: ignore[call-overload]
