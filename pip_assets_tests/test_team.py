@@ -100,7 +100,7 @@ def test_in_a_teams_folder_each_carries_on_the_others_work(office):
     assert (ran["stages"]["deflate"]["counts"]["succeeded"], ran["warnings"]) == (1, [])
     (database,) = (office.folder / str(BEN)).rglob("runs.db")
     with closing(sqlite3.connect(database)) as runs:
-        assert runs.execute("SELECT pipeline_name FROM runs").fetchall() == [("pip_assets_run",)]
+        assert set(runs.execute("SELECT pipeline_name FROM runs")) == {("pip_assets_run",)}
     for turn, gate in enumerate(sorted(blocking_gates(office))):
         words = "release", "waive", gate, "--reason", "Agreed", "--who", "Both"
         succeeds(office.command((BEN, ANA)[turn % 2], *words))

@@ -89,10 +89,10 @@ def test_a_failed_survey_gives_no_old_figures(built):
 
 
 def test_configured_lines_open_no_file_and_others_are_computed_on_request(built, monkeypatch):
-    first, opened, read = built.workspace.estimates(), [], Artifacts.read
+    first, opened, read = built.workspace.estimates(), [], Artifacts.copy
     built.set_pop("XAA", 2018, 123)  # It changes no table of the store.
     built.run()
-    monkeypatch.setattr(Artifacts, "read", lambda self, a: opened.append(a.path) or read(self, a))
+    monkeypatch.setattr(Artifacts, "copy", lambda self, a: opened.append(a.path) or read(self, a))
     second = built.workspace.estimates()
     assert opened == [] and second.population[0] == 123
     pd.testing.assert_frame_equal(second[1:], first[1:], check_exact=True)

@@ -30,6 +30,9 @@ class Copied(Snapshot):
     def stored_estimates(self, output, query):
         return None
 
+    def most_rows(self):
+        return max(map(len, self.tables.values()))
+
     def estimates_code(self, output):
         return "today's"
 

@@ -18,8 +18,8 @@ def revised(built, tmp_path):
 
 @pytest.fixture
 def opened(monkeypatch):
-    names, read = set(), Artifacts.read
-    monkeypatch.setattr(Artifacts, "read", lambda self, a: names.add(entity_of(a.path)) or read(self, a))
+    names, read = set(), Artifacts.copy
+    monkeypatch.setattr(Artifacts, "copy", lambda self, a: names.add(entity_of(a.path)) or read(self, a))
     return names
 
 

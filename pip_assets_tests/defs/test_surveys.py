@@ -167,7 +167,7 @@ def test_a_check_can_be_run_without_its_asset(built):
 
 def test_dagsters_own_function_gets_the_events(listed):
     listed.builder.corrupt_survey(B)
-    assets = definitions().resolve_assets_def("acquired")
+    [assets] = [each for each in definitions().assets if dg.AssetKey("acquired") in getattr(each, "keys", ())]
     options = {
         "instance": listed.instance,
         "resources": {"workspace": listed.resource},

@@ -54,5 +54,5 @@ def _durable(builder, survey_id, row, file):
     inputs = {f"clean:{survey_id}": cleaning}
     for pip_id in builder.pip_ids(survey_id):
         inputs |= {f"metadata:{pip_id}": metadata, f"deflate:{pip_id}": deflation}
-        inputs[f"estimates:{pip_id}"] = deflation, cells("pop", country, year)
+        inputs[f"estimates:{pip_id}"] = deflation, row["gdp_domain"], cells("pop", country, year)
     return inputs

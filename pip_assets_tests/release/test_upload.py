@@ -58,7 +58,7 @@ def test_records_go_only_when_asked_and_the_copy_keeps_the_contract(root, tmp_pa
 
 def test_it_can_be_repeated_after_any_write_was_broken_off(root, monkeypatch):
     workspace, whole, real = Workspace(root), files_of(root, NEW), MemoryFileSystem.pipe_file
-    monkeypatch.setattr("pip_assets.release.publishing.require_contract", lambda *_: None)  # For speed.
+    monkeypatch.setattr("pip_assets.release.publishing.require_contract", lambda *_, **__: None)  # For speed.
     for failing in range(len(whole) + 1):
         url, writes = in_memory(), count()
         fsspec.get_mapper(url)["latest.txt"] = OLD.encode()

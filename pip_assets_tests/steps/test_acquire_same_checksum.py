@@ -100,7 +100,8 @@ def test_a_rehash_that_fails_keeps_the_files(site, fault):
 def test_a_waiver_lapses_with_new_bytes_and_not_with_a_new_time(site):
     def is_waived():
         site.workspace.run()
-        [finding] = (each for each in site.workspace.check_release().findings if each.gate == "controls")
+        findings = site.workspace.check_release().findings
+        [finding] = (each for each in findings if (each.gate, each.subject) == ("current", A))
         return finding.waiver is not None
 
     def deliver_without_weights(seed, size):
@@ -109,7 +110,7 @@ def test_a_waiver_lapses_with_new_bytes_and_not_with_a_new_time(site):
 
     deliver_without_weights(1, "4 MB")
     assert not is_waived()
-    site.workspace.waive("controls", reason="The weights come later", who="Ana")
+    site.workspace.waive("current", reason="The weights come later", who="Ana")
     relist(site, **LATER)
     assert is_waived()
     deliver_without_weights(2, "5 MB")

@@ -96,7 +96,7 @@ def test_old_code_gets_the_remainder_and_is_labelled(built, monkeypatch):
     )
     monkeypatch.setattr(Project, "code", versions)
     monkeypatch.setattr(code_versions, "_loaded_here", lambda _: versions)
-    monkeypatch.setattr(deflate, "_to_ppp", lambda welfare, ppp, cpi: 3 * welfare / ppp / cpi)
+    monkeypatch.setattr(deflate, "_to_ppp", lambda *given, real=deflate._to_ppp: 3 * real(*given))
     built.set_cpi(PLAIN, built.cpi(PLAIN) * 2)
     diff = rerun(built)
     assert causes(diff) == {PLAIN_ID: {"cpi", "code"}, AREAS_ID: {"code"}, GROUPS_ID: {"code"}}

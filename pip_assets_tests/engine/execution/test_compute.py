@@ -49,14 +49,14 @@ def test_a_bug_in_a_rule_costs_one_survey_and_quotes_no_value(unbuilt, monkeypat
 
 def test_no_table_outlives_its_task_even_when_the_survey_fails(unbuilt, monkeypatch):
     unbuilt.replace_survey(COL, unbuilt.surveys[COL].assign(year=1900))
-    tables, alive, real = [], [], stata.read_stata
+    tables, alive, real = [], [], stata.open_stata
 
     def read(*arguments):
         alive.append(sum(table() is not None for table in tables))
         tables.append(weakref.ref(table := real(*arguments)))
         return table
 
-    monkeypatch.setattr(stata, "read_stata", read)
+    monkeypatch.setattr(stata, "open_stata", read)
     gc.disable()  # Or else it might hide a cycle, which holds a table for longer.
     try:
         result = unbuilt.run()

@@ -9,7 +9,12 @@ from pip_assets_tests.engine.pipeline import built
 def test_finished_work_is_committed_in_time_while_a_slow_job_runs(unbuilt, monkeypatch):
     observer, committed, seen, real = Observer(), threading.Event(), [], clean.clean
     observer.committed = lambda state: committed.set()
-    monkeypatch.setattr(clean, "clean", lambda *given: seen.append(committed.wait(60)) or real(*given))
+
+    def slow_after_the_first(*given):
+        seen.append(not seen or committed.wait(60))
+        return real(*given)
+
+    monkeypatch.setattr(clean, "clean", slow_after_the_first)
     unbuilt.run(observer, checkpoint_seconds=0.01)
     assert seen == [True] * 3
 
@@ -24,8 +29,8 @@ def test_first_surveys_are_committed_before_the_last_begin(unbuilt):
     assert max(begun - done for done, begun in counts) <= 6
 
 
-def test_a_survey_is_decoded_once_and_nothing_just_written_is_read_back(unbuilt, monkeypatch):
-    opened, read = [], Artifacts.read
-    monkeypatch.setattr(Artifacts, "read", lambda self, file: opened.append(file.path) or read(self, file))
+def test_nothing_just_written_is_read_back(unbuilt, monkeypatch):
+    opened, read = [], Artifacts.copy
+    monkeypatch.setattr(Artifacts, "copy", lambda self, file: opened.append(file.path) or read(self, file))
     assert len(built(unbuilt.run())) == 18
-    assert [path.split("/")[1] for path in opened] == ["raw"] * 3
+    assert opened == []

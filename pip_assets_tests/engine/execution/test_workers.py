@@ -17,7 +17,7 @@ class Fatal:
 
 def make_fatal(monkeypatch, survey_id):
     def submit(self, node, real=Pools.submit):
-        node.scope.fatal = Fatal() if (node.step.name, node.survey_id) == ("validate", survey_id) else None
+        node.scope.fatal = Fatal() if (node.step.name, node.survey_id) == ("acquire", survey_id) else None
         return real(self, node)
 
     monkeypatch.setattr(Pools, "submit", submit)
@@ -33,7 +33,7 @@ def test_a_killed_worker_costs_one_survey_and_says_so(unbuilt, monkeypatch):
     assert "fewer --workers" in failure.condition_msg
     assert set(offered(unbuilt.store)) == {COL_ID, IDN_ID}
     monkeypatch.undo()
-    assert built(unbuilt.run()) == {f"validate:{COL_17}", *chain(COL_17, COL_17_ID)}
+    assert built(unbuilt.run()) == {f"acquire:{COL_17}", f"validate:{COL_17}", *chain(COL_17, COL_17_ID)}
     unbuilt.assert_as_fresh()
 
 

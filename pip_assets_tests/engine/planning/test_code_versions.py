@@ -105,7 +105,7 @@ def test_each_python_computes_the_same_versions(version):
         ),
         ("model/errors.py", "class Another(SurveyError): pass", set()),
         ("engine/step.py", "LIMIT = 1", set()),
-        ("formats/parquet.py", "LIMIT = 1", set()),
+        ("formats/parquet/write.py", "LIMIT = 1", set()),
     ],
 )
 def test_an_edit_changes_the_stages_that_run_it(copy, file, text, expected):
@@ -188,7 +188,8 @@ def test_every_function_that_a_stage_really_runs_is_covered(unbuilt):
 
     for stage, functions in functions_run_by_stage(unbuilt).items():
         assert len(functions) > 3
-        for path in {path for path, _ in functions}:
+        # `Columns` only carries what the reader made, and holds no rule.
+        for path in {path for path, _ in functions} - {PACKAGE / "model" / "columns.py"}:
             name = ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
             lines = {line for file, line in functions if file == path}
             # Only the model is covered definition by definition.

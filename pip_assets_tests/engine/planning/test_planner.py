@@ -57,8 +57,8 @@ def test_a_cpi_edit_prices_one_survey_again_and_a_second_run_does_nothing(pipeli
 
 def test_a_metadata_refresh_reads_no_household_data(pipeline, monkeypatch):
     pipeline.set_cpi(COL, 1.1429)
-    read, real = [], Artifacts.read
-    monkeypatch.setattr(Artifacts, "read", lambda self, a: read.append(a.path) or real(self, a))
+    read, real = [], Artifacts.copy
+    monkeypatch.setattr(Artifacts, "copy", lambda self, a: read.append(a.path) or real(self, a))
 
     assert built(pipeline.run(stages=("metadata",))) == {f"metadata:{COL_ID}"}
     assert read == []

@@ -100,7 +100,7 @@ def test_an_interrupt_escapes_and_leaves_an_unfinished_attempt(site, monkeypatch
 
     site.corrupt_survey(A)
     site.take_in()
-    monkeypatch.setattr("pip_assets.formats.stata.read.read_stata", interrupt)
+    monkeypatch.setattr("pip_assets.formats.stata.read.open_stata", interrupt)
     with pytest.raises(KeyboardInterrupt):
         site.workspace.validate()
     latest = attempts(site)
