@@ -214,8 +214,7 @@ def _keys(schema: Schema, parent: str = "") -> Iterator[tuple[str, str, str, str
         else:
             shown = f"`{default if type(default) is str else json.dumps(default)}`"
         yield f"`{parent}{name}`", _kind(part), shown, part["description"]
-        sections = [*part.get("anyOf", [part]), *shape.get("anyOf", ())]
-        sections += [inner for each in sections for inner in each.get("items", {}).get("anyOf", ())]
+        sections = (each.get("items", each) for each in part.get("anyOf", [part]))
         if section := next((each for each in sections if "properties" in each), None):
             yield from _keys(section, f"{parent}{name}.")
         elif "properties" in (inner := shape.get("additionalProperties", {})):

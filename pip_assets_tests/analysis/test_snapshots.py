@@ -1,5 +1,6 @@
 """A snapshot made of JSON and Parquet alone, as a frozen release is."""
 
+from pip_assets.model.columns import Columns
 import shutil
 
 import msgspec
@@ -37,8 +38,8 @@ class Copied(Snapshot):
         return "today's"
 
     def records(self, output, columns):
-        table = self.tables[output.pip_id].select(columns)
-        return table.take(np.random.default_rng(0).permutation(len(table)))
+        table = self.tables[output.pip_id].select(columns).to_table()
+        return Columns.of(table.take(np.random.default_rng(0).permutation(len(table))))
 
 
 def test_copies_diff_with_the_same_causes_once_the_store_is_gone(built):

@@ -104,14 +104,14 @@ def test_a_waiver_lapses_with_new_bytes_and_not_with_a_new_time(site):
         [finding] = (each for each in findings if (each.gate, each.subject) == ("current", A))
         return finding.waiver is not None
 
-    def deliver_without_weights(seed, size):
-        site.replace_survey(A, survey_table(A, seed).drop(columns="weight"))
+    def deliver_another_year(seed, size):
+        site.replace_survey(A, survey_table(A, seed).assign(year=1900))
         relist(site, FileSize=size)
 
-    deliver_without_weights(1, "4 MB")
+    deliver_another_year(1, "4 MB")
     assert not is_waived()
-    site.workspace.waive("current", reason="The weights come later", who="Ana")
+    site.workspace.waive("current", reason="The right year comes later", who="Ana")
     relist(site, **LATER)
     assert is_waived()
-    deliver_without_weights(2, "5 MB")
+    deliver_another_year(2, "5 MB")
     assert not is_waived()
