@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks import per_survey, rebuilding, scaling, standard_errors, world
+from benchmarks import bounded_memory, link, per_survey, rebuilding, scaling, standard_errors, world
 from benchmarks.bench import Bench
 
 CASES = {
@@ -17,6 +17,8 @@ CASES = {
     "wide": per_survey.wide_survey,
     "eight": partial(per_survey.whole_command, count=8),
     "twenty-four": partial(per_survey.whole_command, count=24),
+    "link": link.link,
+    "memory": bounded_memory.bounded_memory,
     "corpus": rebuilding.corpus,
     "world": world.world,
     "errors": standard_errors.standard_errors,
@@ -32,7 +34,7 @@ def main() -> None:
     parser.add_argument("--tools", type=Path, default=Path("../shared/tools"), help="the peers' scripts")
     parser.add_argument("--rscript", default="Rscript", help="an R with haven and data.table")
     parser.add_argument("--targets-rscript", default="Rscript", help="an R with targets")
-    parser.add_argument("--scratch", type=Path, help="the disk to work on; it needs 8 GB")
+    parser.add_argument("--scratch", type=Path, help="the disk to work on; it needs 12 GB")
     options = parser.parse_args()
     if unknown := set(options.cases) - set(CASES):
         parser.error(f"there is no case {', '.join(unknown)}")

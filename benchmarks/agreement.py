@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.bench import pip_assets, require
+from benchmarks.bench import first_run, pip_assets, require
 from benchmarks.figures import line
+from benchmarks.surveys import settings
 from pip_assets_tests.support.corpus import published_means, weighted_means
 
 
@@ -21,6 +22,21 @@ def agrees_with_r(root: Path, totals: list[dict[str, float]]) -> None:
         require(len(table) == theirs["rows"], f"we kept {len(table)} rows and R {theirs['rows']}")
         require(math.isclose(mean, theirs["mean"], rel_tol=1e-8), f"our mean is {mean}, R's {theirs['mean']}")
     line("Rows kept and PPP mean", "the same as R's")
+
+
+def agrees_with_plain_reader(root: Path) -> None:
+    """It builds the store again, from what pyreadstat reads."""
+    ours = _outputs(root)
+    with settings(root, reader="pyreadstat"):
+        first_run(root, "--workers", 0)
+        theirs = _outputs(root)
+    require(all(a.equals(b) for a, b in zip(ours, theirs, strict=True)), "the plain reader's tables differ")
+    line("Clean and deflated tables", "the same as with the plain reader")
+
+
+def _outputs(root: Path) -> list[pd.DataFrame]:
+    inventory = json.loads(pip_assets(root, "inventory", "pip").output)
+    return [pd.read_parquet(row[path]) for row in inventory for path in ("path_data", "path_deflated")]
 
 
 def agrees_with_pip(root: Path) -> None:

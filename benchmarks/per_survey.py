@@ -4,9 +4,9 @@ import shutil
 from pathlib import Path
 
 from benchmarks import surveys
-from benchmarks.agreement import agrees_with_r
+from benchmarks.agreement import agrees_with_plain_reader, agrees_with_r
 from benchmarks.bench import Bench, built, first_run, require, work_alone
-from benchmarks.figures import heading, memory, ratios, times
+from benchmarks.figures import heading, line, memory, ratios, times
 from benchmarks.measuring import Cost, reading_and_hashing
 
 
@@ -22,19 +22,32 @@ def _one_survey(bench: Bench, rows: int, columns: int) -> None:
     heading(f"One survey of {rows:,} rows and {columns} columns, from its file to the deflated one")
     root = bench.scratch / f"survey-{columns}"
     [file] = surveys.workspace(root, 1, rows, columns)
-    floor, theirs, ours = [], [], []
+    floor, theirs, ours, every_version = [], [], [], []
     for _ in range(bench.repeats):
         floor.append(reading_and_hashing([file]))
         cost, totals = bench.r_on_survey(file)
         theirs.append(cost)
+        with surveys.settings(root, ppp_versions=None):
+            every_version.append(work_alone(root, tiny_workspace(bench)))
+            stored_with_every_version = _stored(root) / file.stat().st_size
         ours.append(work_alone(root, tiny_workspace(bench)))
     agrees_with_r(root, [totals])
     times("Reading and hashing the bytes", floor)
     times("R", theirs)
     times("pip-assets", ours)
     ratios("R over pip-assets", theirs, ours)
-    memory("R's peak", [cost.peak for cost in theirs])
-    memory("A worker's peak", [first_run(root, "--workers", 1).worker_peak])
+    ratios("The same without ppp_versions", theirs, every_version)
+    peak, rs_peak = first_run(root, "--workers", 1).worker_peak, max(cost.peak for cost in theirs)
+    memory("R's peak", [rs_peak])
+    memory("A worker's peak", [peak])
+    line("A worker's peak over R's", f"{peak / rs_peak:.2f}")
+    line("Bytes stored per byte delivered", f"{_stored(root) / file.stat().st_size:.2f}")
+    line("The same without ppp_versions", f"{stored_with_every_version:.2f}")
+    agrees_with_plain_reader(root)
+
+
+def _stored(root: Path) -> int:
+    return sum(path.stat().st_size for path in (root / "store").rglob("*") if path.is_file())
 
 
 def whole_command(bench: Bench, count: int) -> None:

@@ -14,18 +14,23 @@ from benchmarks.file_operations import count_file_operations
 def corpus(bench: Bench) -> None:
     heading("The corpus of 2,070 small surveys")
     root = bench.corpus()
-    bench.targets("setup")
-    times("First run: targets, with no work in a node", [bench.targets("run")])
+    first_run_of_targets(bench)
     times("First run: pip-assets", [first_run(root)])
     agrees_with_pip(root)
     _unchanged(bench, root)
-    _one_cpi_cell(bench, root)
+    one_cpi_cell(bench, root, ("metadata", "deflate", "estimates"))
     count_file_operations("an unchanged run", root, opens_no_survey=True)
-    _edit_cpi(root)
+    edit_cpi(root)
     count_file_operations("a run after one CPI edit", root, opens_no_survey=True)
     for survey in sorted((root / "surveys").iterdir())[:100]:
         survey.write_bytes(survey.read_bytes().replace(b"Sep 2022", b"Oct 2022", 1))
     count_file_operations("a run with 100 new deliveries", root, opens_no_survey=False)
+
+
+def first_run_of_targets(bench: Bench) -> None:
+    if not (bench.scratch / "r").exists():
+        bench.targets("setup")
+        times("First run: targets, with no work in a node", [bench.targets("run")])
 
 
 def _unchanged(bench: Bench, root: Path) -> None:
@@ -35,7 +40,7 @@ def _unchanged(bench: Bench, root: Path) -> None:
         runs.append(pip_assets(root, "run"))
         plans.append(pip_assets(root, "plan"))
         require(not built(runs[-1]) and not json.loads(plans[-1].output)["nodes"], "we found work to do")
-        require(_built_by_targets(bench) == [0, 0, 0, 0], "targets found work to do")
+        require(built_by_targets(bench) == [0, 0, 0, 0], "targets found work to do")
     times("Unchanged: targets", theirs)
     times("Unchanged: run", runs)
     times("Unchanged: plan", plans)
@@ -43,27 +48,26 @@ def _unchanged(bench: Bench, root: Path) -> None:
     ratios("targets over plan", theirs, plans)
 
 
-def _one_cpi_cell(bench: Bench, root: Path) -> None:
+def one_cpi_cell(bench: Bench, root: Path, stages: tuple[str, ...], row: int = 0) -> None:
     theirs, ours = [], []
     for _ in range(bench.repeats):
         bench.targets("edit")
         theirs.append(bench.targets("run"))
-        _edit_cpi(root)
+        edit_cpi(root, row)
         ours.append(pip_assets(root, "run"))
-        ones = dict.fromkeys(("metadata", "deflate", "estimates"), 1)
-        require(built(ours[-1]) == ones, f"we built {built(ours[-1])}")
-        require(_built_by_targets(bench) == [0, 0, 1, 1], "targets did not build two nodes")
+        require(built(ours[-1]) == dict.fromkeys(stages, 1), f"we built {built(ours[-1])}")
+        require(built_by_targets(bench) == [0, 0, 1, 1], "targets did not build two nodes")
     times("One CPI cell: targets", theirs)
-    times("One CPI cell: run, with Dagster's record", ours)
+    times(f"One CPI cell: run to {stages[-1]}, with Dagster", ours)
     ratios("targets over run", theirs, ours)
 
 
-def _built_by_targets(bench: Bench) -> list[int]:
+def built_by_targets(bench: Bench) -> list[int]:
     return list(map(int, bench.targets("check").output.split()[-4:]))
 
 
-def _edit_cpi(root: Path) -> None:
+def edit_cpi(root: Path, row: int = 0) -> None:
     path = root / "auxiliary" / "cpi.csv"
     table = pd.read_csv(path, dtype=str, keep_default_na=False)
-    table.loc[0, "cpi2017"] = str(float(table.cpi2017[0]) + 0.25)
+    table.loc[row, "cpi2017"] = str(float(table.cpi2017[row]) + 0.25)
     table.to_csv(path, index=False)

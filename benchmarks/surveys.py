@@ -3,10 +3,13 @@
 import io
 import os
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import yaml
 
 from pip_assets_tests.support.workspace_builder import FIRST_MTIME, WorkspaceBuilder
 
@@ -25,6 +28,7 @@ def workspace(
 ) -> list[Path]:
     """Returns the files. Each has its own records, urban and rural prices, and three PPP rounds."""
     builder, module = WorkspaceBuilder(root), "GPWG" if columns == 20 else "ALL"
+    builder.set_config("ppp_versions", "release")
     for number in range(surveys):
         country = f"XA{chr(ord('A') + number)}"
         survey_id = f"{country}_{_YEAR}_HBS_V01_M_V01_A_GMD_{module}"
@@ -41,6 +45,17 @@ def workspace(
             people = records["weight"][usable & (records["urban"] == code)].sum()
             builder.set_pop(country, _YEAR, float(people), level=level)
     return list(builder.paths.values())
+
+
+@contextmanager
+def settings(root: Path, **changed: object) -> Iterator[None]:
+    """With these keys of pip-assets.yml changed for a while. None leaves a key out."""
+    path = root / "pip-assets.yml"
+    before = path.read_text(encoding="utf-8")
+    keys = {key: value for key, value in (yaml.safe_load(before) | changed).items() if value is not None}
+    path.write_text(yaml.safe_dump(keys), encoding="utf-8")
+    yield
+    path.write_text(before, encoding="utf-8")
 
 
 def _records(country: str, rows: int, width: int, seed: int, with_design: bool) -> np.ndarray:

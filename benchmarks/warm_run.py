@@ -9,11 +9,13 @@ from pip_assets.engine.execution.run import run
 from pip_assets.engine.planning.request import Request
 from pip_assets.steps import open_project
 
+_AS_FAR_AS_R = ("acquire", "validate", "clean", "metadata", "deflate")
+
 if __name__ == "__main__":
     for root in sys.argv[1:]:
         cpu, wall = time.process_time(), time.perf_counter()
         # Without worker processes, this process's clock sees all of the work, in every thread.
-        result = run(open_project(Path(root)), Request(workers=0))
+        result = run(open_project(Path(root)), Request(_AS_FAR_AS_R, workers=0))
         cost = {"cpu": time.process_time() - cpu, "wall": time.perf_counter() - wall}
         if result.outcome != "success":
             raise SystemExit(f"{root}: {result.failures}")

@@ -11,6 +11,7 @@ from benchmarks.bench import Bench, built, pip_assets, require
 from benchmarks.figures import heading, line, ratios, times
 from benchmarks.file_operations import traced
 from benchmarks.measuring import measure
+from benchmarks.rebuilding import first_run_of_targets, one_cpi_cell
 
 _NEW_LINE = ("totals", "--line", 4.2)
 
@@ -19,7 +20,7 @@ def world(bench: Bench) -> None:
     heading("The world from 2,075 surveys, in 39 years")
     measure(sys.executable, bench.tools / "make_world.py", root := bench.scratch / "world")
     with (root / "pip-assets.yml").open("a", encoding="utf-8") as settings:
-        settings.write("lineup: {method: pip-2022, years: 1981-2019}\n")
+        settings.write("ppp_versions: release\nlineup: {method: pip-2022, years: 1981-2019}\n")
     times("First run", [pip_assets(root, "run")])
     rows = json.loads(pip_assets(root, "totals", "--years", 2019, "--line", 2.15).output)
     poor = next(row["poor"] for row in rows if row["group"] == "WLD")
@@ -41,6 +42,8 @@ def world(bench: Bench) -> None:
     ratios("New line over unchanged run", new_line, unchanged)
     ratios("GDP cell over unchanged run", gdp, unchanged)
     _opened(root)
+    first_run_of_targets(bench)
+    one_cpi_cell(bench, root, ("metadata", "deflate", "estimates", "lineup", "totals"))
 
 
 def _opened(root: Path) -> None:

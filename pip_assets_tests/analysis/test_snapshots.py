@@ -1,6 +1,5 @@
 """A snapshot made of JSON and Parquet alone, as a frozen release is."""
 
-from pip_assets.model.columns import Columns
 import shutil
 
 import msgspec
@@ -14,6 +13,7 @@ from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.analysis.versions import store_snapshot
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import make_query
+from pip_assets.model.columns import Columns
 from pip_assets.steps import open_project
 from pip_assets_tests.analysis.varied import AREAS, GROUPS, PLAIN_ID, causes, changes
 
