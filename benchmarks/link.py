@@ -38,9 +38,7 @@ def _count(what: str, root: Path, delivered: int, *arguments: object) -> Counter
     moved, operations = Counter[str](), Counter[str]()
     folders = re.compile(rf"{re.escape(str(root))}/({'|'.join(_PLACES)})")
     for call in calls or ():
-        places = [
-            _PLACES[name] for name in re.findall(rf"{re.escape(str(root))}/({'|'.join(_PLACES)})", call)
-        ]
+        places = [_PLACES[name] for name in folders.findall(call)]
         if (name := call.partition("(")[0]) not in _MOVES.split(","):
             operations[places[0]] += 1
             continue
