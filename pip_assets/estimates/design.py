@@ -1,6 +1,7 @@
 """A sample's strata and sampling units, and the variance of a total under them."""
 
 import math
+from collections.abc import Iterable
 from functools import cache, cached_property
 
 import numpy as np
@@ -31,9 +32,12 @@ class Design:
         self.degrees_of_freedom = len(self._stratum) - int(np.count_nonzero(self._sizes > 1))
         self.description = self._describe(psu, strata, "household" if households is not None else "record")
 
-    def totals(self, units: Codes, values: Floats) -> Floats:
-        """The sum of some rows' values in each unit. A unit with none of the rows stays in, with zero."""
-        return np.asarray(np.bincount(units, values, len(self._stratum)), np.float64)
+    def totals(self, parts: Iterable[tuple[Codes, Floats]]) -> Floats:
+        """The sum in each unit, from blocks of rows' units and values. A unit with no row has zero."""
+        totals = np.zeros(len(self._stratum))
+        for units, values in parts:
+            np.add.at(totals, units, values)
+        return totals
 
     def variance(self, totals: Floats) -> float:
         """Of the sum of linearised values, whose mean is zero. A stratum's only unit is centred on that."""
@@ -41,7 +45,9 @@ class Design:
             return math.nan
         sizes = self._sizes
         means = np.where(sizes > 1, np.bincount(self._stratum, totals) / sizes, 0.0)
-        squares = np.bincount(self._stratum, (totals - means[self._stratum]) ** 2)
+        deviations = means[self._stratum]
+        deviations -= totals
+        squares = np.bincount(self._stratum, np.square(deviations, out=deviations))
         return float((squares * sizes / np.maximum(sizes - 1, 1)).sum())
 
     @cached_property

@@ -25,8 +25,10 @@ class Distribution:
         self._order = None
         if (welfare[1:] < welfare[:-1]).any():
             # Clean tables come sorted, and prices by area leave long runs, which a stable sort exploits.
-            order = np.argsort(welfare, kind="stable")
-            self._welfare, self._share = welfare[order], weight[order]
+            order = np.argsort(welfare, kind="stable").astype(np.min_scalar_type(len(welfare)))
+            self._welfare, self._share = np.empty(len(order)), np.empty(len(order))
+            for rows in blocks(len(order)):
+                self._welfare[rows], self._share[rows] = welfare.take(order[rows]), weight.take(order[rows])
             self._order = order if keep_order else None
             del order
             self._share /= self._share.sum()
@@ -49,15 +51,21 @@ class Distribution:
         held = np.cumsum(self._share * (self._welfare / self.mean))
         return np.interp(ranks, np.r_[0, self._below], np.r_[0, held])
 
-    def gini_influence(self) -> Floats:
-        """Each record's weighted influence on the Gini, in the order that the records were given."""
-        relative = self._welfare / self.mean
-        # A record's mean distance from all the others.
-        distance = relative * (2 * self._below - 1) + 1 - 2 * np.cumsum(self._share * relative)
-        influence = self._share * (distance - total(self._share, distance) / 2 * (1 + relative))
-        if self._order is not None:
-            influence[self._order] = influence.copy()
-        return influence
+    def gini_influence(self) -> Iterator[tuple[NDArray[np.integer] | slice, Floats]]:
+        """In blocks: records' places in the order given, and their weighted influence on the Gini."""
+        gini = sum(total(self._share[rows], distance) for rows, _, distance in self._distances()) / 2
+        for rows, relative, distance in self._distances():
+            places = rows if self._order is None else self._order[rows]
+            yield places, self._share[rows] * (distance - gini * (1 + relative))
+
+    def _distances(self) -> Iterator[tuple[slice, Floats, Floats]]:
+        """Welfare as a share of the mean, and each record's mean distance from all the others."""
+        reached = 0.0
+        for rows in blocks(len(self._welfare)):
+            relative = self._welfare[rows] / self.mean
+            lorenz = reached + np.cumsum(self._share[rows] * relative)
+            reached = float(lorenz[-1])
+            yield rows, relative, relative * (2 * self._below[rows] - 1) + 1 - 2 * lorenz
 
     def points(self, most: int) -> tuple[Floats, Floats]:
         """Welfare in order, with shares of people: the records, or else `most` evenly spaced quantiles."""

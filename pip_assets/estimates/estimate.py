@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pip_assets.estimates.design import Design
-from pip_assets.estimates.distribution import Distribution, Statistics, averaged, blocks
+from pip_assets.estimates.distribution import Distribution, Statistics, averaged
 from pip_assets.estimates.grouped import Groups, pooled
 from pip_assets.estimates.lines import AppliedLine, applied_lines
 from pip_assets.estimates.query import POVERTY, TOTAL, Estimate, EstimateWithErrors, Query, suppressed
@@ -64,7 +65,7 @@ def estimate(
         if query.by == "area" and level != "national" and rows:
             break  # The national level's groups are these same rows.
         everyone, weight = _measure(records, draws, query, design), records.weight.sum()
-        parts = [*records.split(records.groups), *([(TOTAL, records)] if records.groups else [])]
+        parts = chain(records.split(records.groups), [(TOTAL, records)] if records.groups else [])
         for group, part in parts:
             observations, share = math.ceil(len(part.weight) / len(draws)), part.weight.sum() / weight
             if observations < query.min_group_rows:
@@ -152,14 +153,9 @@ def _of_records(
 
 
 def _weighted_poor(sample: Sample, line: AppliedLine) -> float:
-    poor, factors = line.welfare(sample) < line.threshold(sample), sample.pop_factors
     return math.fsum(
-        float(
-            (sample.weight[rows] if factors is None else sample.weight[rows] / factors[rows]).sum(
-                where=poor[rows]
-            )
-        )
-        for rows in blocks(len(poor))
+        float(block.own_weight().sum(where=line.welfare(block) < line.threshold(block)))
+        for block in sample.in_blocks()
     )
 
 

@@ -12,7 +12,7 @@ from pip_assets.estimates.estimate import estimate
 from pip_assets.estimates.lines import DAYS_PER_YEAR
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate, Query
-from pip_assets.estimates.sample import Classes, Sample
+from pip_assets.estimates.sample import Classes, Factors, Sample
 from pip_assets.model.arrays import ChunkedArray
 from pip_assets.model.cleaning import OWN_WELFARE
 from pip_assets.model.columns import AnyTable, decoded, is_coded, whole
@@ -57,13 +57,14 @@ def measure(table: AnyTable, output: Provenance, query: Query) -> list[Estimate]
 
 def sample_and_design(table: AnyTable, output: Provenance, query: Query) -> tuple[Sample, Design | None]:
     """There is a design if the query asks for standard errors and the output has households."""
-    sample, design = sample_of(table, output, query), None
-    if query.se and output.has_households:
-        psu, strata = (_codes(table[name]) if name in table.column_names else None for name in DESIGN_COLUMNS)
-        is_needed = "hhid" in table.column_names and (psu is None or psu.min() < 0)
-        design = Design(len(table), psu, strata, _codes(table["hhid"]) if is_needed else None)
-        sample = sample._replace(units=design.unit_of_row)
-    return sample, design
+    design = _design(table) if query.se and output.has_households else None
+    return sample_of(table, output, query)._replace(units=design.unit_of_row if design else None), design
+
+
+def _design(table: AnyTable) -> Design:
+    psu, strata = (_codes(table[name]) if name in table.column_names else None for name in DESIGN_COLUMNS)
+    is_needed = "hhid" in table.column_names and (psu is None or psu.min() < 0)
+    return Design(len(table), psu, strata, _codes(table["hhid"]) if is_needed else None)
 
 
 def sample_of(table: AnyTable, output: Provenance, query: Query) -> Sample:
@@ -72,10 +73,10 @@ def sample_of(table: AnyTable, output: Provenance, query: Query) -> Sample:
 
     version, own = _ppp_version(output, query), given(OWN_WELFARE)
     lines = [_floats(table[LINE_PREFIX + name]) / DAYS_PER_YEAR for name in query.line_columns]
-    return Sample(
-        welfare_lcu=_floats(table["welfare_lcu"]),
-        welfare_ppp=_floats(table[f"welfare_{version}"]) if version else np.full(len(table), np.nan),
-        weight=_floats(table["weight"]),
+    # The columns that take more memory to read than to hold come first.
+    sample = Sample(
+        households=_households(table) if output.has_households else None,
+        pop_factors=_factors(table["pop_fact"]) if "pop_fact" in table.column_names else None,
         areas=_classes(table, "area", output),
         draws=_classes(table, "imputation_id", output, len(table)) if output.is_imputed else None,
         groups=_classes(table, query.by, output, min(MAX_GROUPS, max(_FEW_GROUPS, len(table) // 2)))
@@ -83,11 +84,14 @@ def sample_of(table: AnyTable, output: Provenance, query: Query) -> Sample:
         else None,
         lorenz_p=given("lorenz_p"),
         lorenz_l=given("lorenz_l"),
-        households=_households(table) if output.has_households else None,
+        welfare_lcu=_floats(table["welfare_lcu"]),
+        welfare_ppp=_floats(table[f"welfare_{version}"]) if version else np.full(len(table), np.nan),
+        weight=_floats(table["weight"]),
         welfare_own=None if own is None else own / DAYS_PER_YEAR,
-        pop_factors=given("pop_fact"),
         own_lines=np.column_stack(lines) if lines else None,
     )
+    pa.default_memory_pool().release_unused()  # NumPy does the rest, and cannot use what Arrow has freed.
+    return sample
 
 
 def measure_sample(
@@ -139,6 +143,12 @@ def _households(table: AnyTable) -> np.ndarray:
         numbers = numbers.astype(np.int32)
         numbers[unknown] = len(encoded.dictionary) + np.unique(alike, return_inverse=True)[1]
     return numbers
+
+
+def _factors(column: ChunkedArray) -> Factors:
+    encoded = whole(column).dictionary_encode()
+    values = np.asarray(encoded.dictionary.to_numpy(), np.float64)
+    return Factors(values, _indices(encoded).astype(np.min_scalar_type(len(values))))
 
 
 def _floats(column: ChunkedArray) -> np.ndarray:

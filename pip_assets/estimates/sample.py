@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pip_assets.estimates.distribution import Floats, total
+from pip_assets.estimates.distribution import Floats, blocks, total
 
 Rows = NDArray[np.intp] | slice
 _FEW_CLASSES = 8
@@ -29,6 +29,13 @@ class Classes(NamedTuple):
         return ((name, rows) for name, rows in zip(self.names, parts, strict=True) if len(rows))
 
 
+class Factors(NamedTuple):
+    """A column of a few distinct numbers, and each row's place among them."""
+
+    values: Floats
+    of_row: NDArray[np.integer]
+
+
 class Sample(NamedTuple):
     """An output's columns. Welfare is per person per day. Only grouped data have the Lorenz columns."""
 
@@ -42,7 +49,7 @@ class Sample(NamedTuple):
     lorenz_l: Floats | None = None
     households: NDArray[np.int32] | None = None  # A number for each row's household, from 0 up.
     welfare_own: Floats | None = None  # In local currency, by a dataset's own scale and choice for negatives.
-    pop_factors: Floats | None = None  # What the survey's own weights were multiplied by.
+    pop_factors: Factors | None = None  # What the survey's own weights were multiplied by.
     own_lines: Floats | None = None  # A column for each of the query's `line_columns`.
     units: NDArray[np.int32] | None = None  # Each row's sampling unit, for standard errors.
 
@@ -55,10 +62,18 @@ class Sample(NamedTuple):
     def has_dollars(self) -> bool:
         return not np.isnan(self.welfare_ppp[0])
 
+    def own_weight(self) -> Floats:
+        """The survey's weights, before they were brought to the population."""
+        factors = self.pop_factors
+        return self.weight if factors is None else self.weight / factors.values[factors.of_row]
+
+    def in_blocks(self) -> Iterator["Sample"]:
+        return map(self.take, blocks(len(self.weight)))
+
     def take(self, rows: Rows) -> "Sample":
-        def taken(column: NDArray[Any] | Classes | None) -> Any:
-            if isinstance(column, Classes):
-                return Classes(column.names, column.of_row[rows])
+        def taken(column: NDArray[Any] | Classes | Factors | None) -> Any:
+            if isinstance(column, Classes | Factors):
+                return column._replace(of_row=column.of_row[rows])
             return None if column is None else column[rows]
 
         return Sample(*map(taken, self))

@@ -1,15 +1,18 @@
 """Standard errors by linearisation: each figure is taken as a total of its records' influence on it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
 from pip_assets.estimates.design import Design
-from pip_assets.estimates.distribution import Distribution, Floats, Statistics
+from pip_assets.estimates.distribution import Distribution, Floats, Statistics, blocks, total
 from pip_assets.estimates.lines import AppliedLine
 from pip_assets.estimates.query import POVERTY, RelativeLine
 from pip_assets.estimates.sample import Sample
+
+Values = Callable[[slice], Floats]  # Made for a block of rows at a time, to bound memory.
 
 
 class Variances:
@@ -18,50 +21,64 @@ class Variances:
     def __init__(self, design: Design, whole: Sample, domain: Sample) -> None:
         assert domain.units is not None
         self._design, self._whole, self._domain, self._units = design, whole, domain, domain.units
-        self._share = domain.weight / domain.weight.sum()
 
     def of_mean(self, values: Floats) -> float:
-        return self._design.variance(self._totals(values))
+        return self._design.variance(self._totals(values.__getitem__))
 
     def of_gini(self, distribution: Distribution) -> float:
         if not distribution.mean > 0:
             return math.nan
-        return self._design.variance(self._design.totals(self._units, distribution.gini_influence()))
+        parts = ((self._units[rows], influence) for rows, influence in distribution.gini_influence())
+        return self._design.variance(self._design.totals(parts))
 
     def of_poverty(self, line: AppliedLine) -> Statistics:
-        poor, gap = line.gaps(self._domain)
-        totals = [self._totals(values) for values in (poor, gap, gap * gap)]
+        def powered(power: int, rows: slice) -> Floats:
+            poor, gap = line.gaps(self._domain.take(rows))
+            return gap**power if power else poor
+
+        measures = [partial(powered, power) for power in range(len(POVERTY))]
+        totals: Iterable[Floats] = map(self._totals, measures)
         if isinstance(line.line, RelativeLine):  # The line is itself an estimate, from the whole sample.
             moved = line.line.amount * self._centre(line.line, line.daily / line.line.amount)
-            rate, depth, severity = (self._domain.mean(values) for values in (poor, gap, gap * gap))
+            rate, depth, severity = map(self._mean, measures)
             slopes = (
                 _density(self._domain, line.daily),
                 (rate - depth) / line.daily,
                 2 * (depth - severity) / line.daily,
             )
-            totals = [own + slope * moved for own, slope in zip(totals, slopes, strict=True)]
+            totals = (own + slope * moved for own, slope in zip(totals, slopes, strict=True))
         return dict(zip(POVERTY, map(self._design.variance, totals), strict=True))
 
     def of_number_poor(self, line: AppliedLine, weight: Floats) -> float:
         """Of the sum of `weight` over the poor. Unlike the rate, it varies with the sum of all weights."""
-        totals = self._design.totals(self._units, line.gaps(self._domain)[0] * weight)
+        totals = self._design.totals([(self._units, line.gaps(self._domain)[0] * weight)])
         if isinstance(line.line, RelativeLine):
             moved = line.line.amount * self._centre(line.line, line.daily / line.line.amount)
             totals += weight.sum() * _density(self._domain._replace(weight=weight), line.daily) * moved
         return self._design.variance(totals - totals.mean())
 
-    def _totals(self, values: Floats) -> Floats:
-        influence = values - (values * self._share).sum()
-        influence *= self._share
-        return self._design.totals(self._units, influence)
+    def _mean(self, values: Values) -> float:
+        weight = self._domain.weight
+        return math.fsum(total(weight[rows], values(rows)) for rows in blocks(len(weight))) / weight.sum()
+
+    def _totals(self, values: Values) -> Floats:
+        """Each unit's influence on the weighted mean of the values."""
+        weight, mean = self._domain.weight, self._mean(values)
+        totals = self._design.totals(
+            (self._units[rows], (values(rows) - mean) * weight[rows]) for rows in blocks(len(weight))
+        )
+        totals /= weight.sum()
+        return totals
 
     def _centre(self, line: RelativeLine, value: float) -> Floats:
         """Each unit's influence on the whole sample's mean or median."""
         everyone, welfare = Variances(self._design, self._whole, self._whole), self._whole.welfare_local
         if line.of == "mean":
-            return everyone._totals(welfare)
+            return everyone._totals(welfare.__getitem__)
         density = _density(self._whole, value)
-        return everyone._totals((welfare > value).astype(np.float64)) / (density or math.inf)
+        return everyone._totals(lambda rows: (welfare[rows] > value).astype(np.float64)) / (
+            density or math.inf
+        )
 
 
 def intervals(design: Design, draws: Sequence[Statistics], variances: Sequence[Statistics]) -> Statistics:

@@ -17,8 +17,8 @@ VERSIONS = {
     "recode_spec": "7373aca000c82c20",
     "metadata": "3768143f3caec116",
     "deflate": "9427a741e052e2f7",
-    "estimates": "bfa39f1cea2817f3",
-    "lineup": "416d7d9ebfe51ed0",
+    "estimates": "6d98e9ed807fb38a",
+    "lineup": "4e578c56371fae5d",
     "totals": "84df99eba715d7d5",
 }
 

@@ -180,7 +180,7 @@ def _number_poor(row: Estimate, drawn: _Drawn, design: Design | None) -> Figure:
         return Figure(row.weighted_poor)
     totals, variances = [], []
     for draw, line in drawn:
-        weight = draw.weight if draw.pop_factors is None else draw.weight / draw.pop_factors
+        weight = draw.own_weight()
         totals.append({"poor": float((line.gaps(draw)[0] * weight).sum())})
         variances.append({"poor": Variances(design, draw, draw).of_number_poor(line, weight)})
     found = intervals(design, totals, variances)

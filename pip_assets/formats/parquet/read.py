@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pip_assets.formats.buffers import string_array
-from pip_assets.formats.local_file import LocalFile
+from pip_assets.formats.local_file import CHUNK_BYTES, LocalFile
 from pip_assets.formats.versions import WRITER_VERSION
 from pip_assets.model.arrays import Array, ChunkedArray
 from pip_assets.model.columns import Columns, coded, whole
@@ -38,11 +38,8 @@ def open_parquet(local: LocalFile, columns: Sequence[str] | None = None) -> Colu
 
     def column(name: str) -> Array | ChunkedArray:
         as_codes = [name] if schema.field(name).type == pa.string() else []
-        with (
-            _unless_damaged(),
-            local.open() as source,
-            pq.ParquetFile(source, metadata=metadata, read_dictionary=as_codes, pre_buffer=False) as file,
-        ):
+        opening = partial(pq.ParquetFile, metadata=metadata, buffer_size=CHUNK_BYTES, pre_buffer=False)
+        with _unless_damaged(), local.open() as source, opening(source, read_dictionary=as_codes) as file:
             values = _read(file, [name])[name]
         pa.default_memory_pool().release_unused()
         return coded((codes := whole(values)).indices, codes.dictionary) if as_codes else values
