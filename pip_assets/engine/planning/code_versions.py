@@ -8,10 +8,13 @@ import ast
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache, lru_cache
-from importlib.util import resolve_name
+from importlib.util import cache_from_source, resolve_name
 from pathlib import Path
 from typing import NamedTuple
+
+import msgspec
 
 from pip_assets.engine.planning.equivalent_versions import EQUIVALENT
 from pip_assets.engine.planning.syntax import spell_out
@@ -29,6 +32,8 @@ _BY_DEFINITION = ("pip_assets.model.", "pip_assets.steps.")
 _RECODE_SPEC = "pip_assets.stages.recode_spec"
 _LEFT_OUT = (_RECODE_SPEC, "pip_assets.model.wording")
 _WHOLE = "*"
+_CACHE = Path(cache_from_source(__file__)).with_suffix(".json")
+_OWN_SOURCES = [Path(__file__).with_name(name).read_bytes() for name in ("code_versions.py", "syntax.py")]
 
 Use = tuple[str, str]  # A module, and a name in it or _WHOLE.
 
@@ -64,9 +69,21 @@ def _loaded_here(entries: tuple[tuple[str, Use], ...]) -> CodeVersions:
 
 
 def _versions(sources: dict[str, bytes], entries: Iterable[tuple[str, Use]]) -> CodeVersions:
-    hashes = {name: _hash(sources, use) for name, use in (*entries, ("recode_spec", (_RECODE_SPEC, _WHOLE)))}
+    hashes = _cached_hashes(sources, (*entries, ("recode_spec", (_RECODE_SPEC, _WHOLE))))
     versions = {name: EQUIVALENT.get(name, {}).get(found, found) for name, found in hashes.items()}
     return {**versions, "code.reader": READER_VERSION, "code.writer": WRITER_VERSION}
+
+
+def _cached_hashes(sources: dict[str, bytes], entries: tuple[tuple[str, Use], ...]) -> dict[str, str]:
+    """Parsing would slow every command and worker, so the hashes are kept beside the bytecode."""
+    key = hashlib.sha256(msgspec.msgpack.encode((sorted(sources.items()), entries, _OWN_SOURCES))).hexdigest()
+    with suppress(OSError, msgspec.DecodeError):
+        if hashes := msgspec.json.decode(_CACHE.read_bytes(), type=dict[str, dict[str, str]]).get(key):
+            return hashes
+    hashes = {name: _hash(sources, use) for name, use in entries}
+    with suppress(OSError):  # A file that is half written does not decode.
+        _CACHE.write_bytes(msgspec.json.encode({key: hashes}))
+    return hashes
 
 
 def _sources(folder: Path) -> dict[str, bytes]:

@@ -6,7 +6,7 @@ stored workspace and comparing every output.
 """
 
 EQUIVALENT: dict[str, dict[str, str]] = {
-    "validate": {"6a4d66dfd295a06b": "53116a88e3780185"},
+    "validate": {"dd74ab23f9013f07": "53116a88e3780185"},
     "clean": {"e88f76c7b8925cba": "e404b0d887a63319"},
     "recode_spec": {"28c91289a46998c3": "7373aca000c82c20"},
     "metadata": {"df7febc8f7f42d2b": "3768143f3caec116"},

@@ -5,10 +5,6 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
 
-import pandas as pd
-import pyarrow as pa
-from pandera.api.checks import Check
-
 from pip_assets.model.arrays import Array
 from pip_assets.model.columns import AnyTable
 from pip_assets.model.findings import Finding, Severity
@@ -81,44 +77,29 @@ def _plan(names: tuple[str, ...], module: str) -> tuple[_Planned, ...]:
 
 
 def _run(planned: _Planned, rows: int, read: Callable[[str], Array], allowed: int, percent: str) -> Finding:
-    # Arrow-backed, so that pandera sees the file's own buffers and storage types.
-    own = {name: pd.arrays.ArrowExtensionArray(read(name)) for name in planned.columns}
-    frame = pd.DataFrame(own, pd.RangeIndex(rows), copy=False)
     kind = CHECKS[planned.check]
     count: int | None = None
-
-    def passes(data: pd.DataFrame) -> bool:
-        nonlocal count
-        if planned.check == "available":
-            return bool(planned.columns)
-        if planned.check == "non_empty":
-            return len(data) > 0
-        columns = [_column(data, name) for name in planned.columns]
-        if kind.holds is not None:
-            holds = kind.holds(*columns)
-            count = 0 if holds else len(data)
-            return holds
+    if planned.check == "available":
+        passed = bool(planned.columns)
+    elif planned.check == "non_empty":
+        passed = rows > 0
+    elif kind.holds is not None:
+        passed = bool(kind.holds(*map(read, planned.columns)))
+        count = 0 if passed else rows
+    else:
         assert kind.offenders is not None
-        count = kind.offenders(*columns)
-        return count <= allowed
-
-    # One boolean for the whole file, so pandera keeps no failing record. The check is called directly:
-    # a schema would turn a crash into a failed check, and an environment variable can switch it off.
-    passed = bool(Check(passes, name=planned.check)(frame).check_passed)
+        count = kind.offenders(*map(read, planned.columns))
+        passed = count <= allowed
     severity, message = planned.severity, kind.message
-    if count == len(frame) and any(count_missing(read(n)) < len(frame) for n in planned.instead):
+    if count == rows and any(count_missing(read(n)) < rows for n in planned.instead):
         severity, message = "warning", EMPTY_BUT_SPARE
     found = "".join(f", though it has {name}" for name in planned.miscased)
     words = {"column": planned.key, "allowed": allowed, "percent": percent, "found": found}
     return Finding(
         severity="success" if passed else severity,
         code=planned.check,
-        message="" if passed else message.format(rows=f"{count or 0:,} of {len(frame):,} rows", **words),
+        message="" if passed else message.format(rows=f"{count or 0:,} of {rows:,} rows", **words),
         description=kind.description.format(**words),
         count=count,
         key=planned.key,
     )
-
-
-def _column(frame: pd.DataFrame, name: str) -> Array:
-    return compact(pa.array(frame[name].array))

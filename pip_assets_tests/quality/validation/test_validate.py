@@ -6,7 +6,6 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pandera.config import config_context
 
 from pip_assets.formats.stata.read import read_stata
 from pip_assets.model.ids import parse_survey_id
@@ -203,11 +202,6 @@ def test_infinity_and_unreadable_text_are_not_positive():
 def test_a_wide_file_is_read_only_where_it_is_checked():
     checked = ["welfare", "weight", "age", "male", "urban", "educat7"]
     assert validation_columns([*checked, "hhid", *(f"asset{n}" for n in range(143))], "ALL") == checked
-
-
-def test_pandera_cannot_be_switched_off():
-    with config_context(validation_enabled=False):
-        assert ("threshold", "welfare") in failures(report("GPWG", {"welfare": nan}))
 
 
 @given(
