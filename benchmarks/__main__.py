@@ -1,6 +1,7 @@
 """Generates the inputs, runs each peer and pip-assets in turn, and prints the ratios."""
 
 import argparse
+import compileall
 import os
 import platform
 import tempfile
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+import pip_assets
 from benchmarks import bounded_memory, link, per_survey, rebuilding, scaling, standard_errors, world
 from benchmarks.bench import Bench
 
@@ -42,6 +44,7 @@ def main() -> None:
         parser.error(f"{options.tools} does not hold the peers' scripts; name their folder with --tools")
     for inherited in ("DAGSTER_HOME", "PIP_ASSETS_RECORD"):
         os.environ.pop(inherited, None)
+    compileall.compile_dir(Path(pip_assets.__file__).parent, quiet=1)  # As pip does when it installs.
     memory = psutil.virtual_memory().total / 2**30
     print(
         f"{psutil.cpu_count()} cores, {memory:.0f} GiB, {platform.machine()}, load {os.getloadavg()[0]:.1f}"

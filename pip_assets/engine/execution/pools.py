@@ -15,6 +15,8 @@ from pip_assets.engine.step import Place
 from pip_assets.model.outcomes import Problem
 
 DEFAULT_WORKER_LIMIT = 8
+# Unless workers are asked for, so few and so small are done here, as starting a worker takes longer.
+_SMALL_JOBS, _SMALL_JOB_BYTES = 4, 30_000_000
 
 
 class Pools:
@@ -25,6 +27,7 @@ class Pools:
         self._on_cluster = settings.cluster.address is not None and workers is None
         self._count = next(n for n in (workers, settings.workers, one_per_core()) if n is not None)
         self._slots = self._count or threads
+        self._small_jobs_left = _SMALL_JOBS if workers is settings.workers is None else 0
         self._fetching = ThreadPoolExecutor(settings.source.downloads, "fetch")
         self._working = ThreadPoolExecutor(threads, "work")
         self._workers: Workers | None = None
@@ -57,6 +60,9 @@ class Pools:
                 self._cluster = Cluster(str(self._settings.cluster.address))
                 self.count_workers()
             return self._cluster.submit(compute_in_worker, scope, self._settings.cluster.store or store)
+        if self._workers is None and self._small_jobs_left and peak_memory(node) < _SMALL_JOB_BYTES:
+            self._small_jobs_left -= 1
+            return self._working.submit(compute, scope, place, planner.artifacts)
         if self._workers is None:
             self._workers = Workers(self._count, scope.context.memory)
         return self._workers.submit(peak_memory(node), compute_in_worker, scope, store)
