@@ -6,9 +6,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from pip_assets.cli.commands import (
     configuration,
@@ -32,8 +33,22 @@ from pip_assets.engine.execution.garbage_collection import collect_garbage_rarel
 from pip_assets.formats.file_errors import as_file_error
 from pip_assets.model.errors import PipAssetsError, UsageError
 
+
+class _Commands(TyperGroup):
+    """Typer would show a flag as `--json <bool>`, as if it took a value."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        commands: list[Any] = [self]
+        for command in commands:
+            commands += getattr(command, "commands", {}).values()
+            for option in command.get_params(typer.Context(command)):
+                if getattr(option, "is_bool_flag", False):
+                    option.metavar = ""
+
+
 # A traceback with its local variables could show household records.
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for commands in (starting, running, deciding, contents, figures, profile, world, report, ui):
     app.add_typer(commands.app)
 app.add_typer(store.app, name="store", help="Verify, tidy or probe the store.", no_args_is_help=True)

@@ -36,6 +36,20 @@ LinesRelative = Annotated[
 ]
 Of = Annotated[str | None, typer.Option(metavar="median|mean", help="What --line-relative is a share of.")]
 Release = Annotated[str | None, typer.Option(metavar="NAME", help="A frozen release, or latest.")]
+_PREPARED = "In place of pip-assets.yml's settings"
+ReleaseDate = Annotated[
+    str | None,
+    typer.Option(
+        "--release",
+        metavar="YYYYMMDD",
+        help="The date of the release being prepared.",
+        rich_help_panel=_PREPARED,
+    ),
+]
+Identity = Annotated[
+    str | None,
+    typer.Option(metavar="PROD|INT|TEST", help="What that release is for.", rich_help_panel=_PREPARED),
+]
 Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write .csv, .dta or .parquet.")]
 Csv = Annotated[bool, typer.Option("--csv", help="Print CSV and nothing else.")]
 
@@ -44,7 +58,7 @@ def workspace(ctx: typer.Context) -> "Workspace":
     """The one that --workspace names."""
     from pip_assets.workspace import Workspace
 
-    return Workspace(ctx.obj)
+    return Workspace(ctx.obj, release=ctx.params.get("release_date"), identity=ctx.params.get("identity"))
 
 
 def exit_unless(passed: bool) -> None:

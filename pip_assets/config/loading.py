@@ -7,7 +7,7 @@ from pathlib import Path
 from pip_assets.config.document import Document, read_document
 from pip_assets.config.key_checks import by_line, check_document, has_errors
 from pip_assets.config.settings import Settings
-from pip_assets.model.errors import ConfigError
+from pip_assets.model.errors import ConfigError, UsageError
 from pip_assets.model.findings import Finding
 
 FILE_NAME = "pip-assets.yml"
@@ -44,6 +44,17 @@ def check_settings(root: Path) -> tuple[Settings | None, list[Finding]]:
         message = "The file is empty, so every setting has its default. `run` needs release and identity."
         findings.append(document.finding("warning", "empty_config", (), message))
     return None if has_errors(findings) else settings, by_line(findings)
+
+
+def given_settings(**values: object) -> dict[str, object]:
+    """Settings that come as arguments, checked as the file's are. None leaves one out."""
+    given = {name: value for name, value in values.items() if value is not None}
+    if not given:
+        return {}
+    settings, findings = check_document(Document("", given), Settings)
+    if settings is None or has_errors(findings):
+        raise UsageError(" ".join(finding.message for finding in findings))
+    return {name: getattr(settings, name) for name in given}
 
 
 def with_location(finding: Finding) -> str:

@@ -7,7 +7,13 @@ from pip_assets.model.controls import Control, Dimension
 from pip_assets.model.findings import Finding
 from pip_assets.model.outcomes import NodeOutcome, Problem
 
-CATALOG = "catalog"
+CATALOG, ALL = "catalog", "all"
+_CHECK_TYPES = {  # By the code of a validation finding.
+    "non_empty": "row-count",
+    "available": "variable-exists",
+    **dict.fromkeys(("complete", "threshold"), "missing-values"),
+    **dict.fromkeys(("positive", "non_negative", "age_range", "urban", "gender", "allowed"), "out-of-range"),
+}
 _UNREADABLE = ("corrupt_file", "unreadable_file")
 _ABSENT_INPUTS = ("missing_", "alt_welf_issue", "gd_type_miss", "bad_auxiliary_row")
 _WORST_FIRST: tuple[Dimension, ...] = ("failure", "warning", "success")
@@ -35,6 +41,16 @@ class Checked(NamedTuple):
     item: str  # A survey_id, or CATALOG.
     dimension: Dimension
     message: str = ""
+    variable: str = ""  # The column or table that it is about, if it is about one.
+
+
+class VariableCheck(NamedTuple):
+    """One check of a validated file. These are logged, and count towards no control."""
+
+    check_type: str
+    variable: str
+    item: str
+    dimension: Dimension
 
 
 def check_source(problem: Problem | None) -> Checked:
@@ -52,7 +68,8 @@ def check_node(node: NodeOutcome, remote: bool) -> Iterable[Checked]:
     verdict: Dimension = "success" if node.end == "succeeded" else "failure"
 
     def checked(control_id: str, dimension: Dimension) -> Checked:
-        return Checked(control_id, node.survey_id, dimension, node.message)
+        absent = node.code.removeprefix("missing_") if node.code.startswith("missing_") else ""
+        return Checked(control_id, node.survey_id, dimension, node.message, absent)
 
     if acquires and remote:
         yield checked("third-party-outage", verdict if verdict == "success" else _of_request(node.code))
@@ -76,14 +93,28 @@ def check_validation(
 ) -> Iterable[Checked]:
     for finding in findings:
         if finding.severity == "error" and finding.code == "available":
-            yield Checked("required-inputs", survey_id, "failure", finding.message)
+            yield Checked("required-inputs", survey_id, "failure", finding.message, finding.key or "")
     yield from check_geography(survey_id, geography)
 
 
 def check_geography(survey_id: str, geography: Sequence[Finding]) -> Iterable[Checked]:
-    dimensions: dict[str, Dimension] = {"error": "failure", "warning": "warning"}
     for finding in geography:
-        yield Checked("bbox-match", survey_id, dimensions.get(finding.severity, "success"), finding.message)
+        yield Checked("bbox-match", survey_id, _dimension(finding), finding.message, finding.key or "")
+
+
+def check_variables(survey_id: str, findings: Sequence[Finding]) -> Iterable[VariableCheck]:
+    """The file's rows, and each column's worst result in each type of check."""
+    worst: dict[tuple[str, str], Dimension] = {}
+    for finding in sorted(findings, key=lambda each: _WORST_FIRST.index(_dimension(each))):
+        if check_type := _CHECK_TYPES.get(finding.code):
+            worst.setdefault((check_type, finding.key or ALL), _dimension(finding))
+    worst.setdefault((_CHECK_TYPES["non_empty"], ALL), "success")  # Only an empty file has that finding.
+    return (VariableCheck(*key, survey_id, dimension) for key, dimension in worst.items())
+
+
+def _dimension(finding: Finding) -> Dimension:
+    dimensions: dict[str, Dimension] = {"error": "failure", "warning": "warning"}
+    return dimensions.get(finding.severity, "success")
 
 
 def worst_per_item(checks: Iterable[Checked]) -> list[Checked]:

@@ -1,4 +1,4 @@
-"""Asks before the first download from Datalibweb, which can be thousands of files."""
+"""Asks before the first download from Datalibweb, and before a name that may be mistyped is created."""
 
 import sys
 
@@ -13,23 +13,25 @@ from pip_assets.model.wording import visible
 def refusal(project: Project, request: Request) -> RunResult | None:
     """The failed result to give where nobody can be asked, or None to go on."""
     stages = tuple(step.name for step in request.selected(project))
-    if "acquire" not in stages or project.settings.source.type != "datalibweb":
+    name = request.inventory or project.settings.inventory
+    is_remote = project.settings.source.type == "datalibweb"
+    if "acquire" not in stages or not (is_remote or name != project.settings.inventory):
         return None
     project.require_release()
     _ = project.source  # A missing token is a set-up error, which comes before any question.
-    name = request.inventory or project.settings.inventory
     try:
         if project.store.read().inventory(name):
             return None
     except StoreError:
         return None  # The run reports it.
     absent = f"There is no acquisition inventory {name} yet."
-    if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
+    if is_remote and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
         narrowed = request.surveys is not None or request.countries is not None
         _ask(f"{absent} Creating it downloads every survey {'selected' if narrowed else 'in the catalog'}.")
         return None
     tally = Tally(project.steps, stages, unfinished=stages)
-    message = f"{absent} To start the first download, add --create-inventory (create_inventory=True)."
+    how = "To start the first download," if is_remote else "Check its spelling. To create it,"
+    message = f"{absent} {how} use `acquire --create-inventory` (create_inventory=True)."
     tally.fail("acquire", "inventory_load", Problem("inventory_missing", message))
     return tally.result()
 

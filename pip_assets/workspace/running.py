@@ -1,5 +1,7 @@
 """Planning and running the stages."""
 
+from typing import TYPE_CHECKING
+
 from msgspec.structs import replace
 
 from pip_assets.analysis.notices import notices_after
@@ -18,8 +20,13 @@ from pip_assets.model.outcomes import RunResult
 from pip_assets.release.frozen.folder import remember_releases
 from pip_assets.workspace import first_download
 from pip_assets.workspace.base import WorkspaceBase
+from pip_assets.workspace.given_inventory import limited_to
 from pip_assets.workspace.recording import record_in_dagster
 from pip_assets.workspace.stage_results import IntakeResult, StageResult, intake_result
+from pip_assets.workspace.verbose import Verbose
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Running(WorkspaceBase):
@@ -39,9 +46,15 @@ class Running(WorkspaceBase):
         checkpoint_size: int = Request.checkpoint_size,
         checkpoint_seconds: float = Request.checkpoint_seconds,
         workers: int | None = None,
+        inventory: "str | pd.DataFrame | None" = None,
+        verbose: bool = False,
+        release: str | None = None,
+        identity: str | None = None,
     ) -> RunResult:
         """Build whatever is not current, from acquiring files to the estimates.
 
+        `inventory` is the name of an acquisition inventory, or rows of the validation inventory, of which
+        only those surveys are built. `verbose` prints a line for each piece of work, to standard error.
         Bad arguments, set-up errors and interrupts raise. Any other error comes back in the result.
         """
         request = Request.of(
@@ -58,8 +71,13 @@ class Running(WorkspaceBase):
             checkpoint_size=checkpoint_size,
             checkpoint_seconds=checkpoint_seconds,
             workers=workers,
+            inventory=inventory if isinstance(inventory, str) else None,
         )
-        return self.execute(request)
+        workspace = self._for(release, identity)
+        if not isinstance(inventory, str | None):
+            request = limited_to(inventory, request, workspace.project())
+        observer = Verbose() if verbose else None
+        return workspace.execute(request, observer, create_inventory=request.inventory is None)
 
     def plan(
         self,
@@ -73,6 +91,8 @@ class Running(WorkspaceBase):
         bootstrap_entities: Names = None,
         check_missing: bool = True,
         rehash: bool = False,
+        release: str | None = None,
+        identity: str | None = None,
     ) -> Plan:
         """What `run` would do with the same arguments, and why. It writes nothing."""
         request = Request.of(
@@ -86,7 +106,7 @@ class Running(WorkspaceBase):
             check_missing=check_missing,
             rehash=rehash,
         )
-        return plan(self.project(), request)
+        return plan(self._for(release, identity).project(), request)
 
     def catalog(self) -> Catalog:
         """The files that the source lists now."""
@@ -101,23 +121,45 @@ class Running(WorkspaceBase):
         return plan_with(Planner(project, Request(), project.store.read(), catalog))
 
     def acquire(
-        self, *, inventory: str | None = None, check_missing: bool = True, create_inventory: bool = False
+        self,
+        *,
+        inventory: str | None = None,
+        check_missing: bool = True,
+        create_inventory: bool = False,
+        release: str | None = None,
+        identity: str | None = None,
     ) -> StageResult:
         """Fetch new and changed files and, with `check_missing`, those that failed before.
 
         The first download from Datalibweb is a large one, so it needs `create_inventory` or, at a
-        terminal, a yes.
+        terminal, a yes. A new `inventory` needs it with a folder source too.
         """
-        return self.acquire_and_validate(
-            validate=False,
-            inventory=inventory,
-            check_missing=check_missing,
-            create_inventory=create_inventory,
-        ).acquisition
+        return (
+            self._for(release, identity)
+            .acquire_and_validate(
+                validate=False,
+                inventory=inventory,
+                check_missing=check_missing,
+                create_inventory=create_inventory,
+            )
+            .acquisition
+        )
 
-    def validate(self, *, inventory: str | None = None, workers: int | None = None) -> StageResult:
-        """Classify as valid or invalid each acquired file that has not been classified."""
-        return self.acquire_and_validate(acquire=False, inventory=inventory, workers=workers).validation
+    def validate(
+        self,
+        *,
+        inventory: str | None = None,
+        workers: int | None = None,
+        recheck: bool = False,
+        release: str | None = None,
+        identity: str | None = None,
+    ) -> StageResult:
+        """Classify as valid or invalid each acquired file that has not been, or with `recheck` every one."""
+        return (
+            self._for(release, identity)
+            .acquire_and_validate(acquire=False, inventory=inventory, workers=workers, recheck=recheck)
+            .validation
+        )
 
     def acquire_and_validate(
         self,
@@ -128,17 +170,23 @@ class Running(WorkspaceBase):
         check_missing: bool = True,
         create_inventory: bool = False,
         workers: int | None = None,
+        recheck: bool = False,
+        release: str | None = None,
+        identity: str | None = None,
     ) -> IntakeResult:
         """The first two stages, each of which can be switched off. `inventory` names the acquisition's."""
         if not all(isinstance(switch, bool) for switch in (acquire, validate, create_inventory)):
             raise UsageError("acquire, validate and create_inventory should be True or False.")
         switches: dict[Stage, bool] = {"acquire": acquire, "validate": validate}
         stages = tuple(stage for stage, is_on in switches.items() if is_on)
-        request = Request(stages, inventory=inventory, check_missing=check_missing, workers=workers)
-        project = self.project()
+        request = Request(
+            stages, inventory=inventory, check_missing=check_missing, workers=workers, recheck=recheck
+        )
+        workspace = self._for(release, identity)
+        project = workspace.project()
         project.require_release()
         result = (
-            self.execute(request, create_inventory=create_inventory)
+            workspace.execute(request, create_inventory=create_inventory)
             if stages
             else Tally(project.steps, ()).result()
         )

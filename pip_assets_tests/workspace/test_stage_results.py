@@ -56,10 +56,17 @@ def test_a_custom_inventory_is_routed_through_both_stages(site):
     assert len(site.validated()) == 3
 
 
+@pytest.mark.parametrize("command", ["acquire", "run"])
+def test_a_custom_inventory_that_does_not_exist_is_not_made_in_silence(site, command):
+    result = getattr(site.workspace, command)(inventory="tiral")
+    assert (result.outcome, site.command(command, "--inventory", "tiral").status) == ("failed", 1)
+    assert "There is no acquisition inventory" in str(result.failures) and not (site.root / "store").exists()
+
+
 def test_a_second_inventory_leaves_the_first_as_it_was(site):
     site.take_in()
     site.remove_survey(A)
-    assert len(site.workspace.acquire(inventory="trial").inventory) == 2
+    assert len(site.workspace.acquire(inventory="trial", create_inventory=True).inventory) == 2
     assert len(site.available()) == len(site.validated()) == 3
 
 

@@ -37,6 +37,7 @@ def check(
         severities = [finding.severity for finding in result.findings]
         counts = ", ".join(counted(severities.count(each), each) for each in ("error", "warning"))
         verdict, style = ("Valid", "green") if result.valid else ("Not valid", "red")
+        say(f"Checked {result.dataset_name or 'everything'} in {result.config_dir}", "dim")
         say(f"{verdict} ({result.tier}): {counts}.", style)
     if not result.valid:
         raise typer.Exit(BAD_USAGE)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pip_assets.cli.options import FAILED, Json, ShowAll, exit_unless, workspace
+from pip_assets.cli.options import FAILED, Identity, Json, ReleaseDate, ShowAll, exit_unless, workspace
 from pip_assets.cli.printing import print_findings, print_json, print_table, progress_bar, say
 from pip_assets.cli.screens.release_check import print_check
 from pip_assets.model.errors import UsageError
@@ -23,7 +23,14 @@ _VERDICTS = {"success": "passed", "error": "failed", "note": "not run"}
 
 
 @app.command()
-def check(ctx: typer.Context, name: OwnName = None, show_all: ShowAll = False, json: Json = False) -> None:
+def check(
+    ctx: typer.Context,
+    name: OwnName = None,
+    show_all: ShowAll = False,
+    release_date: ReleaseDate = None,
+    identity: Identity = None,
+    json: Json = False,
+) -> None:
     """Run the gates, and list what blocks the release."""
     _require_configured(ctx, name)
     result = workspace(ctx).check_release()
@@ -48,6 +55,8 @@ def waive(
         datetime | None,
         typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="The day on which they lapse."),
     ] = None,
+    release_date: ReleaseDate = None,
+    identity: Identity = None,
     json: Json = False,
 ) -> None:
     """Write a waiver for each finding by which a gate blocks now. It lapses when its data changes."""
@@ -76,6 +85,8 @@ def freeze(
     stata: Annotated[
         bool | None, typer.Option("--stata/--no-stata", help="Add the records as Stata files, with labels.")
     ] = None,
+    release_date: ReleaseDate = None,
+    identity: Identity = None,
     json: Json = False,
 ) -> None:
     """Pass the gates, then write the release all at once. Its name can never be used again."""

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from pip_assets.cli.options import Json, ShowAll, workspace
+from pip_assets.cli.options import Identity, Json, ReleaseDate, ShowAll, workspace
 from pip_assets.cli.printing import print_json
 
 app = typer.Typer()
@@ -83,6 +83,10 @@ def run(
         float, typer.Option(metavar="S", help="Commit at least this often.", rich_help_panel=_TUNE)
     ] = 60,
     workers: Workers = None,
+    inventory: Inventory = None,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Print a line for each piece of work.")] = False,
+    release_date: ReleaseDate = None,
+    identity: Identity = None,
     json: Json = False,
 ) -> None:
     """Build whatever is not current, from acquiring files to the estimates."""
@@ -102,6 +106,8 @@ def plan(
     bootstrap: Bootstrap = False,
     bootstrap_entities: BootstrapEntities = None,
     show_all: ShowAll = False,
+    release_date: ReleaseDate = None,
+    identity: Identity = None,
     json: Json = False,
 ) -> None:
     """Show what `run` would do and why. It writes nothing."""
@@ -124,8 +130,10 @@ def acquire(
     allow_retirements: AllowRetirements = False,
     inventory: Inventory = None,
     create_inventory: Annotated[
-        bool, typer.Option("--create-inventory", help="Start the first download from Datalibweb unasked.")
+        bool, typer.Option("--create-inventory", help="Start a new inventory without asking.")
     ] = False,
+    release_date: ReleaseDate = None,
+    identity: Identity = None,
     json: Json = False,
 ) -> None:
     """Fetch new and changed survey files."""
@@ -142,6 +150,8 @@ def validate(
     recheck: Annotated[
         bool, typer.Option("--recheck", help="Also those classified before, to apply checks added since.")
     ] = False,
+    release_date: ReleaseDate = None,
+    identity: Identity = None,
     json: Json = False,
 ) -> None:
     """Classify the acquired files as valid or invalid."""
@@ -150,7 +160,7 @@ def validate(
 
 def _options(ctx: typer.Context) -> dict[str, Any]:
     """The command's options that choose the work. One that was not given selects everything."""
-    others = ("json", "show_all", "create_inventory")
+    others = ("json", "show_all", "create_inventory", "release_date", "identity", "verbose")
     return {name: None if value == () else value for name, value in ctx.params.items() if name not in others}
 
 
@@ -159,4 +169,7 @@ def _execute(ctx: typer.Context, **fixed: str) -> None:
     from pip_assets.engine.planning.request import Request
 
     request, json = Request.of(**_options(ctx), **fixed), ctx.params["json"]
-    conclude(run_with_progress(workspace(ctx), request, json, ctx.params.get("create_inventory", True)), json)
+    may_create = ctx.params.get("create_inventory", request.inventory is None)
+    conclude(
+        run_with_progress(workspace(ctx), request, json, may_create, bool(ctx.params.get("verbose"))), json
+    )

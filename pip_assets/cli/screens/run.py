@@ -14,6 +14,7 @@ from pip_assets.engine.planning.request import Request
 from pip_assets.engine.results.warnings import RETIRED
 from pip_assets.model.outcomes import NODE_ENDS, RunResult
 from pip_assets.workspace import Workspace
+from pip_assets.workspace.verbose import Verbose
 
 _SHOWN = 10
 _FIRST = (RETIRED, "mean_off", "unit_errors", "surveys_withheld", "outputs_flagged")  # Never cut off.
@@ -26,10 +27,10 @@ _CLOSING = {
 
 
 def run_with_progress(
-    workspace: Workspace, request: Request, json: bool, create_inventory: bool = True
+    workspace: Workspace, request: Request, json: bool, create_inventory: bool = True, verbose: bool = False
 ) -> RunResult:
-    watching: AbstractContextManager[Observer | None] = nullcontext()
-    if sys.stderr.isatty() and not json:
+    watching: AbstractContextManager[Observer | None] = nullcontext(Verbose() if verbose else None)
+    if sys.stderr.isatty() and not (json or verbose):
         from pip_assets.cli.screens.progress import progress_bars
 
         watching = progress_bars()

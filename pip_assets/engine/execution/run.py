@@ -204,14 +204,13 @@ class _Run:
         )
         if self._log is None:
             return result
-        validated = (n.survey_id for n in nodes if n.stage == "validate" and n.end == "succeeded")
-        statuses = Counter(
-            self._state.validations[s].status for s in validated if s in self._state.validations
-        )
+        names = (n.survey_id for n in nodes if n.stage == "validate" and n.end == "succeeded")
+        validated = {name: self._state.validations[name] for name in names if name in self._state.validations}
+        statuses = Counter(record.status for record in validated.values())
         classified = {"valid": statuses["valid"], "invalid": statuses["invalid"]}
-        return replace(
-            result, log=self._log.finish(result, checks, self._project.settings.source.type, classified)
-        )
+        variables = [c for name, v in validated.items() for c in controls.check_variables(name, v.findings)]
+        log = self._log.finish(result, checks, variables, settings.source.type, classified)
+        return replace(result, log=log)
 
     def _checks_of_nodes(self) -> Iterator[Checked]:
         for node in (node for node in self._tally.nodes if node.survey_id):

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
+from itertools import groupby
 
 import msgspec
 from msgspec import Struct
@@ -13,7 +14,7 @@ from pip_assets.model.controls import Control
 from pip_assets.model.errors import StoreError
 from pip_assets.model.nodes import Stage
 from pip_assets.model.outcomes import Failure, LogFact, NodeEnd, RunResult
-from pip_assets.quality.controls import CATALOG, KINDS, Checked, worst_per_item
+from pip_assets.quality.controls import ALL, CATALOG, KINDS, Checked, VariableCheck, worst_per_item
 from pip_assets.store.receipts import now
 from pip_assets.store.sealed import FORMAT_VERSION, read_header
 from pip_assets.store.store import RUN_LOGS, Store
@@ -99,7 +100,12 @@ class RunLog:
         self._write([])
 
     def finish(
-        self, result: RunResult, checks: list[Checked], provider: str, classified: dict[str, int]
+        self,
+        result: RunResult,
+        checks: list[Checked],
+        variables: list[VariableCheck],
+        provider: str,
+        classified: dict[str, int],
     ) -> LogFact:
         at, entries = (result.run_id, now()), list[Entry]()
         for stage in self._started.stages:
@@ -108,7 +114,7 @@ class RunLog:
             entries.append(
                 Completed(*at, stage, ended.outcome, ended.counts, classified if stage == "validate" else {})
             )
-        entries += _control_lines(at, provider, checks)
+        entries += [*_control_lines(at, provider, checks), *_variable_lines(at, provider, variables)]
         return self._write([*entries, Summary(*at, result.outcome, result.controls)])
 
     def _write(self, entries: Iterable[Entry]) -> LogFact:
@@ -122,22 +128,42 @@ class RunLog:
 
 
 def _control_lines(at: tuple[str, datetime], provider: str, checks: list[Checked]) -> Iterator[ControlLine]:
-    """A line for each dimension: over all countries, then for each country that was not all successes."""
     for control_id, kind in KINDS.items():
-        counts: defaultdict[str, Counter[str]] = defaultdict(Counter, {"all": Counter()})
-        for check in worst_per_item(c for c in checks if c.control_id == control_id):
-            for country in {"all", "all" if check.item == CATALOG else check.item[:3].upper()}:
-                counts[country].update((check.dimension, "total"))
-        for country, counted in counts.items():
-            if country == "all" or counted["success"] < counted["total"]:
-                context = (_JOBS[kind.stage], kind.stage, provider, "GMD", "welfare", country)
-                state = "active" if counted["total"] else "inactive"
-                for dimension, noun in _DIMENSIONS.items():
-                    value = counted[dimension]
-                    message = f"{noun}: {value:,}"
-                    yield ControlLine(
-                        *at, *context, control_id, kind.check_type, dimension, value, state, message
-                    )
+        own = [check for check in checks if check.control_id == control_id]
+        for country, counted in _by_country(worst_per_item(own)):
+            wrong = (c for c in own if c.dimension != "success" and country in (ALL, c.item[:3].upper()))
+            variable = ", ".join(sorted({check.variable for check in wrong} - {""})) or ALL
+            context = (_JOBS[kind.stage], kind.stage, provider, "GMD", variable, country)
+            yield from _lines(at, (*context, control_id, kind.check_type), counted)
+
+
+def _variable_lines(
+    at: tuple[str, datetime], provider: str, checks: list[VariableCheck]
+) -> Iterator[ControlLine]:
+    for (check_type, variable), own in groupby(sorted(checks), lambda check: check[:2]):
+        for country, counted in _by_country(own):
+            context = (_JOBS["process"], "process", provider, "GMD", variable, country)
+            lines = _lines(at, (*context, "variable-checks", check_type), counted)
+            yield from (line for line in lines if line.value)  # There are many variables.
+
+
+def _by_country(checks: Iterable[Checked | VariableCheck]) -> list[tuple[str, Counter[str]]]:
+    """The counts over all countries, then for each country that was not all successes."""
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter, {ALL: Counter()})
+    for check in checks:
+        for country in {ALL, ALL if check.item == CATALOG else check.item[:3].upper()}:
+            counts[country].update((check.dimension, "total"))
+    return [(name, n) for name, n in counts.items() if name == ALL or n["success"] < n["total"]]
+
+
+def _lines(
+    at: tuple[str, datetime], context: tuple[str, str, str, str, str, str, str, str], counted: Counter[str]
+) -> Iterator[ControlLine]:
+    state = "active" if counted["total"] else "inactive"
+    for dimension, noun in _DIMENSIONS.items():
+        yield ControlLine(
+            *at, *context, dimension, counted[dimension], state, f"{noun}: {counted[dimension]:,}"
+        )
 
 
 def _newest_first(store: Store) -> Iterator[list[Entry]]:

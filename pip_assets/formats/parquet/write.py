@@ -140,17 +140,18 @@ def _by_arrow(table: pa.Table) -> bytes:
     packed = {field.name for field in table.schema if field.type in _SMALL_INTEGERS}
     compressed = [n for n, column in columns if n in coded or not (n in packed or _is_incompressible(column))]
     sink = io.BytesIO()
-    pq.write_table(
-        table,
+    with pq.ParquetWriter(
         sink,
-        row_group_size=_ROW_GROUP_ROWS,
+        table.schema,
         compression=dict.fromkeys(compressed, "zstd"),
         compression_level=dict.fromkeys(compressed, 1),
         use_dictionary=coded,  # type: ignore[arg-type]
         column_encoding=dict.fromkeys(packed, "DELTA_BINARY_PACKED"),
         dictionary_pagesize_limit=2**30,  # Past the limit, a column would lose its order of categories.
         write_statistics=False,  # They cost time, and a minimum or maximum is someone's record.
-    )
+    ) as writer:
+        if table.num_rows:  # R's nanoparquet cannot read a row group without rows.
+            writer.write_table(table, _ROW_GROUP_ROWS)
     return sink.getvalue()
 
 

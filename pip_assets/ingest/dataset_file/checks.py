@@ -26,6 +26,8 @@ class ConfigCheck(Struct, frozen=True):
     tier: Literal["config-only", "config+header"]
     tier2_skipped: str | None  # Why a header was not read.
     findings: list[Finding]
+    dataset_name: str | None = None  # None if every dataset was checked.
+    config_dir: str = ""  # The workspace's folder.
 
 
 @dataclass
@@ -80,7 +82,12 @@ def check_config(root: Path, name: str | None = None) -> ConfigCheck:
             reasons.append(f"{each.name}: {reason if each.document.values else 'its file cannot be read.'}")
     skipped = "\n".join(reasons) or None
     return ConfigCheck(
-        not has_errors(findings), "config-only" if skipped else "config+header", skipped, findings
+        not has_errors(findings),
+        "config-only" if skipped else "config+header",
+        skipped,
+        findings,
+        name,
+        str(root),
     )
 
 

@@ -82,7 +82,31 @@ def test_each_control_logs_a_line_per_dimension(site):
         ("required-inputs", "process", "variable-exists", "active"),
         ("bbox-match", "process", "bbox-match", "active"),
         ("third-party-outage", "download", "third-party-error", "inactive"),
+        *(("variable-checks", "process", kind, "active") for kind in KINDS_OF_CHECK),
     }
+
+
+KINDS_OF_CHECK = ("row-count", "variable-exists", "missing-values", "out-of-range")
+
+
+def test_the_log_names_each_variable_that_failed_and_how(site):
+    site.replace_survey(A, site.surveys[A].assign(welfare=float("nan"), weight=-1.0))
+    site.replace_survey(B, site.surveys[B].drop(columns="weight"))
+    site.replace_survey(C, site.surveys[C][:0])
+    site.take_in()
+    wrong = {
+        (line["country"], line["controlId"], line["checkType"], line["variable"])
+        for line in entries(site, "control")
+        if line["dimension"] in ("failure", "warning") and line["value"]
+    }
+    assert wrong >= {
+        ("XAA", "variable-checks", "missing-values", "welfare"),
+        ("XAA", "variable-checks", "out-of-range", "weight"),
+        ("XAB", "variable-checks", "variable-exists", "weight"),
+        ("XAB", "required-inputs", "variable-exists", "weight"),
+        ("XAC", "variable-checks", "row-count", "all"),
+    }
+    assert {country for country, _, kind, _ in wrong if kind == "row-count"} == {"all", "XAC"}
 
 
 def test_a_log_that_cannot_be_written_does_not_change_the_outcome(site, monkeypatch):
