@@ -144,7 +144,7 @@ def test_an_older_attempt_does_not_stand_in_for_a_damaged_log(site):
 
 
 def test_neither_the_result_nor_the_log_keeps_a_table(site):
-    rows = 20_000
+    rows = 40_000
     site.replace_survey(A, survey_table(A, rows=rows))
     site.replace_survey(B, survey_table(B, rows=rows).assign(year=1990))
     gc.collect()
