@@ -46,6 +46,18 @@ def test_the_catalog_sensor_waits_out_each_failure_and_fetches_only_what_it_lack
     assert server.token not in str([site.instance.all_logs(run.run_id) for run in site.instance.get_runs()])
 
 
+def test_a_new_size_under_the_same_checksum_is_shown_and_fetched(site, server):
+    server.extra_columns = {"Checksum": "same", "FileSize": "3 MB"}
+    site.run()
+    site.builder.replace_survey(A)
+    server.edit_catalog = lambda rows: [rows[0] | {"FileSize": "4 MB"}, *rows[1:]]
+    ticker = Ticker(site, catalog_sensor)
+    assert site.materialize(["catalog"]).success
+    Ticker(site, watch_sensor).tick()
+    assert site.stale() == {(asset, A) for asset in STAGES}
+    assert (ticker.launch(), site.stale()) == ([A], set())
+
+
 def test_an_outage_retires_nothing_and_holds_up_no_revision(site, server):
     site.run()
     before = site.versions()

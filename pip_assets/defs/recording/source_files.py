@@ -10,7 +10,7 @@ from pip_assets.defs.internals.event_log import EventLog
 from pip_assets.engine.planning.preflight import discover
 from pip_assets.engine.planning.request import Request
 from pip_assets.engine.project import Project
-from pip_assets.model.catalog import Catalog, CatalogEntry
+from pip_assets.model.catalog import SIZE_AND_TIME, Catalog, CatalogEntry
 from pip_assets.model.errors import PipAssetsError
 from pip_assets.store.state import State
 
@@ -39,8 +39,9 @@ def remember(project: Project, state: State, log: EventLog, catalog: Catalog | N
     for name in sorted(held.keys() | catalog.entries.keys()) if catalog else ():
         assert catalog
         entry, own = catalog.entries.get(name), held.get(name)
-        if name not in catalog.waiting and not (entry and own and entry.checksum == own.entry.checksum):
-            listed = replace(entry, columns={}) if entry else None
+        if name not in catalog.waiting and not (entry and own and entry.is_same_file(own.entry)):
+            compared = {k: v for k, v in entry.columns.items() if k in SIZE_AND_TIME} if entry else {}
+            listed = replace(entry, columns=compared) if entry else None
             differences[name] = _Difference(listed, own.version_id if own else None)
     if (text := msgspec.json.encode(differences).decode()) != (log.value(_KEY) or "{}"):
         log.set_value(_KEY, text)
