@@ -1,5 +1,6 @@
 """The manual's links, and the names that it takes from the code."""
 
+import json
 import re
 import runpy
 
@@ -18,7 +19,8 @@ def text_of(page):
 
 def test_the_generated_files_are_current():
     for name, text in runpy.run_path(str(DOCS / "generate.py"))["generated_files"]().items():
-        assert text_of(name) == text, "Run `python docs/generate.py`."
+        read = json.loads if name.endswith(".json") else str  # Versions of pydantic write 0 or 0.0.
+        assert read(text_of(name)) == read(text), "Run `python docs/generate.py`."
 
 
 @pytest.mark.parametrize(("kind", "page"), [("workspace", "settings"), ("dataset", "dataset-keys")])

@@ -154,7 +154,7 @@ class History(RuleBasedStateMachine):
         assert ended(result, "succeeded", "failed") <= affected
         assert ended(result, "succeeded", "failed") <= planned
         self.last_built_from |= {node: inputs.get(node) for node in built(result)}
-        for node in ended(result, "failed") | (self.last_built_from.keys() - inputs.keys()):
+        for node in ended(result, "failed", "skipped") | (self.last_built_from.keys() - inputs.keys()):
             self.last_built_from.pop(node, None)
         return result
 

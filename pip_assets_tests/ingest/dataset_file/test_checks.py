@@ -149,5 +149,12 @@ def test_a_sound_workspace_passes_and_nothing_is_written(root):
     before = sorted(root.rglob("*"))
     ended = command(root, "config", "check", "--json")
     assert ended.status == 0 and sorted(root.rglob("*")) == before
-    assert ended.json == {"valid": True, "tier": "config+header", "tier2_skipped": None, "findings": []}
+    assert ended.json == {
+        "valid": True,
+        "tier": "config+header",
+        "tier2_skipped": None,
+        "findings": [],
+        "dataset_name": None,
+        "config_dir": str(root),
+    }
     assert "survey_id" in command(root, "config", "schema", "dataset").json["required"]
