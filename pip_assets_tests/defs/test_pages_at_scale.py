@@ -6,7 +6,7 @@ import time
 import pandas as pd
 import pytest
 
-from pip_assets_tests.defs.served import served_ui
+from pip_assets_tests.defs.served import LOCATION, served_ui
 from pip_assets_tests.support.chromium import chromium_page, find_chromium
 from pip_assets_tests.support.command import command
 from pip_assets_tests.support.corpus import make_corpus
@@ -14,9 +14,8 @@ from pip_assets_tests.support.corpus import make_corpus
 pytestmark = [pytest.mark.thorough, pytest.mark.timeout(1800)]
 
 
-def test_the_asset_and_partition_pages_of_2070_surveys(shared, tmp_path, monkeypatch):
+def test_the_asset_and_partition_pages_of_2070_surveys(shared, tmp_path):
     find_chromium()
-    monkeypatch.delenv("PIP_ASSETS_RECORD", raising=False)
     root = make_corpus(shared, tmp_path / "corpus")
     assert command(root, "run").status == 0
     cpi = pd.read_csv(root / "auxiliary" / "cpi.csv", dtype=str, keep_default_na=False)
@@ -24,8 +23,8 @@ def test_the_asset_and_partition_pages_of_2070_surveys(shared, tmp_path, monkeyp
     cpi.to_csv(root / "auxiliary" / "cpi.csv", index=False)
     (survey,) = {node["survey_id"] for node in command(root, "plan", "--json").json["nodes"]}
     pages = {
-        "graph": ("/asset-groups", "2,070 partitions"),
-        "asset": ("/assets/estimates", "2,070"),
+        "graph": (f"/locations/{LOCATION}/asset-groups/surveys/lineage", "survey_auxiliary"),
+        "asset": ("/assets/estimates", "_GMD_"),
         "partitions": ("/assets/estimates?view=partitions", r"Materialized \(2,?070\)"),
         "partition": (f"/assets/deflated?view=partitions&partition={survey}", "aux_cpi_changed.*1.2345"),
         "stale": ("/assets/stale_surveys", "Out of date: 1 survey"),
