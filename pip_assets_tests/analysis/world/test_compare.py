@@ -109,6 +109,7 @@ def test_the_screen_opens_with_the_world(world):
 
 
 @pytest.mark.thorough
+@pytest.mark.timeout(1800)
 def test_on_the_published_world(shared, tmp_path):
     subprocess.run([sys.executable, shared / "tools/make_world.py", tmp_path], check=True)
     with (tmp_path / "pip-assets.yml").open("a", encoding="utf-8") as settings:
