@@ -70,7 +70,9 @@ def _check_destination(table: AnyTable, path: Path, format: str) -> None:
 def _write_dta(table: AnyTable, file: BinaryIO, variables: Mapping[str, Variable]) -> None:
     from pip_assets.formats.stata.write import write_stata  # It imports pandas.
 
-    write_stata(table, file, variables)
+    columns = Columns.of(table)
+    makers = {name: partial(lambda name: _unzoned(columns[name]), name) for name in columns.column_names}
+    write_stata(columns.adding(makers), file, variables)
 
 
 def _write_parquet(table: AnyTable, file: BinaryIO) -> None:
@@ -90,13 +92,17 @@ def _csv_column(column: ChunkedArray) -> Array | ChunkedArray:
     if pa.types.is_floating(column.type):
         # Readers parse to doubles, and the shortest digits of a float32 name another double.
         return column.cast(pa.float64())
-    if pa.types.is_timestamp(column.type) and column.type.tz:
-        # Arrow would look the zone up in a database that Windows lacks.
-        in_utc = column.cast(pa.timestamp(column.type.unit)).cast(pa.string())
-        return pc.replace_substring_regex(in_utc, "^.+$", r"\0Z")
     if column.type in (pa.string(), pa.large_string()):
         return _kept_as_text(column)
-    return column
+    return _unzoned(column)
+
+
+def _unzoned(column: ChunkedArray) -> Array | ChunkedArray:
+    """A time with a zone as text. Arrow would look the zone up in a database that Windows lacks."""
+    if not (pa.types.is_timestamp(column.type) and column.type.tz):
+        return column
+    in_utc = column.cast(pa.timestamp(column.type.unit)).cast(pa.string())
+    return pc.replace_substring_regex(in_utc, "^.+$", r"\0Z")
 
 
 def _kept_as_text(texts: Array | ChunkedArray) -> Array | ChunkedArray:

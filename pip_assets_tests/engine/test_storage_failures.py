@@ -1,6 +1,7 @@
 """Each storage operation of a small run fails in turn."""
 
 import errno
+import gc
 import os
 import shutil
 import threading
@@ -90,6 +91,8 @@ def test_the_next_run_converges(tmp_path, monkeypatch, scenario, is_outage, when
         assert not built(first) & built(second), fault.struck
         assert offered(pipeline.store) == expected, fault.struck
         assert verify(pipeline.project).findings == [], fault.struck
+        if os.name == "nt":
+            gc.collect()  # It closes the draft whose opening was reported as failed.
         shutil.rmtree(pipeline.store.root)
         shutil.copytree(start, pipeline.store.root)
         pipeline.project.known_store.forget()  # Or a store that is empty again counts as lost.

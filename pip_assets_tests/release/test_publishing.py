@@ -7,6 +7,7 @@ from pip_assets import Workspace
 from pip_assets.model.errors import StoreError
 from pip_assets_tests.release.frozen_workspace import NEW, OLD, reseal
 from pip_assets_tests.support.command import command
+from pip_assets_tests.support.platforms import needs_symlinks
 
 
 def latest(root):
@@ -51,7 +52,9 @@ def test_an_altered_file_is_not_exported(root, tmp_path):
 def test_whichever_write_fails_a_failed_promotion_leaves_no_trace(root, monkeypatch):
     workspace, real, ends = Workspace(root), os.fsync, []
     workspace.promote_release(OLD)
-    while len(ends) < 4:  # The record and latest.txt are each flushed, and so are their folders.
+    # The record and latest.txt are each flushed, and so are their folders, which Windows does not allow.
+    expected = ["failed"] * (2 if os.name == "nt" else 3) + ["promoted"]
+    while len(ends) < len(expected):
         calls = count()
 
         def fsync(descriptor, calls=calls):
@@ -67,9 +70,10 @@ def test_whichever_write_fails_a_failed_promotion_leaves_no_trace(root, monkeypa
             ends.append("failed")
         new = workspace.releases()[1]
         assert (new.latest, bool(new.promoted_at)) == (ends[-1] == "promoted",) * 2
-    assert ends == ["failed", "failed", "failed", "promoted"]
+    assert ends == expected
 
 
+@needs_symlinks
 def test_a_register_that_cannot_be_written_leaves_latest_as_it_was(root):
     shutil.rmtree(promotions := root / "releases/.register/promotions")
     promotions.symlink_to("nowhere")

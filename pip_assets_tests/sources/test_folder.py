@@ -14,10 +14,10 @@ from pip_assets.model.errors import CatalogError, StillCopyingError, StoreError,
 from pip_assets.sources import folder
 from pip_assets.sources.folder import FolderSource
 from pip_assets_tests.support.held_file import held
+from pip_assets_tests.support.platforms import needs_symlinks
 
 FIRST = "XAA_2018_HBS_V01_M_V01_A_GMD_GPWG"
 SECOND = "XAB_2015_EU-SILC_v01_M_v02_A_GMD_ALL"
-needs_symlinks = pytest.mark.skipif(os.name == "nt", reason="symlinks need a privilege on Windows")
 
 
 @pytest.fixture

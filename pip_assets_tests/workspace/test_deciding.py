@@ -20,7 +20,9 @@ def included(site):
 
 def type_rows(site, *rows, separator=","):
     lines = ["Survey ID,Decision,Reason,Author,Date,Until", *rows]
-    (site.root / "decisions.csv").write_text("\r\n".join(lines).replace(",", separator) + "\r\n", "utf-8")
+    (site.root / "decisions.csv").write_text(
+        "\r\n".join(lines).replace(",", separator) + "\r\n", "utf-8", newline=""
+    )
 
 
 def test_withholding_rebuilds_nothing_and_is_shown_everywhere(site):

@@ -111,7 +111,15 @@ class SurveyChanges:
         )
         if lead == "code" and before.gdp_level + before.pce_level != after.gdp_level + after.pce_level:
             lead = "framework"
-        return SurveyChange(before, after, lead, growth, start / before.mean, attribution.inputs())
+        inputs, years = attribution.inputs(), [each.output.values.cpi_stand_in_year for each in (was, now)]
+        if years[0] != years[1]:  # The mean is dated by its prices, so this moves it though no price moved.
+            inputs += (
+                InputChange(
+                    "cpi", f"Year of the CPI row for {new_id}", before.survey_year, after.survey_year
+                ),
+            )
+            lead = "cpi" if lead == "code" else lead
+        return SurveyChange(before, after, lead, growth, start / before.mean, inputs)
 
     def _rebased_mean(self, was: Located, before: SurveyMean) -> float:
         with suppress(SurveyError):  # Its records are lost, and the other causes take the whole change.

@@ -141,9 +141,9 @@ class FromStore:
                     asset, key, "upstream_failed", f"Blocked, because {stage} failed. {failure.message}"
                 )
         # The failure that stops the world is kept under a country's name.
-        blocked = self._blocked.get((step.name, name)) if asset.scope is Key.NOTHING else None
-        if blocked and any(stage in step.reads for stage, _ in self._failures):
-            return failed(asset, key, "upstream_failed", blocked)
+        if asset.scope is Key.NOTHING and (countries := [c for s, c in self._failures if s in step.reads]):
+            waits = f"It waits for {some_of(sorted(countries))}, whose last attempt failed."
+            return failed(asset, key, "upstream_failed", self._blocked.get((step.name, name), waits))
         if not receipts:
             return None
         hashes = sorted(receipt.output_hash(entity) for entity, receipt in receipts.items())

@@ -82,7 +82,7 @@ def test_explain_what_if_and_diff_for_people_and_programs(built):
     old = built.cpi(FIRST)
     built.set_cpi(FIRST, 2.5)
     built.remove_cpi(SECOND)
-    predicted = command(built.root, *what_if).out
+    predicted = command(built.root, *what_if).out.replace("\r\n", "\n")
     assert f"{old} -> 2.5" in predicted and "more below $6.85" in predicted and "has no row" in predicted
     command(built.root, "run")
     predicted = predicted.replace("\nA run would build: metadata 2, deflate 2, estimates 1.\n", "")

@@ -1,4 +1,6 @@
+import os
 import shlex
+from functools import partial
 
 from pip_assets_tests.support.command import command
 
@@ -11,7 +13,8 @@ def test_the_demo_runs_and_its_suggestions_work(tmp_path, monkeypatch):
     report = tmp_path / "pip-assets-demo" / "report.html"
     assert ended.out.rstrip().endswith(str(report))
     assert "This release can go" in report.read_text("utf-8")
-    suggested = [shlex.split(line)[1:] for line in ended.out.splitlines() if "--workspace" in line]
+    split = partial(shlex.split, posix=os.name != "nt")
+    suggested = [split(line)[1:] for line in ended.out.splitlines() if "--workspace" in line]
     assert len(suggested) > 3
     for words in suggested:
         assert command(None, *words, *(["--help"] if "ui" in words else [])).status == 0, words

@@ -1,5 +1,6 @@
 """A real Dask scheduler and worker processes, on 127.0.0.1 alone."""
 
+import os
 from contextlib import contextmanager, suppress
 
 import psutil
@@ -11,6 +12,7 @@ from pip_assets_tests.engine.execution.test_workers import make_fatal
 from pip_assets_tests.engine.pipeline import COL_17, build_afresh, built, offered, three_surveys
 
 distributed = pytest.importorskip("distributed")
+pytestmark = pytest.mark.skipif(os.name == "nt" and "WINEPREFIX" in os.environ, reason="It hangs under Wine.")
 SCHEDULER = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
 
 

@@ -5,6 +5,7 @@ import pytest
 from pip_assets import Workspace
 from pip_assets.model.errors import TableError
 from pip_assets.release.gates.waivers import read_waivers
+from pip_assets_tests.support.platforms import needs_symlinks
 from pip_assets_tests.support.two_surveys import two_surveys
 
 HEADER = "gate,code,subject,evidence,reason,who,given,expires"
@@ -59,6 +60,7 @@ def linked(tmp_path):
     return Workspace(builder.root)
 
 
+@needs_symlinks
 def test_waive_writes_through_a_link_and_keeps_the_permissions(linked, tmp_path):
     (tmp_path / "team").mkdir()
     (shared := tmp_path / "team/waivers.csv").write_text(f"{HEADER}\n{ROW},,\n")
@@ -69,6 +71,7 @@ def test_waive_writes_through_a_link_and_keeps_the_permissions(linked, tmp_path)
     assert shared.stat().st_mode & 0o777 == 0o660
 
 
+@needs_symlinks
 def test_a_link_to_a_missing_drive_is_not_read_as_no_waivers(linked):
     with pytest.raises(TableError, match=r"waivers\.csv is a link to .*team.*whose folder is missing"):
         linked.check_release()
