@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import psutil
@@ -81,7 +82,9 @@ def test_two_writers_that_race_lose_nothing_and_build_nothing_twice(pipeline, ra
             start = pipeline.store.read().number
             for writer in (one, other):
                 writer.start(checkpoint_size=1 + race % 3, wait_seconds=200 * (race % 2))
-            ending = tuple(sorted(error for writer in (one, other) for error in writer.finish()))
+            with ThreadPoolExecutor(2) as readers:  # A writer whose pipe is full would keep the lease.
+                ends = readers.map(WriterProcess.finish, (one, other))
+            ending = tuple(sorted(error for errors in ends for error in errors))
             endings[ending] += 1
             assert ending in ([()] if race % 2 else [(), ("lease_held",)])
 
