@@ -11,7 +11,7 @@ def heading(text: str) -> None:
 
 
 def line(label: str, text: str) -> None:
-    print(f"  {label:<44}{text}", flush=True)
+    print(f"  {label:<45} {text}", flush=True)
 
 
 def times(label: str, costs: Sequence[Cost]) -> None:

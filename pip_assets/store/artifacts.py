@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal
 
-from pip_assets.formats.local_file import Bytes, LocalFile, chunks_of
+from pip_assets.formats.local_file import CHUNK_BYTES, Bytes, LocalFile, chunks_of
 from pip_assets.model.errors import DamagedArtifactError, StoreError
 from pip_assets.store.receipts import Artifact
 from pip_assets.store.storage import Storage
@@ -13,6 +13,7 @@ Damage = Literal["output_missing", "output_drift"]
 
 RAW = "artifacts/raw"
 DAMAGE_MARKS = "damaged"
+_WORTH_COMPRESSING = 0.75
 _EXTENSIONS = {"raw": "dta", "metadata": "json"}  # Any other is Parquet.
 
 
@@ -53,10 +54,18 @@ class Artifacts:
         return Artifact(path, len(file), file.sha256(), content_hash or file.sha256())
 
     def put_compressed(self, kind: str, entity_id: str, file: LocalFile) -> Artifact:
-        """Stores it as Zstandard frames, which `zstd -d` turns back into the same bytes."""
+        """Stores it as Zstandard frames, which `zstd -d` turns back into the same bytes.
+
+        A file whose middle hardly shrinks, as when it is mostly amounts, is stored as it is.
+        """
         import pyarrow as pa
 
         codec = pa.Codec("zstd", 1)
+        start = max(len(file) - CHUNK_BYTES, 0) // 2
+        if len(codec.compress(sample := file[start : start + CHUNK_BYTES])) > _WORTH_COMPRESSING * len(
+            sample
+        ):
+            return self.put(kind, entity_id, file)
         packed = LocalFile.of(memoryview(codec.compress(chunk)) for chunk in file.chunks())
         path = self._save(f"artifacts/{kind}/{entity_id.upper()}", f"{extension_of(kind)}.zst", packed)
         return Artifact(path, len(packed), packed.sha256(), file.sha256(), len(file))

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from pip_assets.estimates import measure
 from pip_assets.release.frozen import record_check
 from pip_assets_tests.support.intake import A, in_folder
+from pip_assets_tests.support.workspace_builder import survey_table
 
 site = pytest.fixture(in_folder)
 PIP_ID = "XAA_2018_HBS_CON_GPWG"
@@ -94,3 +96,12 @@ def test_a_lack_of_memory_is_reported_as_that(site, monkeypatch):
     }
     ended = site.command("release", "test", "20220909_2017_TEST", "--json")
     assert (ended.status, ended.json["error_type"]) == (1, "out_of_memory")
+
+
+def test_a_delivery_that_hardly_shrinks_is_stored_as_it_is(site):
+    rows, rng = survey_table(A, rows=2000), np.random.default_rng(0)
+    site.replace_survey(A, rows.assign(**{f"item{n}": rng.random(len(rows)) for n in range(50)}))
+    site.set_config("ppp_versions", "release")
+    site.workspace.run()
+    (path,) = (site.root / "store/artifacts/raw").glob(f"{A}*")
+    assert path.read_bytes() == site.paths[A].read_bytes()
