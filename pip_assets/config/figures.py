@@ -25,11 +25,6 @@ class Estimates(Section):
         (), description="Poverty lines in PPP dollars a day; by default the PPP year's international line."
     )
     floor: bool = Field(False, description="Whether microdata are raised to PIP's floor on daily welfare.")
-    mld_zero: Annotated[Literal["one", "drop"], Lower] = Field(
-        "one",
-        description="Whether the mean log deviation counts zero welfare as 1, as PIP does, or drops it.",
-    )
-    min_group_rows: int = Field(2, ge=1, description="A breakdown's groups with fewer records stay blank.")
     min_households: int = Field(
         10, ge=1, description="Figures of fewer households are blank in releases, reports and breakdowns."
     )

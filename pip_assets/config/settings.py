@@ -17,10 +17,8 @@ _RESERVED = r"gmd_valid_inv|validation_report|pip_inventory|pip_retired|con|prn|
 class Releasing(Section):
     folder: str = Field("releases", min_length=1, description="The folder that holds frozen releases.")
     waivers: str = Field("waivers.csv", min_length=1, description="The file of waivers.")
-    block_on_plausibility: bool | None = Field(
-        None,
-        description="Whether every plausibility warning blocks a release, or none. By default unit errors "
-        "do.",
+    block_on_plausibility: bool = Field(
+        False, description="Whether every plausibility warning blocks a release. Gross errors always do."
     )
     max_world_move: float = Field(
         0.5, ge=0, description="A larger move in the world's poverty rate, in points, needs a waiver."

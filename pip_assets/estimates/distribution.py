@@ -76,7 +76,7 @@ class Distribution:
         )
         return self._welfare[places], counts / most
 
-    def inequality(self, zero_counts_as_one: bool = True) -> Statistics:
+    def inequality(self) -> Statistics:
         """The inequality measures and decile shares. Empty when all welfare is zero."""
         if not self.mean > 0:
             return {}
@@ -98,11 +98,8 @@ class Distribution:
         found = {"gini": max(1 - area, 0.0), **decile_shares(tenths)}
         if self._welfare[0] < 0:
             return found
-        if zeros and zero_counts_as_one:  # The mean stays that of the true values, as in PIP's wbpip.
-            mld = float(self._share[:zeros].sum()) * math.log(self.mean) - logged
-        else:
-            having = float(self._share[zeros:].sum())
-            mld = max(-logged / having - math.log(having), 0.0)
+        # Zero welfare counts as 1, while the mean stays that of the true values, as in PIP's wbpip.
+        mld = float(self._share[:zeros].sum()) * math.log(self.mean) - logged if zeros else max(-logged, 0.0)
         return found | {"mld": mld, "theil": max(theil, 0.0)}
 
     def poverty(self, line: float) -> Statistics:

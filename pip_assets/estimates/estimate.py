@@ -68,8 +68,8 @@ def estimate(
         parts = chain(records.split(records.groups), [(TOTAL, records)] if records.groups else [])
         for group, part in parts:
             observations, share = math.ceil(len(part.weight) / len(draws)), part.weight.sum() / weight
-            if observations < query.min_group_rows:
-                note = f"The group has fewer than {query.min_group_rows} records, so it stays blank."
+            if observations < 2 and query.by:
+                note = f"The group has fewer than 2 records, so it stays blank."
                 measured, share = _Measured([{} for _ in query.lines], note), math.nan
             else:
                 measured = everyone if part is records else _measure(part, draws, query, design)
@@ -141,7 +141,7 @@ def _of_records(
             spread, welfare = (local, sample.welfare_local) if is_own else (dollars, sample.welfare_lcu)
             assert spread is not None
             described[is_own] = (
-                {"mean_lcu": sample.mean(welfare), **spread.inequality(query.mld_zero == "one")},
+                {"mean_lcu": sample.mean(welfare), **spread.inequality()},
                 {"mean_lcu": errors.of_mean(welfare), "gini": errors.of_gini(spread)} if errors else {},
             )
         figures, variances = described[is_own][0] | in_dollars, described[is_own][1] | of_dollars

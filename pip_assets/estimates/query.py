@@ -72,9 +72,7 @@ class Query(Struct, frozen=True):
     lines: tuple[Line, ...]
     floor: float = 0.0  # PPP dollars a day.
     by: str | None = None
-    min_group_rows: int = 1
-    min_households: int = 1  # Like `min_group_rows`, it applies to breakdowns.
-    mld_zero: Literal["one", "drop"] = "one"  # What the mean log deviation makes of zero welfare.
+    min_households: int = 1  # It applies to breakdowns.
     se: bool = False
 
     @property
@@ -223,10 +221,8 @@ def query_of(
         local,
         floor=floor,
         by=by,
-        min_group_rows=own.min_group_rows,
         min_households=own.min_households,
         own_lines=own_lines,
-        mld_zero=published.mld_zero if published else own.mld_zero,
         se=se,
     )
 
@@ -256,10 +252,8 @@ def make_query(
     *,
     floor: bool = False,
     by: str | None = None,
-    min_group_rows: int = 1,
     min_households: int = 1,
     own_lines: Iterable[Line] = (),
-    mld_zero: Literal["one", "drop"] = "one",
     se: bool = False,
 ) -> Query:
     """Builds a query. `lines` are PPP dollars a day and `lines_lcu` local currency a year.
@@ -282,9 +276,7 @@ def make_query(
         tuple(dict.fromkeys(wanted)) or (Line(INTERNATIONAL_LINES[ppp_year]),),
         FLOORS[ppp_year] if floor else 0.0,
         by,
-        min_group_rows if by else 1,
         min_households if by else 1,
-        mld_zero,
         se,
     )
 

@@ -45,7 +45,7 @@ def render_report(
     """
     settings, store, query = project.settings.estimates, project.store, query_of(project.settings)
     estimates = estimate_outputs(snapshot, query)
-    disclosure = Disclosure(estimates.rows, settings.min_households, settings.min_group_rows)
+    disclosure = Disclosure(estimates.rows, settings.min_households, 2)
     check, rows, movers = disclosure.of_check(check), widest_rows(disclosure.rows), None
     if previous:
         changes = diff(previous, snapshot, query, threshold=settings.diff_threshold, measures=MEASURES)

@@ -51,7 +51,6 @@ class Estimates(Step):
             "setting.ppp_year": query.ppp_year,
             "setting.lines": ", ".join(repr(line.amount) for line in query.lines),
             "setting.floor": query.floor,
-            "setting.mld_zero": query.mld_zero,
         }
 
     def review(self, node: Node) -> None:

@@ -198,7 +198,7 @@ def _breakdowns(
     by_weights: bool,
 ) -> Iterator[Breakdown]:
     settings, is_dataset = snapshot.project.settings.estimates, output.survey_id in snapshot.project.datasets
-    query = replace(query, min_households=settings.min_households, min_group_rows=settings.min_group_rows)
+    query = replace(query, min_households=settings.min_households)
     typed = by or [name for name in DEFAULT_COLUMNS if name in output.columns]
     for column in dict.fromkeys(breakdown_column(name, [output], is_dataset) for name in typed):
         sample, _, rows = _measured(snapshot, output, replace(query, by=column))

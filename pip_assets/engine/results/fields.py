@@ -146,7 +146,7 @@ ESTIMATES: Fields = (
     _figure("mean_ppp", "Mean welfare, in PPP dollars per person per day."),
     _figure("median_ppp", "Median welfare, in PPP dollars per person per day."),
     _figure("gini", "The Gini index, from 0 to 1."),
-    _figure("mld", "The mean log deviation. Zero welfare counts as 1, unless `estimates.mld_zero` is drop."),
+    _figure("mld", "The mean log deviation. Zero welfare counts as 1."),
     _figure("theil", "Theil's T index."),
     Field("poverty_line", float, "The poverty line. With a `line_rule`, its mean.", key=True),
     Field(

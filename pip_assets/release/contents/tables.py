@@ -203,7 +203,7 @@ def _of_check(review: Review) -> Iterator[PublicTable]:
         references=_OF_SURVEYS,
     )
     settings = review.candidate.project.settings.estimates
-    disclosure = Disclosure(review.candidate.estimates.rows, settings.min_households, settings.min_group_rows)
+    disclosure = Disclosure(review.candidate.estimates.rows, settings.min_households, 2)
     findings = ({**asdict(f), "waived": f.waiver is not None} for f in disclosure.of_check(check).findings)
     for name, description, columns, records in (
         ("findings", "What the gates found.", "gate code subject severity waived message", findings),

@@ -52,7 +52,7 @@ def plausibility(candidate: Candidate, baselines: Sequence[ReleaseSnapshot]) -> 
         # The message gives the neighbour that it was compared with.
         data = output and data_of(output, year), [word for word in warning.message.split() if "_" in word]
         subject = warning.key or "release"
-        blocks = is_unit_error(warning) if setting is None else setting
+        blocks = setting or is_unit_error(warning)
         remedies = (
             [f'pip-assets decide {output.survey_id} withhold --reason "..."'] if output and blocks else []
         )
