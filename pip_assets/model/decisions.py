@@ -22,6 +22,7 @@ class Decision(Struct, frozen=True, kw_only=True):
     until: Date | None = None  # The first day on which it no longer holds.
     sha256: str = ""  # Of the file that an admission is for. Empty until there is one.
     status: Literal["in force", "expired", "lapsed", "unknown survey"] = "in force"
+    public_note: str = ""  # All that a release's public part says of why. The reason and author stay inside.
 
     @property
     def key(self) -> str:

@@ -36,6 +36,7 @@ class Waiver(Struct, frozen=True, kw_only=True):
     who: str
     given: date | None = None
     expires: date | None = None  # The first day on which it no longer holds.
+    public_note: str = ""  # All that a release's public part says of why. The reason and name stay inside.
 
 
 class GateFinding(Finding, frozen=True, kw_only=True, omit_defaults=False):
@@ -52,6 +53,7 @@ class GateFinding(Finding, frozen=True, kw_only=True, omit_defaults=False):
     waiver: Waiver | None = None  # The one that lifts it.
     remedies: tuple[str, ...] = ()  # Commands that would settle it, ready to copy. A waiver comes last.
     lapsed: str | None = None  # Why a waiver that names it no longer holds.
+    in_last_release: bool = False  # Whether the last release had this warning too, about the same data.
 
 
 class GateSummary(Struct, frozen=True):

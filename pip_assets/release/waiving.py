@@ -21,6 +21,7 @@ def waive(
     subjects: Names,
     code: str | None,
     expires: date | None,
+    public_note: str,
 ) -> list[GateFinding]:
     """Each finding gets a row of its own, so that a later finding of the same gate still blocks."""
     if (gate := gate.strip().lower()) not in GATES:
@@ -42,7 +43,7 @@ def waive(
     if waivable:
         with editing_registries(project.root):
             path = project.path(project.settings.releases.waivers)
-            add_waivers(path, waivable, reason, who, expires, date.today())
+            add_waivers(path, waivable, reason, who, expires, date.today(), public_note)
     return waivable
 
 

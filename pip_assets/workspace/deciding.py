@@ -2,6 +2,8 @@
 
 from datetime import date, datetime
 
+from msgspec.structs import replace
+
 from pip_assets.engine.decisions.pinned_files import last_acquisition
 from pip_assets.engine.planning.selection import resolve
 from pip_assets.engine.project import DECISIONS_FILE, Project
@@ -23,11 +25,12 @@ class Deciding(WorkspaceBase):
         reason: str,
         until: date | None = None,
         author: str | None = None,
+        public_note: str = "",
     ) -> Decision:
         """Write a row of decisions.csv: `use` this version, `admit` it though invalid, or `withhold` it.
 
         It replaces an earlier decision of the same kind. `until` is the first day on which it no longer
-        holds.
+        holds. The reason and author stay inside the team; a release's public part shows only `public_note`.
         """
         from pip_assets.engine.decisions.file import edit_decisions
 
@@ -45,6 +48,7 @@ class Deciding(WorkspaceBase):
         state = project.store.read()
         project.decisions(state)  # A new file must not hide the loss of the old one.
         new = new_decision(project, state, survey_id, kind, reason.strip(), author, until)
+        new = replace(new, public_note=public_note.strip())
         edit_decisions(project.root / DECISIONS_FILE, new.replaces, new)
         return new
 

@@ -46,11 +46,12 @@ class Releases(WorkspaceBase):
         subjects: Names = None,
         code: str | None = None,
         expires: date | None = None,
+        public_note: str = "",
     ) -> "list[GateFinding]":
         """Writes a waiver for each finding by which a gate blocks now. `subjects` may have wildcards."""
         from pip_assets.release.waiving import waive
 
-        return waive(self.project(), gate, reason, who, subjects, code, expires)
+        return waive(self.project(), gate, reason, who, subjects, code, expires, public_note)
 
     def freeze_release(self, *, stata: bool | None = None, progress: Progress | None = None) -> "Frozen":
         """Passes the gates, then writes the release whole or not at all. Raises if they block it."""

@@ -31,12 +31,13 @@ def decide(
     decision: Annotated[
         str | None, typer.Argument(help="use (pin this version), admit (though invalid) or withhold.")
     ] = None,
-    reason: Annotated[str, typer.Option(help="Why. Releases and reports show it.")] = "",
+    reason: Annotated[str, typer.Option(help="Why. It stays inside the team.")] = "",
     until: Annotated[
         datetime | None,
         typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="The day on which it ends."),
     ] = None,
     author: Annotated[str | None, typer.Option(help="By default your login name.")] = None,
+    public_note: Annotated[str, typer.Option(help="What a release's public part says of why.")] = "",
     list_them: Annotated[bool, typer.Option("--list", help="Show the decisions.")] = False,
     undo: Annotated[bool, typer.Option("--undo", help="Take the survey's decision back.")] = False,
     json: Json = False,
@@ -52,7 +53,9 @@ def decide(
     if undo:
         removed = opened.undo_decision(survey_id, decision)
         return print_json(removed) if json else say("\n".join(f"Taken back: {each}" for each in removed))
-    made = opened.decide(survey_id, str(decision), reason=reason, until=until, author=author)
+    made = opened.decide(
+        survey_id, str(decision), reason=reason, until=until, author=author, public_note=public_note
+    )
     if json:
         return print_json(made)
     say(f"{made} {_NEXT[made.decision]}")

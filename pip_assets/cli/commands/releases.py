@@ -45,7 +45,9 @@ def check(
 def waive(
     ctx: typer.Context,
     gate: Annotated[str, typer.Argument(help="The gate whose blocking findings are waived.")],
-    reason: Annotated[str, typer.Option(help="Why the release may go in spite of them.")],
+    reason: Annotated[
+        str, typer.Option(help="Why the release may go in spite of them. It stays inside the team.")
+    ],
     who: Annotated[str, typer.Option(help="Who allows it.")],
     subjects: Annotated[
         str | None, typer.Option(metavar="NAME,...", help="Only findings about these; * is a wildcard.")
@@ -55,6 +57,7 @@ def waive(
         datetime | None,
         typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="The day on which they lapse."),
     ] = None,
+    public_note: Annotated[str, typer.Option(help="What the release's public part says of why.")] = "",
     release_date: ReleaseDate = None,
     identity: Identity = None,
     json: Json = False,
@@ -67,6 +70,7 @@ def waive(
         subjects=subjects,
         code=code,
         expires=expires.date() if expires else None,
+        public_note=public_note,
     )
     if json:
         return print_json(waived)

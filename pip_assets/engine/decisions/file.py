@@ -12,7 +12,7 @@ from pip_assets.model.wording import did_you_mean
 
 _FILLED = ("survey_id", "decision", "reason", "author")
 # `until` is required too, since a misspelt heading would make every embargo last for ever.
-_FILE = Registry((*_FILLED, "date", "until", "file_sha256"), (*_FILLED, "until"))
+_FILE = Registry((*_FILLED, "date", "until", "file_sha256", "public_note"), (*_FILLED, "until"))
 _HASH_MARK = "x"  # It keeps a spreadsheet from taking a hash for a number.
 
 
@@ -29,7 +29,8 @@ def edit_decisions(path: Path, drops: Callable[[Decision], bool], new: Decision 
         kept = [{**row, **_dates_of(each, row)} for each, row in rows if not drops(each)]
         if new:
             hashed = {"file_sha256": new.sha256 and _HASH_MARK + new.sha256}
-            kept.append({name: getattr(new, name) for name in _FILLED} | _dates_of(new, Row()) | hashed)
+            words = {name: getattr(new, name) for name in (*_FILLED, "public_note")}
+            kept.append(words | _dates_of(new, Row()) | hashed)
         dropped = [each for each, _ in rows if drops(each)]
         if new or dropped:
             _FILE.write(path, kept)
@@ -74,4 +75,5 @@ def _decision(place: str, row: Row, dates: DateReader) -> Decision:
         date=dates.if_clear(row["date"]),
         until=dates.required(row["until"], f"{place}: until"),
         sha256=row["file_sha256"].lower().removeprefix(_HASH_MARK),
+        public_note=row["public_note"],
     )

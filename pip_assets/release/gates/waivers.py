@@ -15,7 +15,7 @@ from pip_assets.model.release_check import GateFinding, Waiver
 _NAMING = ("gate", "code", "subject")
 _FILLED = (*_NAMING, "evidence", "reason", "who")
 # `expires` is required too, since a misspelt heading would make every waiver last for ever.
-_FILE = Registry((*_FILLED, "given", "expires", "finding"), (*_FILLED, "expires"))
+_FILE = Registry((*_FILLED, "given", "expires", "public_note", "finding"), (*_FILLED, "expires"))
 
 
 def read_waivers(path: Path) -> list[Waiver]:
@@ -42,7 +42,13 @@ def apply_waivers(
 
 
 def add_waivers(
-    path: Path, findings: Sequence[GateFinding], reason: str, who: str, expires: date | None, today: date
+    path: Path,
+    findings: Sequence[GateFinding],
+    reason: str,
+    who: str,
+    expires: date | None,
+    today: date,
+    public_note: str = "",
 ) -> None:
     """Appends a row for each finding. Rows that have lapsed stay, as the record of who allowed what."""
     if not reason.strip() or not who.strip():
@@ -58,6 +64,7 @@ def add_waivers(
         "who": who.strip(),
         "given": str(today),
         "expires": str(expires or ""),
+        "public_note": public_note.strip(),
     }
     added = [
         {name: getattr(finding, name) for name in (*_NAMING, "evidence")}
@@ -100,4 +107,5 @@ def _waiver(path: Path, row: Row, dates: DateReader) -> Waiver:
         who=row["who"],
         given=dates.if_clear(row["given"]),
         expires=dates.required(row["expires"], f"{place}: expires"),
+        public_note=row["public_note"],
     )
