@@ -37,8 +37,6 @@ class Bench:
         """The 2,070 surveys whose means PIP has published."""
         if not (root := self.scratch / "corpus").exists():
             measure(sys.executable, self.tools / "make_corpus.py", root)
-            with (root / "pip-assets.yml").open("a", encoding="utf-8") as settings:
-                settings.write("ppp_versions: release\n")
         return root
 
 

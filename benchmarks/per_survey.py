@@ -27,7 +27,7 @@ def _one_survey(bench: Bench, rows: int, columns: int) -> None:
         floor.append(reading_and_hashing([file]))
         cost, totals = bench.r_on_survey(file)
         theirs.append(cost)
-        with surveys.settings(root, ppp_versions=None):
+        with surveys.settings(root, ppp_versions="all"):
             every_version.append(work_alone(root, tiny_workspace(bench)))
             stored_with_every_version = _stored(root) / file.stat().st_size
         ours.append(work_alone(root, tiny_workspace(bench)))
@@ -36,13 +36,13 @@ def _one_survey(bench: Bench, rows: int, columns: int) -> None:
     times("R", theirs)
     times("pip-assets", ours)
     ratios("R over pip-assets", theirs, ours)
-    ratios("The same without ppp_versions", theirs, every_version)
+    ratios("The same with every PPP version", theirs, every_version)
     peak, rs_peak = first_run(root, "--workers", 1).worker_peak, max(cost.peak for cost in theirs)
     memory("R's peak", [rs_peak])
     memory("A worker's peak", [peak])
     line("A worker's peak over R's", f"{peak / rs_peak:.2f}")
     line("Bytes stored per byte delivered", f"{_stored(root) / file.stat().st_size:.2f}")
-    line("The same without ppp_versions", f"{stored_with_every_version:.2f}")
+    line("The same with every PPP version", f"{stored_with_every_version:.2f}")
     agrees_with_plain_reader(root)
 
 

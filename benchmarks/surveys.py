@@ -28,7 +28,6 @@ def workspace(
 ) -> list[Path]:
     """Returns the files. Each has its own records, urban and rural prices, and three PPP rounds."""
     builder, module = WorkspaceBuilder(root), "GPWG" if columns == 20 else "ALL"
-    builder.set_config("ppp_versions", "release")
     for number in range(surveys):
         country = f"XA{chr(ord('A') + number)}"
         survey_id = f"{country}_{_YEAR}_HBS_V01_M_V01_A_GMD_{module}"

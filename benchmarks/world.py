@@ -20,7 +20,7 @@ def world(bench: Bench) -> None:
     heading("The world from 2,075 surveys, in 39 years")
     measure(sys.executable, bench.tools / "make_world.py", root := bench.scratch / "world")
     with (root / "pip-assets.yml").open("a", encoding="utf-8") as settings:
-        settings.write("ppp_versions: release\nlineup: {method: pip-2022, years: 1981-2019}\n")
+        settings.write("lineup: {method: pip-2022, years: 1981-2019}\n")
     times("First run", [pip_assets(root, "run")])
     rows = json.loads(pip_assets(root, "totals", "--years", 2019, "--line", 2.15).output)
     poor = next(row["poor"] for row in rows if row["group"] == "WLD")

@@ -10,6 +10,12 @@ from pip_assets.config.figures import Estimates, Lineup, Plausibility
 from pip_assets.config.value_types import Lower, PathText, Section
 
 DEFAULT_INVENTORY = "dlw_gmd_inv"
+# Keys that a workspace may still have, and what holds in their place.
+REMOVED = {
+    "compress_deliveries": "Deliveries are always compressed",
+    "estimates.mld_zero": "The mean log deviation counts zero welfare as PIP does",
+    "estimates.min_group_rows": "estimates.min_households sets the smallest group",
+}
 # Our other tables, and the names that Windows keeps for devices.
 _RESERVED = r"gmd_valid_inv|validation_report|pip_inventory|pip_retired|con|prn|aux|nul|(com|lpt)\d"
 
@@ -105,11 +111,8 @@ class Settings(Section):
         "tuned", description="What reads Stata files. Both give the same values."
     )
     ppp_versions: Annotated[Literal["all", "release"], Lower] = Field(
-        "all", description="The PPP versions that are stored. Others are computed when you ask for them."
-    )
-    compress_deliveries: bool | None = Field(
-        None,
-        description="Whether new deliveries are kept as .dta.zst; by default if ppp_versions is release.",
+        "release",
+        description="The PPP versions that are stored. Others are computed when you ask for them.",
     )
     admit_invalid: bool = Field(True, description="Whether surveys classified as invalid are cleaned.")
     validation: ValidationSettings = Field(default_factory=ValidationSettings, description="Survey checks.")
@@ -133,13 +136,6 @@ class Settings(Section):
         min_length=1,
         description="Dagster's own state; by default among the user's local data. DAGSTER_HOME overrides it.",
     )
-
-    @property
-    def compresses_deliveries(self) -> bool:
-        # Not in older workspaces, whose scripts may open an inventory's `file_path` as a Stata file.
-        return (
-            self.ppp_versions == "release" if self.compress_deliveries is None else self.compress_deliveries
-        )
 
     @property
     def release_name(self) -> str:

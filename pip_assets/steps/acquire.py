@@ -133,11 +133,7 @@ def _fetched(node: Node, source: Source) -> Acquisition:
     files, file, raw = node.scope.files, LocalFile(), node.receipt and node.receipt.raw
     entry = source.fetch(_listed(node), file)
     if not (raw and raw.content_hash == file.sha256() and not node.scope.damage(raw)):
-        put = (
-            files.artifacts.put_compressed
-            if node.settings.compresses_deliveries and len(file)
-            else files.artifacts.put
-        )
+        put = files.artifacts.put_compressed if len(file) else files.artifacts.put
         raw = put("raw", node.survey_id, file)
     files.local[raw.path] = file
     return _receipt(node, entry, raw)

@@ -24,28 +24,32 @@ class Deflate(Step):
     fields = DEFLATED
 
     def inputs(self, node: Node) -> Fingerprint:
-        deflators = _deflators(node)
-        return {
-            **pfw_fields(deflators, _FIELDS),
-            # A grouped survey's finding about its mean names the year.
-            "pfw.survey_year": node.framework.survey_year if node.survey.is_grouped else None,
-            **cells(deflators, DEFLATOR_TABLES),
-            ONLY_PPP_YEAR: node.settings.ppp_year if node.settings.ppp_versions == "release" else None,
-        }
+        # A table of every PPP version has the release's too, so it serves until one of its inputs changes.
+        has_every_version = node.receipt and ONLY_PPP_YEAR not in node.receipt.fingerprint
+        return _inputs(node, None if has_every_version else _only_year(node))
 
     def review(self, node: Node) -> None:
+        if (year := _only_year(node)) and ONLY_PPP_YEAR not in node.fingerprint:
+            every = _inputs(node, None)
+            others = {part: value for part, value in node.fingerprint.items() if part not in every}
+            node.fingerprint = others | {k: v for k, v in _inputs(node, year).items() if v is not None}
         (metadata,), (clean,) = (node.scope.nodes_before(node, stage) for stage in ("metadata", "clean"))
         # A PPP falls out of use with its CPI, and the reverse. Only the one that was edited is a reason.
         if any(reason.reason in _PRICES for reason in metadata.reasons):
             edited = (r for r in node.reasons if r.reason not in _PRICES or r in metadata.reasons)
             node.reasons = tuple(edited) or node.reasons
         if not clean.may_change:  # A new clean table may have other areas.
-            usable_versions(_deflators(node), node.clean_facts.areas, node.survey, node.framework.survey_year)
+            usable_versions(
+                _deflators(node, _only_year(node)),
+                node.clean_facts.areas,
+                node.survey,
+                node.framework.survey_year,
+            )
 
     def compute(self, node: Node) -> DeflateReceipt:
         from pip_assets.stages.deflate import deflate, deflation_columns
 
-        deflators = _deflators(node)
+        deflators = _deflators(node, _only_year(node))
         clean = node.columns("clean", deflation_columns(node.clean_facts.columns, deflators))
         table, facts = deflate(clean, deflators, node.survey, node.framework.survey_year)
         dollars = [name for name in facts.welfare_vars if f"_{node.settings.ppp_year}_" in name][:1]
@@ -70,11 +74,23 @@ class Deflate(Step):
         }
 
 
-def _deflators(node: Node) -> Deflators:
-    areas, settings = node.clean_facts.areas, node.settings
+def _only_year(node: Node) -> int | None:
+    """The PPP year whose version is stored, or None for every version."""
+    return node.settings.ppp_year if node.settings.ppp_versions == "release" else None
+
+
+def _inputs(node: Node, only_year: int | None) -> Fingerprint:
+    deflators = _deflators(node, only_year)
+    return {
+        **pfw_fields(deflators, _FIELDS),
+        # A grouped survey's finding about its mean names the year.
+        "pfw.survey_year": node.framework.survey_year if node.survey.is_grouped else None,
+        **cells(deflators, DEFLATOR_TABLES),
+        ONLY_PPP_YEAR: only_year,
+    }
+
+
+def _deflators(node: Node, only_year: int | None) -> Deflators:
+    areas = node.clean_facts.areas
     deflators = select_deflators(node.framework, node.values, areas)
-    return (
-        only_version_of(deflators, areas, settings.ppp_year)
-        if settings.ppp_versions == "release"
-        else deflators
-    )
+    return only_version_of(deflators, areas, only_year) if only_year else deflators

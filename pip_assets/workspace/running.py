@@ -51,7 +51,7 @@ class Running(WorkspaceBase):
         release: str | None = None,
         identity: str | None = None,
     ) -> RunResult:
-        """Build whatever is not current, from acquiring files to the estimates.
+        """Build whatever is not current, from acquiring files to the line-up and the totals.
 
         `inventory` is the name of an acquisition inventory, or rows of the validation inventory, of which
         only those surveys are built. `verbose` prints a line for each piece of work, to standard error.
@@ -150,14 +150,13 @@ class Running(WorkspaceBase):
         *,
         inventory: str | None = None,
         workers: int | None = None,
-        recheck: bool = False,
         release: str | None = None,
         identity: str | None = None,
     ) -> StageResult:
-        """Classify as valid or invalid each acquired file that has not been, or with `recheck` every one."""
+        """Classify as valid or invalid each acquired file that is new, or whose checks have changed."""
         return (
             self._for(release, identity)
-            .acquire_and_validate(acquire=False, inventory=inventory, workers=workers, recheck=recheck)
+            .acquire_and_validate(acquire=False, inventory=inventory, workers=workers)
             .validation
         )
 
@@ -170,7 +169,6 @@ class Running(WorkspaceBase):
         check_missing: bool = True,
         create_inventory: bool = False,
         workers: int | None = None,
-        recheck: bool = False,
         release: str | None = None,
         identity: str | None = None,
     ) -> IntakeResult:
@@ -179,9 +177,7 @@ class Running(WorkspaceBase):
             raise UsageError("acquire, validate and create_inventory should be True or False.")
         switches: dict[Stage, bool] = {"acquire": acquire, "validate": validate}
         stages = tuple(stage for stage, is_on in switches.items() if is_on)
-        request = Request(
-            stages, inventory=inventory, check_missing=check_missing, workers=workers, recheck=recheck
-        )
+        request = Request(stages, inventory=inventory, check_missing=check_missing, workers=workers)
         workspace = self._for(release, identity)
         project = workspace.project()
         project.require_release()

@@ -45,6 +45,8 @@ def test_todays_code_gives_the_same_outputs(golden):
         return offered(store), checks
 
     stored = results()
+    with (golden / "pip-assets.yml").open("a", encoding="utf-8") as settings:
+        settings.write("ppp_versions: all\n")
     shutil.rmtree(golden / "store")
     assert Workspace(golden).run().outcome == "success"
     assert len(stored[0]) == 13

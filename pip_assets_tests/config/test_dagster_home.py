@@ -15,10 +15,10 @@ def test_each_workspace_has_its_own_home_among_the_users_local_data(tmp_path):
     assert first.parent == second.parent == Path(os.environ["XDG_STATE_HOME"], "pip-assets", "dagster")
 
 
-def test_a_home_in_the_workspace_yields_to_the_setting_and_that_to_the_variable(tmp_path, monkeypatch):
+def test_the_home_is_outside_the_workspace_unless_the_setting_or_the_variable_names_it(tmp_path, monkeypatch):
     builder = WorkspaceBuilder(tmp_path)
     (tmp_path / ".pip-assets" / "dagster").mkdir(parents=True)
-    assert home_of(builder) == tmp_path / ".pip-assets" / "dagster"
+    assert not home_of(builder).is_relative_to(tmp_path)
     builder.set_config("dagster_home", "set")
     assert home_of(builder) == tmp_path / "set"
     monkeypatch.setenv("DAGSTER_HOME", str(tmp_path / "variable"))

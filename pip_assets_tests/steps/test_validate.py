@@ -60,17 +60,3 @@ def test_labels_that_would_be_misread_make_a_survey_invalid(tmp_path):
     urban, welfare = (row["message"] for row in rows if row["type"] == "error")
     assert 'urban is labelled 1 "Rural", 2 "Urban" in 20 rows' in urban
     assert '999999 "Refused" in 1 row' in welfare
-
-
-def test_a_recheck_finds_what_an_earlier_version_missed_and_rebuilds_nothing(tmp_path, monkeypatch):
-    builder, workspace = two_surveys(tmp_path), Workspace(tmp_path)
-    labels = {"urban": {0: "Urban", 1: "Rural"}}
-    survey_table(FIRST).to_stata(builder.paths[FIRST], write_index=False, value_labels=labels)
-    with monkeypatch.context() as earlier:
-        earlier.setattr("pip_assets.quality.validation.labels.check_labels", lambda *_: ())
-        workspace.run()
-    assert workspace.run().outcome == "no_work"
-    assert "error" not in set(workspace.findings(FIRST, plausibility=False).type)
-    command(tmp_path, "validate", "--recheck")
-    assert "error" in set(workspace.findings(FIRST, plausibility=False).type)
-    assert workspace.run().outcome == "no_work"

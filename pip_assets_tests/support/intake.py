@@ -3,6 +3,7 @@
 site = pytest.fixture(served)    # or in_folder
 """
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pip_assets import Workspace
@@ -52,7 +53,13 @@ class Site(WorkspaceBuilder):
         return self.workspace.inventory("validation").set_index("survey_id")[column].to_dict()
 
     def raw_files(self):
-        return [path.read_bytes() for path in (self.root / "store/artifacts/raw").iterdir()]
+        return [delivered(path) for path in (self.root / "store/artifacts/raw").iterdir()]
+
+
+def delivered(path):
+    """The bytes of a stored delivery, which may be compressed."""
+    with pa.input_stream(str(path)) as stream:
+        return stream.read()
 
 
 def in_folder(tmp_path):

@@ -57,14 +57,6 @@ def test_verbose_tells_of_each_piece_of_work_and_keeps_json_clean(site, capsys):
     assert B in told and A not in told
 
 
-def test_validating_again_on_request(site):
-    site.take_in()
-    assert (site.workspace.validate().outcome, site.workspace.validate(recheck=True).outcome) == (
-        "no_work",
-        "success",
-    )
-
-
 def test_a_configuration_check_names_what_it_checked(site):
     (site.root / "datasets").mkdir()
     (site.root / "datasets" / "budget.yml").write_text("format: csv\n")

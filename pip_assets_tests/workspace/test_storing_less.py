@@ -1,4 +1,4 @@
-"""`ppp_versions: release`, compressed deliveries, and surveys that are larger than `memory_gb`."""
+"""One PPP version, compressed deliveries, and surveys that are larger than `memory_gb`."""
 
 import shutil
 import subprocess
@@ -23,14 +23,16 @@ def welfare_stored(site):
 
 
 def test_one_version_is_stored_and_the_others_are_given_on_request(site, tmp_path):
+    site.set_config("ppp_versions", "all")
     site.workspace.run()
     every, in_2011 = site.workspace.load(PIP_ID), site.workspace.estimates(ppp_year=2011, lines=[1.9])
     exported = pd.read_parquet(site.workspace.export(PIP_ID, out=tmp_path / "every.parquet"))
     assert len(welfare_stored(site)) > 1
 
-    site.set_config("ppp_versions", "release")
-    assert {node.stage for node in site.workspace.plan().nodes} == {"deflate", "estimates"}
-    site.workspace.run()
+    site.set_config("ppp_versions", None)
+    assert site.workspace.run().outcome == "no_work"
+    site.workspace.run(only="deflate,estimates", force=True)
+    assert site.workspace.run().outcome == "no_work"
 
     assert welfare_stored(site) == ["welfare_ppp_2017_01_02"]
     pd.testing.assert_frame_equal(site.workspace.load(PIP_ID), every, check_exact=True, check_like=True)
@@ -39,8 +41,25 @@ def test_one_version_is_stored_and_the_others_are_given_on_request(site, tmp_pat
     pd.testing.assert_frame_equal(again, exported, check_like=True)
 
 
+def test_a_table_of_every_version_is_replaced_once_any_of_its_prices_changes(site):
+    site.set_config("ppp_versions", "all")
+    site.workspace.run()
+    site.set_config("ppp_versions", None)
+    site.set_cpi(A, 7.5, base_year=2011)
+    (node,) = (node for node in site.workspace.plan().nodes if node.stage == "deflate")
+    assert [(reason.reason, reason.new) for reason in node.reasons] == [("aux_cpi_changed", 7.5)]
+    site.workspace.run()
+    assert welfare_stored(site) == ["welfare_ppp_2017_01_02"]
+    expected = site.expected_mean_ppp(PIP_ID, ppp_year=2011)
+    assert site.workspace.estimates(A, ppp_year=2011, lines=[1.9]).mean_ppp[0] == pytest.approx(expected)
+    assert site.workspace.run().outcome == "no_work"
+
+    site.set_config("ppp_versions", "all")
+    site.workspace.run()
+    assert len(welfare_stored(site)) > 1
+
+
 def test_a_price_of_another_version_is_used_at_once_and_a_new_ppp_year_is_stored(site):
-    site.set_config("ppp_versions", "release")
     site.workspace.run()
     site.set_cpi(A, 7.5, base_year=2011)
     site.workspace.run()
@@ -53,7 +72,6 @@ def test_a_price_of_another_version_is_used_at_once_and_a_new_ppp_year_is_stored
 
 
 def test_a_compressed_delivery_comes_back_byte_for_byte(site):
-    site.set_config("ppp_versions", "release")
     site.workspace.run()
     (path,) = (site.root / "store").rglob(f"{A}*.dta.zst")
     with pa.input_stream(str(path)) as stream:
@@ -101,7 +119,6 @@ def test_a_lack_of_memory_is_reported_as_that(site, monkeypatch):
 def test_a_delivery_that_hardly_shrinks_is_stored_as_it_is(site):
     rows, rng = survey_table(A, rows=2000), np.random.default_rng(0)
     site.replace_survey(A, rows.assign(**{f"item{n}": rng.random(len(rows)) for n in range(50)}))
-    site.set_config("ppp_versions", "release")
     site.workspace.run()
     (path,) = (site.root / "store/artifacts/raw").glob(f"{A}*")
     assert path.read_bytes() == site.paths[A].read_bytes()

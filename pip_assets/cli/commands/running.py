@@ -89,7 +89,7 @@ def run(
     identity: Identity = None,
     json: Json = False,
 ) -> None:
-    """Build whatever is not current, from acquiring files to the estimates."""
+    """Build whatever is not current, from acquiring files to the line-up and the totals."""
     _execute(ctx)
 
 
@@ -147,9 +147,6 @@ def validate(
     countries: Countries = None,
     inventory: Inventory = None,
     workers: Workers = None,
-    recheck: Annotated[
-        bool, typer.Option("--recheck", help="Also those classified before, to apply checks added since.")
-    ] = False,
     release_date: ReleaseDate = None,
     identity: Identity = None,
     json: Json = False,

@@ -10,5 +10,5 @@ EQUIVALENT: dict[str, dict[str, str]] = {
     "clean": {"e88f76c7b8925cba": "e404b0d887a63319"},
     "recode_spec": {"28c91289a46998c3": "7373aca000c82c20"},
     "metadata": {"df7febc8f7f42d2b": "3768143f3caec116"},
-    "deflate": {"302ae3299590f2c0": "9427a741e052e2f7"},
+    "deflate": {"437f2d3f915f2628": "9427a741e052e2f7"},
 }

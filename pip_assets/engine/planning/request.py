@@ -34,7 +34,6 @@ class Request:
     checkpoint_seconds: float = 60
     workers: int | None = None
     wait_seconds: float = field(default=0, compare=False)  # For another writer's lease.
-    recheck: bool = False  # Validates files again, though they have not changed.
 
     @classmethod
     def of(cls, only: Names = None, force_surveys: Names = None, **options: Any) -> "Request":
@@ -45,7 +44,7 @@ class Request:
         return cls(names(only, "--only"), force_surveys=forced, **options)
 
     def __post_init__(self) -> None:
-        for name in ("force", "bootstrap", "check_missing", "rehash", "allow_retirements", "recheck"):
+        for name in ("force", "bootstrap", "check_missing", "rehash", "allow_retirements"):
             if not isinstance(getattr(self, name), bool):
                 raise UsageError(f"{name} should be True or False.")
         if self.force and self.force_surveys:

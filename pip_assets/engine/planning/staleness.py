@@ -38,9 +38,7 @@ def find_reasons(node: Node, parents: Sequence[Node]) -> None:
     if not reasons and (node.reasons or node.key in scope.state.failures):
         reasons = list(node.reasons) or [RETRY]  # A failure withholds its output, so a plan must show it.
     is_forced = node.survey_id in scope.family.forced if node.survey_id else scope.context.request.force
-    if step.intake:
-        is_forced = scope.context.request.recheck and step.name == "validate"
-    if is_forced and step.name in scope.context.stages:
+    if is_forced and not step.intake and step.name in scope.context.stages:
         reasons.append(FORCED)
     node.reasons = tuple(reasons)
     if reasons and node.fingerprint:

@@ -25,6 +25,7 @@ from pip_assets_tests.engine.pipeline import (
     priced,
     reasons,
 )
+from pip_assets_tests.support.intake import delivered
 
 UPSTREAM = "upstream_output_changed"
 
@@ -100,7 +101,6 @@ def test_edits_that_change_no_consumed_value_build_nothing(pipeline):
 @pytest.mark.parametrize(
     ("key", "value", "why"),
     [
-        ("ppp_year", 2011, {("ppp_year", 2017, 2011), ("lines", "2.15", "1.9")}),
         ("estimates", {"lines": [2.15, 3.65]}, {("lines", "2.15", "2.15, 3.65")}),
         ("estimates", {"floor": True}, {("floor", 0, 0.25)}),
     ],
@@ -111,9 +111,16 @@ def test_a_setting_of_the_estimates_rebuilds_them_alone(pipeline, key, value, wh
     assert {(r.input, r.old, r.new) for node in result.nodes for r in node.reasons} == why
 
 
+def test_another_ppp_year_deflates_again_and_cleans_nothing(pipeline):
+    pipeline.set_config("ppp_year", 2011)
+    result = pipeline.assert_builds(deflated(COL_ID, COL_17_ID, IDN_ID))
+    assert ("ppp_year", 2017, 2011) in {(r.input, r.old, r.new) for n in result.nodes for r in n.reasons}
+
+
 def test_an_output_without_the_ppp_year_has_no_estimates_and_fails_nothing(pipeline):
     pipeline.set_config("ppp_year", 2005)
-    result = pipeline.assert_builds(())
+    result = pipeline.run()
+    assert result.failures == []
     assert [node.code for node in result.nodes if node.end == "skipped"] == ["missing_ppp_year"] * 3
     assert pipeline.store.read().receipts == {}
 
@@ -161,14 +168,14 @@ def test_an_auxiliary_edit_reaches_the_nodes_that_consume_it(pipeline, edit, exp
 
 
 def test_new_bytes_under_the_same_name_are_noticed_and_the_earlier_file_is_kept(pipeline):
-    earlier, delivered = pipeline.path(COL_ID, "raw"), pipeline.paths[COL].read_bytes()
+    earlier, first = pipeline.path(COL_ID, "raw"), pipeline.paths[COL].read_bytes()
     pipeline.replace_survey(COL)
 
     why = reasons(pipeline.assert_builds(intake(COL) | chain(COL, COL_ID)).nodes)
 
     assert why[f"clean:{COL}"] == {"dlw_changed"}
     assert why[f"deflate:{COL_ID}"] == {"upstream_output_changed"}
-    assert earlier.read_bytes() == delivered != pipeline.path(COL_ID, "raw").read_bytes()
+    assert delivered(earlier) == first != delivered(pipeline.path(COL_ID, "raw"))
     pipeline.assert_right_means()
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 from pip_assets_tests.formats.stata.dta_bytes import survey
-from pip_assets_tests.support.intake import SURVEYS, A, B, C, failed, in_folder, served
+from pip_assets_tests.support.intake import SURVEYS, A, B, C, delivered, failed, in_folder, served
 from pip_assets_tests.support.workspace_builder import survey_table
 
 site, remote = pytest.fixture(in_folder), pytest.fixture(served)
@@ -74,7 +74,7 @@ def test_the_validation_inventory_has_its_schema(site):
         site.root / "store" / row["file_path"],
         Path(result.validation.inventory.file_path.iloc[-1]),
     ):
-        assert path.read_bytes() == site.paths[MIXED_CASE].read_bytes()
+        assert delivered(path) == site.paths[MIXED_CASE].read_bytes()
 
 
 def test_the_report_has_its_schema_and_order_and_covers_every_module(site):
