@@ -8,8 +8,9 @@ from typing import get_args
 
 from msgspec.structs import replace
 
+from pip_assets.config.poverty_lines import STANDARD_LINES
 from pip_assets.engine.project import Project
-from pip_assets.estimates.query import STANDARD_LINES, Lines, Query, dollar_lines, make_query
+from pip_assets.estimates.query import Lines, Query, dollar_lines, make_query
 from pip_assets.lineup.methods import MethodName
 from pip_assets.model.decisions import Decision
 from pip_assets.model.errors import UsageError
@@ -34,7 +35,7 @@ class Candidate:
         if self.ppp_year:
             changes |= {
                 "ppp_year": self.ppp_year,
-                "estimates": settings.estimates.model_copy(update={"lines": self.lines}),
+                "estimates": settings.estimates.model_copy(update={"lines": {self.ppp_year: self.lines}}),
             }
         tried = project.with_settings(**changes)
         if self.auxiliary:

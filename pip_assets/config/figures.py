@@ -3,14 +3,10 @@
 import re
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, Field
 
+from pip_assets.config.poverty_lines import LinesSetting
 from pip_assets.config.value_types import Lower, Section
-
-_Lines = Annotated[
-    tuple[Annotated[float, Field(gt=0)], ...],
-    BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value]),
-]
 
 
 def _span(text: str) -> str:
@@ -21,8 +17,10 @@ def _span(text: str) -> str:
 
 
 class Estimates(Section):
-    lines: _Lines = Field(
-        (), description="Poverty lines in PPP dollars a day; by default the PPP year's international line."
+    lines: LinesSetting = Field(
+        (),
+        description="Poverty lines in PPP dollars a day: a list, or a list under each PPP year. PIP's "
+        "standard lines follow ppp_year. By default, the international line.",
     )
     floor: bool = Field(False, description="Whether microdata are raised to PIP's floor on daily welfare.")
     min_households: int = Field(

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pip_assets.engine.planning.scope import Scope
     from pip_assets.engine.project import Project
     from pip_assets.engine.results.fields import Field
+    from pip_assets.store.state import State
 
 RECEIPTS = "receipts"
 WORLD = "world"  # The entity of a step that is keyed by nothing.
@@ -103,6 +104,9 @@ class Step:
     def why_disabled(self, project: "Project") -> str | None:
         """A sentence if the workspace does without this step."""
         return None
+
+    def check_settings(self, project: "Project", state: "State") -> None:
+        """Raises `UsageError`, before any work, if the settings allow no node of this step."""
 
     def admit(self, node: "Node") -> None:
         """Raises `Skipped` if the node is not to be built, whatever became of the steps before it."""

@@ -16,7 +16,7 @@ from pip_assets.lineup.inputs import REGION_COLUMN, CountryInputs, Series
 from pip_assets.lineup.methods import Method, method_named
 from pip_assets.lineup.results import CountryLineup, Terms
 from pip_assets.model.auxiliary import LEVELS
-from pip_assets.model.errors import SurveyError, UsageError
+from pip_assets.model.errors import SurveyError
 from pip_assets.model.input_names import country_input_name
 from pip_assets.model.nodes import Fingerprint
 from pip_assets.steps.estimates import Estimates
@@ -115,10 +115,7 @@ class Lineup(Step):
 
 def terms_of(project: Project) -> Terms:
     settings, own = project.settings, project.settings.lineup
-    try:
-        lines = tuple(line.amount for line in query_of(settings).lines)
-    except UsageError as error:
-        raise Skipped("no_poverty_line", str(error)) from None
+    lines = tuple(line.amount for line in query_of(settings).lines)
     if own.years:
         first, last = map(int, own.years.split("-"))
     elif (year := project.auxiliary.last_year_of_accounts) is not None:
