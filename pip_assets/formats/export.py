@@ -1,5 +1,6 @@
 """Exports a table as a Stata, Parquet or CSV file."""
 
+import codecs
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,7 @@ from pip_assets.formats.permissions import limit_access
 from pip_assets.formats.progress import report
 from pip_assets.formats.spill import row_slices
 from pip_assets.formats.stata.variable import Variable
+from pip_assets.formats.zoned_times import unzoned
 from pip_assets.model.arrays import Array, ChunkedArray
 from pip_assets.model.columns import AnyTable, Columns
 from pip_assets.model.errors import StoreError, UsageError
@@ -39,47 +41,54 @@ def write_table(
     writers: dict[str, Callable[[AnyTable, BinaryIO], None]] = {
         "dta": partial(_write_dta, variables=variables),
         "parquet": _write_parquet,
-        "csv": _write_csv,
+        "csv": write_csv,
     }
     if format not in writers:
         raise UsageError(f"{path}: there is no format named {format!r}. Choose dta, parquet or csv.")
     try:
         with as_store_error(path):
-            _check_destination(table, path, format)
+            _check_destination(path)
             with replacing(path) as new:
                 limit_access(new.path, originals)
                 report(f"Writing {table.num_rows:,} rows to {path.name}")
-                writers[format](table, new.file)
+                writers[format](table if format == "parquet" else _flat(table, path, format), new.file)
     except StoreError as error:  # The user chose the place.
         raise UsageError(str(error)) from error
 
 
-def _check_destination(table: AnyTable, path: Path, format: str) -> None:
+def _check_destination(path: Path) -> None:
     if path.is_dir():
         raise UsageError(f"{path}: it is a folder. Give the name of a file.")
     if not path.parent.is_dir():
         raise UsageError(f"{path}: its folder does not exist. Create it, or choose another place.")
-    for field in table.schema if isinstance(table, pa.Table) else ():
-        if format != "parquet" and pa.types.is_nested(field.type):
+
+
+def _flat(table: AnyTable, path: Path, format: str) -> Columns:
+    """Refuses a nested column as it is made, since only then is its type known."""
+    columns = Columns.of(table)
+
+    def checked(name: str) -> ChunkedArray:
+        if pa.types.is_nested((column := columns[name]).type):
             raise UsageError(
-                f"{path}: column {field.name} holds several values a row, which {format} cannot. "
-                "Choose parquet."
+                f"{path}: column {name} holds several values a row, which {format} cannot. Choose parquet."
             )
+        return column
+
+    return columns.adding({name: partial(checked, name) for name in columns.column_names})
 
 
 def _write_dta(table: AnyTable, file: BinaryIO, variables: Mapping[str, Variable]) -> None:
     from pip_assets.formats.stata.write import write_stata  # It imports pandas.
 
-    columns = Columns.of(table)
-    makers = {name: partial(lambda name: _unzoned(columns[name]), name) for name in columns.column_names}
-    write_stata(columns.adding(makers), file, variables)
+    write_stata(table, file, variables)
 
 
 def _write_parquet(table: AnyTable, file: BinaryIO) -> None:
     write_parquet(table, file.write)
 
 
-def _write_csv(table: AnyTable, file: BinaryIO) -> None:
+def write_csv(table: AnyTable, file: BinaryIO) -> None:
+    file.write(codecs.BOM_UTF8)  # Without it, Excel takes the file for a Windows code page.
     names: list[Any] = _kept_as_text(pa.array(table.column_names, pa.string())).to_pylist()
     for at, rows in enumerate(row_slices(Columns.of(table))):
         part = pa.Table.from_arrays([_csv_column(column) for column in rows.columns], names)
@@ -89,20 +98,15 @@ def _write_csv(table: AnyTable, file: BinaryIO) -> None:
 def _csv_column(column: ChunkedArray) -> Array | ChunkedArray:
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
+    if pa.types.is_boolean(column.type):
+        # R takes true and false for text, and Stata any word.
+        return column.cast(pa.int8())
     if pa.types.is_floating(column.type):
         # Readers parse to doubles, and the shortest digits of a float32 name another double.
         return column.cast(pa.float64())
     if column.type in (pa.string(), pa.large_string()):
         return _kept_as_text(column)
-    return _unzoned(column)
-
-
-def _unzoned(column: ChunkedArray) -> Array | ChunkedArray:
-    """A time with a zone as text. Arrow would look the zone up in a database that Windows lacks."""
-    if not (pa.types.is_timestamp(column.type) and column.type.tz):
-        return column
-    in_utc = column.cast(pa.timestamp(column.type.unit)).cast(pa.string())
-    return pc.replace_substring_regex(in_utc, "^.+$", r"\0Z")
+    return unzoned(column)
 
 
 def _kept_as_text(texts: Array | ChunkedArray) -> Array | ChunkedArray:

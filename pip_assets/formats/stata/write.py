@@ -16,6 +16,7 @@ from pip_assets.formats.spill import SLICE_BYTES, Spill
 from pip_assets.formats.stata.layout import FIRST_MISSING
 from pip_assets.formats.stata.records import with_records
 from pip_assets.formats.stata.variable import Variable
+from pip_assets.formats.zoned_times import unzoned
 from pip_assets.model.arrays import Array, ChunkedArray
 from pip_assets.model.columns import AnyTable, Columns, decoded, is_coded, plain_type, whole
 
@@ -82,8 +83,7 @@ def _widest(column: Any) -> tuple[Array, Callable[[ChunkedArray], ChunkedArray] 
             largest = {"Int8": 0, "Int16": 1000, "Int32": 100_000}.get(str(ends.dtype), 2**40)
             return pa.array([largest], pa.int64()), lambda rows: rows
     width = _longest_bytes(column)
-    as_text = None if width > _MAX_FIXED_TEXT_BYTES else lambda rows: rows.cast(pa.string()).fill_null("")
-    return pa.array(["x" * width]), as_text
+    return pa.array(["x" * width]), None if width > _MAX_FIXED_TEXT_BYTES else _as_text
 
 
 def _by_pandas(table: pa.Table, variables: Mapping[str, Variable]) -> memoryview:
@@ -181,11 +181,15 @@ def _integers(column: Array | ChunkedArray) -> np.ndarray | pd.arrays.IntegerArr
 
 
 def _longest_bytes(column: Array | ChunkedArray) -> int:
-    return int(pc.max(pc.binary_length(column.cast(pa.large_string()))).as_py() or 0)  # type: ignore[arg-type]
+    return int(pc.max(pc.binary_length(_as_text(column, pa.large_string()))).as_py() or 0)
 
 
 def _texts(column: Array | ChunkedArray) -> np.ndarray:
-    return column.cast(pa.large_string()).fill_null("").to_numpy(zero_copy_only=False)  # type: ignore[arg-type]
+    return np.asarray(_as_text(column, pa.large_string()).to_numpy(zero_copy_only=False))
+
+
+def _as_text(column: Any, kind: pa.DataType | None = None) -> Any:
+    return unzoned(column).cast(kind or pa.string()).fill_null("")  # type: ignore[arg-type]
 
 
 def _extremes(column: Array) -> Array:
