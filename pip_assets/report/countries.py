@@ -1,28 +1,52 @@
 """The countries that a report names, and their regions."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 
+from pip_assets.analysis.world.tables import group_names
+from pip_assets.analysis.world.world import World
 from pip_assets.engine.project import Project
+from pip_assets.lineup.inputs import WORLD_CODE
 from pip_assets.model.auxiliary import Country
 from pip_assets.model.errors import TableError
 
 
-def country_of(subject: str) -> str:
-    """The code that a survey's name starts with; empty for a table or anything else of no country."""
-    return subject[:3].upper() if subject[3:4] == "_" and subject[4:8].isdigit() else ""
+def country_of(subject: str, codes: Container[str] = ()) -> str:
+    """The code that a survey's name starts with, or the subject itself if it is one of `codes`.
+
+    It is empty for a table, a region or anything else of no country.
+    """
+    is_survey = subject[3:4] == "_" and subject[4:8].isdigit()
+    return subject[:3].upper() if is_survey or subject in codes else ""
 
 
-def named_countries(
-    project: Project, codes: Iterable[str], earlier: Mapping[str, Country]
+def known_countries(
+    project: Project, worlds: Iterable[World], earlier: Mapping[str, Country]
 ) -> dict[str, Country]:
-    """In the order of their names. One that the tables have dropped keeps its `earlier` name and region."""
-    known = dict(earlier)
+    """By code. One that the tables have dropped keeps its `earlier` name and region."""
+    known = {}
+    for world in worlds:
+        known |= {code: Country(code, code) for code in world.countries}
+        known |= {code: Country(code, each.name, each.region) for code, each in world.economies.items()}
+    known |= earlier
     with suppress(TableError):  # The gates report a faulty table.
         known |= project.auxiliary.countries()
+    return known
+
+
+def named_countries(codes: Iterable[str], known: Mapping[str, Country]) -> dict[str, Country]:
+    """In the order of their names."""
     countries = (known.get(code) or Country(code, code) for code in set(codes) if code)
     return {c.code: c for c in sorted(countries, key=lambda c: (c.name.casefold(), c.code))}
+
+
+def region_names(countries: Iterable[Country], worlds: Iterable[World]) -> dict[str, str]:
+    """By code. A region that country_list does not name goes by its code."""
+    names = {country.region: country.region for country in countries}
+    for world in worlds:
+        names |= group_names(world)
+    return {code: name for code, name in names.items() if code not in ("", WORLD_CODE)}
 
 
 def by_region(countries: Iterable[Country]) -> dict[str, list[Country]]:

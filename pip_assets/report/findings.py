@@ -8,29 +8,36 @@ from pip_assets.engine.results.outputs import current_outputs
 from pip_assets.engine.results.warnings import findings_of_output
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.model.findings import Finding
-from pip_assets.model.release_check import GateFinding, ReleaseCheck
+from pip_assets.model.release_check import ReleaseCheck
 from pip_assets.report.kinds import SEVERITIES, SOURCES, Kind, kind_at_gate, kind_of
 from pip_assets.store.state import State
 
 # Room for them is shared among the groups. It keeps the page small enough to send by mail.
 MOST_LISTED = 8000
+_SETTLED_BY_RUN = ("stale", "to_retire", "manifest_damaged")
+_DECIDED = {"admit": "admitted", "use": "pinned"}
 
 
 class Item(NamedTuple):
     subject: str
     message: str
     commands: tuple[str, ...] = ()
+    is_new: bool = False  # A gate's warning that the last release did not have.
 
 
 class Group(NamedTuple):
     anchor: str
     kind: Kind
-    items: list[Item]  # The largest first.
+    items: list[Item]  # The new ones first, then the largest.
     room: int
 
     @property
     def total(self) -> int:
         return len(self.items)
+
+    @property
+    def new(self) -> int:
+        return sum(item.is_new for item in self.items)
 
     @property
     def listed(self) -> list[Item]:
@@ -52,10 +59,34 @@ class Found(NamedTuple):
     item: Item
 
 
+def is_out_of_date(check: ReleaseCheck) -> bool:
+    """Whether an input has changed since the last run, so that the figures are not those that it gives."""
+    return any(
+        finding.blocks and finding.gate == "current" and finding.code in _SETTLED_BY_RUN
+        for finding in check.findings
+    )
+
+
+def statuses_of(check: ReleaseCheck, state: State) -> dict[str, str]:
+    """By survey_id and pip_id in upper case, such as "invalid admitted". A search goes by these words."""
+    words = defaultdict[str, list[str]](list)
+    for survey_id, validation in state.validations.items():
+        words[survey_id.upper()].append(validation.status)
+    for held in check.withheld:
+        words[held.survey_id.upper()].append("withheld")
+    for each in check.decisions:
+        if each.status == "in force" and each.decision in _DECIDED:
+            words[each.survey_id.upper()].append(_DECIDED[each.decision])
+    files = {pip_id: held.survey_id for held in check.withheld for pip_id in held.pip_ids}
+    files |= {pip_id: output.survey.text for pip_id, output in current_outputs(state).items()}
+    words |= {pip_id.upper(): words[survey_id.upper()] for pip_id, survey_id in files.items()}
+    return {name: " ".join(own) for name, own in words.items()}
+
+
 def findings_of(
     check: ReleaseCheck, state: State, of_estimates: Iterable[Finding], size: Callable[[str], float]
 ) -> list[Group]:
-    """The gravest first, unit errors before the rest, then the largest. `size` ranks a group's subjects."""
+    """The gravest first, unit errors and new warnings before the rest. `size` ranks a group's subjects."""
     continued = {finding.key for finding in check.findings if finding.gate == "continuity"}
     others = [
         *_of_validation(state),
@@ -67,19 +98,25 @@ def findings_of(
         ),
     ]
     items: defaultdict[Kind, list[Item]] = defaultdict(list)
-    at_gates = list(map(_of_gate, check.findings))
+    at_gates = list(_of_gates(check))
     said = {(item.subject, item.message) for _, item in at_gates}
     for kind, item in (*at_gates, *(each for each in dict.fromkeys(others) if each.item[:2] not in said)):
         if kind.severity in SEVERITIES:
             items[kind].append(item)
     room = _room_for_each(items)
 
-    def rank(kind: Kind) -> tuple[int, bool, int, int, str]:
+    def rank(kind: Kind) -> tuple[int, bool, bool, int, int, str]:
         severity, source = list(SEVERITIES).index(kind.severity), list(SOURCES).index(kind.source)
-        return severity, not kind.is_unit_error, source, -len(items[kind]), kind.title
+        is_known = not any(item.is_new for item in items[kind])
+        return severity, not kind.is_unit_error, is_known, source, -len(items[kind]), kind.title
 
     return [
-        Group(f"kind-{at}", kind, sorted(items[kind], key=lambda item: (-size(item.subject), item)), room)
+        Group(
+            f"kind-{at}",
+            kind,
+            sorted(items[kind], key=lambda item: (not item.is_new, -size(item.subject), item)),
+            room,
+        )
         for at, kind in enumerate(sorted(items, key=rank), 1)
     ]
 
@@ -108,14 +145,19 @@ def _room_for_each(items: Mapping[Kind, list[Item]]) -> int:
     return MOST_LISTED
 
 
-def _of_gate(finding: GateFinding) -> Found:
-    message = _without(finding.subject, finding.message)
-    if finding.lapsed:
-        message += f" {finding.lapsed}"
-    if finding.waiver:
-        message += f" Waived by {finding.waiver.who}: {finding.waiver.reason.rstrip('.')}."
-    commands = () if finding.waiver else finding.remedies
-    return Found(kind_at_gate(finding), Item(finding.subject, message, commands))
+def _of_gates(check: ReleaseCheck) -> Iterator[Found]:
+    is_early = is_out_of_date(check)
+    for finding in check.findings:
+        message = _without(finding.subject, finding.message)
+        if finding.lapsed:
+            message += f" {finding.lapsed}"
+        if finding.waiver:
+            message += f" Waived by {finding.waiver.who}: {finding.waiver.reason.rstrip('.')}."
+        commands = () if finding.waiver else finding.remedies
+        if is_early:  # Nothing should be waived or decided on figures that a run will replace.
+            commands = tuple(command for command in commands if command == "pip-assets run")
+        is_new = bool(check.previous) and finding.severity == "warning" and not finding.in_last_release
+        yield Found(kind_at_gate(finding), Item(finding.subject, message, commands, is_new))
 
 
 def _of_validation(state: State) -> Iterator[Found]:

@@ -57,9 +57,9 @@ _GATE_FAULTS = {
     ("continuity", "withheld"): "In the last release, and now withheld",
     ("continuity", "replaced"): "Replaced by another output",
     ("continuity", "total_moved"): "A total moved by more than the limit",
-    ("continuity", "withheld_total_moved"): "A withheld total moved by more than the limit",
+    ("continuity", "withheld_total_moved"): "A total with low coverage moved by more than the limit",
     ("continuity", "total_gone"): "A total is gone since the last release",
-    ("continuity", "total_withheld"): "A total is now withheld",
+    ("continuity", "total_withheld"): "A total now has low coverage",
     ("continuity", "totals_gone"): "All totals are gone since the last release",
     ("continuity", "last_totals_unread"): "The last release's totals cannot be read",
     ("plausibility", "mean_off"): "Likely unit error",
@@ -82,7 +82,7 @@ _SYNONYMS = {
     "stale": "stale outdated",
     "failed": "failure",
     "few_households": "suppressed small sample",
-    "admissible decision|withheld": "embargo excluded",
+    "admissible decision|continuity withheld$": "embargo excluded",
     "cpi": "inflation prices deflator",
 }
 

@@ -3,8 +3,7 @@
 import math
 
 _FORMATS = {"headcount": "{:.1%}", "mean_ppp": "${:,.2f}", "gini": "{:.3f}", "population": "{:,.0f}"}
-_CLOSER_FORMATS = _FORMATS | {"headcount": "{:.2%}", "mean_ppp": "${:,.3f}", "gini": "{:.4f}"}
-_FINEST_FORMATS = {"headcount": "{:.4%}", "mean_ppp": "${:,.6f}", "gini": "{:.6f}"}
+_CLOSER_FORMATS = _FORMATS | {"headcount": "{:.2%}"}
 _MAGNITUDES = ((1e9, " bn"), (1e6, " m"))
 
 
@@ -12,15 +11,21 @@ def figure(value: float | None, measure: str, closer: bool = False) -> str:
     return "n/a" if value is None else (_CLOSER_FORMATS if closer else _FORMATS)[measure].format(value)
 
 
+def can_be_seen(old: float | None, new: float | None, measure: str) -> bool:
+    """Whether a change shows in the most digits that a figure is given with."""
+    return figure(old, measure, True) != figure(new, measure, True)
+
+
+def apart(old: float | None, new: float | None, measure: str) -> tuple[str, str]:
+    """Both figures, with a further digit if they need it to be told apart."""
+    closer = figure(old, measure) == figure(new, measure)
+    return figure(old, measure, closer), figure(new, measure, closer)
+
+
 def pair(old: float | None, new: float | None, measure: str) -> str:
-    """Both figures, with enough digits to tell them apart."""
-    texts = figure(old, measure), figure(new, measure)
-    if texts[0] == texts[1]:
-        texts = figure(old, measure, True), figure(new, measure, True)
-    if texts[0] == texts[1] and measure != "population":
-        finest = _FINEST_FORMATS[measure]
-        texts = finest.format(old), finest.format(new)
-    return " \N{RIGHTWARDS ARROW} ".join(texts)
+    if not can_be_seen(old, new, measure):
+        return f"{figure(new, measure, True)} in both"
+    return " \N{RIGHTWARDS ARROW} ".join(apart(old, new, measure))
 
 
 def signed(value: float, whole: bool = False) -> str:

@@ -1,16 +1,17 @@
-"""The largest changes since the last release, each as a bar of its causes."""
+"""The countries that changed most since the last release, each with a bar of its causes."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from pip_assets.analysis.diff.changes import Cause, Change, Diff, Entry
 from pip_assets.estimates.query import Estimate
 from pip_assets.report.coverage import survey_name
+from pip_assets.report.measures import can_be_seen
 
 MEASURES = ("headcount", "mean_ppp", "gini", "population")
-# A new PPP round moves every figure. Beyond these, a ranking keeps each country's largest change.
-MOST_RANKED = 100
 CAUSE_NAMES = {
     "survey": "Survey data",
     "cpi": "CPI",
@@ -53,8 +54,8 @@ class Mover(NamedTuple):
 
 class Ranking(NamedTuple):
     view: str
-    movers: list[Mover]
-    total: int
+    movers: list[Mover]  # Each country's largest.
+    others: dict[str, list[Mover]]  # The rest, by country and the largest first.
 
     @property
     def ends(self) -> tuple[float, float]:
@@ -63,7 +64,8 @@ class Ranking(NamedTuple):
 
 
 class Movers(NamedTuple):
-    diff: Diff
+    diff: Diff  # Without the changes that are too small to be seen.
+    unseen: int  # The number of those.
     changes: list[Change]
     rankings: list[Ranking]
     by_cause: dict[Cause, int]  # The surveys that each cause moved.
@@ -108,6 +110,8 @@ def causes_in_words(change: Change) -> str:
 
 def movers_of(diff: Diff, rows: Mapping[str, Estimate]) -> Movers:
     """Of the changes to `rows`, so that no one is counted in both an area and the nation."""
+    seen = [change for change in diff.changed if can_be_seen(change.old, change.new, change.measure)]
+    unseen, diff = len(diff.changed) - len(seen), replace(diff, changed=seen)
     changes = [
         change
         for change in diff.changed
@@ -118,7 +122,7 @@ def movers_of(diff: Diff, rows: Mapping[str, Estimate]) -> Movers:
     moved = {(cause, survey_name(c.pip_id)) for c in changes for cause, amount in c.causes.items() if amount}
     counts = Counter(cause for cause, _ in moved)
     by_cause = {cause: counts[cause] for cause in _in_order(counts)}
-    return Movers(diff, changes, [ranking for ranking in rankings if ranking.movers], by_cause)
+    return Movers(diff, unseen, changes, [ranking for ranking in rankings if ranking.movers], by_cause)
 
 
 def _ranking(view: str, changes: Iterable[Change], rows: Mapping[str, Estimate]) -> Ranking:
@@ -131,9 +135,11 @@ def _ranking(view: str, changes: Iterable[Change], rows: Mapping[str, Estimate])
     if view == "people":
         movers = [mover for mover in movers if round(max(mover.left, mover.right))]
     movers.sort(key=lambda mover: (-abs(mover.net), mover.row.pip_id))
-    largest = {mover.row.country_code: rank for rank, mover in reversed(list(enumerate(movers)))}
-    kept = sorted({*range(min(MOST_RANKED, len(movers))), *largest.values()})
-    return Ranking(view, [movers[rank] for rank in kept], len(movers))
+    by_country = defaultdict(list)
+    for mover in movers:
+        by_country[mover.row.country_code].append(mover)
+    others = {code: own[1:] for code, own in by_country.items()}
+    return Ranking(view, [own[0] for own in by_country.values()], others)
 
 
 def _unit(view: str, change: Change, row: Estimate) -> float:

@@ -15,7 +15,7 @@ from pip_assets.engine.project import Project
 from pip_assets.model.outcomes import NODE_ENDS
 from pip_assets.model.wording import counted, line_name, visible
 from pip_assets.quality.controls import KINDS
-from pip_assets.report import countries, coverage, kinds, line_chart, measures, movers, trends
+from pip_assets.report import coverage, kinds, line_chart, measures, movers, trends
 from pip_assets.report.paths import Relative, without_folders
 
 _COMMAND = re.compile(r"`([^`]+)`")
@@ -45,8 +45,8 @@ def fill_page(
         "counted": counted,
         "figure": measures.figure,
         "pair": measures.pair,
+        "apart": measures.apart,
         "line_name": line_name,
-        "country": countries.country_of,
         "covered": trends.covered,
         "causes": movers.causes_in_words,
         "by_output": movers.by_output,
@@ -70,7 +70,6 @@ def fill_page(
         chart=line_chart,
         CAUSE_NAMES=movers.CAUSE_NAMES,
         CONTROLS=KINDS,
-        MOST_RANKED=movers.MOST_RANKED,
         NODE_ENDS=NODE_ENDS,
         SOURCES=kinds.SOURCES,
         STATES=coverage.STATES,

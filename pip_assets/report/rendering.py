@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import accumulate
 
 from pip_assets.analysis.diff.changes import SampledChange
@@ -18,10 +19,10 @@ from pip_assets.model.errors import TableError
 from pip_assets.model.ids import SurveyKey
 from pip_assets.model.release_check import ReleaseCheck
 from pip_assets.model.wording import line_name
-from pip_assets.report.countries import by_region, country_of, named_countries
+from pip_assets.report.countries import by_region, country_of, known_countries, named_countries, region_names
 from pip_assets.report.coverage import coverage_of
 from pip_assets.report.disclosure import Disclosure
-from pip_assets.report.findings import by_output, findings_of
+from pip_assets.report.findings import by_output, findings_of, is_out_of_date, statuses_of
 from pip_assets.report.movers import MEASURES, Movers, movers_of
 from pip_assets.report.page import fill_page
 from pip_assets.report.trends import trends_of, widest_rows
@@ -58,8 +59,10 @@ def render_report(
     state = store.manifest.read(check.manifest_version)
     groups = findings_of(check, state, [*estimates.findings, *(movers.diff.findings if movers else ())], size)
     named = [*(previous.outputs if previous else ()), *(item.subject for g in groups for item in g.items)]
-    codes = [*coverage.cells, *trends, *map(country_of, named)]
-    countries = named_countries(project, codes, earlier_countries or {})
+    worlds = [each.world for each in (previous, snapshot) if each and each.world]
+    known = known_countries(project, worlds, earlier_countries or {})
+    country = partial(country_of, codes=known)
+    countries = named_countries([*coverage.cells, *trends, *map(country, named)], known)
     blocked = {country_of(f.subject) for f in check.blocking if f.gate == "plausibility"}
     world = snapshot.world
     sampling = movers.diff.sampling if movers else _latest_changes(snapshot, query, rows)
@@ -68,13 +71,17 @@ def render_report(
         check=check,
         query=query,
         line=line_name(query.lines[0].amount),
+        is_out_of_date=is_out_of_date(check),
+        country_of=country,
         countries=countries,
         ranked_countries=sorted(countries.values(), key=lambda c: (c.code not in blocked, -size(c.code))),
         regions=by_region(countries.values()),
+        region_names=region_names(known.values(), worlds),
         coverage=coverage,
         attempts=latest_attempts(store, [step.name for step in project.steps]),
         run_controls=latest_controls(store),
         groups=groups,
+        statuses=statuses_of(check, state),
         outputs=snapshot.outputs,
         rows=rows,
         notes=by_output(groups, snapshot.outputs),

@@ -3,7 +3,7 @@ import pytest
 from pip_assets.analysis.diff.changes import CAUSES, Change, Diff
 from pip_assets.estimates.query import Estimate
 from pip_assets.report.measures import pair, signed
-from pip_assets.report.movers import CAUSE_NAMES, MOST_RANKED, movers_of
+from pip_assets.report.movers import CAUSE_NAMES, movers_of
 
 
 def change(pip_id, level="national", line=2.15, **causes):
@@ -51,7 +51,13 @@ def test_people_are_written_whole(value, text):
 
 def test_a_small_change_gets_the_digits_that_show_it():
     assert pair(0.047, 0.906, "headcount") == "4.7% → 90.6%"
-    assert pair(0.047, 0.047012, "headcount") == "4.7000% → 4.7012%"
+    assert pair(0.047, 0.0472, "headcount") == "4.70% → 4.72%"
+    assert pair(0.047, 0.047012, "headcount") == "4.70% in both"
+
+
+def test_a_change_that_no_digit_shows_is_not_ranked():
+    ranked = rankings([change("XAA", cpi=0.00004), change("XAB", cpi=0.0001)], XAA=1e9, XAB=1e6)
+    assert [[mover.row.pip_id for mover in each.movers] for each in ranked.values()] == [["XAB"], ["XAB"]]
 
 
 def test_every_cause_has_a_name_and_a_colour_of_its_own(page):
@@ -67,9 +73,9 @@ def test_every_cause_has_a_name_and_a_colour_of_its_own(page):
 
 
 def test_causes_stack_outwards_from_zero():
-    [mover] = rankings([change("XAA", survey=0.02, cpi=-0.01, ppp=0.03, code=-0.04)])["headcount"].movers
-    assert mover.segments == [("survey", 2, 0), ("cpi", -1, -1), ("ppp", 3, 2), ("code", -4, -5)]
-    assert (mover.left, mover.right, mover.net) == (5, 5, 0)
+    [mover] = rankings([change("XAA", survey=0.02, cpi=-0.01, ppp=0.04, code=-0.04)])["headcount"].movers
+    assert mover.segments == [("survey", 2, 0), ("cpi", -1, -1), ("ppp", 4, 2), ("code", -4, -5)]
+    assert (mover.left, mover.right, mover.net) == (5, 6, 1)
 
 
 def test_areas_and_further_lines_are_not_counted_again():
@@ -77,11 +83,11 @@ def test_areas_and_further_lines_are_not_counted_again():
     assert [mover.net for mover in rankings(changes)["headcount"].movers] == [1]
 
 
-def test_a_long_ranking_keeps_each_countrys_largest_change():
-    many = [change(f"XAA_{n}", cpi=0.1) for n in range(MOST_RANKED + 50)]
-    ranking = rankings([*many, change("XAB_1", cpi=0.001), change("XAB_2", cpi=0.002)])["headcount"]
-    assert (ranking.total, len(ranking.movers)) == (MOST_RANKED + 52, MOST_RANKED + 1)
-    assert ranking.movers[-1].row.pip_id == "XAB_2"
+def test_countries_are_ranked_by_their_largest_change():
+    many = [change(f"XAA_{n}", cpi=0.1) for n in range(150)]
+    ranking = rankings([change("XAB_1", cpi=0.001), change("XAB_2", cpi=-0.002), *many])["headcount"]
+    assert [mover.row.pip_id for mover in ranking.movers] == ["XAA_0", "XAB_2"]
+    assert {code: len(others) for code, others in ranking.others.items()} == {"XAA": 149, "XAB": 1}
 
 
 @pytest.mark.parametrize(

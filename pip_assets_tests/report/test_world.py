@@ -81,14 +81,15 @@ def test_the_headline_is_the_last_year_that_can_be_quoted(first):
     assert "Projected" in first.inner_text(".headline")
     assert "18.0% of the world" in first.inner_text("#world")
     assert first.locator("#world-change").count() == 0
+    assert "withheld" not in first.text_content("#world").lower()
 
 
 def test_regions_are_stacked_in_proportion_up_to_the_world(first):
     bar = blocks(first, 2016)
     assert list(bar) == [
         "NTH, 2016: 1.1 million, projected",
-        "STH, 2016: 200,000, withheld, projected",
-        "Regions without data, 2016: 126,250, withheld, projected",
+        "STH, 2016: 200,000, low coverage, projected",
+        "Regions without data, 2016: 126,250, low coverage, projected",
     ]
     north, south, rest = bar.values()
     height = first.locator(".plot svg").bounding_box()["height"]
@@ -98,8 +99,8 @@ def test_regions_are_stacked_in_proportion_up_to_the_world(first):
     assert rest["y"] == pytest.approx(height * (1 - 1_388_750 / 2e6), abs=0.1)
 
 
-def test_withheld_figures_are_hatched_and_marked_in_the_tables(first):
-    withheld = first.locator(".plot rect", has_text="withheld").count()
+def test_figures_of_low_coverage_are_hatched_and_marked_in_the_tables(first):
+    withheld = first.locator(".plot rect", has_text="low coverage").count()
     assert 0 < withheld == first.locator(".plot .hatched").count()
     assert first.locator(".plot .held").count() == 1  # Only in 2010 is less than half of the world covered.
     poor, coverage = cells(first, "#world > .data tbody tr"), cells(first, "#world-coverage tbody tr")

@@ -29,8 +29,15 @@ def report(ctx: typer.Context, out: Out = None, json: Json = False) -> None:
 
 
 def say_where(path: Path, check: "ReleaseCheck") -> None:
+    from pip_assets.report.findings import is_out_of_date
+
     if check.passed:
         say(f"Release {check.release} can go.", "green")
+    elif is_out_of_date(check):
+        say(
+            "The report is out of date, as inputs have changed. Run `pip-assets run`, then write it again.",
+            "yellow",
+        )
     else:
         say(f"Release {check.release} is blocked by {counted(len(check.blocking), 'finding')}.", "yellow")
     say(f"Open the report in a browser: {path}", "bold")

@@ -9,7 +9,8 @@ const fields = [place, source, severity, search].filter(Boolean);
 const count = (number) => number.toLocaleString("en-US");
 const FEW_FINDINGS = 30;
 
-// A list is an element with data-page. Its items have data-in: a country's code, or "" for all countries.
+// A list is an element with data-page. Its items have data-in: a country's code, "region-" and a
+// region's code, or "" for all countries.
 const lists = all("[data-page]").map((element) => {
   const list = { element, items: all("[data-in]", element), limit: Number(element.dataset.page) };
   const more = element.appendChild(document.createElement("p"));
@@ -26,32 +27,41 @@ const lists = all("[data-page]").map((element) => {
 const isFindings = (list) => list.element.matches("#findings .group");
 const isBlocking = (list) => list.element.dataset.severity === "blocks";
 const countries = new Map(all("#countries option").map((option) => [option.value, option]));
+const regions = new Map(all("#place [data-codes]").map((option) => [option.value, option]));
+const regionOf = (code) => `region-${countries.get(code)?.dataset.region}`;
+// These words are looked for in data-is. A message may have one for another reason, or lack it.
+const STATUSES = ["valid", "invalid", "withheld", "admitted", "pinned", "new"];
 // Lower case without accents, and a space before each word.
 const plain = (text) =>
   ` ${text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().replace(/[^\p{L}\p{N}]+/gu, " ").trim()}`;
 
 function wantedIn(list) {
   const chosen = place?.value && (place.selectedOptions[0].dataset.codes ?? place.value);
-  const codes = chosen ? new Set(["", ...chosen.split(" ")]) : null;
+  const codes = chosen ? new Set(["", ...chosen.split(" ").flatMap((code) => [code, regionOf(code)])]) : null;
   const items = list.items.filter((item) => !codes || codes.has(item.dataset.in));
   if (!isFindings(list)) return items;
   const kind = list.element.dataset;
   if (source.value && source.value !== kind.source) return [];
   if (severity.value && severity.value !== kind.severity) return [];
-  const tests = search.value.split(/\s+/).filter(Boolean).map(testFor);
+  // "Papua New Guinea" is a country, and no search for new warnings.
+  const isName = [...countries.values()].some((each) => plain(each.text).includes(plain(search.value)));
+  const words = search.value.split(/\s+/).filter(Boolean);
+  const tests = words.map((word) => testFor(word, isName && words.length > 1));
   const heading = `${kind.words} ${kind.severity} ${list.element.querySelector(".title").textContent}`;
   return items.filter((item) => tests.every((test) => test(item, searched(item, heading))));
 }
 
 function searched(item, heading) {
   const country = countries.get(item.dataset.in);
-  const own = () => all(".id, .said", item).map((part) => part.textContent);
-  return (item.searched ??= `${plain([heading, country?.text, country?.dataset.region, ...own()].join(" "))} `);
+  const names = [country?.text, country?.dataset.region, regions.get(regionOf(item.dataset.in))?.text];
+  const own = () => [...all("b, .id, .said", item).map((part) => part.textContent), item.dataset.is];
+  return (item.searched ??= `${plain([heading, ...names, ...own()].join(" "))} `);
 }
 
 // A word matches the start of a word. A country's code does not, or THA would find "that".
-function testFor(word) {
+function testFor(word, isOfName) {
   const [start, code] = [plain(word), word.toUpperCase()];
+  if (!isOfName && STATUSES.includes(start.trim())) return (item) => ` ${item.dataset.is} `.includes(`${start} `);
   if (!countries.has(code)) return (_, text) => text.includes(start);
   return (item, text) => item.dataset.in === code || (word !== code && text.includes(`${start} `));
 }
