@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -10,8 +11,8 @@ import numpy as np
 from pip_assets.estimates.design import Design
 from pip_assets.estimates.distribution import Distribution, Statistics, averaged
 from pip_assets.estimates.grouped import Groups, pooled
-from pip_assets.estimates.lines import AppliedLine, applied_lines
-from pip_assets.estimates.query import POVERTY, TOTAL, Estimate, EstimateWithErrors, Query, suppressed
+from pip_assets.estimates.lines import AppliedLine, applied_lines, welfare_for
+from pip_assets.estimates.query import POVERTY, TOTAL, Estimate, EstimateWithErrors, Line, Query, suppressed
 from pip_assets.estimates.sample import Sample
 from pip_assets.estimates.standard_errors import Variances, intervals
 
@@ -48,7 +49,7 @@ def estimate(
     """
     if query.floor and sample.lorenz_p is None and sample.has_dollars:
         sample = floored(sample, query.floor)
-    median = _median_of_groups(sample) if sample.lorenz_p is not None and query.has_local_line else None
+    median = partial(_median_of_groups, sample) if sample.lorenz_p is not None else None
     draws = {
         name: _Draw(draw, applied_lines(draw, query, median)) for name, draw in sample.split(sample.draws)
     }
@@ -181,9 +182,9 @@ def _of_curves(curves: list[tuple[Groups, Sample]], means: list[float]) -> Stati
     return {"median": nation.median(), **nation.inequality()} if nation else {"median": math.nan}
 
 
-def _median_of_groups(sample: Sample) -> float:
+def _median_of_groups(sample: Sample, line: Line) -> float:
     curves = list(curves_of(sample))
-    return _of_curves(curves, [area.mean(area.welfare_lcu) for _, area in curves])["median"]
+    return _of_curves(curves, [area.mean(welfare_for(line, area)) for _, area in curves])["median"]
 
 
 def _of_groups(sample: Sample, lines: list[AppliedLine]) -> _Measured:

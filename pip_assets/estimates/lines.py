@@ -1,5 +1,6 @@
 """What a poverty line comes to for one output's records."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -25,10 +26,10 @@ class AppliedLine(NamedTuple):
     @property
     def amount(self) -> float:
         """In the line's unit."""
-        return self.daily * DAYS_PER_YEAR if self.line.name else self.line.amount
+        return self.daily * _days(self.line) if self.line.name else self.line.amount
 
     def welfare(self, sample: Sample) -> Floats:
-        return sample.welfare_local if self.is_local else sample.welfare_ppp
+        return welfare_for(self.line, sample)
 
     def threshold(self, sample: Sample) -> Floats | float:
         """The daily welfare below which each record is poor."""
@@ -42,21 +43,36 @@ class AppliedLine(NamedTuple):
         return (welfare < threshold).astype(np.float64), np.maximum(1 - welfare / threshold, 0)
 
 
-def applied_lines(whole: Sample, query: Query, median: float | None = None) -> list[AppliedLine]:
-    """`whole` is the whole survey, or one draw of it. Grouped data bring the `median` of their curve."""
-    lines = []
+def applied_lines(
+    whole: Sample, query: Query, median_of_groups: Callable[[Line], float] | None = None
+) -> list[AppliedLine]:
+    """`whole` is the whole survey, or one draw of it. Grouped data bring the median of their curve."""
+    lines, medians = [], dict[str, float]()
     for line in query.lines:
         if isinstance(line, ColumnLine):
             assert whole.own_lines is not None
             place = query.line_columns.index(line.column)
             lines.append(AppliedLine(line, whole.mean(whole.own_lines[:, place]), place))
         elif isinstance(line, RelativeLine):
-            if line.of == "median" and median is None:
-                median = Distribution(whole.welfare_local, whole.weight).median()
-            centre = whole.mean(whole.welfare_local) if line.of == "mean" or median is None else median
+            welfare = welfare_for(line, whole)
+            if line.of == "median" and line.unit not in medians:
+                medians[line.unit] = (
+                    median_of_groups(line)
+                    if median_of_groups
+                    else Distribution(welfare, whole.weight).median()
+                )
+            centre = whole.mean(welfare) if line.of == "mean" else medians[line.unit]
             lines.append(AppliedLine(line, line.amount * centre))
         else:
             # Divided as cleaning divides welfare, so that a record on the line stays on it.
-            days = 1 if line.unit == "ppp_per_day" else DAYS_PER_YEAR
-            lines.append(AppliedLine(line, line.amount / days))
+            lines.append(AppliedLine(line, line.amount / _days(line)))
     return lines
+
+
+def welfare_for(line: Line, sample: Sample) -> Floats:
+    """Daily welfare in the line's money."""
+    return sample.welfare_local if line.unit == "lcu_per_year" else sample.welfare_ppp
+
+
+def _days(line: Line) -> int:
+    return 1 if line.unit == "ppp_per_day" else DAYS_PER_YEAR

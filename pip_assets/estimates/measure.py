@@ -11,7 +11,7 @@ from pip_assets.estimates.design import Design
 from pip_assets.estimates.estimate import estimate
 from pip_assets.estimates.lines import DAYS_PER_YEAR
 from pip_assets.estimates.provenance import Provenance
-from pip_assets.estimates.query import Estimate, Query
+from pip_assets.estimates.query import Estimate, Query, RelativeLine
 from pip_assets.estimates.sample import Classes, Factors, Sample
 from pip_assets.model.arrays import ChunkedArray
 from pip_assets.model.cleaning import OWN_WELFARE
@@ -97,6 +97,7 @@ def sample_of(table: AnyTable, output: Provenance, query: Query) -> Sample:
 def measure_sample(
     sample: Sample, output: Provenance, query: Query, design: Design | None = None
 ) -> list[Estimate]:
+    query = in_comparable_prices(query, output)
     framework, version = output.framework, _ppp_version(output, query)
     return [
         replace(
@@ -111,6 +112,24 @@ def measure_sample(
         )
         for row in estimate(sample, query, output.populations, framework.pop_data_level == "area", design)
     ]
+
+
+def in_comparable_prices(query: Query, output: Provenance) -> Query:
+    """Where prices differ by area, a relative line is in dollars, as local currency ranks people wrongly.
+
+    A dataset's own welfare has its own deflators.
+    """
+    framework = output.framework
+    if (
+        "area" not in (framework.cpi_data_level, framework.ppp_data_level)
+        or len(output.areas) < 2
+        or OWN_WELFARE in output.columns
+        or not output.is_deflated
+        or output.lacks(query.ppp_year)
+    ):
+        return query
+    lines = (replace(x, unit="ppp_per_day") if isinstance(x, RelativeLine) else x for x in query.lines)
+    return replace(query, lines=tuple(lines))
 
 
 def _ppp_version(output: Provenance, query: Query) -> str:

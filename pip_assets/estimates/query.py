@@ -8,14 +8,12 @@ from typing import Literal, cast, get_args
 from msgspec import Struct
 from msgspec.structs import replace
 
+from pip_assets.config.poverty_lines import MAX_LINES, lines_in
 from pip_assets.config.settings import Settings
 from pip_assets.model.errors import UsageError
 
 INTERNATIONAL_LINES = {2005: 1.25, 2011: 1.90, 2017: 2.15, 2021: 3.00}
-# The lines typical of low, lower-middle and upper-middle income countries.
-STANDARD_LINES = {2011: (1.90, 3.20, 5.50), 2017: (2.15, 3.65, 6.85), 2021: (3.00, 4.20, 8.30)}
 FLOORS = {2011: 0.22, 2017: 0.25, 2021: 0.28}
-MAX_LINES = 100
 _LARGEST_SHARE = 5  # A relative line above it is taken for a percentage.
 
 DECILES = tuple(f"decile{k}" for k in range(1, 11))
@@ -211,8 +209,12 @@ def query_of(
     year = own_year if ppp_year is None else ppp_year
     dollars, local = _listed(lines), _listed(lines_lcu)
     own_lines = _own_lines(line_columns, lines_relative, of)
-    if not (dollars or local or own_lines) and year == own_year:  # Lines are in their own PPP year's dollars.
-        dollars = [line.amount for line in published.lines] if published else list(own.lines)
+    if not (dollars or local or own_lines):  # Lines are in their own PPP year's dollars.
+        dollars = (
+            [line.amount for line in published.lines]
+            if published and year == own_year
+            else list(lines_in(own.lines, year, settings.ppp_year))
+        )
     if floor is None:
         floor = bool(published.floor) if published else own.floor
     return make_query(

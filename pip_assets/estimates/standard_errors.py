@@ -8,7 +8,7 @@ import numpy as np
 
 from pip_assets.estimates.design import Design
 from pip_assets.estimates.distribution import Distribution, Floats, Statistics, blocks, total
-from pip_assets.estimates.lines import AppliedLine
+from pip_assets.estimates.lines import AppliedLine, welfare_for
 from pip_assets.estimates.query import POVERTY, RelativeLine
 from pip_assets.estimates.sample import Sample
 
@@ -42,7 +42,7 @@ class Variances:
             moved = line.line.amount * self._centre(line.line, line.daily / line.line.amount)
             rate, depth, severity = map(self._mean, measures)
             slopes = (
-                _density(self._domain, line.daily),
+                _density(self._domain, line.line, line.daily),
                 (rate - depth) / line.daily,
                 2 * (depth - severity) / line.daily,
             )
@@ -54,7 +54,8 @@ class Variances:
         totals = self._design.totals([(self._units, line.gaps(self._domain)[0] * weight)])
         if isinstance(line.line, RelativeLine):
             moved = line.line.amount * self._centre(line.line, line.daily / line.line.amount)
-            totals += weight.sum() * _density(self._domain._replace(weight=weight), line.daily) * moved
+            density = _density(self._domain._replace(weight=weight), line.line, line.daily)
+            totals += weight.sum() * density * moved
         return self._design.variance(totals - totals.mean())
 
     def _mean(self, values: Values) -> float:
@@ -72,10 +73,10 @@ class Variances:
 
     def _centre(self, line: RelativeLine, value: float) -> Floats:
         """Each unit's influence on the whole sample's mean or median."""
-        everyone, welfare = Variances(self._design, self._whole, self._whole), self._whole.welfare_local
+        everyone, welfare = Variances(self._design, self._whole, self._whole), welfare_for(line, self._whole)
         if line.of == "mean":
             return everyone._totals(welfare.__getitem__)
-        density = _density(self._whole, value)
+        density = _density(self._whole, line, value)
         return everyone._totals(lambda rows: (welfare[rows] > value).astype(np.float64)) / (
             density or math.inf
         )
@@ -100,9 +101,9 @@ def intervals(design: Design, draws: Sequence[Statistics], variances: Sequence[S
     return found
 
 
-def _density(sample: Sample, at: float) -> float:
+def _density(sample: Sample, line: RelativeLine, at: float) -> float:
     """The density of welfare at a point, by a Gaussian kernel with Silverman's bandwidth."""
-    welfare, share = sample.welfare_local, sample.weight / sample.weight.sum()
+    welfare, share = welfare_for(line, sample), sample.weight / sample.weight.sum()
     lower, upper = Distribution(welfare, sample.weight).quantiles(np.array([0.25, 0.75]))
     deviation = math.sqrt(sample.mean((welfare - sample.mean(welfare)) ** 2))
     spread = min(deviation, (upper - lower) / 1.34) or deviation

@@ -4,18 +4,20 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from pip_assets.config.poverty_lines import require_same_year
 from pip_assets.engine.node import Node
+from pip_assets.engine.project import Project
 from pip_assets.engine.results.fields import ESTIMATES
 from pip_assets.engine.step import Key, Skipped, Step
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate, Query, query_of
 from pip_assets.estimates.survey_mean import SurveyMean
 from pip_assets.model.auxiliary import AuxiliaryValues, Framework
-from pip_assets.model.errors import UsageError
 from pip_assets.model.fingerprints import cells, pfw_fields
 from pip_assets.model.nodes import Fingerprint
 from pip_assets.quality.plausibility.subject import Profile
 from pip_assets.store.receipts import StepReceipt
+from pip_assets.store.state import State
 
 if TYPE_CHECKING:
     from pip_assets.model.columns import Columns
@@ -44,8 +46,19 @@ class Estimates(Step):
     reads, facts, fields = ("clean", "deflate"), EstimateFacts, ESTIMATES
     stores, holds_records = "quantiles", False
 
+    def check_settings(self, project: Project, state: State) -> None:
+        settings, prefix = project.settings, self.slot("")
+        query_of(settings)
+        used = (each.fingerprint for key, each in state.receipts.items() if key.startswith(prefix))
+        built = {(str(each["setting.ppp_year"]), str(each["setting.lines"])) for each in used}
+        require_same_year(
+            settings.estimates.lines,
+            settings.ppp_year,
+            ((int(year), tuple(map(float, lines.split(",")))) for year, lines in sorted(built)),
+        )
+
     def inputs(self, node: Node) -> Fingerprint:
-        query = _query(node)
+        query = query_of(node.settings)
         return {
             **identity(node.survey_id, node.framework, node.values),
             "setting.ppp_year": query.ppp_year,
@@ -63,7 +76,7 @@ class Estimates(Step):
         from pip_assets.estimates.quantiles import quantiles_of
         from pip_assets.quality.plausibility.profile import profile_columns, profile_of
 
-        query, output, facts = _query(node), _provenance(node), node.clean_facts
+        query, output, facts = query_of(node.settings), _provenance(node), node.clean_facts
         profile = profile_of(node.columns("clean", profile_columns(facts)), facts)
         sample = sample_of(_records(node, measured_columns(output, query)), output, query)
         rows, (means, quantiles) = measure_sample(sample, output, query), quantiles_of(sample, output)
@@ -88,13 +101,6 @@ def identity(survey_id: str, framework: Framework, values: AuxiliaryValues) -> F
 def _records(node: Node, columns: list[str]) -> "Columns":
     table = node.columns("deflate", [name for name in columns if name != "hhid"])
     return table.adding(node.columns("clean", ["hhid"]).makers) if "hhid" in columns else table
-
-
-def _query(node: Node) -> Query:
-    try:
-        return query_of(node.settings)
-    except UsageError as error:
-        raise Skipped("no_poverty_line", str(error)) from None
 
 
 def _provenance(node: Node) -> Provenance:

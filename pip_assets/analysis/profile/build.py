@@ -19,7 +19,7 @@ from pip_assets.analysis.snapshots import MISSING_COLUMN, Snapshot, StoreSnapsho
 from pip_assets.analysis.source_columns import records_for
 from pip_assets.estimates.design import Design
 from pip_assets.estimates.lines import DAYS_PER_YEAR, AppliedLine, applied_lines
-from pip_assets.estimates.measure import measure_sample, sample_and_design
+from pip_assets.estimates.measure import in_comparable_prices, measure_sample, sample_and_design
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate, EstimateWithErrors, Query, RelativeLine
 from pip_assets.estimates.sample import Sample
@@ -53,6 +53,7 @@ def build_profile(
     with suppress(TableError):
         country = snapshot.project.auxiliary.countries().get(code)
     earlier = earlier_output(snapshot, output, against, comparability)
+    query = in_comparable_prices(query, output)
     _check(output, query, earlier, price_ratio)
 
     sample, design, (row,) = _measured(snapshot, output, query)
