@@ -70,7 +70,7 @@ def estimate(
         for group, part in parts:
             observations, share = math.ceil(len(part.weight) / len(draws)), part.weight.sum() / weight
             if observations < 2 and query.by:
-                note = f"The group has fewer than 2 records, so it stays blank."
+                note = "The group has fewer than 2 records, so it stays blank."
                 measured, share = _Measured([{} for _ in query.lines], note), math.nan
             else:
                 measured = everyone if part is records else _measure(part, draws, query, design)

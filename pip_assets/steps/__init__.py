@@ -4,6 +4,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from pip_assets.config.loading import load_settings
+from pip_assets.engine.planning.code_versions import compute_versions
 from pip_assets.engine.project import Project
 from pip_assets.engine.step import Step, in_order
 
@@ -23,6 +24,7 @@ STEPS = in_order(
     _step("lineup:Lineup"),
     _step("totals:Totals"),
 )
+compute_versions(STEPS)
 
 
 def open_project(root: Path) -> Project:

@@ -6,6 +6,8 @@ import pytest
 from pip_assets_tests.compatibility import interface
 
 OFFERED = json.loads(Path(__file__).with_name("interface_1.json").read_bytes())
+# Removed on purpose. CHANGELOG.md gives the step for each.
+REMOVED = {"Workspace.what_if * ppp_year"}
 
 
 @pytest.mark.parametrize(
@@ -17,7 +19,7 @@ OFFERED = json.loads(Path(__file__).with_name("interface_1.json").read_bytes())
     ],
 )
 def test_every_name_that_was_offered_still_is(kind, listing):
-    assert set(OFFERED[kind]) - set(listing()) == set()
+    assert set(OFFERED[kind]) - set(listing()) <= REMOVED
 
 
 def test_every_command_still_succeeds_with_each_json_key(golden):

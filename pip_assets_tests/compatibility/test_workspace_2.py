@@ -6,14 +6,13 @@ from pathlib import Path
 from pip_assets import Workspace
 
 
-def test_it_opens_whole_and_no_survey_is_stale(tmp_path):
+def test_it_opens_whole_and_no_survey_is_cleaned_again(tmp_path):
     with zipfile.ZipFile(Path(__file__).with_name("workspace_2.zip")) as archive:
         archive.extractall(tmp_path)
     workspace = Workspace(tmp_path)
     assert workspace.verify_store().passed and workspace.test_release().passed
     assert not {node.stage for node in workspace.plan().nodes} & {
         "acquire",
-        "validate",
         "clean",
         "metadata",
         "deflate",

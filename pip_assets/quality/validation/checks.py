@@ -16,7 +16,7 @@ class CheckKind(NamedTuple):
     holds: Callable[..., bool] | None = None  # For a check on a whole column.
 
 
-EMPTY_BUT_SPARE = (
+SPARE_MESSAGE = (
     "{column} is missing in {rows}, so it counts as absent. "
     "Drop the column, or fill it in if it is meant to be used."
 )
@@ -24,65 +24,69 @@ EMPTY_BUT_SPARE = (
 CHECKS = {
     "available": CheckKind(
         "{column} variable should be in the data",
-        "The file has no {column} column{found}. "
+        message="The file has no {column} column{found}. "
         "Add it, or rename the one that holds it; names are case-sensitive.",
     ),
-    "non_empty": CheckKind("Data should not blank", "The file has no rows. Get the whole file again."),
+    "non_empty": CheckKind(
+        "Data should not blank", message="The file has no rows. Get the whole file again."
+    ),
     "numeric": CheckKind(
         "{column} is numeric",
-        "{column} is stored as text in {rows}. Store it as a number (in Stata: destring).",
+        message="{column} is stored as text in {rows}. Store it as a number (in Stata: destring).",
         holds=is_numeric,
     ),
     "text": CheckKind(
         "{column} is character",
-        "{column} is stored as a number in {rows}. Store it as text (in Stata: decode or tostring).",
+        message="{column} is stored as a number in {rows}. Store it as text (in Stata: decode or tostring).",
         holds=lambda column: not is_numeric(column),
     ),
     "positive": CheckKind(
         "{column} > 0",
-        "{column} is zero, negative or not a finite number in {rows}. "
+        message="{column} is zero, negative or not a finite number in {rows}. "
         "Check whether those values are real, or codes for a missing answer.",
-        offenders.not_positive,
+        offenders=offenders.not_positive,
     ),
     "complete": CheckKind(
         "{column} should not be missing",
-        "{column} is missing in {rows}. Fill it in where the survey has the answer.",
-        count_missing,
+        message="{column} is missing in {rows}. Fill it in where the survey has the answer.",
+        offenders=count_missing,
     ),
     "threshold": CheckKind(
         "{column} NAs within %{percent}",
-        "{column} is missing in {rows}, and the limit is {allowed:,}. "
+        message="{column} is missing in {rows}, and the limit is {allowed:,}. "
         "Fill it in, or ask the survey's provider for a complete file.",
-        count_missing,
+        offenders=count_missing,
     ),
     "non_negative": CheckKind(
         "{column} >= 0",
-        "{column} is negative in {rows}. Set codes for a missing answer to missing.",
-        offenders.negative,
+        message="{column} is negative in {rows}. Set codes for a missing answer to missing.",
+        offenders=offenders.negative,
     ),
     "age_range": CheckKind(
         "{column} btwn 0 and 110 or NA",
-        "{column} is not a number from 0 to 110 in {rows}. Correct it; cleaning sets those ages to missing.",
-        offenders.not_an_age,
+        message="{column} is not a number from 0 to 110 in {rows}. "
+        "Correct it; cleaning sets those ages to missing.",
+        offenders=offenders.not_an_age,
     ),
     "urban": CheckKind(
         "Urban - more than one reporting level",
-        "{column} is neither 0 nor 1 in {rows}. Code urban as 1 and rural as 0.",
-        offenders.not_zero_or_one,
+        message="{column} is neither 0 nor 1 in {rows}. Code urban as 1 and rural as 0.",
+        offenders=offenders.not_zero_or_one,
     ),
     "gender": CheckKind(
         "Gender values are more than two categories",
-        "{column} is neither 0 nor 1 in {rows}. Code male as 1 and female as 0.",
-        offenders.not_zero_or_one,
+        message="{column} is neither 0 nor 1 in {rows}. Code male as 1 and female as 0.",
+        offenders=offenders.not_zero_or_one,
     ),
     "unique": CheckKind(
         "No duplicate records in key variables {column}",
-        "The pair {column} repeats an earlier row in {rows}. Remove the copies, or give each person an id.",
-        offenders.repeated_keys,
+        message="The pair {column} repeats an earlier row in {rows}. "
+        "Remove the copies, or give each person an id.",
+        offenders=offenders.repeated_keys,
     ),
     "allowed": CheckKind(
         "{column} should not contain out of range values",
-        "{column} is not C, I, income or consumption in {rows}. Use one of those.",
-        offenders.not_a_welfare_type,
+        message="{column} is not C, I, income or consumption in {rows}. Use one of those.",
+        offenders=offenders.not_a_welfare_type,
     ),
 }

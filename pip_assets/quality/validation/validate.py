@@ -9,7 +9,7 @@ from pip_assets.model.arrays import Array
 from pip_assets.model.columns import AnyTable
 from pip_assets.model.findings import Finding, Severity
 from pip_assets.model.ids import SurveyId
-from pip_assets.quality.validation.checks import CHECKS, EMPTY_BUT_SPARE
+from pip_assets.quality.validation.checks import CHECKS, SPARE_MESSAGE
 from pip_assets.quality.validation.rules import MODULE_RULES, ONE_MISSING_ALLOWED, USED_INSTEAD
 from pip_assets.stages.numbers import compact, count_missing
 
@@ -92,7 +92,7 @@ def _run(planned: _Planned, rows: int, read: Callable[[str], Array], allowed: in
         passed = count <= allowed
     severity, message = planned.severity, kind.message
     if count == rows and any(count_missing(read(n)) < rows for n in planned.instead):
-        severity, message = "warning", EMPTY_BUT_SPARE
+        severity, message = "warning", SPARE_MESSAGE
     found = "".join(f", though it has {name}" for name in planned.miscased)
     words = {"column": planned.key, "allowed": allowed, "percent": percent, "found": found}
     return Finding(

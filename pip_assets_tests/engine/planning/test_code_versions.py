@@ -1,4 +1,5 @@
 import ast
+import gc
 import shutil
 import subprocess
 import sys
@@ -80,18 +81,17 @@ def test_each_python_computes_the_same_versions(version):
     if not found[0]:
         pytest.skip(f"Python {version} is not installed")
     source = AWKWARD + "".join(path.read_text("utf-8") for path in sorted(PACKAGE.glob("st[ae]*/*.py")))
-    script = "import ast, sys, syntax; print(syntax.spell_out(ast.parse(sys.stdin.buffer.read()), [], {}))"
-    for keep_messages in (True, False):
-        words = [found[0], "-B", "-c", script.format(keep_messages)]
-        printed = subprocess.check_output(words, cwd=PACKAGE / "engine/planning", input=source.encode())
-        assert printed.decode().strip() == spell_out(ast.parse(source), [], keep_messages)
+    script = "import ast, sys, syntax; print(syntax.spell_out(ast.parse(sys.stdin.buffer.read()), []))"
+    words = [found[0], "-B", "-c", script]
+    printed = subprocess.check_output(words, cwd=PACKAGE / "engine/planning", input=source.encode())
+    assert printed.decode().strip() == spell_out(ast.parse(source), [])
 
 
 @pytest.mark.parametrize(
     ("file", "text", "expected"),
     [
         ("stages/microdata.py", "LIMIT = 1", {"clean"}),
-        ("stages/recode_spec.py", "LIMIT = 1", {"recode_spec"}),
+        ("stages/recode_spec.py", "LIMIT = 1", {"recode_spec", "validate"}),
         ("stages/metadata.py", "LIMIT = 1", {"metadata"}),
         ("stages/deflators.py", "LIMIT = 1", {"deflate", "estimates", "lineup"}),
         ("estimates/measure.py", "LIMIT = 1", {"estimates"}),
@@ -117,10 +117,13 @@ def test_an_edit_changes_the_stages_that_run_it(copy, file, text, expected):
     ("file", "old", "new", "expected"),
     [
         ("stages/deflators.py", "Add the row, {RUN_AGAIN}", "Please add {row} and retry.", set()),
-        ("stages/clean.py", '"the file has no rows"', 'f"{source.survey} is empty, " + "sadly"', set()),
-        ("quality/validation/checks.py", "Data should not blank", "The data should not be blank", set()),
+        ("stages/clean.py", '"the file has no rows"', 'f"{source.survey} is empty"', set()),
+        ("quality/validation/checks.py", "Get the whole file again", "Fetch it again", set()),
         ("stages/clean.py", '"no_rows"', '"empty"', {"clean"}),
-        ("stages/recode_spec.py", "Primary incomplete", "Some primary", {"recode_spec"}),
+        ("stages/recode_spec.py", "Primary incomplete", "Some primary", {"recode_spec", "validate"}),
+        ("quality/validation/label_words.py", "no response", "no reply", {"validate"}),
+        ("quality/validation/labels.py", '"own account": (4,)', '"self employed": (4,)', {"validate"}),
+        ("stages/usable_rows.py", '"zero weight"', '"no weight"', {"clean"}),
     ],
 )
 def test_rewording_a_message_changes_no_version_but_a_code_or_label_does(copy, file, old, new, expected):
@@ -128,6 +131,46 @@ def test_rewording_a_message_changes_no_version_but_a_code_or_label_does(copy, f
     assert old in text
     (copy / file).write_text(text.replace(old, new), "utf-8")
     assert changed(code_versions(), code_versions(copy)) == expected
+
+
+@pytest.mark.parametrize(
+    ("statement", "counts"),
+    [
+        ("message = 'a b' if x else f'{y} c'", False),
+        ("LATE_MESSAGE = 'a b' + x", False),
+        ("Finding('error', message='a b')", False),
+        ("raise SurveyError('a b', 'code')", False),
+        ("message = 'c d' if x == 'a b' else ''", True),
+        ("message = lookup('a b')", True),
+        ("messages = 'a b'", True),
+        ("raise errors['a b']", True),
+        ("WORDS = ['a b']", True),
+        ("name = f'{x} a b'", True),
+    ],
+)
+def test_only_the_wording_of_a_marked_message_is_left_out(statement, counts):
+    before, after = (spell_out(ast.parse(text), []) for text in (statement, statement.replace("a b", "a c")))
+    assert (before != after) == counts
+
+
+def test_a_plan_and_a_run_parse_no_rule(unbuilt, monkeypatch):
+    monkeypatch.setattr(module, "_cached_hashes", None)
+    assert unbuilt.plan().nodes and unbuilt.run().outcome == "success"
+
+
+def test_rules_can_be_parsed_while_the_garbage_collector_runs_other_code():
+    """As a thread of Dask does, when it formats a traceback."""
+
+    def parse_deeply(*_):
+        ast.parse("[[[[x]]]]")
+
+    source = (PACKAGE / "stages/deflate.py").read_bytes()
+    gc.callbacks.append(parse_deeply)
+    try:
+        assert module._parse(source).body
+    finally:
+        gc.callbacks.remove(parse_deeply)
+    assert gc.isenabled()
 
 
 def test_moving_a_rule_to_another_file_changes_no_version(copy):
