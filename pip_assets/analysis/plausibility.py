@@ -15,7 +15,7 @@ from pip_assets.model.errors import SurveyError, TableError, UsageError
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import SurveyKey
 from pip_assets.quality.plausibility.check import check_plausibility
-from pip_assets.quality.plausibility.subject import Subject
+from pip_assets.quality.plausibility.subject import Profile, Subject
 from pip_assets.store.state import State
 
 
@@ -69,12 +69,6 @@ def _subject(
     spells: Mapping[SurveyKey, str],
 ) -> Subject:
     facts, row = snapshot.stored[output.pip_id].clean.facts, None
-    if estimated := snapshot.estimate_facts(output):
-        profile = estimated.profile
-    else:
-        from pip_assets.quality.plausibility.profile import profile_columns, profile_of
-
-        profile = profile_of(snapshot.clean(output, profile_columns(facts)), facts)
     if is_preferred and not output.lacks(query.ppp_year):
         row = snapshot.estimates(output, query)[0]
         # A warning quotes the mean, and is published.
@@ -86,13 +80,23 @@ def _subject(
         framework=output.framework,
         values=output.values,
         facts=facts,
-        profile=profile,
+        profile=profile_in(snapshot, output),
         preferred=is_preferred,
         level=output.areas[0] if is_one_area else "national",
         mean=row.mean_ppp if row else None,
         gini=row.gini if row else None,
         spell=spells.get(output.survey.key, output.survey.survey_acronym),
     )
+
+
+def profile_in(snapshot: StoreSnapshot, output: Provenance) -> Profile:
+    """The one stored with its estimates, or else one from its records."""
+    if estimated := snapshot.estimate_facts(output):
+        return estimated.profile
+    from pip_assets.quality.plausibility.profile import profile_columns, profile_of
+
+    facts = snapshot.stored[output.pip_id].clean.facts
+    return profile_of(snapshot.clean(output, profile_columns(facts)), facts)
 
 
 def warning_rows(project: Project, state: State, progress: Progress | None = None) -> Iterator[Row]:

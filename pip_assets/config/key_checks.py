@@ -1,7 +1,8 @@
 """Checks the keys and values of a YAML file against a pydantic model, giving every finding at once."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 from functools import cache
 from typing import TypeVar, get_args, get_origin
 
@@ -10,6 +11,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from pip_assets.config.document import Document, Key, is_todo, scalars
+from pip_assets.config.settings import REMOVED
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import did_you_mean
 
@@ -20,6 +22,7 @@ ANY_NAME = "NAME"
 _RULES = ("rules", "column_rules")
 # These only describe, so a placeholder in them stops nothing.
 _DESCRIPTIVE = ("metadata", "provider")
+_CLOSE_ELSEWHERE = 0.8  # Stricter than within a section, as there are many more keys to resemble.
 _SHOULD_BE = {
     "missing": "is required. Add it",
     "model_type": "should hold `key: value` pairs",
@@ -56,6 +59,13 @@ def check_document(document: Document, model: type[M]) -> tuple[M | None, list[F
 
 def has_errors(findings: list[Finding]) -> bool:
     return any(finding.severity == "error" for finding in findings)
+
+
+def is_slip(finding: Finding) -> bool:
+    """Whether a warning is about a key that was meant as a setting, and has no effect."""
+    is_descriptive = str(finding.key).partition(".")[0] in _DESCRIPTIVE and finding.code == "misspelt_key"
+    is_meant = finding.code in ("misspelt_key", "misplaced_key")
+    return finding.severity == "warning" and is_meant and not is_descriptive
 
 
 def by_line(findings: list[Finding]) -> list[Finding]:
@@ -145,13 +155,29 @@ def _sections_with(top: type[BaseModel], name: str) -> list[Key]:
 
 def _unknown_key(document: Document, top: type[BaseModel], model: type[BaseModel], key: Key) -> Finding:
     dotted = ".".join(key)
+    if dotted in REMOVED:
+        message = f"{dotted} has been removed, so it has no effect. {REMOVED[dotted]}. Delete the key."
+        return document.finding("warning", "removed_key", key, message)
     if not (sections := _sections_with(top, key[-1])):
-        message = f"{dotted} is not a setting, so it has no effect.{did_you_mean(key[-1], keys_of(model))}"
-        return document.finding("warning", "unknown_key", key, message)
-    place = f"under {'.'.join(sections[0])}" if sections[0] else "at the start of a line"
+        hint = did_you_mean(key[-1], keys_of(model)) or _hint_from_elsewhere(top, key[-1])
+        message = f"{dotted} is not a setting, so it has no effect.{hint}"
+        return document.finding("warning", "misspelt_key" if hint else "unknown_key", key, message)
     is_rule = bool(sections[0]) and sections[0][0] in _RULES
-    message = f"{dotted} is in the wrong place, so it has no effect. Move {key[-1]} {place}."
+    message = f"{dotted} is in the wrong place, so it has no effect. Move {key[-1]} {_place(sections[0])}."
     return document.finding("error" if is_rule else "warning", "misplaced_key", key, message)
+
+
+def _hint_from_elsewhere(top: type[BaseModel], name: str) -> str:
+    """For a key of another section, or one written with its section as `estimates.lines`."""
+    places = {spelling: key for key, _ in all_keys(top) for spelling in (key[-1], ".".join(key))}
+    if not (close := get_close_matches(name.casefold()[:200], places, 1, _CLOSE_ELSEWHERE)):
+        return ""
+    *section, meant = places[close[0]]
+    return f" Did you mean {meant}, {_place(section)}?"
+
+
+def _place(section: Sequence[str]) -> str:
+    return f"under {'.'.join(section)}" if section else "at the start of a line"
 
 
 def _key_of(location: tuple[int | str, ...], document: Document) -> Key:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pip_assets.config.document import Document, read_document
 from pip_assets.config.key_checks import by_line, check_document, has_errors
+from pip_assets.config.poverty_lines import lines_in
 from pip_assets.config.settings import Settings
 from pip_assets.model.errors import ConfigError, UsageError
 from pip_assets.model.findings import Finding
@@ -40,6 +41,11 @@ def check_settings(root: Path) -> tuple[Settings | None, list[Finding]]:
     document = read_document(root / FILE_NAME)
     settings, findings = check_document(document, Settings)
     findings += _without_effect(document)
+    try:
+        if settings:
+            lines_in(settings.estimates.lines, settings.ppp_year, settings.ppp_year)
+    except ConfigError as error:
+        findings.append(document.finding("error", "bad_value", ("estimates", "lines"), str(error)))
     if not document.values:
         message = "The file is empty, so every setting has its default. `run` needs release and identity."
         findings.append(document.finding("warning", "empty_config", (), message))

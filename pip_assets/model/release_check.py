@@ -12,6 +12,7 @@ from pip_assets.model.wording import counted
 
 # What each gate claims when it finds nothing, in the order in which they are shown.
 GATES = {
+    "settings": "No setting is misspelt or misplaced.",
     "current": "Nothing is stale, and nothing failed.",
     "inventories": "The inventories' invariants hold.",
     "complete": "Every survey that the price framework expects is built or accounted for.",
@@ -22,6 +23,10 @@ GATES = {
     "continuity": "Each figure of the last release is there or accounted for, and no version steps back.",
     "plausibility": "No output looks wrong.",
     "probe": "The store of a PROD release has passed `store probe`.",
+}
+_WHY_NOT_APPLIED = {
+    "continuity": "There is no earlier release to continue.",
+    "probe": "It is only for a PROD release.",
 }
 
 
@@ -51,9 +56,9 @@ class GateFinding(Finding, frozen=True, kw_only=True, omit_defaults=False):
     blocks: bool = False
     waivable: bool = True
     waiver: Waiver | None = None  # The one that lifts it.
-    remedies: tuple[str, ...] = ()  # Commands that would settle it, ready to copy. A waiver comes last.
+    remedies: tuple[str, ...] = ()  # Each settles it. The least harmful is first, and a waiver last.
     lapsed: str | None = None  # Why a waiver that names it no longer holds.
-    in_last_release: bool = False  # Whether the last release had this warning too, about the same data.
+    in_last_release: bool = False  # Whether the last release had this warning too, about the same file.
 
 
 class GateSummary(Struct, frozen=True):
@@ -63,10 +68,13 @@ class GateSummary(Struct, frozen=True):
     blocking: int
     waived: int
     warnings: int
+    applies: bool = True  # False where it had nothing to check.
 
     @property
     def statement(self) -> str:
         """The claim if it holds, or else how much was found."""
+        if not self.applies:
+            return _WHY_NOT_APPLIED[self.gate]
         counts = {"blocker": self.blocking, "waived blocker": self.waived, "warning": self.warnings}
         found = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
         return f"It found {found}." if found else self.claim
@@ -112,7 +120,7 @@ class Link(Struct, frozen=True):
 
 
 class ReleaseCheck(Struct, frozen=True, kw_only=True):
-    """The verdict on one manifest version. `findings` go by gate, and within one the blocking come first."""
+    """The verdict on one manifest version. `findings` go by gate: blockers first, then new warnings."""
 
     passed: bool
     release: str  # Such as 20260401_2021_PROD.

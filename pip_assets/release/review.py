@@ -27,13 +27,14 @@ class Review(NamedTuple):
 
 def review_release(project: Project) -> Review:
     """Runs the gates, against the last release before this one and the one that consumers are reading."""
-    candidate, releases, baselines, unread = Candidate(project), ReleaseFolder(project), [], {}
+    releases, baselines, unread = ReleaseFolder(project), [], {}
     promoted = releases.latest() if releases.latest() in releases.taken() else None
     for name in dict.fromkeys(filter(None, (_last_name(project), promoted))):
         try:
             baselines.append(ReleaseSnapshot(releases.folder(name)))
         except ReleaseError as error:
             unread[name] = f"The last release cannot be compared with this one. {error}"
+    candidate = Candidate(project, baselines=baselines)
     check = check_release(candidate, baselines, unread)
     previous = next((each for each in baselines if each.name != check.release), None)
     check = replace(check, name_taken=check.release in releases.taken(), previous=previous and previous.name)

@@ -1,6 +1,6 @@
 """Recording what the team decides about single surveys."""
 
-from datetime import date, datetime
+from datetime import date
 
 from msgspec.structs import replace
 
@@ -10,6 +10,7 @@ from pip_assets.engine.project import DECISIONS_FILE, Project
 from pip_assets.model.decisions import KINDS, NOT_IN_RELEASE, Decision
 from pip_assets.model.errors import UsageError
 from pip_assets.model.ids import SurveyId, is_survey_id, parse_survey_id
+from pip_assets.model.signing import end_date, note_in, own_words
 from pip_assets.model.wording import did_you_mean
 from pip_assets.store.lease import user_name
 from pip_assets.store.state import State
@@ -23,7 +24,7 @@ class Deciding(WorkspaceBase):
         decision: str,
         *,
         reason: str,
-        until: date | None = None,
+        until: date | str | None = None,
         author: str | None = None,
         public_note: str = "",
     ) -> Decision:
@@ -37,18 +38,12 @@ class Deciding(WorkspaceBase):
         project = self.project()
         if (kind := decision.strip().lower()) not in KINDS:
             raise UsageError(f"A decision is one of {', '.join(KINDS)}.{did_you_mean(kind, KINDS)}")
-        author, until = (
-            (author or user_name()).strip(),
-            until.date() if isinstance(until, datetime) else until,
-        )
-        if not reason.strip() or not author:
-            raise UsageError("A decision needs a reason, and its author. Give --reason and --author.")
-        if until and until <= project.today:
-            raise UsageError(f"A decision that ends on {until} has ended already. Give a later date.")
+        reason, author = own_words(reason, "--reason"), own_words(author or user_name(), "--author")
+        ends, public_note = end_date(until, "--until", project.today), note_in(public_note)
         state = project.store.read()
         project.decisions(state)  # A new file must not hide the loss of the old one.
-        new = new_decision(project, state, survey_id, kind, reason.strip(), author, until)
-        new = replace(new, public_note=public_note.strip())
+        new = new_decision(project, state, survey_id, kind, reason, author, ends)
+        new = replace(new, public_note=public_note)
         edit_decisions(project.root / DECISIONS_FILE, new.replaces, new)
         return new
 

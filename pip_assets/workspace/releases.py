@@ -1,6 +1,7 @@
 """Gated releases. Each method acts on the configured release unless one is named."""
 
 import os
+from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -45,13 +46,18 @@ class Releases(WorkspaceBase):
         who: str,
         subjects: Names = None,
         code: str | None = None,
-        expires: date | None = None,
+        expires: date | str | None = None,
         public_note: str = "",
+        confirm: "Callable[[list[GateFinding]], bool] | None" = None,
     ) -> "list[GateFinding]":
-        """Writes a waiver for each finding by which a gate blocks now. `subjects` may have wildcards."""
+        """Writes a waiver for each finding by which a gate blocks now. `subjects` may have wildcards.
+
+        The reason and name stay inside the team; a release's public part shows only `public_note`.
+        `confirm` is given the findings first, and nothing is written unless it returns true.
+        """
         from pip_assets.release.waiving import waive
 
-        return waive(self.project(), gate, reason, who, subjects, code, expires, public_note)
+        return waive(self.project(), gate, reason, who, subjects, code, expires, public_note, confirm)
 
     def freeze_release(self, *, stata: bool | None = None, progress: Progress | None = None) -> "Frozen":
         """Passes the gates, then writes the release whole or not at all. Raises if they block it."""

@@ -19,7 +19,8 @@ def even_records(name, top, rows=100):
     """
     table = survey_table(name, rows=rows)
     dollars = (np.arange(rows) + 0.5) / rows * top
-    return table.assign(welfare=dollars * 365, weight=10_000.0, hhid=[f"h{row}" for row in range(rows)])
+    households = [f"h{row}" for row in range(rows)]
+    return table.assign(welfare=dollars * 365, weight=10_000.0, hhid=households, hsize=np.int8(1))
 
 
 class WorldBuilder(WorkspaceBuilder):

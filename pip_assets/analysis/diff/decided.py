@@ -35,6 +35,8 @@ def _gone(old: Snapshot, new: Snapshot, output: Provenance) -> str | None:
         return f"{held.survey_id} {held.message.removeprefix('It ')}"
     if output.pip_id in new.outputs and not held:
         return None
+    if new.absence_codes.get(output.pip_id) == "not_selected":
+        return None  # The price framework dropped it, and no decision would bring it back.
     if not held and (hold := new.decisions.hold(output.survey)):
         return str(hold)
     was, now = _pin_on(old, output), new.decisions.pin(output.survey)

@@ -40,6 +40,7 @@ def decide(
     public_note: Annotated[str, typer.Option(help="What a release's public part says of why.")] = "",
     list_them: Annotated[bool, typer.Option("--list", help="Show the decisions.")] = False,
     undo: Annotated[bool, typer.Option("--undo", help="Take the survey's decision back.")] = False,
+    run: Annotated[bool, typer.Option("--run", help="Then build what it changes, as `run` does.")] = False,
     json: Json = False,
 ) -> None:
     """Pin a survey's version, admit an invalid survey, or withhold one. It writes decisions.csv."""
@@ -47,19 +48,31 @@ def decide(
     if list_them:
         return print_json(opened.decisions()) if json else _print_decisions(opened.decisions())
     if survey_id is None or (decision is None and not undo):
-        raise UsageError(
-            'Give a survey and a decision, as in `decide SURVEY_ID withhold --reason "..."`, or --list.'
-        )
+        raise UsageError("Give a survey and a decision, as in `decide SURVEY_ID withhold`, or --list.")
+    if run and json:
+        raise UsageError("--json prints one document. Leave out --run, and give `run --json` afterwards.")
+    done: Decision | list[Decision]
     if undo:
-        removed = opened.undo_decision(survey_id, decision)
-        return print_json(removed) if json else say("\n".join(f"Taken back: {each}" for each in removed))
-    made = opened.decide(
-        survey_id, str(decision), reason=reason, until=until, author=author, public_note=public_note
-    )
+        done = opened.undo_decision(survey_id, decision)
+    else:
+        done = opened.decide(
+            survey_id, str(decision), reason=reason, until=until, author=author, public_note=public_note
+        )
     if json:
-        return print_json(made)
-    say(f"{made} {_NEXT[made.decision]}")
-    return _warn_of_other_modules(opened, made)
+        print_json(done)
+    elif isinstance(done, list):
+        say("\n".join(f"Taken back: {each}" for each in done))
+    else:
+        say(str(done) if run and done.decision == "use" else f"{done} {_NEXT[done.decision]}")
+        _warn_of_other_modules(opened, done)
+    return _run(opened) if run else None
+
+
+def _run(opened: "Workspace") -> None:
+    from pip_assets.cli.screens.run import conclude, run_with_progress
+    from pip_assets.engine.planning.request import Request
+
+    conclude(run_with_progress(opened, Request(), json=False), json=False)
 
 
 def _print_decisions(decisions: list[Decision]) -> None:

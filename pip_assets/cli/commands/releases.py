@@ -1,16 +1,32 @@
 """The release commands."""
 
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
+from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pip_assets.cli.options import FAILED, Identity, Json, ReleaseDate, ShowAll, exit_unless, workspace
-from pip_assets.cli.printing import print_findings, print_json, print_table, progress_bar, say
+from pip_assets.cli.printing import (
+    ROWS_SHOWN,
+    print_findings,
+    print_json,
+    print_table,
+    progress_bar,
+    say,
+    say_rest,
+)
 from pip_assets.cli.screens.release_check import print_check
 from pip_assets.model.errors import UsageError
 from pip_assets.model.wording import counted
+
+if TYPE_CHECKING:
+    from pip_assets.model.release_check import GateFinding
 
 app = typer.Typer()
 
@@ -57,6 +73,9 @@ def waive(
         datetime | None,
         typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="The day on which they lapse."),
     ] = None,
+    take_all: Annotated[
+        bool, typer.Option("--all", help="Waive all that it blocks, without asking.")
+    ] = False,
     public_note: Annotated[str, typer.Option(help="What the release's public part says of why.")] = "",
     release_date: ReleaseDate = None,
     identity: Identity = None,
@@ -69,17 +88,38 @@ def waive(
         who=who,
         subjects=subjects,
         code=code,
-        expires=expires.date() if expires else None,
+        expires=expires,
         public_note=public_note,
+        confirm=None if take_all or subjects or code else partial(_confirm_waiving, json=json),
     )
     if json:
         return print_json(waived)
     if not waived:
         return say(f"The gate {gate} blocks nothing, so no waiver was written.")
-    print_table(("code", "subject"), [(f.code, f.subject) for f in waived], show_all=True)
+    _print_blockers(waived)
     return say(
         f"\nAdded {counted(len(waived), 'waiver')} to {workspace(ctx).project().settings.releases.waivers}."
     )
+
+
+def _confirm_waiving(blockers: "list[GateFinding]", json: bool) -> bool:
+    if not json:
+        _print_blockers(blockers)
+    these = counted(len(blockers), "blocker")
+    if json or not sys.stdin.isatty():
+        raise UsageError(
+            f"Nothing was waived. Add --all for the gate's {these}, or choose with --subjects or --code."
+        )
+    return typer.confirm(f"Waive {these}?", abort=True)
+
+
+def _print_blockers(blockers: "list[GateFinding]") -> None:
+    """The first of each code come first, so that a long list hides no kind."""
+    seen = defaultdict[str, Iterator[int]](count)
+    in_turn = sorted(blockers, key=lambda finding: next(seen[finding.code]))
+    shown = sorted(in_turn[:ROWS_SHOWN], key=lambda finding: finding.code)
+    print_table(("code", "subject"), [(finding.code, finding.subject) for finding in shown])
+    say_rest(len(blockers) - len(shown), "`release check --all` shows them.")
 
 
 @app.command()

@@ -9,7 +9,7 @@ from pip_assets.model.findings import Finding
 from pip_assets.model.wording import some_of
 from pip_assets.quality.plausibility.jumps import gini_jumps, mean_jumps
 from pip_assets.quality.plausibility.subject import Subject
-from pip_assets.quality.plausibility.units import UnitCheck
+from pip_assets.quality.plausibility.units import UnitCheck, is_unit_error
 from pip_assets.quality.plausibility.weights import weight_findings
 
 
@@ -31,6 +31,11 @@ def check_plausibility(
         in_right_units = [subject for subject in series if all(f.key != subject.pip_id for f in units)]
         findings += [*units, *mean_jumps(in_right_units, limits), *gini_jumps(series, limits)]
     return sorted(findings, key=lambda finding: finding.key or "")
+
+
+def is_gross_error(finding: Finding) -> bool:
+    """Whether it blocks a release: real change explains none of these."""
+    return is_unit_error(finding) or finding.code in ("household_weights", "duplicate_data")
 
 
 def _duplicates(subjects: Sequence[Subject]) -> Iterator[Finding]:

@@ -10,6 +10,7 @@ from pip_assets.stages.deflators import level_of
 
 _HOUSEHOLD_SIZES = (1.8, 9.5)
 _SIZE_TOLERANCE = 1.7  # hsize overstates the mean household when a file has a row for each person.
+_LEAST_SIZE = 1.5
 _SLIPS = (10, 100, 1000, 10**4, 10**5, 10**6)
 
 
@@ -47,7 +48,9 @@ def _against_population(
         f"{'below' if ratio > 1 else 'above'} the population of {kept / share:,.0f}."
     )
     is_household_size = _HOUSEHOLD_SIZES[0] <= ratio <= _HOUSEHOLD_SIZES[1]
-    if ratio > 1 and (_is_near(persons, kept, _SIZE_TOLERANCE) if persons else is_household_size):
+    if persons:  # Where most live alone, weights of households and of persons are much the same.
+        is_household_size = _is_near(persons, kept, _SIZE_TOLERANCE) and persons > _LEAST_SIZE * total
+    if ratio > 1 and is_household_size:
         likely = "They look like household weights. If each row is a household, multiply them by its size."
         yield subject.warning("household_weights", f"{seen} {likely}")
     else:

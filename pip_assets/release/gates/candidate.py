@@ -1,17 +1,23 @@
 """The release candidate: one manifest version, without the surveys that are withheld."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
 
 from pip_assets.analysis.estimates import Estimates, estimate_outputs
-from pip_assets.analysis.snapshots import StoreSnapshot
+from pip_assets.analysis.snapshots import Snapshot, StoreSnapshot
 from pip_assets.analysis.versions import CURRENT
 from pip_assets.engine.decisions.effects import NEVER_CLEANED
+from pip_assets.engine.planning.plan import Plan, plan_with
+from pip_assets.engine.planning.planner import Planner
+from pip_assets.engine.planning.preflight import discover
+from pip_assets.engine.planning.request import Request
 from pip_assets.engine.project import Project
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import query_of, suppressed
+from pip_assets.model.catalog import Catalog
+from pip_assets.model.errors import CatalogError, ConfigError, TokenError
 from pip_assets.model.findings import Severity
 from pip_assets.model.ids import SurveyId, parse_survey_id
 from pip_assets.model.nodes import digest
@@ -30,10 +36,14 @@ class Candidate:
     """The manifest is read once, so that a run beside us cannot mix two versions into a release.
 
     `snapshot` holds the outputs that are not withheld, and its `absent` says why the others are.
+    `released` holds those of the `baselines`, the releases that it continues, of which the last is first.
     """
 
-    def __init__(self, project: Project, state: State | None = None) -> None:
+    def __init__(
+        self, project: Project, state: State | None = None, baselines: Sequence[Snapshot] = ()
+    ) -> None:
         self.project = project
+        self.released = {name: output for each in baselines[::-1] for name, output in each.outputs.items()}
         self.name = release_name(project)
         self.state = state or project.store.read()
         self.query = query_of(project.settings)
@@ -58,6 +68,33 @@ class Candidate:
             rows=[suppressed(row, self.project.settings.estimates.min_households) for row in result.rows],
         )
 
+    @cached_property
+    def listing(self) -> tuple[Catalog | None, str]:
+        """What the source lists, or else why it was not read."""
+        try:
+            return discover(self.project, Request(), self.state), ""
+        except (CatalogError, ConfigError, TokenError) as error:
+            return None, str(error)
+
+    @cached_property
+    def plan(self) -> Plan:
+        return plan_with(Planner(self.project, Request(), self.state, self.listing[0]))
+
+    @cached_property
+    def buildable(self) -> set[str]:
+        """The surveys, outputs and countries that a run would work on, and is not known to fail on."""
+        failing = {node.survey_id or node.entity_id for node in self.plan.nodes if node.expected_failure}
+        nodes = (node for node in self.plan.nodes if (node.survey_id or node.entity_id) not in failing)
+        return {name for node in nodes for name in (node.survey_id, node.entity_id) if name}
+
+    @cached_property
+    def failure_types(self) -> dict[str, list[str]]:
+        """By survey_id."""
+        types: dict[str, list[str]] = {}
+        for failure in self.state.survey_failures().values():
+            types.setdefault(failure.survey_id, []).append(failure.error_type)
+        return types
+
     def is_out(self, survey_id: str) -> bool:
         """Whether the release does without this survey by design, so that its faults cannot reach it."""
         skip = self.state.skips.get(survey_id)
@@ -69,18 +106,13 @@ class Candidate:
         pinned = [each for each in versions if pin and each.version == pin.survey.version]
         return max(pinned or versions, key=lambda each: each.version, default=None)
 
-    def earlier_version(self, survey: SurveyId) -> SurveyId | None:
-        """The latest version before this one that the source lists, or that was once built."""
+    def earlier_versions(self, survey: SurveyId) -> list[SurveyId]:
+        """Those that the source lists or that were once built: the released one, then the latest first."""
+        released = {self.released[p].survey for p in survey.possible_pip_ids() if p in self.released}
         retired = (parse_survey_id(each.survey_id) for each in self.state.retired.values())
-        known = {
-            *self._versions.get(survey.family, ()),
-            *(each for each in retired if each.family == survey.family),
-        }
-        return max(
-            (each for each in known if each.version < survey.version),
-            key=lambda each: each.version,
-            default=None,
-        )
+        known = {*released, *self._versions.get(survey.family, ()), *retired}
+        earlier = (each for each in known if each.family == survey.family and each.version < survey.version)
+        return sorted(earlier, key=lambda each: (each in released, each.version), reverse=True)
 
     def _unfit_totals(self) -> str | None:
         """Stale totals may be waived, but not those that contradict the release or disclose what it hides."""
@@ -133,11 +165,6 @@ def found(
         evidence=evidence,
         remedies=tuple(remedies),
     )
-
-
-def pinning(survey: SurveyId | None) -> list[str]:
-    """The command that pins a version, if there is one."""
-    return [f'pip-assets decide {survey} use --reason "..."'] if survey else []
 
 
 def data_of(output: Provenance, ppp_year: int) -> object:

@@ -1,21 +1,27 @@
 """The gate that compares a release with the last one: no figure vanishes, and no version steps back."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate
+from pip_assets.model.errors import SurveyError
 from pip_assets.model.ids import WELFARE_MODULES, SurveyId, parse_survey_id
-from pip_assets.model.release_check import GateFinding
+from pip_assets.model.release_check import Expected, GateFinding
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
-from pip_assets.release.gates.candidate import Candidate, data_of, found, pinning
+from pip_assets.release.gates.candidate import Candidate, data_of, found
+from pip_assets.release.gates.remedies import building, deciding, fails_on_tables, has_like_tables, pinning
 
 Figure = tuple[str, int, str, str]  # Country, reporting year, level and welfare type.
 
 
 class Continuity:
-    def __init__(self, candidate: Candidate) -> None:
+    """`renamed` gathers the expected surveys whose lack of a file a blocker here accounts for."""
+
+    def __init__(self, candidate: Candidate, expected: Iterable[Expected]) -> None:
+        self.renamed: set[str] = set()
+        self._missing = [each for each in expected if each.status == "missing"]
         self._candidate, self._snapshot = candidate, candidate.snapshot
         self._versions = {output.survey.family: output.survey for output in self._snapshot.outputs.values()}
         self._withheld = {parse_survey_id(name).family: each for name, each in candidate.withheld.items()}
@@ -41,6 +47,7 @@ class Continuity:
                     "year, levels, prices or number of households have changed. Mend that, or waive it."
                 )
                 data = lost, data_of(now, self._candidate.query.ppp_year)
+                is_file = now.survey != output.survey and has_like_tables(output, now)
                 yield found(
                     "continuity",
                     "figure_gone",
@@ -48,7 +55,7 @@ class Continuity:
                     message,
                     data,
                     key=pip_id,
-                    remedies=_pin(output.survey, now.survey),
+                    remedies=pinning(self._candidate, output.survey) if is_file else [],
                 )
             if now.survey.version > output.survey.version:
                 message = (
@@ -65,6 +72,7 @@ class Continuity:
             **{parse_survey_id(each.survey_id): "was built earlier" for each in retired},
             **{output.survey: f"was in {each.name}" for each in releases for output in each.outputs.values()},
         }
+        released = {output.survey for each in releases for output in each.outputs.values()}
         highest = {survey.family: survey for survey in sorted(earlier, key=lambda survey: survey.version)}
         for family, later in highest.items():
             now = self._versions.get(family)
@@ -76,10 +84,11 @@ class Continuity:
                     "continuity", "pinned_older_version", now.text, f"{message} {pin}", severity="warning"
                 )
             else:
-                message += f" Restore the later file, or decide to use the older one: `{pinning(now)[0]}`."
-                yield found(
-                    "continuity", "older_version", now.text, message, later.text, remedies=pinning(now)
-                )
+                message += " Restore the later file, or decide which one to use."
+                # Keeping the released version changes no figure.
+                keeping = pinning(self._candidate, later) if later in released else []
+                remedies = [*keeping, *deciding(now, "use")]
+                yield found("continuity", "older_version", now.text, message, later.text, remedies=remedies)
 
     def _gone(
         self,
@@ -97,6 +106,11 @@ class Continuity:
         withheld = self._withheld.get(output.survey.family)
         if withheld and withheld.reason != "invalid":
             return gone("withheld", message=f"{was}. {withheld.message}", severity="warning")
+        # A survey that is no longer built is not among the withheld, whatever was decided about it.
+        newest = candidate.newest(output.survey)
+        if hold := candidate.decisions.hold(newest or output.survey):
+            why = self._snapshot.absent.get(pip_id, "")
+            return gone("withheld", message=f"{was}. {why} {hold}", severity="warning")
         successors = {name for figure in figures for name in self._figures.get(figure, ())}
         is_lesser = was_preferred and any(
             _is_lesser(self._snapshot.outputs[name], output) for name in successors
@@ -109,17 +123,18 @@ class Continuity:
             or (withheld and withheld.message)
             or "The store has no record of it."
         )
-        newest = candidate.newest(output.survey)
-        remedies = _pin(output.survey, newest)
-        offer = f" To keep the earlier version: `{remedies[0]}`." if remedies else ""
-        if withheld:
-            remedies.append(f'pip-assets decide {withheld.survey_id} admit --reason "..."')
-        if newest:
-            remedies.append(f'pip-assets decide {newest} withhold --reason "..."')
         loss = f" The release would lose {_in_words(lost)}." if lost else ""
-        message = (
-            f"{was}, and is gone. {why}{loss} Restore it, or give the reason in a decision or waiver.{offer}"
-        )
+        step = "Restore it, or give the reason in a decision or waiver."
+        remedies = self._for_gone(output, newest)
+        if new_name := self._new_name(output):
+            self.renamed.add(new_name)
+            # To withhold it would only move the blocker to the new name.
+            remedies = []
+            step = (
+                f"The price framework has {new_name} in its place. Add that survey's file, or rename this "
+                "one if it is the same survey."
+            )
+        message = f"{was}, and is gone. {why}{loss} {step}"
         data: tuple[object, ...] = (
             previous.name,
             data_of(output, candidate.query.ppp_year),
@@ -128,6 +143,41 @@ class Continuity:
         if withheld:  # A waiver for one invalid file does not cover the next.
             data += withheld.survey_id, candidate.checksum(withheld.survey_id)
         return gone("gone", message=message, data=data, remedies=remedies)
+
+    def _for_gone(self, output: Provenance, newest: SurveyId | None) -> list[str]:
+        candidate, survey = self._candidate, output.survey
+        withheld = self._withheld.get(survey.family)
+        remedies = [] if withheld else building(candidate, output.pip_id)
+        if self._is_expected(output):
+            if newest != survey and not (newest and fails_on_tables(candidate, newest.text)):
+                remedies += pinning(candidate, survey)
+            if withheld and withheld.survey_id not in candidate.failure_types:
+                remedies += deciding(withheld.survey_id, "admit")
+        if survey.family not in self._versions:  # Or else its other welfare measure would go too.
+            remedies += deciding(newest or survey, "withhold")
+        return remedies
+
+    def _is_expected(self, output: Provenance) -> bool:
+        """Whether the price framework still selects it, without which no version is built."""
+        try:
+            rows = self._candidate.project.auxiliary.frameworks(output.survey)
+        except SurveyError:
+            return False
+        return any(row.welfare_type == output.framework.welfare_type for row in rows)
+
+    def _new_name(self, output: Provenance) -> str | None:
+        """The one survey without a file that the price framework has in the place of this output."""
+        if self._snapshot.absence_codes.get(output.pip_id) != "not_selected":
+            return None
+        survey, framework = output.survey, output.framework
+        like = [
+            each
+            for each in self._missing
+            if (each.country_code, each.welfare_type) == (survey.country_code, framework.welfare_type)
+        ]
+        names = [each.name for each in like if each.reporting_year == framework.reporting_year]
+        names = names or [each.name for each in like if each.surveyid_year == survey.surveyid_year]
+        return names[0] if len(names) == 1 else None
 
 
 def _figure(row: Estimate) -> Figure:
@@ -141,8 +191,3 @@ def _in_words(figures: list[Figure]) -> str:
 
 def _is_lesser(successor: Provenance, output: Provenance) -> bool:
     return WELFARE_MODULES.index(successor.survey.module) > WELFARE_MODULES.index(output.survey.module)
-
-
-def _pin(released: SurveyId, newest: SurveyId | None) -> list[str]:
-    """The store keeps every delivery, so a version can be pinned even after its file has left the source."""
-    return [] if newest == released else pinning(released)

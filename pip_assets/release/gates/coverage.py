@@ -1,16 +1,22 @@
 """The gates about which surveys a release holds: those expected, and those admitted."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
+
+from msgspec.structs import replace
 
 from pip_assets.estimates.provenance import preferred
 from pip_assets.model.auxiliary import Framework
-from pip_assets.model.decisions import Decision
+from pip_assets.model.decisions import KINDS, Decision
 from pip_assets.model.errors import ConfigError, SurveyError, TableError
-from pip_assets.model.ids import WELFARE_MODULES, SurveyId, SurveyKey, parse_survey_id
+from pip_assets.model.findings import Severity
+from pip_assets.model.ids import WELFARE_MODULES, SurveyId, SurveyKey, is_survey_id, parse_survey_id
 from pip_assets.model.release_check import Expected, GateFinding
-from pip_assets.release.gates.candidate import Candidate, data_of, found, pinning
+from pip_assets.model.signing import is_placeholder
+from pip_assets.model.wording import did_you_mean
+from pip_assets.release.gates.candidate import Candidate, data_of, found
+from pip_assets.release.gates.remedies import building, deciding, for_bad_file, for_wrong_output, running
 
 
 class Coverage:
@@ -20,15 +26,20 @@ class Coverage:
         self._built = preferred(candidate.snapshot.outputs.values())
         self._files: defaultdict[SurveyKey, list[str]] = defaultdict(list)
         failed = (failure.survey_id for failure in state.survey_failures().values())
-        for survey_id in sorted({*state.inventory(project.settings.inventory), *failed, *project.datasets}):
+        arriving = (node.survey_id for node in candidate.plan.nodes if node.survey_id)
+        held = state.inventory(project.settings.inventory)
+        for survey_id in sorted({*held, *failed, *arriving, *project.datasets}):
             if (survey := parse_survey_id(survey_id)).module in WELFARE_MODULES:
                 self._files[survey.key].append(survey_id)
         self._failures = {failure.survey_id: failure.message for failure in state.survey_failures().values()}
         self.selected = dict(sorted(self._selected().items()))
         self.expected = [each for key, rows in self.selected.items() for each in self._accounts(key, rows)]
 
-    def findings(self) -> Iterator[GateFinding]:
-        """One for each survey, whatever its number of welfare measures."""
+    def findings(self, renamed: Collection[str]) -> Iterator[GateFinding]:
+        """One for each survey, whatever its number of welfare measures.
+
+        The surveys in `renamed` lack a file, and block already under their old names.
+        """
         for row in self._candidate.project.auxiliary.unreadable_framework_rows():
             yield found("complete", "unreadable", f"pfw row {row.line}", row.message, row.key)
         unbuilt = {each.name: each for each in self.expected if each.status not in ("built", "withheld")}
@@ -38,10 +49,15 @@ class Coverage:
             # A failure has its own finding under `current`, and needs no second waiver.
             if each.status != "failed":
                 data = [self._candidate.checksum(f) for f in files], None if isinstance(rows, str) else rows
-                yield found("complete", each.status, name, f"{name} is expected. {each.message}", data)
+                message = f"{name} is expected. {each.message}"
+                remedies = next(filter(None, (building(self._candidate, f) for f in files)), [])
+                severity: Severity = "warning" if name in renamed else "error"
+                yield found("complete", each.status, name, message, data, severity, remedies=remedies)
         if not self._built:
-            message = "No output is built and admitted, so there is nothing to release. Run `pip-assets run`."
-            yield found("complete", "empty", "release", message)
+            message = "No output is built and admitted, so there is nothing to release."
+            if not (remedies := _filling(self._candidate)):
+                message += " Add a survey, or mend those that the other findings name."
+            yield found("complete", "empty", "release", message, remedies=remedies)
 
     def _selected(self) -> dict[SurveyKey, list[Framework] | str]:
         """A message stands for a row that cannot be read."""
@@ -76,22 +92,35 @@ class Coverage:
                 yield account("missing", message="The source has no file of it. Add one, or waive this.")
 
 
+def _filling(candidate: Candidate) -> list[str]:
+    """What would give an empty release an output. An embargo is not ours to lift."""
+    if any(name not in candidate.withheld for name in candidate.buildable if is_survey_id(name)):
+        return running(candidate)
+    invalid = (each for each in candidate.withheld.values() if each.reason == "invalid" and each.pip_ids)
+    return next((_for_invalid(candidate, each.survey_id) for each in invalid), [])
+
+
+def _for_invalid(candidate: Candidate, survey_id: str) -> list[str]:
+    admitting = [] if survey_id in candidate.failure_types else deciding(survey_id, "admit")
+    return [*for_bad_file(candidate, parse_survey_id(survey_id)), *admitting]
+
+
 def admissible(candidate: Candidate) -> Iterator[GateFinding]:
     for each in candidate.withheld.values():
         message = f"{each.survey_id}: {each.message}"
-        remedies = []
-        if each.reason == "invalid":
-            remedies = pinning(candidate.earlier_version(parse_survey_id(each.survey_id)))
-            remedies.append(f'pip-assets decide {each.survey_id} admit --reason "..."')
+        remedies = _for_invalid(candidate, each.survey_id) if each.reason == "invalid" else []
         yield found("admissible", each.reason, each.survey_id, message, severity="warning", remedies=remedies)
     yield from _decisions(candidate)
+    yield from _unsigned(candidate)
     for survey_id, dataset in candidate.project.datasets.items():
         if survey_id not in candidate.withheld:
-            yield from _blockers(candidate, survey_id, dataset.name)
+            for finding in _blockers(candidate, survey_id, dataset.name):
+                yield replace(finding, remedies=tuple(deciding(survey_id, "withhold")))
     for pip_id in sorted({row.pip_id for row in candidate.estimates.rows if row.observations == 1}):
         message = f"{pip_id} has a reporting level with one record, which is too few for any figure."
-        data = data_of(candidate.snapshot.outputs[pip_id], candidate.query.ppp_year)
-        yield found("admissible", "single_record", pip_id, f"{message} Check the file.", data, key=pip_id)
+        output, message = candidate.snapshot.outputs[pip_id], f"{message} Check the file."
+        data, remedies = data_of(output, candidate.query.ppp_year), for_wrong_output(candidate, output)
+        yield found("admissible", "single_record", pip_id, message, data, key=pip_id, remedies=remedies)
     for pip_id, level in {
         (row.pip_id, row.reporting_level): None for row in candidate.estimates.rows if row.mean_ppp is None
     }:
@@ -109,10 +138,11 @@ def _decisions(candidate: Candidate) -> Iterator[GateFinding]:
         if each.status == "unknown survey":
             # A misspelt embargo would let the real survey out, and a misspelt pin the wrong version.
             message = f"decisions.csv names {name}, which the source does not list ({said}). Correct the row."
-            undo = [f"pip-assets decide {name} --undo"]
+            undo = [f"pip-assets decide {name} {each.decision} --undo"]
             is_expected = each.decision != "use" and candidate.state.retired.keys() & {
                 f"{name}/{p}" for p in each.survey.possible_pip_ids()
             }
+            message += "" if is_expected else did_you_mean(name, included)
             yield found(
                 "admissible",
                 "unknown_survey",
@@ -143,6 +173,27 @@ def _decisions(candidate: Candidate) -> Iterator[GateFinding]:
             yield found("admissible", each.decision, name, str(each), severity="warning")
 
 
+def _unsigned(candidate: Candidate) -> Iterator[GateFinding]:
+    """Such a row stays in force, so that a slip never lifts an embargo."""
+    for each in candidate.decisions.all:
+        is_unsigned = any(map(is_placeholder, (each.reason, each.author)))
+        if is_unsigned and each.decision in KINDS and each.status == "in force":
+            message = (
+                f"decisions.csv has a placeholder for the reason or author of `{each.decision}` "
+                f"{each.survey_id}. Write your own words there."
+            )
+            remedies = deciding(each.survey_id, each.decision, *_until(each))
+            validation = candidate.state.validations.get(each.survey_id)
+            if each.decision == "admit" and validation and validation.status != "invalid":
+                remedies = [f"pip-assets decide {each.survey_id} admit --undo"]
+            subject = f"{each.survey_id} {each.decision}"
+            yield found("admissible", "unsigned_decision", subject, message, remedies=remedies)
+
+
+def _until(decision: Decision) -> list[str]:
+    return [f"--until {decision.until}"] if decision.until else []
+
+
 def _renamed_while_withheld(hold: Decision, included: Iterable[SurveyId]) -> Iterator[GateFinding]:
     """A withheld survey has left the source. Another of its country and year may be the same one."""
     held = hold.survey
@@ -153,14 +204,13 @@ def _renamed_while_withheld(hold: Decision, included: Iterable[SurveyId]) -> Ite
 
 
 def _embargoed(hold: Decision, other: SurveyId, message: str) -> GateFinding:
-    until = f" --until {hold.until}" if hold.until else ""
     return found(
         "admissible",
         "embargoed",
         other.text,
         f"{message} Withhold it too, or waive this if the decision does not cover it.",
         (hold.survey_id, str(hold.until)),
-        remedies=[f'pip-assets decide {other} withhold{until} --reason "..."'],
+        remedies=deciding(other, "withhold", *_until(hold)),
     )
 
 

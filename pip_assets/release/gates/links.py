@@ -1,6 +1,6 @@
 """The gates about keys: that they are unique, and that each finds its row in the table that it points to."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
 from pip_assets.estimates.provenance import Provenance
@@ -8,6 +8,7 @@ from pip_assets.model.ids import WELFARE_MODULES, parse_survey_id
 from pip_assets.model.release_check import GateFinding, Link
 from pip_assets.release.gates.candidate import Candidate, data_of, found
 from pip_assets.release.gates.coverage import Coverage
+from pip_assets.release.gates.remedies import deciding
 
 _YEARLY = "country_code, reporting_year, level"
 _LACKS = {
@@ -95,7 +96,9 @@ def orphans(candidate: Candidate, links: list[Link]) -> Iterator[GateFinding]:
             lacks = _LACKS.get(link.name, f"has no row in {link.parent}").format(year=year)
             message = causes.get(orphan, f"{orphan} {lacks}. Add it, then run again.")
             data = data_of(output, year) if output else None
-            yield found("links", link.name, orphan, message, data, key=orphan if output else None)
+            remedies = deciding(output and output.survey, "withhold")
+            key = orphan if output else None
+            yield found("links", link.name, orphan, message, data, key=key, remedies=remedies)
     for warning in candidate.estimates.findings:
         if warning.key not in named:
             yield found(
@@ -119,4 +122,15 @@ def repeated_keys(candidate: Candidate) -> Iterator[GateFinding]:
                 + f": {' and '.join(names)}. Set inpovcal to 0 for one, or correct its rep_year."
             )
             data = [data_of(candidate.snapshot.outputs[name], candidate.query.ppp_year) for name in names]
-            yield found("keys", "repeated_estimate", subject, message, data)
+            yield found(
+                "keys", "repeated_estimate", subject, message, data, remedies=_without_one(candidate, names)
+            )
+
+
+def _without_one(candidate: Candidate, rivals: list[str]) -> list[str]:
+    """Withholding either of two settles it, unless another of its modules would take its place."""
+    outputs = candidate.snapshot.outputs
+    slots = Counter(output.slot for output in outputs.values())
+    newcomer_first = sorted(rivals if len(rivals) == 2 else (), key=lambda name: name in candidate.released)
+    alone = (outputs[name] for name in newcomer_first if slots[outputs[name].slot] == 1)
+    return [command for output in alone for command in deciding(output.survey, "withhold")]

@@ -1,18 +1,21 @@
 """The gates about quality: the controls, and the plausibility of each output."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from pip_assets.analysis.plausibility import warnings_of
+from pip_assets.analysis.plausibility import profile_in, warnings_of
 from pip_assets.engine.results.standing_controls import standing_checks
 from pip_assets.model.controls import Control
 from pip_assets.model.findings import Finding, Severity
 from pip_assets.model.release_check import GateFinding
 from pip_assets.model.wording import some_of
 from pip_assets.quality.controls import tally_controls
+from pip_assets.quality.plausibility.check import is_gross_error
 from pip_assets.quality.plausibility.subject import times
 from pip_assets.quality.plausibility.units import is_unit_error
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
 from pip_assets.release.gates.candidate import Candidate, data_of, found
+from pip_assets.release.gates.remedies import for_failure, for_wrong_output
 
 
 def overall_controls(candidate: Candidate, *, whole: bool = False) -> list[Control]:
@@ -27,7 +30,10 @@ def controls(candidate: Candidate, counted: list[Control]) -> Iterator[GateFindi
         name = control.control_id
         if control.passed is False:
             data = control.threshold, {item: candidate.checksum(item) for item in control.concerns}
-            yield found("controls", "below_threshold", name, _shortfall(control), data)
+            # Where it concerns several surveys, no one command settles it.
+            only, *others = control.concerns
+            remedies = [] if others else for_failure(candidate, only)
+            yield found("controls", "below_threshold", name, _shortfall(control), data, remedies=remedies)
         elif whole.passed is False:
             message = f"{_shortfall(whole)} It passes without the surveys that the release leaves out."
             yield found("controls", "below_threshold_outside", name, message, severity="warning")
@@ -47,19 +53,34 @@ def plausibility(candidate: Candidate, baselines: Sequence[ReleaseSnapshot]) -> 
     setting = project.settings.releases.block_on_plausibility
     warnings = warnings_of(candidate.snapshot)
     flagged = {warning.key for warning in warnings if is_unit_error(warning)}
+    originals = _originals(candidate, warnings)
     for warning in (*warnings, *_against_own_figures(candidate, baselines, flagged)):
         output = candidate.snapshot.outputs.get(warning.key or "")
         # The message gives the neighbour that it was compared with.
         data = output and data_of(output, year), [word for word in warning.message.split() if "_" in word]
         subject = warning.key or "release"
-        blocks = setting or is_unit_error(warning)
-        remedies = (
-            [f'pip-assets decide {output.survey_id} withhold --reason "..."'] if output and blocks else []
-        )
+        is_original = warning.code == "duplicate_data" and warning.key in originals
+        blocks = setting or (is_gross_error(warning) and not is_original)
+        remedies = for_wrong_output(candidate, output) if output and blocks else []
         severity: Severity = "error" if blocks else "warning"
         yield found(
             "plausibility", warning.code, subject, warning.message, data, severity, warning.key, remedies
         )
+
+
+def _originals(candidate: Candidate, warnings: list[Finding]) -> set[str]:
+    """Outputs that were released as they are, and whose data a new file has copied. The copy blocks."""
+    outputs, alike = candidate.snapshot.outputs, defaultdict(list)
+    for output in (outputs[str(each.key)] for each in warnings if each.code == "duplicate_data"):
+        alike[profile_in(candidate.snapshot, output).signature].append(output)
+    originals = set()
+    for twins in alike.values():
+        old = [
+            t for t in twins if (was := candidate.released.get(t.pip_id)) and was.raw_sha256 == t.raw_sha256
+        ]
+        if len({each.survey.key for each in old}) == 1:
+            originals |= {each.pip_id for each in old}
+    return originals
 
 
 def _against_own_figures(

@@ -3,17 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from pip_assets.engine.planning.plan import Plan, PlannedNode, plan_with
-from pip_assets.engine.planning.planner import Planner
-from pip_assets.engine.planning.preflight import discover
-from pip_assets.engine.planning.request import Request
+from pip_assets.config.key_checks import is_slip
+from pip_assets.engine.planning.plan import Plan, PlannedNode
 from pip_assets.engine.results.invariants import check_invariants
-from pip_assets.model.errors import CatalogError, ConfigError, TokenError
-from pip_assets.model.ids import is_survey_id, parse_survey_id
 from pip_assets.model.nodes import Reason, node_key
 from pip_assets.model.release_check import GateFinding
 from pip_assets.model.wording import some_of
-from pip_assets.release.gates.candidate import Candidate, found, pinning
+from pip_assets.release.gates.candidate import Candidate, found
+from pip_assets.release.gates.remedies import for_failure, running
 from pip_assets.store.manifest import file_name
 from pip_assets.store.probe import has_passed_probe
 
@@ -22,24 +19,21 @@ _OF_WORLD = ("lineup", "totals")
 
 def current(candidate: Candidate) -> Iterator[GateFinding]:
     """Asks the planner, so this gate and `pip-assets plan` agree."""
-    project, state, request, catalog = candidate.project, candidate.state, Request(), None
-    try:
-        catalog = discover(project, request, state)
-    except (CatalogError, ConfigError, TokenError) as error:
-        held = {key: each.file_version for key, each in state.acquisitions.items()}
-        message = f"The source was not read, so it may hold newer surveys. {error}"
+    (catalog, why_unread), plan = candidate.listing, candidate.plan
+    if why_unread:
+        held = {key: each.file_version for key, each in candidate.state.acquisitions.items()}
+        message = f"The source was not read, so it may hold newer surveys. {why_unread}"
         yield found("current", "source_unread", "catalog", message, held)
-    planner = Planner(project, request, state, catalog)
-    plan = plan_with(planner)
     yield from _unfinished(candidate, plan)
     yield from _unfinished_totals(candidate, plan)
     for survey_id in sorted(catalog.waiting if catalog else ()):
         if not candidate.is_out(survey_id):
             message = f"{survey_id} is still being copied. Run again when it has arrived."
-            yield found("current", "still_copying", survey_id, message, candidate.checksum(survey_id))
+            data = candidate.checksum(survey_id)
+            yield found("current", "still_copying", survey_id, message, data, remedies=running(candidate))
     for finding in catalog.findings if catalog else ():
         subject, text = finding.file or finding.key or "catalog", finding.message
-        if finding.severity in ("error", "warning"):
+        if finding.severity in ("error", "warning") and not is_slip(finding):
             yield found("current", finding.code, subject, text, text, finding.severity)
 
 
@@ -57,14 +51,10 @@ def _unfinished(candidate: Candidate, plan: Plan) -> Iterator[GateFinding]:
             (stage, reason.reason, reason.input, reason.new) for stage, reason in _with_deflate(reasons)
         ]
         data = candidate.checksum(survey_id), changes, [failure.inputs for failure in failures]
-        remedies = ["pip-assets run"] * (not failures)
+        remedies = for_failure(candidate, survey_id) if failures else running(candidate)
         if failures:
             failed = next(node.expected_failure for node in nodes if node.expected_failure)
             code, message, is_out = "failed", failed, candidate.is_out(survey_id)
-            if is_survey_id(survey_id):
-                remedies = pinning(candidate.earlier_version(parse_survey_id(survey_id)))
-                message += f" To go back to the version before: `{remedies[0]}`." if remedies else ""
-                remedies.append(f'pip-assets decide {survey_id} withhold --reason "..."')
         else:
             stage, first = reasons[0]
             code, message = "stale", f"{survey_id} is stale at {stage} ({first.reason}: {first.input})."
@@ -72,14 +62,19 @@ def _unfinished(candidate: Candidate, plan: Plan) -> Iterator[GateFinding]:
             # A corrected file may bring an invalid survey back, whereas one held by decision stays out.
             held = candidate.withheld.get(survey_id)
             is_out = held is not None and held.reason != "invalid"
-        yield found(
-            "current", code, survey_id, message, data, "warning" if is_out else "error", remedies=remedies
-        )
+        if is_out:
+            yield found("current", code, survey_id, message, data, "warning")
+        else:
+            yield found("current", code, survey_id, message, data, remedies=remedies)
+    caution = "".join(f" {each.message}" for each in plan.warnings if each.code == "too_many_retirements")
     for each in plan.retirements:
         if each.survey_id not in candidate.withheld:
             message = f"{each.survey_id} is due to be retired by `pip-assets run`: {each.reason}"
+            message = f"{message.rstrip('.')}.{caution}"
             data_held = candidate.checksum(each.survey_id), each.reason
-            yield found("current", "to_retire", each.survey_id, message, data_held)
+            yield found(
+                "current", "to_retire", each.survey_id, message, data_held, remedies=running(candidate)
+            )
 
 
 def _unfinished_totals(candidate: Candidate, plan: Plan) -> Iterator[GateFinding]:
@@ -96,7 +91,7 @@ def _unfinished_totals(candidate: Candidate, plan: Plan) -> Iterator[GateFinding
         message = (
             f"{what} are stale ({first.reason}: {first.input}). `pip-assets run` brings them up to date."
         )
-        yield found("current", "stale", "totals", message, _changes(stale), remedies=["pip-assets run"])
+        yield found("current", "stale", "totals", message, _changes(stale), remedies=running(candidate))
 
 
 def _changes(nodes: list[PlannedNode]) -> object:
@@ -117,7 +112,7 @@ def lost_records(candidate: Candidate) -> Iterator[GateFinding]:
             f"{file_name(min(lost))} in the store is missing or damaged, so no figure is known to be right. "
             "`pip-assets run` redoes the work that it recorded."
         )
-        yield found("current", "manifest_damaged", "manifest", message)
+        yield found("current", "manifest_damaged", "manifest", message, remedies=running(candidate))
 
 
 def inventories(candidate: Candidate) -> Iterator[GateFinding]:
@@ -126,11 +121,13 @@ def inventories(candidate: Candidate) -> Iterator[GateFinding]:
         if finding.severity == "error":
             gate = "keys" if finding.code == "unique_keys" else "inventories"
             data = finding.count, finding.message, state.number
-            yield found(gate, finding.code, str(finding.key), f"{finding.key}: {finding.message}", data)
+            message = f"{finding.key}: {finding.message}"
+            yield found(gate, finding.code, str(finding.key), message, data, remedies=running(candidate))
 
 
 def probe(candidate: Candidate) -> Iterator[GateFinding]:
     store = candidate.project.store
     if candidate.project.settings.identity == "PROD" and not has_passed_probe(store):
         message = "This is a PROD release, and the store has not passed `pip-assets store probe`. Run that."
-        yield found("probe", "not_passed", "store", message, (str(store.root), candidate.name))
+        data = str(store.root), candidate.name
+        yield found("probe", "not_passed", "store", message, data, remedies=["pip-assets store probe"])

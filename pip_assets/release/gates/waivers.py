@@ -1,7 +1,7 @@
 """The waivers file: a CSV that people edit, with a row for each finding that may be released in spite of."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 
@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 from pip_assets.formats.dates import DateReader
 from pip_assets.ingest.registry import Registry, Row
-from pip_assets.model.errors import TableError, UsageError
+from pip_assets.model.errors import TableError
 from pip_assets.model.release_check import GateFinding, Waiver
+from pip_assets.model.signing import is_placeholder
 
 _NAMING = ("gate", "code", "subject")
 _FILLED = (*_NAMING, "evidence", "reason", "who")
@@ -41,34 +42,18 @@ def apply_waivers(
     return judged, [waiver for name, some in by_name.items() if name not in named for waiver in some]
 
 
-def add_waivers(
-    path: Path,
-    findings: Sequence[GateFinding],
-    reason: str,
-    who: str,
-    expires: date | None,
-    today: date,
-    public_note: str = "",
-) -> None:
-    """Appends a row for each finding. Rows that have lapsed stay, as the record of who allowed what."""
-    if not reason.strip() or not who.strip():
-        raise UsageError("A waiver needs a reason, and who gave it. Give --reason and --who.")
-    if expires and expires <= today:
-        raise UsageError(f"A waiver that expires on {expires} has lapsed already. Give a later date.")
+def add_waivers(path: Path, findings: Sequence[GateFinding], signed: Mapping[str, str]) -> None:
+    """Appends a row for each finding, with the cells in `signed`.
+
+    Rows that have lapsed stay, as the record of who allowed what.
+    """
     rows = _FILE.read(path)
     # Our dates beside a spreadsheet's own spelling of the others would be harder to read back.
     for row, waiver in zip((r for r in rows if any(r[n] for n in _FILLED)), read_waivers(path), strict=True):
         row.update(given=str(waiver.given or row["given"]), expires=str(waiver.expires or ""))
-    signed = {
-        "reason": reason.strip(),
-        "who": who.strip(),
-        "given": str(today),
-        "expires": str(expires or ""),
-        "public_note": public_note.strip(),
-    }
     added = [
         {name: getattr(finding, name) for name in (*_NAMING, "evidence")}
-        | signed
+        | dict(signed)
         | {"finding": finding.message}
         for finding in findings
     ]
@@ -77,10 +62,13 @@ def add_waivers(
 
 def _judged(finding: GateFinding, waivers: Sequence[Waiver], today: date) -> GateFinding:
     same_data = [waiver for waiver in waivers if waiver.evidence == finding.evidence]
-    if holding := [waiver for waiver in same_data if not waiver.expires or today < waiver.expires]:
-        return replace(finding, waiver=holding[-1])
+    holding = [waiver for waiver in same_data if not waiver.expires or today < waiver.expires]
+    if signed := [each for each in holding if not any(map(is_placeholder, (each.reason, each.who)))]:
+        return replace(finding, waiver=signed[-1])
     lapsed = None
-    if same_data:
+    if holding:
+        lapsed = "Its waiver does not count, as the reason or the name in that row is a placeholder."
+    elif same_data:
         lapsed = f"The waiver by {same_data[-1].who} lapsed on {same_data[-1].expires}."
     elif waivers:
         lapsed = f"The waiver by {waivers[-1].who} has lapsed, as the data that it covered changed."

@@ -42,7 +42,7 @@ def test_ten_different_mistakes_are_found_in_one_pass(root):
         (5, "fwf_col_names", "error", "list_lengths"),
         (6, "welfare.period", "error", "todo"),
         (7, "weight.per", "error", "bad_value"),
-        (9, "key_colums", "warning", "unknown_key"),
+        (9, "key_colums", "warning", "misspelt_key"),
         (11, "columns.urbain", "error", "unknown_field"),
         (13, "column_rules.spend.min_rows", "error", "misplaced_key"),
         (14, "column_rules.size.max_missing", "error", "bad_value"),

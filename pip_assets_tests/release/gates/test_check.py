@@ -44,6 +44,12 @@ def blocking(builder, gate=None):
 # Each of these makes its fault, yields what the finding is about, and then changes the data behind it.
 
 
+def settings(builder):
+    builder.set_config("estimates.min_household", 30)
+    yield "pip-assets.yml estimates.min_household"
+    builder.set_config("estimates.min_household", 50)
+
+
 def current(builder):
     builder.set_cpi(FIRST, 1.5)
     yield FIRST

@@ -8,7 +8,7 @@ import pytest
 from pip_assets_tests.release.gates.released import OUTPUT, V1, V2, Released
 from pip_assets_tests.support.workspace_builder import survey_table
 
-PIN = f'pip-assets decide {V1} use --reason "..."'
+PIN = f'pip-assets decide {V1} use --reason "..." --run'
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def test_a_bad_new_version_blocks_and_the_offered_pin_brings_the_old_one_back(si
 
     [gone] = [finding for finding in site.blocking() if finding.gate == "continuity"]
     assert (gone.subject, gone.remedies[0]) == (OUTPUT, PIN)
-    assert PIN in gone.message and "XAA 2018 (national; consumption)" in gone.message
+    assert "XAA 2018 (national; consumption)" in gone.message
     site.follow(gone.remedies[0])
     assert site.blocking() == []
     assert site.workspace.estimates(OUTPUT).mean_ppp[0] == pytest.approx(mean)
@@ -75,13 +75,13 @@ def test_a_renamed_survey_keeps_its_figure(site):
     assert "now come from XAA_2018_LSMS_CON_GPWG" in finding.message
 
 
-@pytest.mark.parametrize(("setting", "blocks"), [(None, True), (True, True), (False, False)])
-def test_monthly_welfare_is_named_by_the_run_and_blocks(site, setting, blocks):
+@pytest.mark.parametrize("setting", [True, False])
+def test_monthly_welfare_is_named_by_the_run_and_blocks(site, setting):
     site.set_config("releases", {"block_on_plausibility": setting})
     site.replace_survey(V1, site.surveys[V1].assign(welfare=lambda table: table.welfare / 12))
     assert f"{OUTPUT}: the mean" in site.command("run").out
     codes = [finding.code for finding in site.blocking(run=False)]
-    assert ("mean_off_by_12" in codes, site.command("release", "freeze").status) == (blocks, int(blocks))
+    assert ("mean_off_by_12" in codes, site.command("release", "freeze").status) == (True, 1)
 
 
 def test_monthly_welfare_blocks_when_only_the_last_release_can_tell(site):
