@@ -81,6 +81,8 @@ class Planner:
     ) -> None:
         self.project, self.request, self.state, self.catalog = project, request, state, catalog
         self.context = context = context_of(project, request, project.decisions(state), catalog is not None)
+        for step in (step for step in context.steps if step.name in context.stages):
+            step.check_settings(project, state)
         self.artifacts = artifacts or project.store.artifacts
         self.listing = Listing(self.artifacts)
         self.families = select(self._known_surveys(), request, self.pip_ids)
