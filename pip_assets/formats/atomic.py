@@ -5,16 +5,17 @@ Windows refuses to rename, delete or open a file that Excel or a virus scanner h
 
 import os
 import shutil
+import stat
 import time
-import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from io import BufferedReader
 from pathlib import Path
 from typing import Self, TypeVar
 
 from pip_assets.formats.file_errors import is_in_use, why
-from pip_assets.formats.permissions import share_with_team
+from pip_assets.formats.leftovers import draft_in, noted
+from pip_assets.formats.permissions import limit_access, share_with_team
 from pip_assets.model.errors import StoreError
 
 T = TypeVar("T")
@@ -82,41 +83,66 @@ def rename(source: Path, target: Path, *, overwrite: bool = True) -> None:
 
 
 class AtomicFile:
-    """A new file under a temporary name in `folder`. Leaving the block without `commit` deletes it."""
+    """A new file under a temporary name in `folder`. Leaving the block without `commit` deletes it.
 
-    def __init__(self, folder: Path) -> None:
-        self.path = folder / f".{uuid.uuid4().hex}.tmp"
-        self.file = self.path.open("xb")
+    A copy of records names its `originals`. It is private until it is whole, and then no more readable than
+    they are. It has the permissions of the file that it `replaces`, as far as that allows.
+    """
+
+    def __init__(self, folder: Path, originals: Sequence[Path] = (), replaces: Path | None = None) -> None:
+        self.path = draft_in(folder)
         self._is_renamed = False
-        share_with_team(self.path)
+        self._final_mode: int | None = None
+        with ExitStack() as stack:
+            if originals:
+                stack.enter_context(noted(self.path))
+            self.file = self.path.open("xb")
+            stack.callback(self._discard)
+            share_with_team(self.path)
+            if replaces and replaces.is_file() and replaces.stat().st_mode != self.path.stat().st_mode:
+                shutil.copymode(replaces, self.path)
+            if originals and os.name != "nt":
+                limit_access(self.path, originals)
+                self._start_again_in_private()
+            self._cleanup = stack.pop_all()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        # A temporary file that stays behind does no harm, so it must not hide the first error.
-        with suppress(OSError):
-            self.file.close()
-        if not self._is_renamed:
-            with suppress(OSError):
-                delete(self.path)
+        self._cleanup.close()
 
     def commit(self, target: Path, *, overwrite: bool = True) -> None:
         """Flushes the file to disk and renames it to `target`."""
         self.file.flush()
         os.fsync(self.file.fileno())
         self.file.close()
+        if self._final_mode is not None and self._final_mode != stat.S_IMODE(self.path.stat().st_mode):
+            self.path.chmod(self._final_mode)
         rename(self.path, target, overwrite=overwrite)
         self._is_renamed = overwrite  # A hard link leaves the temporary name in place.
 
+    def _start_again_in_private(self) -> None:
+        """A change of mode would not keep out someone who had opened the empty file already."""
+        self._final_mode = stat.S_IMODE(self.path.stat().st_mode)
+        self.file.close()
+        self.path.unlink()
+        self.file = os.fdopen(os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb")
+
+    def _discard(self) -> None:
+        # A failure here must not hide the first error.
+        with suppress(OSError):
+            self.file.close()
+        if not self._is_renamed:
+            with suppress(OSError):
+                delete(self.path)
+
 
 @contextmanager
-def replacing(path: Path) -> Iterator[AtomicFile]:
+def replacing(path: Path, originals: Sequence[Path] = ()) -> Iterator[AtomicFile]:
     """A file that becomes `path` when the block ends well. A link stays a link, and permissions are kept."""
     target = Path(os.path.realpath(path))
-    with AtomicFile(target.parent) as new:
-        if target.is_file() and target.stat().st_mode != new.path.stat().st_mode:
-            shutil.copymode(target, new.path)
+    with AtomicFile(target.parent, originals, target) as new:
         yield new
         new.commit(target)
 

@@ -12,7 +12,6 @@ import pyarrow.csv
 
 from pip_assets.formats.atomic import as_store_error, replacing
 from pip_assets.formats.parquet import write_parquet
-from pip_assets.formats.permissions import limit_access
 from pip_assets.formats.progress import report
 from pip_assets.formats.spill import row_slices
 from pip_assets.formats.stata.variable import Variable
@@ -48,12 +47,13 @@ def write_table(
     try:
         with as_store_error(path):
             _check_destination(path)
-            with replacing(path) as new:
-                limit_access(new.path, originals)
+            with replacing(path, originals) as new:
                 report(f"Writing {table.num_rows:,} rows to {path.name}")
                 writers[format](table if format == "parquet" else _flat(table, path, format), new.file)
-    except StoreError as error:  # The user chose the place.
-        raise UsageError(str(error)) from error
+    except StoreError as error:
+        if error.error_type != StoreError.error_type:  # It is about the store or the temporary folder.
+            raise
+        raise UsageError(str(error)) from error  # The user chose the place.
 
 
 def _check_destination(path: Path) -> None:

@@ -3,7 +3,6 @@
 import hashlib
 import io
 import os
-import socket
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
@@ -12,9 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
-import psutil
-
 from pip_assets.formats.atomic import delete, open_to_read
+from pip_assets.formats.leftovers import SCRATCH, prefix, remove_abandoned, scratch_folder
 from pip_assets.model.errors import StoreError
 
 Bytes = bytes | bytearray | memoryview
@@ -67,8 +65,9 @@ class LocalFile:
 
     def restart(self) -> None:
         assert self._file is not None
-        self._file.seek(0)
-        self._file.truncate()
+        with _as_scratch_error():
+            self._file.seek(0)
+            self._file.truncate()
         self._hash, self.size = hashlib.sha256(), 0
 
     def sha256(self) -> str:
@@ -79,7 +78,7 @@ class LocalFile:
         with _as_scratch_error():
             if self._path is None:
                 assert isinstance(self._file, io.BytesIO)
-                descriptor, name = tempfile.mkstemp(".tmp", _prefix())
+                descriptor, name = tempfile.mkstemp(".tmp", prefix(SCRATCH), _swept(scratch_folder()))
                 data, self._file, self._path = self._file.getvalue(), os.fdopen(descriptor, "wb"), Path(name)
                 weakref.finalize(self, _delete, self._file, self._path)
                 self._file.write(data)
@@ -120,18 +119,14 @@ def _as_scratch_error() -> Iterator[None]:
         yield
     except OSError as error:
         raise StoreError(
-            f"The temporary folder {tempfile.gettempdir()} cannot be used: {error.strerror or error}. Free "
-            "some space there, or name another in TMPDIR, then run again; committed work is kept.",
+            f"The temporary folder {scratch_folder()} cannot be used: {error.strerror or error}. Create it, "
+            "free some space there, or name another in TMPDIR, then run again; committed work is kept.",
             "scratch_unusable",
         ) from error
 
 
 @cache
-def _prefix() -> str:
-    """First deletes the files that killed processes left, since they hold confidential records."""
-    ours = f"pip-assets-{hashlib.sha256(socket.gethostname().encode()).hexdigest()[:6]}-"
-    for path in Path(tempfile.gettempdir()).glob(f"{ours}*-*.tmp"):
-        with suppress(OSError, ValueError):
-            if not psutil.pid_exists(int(path.name.removeprefix(ours).partition("-")[0])):
-                path.unlink()
-    return f"{ours}{os.getpid()}-"
+def _swept(folder: Path) -> Path:
+    """A cluster's worker opens no workspace, so this is when it deletes what a killed one left."""
+    remove_abandoned(folder)
+    return folder

@@ -8,6 +8,7 @@ from pathlib import Path
 
 # The usual mark of a team's folder: its group may write, and new files are given that group.
 _TEAM = stat.S_ISGID | stat.S_IWGRP
+_ALL_BUT_OWNER = stat.S_IRWXG | stat.S_IRWXO
 
 
 def share_with_team(new: Path) -> None:
@@ -23,18 +24,29 @@ def share_with_team(new: Path) -> None:
             new.chmod(mode | (mode & stat.S_IRWXU) >> 3 & folder)
 
 
-def limit_access(copy: Path, originals: Iterable[Path]) -> None:
-    """Closes a file to the group and to others, unless they can read each of these files or folders.
+def limit_access(copy: Path, originals: Iterable[Path], *, spare_group: bool = False) -> None:
+    """Closes a file or folder to the group and to others, unless they can read each of the originals.
 
     It sees permission bits only. On Windows, the access list of the copy's folder decides.
     """
+    if os.name == "nt" or not (resolved := set(map(Path.resolve, originals))):
+        return
     own, closed = copy.stat(), 0
-    on_the_way = {path for original in map(Path.resolve, originals) for path in (original, *original.parents)}
-    for path in on_the_way - set(copy.resolve().parents):  # A folder above both protects both.
-        status = path.stat()
-        group, others = (stat.S_IXGRP, stat.S_IXOTH) if path.is_dir() else (stat.S_IRGRP, stat.S_IROTH)
-        if os.name != "nt" and not status.st_mode & others:
-            is_for_our_group = status.st_mode & group and status.st_gid == own.st_gid
-            closed |= stat.S_IRWXO if is_for_our_group else stat.S_IRWXO | stat.S_IRWXG
+    # A folder above both protects both.
+    above = {folder for original in resolved for folder in original.parents} - set(copy.resolve().parents)
+    for path in resolved | above:
+        with suppress(FileNotFoundError, PermissionError):  # Nothing is copied from what we cannot reach.
+            status = path.stat()
+            is_folder = stat.S_ISDIR(status.st_mode)
+            group, others = (stat.S_IXGRP, stat.S_IXOTH) if is_folder else (stat.S_IRGRP, stat.S_IROTH)
+            if not status.st_mode & others:
+                is_for_our_group = spare_group or (status.st_mode & group and status.st_gid == own.st_gid)
+                closed |= stat.S_IRWXO if is_for_our_group else _ALL_BUT_OWNER
     if own.st_mode & closed:
         copy.chmod(stat.S_IMODE(own.st_mode) & ~closed)
+
+
+def make_private(path: Path) -> None:
+    if os.name != "nt":
+        with suppress(OSError):  # Some shares fix every mode.
+            path.chmod(stat.S_IMODE(path.stat().st_mode) & ~_ALL_BUT_OWNER)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal
 
-from pip_assets.formats.local_file import CHUNK_BYTES, Bytes, LocalFile, chunks_of
+from pip_assets.formats.local_file import CHUNK_BYTES, LocalFile, chunks_of
 from pip_assets.model.errors import DamagedArtifactError, StoreError
 from pip_assets.store.receipts import Artifact
 from pip_assets.store.storage import Storage
@@ -45,11 +45,8 @@ class Artifacts:
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
 
-    def put(
-        self, kind: str, entity_id: str, data: Bytes | LocalFile, content_hash: str | None = None
-    ) -> Artifact:
+    def put(self, kind: str, entity_id: str, file: LocalFile, content_hash: str | None = None) -> Artifact:
         """Stores a file under a name made from its hash. Any file of that name is equal or damaged."""
-        file = data if isinstance(data, LocalFile) else LocalFile.of([data])
         path = self._save(f"artifacts/{kind}/{entity_id.upper()}", extension_of(kind), file)
         return Artifact(path, len(file), file.sha256(), content_hash or file.sha256())
 

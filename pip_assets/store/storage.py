@@ -39,7 +39,7 @@ def _as_store_error(action: str, path: Path) -> Iterator[None]:
 
 
 class Draft(AtomicFile):
-    """A new file of the store. `store gc` removes any that a crash leaves."""
+    """A new file of the store. The next writer here, or `store gc`, removes what a crash leaves."""
 
     def __init__(self, root: Path) -> None:
         self._root = root

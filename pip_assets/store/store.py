@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from pip_assets.formats.leftovers import remove_abandoned
 from pip_assets.store import lease, manifest
 from pip_assets.store.artifacts import DAMAGE_MARKS, Artifacts, entity_of
 from pip_assets.store.manifest import Manifest
@@ -46,14 +47,18 @@ class Store:
         return not {MARKER, manifest.FOLDER, "artifacts"}.isdisjoint(self.storage.names(""))
 
     def prepare(self, kinds: Iterable[str] = ()) -> None:
-        """Creates the store's missing folders and its format marker."""
+        """Creates the store's missing folders and its format marker, and deletes killed writers' drafts."""
         version = self._version()
+        self.remove_abandoned_drafts()
         present = {*self.storage.names(""), *(f"artifacts/{n}" for n in self.storage.names("artifacts"))}
         for folder in (*_FOLDERS, *(f"artifacts/{kind}" for kind in {*KINDS, *kinds})):
             if folder not in present:
                 self.storage.make_folder(folder)
         if version != FORMAT_VERSION:
             self.storage.write(MARKER, msgspec.json.encode({"format_version": FORMAT_VERSION}))
+
+    def remove_abandoned_drafts(self) -> None:
+        remove_abandoned(self.root / DRAFTS)
 
     def writer_at_work(self, state: State) -> Holder | None:
         """The writer that seems to be running, if any. Only a hint, as it uses this machine's clock."""

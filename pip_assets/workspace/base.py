@@ -6,6 +6,7 @@ from typing import Self
 
 from pip_assets.config.loading import given_settings, workspace_root
 from pip_assets.engine.project import Project
+from pip_assets.formats.leftovers import remove_leftovers
 from pip_assets.steps import open_project
 
 
@@ -23,6 +24,7 @@ class WorkspaceBase:
         """
         self.root = workspace_root(path)
         self._given = given_settings(release=release, identity=identity)
+        remove_leftovers()
 
     def __repr__(self) -> str:
         return f"Workspace({str(self.root)!r})"

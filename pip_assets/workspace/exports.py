@@ -13,6 +13,7 @@ from pip_assets.analysis.versions import CURRENT, store_snapshot
 from pip_assets.engine.planning.request import Names
 from pip_assets.engine.results.outputs import deflated_output
 from pip_assets.formats.atomic import as_store_error, make_folder
+from pip_assets.formats.leftovers import remove_abandoned
 from pip_assets.model.errors import NotBuiltError, UsageError
 from pip_assets.release.frozen.folder import ReleaseFolder
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
@@ -67,6 +68,7 @@ class Exports(WorkspaceBase):
             files = ReleaseFiles(project, chosen, frozen)
         path = path / f"{name}.{chosen}" if path.is_dir() else path
         require_safe_destination(project, path)
+        remove_abandoned(path.resolve().parent)
         return files.write(name, path.resolve())
 
     def export_many(
@@ -110,6 +112,7 @@ class Exports(WorkspaceBase):
             files = ReleaseFiles(project, chosen, snapshot)
         with as_store_error(folder):
             make_folder(folder)
+        remove_abandoned(folder)
         written = list(
             in_parallel(lambda name: files.write(name, paths[name]), names, progress, snapshot.at_once)
         )

@@ -53,7 +53,7 @@ def test_a_file_that_stays_held_is_named_and_left_as_it_was(path, monkeypatch, n
     with held(path, readable=False), pytest.raises(PipAssetsError, match=message):
         OPERATIONS[name][0](path)
     assert 1 < sum(pauses) < 3
-    assert (path.read_bytes(), list(path.parent.rglob("*.tmp"))) == (OLD, [])
+    assert (path.read_bytes(), list(path.parent.rglob(".draft-*"))) == (OLD, [])
 
 
 def test_other_errors_are_not_waited_for(path, monkeypatch):

@@ -1,4 +1,5 @@
 import hashlib
+import os
 import pickle
 import subprocess
 import sys
@@ -8,13 +9,13 @@ import pytest
 
 from pip_assets.formats import local_file
 from pip_assets.formats.local_file import LocalFile
-from pip_assets.model.errors import StoreError
+from pip_assets_tests.support.command import command
+from pip_assets_tests.support.two_surveys import FIRST_OUTPUT, two_surveys
 
 
 @pytest.fixture
 def scratch(tmp_path, monkeypatch):
     monkeypatch.setattr(local_file, "IN_MEMORY_BYTES", 10)
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     return tmp_path
 
@@ -38,7 +39,22 @@ def test_what_a_killed_process_left_is_deleted_by_the_next(scratch):
     assert not left.exists() and ours.exists()
 
 
-def test_a_temporary_folder_that_cannot_be_used_is_named(scratch, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(scratch / "gone"))
-    with pytest.raises(StoreError, match=r"gone cannot be used.*TMPDIR"):
-        LocalFile.of([bytes(20)])
+@pytest.mark.parametrize("words", [["run"], ["export", FIRST_OUTPUT], ["release", "freeze"]])
+def test_a_missing_temporary_folder_is_named_and_no_other_is_used(scratch, monkeypatch, words):
+    monkeypatch.chdir(root := two_surveys(scratch / "workspace").root)
+    assert words == ["run"] or command(root, "run").status == 0
+    monkeypatch.setenv("TMPDIR", str(scratch / "gone"))
+    ended = command(root, *words, "--json")
+    assert (ended.status, '"scratch_unusable"' in ended.out) == (1, True)
+    assert "gone cannot be used" in ended.out
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="It needs a device that is always full.")  # noqa: PTH110
+def test_a_full_temporary_folder_is_named(scratch, monkeypatch):
+    def mkstemp(*_):
+        return os.open("/dev/full", os.O_WRONLY), str(scratch / "full")
+
+    monkeypatch.setattr(tempfile, "mkstemp", mkstemp)
+    ended = command(two_surveys(scratch / "workspace").root, "run", "--json")
+    assert (ended.status, '"scratch_unusable"' in ended.out) == (1, True)
+    assert "No space left" in ended.out

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from pip_assets.engine.results.verify import verify
+from pip_assets.formats.local_file import LocalFile
 from pip_assets.model.errors import BootstrapNeededError, LeaseHeldError, StoreError, UsageError
 from pip_assets.store.gc import collect_garbage
 from pip_assets.store.manifest import file_name
@@ -58,7 +59,7 @@ def test_pinned_files_stay_and_a_version_that_returns_is_the_newest(pipeline):
 def test_what_a_running_writer_has_yet_to_commit_is_garbage_only_after_it(pipeline):
     store = pipeline.store
     with writing(store, "a run"):
-        uncommitted = store.artifacts.put("clean", COL_ID, b"not committed yet")
+        uncommitted = store.artifacts.put("clean", COL_ID, LocalFile.of([b"not committed yet"]))
         (store.root / "drafts/abandoned").write_bytes(b"half")
         assert collect_garbage(store, apply=False).files == []
         with pytest.raises(LeaseHeldError):

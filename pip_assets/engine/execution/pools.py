@@ -12,6 +12,7 @@ from pip_assets.engine.execution.workers import Workers
 from pip_assets.engine.node import Node
 from pip_assets.engine.planning.scope import Scope
 from pip_assets.engine.step import Place
+from pip_assets.formats.leftovers import remove_abandoned, scratch_folder
 from pip_assets.model.outcomes import Problem
 
 DEFAULT_WORKER_LIMIT = 8
@@ -41,6 +42,8 @@ class Pools:
             pool.shutdown(cancel_futures=error_type is not None)
         for threads in (self._working, self._fetching):
             threads.shutdown(cancel_futures=True)
+        if self._workers:  # One that was killed could not delete its copies of records.
+            remove_abandoned(scratch_folder())
 
     @property
     def capacity(self) -> int:

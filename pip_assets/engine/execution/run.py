@@ -10,6 +10,7 @@ from pip_assets.engine.decisions.effects import Decisions
 from pip_assets.engine.execution.checkpoints import Checkpoints, Observer
 from pip_assets.engine.execution.executor import Executor
 from pip_assets.engine.execution.pools import Pools
+from pip_assets.engine.execution.store_access import limit_store_access
 from pip_assets.engine.planning.planner import Context, Planner, context_of
 from pip_assets.engine.planning.preflight import discover, mass_retirement, provenance_message, warnings_about
 from pip_assets.engine.planning.request import Request
@@ -115,6 +116,8 @@ class _Run:
             self._tally.unfinished = self._stages
             self._tally.fail("clean", "retirement", Problem("too_many_retirements", message))
             return
+        if catalog:
+            limit_store_access(self._project, catalog, writer.state)
         yield from self._execute(planner, writer)
         self._note_datasets()
         yield from self._record_decisions(planner, writer)
@@ -183,6 +186,7 @@ class _Run:
                     raise
         finally:
             self._tally.nodes = list(checkpoints.outcomes.values())
+            writer.store.remove_abandoned_drafts()
         for stage, refusal in planner.refusals.items():
             self._tally.fail(stage, "download", refusal)
         if writer.state.unaccounted and self._bootstraps_everything() and planner.catalog:

@@ -12,6 +12,7 @@ from typing import Any
 import psutil
 
 from pip_assets.engine.execution.garbage_collection import collect_garbage_rarely
+from pip_assets.formats.leftovers import remove_abandoned, scratch_folder
 
 # A worker is one core's worth of work, and libraries that each start a thread per core would fight.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -59,13 +60,13 @@ class Workers:
         return future
 
     def shutdown(self, *, cancel_futures: bool = False) -> None:
-        """Cancelling also ends the tasks under way; their drafts are only litter."""
+        """Cancelling also ends the tasks under way. It returns when every process has ended."""
         if cancel_futures:
             with self._lock:
                 self._killed = True
             self._threads.shutdown(wait=False, cancel_futures=True)
             for process in list(self._processes.values()):
-                process.shutdown(wait=False, kill_workers=True)
+                process.shutdown(kill_workers=True)
         self._threads.shutdown()
         for process in self._processes.values():
             process.shutdown()
@@ -105,4 +106,5 @@ def _exit_after(pid: int) -> None:
         while coordinator.is_running() and coordinator.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.5)
     finally:
+        remove_abandoned(scratch_folder(), is_exiting=True)
         os._exit(1)

@@ -189,7 +189,7 @@ def _texts(column: Array | ChunkedArray) -> np.ndarray:
 
 
 def _as_text(column: Any, kind: pa.DataType | None = None) -> Any:
-    return unzoned(column).cast(kind or pa.string()).fill_null("")  # type: ignore[arg-type]
+    return unzoned(column).cast(kind or pa.string()).fill_null("")  # type: ignore[arg-type, misc]
 
 
 def _extremes(column: Array) -> Array:

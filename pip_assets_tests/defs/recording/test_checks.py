@@ -4,6 +4,7 @@ import pyarrow as pa
 import pytest
 from msgspec.structs import replace
 
+from pip_assets.formats.local_file import LocalFile
 from pip_assets.formats.parquet import from_parquet, to_parquet
 from pip_assets.store.receipts import Changes
 from pip_assets.store.writer import writing
@@ -25,7 +26,7 @@ def swap_output(site, survey_id, change_table=lambda table: table, **facts):
         pip_id, output = next(iter(receipt.outputs.items()))
         table = change_table(from_parquet(store.artifacts.read(output.artifact)))
         file = store.artifacts.put(
-            "clean", pip_id, memoryview(to_parquet(table)), output.artifact.content_hash
+            "clean", pip_id, LocalFile.of([memoryview(to_parquet(table))]), output.artifact.content_hash
         )
         outputs = {
             **receipt.outputs,
