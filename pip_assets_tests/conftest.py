@@ -5,6 +5,9 @@ import pytest
 from hypothesis import settings
 
 os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
+# Without keys, publishing refuses a bucket before it connects. The tests that need one start a server.
+for inherited in [name for name in os.environ if name.startswith(("AWS_", "FSSPEC_"))]:
+    del os.environ[inherited]
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 for inherited in ("DAGSTER_HOME", "DATALIBWEB_TOKEN", "PIP_ASSETS_WORKSPACE"):
     os.environ.pop(inherited, None)

@@ -41,7 +41,7 @@ class Published(Struct, frozen=True):
     copied: int  # The others were there already.
     latest: str | None  # What latest.txt there names now.
     replaced: str | None  # What it named before.
-    promoted: bool  # Whether it is the latest release in the workspace too.
+    promoted: bool  # Whether it is the latest release in the workspace. If not, latest.txt there stays.
 
 
 def promote(project: Project, folder: Path, progress: Progress | None = None) -> Promotion:
@@ -59,7 +59,7 @@ def publish(
     latest: bool,
     progress: Progress | None,
 ) -> Published:
-    """Raises `ReleaseError`. latest.txt there moves last, so it only ever names a whole release."""
+    """Raises `ReleaseError`. latest.txt there moves last, and only to the promoted release."""
     releases, name = ReleaseFolder(project), folder.name
     if remote.folder:
         require_safe_destination(project, remote.folder / name)
@@ -67,7 +67,8 @@ def publish(
     manifest = read_manifest(folder)
     paths = [path for path in manifest.files if microdata or is_public(path)]
     copied = Upload(folder, manifest, remote).send(paths, project.originals, progress)
-    before = named_in(remote.read(LATEST))
+    before, is_promoted = named_in(remote.read(LATEST)), releases.latest() == name
+    latest = latest and is_promoted
     if latest and before != name:
         remote.replace(LATEST, f"{name}\n".encode())
         if named_in(remote.read(LATEST)) != name:
@@ -75,7 +76,7 @@ def publish(
                 f"{remote.url}/{LATEST} does not name {name} after the copy. Publish again.", "copy_differs"
             )
     url, count, now = f"{remote.url}/{name}", len((*paths, MANIFEST, SEAL)), name if latest else before
-    return Published(name, url, microdata, count, copied, now, before, releases.latest() == name)
+    return Published(name, url, microdata, count, copied, now, before, is_promoted)
 
 
 def _require_as_frozen(project: Project, folder: Path, refusal: str, progress: Progress | None) -> None:

@@ -1,19 +1,33 @@
 """The place that releases are published to: a bucket or a folder, reached through fsspec."""
 
+import errno
 import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import fsspec
-from fsspec.implementations.local import LocalFileSystem
 
-from pip_assets.formats.atomic import make_folder, retried, write_atomically
-from pip_assets.formats.permissions import limit_access, share_with_team
-from pip_assets.model.errors import ConfigError, PipAssetsError, UsageError
+from pip_assets.formats.atomic import make_folder, replacing, retried, write_atomically
+from pip_assets.formats.leftovers import remove_abandoned
+from pip_assets.formats.permissions import share_with_team
+from pip_assets.model.errors import ConfigError, PipAssetsError
 from pip_assets.release.frozen.manifest import ReleaseError
+from pip_assets.release.urls import DRIVERS, place_of
 
+# Not from `mimetypes`, whose answers on Windows depend on the programs that are installed.
+_CONTENT_TYPES = {
+    ".csv": "text/csv; charset=utf-8",
+    ".dta": "application/x-stata-dta",
+    ".html": "text/html; charset=utf-8",
+    ".json": "application/json",
+    ".md": "text/markdown; charset=utf-8",
+    ".parquet": "application/vnd.apache.parquet",
+    ".sha256": "text/plain; charset=utf-8",
+    ".svg": "image/svg+xml",
+    ".txt": "text/plain; charset=utf-8",
+}
 _S3_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
 _SECRET_VARIABLE = re.compile("KEY|SECRET|TOKEN|PASSWORD|CONNECTION_STRING", re.IGNORECASE)
 _SHORTEST_SECRET = 6  # A shorter value, such as 1 or true, would blank ordinary words.
@@ -23,27 +37,14 @@ class Remote:
     """Names are relative to the URL. Any failure is a `PipAssetsError` that shows no credential."""
 
     def __init__(self, url: str) -> None:
-        protocol = _protocol(url := url.strip())
-        self.url = url.rstrip("/")
-        try:
-            fsspec.get_filesystem_class(protocol)
-        except ValueError:
-            raise UsageError(
-                f"fsspec knows no storage named {protocol}. Give a folder, or a URL such as s3://BUCKET/FOLDER."
-            ) from None
-        except ImportError as error:
-            cure = "Install it with `pip install 'pip-assets[s3]'`." if _is_s3(protocol) else f"{error}."
-            raise ConfigError(f"The driver for {protocol}:// is missing. {cure}", "missing_driver") from None
-        # Without keys the driver would search files, and ask the network who this machine is.
-        if _is_s3(protocol) and (unset := [name for name in _S3_KEYS if not os.environ.get(name)]):
-            raise ConfigError(
-                f"Publishing to {self.url} needs credentials. Set {' and '.join(unset)} in the environment.",
-                "missing_credentials",
-            )
+        place = place_of(url)
+        self.folder = place if isinstance(place, Path) else None
+        self.url, self._is_s3 = url.strip().rstrip("/"), False
+        if isinstance(place, str):
+            self._is_s3 = _require_driver(place) == "s3fs"
         with self._explained("opened"):
-            self._files, root = fsspec.url_to_fs(url, skip_instance_cache=True)
+            self._files, root = fsspec.url_to_fs(str(place), skip_instance_cache=True)
         self._root = root.rstrip("/")
-        self.folder = Path(root) if isinstance(self._files, LocalFileSystem) else None
 
     def names(self, folder: str) -> set[str]:
         """Of the files in a folder and below it, relative to it."""
@@ -59,29 +60,52 @@ class Remote:
             return bytes(retried(lambda: self._files.cat_file(f"{self._root}/{name}")))
         return None
 
-    def write(self, name: str, data: bytes, originals: Sequence[Path] = (), *, is_new: bool = False) -> None:
-        """`is_new` fails if there is such a file. In a folder, it is no more readable than `originals`."""
-        path = f"{self._root}/{name}"
+    def remove_abandoned(self, folder: str) -> None:
+        """Deletes the drafts of records that a killed process left in a folder or below it."""
+        for each, _, _ in os.walk(self.folder / folder) if self.folder else ():
+            remove_abandoned(Path(each))
+
+    def write(self, name: str, data: bytes, originals: Sequence[Path] = ()) -> None:
+        """In a folder, a copy of records is no more readable than its `originals`."""
         with self._explained("written"):
-            # Only real folders are made. In an object store this would make a mistyped bucket.
-            if self.folder:
-                make_folder((self.folder / name).parent)
-            elif path.startswith("/"):
-                self._files.makedirs(path.rpartition("/")[0], exist_ok=True)
             if self.folder and originals:
-                (self.folder / name).touch()
-                share_with_team(self.folder / name)
-                limit_access(self.folder / name, originals)
-            retried(lambda: self._files.pipe_file(path, data, mode="create" if is_new else "overwrite"))
-            if self.folder and not originals:
-                share_with_team(self.folder / name)
+                make_folder((self.folder / name).parent)
+                with replacing(self.folder / name, originals) as new:
+                    new.file.write(data)
+            else:
+                self._put(name, data)
+
+    def create(self, name: str, data: bytes) -> bool:
+        """Writes a file unless another has its name, and says whether the name now has this content."""
+        with self._explained("written"):
+            try:
+                self._put(name, data, mode="create")
+            except OSError as error:
+                # A request whose answer was lost is sent again, and is refused because of its own object.
+                if (there := self.read(name)) is not None and (there == data or not data.startswith(there)):
+                    return there == data
+                if error.errno != errno.ENOSYS:  # Status 501, from a server without conditional writes.
+                    raise
+                self._put(name, data)
+        return True
 
     def replace(self, name: str, data: bytes) -> None:
         """So that readers see the old content or the new. An object store does that for any write."""
         if self.folder:
-            write_atomically(self.folder / name, data)
-        else:
-            self.write(name, data)
+            return write_atomically(self.folder / name, data)
+        with self._explained("written"):
+            return self._put(name, data, **({"CacheControl": "no-cache"} if self._is_s3 else {}))
+
+    def _put(self, name: str, data: bytes, **options: str) -> None:
+        if self._is_s3:
+            options["ContentType"] = _CONTENT_TYPES.get(
+                PurePosixPath(name).suffix, "application/octet-stream"
+            )
+        if self.folder:  # In an object store this would make a mistyped bucket.
+            make_folder((self.folder / name).parent)
+        retried(lambda: self._files.pipe_file(f"{self._root}/{name}", data, **options))
+        if self.folder:
+            share_with_team(self.folder / name)
 
     @contextmanager
     def _explained(self, verb: str) -> Iterator[None]:
@@ -99,25 +123,24 @@ class Remote:
             raise ReleaseError(f"{self.url} cannot be {verb} ({cause}). {cure}", code) from None
 
 
-def _protocol(url: str) -> str:
-    """Refuses a URL with credentials, and does not repeat it."""
-    scheme = re.match(r"([A-Za-z][A-Za-z0-9+.-]+)://(.*)", url, re.DOTALL)
-    protocol, rest = (scheme[1], scheme[2]) if scheme else ("file", url)
-    is_folder = protocol == "file"
-    if re.search(r"^[^/\\]*:[^/\\].*@|^[^/\\]*@.*://|://.*@" if is_folder else "[@?#]", rest):
-        raise UsageError(
-            "The URL holds credentials, or an @, ? or # that could be part of them. Give it without; "
-            "credentials come from the environment.",
-            "credentials_in_url",
+def _require_driver(url: str) -> str:
+    """The package that reaches this bucket. It connects to nothing."""
+    driver = DRIVERS[scheme := url.partition(":")[0]]
+    try:
+        fsspec.get_filesystem_class(scheme)
+    except (ImportError, ValueError):
+        package = "'pip-assets[s3]'" if driver == "s3fs" else driver
+        raise ConfigError(
+            f"The driver for {scheme}:// is missing. Install it with `pip install {package}`.",
+            "missing_driver",
+        ) from None
+    # Without keys the driver would search files, and ask the network who this machine is.
+    if driver == "s3fs" and (unset := [name for name in _S3_KEYS if not os.environ.get(name)]):
+        raise ConfigError(
+            f"Publishing to {url} needs credentials. Set {' and '.join(unset)} in the environment.",
+            "missing_credentials",
         )
-    is_mistyped = "::" in rest or (is_folder and re.match(r"[^/\\]{2,}:", rest))
-    if is_mistyped or not rest.strip("/"):
-        raise UsageError("The URL should be a folder, or have the form s3://BUCKET/FOLDER.")
-    return protocol
-
-
-def _is_s3(protocol: str) -> bool:
-    return protocol in ("s3", "s3a")
+    return driver
 
 
 def _without_secrets(text: str) -> str:

@@ -25,6 +25,7 @@ class Upload:
     def __init__(self, folder: Path, manifest: Manifest, remote: Remote) -> None:
         self._folder, self._manifest, self._remote = folder, manifest, remote
         self._own = {path: read_bytes(folder / path) for path in (SEAL, MANIFEST)}
+        remote.remove_abandoned(manifest.name)
         self._there = {
             path for path in remote.names(manifest.name) if not is_desktop_file(path.rpartition("/")[2])
         }
@@ -38,10 +39,11 @@ class Upload:
             if path in self._there and self._is_there(path):
                 return False
             data = self._own.get(path) or read_checked(self._folder, self._manifest, path)
-            limits = () if is_public(path) else originals(self._folder / path)
-            self._remote.write(
-                self._name(path), data, limits, is_new=path == SEAL and SEAL not in self._there
-            )
+            if path != SEAL or SEAL in self._there:
+                limits = () if is_public(path) else originals(self._folder / path)
+                self._remote.write(self._name(path), data, limits)
+            elif not self._remote.create(self._name(path), data):
+                raise self._name_taken({SEAL})
             if not self._is_there(path):
                 raise ReleaseError(
                     f"{self._remote.url}/{self._name(path)} does not match its checksum after the copy. "
@@ -64,12 +66,15 @@ class Upload:
         if not any(data == self._own[path] for path, data in found.items()):
             foreign |= {path for path in self._there - foreign - found.keys() if not self._is_there(path)}
         if foreign:
-            raise ReleaseError(
-                f"{self._remote.url}/{self._manifest.name} holds another release of this name, or files "
-                f"that are not of this one: {some_of(sorted(foreign), 3)}. Nothing was changed. Publish to "
-                "another place, or freeze under another name.",
-                "name_taken",
-            )
+            raise self._name_taken(foreign)
+
+    def _name_taken(self, foreign: set[str]) -> ReleaseError:
+        return ReleaseError(
+            f"{self._remote.url}/{self._manifest.name} holds another release of this name, or files "
+            f"that are not of this one: {some_of(sorted(foreign), 3)}. Nothing was changed. Publish to "
+            "another place, or freeze under another name.",
+            "name_taken",
+        )
 
     def _is_there(self, path: str) -> bool:
         if (data := self._read(path)) is None:

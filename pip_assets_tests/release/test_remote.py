@@ -5,6 +5,7 @@ import uuid
 
 import pytest
 
+from pip_assets import Workspace
 from pip_assets_tests.release.frozen_workspace import NEW, OLD, files_of
 from pip_assets_tests.support.command import command
 from pip_assets_tests.support.s3_server import KEY, SECRET, serving_s3
@@ -24,6 +25,7 @@ def publish(root, *arguments):
 
 @pytest.mark.parametrize("folder", ["", "open/pip/"])
 def test_a_failure_in_the_middle_leaves_latest_and_publishing_again_finishes(root, s3, folder):
+    Workspace(root).promote_release()
     s3.client.create_bucket(Bucket=(bucket := uuid.uuid4().hex))
     url, s3.writes_left = f"s3://{bucket}/{folder}", len(s3.written) + 9
     s3.client.put_object(Bucket=bucket, Key=f"{folder}latest.txt", Body=OLD.encode())
@@ -39,6 +41,60 @@ def test_a_failure_in_the_middle_leaves_latest_and_publishing_again_finishes(roo
     expected = whole | {"latest.txt": f"{NEW}\n".encode(), f"{NEW}/": b""}
     assert s3.objects(bucket) == {folder + name: data for name, data in expected.items()}
     assert [path.rpartition("/")[2] for path in s3.written[-2:]] == ["manifest.json", "latest.txt"]
+
+
+@pytest.fixture
+def bucket(root, s3):
+    Workspace(root).promote_release()
+    s3.client.create_bucket(Bucket=(name := uuid.uuid4().hex))
+    return name
+
+
+def test_each_file_has_its_content_type_and_latest_is_not_cached(root, s3, bucket):
+    assert publish(root, f"S3://{bucket}/open data").status == 0
+    heads = {
+        key.rpartition("/")[2]: s3.client.head_object(Bucket=bucket, Key=key) for key in s3.objects(bucket)
+    }
+    assert s3.objects(bucket)["open data/latest.txt"] == f"{NEW}\n".encode()
+    types = {name: head["ContentType"] for name, head in heads.items()}
+    assert [types[name] for name in ("report.html", "estimates.csv", "relationships.svg", "latest.txt")] == [
+        "text/html; charset=utf-8",
+        "text/csv; charset=utf-8",
+        "image/svg+xml",
+        "text/plain; charset=utf-8",
+    ]
+    assert not [name for name, kind in types.items() if "octet-stream" in kind]
+    assert {name: head["CacheControl"] for name, head in heads.items() if "CacheControl" in head} == {
+        "latest.txt": "no-cache"
+    }
+
+
+def _has_no_conditional_writes(store):
+    return "501 Not Implemented"
+
+
+def _stores_it_and_then_fails(store):
+    store()
+    return "500 Internal Server Error"  # The client tries again, and meets its own object.
+
+
+@pytest.mark.parametrize("server", [_has_no_conditional_writes, _stores_it_and_then_fails])
+def test_a_conditional_write_that_is_refused_for_no_rival_does_not_stop_it(root, s3, bucket, server):
+    s3.on_conditional_put = server
+    assert publish(root, f"s3://{bucket}").status == 0
+    assert s3.written.count(f"/{bucket}/{NEW}/public/manifest.sha256") == 2
+    assert s3.objects(bucket) == files_of(root, NEW) | {"latest.txt": f"{NEW}\n".encode()}
+
+
+@pytest.mark.parametrize("status", [None, "501 Not Implemented"])
+def test_a_rival_who_takes_the_name_first_keeps_it(root, s3, bucket, status):
+    def rival_writes(store):
+        s3.client.put_object(Bucket=bucket, Key=f"{NEW}/public/manifest.sha256", Body=b"theirs")
+        return status
+
+    s3.on_conditional_put = rival_writes
+    assert publish(root, f"s3://{bucket}").json["error_type"] == "name_taken"
+    assert s3.objects(bucket) == {f"{NEW}/public/manifest.sha256": b"theirs"}
 
 
 def test_a_missing_bucket_is_named_and_not_made(root, s3):

@@ -1,13 +1,12 @@
-"""`release publish`, to a folder and to fsspec's memory."""
+"""`release publish`, to a folder."""
 
 import errno
 import shutil
-import uuid
 from itertools import count
 
 import fsspec
 import pytest
-from fsspec.implementations.memory import MemoryFileSystem
+from fsspec.implementations.local import LocalFileSystem
 
 from pip_assets import Workspace
 from pip_assets.model.errors import PipAssetsError
@@ -15,13 +14,9 @@ from pip_assets_tests.release.frozen_workspace import NEW, OLD, files_of, reseal
 from pip_assets_tests.support.command import command
 
 
-@pytest.fixture(params=["file", "memory"])
-def url(request, tmp_path):
-    return (tmp_path / "open data").as_uri().replace("%20", " ") if request.param == "file" else in_memory()
-
-
-def in_memory():
-    return f"memory://{uuid.uuid4().hex}/pip"
+@pytest.fixture
+def url(tmp_path):
+    return str(tmp_path / "open data")
 
 
 def published(url):
@@ -32,19 +27,26 @@ def publish(root, *arguments):
     return command(root, "release", "publish", *arguments, "--json")
 
 
-def test_the_public_folder_is_copied_and_latest_names_it(root, url):
+def test_the_public_folder_is_copied_and_only_the_promoted_release_becomes_the_latest(root, url):
     done = publish(root, url).json
-    assert published(url) == files_of(root, NEW) | {"latest.txt": f"{NEW}\n".encode()}
+    assert published(url) == files_of(root, NEW)
     assert (done["copied"], done["files"]) == (len(files_of(root, NEW)),) * 2
-    assert (done["replaced"], done["promoted"]) == (None, False)
+    assert (done["latest"], done["replaced"], done["promoted"]) == (None, None, False)
+    assert publish(root, url, "latest").json["latest"] == OLD
     assert "release promote" in command(root, "release", "publish", url).out
-    assert (root / "releases/latest.txt").read_text() == f"{OLD}\n"
+    assert published(url)["latest.txt"] == (root / "releases/latest.txt").read_bytes() == f"{OLD}\n".encode()
 
-    assert publish(root, url, "latest", "--no-latest").json["latest"] == NEW
+    Workspace(root).promote_release()
+    assert publish(root, url, "--no-latest").json["latest"] == OLD
+    again = Workspace(root).publish_release(url)
+    assert (again.copied, again.latest, again.replaced, again.promoted) == (0, NEW, OLD, True)
+    assert publish(root, url, OLD).json["latest"] == NEW
     assert published(url)["latest.txt"] == f"{NEW}\n".encode()
-    again = Workspace(root).publish_release(url, OLD)
-    assert (again.copied, again.replaced, again.promoted) == (0, NEW, True)
-    assert published(url)["latest.txt"] == f"{OLD}\n".encode()
+
+
+def test_a_file_url_reaches_the_folder_that_it_spells(root, tmp_path):
+    assert publish(root, (folder := tmp_path / "open données 100%").as_uri()).status == 0
+    assert (set(tmp_path.iterdir()), published(str(folder))) == ({root, folder}, files_of(root, NEW))
 
 
 def test_records_go_only_when_asked_and_the_copy_keeps_the_contract(root, tmp_path):
@@ -56,35 +58,36 @@ def test_records_go_only_when_asked_and_the_copy_keeps_the_contract(root, tmp_pa
     assert publish(root, tmp_path / "out").json["copied"] == 0
 
 
-def test_it_can_be_repeated_after_any_write_was_broken_off(root, monkeypatch):
-    workspace, whole, real = Workspace(root), files_of(root, NEW), MemoryFileSystem.pipe_file
+def test_it_can_be_repeated_after_any_write_was_broken_off(root, tmp_path, monkeypatch):
+    workspace, whole, real = Workspace(root), files_of(root, NEW), LocalFileSystem.pipe_file
     monkeypatch.setattr("pip_assets.release.publishing.require_contract", lambda *_, **__: None)  # For speed.
-    for failing in range(len(whole) + 1):
-        url, writes = in_memory(), count()
-        fsspec.get_mapper(url)["latest.txt"] = OLD.encode()
+    workspace.promote_release()
+    for failing in range(len(whole)):
+        url, writes = str(tmp_path / str(failing)), count()
+        fsspec.get_mapper(url, auto_mkdir=True)["latest.txt"] = OLD.encode()
 
         def pipe_file(files, path, data, writes=writes, failing=failing, **options):
             if next(writes) == failing:
-                if not path.endswith("latest.txt"):
-                    real(files, path, data[: len(data) // 2], **options)
+                real(files, path, data[: len(data) // 2], **options)
                 raise OSError(errno.ECONNRESET, "Connection reset")
             real(files, path, data, **options)
 
         with monkeypatch.context() as patch, pytest.raises(PipAssetsError, match="Connection reset"):
-            patch.setattr(MemoryFileSystem, "pipe_file", pipe_file)
+            patch.setattr(LocalFileSystem, "pipe_file", pipe_file)
             workspace.publish_release(url)
         assert published(url)["latest.txt"] == OLD.encode()
         workspace.publish_release(url)
         assert published(url) == whole | {"latest.txt": f"{NEW}\n".encode()}
 
 
-def test_a_file_that_arrives_altered_keeps_latest_from_moving(root, monkeypatch):
-    url, real = in_memory(), MemoryFileSystem.pipe_file
+def test_a_file_that_arrives_altered_keeps_latest_from_moving(root, url, monkeypatch):
+    Workspace(root).promote_release()
+    real = LocalFileSystem.pipe_file
 
     def pipe_file(files, path, data, **options):
         real(files, path, data[::-1] if path.endswith("estimates.csv") else data, **options)
 
-    monkeypatch.setattr(MemoryFileSystem, "pipe_file", pipe_file)
+    monkeypatch.setattr(LocalFileSystem, "pipe_file", pipe_file)
     assert publish(root, url).json["error_type"] == "copy_differs"
     assert not {"latest.txt", f"{NEW}/public/manifest.json"} & published(url).keys()
 

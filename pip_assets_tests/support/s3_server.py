@@ -12,10 +12,15 @@ KEY, SECRET = "AKIAEXAMPLEKEY", "example/secret+value"
 
 
 class S3Server:
-    """After `writes_left` more writes it refuses them, with a message that quotes the key."""
+    """After `writes_left` more writes it refuses them, with a message that quotes the key.
+
+    `on_conditional_put` is called at the next such request, with a function that stores its object. It may
+    return a status to answer with.
+    """
 
     def __init__(self):
         self.writes_left, self.written, self.client = None, [], None
+        self.on_conditional_put = None
         self._moto = DomainDispatcherApplication(create_backend_app)
 
     def __call__(self, request, respond):
@@ -25,6 +30,12 @@ class S3Server:
                 respond("403 Forbidden", [("Content-Type", "application/xml")])
                 return [f"<Error><Code>AccessDenied</Code><Message>{KEY} may not</Message></Error>".encode()]
             self.written.append(request["PATH_INFO"])
+            if self.on_conditional_put and "HTTP_IF_NONE_MATCH" in request:
+                answer, self.on_conditional_put = self.on_conditional_put, None
+                status = answer(lambda: list(self._moto(request, lambda *_: None)))
+                if status:
+                    respond(status, [("Content-Length", "0"), ("Connection", "close")])
+                    return []
         return self._moto(request, respond)
 
     def objects(self, bucket):
