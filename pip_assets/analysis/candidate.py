@@ -8,9 +8,10 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from pip_assets.config.poverty_lines import STANDARD_LINES
+from pip_assets.config.poverty_lines import STANDARD_LINES, lines_in
+from pip_assets.config.settings import Settings
 from pip_assets.engine.project import Project
-from pip_assets.estimates.query import Lines, Query, dollar_lines, make_query
+from pip_assets.estimates.query import Lines, Query, dollar_lines, make_query, query_of
 from pip_assets.lineup.methods import MethodName
 from pip_assets.model.decisions import Decision
 from pip_assets.model.errors import UsageError
@@ -64,9 +65,10 @@ def method_name(typed: str) -> str:
     return name
 
 
-def lines_in_both(own: Query, ppp_year: int, lines: Lines) -> tuple[Query, tuple[float, ...]]:
-    """Today's query and the lines that take its lines' places: those given, or else PIP's standard ones."""
-    if given := dollar_lines(lines, ppp_year):
+def lines_in_both(settings: Settings, ppp_year: int, lines: Lines) -> tuple[Query, tuple[float, ...]]:
+    """Today's query and the lines that take its lines' places: given, configured, or else standard."""
+    own = query_of(settings)
+    if given := dollar_lines(lines, ppp_year) or lines_in(settings.estimates.lines, ppp_year, own.ppp_year):
         return own, given
     standard = dict(zip(STANDARD_LINES.get(own.ppp_year, ()), STANDARD_LINES.get(ppp_year, ()), strict=False))
     if kept := tuple(line for line in own.lines if line.amount in standard):

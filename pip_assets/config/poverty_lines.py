@@ -73,6 +73,15 @@ def require_same_year(stated: Stated, ppp_year: int, built: Iterable[tuple[int, 
             raise _of_another_year(stated, year, ppp_year)
 
 
+def paired_lines(old: Amounts, old_year: int, new: Amounts, new_year: int) -> tuple[Amounts, Amounts]:
+    """Two rounds' lines to compare, in pairs: each standard line with its like, and others by their order."""
+    old_standard, new_standard = STANDARD_LINES.get(old_year, ()), STANDARD_LINES.get(new_year, ())
+    like = {b: a for a, b in zip(old_standard, new_standard, strict=False) if a in old and b in new}
+    others = zip((b for b in new if b not in like), (a for a in old if a not in like.values()), strict=False)
+    like |= dict(others)
+    return tuple(like[line] for line in new if line in like), tuple(line for line in new if line in like)
+
+
 def _standard_round(lines: Amounts) -> int | None:
     """A lone 3.00 or 5.50 may be anyone's line, so a round other than the default needs all three."""
     if lines and set(lines) <= set(STANDARD_LINES[_DEFAULT_YEAR]):

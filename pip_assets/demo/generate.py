@@ -23,7 +23,6 @@ _SETTINGS = f"""\
 release: "20260401"   # YYYYMMDD
 identity: TEST        # PROD, INT or TEST
 ppp_year: 2017        # The tables also hold 2011 and 2021.
-ppp_versions: release # Those are computed when you ask for them.
 source:
   type: folder
   path: surveys

@@ -13,7 +13,6 @@ _SETTINGS = """\
 release: "{release}"   # The release being prepared, as YYYYMMDD.
 identity: TEST        # PROD, INT or TEST.
 ppp_year: 2017
-ppp_versions: release # Store only that year's PPP version. Others are computed on request.
 estimates:
   lines: [2.15, 3.65, 6.85]   # PIP's three. They follow ppp_year: 3.00, 4.20 and 8.30 in 2021.
 source:

@@ -15,12 +15,13 @@ from pip_assets.analysis.diff.changes import HEADLINE_MEASURES, Diff
 from pip_assets.analysis.diff.compare import diff
 from pip_assets.analysis.estimates import Estimates, chosen_estimates, estimates_table
 from pip_assets.analysis.explain import Explanation, explain
-from pip_assets.analysis.filters import Years, country_codes, year_spans
+from pip_assets.analysis.filters import Years, country_codes, no_such_year, year_spans
 from pip_assets.analysis.parallel import Progress
 from pip_assets.analysis.plausibility import warnings_of
 from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.analysis.versions import CURRENT, Version, store_snapshot, versions, whole_state
 from pip_assets.analysis.what_if import awaited_renames, snapshots_of, table_faults
+from pip_assets.analysis.world.tables import chosen_years
 from pip_assets.engine.planning.request import Names, names
 from pip_assets.engine.project import Project
 from pip_assets.estimates.query import Lines, Query, query_of, suppressed
@@ -56,13 +57,12 @@ class Figures(WorkspaceBase):
         lines_relative: Lines = None,
         of: str | None = None,
         se: bool = False,
-        total: bool = False,
     ) -> "pd.DataFrame":
         """A row for each output, reporting level and poverty line, as of the last run or of a `release`.
 
         `lines` are PPP dollars a day, and `lines_lcu` local currency a year. `line_columns` hold a line
         for each record, and `lines_relative` are shares `of` the median or the mean. `by` names a column to
-        break the figures down by, and `total` adds a row for everyone. `se` adds standard errors and
+        break the figures down by; the row with `is_total` is then everyone's. `se` adds standard errors and
         95% intervals.
 
         Outputs left out and figures left blank are told in one Python warning.
@@ -78,8 +78,7 @@ class Figures(WorkspaceBase):
         result = self.estimate_rows(options, release, surveys, countries, years, preferred_only)[0]
         if result.findings:
             warnings.warn("\n".join(finding.message for finding in result.findings), stacklevel=2)
-        rows = [row for row in result.rows if total or not row.is_total]
-        return estimates_table(rows, se).to_pandas()
+        return estimates_table(result.rows, se).to_pandas()
 
     def estimate_rows(
         self,
@@ -164,6 +163,7 @@ class Figures(WorkspaceBase):
         """
         project = self.project()
         state = whole_state(project.store)
+        project.step("estimates").check_settings(project, state)
         options = _Options.checked(project, countries, years, measures, threshold, csv, progress)
         candidate = Candidate(
             auxiliary=None if auxiliary is None else Path(auxiliary).expanduser().resolve(),
@@ -171,18 +171,16 @@ class Figures(WorkspaceBase):
             surveys=survey_files([surveys] if isinstance(surveys, str | os.PathLike) else surveys or ()),
             method=None if method is None else method_name(method),
         )
-        if (
-            candidate == Candidate() and new_ppp_year is None
-        ):  # With nothing else to try, it can only mean this.
-            new_ppp_year, ppp_year = ppp_year, None
         if candidate == Candidate() and new_ppp_year is None:
             raise UsageError(
                 "Say what to try: --auxiliary DIR, --survey FILE, --method NAME, --new-ppp-year YEAR, or "
                 "--withhold, --admit or --use with a survey."
             )
+        if new_ppp_year is not None and ppp_year not in (None, new_ppp_year):
+            raise UsageError("--new-ppp-year sets the round of the new figures. Leave --ppp-year out.")
         published = None
         if new_ppp_year is not None and new_ppp_year != project.settings.ppp_year:
-            published, lines = lines_in_both(query_of(project.settings), new_ppp_year, lines)
+            published, lines = lines_in_both(project.settings, new_ppp_year, lines)
             candidate, ppp_year = (
                 dataclasses.replace(candidate, ppp_year=new_ppp_year, lines=lines),
                 new_ppp_year,
@@ -206,7 +204,10 @@ class Figures(WorkspaceBase):
 def snapshot_named(project: Project, name: str | int) -> Snapshot:
     if looks_like_release(str(name)):
         return ReleaseSnapshot(ReleaseFolder(project).folder(str(name)), project)
-    return store_snapshot(project, name)
+    snapshot = store_snapshot(project, name)
+    if snapshot.name == CURRENT:
+        project.step("estimates").check_settings(project, snapshot.state)
+    return snapshot
 
 
 def _tried_decisions(project: Project, state: State, typed: Mapping[str, Names]) -> tuple[Decision, ...]:
@@ -262,6 +263,7 @@ class _Options:
         )
 
     def compare(self, old: Snapshot, new: Snapshot, query: Query, as_published: bool = True) -> Diff:
+        self._require_known_year(old, new)
         return diff(
             old,
             new,
@@ -273,6 +275,21 @@ class _Options:
             progress=self.progress,
             as_published=as_published,
         )
+
+    def _require_known_year(self, *snapshots: Snapshot) -> None:
+        """Otherwise a year without figures would be reported as one in which none changed."""
+        if self.years is None:
+            return
+        outputs = [output for snapshot in snapshots for output in snapshot.outputs.values()]
+        asked, worlds = year_spans(self.years), [each.world for each in snapshots if each.world]
+        known = {
+            *(output.framework.reporting_year for output in outputs),
+            *(year for world in worlds for year in world.terms.years),
+        }
+        if known and not any(year in span for span in asked for year in known):
+            if worlds:
+                chosen_years(worlds[-1], self.years)
+            raise UsageError(no_such_year(outputs), "unknown_selector")
 
     def written(self, result: Diff) -> Diff:
         if self.csv:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from pip_assets.analysis.diff.attribution import Rows
 from pip_assets.analysis.diff.changes import Cause, InputChange
 from pip_assets.analysis.snapshots import Snapshot
+from pip_assets.config.poverty_lines import paired_lines
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Query
 
@@ -32,11 +33,16 @@ class Rebasing:
     def cause(self) -> Cause:
         return "ppp" if self.published.ppp_year != self.asked.ppp_year else "code"
 
+    @property
+    def _successors(self) -> dict[float, float]:
+        old, new = (tuple(line.amount for line in each.lines) for each in (self.published, self.asked))
+        return dict(zip(*paired_lines(old, self.published.ppp_year, new, self.asked.ppp_year), strict=True))
+
     def inputs(self) -> Iterator[InputChange]:
         old, new = self.published, self.asked
         for name, before, after in (
             ("PPP year", old.ppp_year, new.ppp_year),
-            ("poverty line", old.lines[0].amount, new.lines[0].amount),
+            ("poverty line", *next(iter(self._successors.items()))),
             ("floor", old.floor, new.floor),
         ):
             if before != after:
@@ -44,8 +50,6 @@ class Rebasing:
 
     def rows(self, output: Provenance) -> Rows:
         """As published, under the line that takes each one's place."""
-        now = {
-            old.amount: new.amount for old, new in zip(self.published.lines, self.asked.lines, strict=False)
-        }
+        now = self._successors
         rows = self.snapshot.estimates(output, self.published)
         return {(row.reporting_level, now[row.poverty_line]): row for row in rows if row.poverty_line in now}

@@ -12,6 +12,7 @@ _NUMBERS = ("poverty_line", "old", "new", "difference", "people", "growth", "red
 _TYPES: dict[str, pa.DataType] = {
     **dict.fromkeys(_TEXTS, pa.string()),
     "reporting_year": pa.int64(),
+    "ppp_year": pa.int64(),
     "withheld": pa.bool_(),
     **dict.fromkeys(_NUMBERS, pa.float64()),
     **dict.fromkeys((f"due_to_{cause}" for cause in CAUSES), pa.float64()),
@@ -22,7 +23,8 @@ _TYPES: dict[str, pa.DataType] = {
 def diff_table(diff: Diff) -> pa.Table:
     """A row for each total and figure that changed, came or went, and for each rename."""
     rows = [row | {"country_code": str(row["pip_id"])[:3]} for row in _rows(diff)]
-    return pa.Table.from_pylist([*_totals(diff), *rows], pa.schema(_TYPES))
+    rows = [row | {"ppp_year": diff.ppp_year} for row in (*_totals(diff), *rows)]
+    return pa.Table.from_pylist(rows, pa.schema(_TYPES))
 
 
 def _totals(diff: Diff) -> Iterator[dict[str, object]]:

@@ -15,6 +15,7 @@ from pip_assets.analysis.world.country_change import CountryChange, Ends
 from pip_assets.analysis.world.split import Split
 from pip_assets.analysis.world.survey_changes import SurveyChanges
 from pip_assets.analysis.world.world import World
+from pip_assets.config.poverty_lines import paired_lines
 from pip_assets.estimates.query import Query
 from pip_assets.lineup.inputs import WORLD_CODE
 from pip_assets.lineup.results import LinedUp, Total
@@ -72,7 +73,7 @@ def _lines(old: Snapshot, before: World, query: Query) -> tuple[Sequence[float],
     if before.terms.ppp_year == query.ppp_year:
         return now, now
     was = [line.amount for line in old.query.lines] if old.query else before.terms.lines
-    return was[: len(now)], now[: len(was)]
+    return paired_lines(tuple(was), before.terms.ppp_year, tuple(now), query.ppp_year)
 
 
 def _findings(old: Snapshot, new: Snapshot, unshared: list[int]) -> Iterator[Finding]:
