@@ -49,6 +49,7 @@ class CountryList:
         self.groups: dict[str, dict[str, str]] = {}  # By country and column.
         self.rows: dict[str, int] = {}
         self._spellings: dict[tuple[str, str], str] = {}
+        self._regions: dict[str, str] = {}
         self.path = path
         try:
             for row in table.rows:
@@ -70,6 +71,10 @@ class CountryList:
         if self.groups.setdefault(code, groups) != groups:
             raise table.fault(row, f"{code} is also in row {self.rows[code]}, with other values. Remove one.")
         self.rows.setdefault(code, row.number)
+        # A stray character would make a region of its own, and so move the world's figure.
+        region = groups.get("pcn_region_code", "")
+        if (first := self._regions.setdefault(re.sub(r"[\W_]", "", region), region)) != region:
+            raise table.fault(row, f"the region is {region!r}, and {first!r} in an earlier row. Correct one.")
 
     def _group(self, column: str, cell: object) -> str:
         """One spelling for each group, since a second would take a country out of its total."""
@@ -96,6 +101,8 @@ class IncomeGroups:
                 "income_group_code, or one column for each year. Add them or correct their names."
             )
         try:
+            for finding in table.mistyped_years().values() if len(table.columns) < 3 else ():
+                raise RowFault(finding)
             for row in table.rows:
                 own = self.by_country.setdefault(table.country(row), {})
                 for year, group in self._groups(row):

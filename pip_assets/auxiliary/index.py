@@ -43,7 +43,7 @@ class Index:
         self.rows: dict[Key, list[Row]] = {}
         # Rows whose key is partly unreadable, by the rest of it.
         self._unreadable: dict[Key, Finding] = {}
-        self._unreadable_findings: list[Finding] = []
+        self.unreadable_keys: list[Finding] = []
         for row in table.rows if rows is None else rows:
             try:
                 self.rows.setdefault(tuple([part(row) for part in key_parts]), []).append(row)
@@ -53,10 +53,10 @@ class Index:
                     # The cells after the country may have moved.
                     key[1:] = [None] * len(key[1:])
                 self._unreadable.setdefault(tuple(key), fault.finding)
-                self._unreadable_findings.append(fault.finding)
+                self.unreadable_keys.append(fault.finding)
         self._unreadable_shapes = sorted({tuple(part is None for part in key) for key in self._unreadable})
-        if self._unreadable_findings and not self.rows:
-            first = self._unreadable_findings[0].message
+        if self.unreadable_keys and not self.rows:
+            first = self.unreadable_keys[0].message
             raise TableError(f"{table.path} has no row that can be read. The first fault: {first}")
 
     def find(self, key: Key) -> Sequence[Row]:
@@ -83,7 +83,7 @@ class Index:
         return found
 
     def key_findings(self) -> list[Finding]:
-        return [*self.table.findings, *self._unreadable_findings]
+        return [*self.table.findings, *self.unreadable_keys]
 
     def findings(self) -> Iterator[Finding]:
         """The unreadable rows, then for each key its first fault, or else a note if it is repeated."""

@@ -74,8 +74,9 @@ class PriceFramework:
                 selected[key] = fault.finding.message
         return {key: frameworks for key, frameworks in selected.items() if frameworks}
 
+    @property
     def unreadable_keys(self) -> list[Finding]:
-        return [finding for finding in self._index.key_findings() if finding.severity == "error"]
+        return self._index.unreadable_keys
 
     def countries(self) -> dict[str, Country]:
         """By code, from the columns `ctryname` and `region`."""

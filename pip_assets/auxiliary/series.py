@@ -42,6 +42,7 @@ class SeriesTable:
         self._years_down = "year" in table.columns and measure in table.columns
         self._columns = {measure: table.columns[measure]} if self._years_down else table.values
         require_values(table, self._columns, f"2017, or the pair year and {measure}")
+        self._mistyped_years = {} if self._years_down else table.mistyped_years()
         parts: list[KeyPart] = [table.country, self._level]
         if self._years_down:
             parts.append(lambda row: table.year(row, "year"))
@@ -71,6 +72,9 @@ class SeriesTable:
         )
         return {year: cells[self._measure] for year, cells in found if cells}
 
+    def countries(self) -> set[str]:
+        return {str(key[0]) for key in self._index.rows}
+
     def last_year(self) -> int | None:
         """The last in which any country has a value."""
         if self._years_down:
@@ -92,11 +96,17 @@ class SeriesTable:
             years.setdefault(key[:2], []).append(int(key[2] or 0))
         return years
 
+    @property
+    def unreadable_keys(self) -> list[Finding]:
+        return [*self._mistyped_years.values(), *self._index.unreadable_keys]
+
     def findings(self) -> Iterator[Finding]:
         table = self._table
         yield from self._index.findings()
         for at, name in enumerate(table.names):
-            if not self._years_down and at not in self._columns.values() and re.search(r"\d{3}", name):
+            if at in self._mistyped_years:
+                yield self._mistyped_years[at]
+            elif not self._years_down and at not in self._columns.values() and re.search(r"\d{3}", name):
                 text = f"the column {name[:40]!r} is not read. If it is a year, head it with the year alone."
                 yield table.finding("warning", "auxiliary_column_unread", table.header_row, text, name)
         if self._other_series:

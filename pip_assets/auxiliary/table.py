@@ -63,6 +63,24 @@ class Table:
         layout = replace(old, optional=(column,), aliases={**old.aliases, column: aliases}, numeric=numeric)
         return Table(self.path, layout, self._sheet)
 
+    def mistyped_years(self) -> dict[int, Finding]:
+        """By position, the columns with values that stand where a year is missing from the header."""
+        years, found = {at: int(label) for label, at in self.values.items()}, {}
+        for at, name in enumerate(self.names):
+            beside = [years[other] for other in (at - 1, at + 1) if other in years]
+            if at in years or at in self.columns.values() or not beside:
+                continue
+            if len(beside) == 2:
+                is_year = abs(beside[0] - beside[1]) == 2 and str(sum(beside) // 2) not in self.values
+            else:  # Notes may stand before the first year or after the last.
+                is_year = len(re.findall(r"\d", name)) > 2 and len(re.findall(r"[^\W\d]", name)) < 3
+            if is_year and any(not is_blank(cell) for row in self.rows for cell in row.cells[at : at + 1]):
+                text = (
+                    f"column {at + 1} is among the years, but is headed {name[:40]!r}. Type its year alone."
+                )
+                found[at] = self.finding("error", "auxiliary_column_unread", self.header_row, text, name)
+        return found
+
     def finding(self, severity: Severity, code: str, row: int, text: str, key: str | None = None) -> Finding:
         return row_finding(self.path, severity, code, row, text, key)
 

@@ -1,6 +1,7 @@
 """All the auxiliary tables of a workspace, and each survey's own slice of them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -140,7 +141,12 @@ class AuxiliaryTables:
 
     def unreadable_framework_rows(self) -> list[Finding]:
         """An error for each row of PFW that names no survey, as its country, year or acronym is faulty."""
-        return self._pfw.unreadable_keys()
+        return self._pfw.unreadable_keys
+
+    def unreadable_keys(self) -> list[Finding]:
+        """An error for each row or column, of any table, whose country, year or level cannot be read."""
+        tables = self._pfw, self._cpi, self._ppp, *self._series.values(), self._gdm
+        return [finding for table in tables if table is not None for finding in table.unreadable_keys]
 
     def countries(self) -> dict[str, Country]:
         """The names and regions that the tables give, by code."""
@@ -166,6 +172,17 @@ class AuxiliaryTables:
                 raise SurveyError(f"{country}: {fault} Then run again.", fault.finding.code) from None
             self._whole_series[key] = cells
         return self._whole_series[key]
+
+    def unlisted_populations(self, year: int) -> dict[str, float]:
+        """The national populations that pop gives for codes outside country_list."""
+        table, found = self._series["pop"], {}
+        for code in sorted(
+            table.countries().difference(self.country_list.groups if self.country_list else ())
+        ):
+            with suppress(RowFault):
+                for cell in table.lookup(code, year, "national").values():
+                    found[code] = cell.value
+        return found
 
     @cached_property
     def last_year_of_accounts(self) -> int | None:

@@ -7,6 +7,7 @@ from pip_assets.estimates.survey_mean import SurveyMean
 Series = dict[int, float]  # By year.
 WORLD_CODE = "WLD"
 REGION_COLUMN = "pcn_region_code"
+MOST_LACKING = 0.01  # The share of its people that a total may lack, for want of their population.
 
 
 class CountryInputs(Struct, frozen=True, kw_only=True):
@@ -32,7 +33,11 @@ class Economy(Struct, frozen=True, kw_only=True):
     code: str
     groups: dict[str, str]  # By column. Blank cells have no key.
     population: Series = {}
+    nearest_population: Series = {}  # For each year that `population` lacks, that of the nearest known year.
     income_groups: dict[int, str] = {}
+
+    def people(self, year: int) -> float:
+        return self.population.get(year) or self.nearest_population.get(year, 0.0)
 
     @property
     def name(self) -> str:

@@ -12,7 +12,7 @@ from pip_assets.lineup import accounts
 from pip_assets.lineup.accounts import Accounts
 from pip_assets.lineup.inputs import CountryInputs, Series, income_group
 from pip_assets.lineup.results import Chosen, LinedUp, Terms
-from pip_assets.lineup.surveys import choose, covers, distance, taking_part
+from pip_assets.lineup.surveys import choose, covers, distance, nearest_to, taking_part
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import some_of, years_in_words
 
@@ -32,22 +32,37 @@ def line_up(country: CountryInputs, terms: Terms) -> tuple[list[LinedUp], list[F
         s.pip_id for s in country.surveys if (s.households or terms.min_households) < terms.min_households
     }
     usable = (each for each in country.surveys if each.pip_id not in too_small and each.mean > 0)
+    unreached = defaultdict[str, set[int]](set)
+
+    def carried(chosen: list[tuple[SurveyMean, float]], year: int) -> LinedUp | None:
+        levels = accounts_levels([each for each, _ in chosen])
+        return _row(chosen, year, series(*levels, chosen[0][0].welfare_type))
+
+    def within_reach(surveys: list[SurveyMean], year: int) -> LinedUp | None:
+        if not (reached := [each for each in surveys if carried([(each, 1.0)], year)]):
+            return None
+        # Two surveys may each be reached by another series.
+        return carried(choose(reached, year), year) or carried([(nearest_to(reached, year), 1.0)], year)
+
     for level, surveys in taking_part(usable, method).items():
         for year in terms.years:
             chosen = choose(surveys, year)
-            choices = series(*accounts_levels([each for each, _ in chosen]), chosen[0][0].welfare_type)
-            if (row := _row(chosen, year, choices)) is None:
-                gaps[level].append(year)
-                continue
+            if (row := carried(chosen, year)) is None:
+                if (row := within_reach(surveys, year)) is None:
+                    gaps[level].append(year)
+                    continue
+                for pip_id in {each.pip_id for each, _ in chosen} - {each.pip_id for each in row.surveys}:
+                    unreached[pip_id].add(year)
             rows.append(
                 replace(
                     row,
                     population=country.pop.get(level, {}).get(year),
-                    covered=any(covers(each.survey_year, year, method) for each, _ in chosen),
+                    covered=any(covers(each.survey_year, year, method) for each in row.surveys),
                     after_last_survey=year > surveys[-1].survey_year,
                 )
             )
-    return _marked_for_totals(rows), list(_findings(country, terms, rows, gaps, too_small))
+    findings = [*_findings(country, terms, rows, gaps, too_small), *_unreached(country, terms, unreached)]
+    return _marked_for_totals(rows), findings
 
 
 def predicted_means(means: Sequence[float], at_surveys: Sequence[float], at_year: float) -> list[float]:
@@ -169,13 +184,22 @@ def _findings(
             )
 
 
+def _unreached(country: CountryInputs, terms: Terms, years: dict[str, set[int]]) -> Iterator[Finding]:
+    for pip_id, own in sorted(years.items()):
+        message = (
+            f"{country.code} is lined up without {pip_id} in {years_in_words(sorted(own))}, as its national "
+            f"accounts do not reach that survey{_holes(country, terms)}. Fill in gdp or pce, then run again."
+        )
+        yield Finding("warning", "survey_beyond_national_accounts", message, key=country.code)
+
+
 def _missing_between(tables: Iterable[Series], years: range) -> list[int]:
     inner = ((own, range(min(own), max(own))) for own in tables if own)
     return sorted({year for own, span in inner for year in span if year in years and year not in own})
 
 
 def _holes(country: CountryInputs, terms: Terms) -> str:
-    surveyed: Iterable[int] = (int(each.survey_year) for each in country.surveys)
+    surveyed = (end(each.survey_year) for each in country.surveys for end in (math.floor, math.ceil))
     ends = [terms.first_year, terms.last_year, *surveyed]
     tables = [country.gdp.get(level, {}) for level in {each.gdp_level for each in country.surveys}]
     lacking = [year for year in range(min(ends), max(ends) + 1) if any(year not in gdp for gdp in tables)]

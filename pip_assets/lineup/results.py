@@ -72,13 +72,14 @@ class CountryLineup(Struct, frozen=True, kw_only=True):
 
 
 class Total(Struct, frozen=True, kw_only=True, gc=False):
-    """One group of countries in one year. It has no figures if none of its countries is lined up."""
+    """One group of countries in one year. It has no figures if none is lined up, or it is not whole."""
 
     group: str
     year: int
     population: float
     coverage: float  # Percent.
     withheld: bool
+    is_whole: bool = True  # Whether nearly all of its people are in `population`.
     low_income_coverage: float | None = None  # Only of the world.
     poverty: tuple[Poverty, ...] = ()  # By line.
     mean_ppp: float | None = None

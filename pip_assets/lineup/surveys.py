@@ -43,7 +43,7 @@ def taking_part(surveys: Iterable[SurveyMean], method: Method) -> dict[str, Surv
 
 def choose(surveys: Sequence[SurveyMean], year: int) -> list[tuple[SurveyMean, float]]:
     """One or two of `surveys`, which are in the order of their years, each with its weight."""
-    nearest = min(surveys, key=lambda each: (distance(each.survey_year, year), each.welfare_type))
+    nearest = nearest_to(surveys, year)
     for welfare_type in ("consumption", "income") if nearest.survey_year != year else ():
         before = [each for each in surveys if each.welfare_type == welfare_type and each.survey_year < year]
         after = [each for each in surveys if each.welfare_type == welfare_type and each.survey_year > year]
@@ -51,6 +51,11 @@ def choose(surveys: Sequence[SurveyMean], year: int) -> list[tuple[SurveyMean, f
             start, end = before[-1].survey_year, after[0].survey_year
             return [(before[-1], (end - year) / (end - start)), (after[0], (year - start) / (end - start))]
     return [(nearest, 1.0)]
+
+
+def nearest_to(surveys: Sequence[SurveyMean], year: int) -> SurveyMean:
+    """Consumption wins a tie."""
+    return min(surveys, key=lambda each: (distance(each.survey_year, year), each.welfare_type))
 
 
 def distance(survey_year: float, year: int) -> float:

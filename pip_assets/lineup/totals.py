@@ -7,13 +7,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from pip_assets.lineup.inputs import REGION_COLUMN, WORLD_CODE, Economy, income_group
+from pip_assets.lineup.inputs import MOST_LACKING, REGION_COLUMN, WORLD_CODE, Economy, income_group
 from pip_assets.lineup.results import LinedUp, Poverty, Terms, Total
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import some_of, years_in_words
 
 Rows = Mapping[str, Sequence[LinedUp]]  # By country.
 _Counted = Mapping[tuple[str, int], list[LinedUp]]  # By country and year.
+NOT_WHOLE = "total_not_whole"
 
 
 def totals(economies: Sequence[Economy], rows: Rows, terms: Terms, by: str = REGION_COLUMN) -> list[Total]:
@@ -28,7 +29,9 @@ def totals(economies: Sequence[Economy], rows: Rows, terms: Terms, by: str = REG
         _world(placed, counted, [r for r in regions if r.year == year], year, terms) for year in terms.years
     ]
     groups = regions if by == REGION_COLUMN else _groups(economies, counted, terms, by)
-    return [*(each for each in groups if each.group != WORLD_CODE), *world]
+    found = [*(each for each in groups if each.group != WORLD_CODE), *world]
+    # Only now, as a region that lacks too many of its people may lack few of the world's.
+    return [each if each.is_whole else _without_figures(each) for each in found]
 
 
 def averaged(parts: Sequence[LinedUp | Total]) -> dict[str, Any]:
@@ -77,16 +80,12 @@ def gaps(
             "again."
         )
         yield Finding("warning", "not_in_country_list", message, key=code)
+    given = sorted({each.year for each in results if each.group == WORLD_CODE and each.is_whole})
     for economy in economies:
         code = economy.code
-        if not economy.region:
-            message = (
-                f"{code} has no {REGION_COLUMN} in country_list, so the world leaves it out. Fill it in."
-            )
-            yield Finding("warning", "missing_region", message, key=code)
         # The line-up has told of the years in which it has a national row.
         told = {row.year for row in rows.get(code, ()) if row.level == "national"}
-        if years := [year for year in terms.years if year not in economy.population and year not in told]:
+        if years := [year for year in given if year not in economy.population and year not in told]:
             message = (
                 f"{code} has no national population in {years_in_words(years)}, so the number of poor "
                 "leaves its people out. Add it to pop, then run again."
@@ -99,8 +98,16 @@ def gaps(
             "group in some years. Add them to income_groups, then run again."
         )
         yield Finding("warning", "economies_without_income_group", message, count=len(unclassed))
-    for group in sorted({each.group for each in results if not each.poverty} - {WORLD_CODE}):
-        years = [each.year for each in results if each.group == group and not each.poverty]
+    partial, empty = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
+    for each in (each for each in results if not each.poverty):
+        (empty if each.is_whole else partial)[each.group].append(each.year)
+    for group, years in partial.items():
+        message = (
+            f"{'The world' if group == WORLD_CODE else group} has no total in {years_in_words(years)}, as "
+            f"pop lacks over {MOST_LACKING:.0%} of its people. Add them, or shorten `lineup.years`."
+        )
+        yield Finding("warning", NOT_WHOLE, message, key=group)
+    for group, years in (each for each in empty.items() if each[0] != WORLD_CODE):
         message = (
             f"No country of {group} is lined up in {years_in_words(years)}, so its people get the rate "
             "of the other regions, if they have one."
@@ -126,6 +133,7 @@ def _group(name: str, members: list[Economy], counted: _Counted, year: int, term
         year=year,
         population=fsum(economy.population.get(year, 0) for economy in members),
         coverage=coverage,
+        is_whole=_is_whole(members, year),
         withheld=coverage < terms.method.coverage_threshold or not figures,
         **figures,
     )
@@ -143,6 +151,7 @@ def _world(
         year=year,
         population=fsum(region.population for region in regions),
         coverage=coverage,
+        is_whole=_is_whole(economies, year),
         low_income_coverage=of_poorer,
         withheld=min(coverage, 100 if of_poorer is None else of_poorer) < method.coverage_threshold
         or not figures,
@@ -153,5 +162,16 @@ def _world(
 def _coverage(economies: list[Economy], counted: _Counted, year: int) -> float | None:
     known = [economy for economy in economies if year in economy.population]
     covered = (row.population or 0 for e in known for row in counted.get((e.code, year), ()) if row.covered)
-    people = fsum(economy.population[year] for economy in known)
+    people = fsum(economy.people(year) for economy in economies)
     return min(100 * fsum(covered) / people, 100.0) if people else None
+
+
+def _is_whole(economies: list[Economy], year: int) -> bool:
+    lacking = fsum(economy.nearest_population.get(year, 0) for economy in economies)
+    return lacking <= MOST_LACKING * fsum(economy.people(year) for economy in economies)
+
+
+def _without_figures(total: Total) -> Total:
+    return replace(
+        total, withheld=True, poverty=(), mean_ppp=None, prosperity_gap=None, societal_headcount=None
+    )

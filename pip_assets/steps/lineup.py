@@ -10,7 +10,7 @@ from pip_assets.auxiliary.tables import require_uncut
 from pip_assets.engine.node import Node
 from pip_assets.engine.project import Project
 from pip_assets.engine.results.world_fields import LINEUP
-from pip_assets.engine.step import Key, Skipped, Step
+from pip_assets.engine.step import Blocked, Key, Skipped, Step
 from pip_assets.estimates.query import query_of
 from pip_assets.lineup.inputs import REGION_COLUMN, CountryInputs, Series
 from pip_assets.lineup.methods import Method, method_named
@@ -19,7 +19,9 @@ from pip_assets.model.auxiliary import LEVELS
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.input_names import country_input_name
 from pip_assets.model.nodes import Fingerprint
+from pip_assets.model.wording import some_of
 from pip_assets.steps.estimates import Estimates
+from pip_assets.steps.failed_surveys import awaited_surveys
 from pip_assets.store.receipts import StepReceipt
 
 FIRST_YEAR = 1981
@@ -48,6 +50,8 @@ class Lineup(Step):
     def inputs(self, node: Node) -> Fingerprint:
         planner = node.scope.planner
         outputs = node.parents("estimates")
+        if node.entity_id not in planner.changing["estimates"]:
+            require_no_failed_survey(node, node.entity_id)
         if not outputs and node.entity_id not in planner.changing["estimates"]:
             raise Skipped("no_estimates", f"{node.entity_id} has no estimates to line up.", alone=True)
         terms = terms_of(planner.project)
@@ -111,6 +115,13 @@ class Lineup(Step):
             shown |= {"reporting_year": year, "mean_ppp": figures["mean_ppp"], "poverty_line": line}
             shown["headcount"] = figures["poverty"][0].headcount
         return shown
+
+
+def require_no_failed_survey(node: Node, country: str = "") -> None:
+    """Figures without a survey that merely failed would look right and be wrong."""
+    planner = node.scope.planner
+    if failed := awaited_surveys(planner.project, planner.state, planner.context.decisions, country):
+        raise Blocked(f"it waits for {some_of(failed, 3)} to be mended or withheld")
 
 
 def terms_of(project: Project) -> Terms:

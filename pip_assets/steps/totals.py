@@ -6,12 +6,22 @@ from pip_assets.engine.node import Node
 from pip_assets.engine.project import Project
 from pip_assets.engine.results.world_fields import TOTALS
 from pip_assets.engine.step import Blocked, Key, Skipped, Step
-from pip_assets.lineup.inputs import Economy
+from pip_assets.lineup.inputs import MOST_LACKING, REGION_COLUMN, Economy, Series
 from pip_assets.lineup.results import Terms, WorldTotals
+from pip_assets.model.errors import SurveyError
+from pip_assets.model.findings import Finding
 from pip_assets.model.input_names import country_input_name
 from pip_assets.model.nodes import Fingerprint, node_key
 from pip_assets.model.wording import some_of
-from pip_assets.steps.lineup import OF_TOTALS, Lineup, series_of, settings_used, spans_of, terms_of
+from pip_assets.steps.lineup import (
+    OF_TOTALS,
+    Lineup,
+    require_no_failed_survey,
+    series_of,
+    settings_used,
+    spans_of,
+    terms_of,
+)
 from pip_assets.store.receipts import StepReceipt
 
 
@@ -31,15 +41,18 @@ class Totals(Step):
     def inputs(self, node: Node) -> Fingerprint:
         planner, prefix = node.scope.planner, node_key("lineup", "")
         terms = terms_of(planner.project)
+        _require_readable_keys(planner.project)
         if not planner.changing["lineup"]:
             _require_whole(
                 node, terms, [k.removeprefix(prefix) for k in planner.state.failures if k.startswith(prefix)]
             )
-        parts = settings_used(terms)
-        for economy in _economies(node, terms):
+        parts, economies = settings_used(terms), _economies(node, terms)
+        parts["unlisted_economies"] = ", ".join(_unlisted(planner.project, economies)) or None
+        for economy in economies:
             code = economy.code
             parts |= {f"country_list.{code}.{column}": group for column, group in economy.groups.items()}
             parts |= {f"pop.{code}.{year}_national": people for year, people in economy.population.items()}
+            parts |= {f"pop.{code}.{year}_nearest": n for year, n in economy.nearest_population.items()}
             parts[f"income_groups.{code}"] = spans_of(economy.income_groups)
         return parts
 
@@ -57,7 +70,14 @@ class Totals(Step):
         economies = _economies(node, terms)
         results = totals(economies, rows, terms)
         facts = WorldTotals(terms=terms, economies=economies, rows=results)
-        return node.result(facts, None, gaps(economies, rows, results, terms))
+        findings = list(gaps(economies, rows, results, terms))
+        if unlisted := [c for c in _unlisted(node.scope.planner.project, economies) if c not in rows]:
+            message = (
+                f"pop has people in {some_of(unlisted)}, which country_list lacks, so no total counts them. "
+                "Add a row for each that is an economy, then run again."
+            )
+            findings.append(Finding("warning", "people_not_listed", message, count=len(unlisted)))
+        return node.result(facts, None, findings)
 
     def summary(self, receipt: StepReceipt, entity_id: str) -> dict[str, Any]:
         facts: WorldTotals = self.facts_of(receipt)
@@ -74,8 +94,19 @@ class Totals(Step):
         }
 
 
+def _require_readable_keys(project: Project) -> None:
+    """A row that no lookup can find looks like a missing one, for which other values stand in."""
+    if faults := project.auxiliary.unreadable_keys():
+        raise SurveyError(
+            f"There are no totals while a table has a key that cannot be read. "
+            f"{some_of([each.message for each in faults], 3, ' ')} Then run again.",
+            faults[0].code,
+        )
+
+
 def _require_whole(node: Node, terms: Terms, failed: list[str]) -> None:
     """A world without some of its countries, or with some on other terms, would look right and be wrong."""
+    require_no_failed_survey(node)
     if failed:
         raise Blocked(f"the line-up of {some_of(sorted(failed))} failed")
     if not (countries := node.parents("lineup")):
@@ -94,12 +125,36 @@ def _require_whole(node: Node, terms: Terms, failed: list[str]) -> None:
 def _economies(node: Node, terms: Terms) -> list[Economy]:
     tables = node.scope.planner.project.auxiliary
     assert tables.country_list is not None
-    return [
-        Economy(
-            code=code,
-            groups=groups,
-            population=series_of(node, "pop", code, "national", terms.years),
-            income_groups=tables.income_groups(code),
+    economies = []
+    for code, groups in sorted(tables.country_list.groups.items()):
+        known = series_of(node, "pop", code, "national")
+        if not known or REGION_COLUMN not in groups:
+            lack = f"no {REGION_COLUMN}" if known else "no national population in pop, in any year"
+            raise SurveyError(
+                f"{tables.country_list.path.name}, row {tables.country_list.rows[code]}: {code} has {lack}, "
+                "so the world would leave its people out. Add it or correct the code, then run again.",
+                "missing_region" if known else "missing_population",
+            )
+        economies.append(
+            Economy(
+                code=code,
+                groups=groups,
+                population={year: known[year] for year in terms.years if year in known},
+                nearest_population={year: _nearest(known, year) for year in terms.years if year not in known},
+                income_groups=tables.income_groups(code),
+            )
         )
-        for code, groups in sorted(tables.country_list.groups.items())
-    ]
+    return economies
+
+
+def _unlisted(project: Project, economies: list[Economy]) -> list[str]:
+    """The largest first, unless they are few people in all, as the territories in PIP's table are."""
+    if (year := max((year for each in economies for year in each.population), default=None)) is None:
+        return []
+    people = project.auxiliary.unlisted_populations(year)
+    is_many = sum(people.values()) > MOST_LACKING * sum(each.people(year) for each in economies)
+    return sorted(people, key=lambda code: -people[code]) if is_many else []
+
+
+def _nearest(series: Series, year: int) -> float:
+    return series[min(series, key=lambda other: (abs(other - year), other))]

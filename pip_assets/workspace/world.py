@@ -5,8 +5,10 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from pip_assets.analysis.filters import Years
+from pip_assets.analysis.snapshots import StoreSnapshot
 from pip_assets.analysis.versions import CURRENT
 from pip_assets.analysis.world.explain import TotalExplanation, explain_total
+from pip_assets.analysis.world.stale import stale_world
 from pip_assets.analysis.world.stored import require_world
 from pip_assets.analysis.world.tables import Figures, lineup_figures, totals_figures
 from pip_assets.analysis.world.world import World
@@ -57,6 +59,8 @@ def world_of(workspace: WorkspaceBase, release: str | None) -> World:
     snapshot = snapshot_named(workspace.project(), CURRENT if release is None else release)
     if isinstance(snapshot, ReleaseSnapshot):
         snapshot.allow_public_bins()
+    elif isinstance(snapshot, StoreSnapshot) and snapshot.name == CURRENT:
+        return stale_world(snapshot) or require_world(snapshot)
     return require_world(snapshot)
 
 

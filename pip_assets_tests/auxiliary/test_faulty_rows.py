@@ -116,5 +116,5 @@ def test_what_is_passed_over_is_reported(folder):
     assert found(folder) == [
         ("note", "auxiliary_row_skipped", "ppp.csv", 7),
         ("note", "auxiliary_row_skipped", "pop.csv", 10),
-        ("warning", "auxiliary_column_unread", "gdp.csv", 1),
+        ("error", "auxiliary_column_unread", "gdp.csv", 1),
     ]

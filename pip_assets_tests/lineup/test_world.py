@@ -161,10 +161,73 @@ def test_a_country_that_country_list_lacks_is_named(world):
     assert "XAB" in command(world.root, "totals").err
 
 
-def test_a_country_without_a_region_is_named(world):
-    edit(world, "country_list", "XAC,NTH", "XAC,")
-    assert ("missing_region", "XAC") in warnings_of(world)
-    assert totals(world, 2010, "population")["WLD"] == 6_000_000
+@pytest.mark.parametrize(
+    ("table", "old", "new", "cause"),
+    [
+        ("gdp", "XAA", "XAA*", "'XAA*'"),
+        ("pop", "XAC,", "XAC*,", "'XAC*'"),
+        ("pop", "SP.URB.TOTL", "urbn", "'urbn'"),
+        ("gdp", "2015", "FY2015/16", "'FY2015/16'"),
+        ("gdp", "2016", "2O16", "'2O16'"),
+        ("pfw", "XAB", "XAB*", "'XAB*'"),
+        ("country_list", "XAC,NTH", "XAC,", "XAC has no pcn_region_code"),
+        ("country_list", "XAC,Land", "XCA,Land", "XCA has no national population"),
+    ],
+)
+def test_there_are_no_totals_until_a_mistyped_key_is_mended(world, table, old, new, cause):
+    path = world.root / "auxiliary" / f"{table}.csv"
+    whole = path.read_bytes()
+    edit(world, table, old, new)
+    assert command(world.root, "run", "--workers", 0).status == 3
+    refused = command(world.root, "totals")
+    assert (refused.status, cause in refused.err) == (1, True)
+    path.write_bytes(whole)
+    assert command(world.root, "run", "--workers", 0).status == 0
+    assert totals(world, 2010)["WLD"] == 1_575_000
+
+
+def test_people_whom_country_list_lacks_are_named(world):
+    del world.regions["XAC"]
+    world.write_countries()
+    assert "XAC" in warnings_of(world)["people_not_listed", None]
+
+
+@pytest.mark.parametrize("cpi", ["1.O", None], ids=["mistyped", "blank"])
+def test_a_failed_survey_leaves_the_totals_as_they_were_until_it_is_decided(world, cpi):
+    failed = survey_id("XAA", 2010)
+    world.set_cpi(failed, cpi)
+    world.set_gdp("XAD", 2010, 500)
+    stages = run(world).stages
+    assert [stages[name].counts["blocked"] for name in ("lineup", "totals")] == [1, 1]
+    assert stages["lineup"].counts["succeeded"] == 1
+    assert totals(world, 2010) == {"NTH": 1_375_000, "STH": 200_000, "WLD": 1_575_000}
+    assert "stale" in (told := command(world.root, "totals").err) and failed in told
+
+    Workspace(world.root).decide(failed, "withhold", reason="Its CPI is awaited")
+    run(world)
+    assert totals(world, 2010) == {"NTH": 1_062_500, "STH": 400_000, "WLD": 1_462_500}
+    assert "stale" not in command(world.root, "totals").err
+
+
+def test_there_are_no_first_totals_while_a_survey_has_failed(world):
+    shutil.rmtree(world.root / "store")
+    world.remove_cpi(survey_id("XAB", 2014))
+    run(world)
+    refused = command(world.root, "totals")
+    assert (refused.status, survey_id("XAB", 2014) in refused.err) == (1, True)
+
+
+def test_a_failed_file_that_would_take_no_part_holds_nothing_up(world):
+    name = survey_id("XAB", 2012)
+    (world.root / "surveys" / f"{name}.dta").write_bytes(b"Not a survey")
+    world.set_gdp("XAD", 2010, 500)
+    assert run(world).stages["totals"].counts["succeeded"] == 1
+
+
+def test_years_use_the_surveys_that_growth_reaches(world):
+    world.add_even_survey("XAB", 2016, 20, survey_year=2016.08)
+    assert "XAB_2016" in warnings_of(world)["survey_beyond_national_accounts", "XAB"]
+    assert by_year(world, "XAB", "headcount") == pytest.approx(dict.fromkeys(range(2010, 2017), 0.2))
 
 
 def test_a_hole_in_gdp_is_named_and_the_country_gets_its_regions_rate(world):
@@ -175,12 +238,42 @@ def test_a_hole_in_gdp_is_named_and_the_country_gets_its_regions_rate(world):
 
 
 @pytest.mark.parametrize("country", ["XAA", "XAC"], ids=["with surveys", "without"])
-def test_a_missing_population_is_named(world, country):
+def test_a_year_that_lacks_many_people_has_no_total(world, country):
     world.set_pop(country, 2013, None)
-    [finding] = [each for each in run(world).warnings if each.code == "missing_population"]
-    assert finding.key == country
-    assert "population in 2013" in finding.message
-    assert totals(world, 2013, "population")["NTH"] == 4_000_000
+    assert "no total in 2013" in warnings_of(world)["total_not_whole", "WLD"]
+    assert totals(world, 2013) == {"NTH": None, "STH": 200_000, "WLD": None}
+    assert totals(world, 2013, "population") == {"NTH": None, "STH": 2_000_000, "WLD": None}
+    assert totals(world, 2013, "coverage")["NTH"] == pytest.approx(80 if country == "XAC" else 60)
+
+
+def test_a_region_may_lack_too_many_people_where_the_world_does_not(world):
+    world.add_economy("XAE", "STH", 50_000)
+    world.set_pop("XAE", 2010, None)
+    assert "population in 2010" in warnings_of(world)["missing_population", "XAE"]
+    assert totals(world, 2010) == {"NTH": 1_375_000, "STH": None, "WLD": 1_575_000}
+    assert totals(world, 2010, "coverage")["WLD"] == pytest.approx(300 / 7.05)
+    workspace = Workspace(world.root)
+    workspace.freeze_release()  # It recomputes the totals from the public tables.
+    assert command(world.root, "release", "test", "20220909_2017_TEST").status == 0
+
+
+def test_the_nearest_known_year_may_lie_outside_the_line_up(world):
+    world.set_config("lineup.years", "2017")
+    world.set_pop("XAD", 2017, 2_000_000)
+    world.set_gdp("XAD", 2017, 1000)
+    run(world)
+    assert totals(world, 2017) == {"NTH": None, "STH": 200_000, "WLD": None}
+
+
+@pytest.mark.parametrize("words", [["what-if", "--method", "pip-2024"], ["diff", "current", "current"]])
+def test_a_comparison_refuses_years_without_figures(built, words):
+    refused = command(built.root, *words, "--years", 2030)
+    assert (refused.status, "the line-up is of 2010-2016" in refused.err) == (2, True)
+
+
+def test_a_what_if_does_not_take_the_ppp_year_of_its_figures_for_a_change(built):
+    refused = command(built.root, "what-if", "--ppp-year", 2011)
+    assert (refused.status, "--new-ppp-year" in refused.err) == (2, True)
 
 
 def test_economies_without_an_income_group_are_named(world):
@@ -204,13 +297,6 @@ def test_a_region_without_any_survey_gets_the_worlds_rate_and_is_named(world):
     assert totals(world, 2010) == {"EST": None, "NTH": 1_375_000, "STH": 200_000, "WLD": 2 * 1_575_000}
 
 
-def test_a_year_headed_with_text_is_named(world):
-    edit(world, "gdp", "2015", "FY2015/16")
-    found = warnings_of(world)
-    assert ("auxiliary_column_unread", "FY2015/16") in found
-    assert "gdp lacks 2015" in found["missing_national_accounts", "XAA"]
-
-
 def test_a_faulty_gdp_cell_fails_its_country_and_no_total_is_built_without_it(world):
     world.set_gdp("XAD", 2015, -1)
     result = run(world)
@@ -227,6 +313,7 @@ def test_a_faulty_gdp_cell_fails_its_country_and_no_total_is_built_without_it(wo
         ("income_groups", "XAB,2013,LIC", "XAB,2013,poor", "'poor'"),
         ("income_groups", "XAB,2013,LIC", "XAB,2012,HIC", "an earlier row gives LIC for 2012"),
         ("country_list", "XAC,Land", "XAD,Land", "XAD is also in row 4"),
+        ("country_list", "XAC,NTH", "XAC,NTH*", "'NTH*', and 'NTH' in an earlier row"),
     ],
 )
 def test_a_faulty_row_of_countries_stops_the_run(world, table, old, new, cause):

@@ -156,7 +156,8 @@ def _figures(row: LinedUp | Total, at: int, line: float, terms: Terms) -> Row:
     is_counted = row.poverty and row.population is not None
     return {
         "reporting_year": row.year,
-        "population": row.population,
+        "population": None if isinstance(row, Total) and not row.is_whole else row.population,
+        "ppp_year": terms.ppp_year,
         "mean_ppp": row.mean_ppp,
         "poverty_line": line,
         **poverty,

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from pip_assets.lineup.inputs import REGION_COLUMN
 from pip_assets.lineup.means import NO_ACCOUNTS
 from pip_assets.lineup.results import CountryLineup, LinedUp, Total, WorldTotals
-from pip_assets.lineup.totals import totals
+from pip_assets.lineup.totals import NOT_WHOLE, totals
 from pip_assets.model.findings import Finding
 
 if TYPE_CHECKING:
@@ -52,14 +52,23 @@ class World:
         return at_lines(rows, self.distributions(code), lines, self.terms.method.floor)
 
     def findings_in(self, years: Sequence[int] | None) -> list[Finding]:
-        """Without the gaps in national accounts that lie in other years."""
+        """Without the gaps in national accounts and population that lie in other years."""
 
         def has_gap(code: str) -> bool:
             rows = self.countries[code].rows
             levels = {row.level for row in rows}
             return not rows or sum(row.year in (years or ()) for row in rows) < len(levels) * len(years or ())
 
-        return [f for f in self.findings if years is None or f.code != NO_ACCOUNTS or has_gap(str(f.key))]
+        partial = {
+            each.group for each in self.stored.rows if not each.is_whole and each.year in (years or ())
+        }
+
+        def applies(finding: Finding) -> bool:
+            if finding.code == NOT_WHOLE:
+                return finding.key in partial
+            return finding.code != NO_ACCOUNTS or has_gap(str(finding.key))
+
+        return [each for each in self.findings if years is None or applies(each)]
 
     def all_rows(
         self, lines: Sequence[float], years: Sequence[int] | None = None

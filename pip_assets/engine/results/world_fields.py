@@ -14,6 +14,7 @@ def _figures(population: str) -> Fields:
     return (
         figure("population", population),
         figure("mean_ppp", "Mean welfare, in PPP dollars per person per day."),
+        Field("ppp_year", int, "The PPP round whose dollars the row is in."),
         Field("poverty_line", float, "The poverty line, in PPP dollars per person per day.", key=True),
         figure("headcount", "The share of people below the line, from 0 to 1."),
         figure("poverty_gap", "The mean shortfall as a share of the line, counting zero for the non-poor."),
@@ -63,7 +64,9 @@ TOTALS: Fields = (
     Field("group", str, "A region's code, a value of the chosen column of country_list, or WLD.", key=True),
     Field("group_name", str, "Its name, if country_list gives one.", nullable=True),
     _YEAR,
-    *_figures("All the people of the group, in countries with and without data."),
+    *_figures(
+        "All the people of the group, in countries with and without data. Blank if over 1% are unknown."
+    ),
     Field("coverage", float, "The percentage of those people that a survey covers."),
     Field(
         "low_income_coverage",
@@ -71,6 +74,6 @@ TOTALS: Fields = (
         "For the world, the same among the countries then of low and lower-middle income.",
         nullable=True,
     ),
-    Field("withheld", bool, "Whether coverage is too low for the row to be quoted."),
+    Field("withheld", bool, "Whether the row has low coverage or no figures, and should not be quoted."),
     _PROJECTED,
 )

@@ -7,7 +7,7 @@ import pytest
 
 from pip_assets import Workspace
 from pip_assets_tests.release.frozen_workspace import OLD, manifest_of
-from pip_assets_tests.support.world_builder import even_records, small_world, survey_id
+from pip_assets_tests.support.world_builder import YEARS, even_records, small_world, survey_id
 
 XAD = survey_id("XAD", 2011)
 
@@ -119,8 +119,55 @@ def test_a_failed_lineup_blocks_and_names_its_country(world):
     assert set(blocking(world)) == {("failed", "XAD"), ("no_totals", "totals")}
 
 
-def test_gaps_in_the_totals_reach_the_gates(world):
+def test_a_surveyed_country_that_no_total_counts_blocks(world):
     del world.regions["XAA"]
     world.write_countries()
-    told = {(each.gate, each.code, each.subject) for each in findings(world)}
-    assert ("complete", "not_in_country_list", "XAA") in told
+    assert {("not_in_country_list", "XAA"), ("economy_gone", "NTH")} <= set(blocking(world))
+
+
+def test_a_country_that_loses_its_own_figure_blocks_however_little_the_world_moves(world):
+    world.set_config("releases", {"max_world_move": 100, "max_region_move": 100})
+    world.set_gdp("XAA", 2013, None)
+    assert list(found := blocking(world)) == [("own_figure_gone", "XAA")]
+    assert "in 2013" in found["own_figure_gone", "XAA"].message
+    waive(world, "continuity")
+    assert not blocking(world, run=False)
+    world.set_gdp("XAA", 2014, None)
+    assert blocking(world)["own_figure_gone", "XAA"].lapsed
+
+
+def test_national_accounts_that_vanish_block_though_another_series_stands_in(world):
+    for year in YEARS:
+        world.set_pce("XAD", year, 600)
+    world.set_gdp("XAD", 2013, None)
+    assert "gdp in 2013" in blocking(world)["accounts_gone", "XAD"].message
+
+
+def test_a_first_release_blocks_on_a_country_without_any_national_accounts(world):
+    world.add_economy("XAE", "STH", 1000)
+    world.add_even_survey("XAE", 2012, 18)
+    for year in YEARS:
+        world.set_gdp("XAE", year, None)
+    assert list(blocking(world)) == [("no_national_accounts", "XAE")]
+
+
+def test_totals_that_wait_for_a_failed_survey_block_until_it_is_withheld(world):
+    name = world.add_even_survey("XAD", 2015, 21)
+    world.remove_cpi(name)
+    assert (
+        blocking(world)["stale_totals", "totals"].remedies[0].startswith(f"pip-assets decide {name} withhold")
+    )
+    Workspace(world.root).decide(name, "withhold", reason="Its CPI is awaited")
+    assert not blocking(world, run=False)
+
+
+def test_a_move_across_ppp_years_names_both_lines(world):
+    world.set_config("ppp_year", 2011)
+    world.set_config("estimates.lines", {2011: [4.0]})
+    for name in world.surveys:
+        world.set_cpi(name, 1.0, base_year=2011)
+        world.set_ppp(name[:3], 1.0, version="ppp_2011_v2_v2")
+    message = blocking(world)["total_moved", "STH"].message
+    assert (
+        f"at $2.00 (2017 PPPs) in 2014 was 10.00% in {OLD}, and is now 20.00% at $4.00 (2011 PPPs)" in message
+    )

@@ -1,0 +1,82 @@
+"""The economies that have lost their place, their own figure or their growth since a release."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pip_assets.analysis.world.world import World
+from pip_assets.lineup.inputs import WORLD_CODE
+from pip_assets.lineup.means import accounts_used
+from pip_assets.model.wording import some_of, years_in_words
+
+
+class Loss(NamedTuple):
+    code: str
+    subject: str  # A country or a region.
+    message: str
+    evidence: object
+
+
+def losses(before: World, now: World, release: str) -> Iterator[Loss]:
+    """Each of these moves the world's figure, often by less than the limit on its rate."""
+    yield from _gone_from_regions(before, now, release)
+    years = {each.year for each in now.stored.rows if each.group == WORLD_CODE and each.poverty}
+    for code in sorted(before.countries.keys() & before.economies.keys() & now.economies.keys()):
+        if lost := sorted(each for each in _counted(before, code) - _counted(now, code) if each[0] in years):
+            when = years_in_words({year for year, _ in lost})
+            message = (
+                f"{code} had its own figure in {when} in {release}. Now its people, or those of one area, "
+                "get their region's rate or are left out. Restore its surveys, national accounts or "
+                "population, or waive it."
+            )
+            yield Loss("own_figure_gone", code, message, (release, lost))
+        elif cells := _lost_accounts(before, now, code, years):
+            named = " and ".join(f"{table} in {years_in_words(own)}" for table, own in cells.items())
+            message = (
+                f"{code} had {named} in {release}, and now has none there, so its means follow another "
+                "series or survey. Restore the values, or waive it."
+            )
+            yield Loss("accounts_gone", code, message, (release, cells))
+
+
+def _gone_from_regions(before: World, now: World, release: str) -> Iterator[Loss]:
+    gone = defaultdict[str, list[str]](list)
+    for code, economy in before.economies.items():
+        if economy.region and (code not in now.economies or now.economies[code].region != economy.region):
+            gone[economy.region].append(code)
+    for region, codes in gone.items():
+        places = [now.economies[code].region if code in now.economies else None for code in codes]
+        named = (
+            f"{code} ({f'now in {to}' if to else 'no row'})" for code, to in zip(codes, places, strict=True)
+        )
+        message = (
+            f"{region} has lost economies that it had in {release}: {some_of(named)}. Correct country_list, "
+            "or waive it."
+        )
+        yield Loss("economy_gone", region, message, (release, codes, places))
+
+
+def _counted(world: World, code: str) -> set[tuple[int, str]]:
+    """The years and areas in which the totals count the country's own figure."""
+    rows = world.countries[code].rows if code in world.countries else ()
+    return {
+        (row.year, area)
+        for row in rows
+        for area in ("urban", "rural")
+        if row.in_totals and row.level in (area, "national")
+    }
+
+
+def _lost_accounts(before: World, now: World, code: str, years: set[int]) -> dict[str, list[int]]:
+    """By table, the years that the last release could use and that have no value now."""
+    if code not in now.countries:
+        return {}
+    old, new = before.countries[code], now.countries[code]
+    lost = defaultdict[str, list[int]](list)
+    for table, year in sorted({cell for row in old.rows if row.year in years for cell in accounts_used(row)}):
+        was, has = getattr(old.inputs, table), getattr(new.inputs, table)
+        # A country's areas are only read while it has surveys by area.
+        levels = (level for level in was if level == "national" or level in new.inputs.pop)
+        if any(year in was[level] and year not in has.get(level, {}) for level in levels):
+            lost[table].append(year)
+    return dict(lost)

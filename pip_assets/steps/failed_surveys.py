@@ -1,0 +1,58 @@
+"""The failed surveys that the line-up and the totals wait for."""
+
+from contextlib import suppress
+
+from pip_assets.engine.decisions.effects import NEVER_CLEANED, Decisions
+from pip_assets.engine.project import Project
+from pip_assets.model.errors import SurveyError, TableError
+from pip_assets.model.ids import WELFARE_MODULES, parse_survey_id
+from pip_assets.model.nodes import node_key
+from pip_assets.model.wording import some_of
+from pip_assets.store.state import State
+
+
+def awaited_surveys(project: Project, state: State, decisions: Decisions, country: str = "") -> list[str]:
+    """Those that failed or lost their prices, and would take part once mended."""
+    names = (failure.survey_id for failure in state.survey_failures().values())
+    failed = {name for name in names if name.upper().startswith(country)}
+    if not (failed := failed | _without_estimates(state, project.settings.ppp_year, country)):
+        return []
+    withheld = decisions.withheld(state)
+    built = {survey.family: survey for survey in map(parse_survey_id, state.clean)}
+
+    def would_take_part(survey_id: str) -> bool:
+        survey, skip = parse_survey_id(survey_id), state.skips.get(survey_id)
+        if survey_id in withheld or decisions.hold(survey) or (skip and skip.reason in NEVER_CLEANED):
+            return False
+        # A file that could not be fetched has not come as far as being skipped.
+        pin, other = decisions.pin(survey), built.get(survey.family, survey)
+        is_superseded = pin.survey.version != survey.version if pin else other.version > survey.version
+        if is_superseded or survey.module not in WELFARE_MODULES:
+            return False
+        with suppress(SurveyError, TableError):
+            return bool(project.auxiliary.frameworks(survey))
+        return True
+
+    return sorted(filter(would_take_part, failed))
+
+
+def _without_estimates(state: State, ppp_year: int, country: str) -> set[str]:
+    """Of those lined up in this PPP year. A blank CPI or PPP skips their estimates, and fails nothing."""
+    prefix = node_key("lineup", country)
+    lost = {
+        part.removeprefix("estimates.")
+        for key, receipt in state.receipts.items()
+        if key.startswith(prefix) and receipt.fingerprint.get("setting.ppp_year") == ppp_year
+        for part in receipt.fingerprint
+        if part.startswith("estimates.") and node_key(*part.split(".", 1)) not in state.receipts
+    }
+    return (
+        {name for name, each in state.clean.items() if not lost.isdisjoint(each.outputs)} if lost else set()
+    )
+
+
+def why_waiting(surveys: list[str]) -> str:
+    return (
+        f"They wait for {some_of(surveys, 3)}, which failed or lost its prices. Mend what `pip-assets "
+        "release check` shows and run again, or leave a survey out with `pip-assets decide ID withhold`."
+    )
