@@ -1,12 +1,13 @@
 """A workspace's settings, with the store, source and tables that they name."""
 
 import os
+from contextlib import suppress
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pip_assets.auxiliary.files import has_table
+from pip_assets.auxiliary.files import SUFFIXES, TABLES, has_table
 from pip_assets.auxiliary.tables import AuxiliaryTables
 from pip_assets.config.dagster_home import default_dagster_home
 from pip_assets.config.loading import DATASETS_FOLDER, FILE_NAME
@@ -16,10 +17,11 @@ from pip_assets.engine.planning.code_versions import CodeVersions, code_versions
 from pip_assets.engine.step import Step
 from pip_assets.model.catalog import CatalogEntry, Source
 from pip_assets.model.decisions import NOT_IN_RELEASE, Decision
-from pip_assets.model.errors import ConfigError, TableError
+from pip_assets.model.errors import ConfigError, StillCopyingError, TableError
 from pip_assets.model.findings import Finding
 from pip_assets.sources.combined import CombinedSource
 from pip_assets.sources.folder import FolderSource
+from pip_assets.sources.settling import stamp_of
 from pip_assets.store.known_folder import KnownFolder
 from pip_assets.store.state import State
 from pip_assets.store.store import Store
@@ -51,6 +53,7 @@ class Project:
     def store(self) -> Store:
         """Raises `StoreError` if the workspace had a store here, and it is gone."""
         store = Store(self.known_store.path)
+        store.manifest.known = self.known_store
         if not store.exists():
             self.known_store.require_new()
         return store
@@ -127,9 +130,16 @@ class Project:
     def read_auxiliary(self, overrides: Path | None = None) -> AuxiliaryTables:
         """With the rows that dataset files give. Tables in `overrides` replace those of the same name."""
         own_rows = self.dataset_files.own_rows() if self.dataset_files else {}
-        return AuxiliaryTables(
-            self.path(self.settings.auxiliary), overrides, own_rows, self._has_only_datasets
-        )
+        folder = self.path(self.settings.auxiliary)
+        before = _table_stamps(folder, overrides)
+        try:
+            return AuxiliaryTables(folder, overrides, own_rows, self._has_only_datasets)
+        finally:  # Also in place of an error, which a table that is half written may well cause.
+            if changed := before ^ _table_stamps(folder, overrides):
+                raise TableError(
+                    f"{min(changed)[0]} changed while it was read. Try again once it has been saved.",
+                    StillCopyingError.error_type,
+                )
 
     def _has_only_datasets(self) -> bool:
         return bool(self.datasets) and all(entry.is_dataset for entry in self.held_entries().values())
@@ -185,3 +195,13 @@ class Project:
     def dagster_home(self) -> Path:
         named = os.environ.get("DAGSTER_HOME") or self.settings.dagster_home
         return self.path(named) if named else default_dagster_home(self.root)
+
+
+def _table_stamps(*folders: Path | None) -> set[tuple[Path, str]]:
+    stamps = set()
+    for folder in filter(None, folders):
+        with suppress(OSError):  # Reading the tables reports that.
+            for path in folder.iterdir():
+                if path.stem.lower() in TABLES and path.suffix.lower() in SUFFIXES:
+                    stamps.add((path, stamp_of(path.stat())))
+    return stamps

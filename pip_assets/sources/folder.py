@@ -13,13 +13,11 @@ from msgspec.structs import replace
 from pip_assets.formats.atomic import retried
 from pip_assets.formats.file_errors import is_in_use, why
 from pip_assets.model.catalog import Catalog, CatalogEntry, Sink
-from pip_assets.model.errors import CatalogError, CorruptFileError, StillCopyingError, SurveyError
+from pip_assets.model.errors import CatalogError, StillCopyingError, SurveyError
 from pip_assets.model.ids import ID_EXAMPLE
-from pip_assets.sources.folder_listing import ListedFile, list_folder, stamp_of
+from pip_assets.sources.folder_listing import ListedFile, list_folder
+from pip_assets.sources.settling import is_settled, stamp_of, stays_as_it_is
 
-# FAT and some shares keep times to two seconds, so a later write can leave the time as it is.
-SETTLE_SECONDS = 2.0
-_POLL_SECONDS = 0.05
 _CHUNK_BYTES = 1 << 20
 
 
@@ -33,10 +31,12 @@ class FolderSource:
         self.root = Path(root)
         self._apart, self._may_be_empty = excluded, may_be_empty
         self._stopped = threading.Event()
+        # By location, the stamp of each file that was fresh when it was listed, and that moment.
+        self._fresh: dict[str, tuple[str, float]] = {}
 
-    def __reduce__(self) -> tuple[type["FolderSource"], tuple[Path]]:
+    def __reduce__(self) -> tuple[type["FolderSource"], tuple[Path], dict[str, object]]:
         """A worker's copy only fetches."""
-        return FolderSource, (self.root,)
+        return FolderSource, (self.root,), {"_fresh": self._fresh}
 
     def discover(self, known: Mapping[str, CatalogEntry], *, rehash: bool = False) -> Catalog:
         self._stopped.clear()
@@ -50,6 +50,8 @@ class FolderSource:
                 f"The survey folder {self.root} holds no file named like {ID_EXAMPLE}.dta{others}. "
                 "Add surveys or correct source.path, then run again; no survey was retired."
             )
+        listed_at = time.time()
+        self._fresh = {file.location: (file.stamp, listed_at) for file in files if file.is_fresh}
         copies_by_id: defaultdict[str, list[ListedFile]] = defaultdict(list)
         for file in files:
             copies_by_id[file.survey_id.upper()].append(file)
@@ -76,8 +78,6 @@ class FolderSource:
 
     def fetch(self, entry: CatalogEntry, sink: Sink) -> CatalogEntry:
         stamp, settled = self._read(entry.location, sink.write)
-        if not settled and not _is_whole(sink, entry.file_name):
-            self._watch_for_growth(entry.location, stamp)
         checksum = sink.sha256()
         if checksum == entry.checksum and entry.stamp:
             return entry  # Its stamp may cover further copies.
@@ -111,9 +111,6 @@ class FolderSource:
             checksums.append(digest.hexdigest())
         for copy, checksum in zip(hashed, checksums, strict=True):
             if checksum != checksums[0]:
-                for suspect in (hashed[0], copy):
-                    if not suspect.stamp:
-                        self._watch_for_growth(suspect.location, copies[hashed.index(suspect)].stamp)
                 raise CatalogError(
                     f"{first.survey_id} is in {self.root} twice with different contents: "
                     f"{first.location} and {copy.location}. Remove one or give it a new version, "
@@ -124,18 +121,20 @@ class FolderSource:
     def _read(self, location: str, consume: Callable[[bytes], object]) -> tuple[str, bool]:
         """Passes a file's bytes to `consume`. Returns its stamp, and whether that is old enough to trust."""
         path = self.root / location
-        started = time.time()
         try:
+            stamp, (listed, listed_at) = stamp_of(path.stat()), self._fresh.get(location, ("", None))
+            if not stays_as_it_is(path, listed_at if stamp == listed else None, self._stopped):
+                raise _still_copying(location, "is still being written")
             with retried(lambda: path.open("rb", buffering=0)) as file:
                 status = os.fstat(file.fileno())
-                left = status.st_size
+                left, settled = status.st_size, is_settled(status)
                 while left > 0 and (chunk := file.read(min(left, _CHUNK_BYTES))):
                     if self._stopped.is_set():
                         message = f"{location} was not read to its end: the run was stopped. Run again."
                         raise SurveyError(message, "stopped")
                     consume(chunk)
                     left -= len(chunk)
-                changed = left != 0 or stamp_of(os.fstat(file.fileno())) != stamp_of(status)
+                changed = left != 0 or {stamp_of(status), stamp_of(os.fstat(file.fileno()))} != {stamp}
         except OSError as error:
             if is_in_use(error):
                 raise _still_copying(location, "is held open by another program") from error
@@ -146,19 +145,7 @@ class FolderSource:
             ) from error
         if changed:
             raise _still_copying(location, "changed while it was read")
-        # A time ahead of our clock gives a negative age, so it is not trusted either.
-        return stamp_of(status), started - status.st_mtime > SETTLE_SECONDS
-
-    def _watch_for_growth(self, location: str, stamp: str) -> None:
-        """Raises `StillCopyingError` if the file changes within the next few seconds."""
-        deadline = time.monotonic() + SETTLE_SECONDS
-        while time.monotonic() < deadline:
-            try:
-                unchanged = stamp_of((self.root / location).stat()) == stamp
-            except OSError:
-                unchanged = False
-            if not unchanged or self._stopped.wait(_POLL_SECONDS):
-                raise _still_copying(location, "is still being written")
+        return stamp, settled
 
 
 def _entry(file: ListedFile, checksum: str = "", stamp: str = "") -> CatalogEntry:
@@ -176,13 +163,3 @@ def _joint_stamp(copies: list[ListedFile]) -> str:
 
 def _still_copying(location: str, cause: str) -> StillCopyingError:
     return StillCopyingError(f"{location} {cause}. The first run after the copy has ended will take it.")
-
-
-def _is_whole(sink: Sink, name: str) -> bool:
-    from pip_assets.formats.stata.structure import check_structure  # An unchanged run does not need it.
-
-    try:
-        check_structure(sink.flushed_path(), name)
-    except CorruptFileError:
-        return False
-    return True

@@ -9,6 +9,7 @@ from pip_assets.formats.file_errors import why
 from pip_assets.model.errors import CatalogError
 from pip_assets.model.findings import Finding
 from pip_assets.sources.file_names import misnamed, printable, survey_id_of
+from pip_assets.sources.settling import is_settled, stamp_of
 
 # Hidden files, Office's lock files, and what file servers keep for themselves.
 _IGNORED_PREFIXES = (".", "~$", "~snapshot", "$recycle.bin", "#recycle", "system volume information")
@@ -19,10 +20,7 @@ class ListedFile(NamedTuple):
     survey_id: str
     file_name: str
     stamp: str  # Empty when the file cannot be examined.
-
-
-def stamp_of(status: os.stat_result) -> str:
-    return f"{status.st_size}-{status.st_mtime_ns}"
+    is_fresh: bool = False
 
 
 def list_folder(
@@ -33,10 +31,10 @@ def list_folder(
     for location, item in _walk(root, known_locations, excluded):
         if survey_id := survey_id_of(item.name):
             try:
-                stamp = stamp_of(item.stat())
+                stamp, is_fresh = stamp_of(status := item.stat()), not is_settled(status)
             except OSError:
-                stamp = ""
-            files.append(ListedFile(location, survey_id, item.name, stamp))
+                stamp, is_fresh = "", False
+            files.append(ListedFile(location, survey_id, item.name, stamp, is_fresh))
         elif ".dta" in item.name.lower():
             findings.append(misnamed(location))
     return sorted(files), sorted(findings, key=lambda finding: finding.message)

@@ -1,4 +1,7 @@
-"""Remembers that a folder held a store or releases, so that an unmounted drive is not taken for empty."""
+"""Remembers that a folder held a store or releases, so that an unmounted drive is not taken for empty.
+
+Of a store it also remembers the last version, since a manifest cannot show that its newest files are gone.
+"""
 
 import hashlib
 import os
@@ -29,6 +32,18 @@ class KnownFolder:
     def forget(self) -> None:
         with as_store_error(self._note):
             delete(self._note)
+            delete(self._version_note)
+
+    def last_seen(self) -> tuple[str, int]:
+        """The store's id and version when this workspace last saw it."""
+        with suppress(OSError, ValueError):
+            store_id, number = self._version_note.read_text("ascii").split()
+            return store_id, int(number)
+        return "", 0
+
+    def saw(self, store_id: str, number: int) -> None:
+        with suppress(OSError, StoreError):
+            write_atomically(self._version_note, f"{store_id} {number}\n".encode())
 
     def require_new(self) -> None:
         """For a folder that was found missing or empty. Raises `StoreError` if it was not always so."""
@@ -40,6 +55,10 @@ class KnownFolder:
                 f"`pip-assets store forget{option}` lets the workspace start afresh.",
                 f"{self.holds}_missing",
             )
+
+    @property
+    def _version_note(self) -> Path:
+        return self._note.with_suffix(".version")
 
     @property
     def _note(self) -> Path:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pip_assets.model.errors import StoreError
+from pip_assets.store.known_folder import KnownFolder
 from pip_assets.store.receipts import Segment
 from pip_assets.store.sealed import seal, unseal
 from pip_assets.store.state import State
@@ -21,9 +22,27 @@ def file_name(number: int, kind: str = "segment") -> str:
 class Manifest:
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
+        self.known: KnownFolder | None = None  # Where a workspace notes the last version that it saw.
 
     def read(self, version: int | None = None) -> State:
         """The state now, or as it was at `version`. Takes no lease."""
+        if version is not None or self.known is None:
+            return self._read(version)
+        store_id, seen = self.known.last_seen()  # First, as a writer may be noting later versions.
+        state = self._read(None)
+        if state.store_id == store_id and state.number < seen and self.segment(seen):
+            state = self._read(seen)  # A share's listing can lag behind its files.
+        if state.store_id == store_id and state.number <= seen:
+            state.newly_lost.update(range(state.number + 1, seen + 1))
+        else:
+            self.note(state)
+        return state
+
+    def note(self, state: State) -> None:
+        if self.known and state.store_id:
+            self.known.saw(state.store_id, state.number)
+
+    def _read(self, version: int | None) -> State:
         segments, snapshots = self.numbers()
         last = max([0, *segments, *snapshots]) if version is None else version
         state = next(filter(None, (self.snapshot(n) for n in reversed(snapshots) if n <= last)), State())

@@ -68,7 +68,9 @@ def writing(
     try:
         heartbeat.start()
         state = _take_over(store, heartbeat, state, time.monotonic() + wait_seconds)
-        yield Writer(store, state, heartbeat.holder.token)
+        store.manifest.note(state)  # Any loss of later versions is now on record.
+        yield (writer := Writer(store, state, heartbeat.holder.token))
+        store.manifest.note(writer.state)
     finally:
         heartbeat.stop()
 

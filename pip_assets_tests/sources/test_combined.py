@@ -19,7 +19,7 @@ def is_second(entry):
 
 
 def test_each_survey_is_fetched_from_the_source_that_lists_it(tmp_path, new_sink, monkeypatch):
-    monkeypatch.setattr("pip_assets.sources.folder.SETTLE_SECONDS", 0)
+    monkeypatch.setattr("pip_assets.sources.settling.SETTLE_SECONDS", 0)
     source = CombinedSource(
         folder_with(tmp_path / "a", FIRST), folder_with(tmp_path / "b", SECOND), is_second
     )

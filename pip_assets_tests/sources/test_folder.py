@@ -1,17 +1,19 @@
 import errno
 import hashlib
 import os
+import pickle
 import shutil
 import subprocess
 import sys
 import threading
 import time
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from pip_assets.model.errors import CatalogError, StillCopyingError, StoreError, SurveyError
-from pip_assets.sources import folder
+from pip_assets.sources import settling
 from pip_assets.sources.folder import FolderSource
 from pip_assets_tests.support.held_file import held
 from pip_assets_tests.support.platforms import needs_symlinks
@@ -108,10 +110,9 @@ def test_a_stamp_does_not_vouch_for_a_file_in_another_place(source, known, build
 
 
 @pytest.mark.parametrize("seconds_ahead", [0, 3600])
-def test_a_fresh_file_is_taken_at_once_but_its_time_is_not_trusted(
-    source, builder, new_sink, monkeypatch, seconds_ahead
-):
-    monkeypatch.setattr(folder, "SETTLE_SECONDS", 3000)  # Waiting it out would time the test out.
+def test_the_time_of_a_fresh_file_is_not_trusted(source, builder, new_sink, monkeypatch, seconds_ahead):
+    monkeypatch.setattr(settling, "SETTLE_SECONDS", 3000)
+    monkeypatch.setattr(settling, "QUIET_SECONDS", 0)
     os.utime(builder.paths[FIRST], (time.time() + seconds_ahead,) * 2)
     delivered = source.fetch(source.discover({}).entries[FIRST], new_sink())
     assert delivered.stamp == ""
@@ -144,20 +145,47 @@ def test_a_file_that_changes_while_hashed_keeps_its_old_checksum(source, known, 
     assert (catalog.entries[FIRST].checksum, catalog.entries[FIRST].stamp) == (known[FIRST].checksum, "")
 
 
-def test_a_copy_that_is_between_two_writes_waits(source, builder, new_sink, monkeypatch):
-    monkeypatch.setattr(folder, "SETTLE_SECONDS", 60)
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_copy_that_is_between_two_writes_waits(source, builder, new_sink, monkeypatch, in_place):
+    """Overwritten in place, it is a whole Stata file all along, of half old and half new records."""
+    monkeypatch.setattr(settling, "QUIET_SECONDS", 60)
     path = builder.paths[FIRST]
-    path.write_bytes(path.read_bytes()[:2000])
-    next_write = threading.Timer(0.2, append_to, [path])
-    with pytest.raises(StillCopyingError):
-        source.fetch(source.discover({}).entries[FIRST], new_sink(on_write=next_write.start))
-    next_write.join()
+    with path.open("r+b" if in_place else "wb", buffering=0) as file:
+        file.write(b"<stata_dta>")
+        next_write = threading.Timer(0.2, file.write, [b"<header>"])
+        next_write.start()
+        with pytest.raises(StillCopyingError, match="still being written"):
+            source.fetch(source.discover({}).entries[FIRST], new_sink())
+        next_write.join()
+
+
+def test_a_write_that_has_set_the_time_but_not_the_bytes_is_waited_for(
+    source, builder, new_sink, monkeypatch
+):
+    monkeypatch.setattr(settling, "QUIET_SECONDS", 0.5)
+    path = builder.paths[FIRST]
+    path.touch()
+    real_wait = source._stopped.wait
+    monkeypatch.setattr(source._stopped, "wait", lambda seconds: finish() or real_wait(seconds))
+    finish, before = cache(lambda: overwrite_keeping_stamp(path)), sha256(path)
+    assert source.fetch(source.discover({}).entries[FIRST], new_sink()).checksum == sha256(path) != before
+
+
+def test_files_dated_ahead_of_our_clock_share_one_wait(source, builder, new_sink, monkeypatch):
+    monkeypatch.setattr(settling, "QUIET_SECONDS", 0.1)
+    for path in builder.paths.values():
+        os.utime(path, (time.time() + 3600,) * 2)
+    entries = source.discover({}).entries
+    source.fetch(entries[FIRST], new_sink())
+    in_a_worker = pickle.loads(pickle.dumps(source))
+    monkeypatch.setattr(in_a_worker._stopped, "wait", None)
+    assert in_a_worker.fetch(entries[SECOND], new_sink()).checksum == sha256(builder.paths[SECOND])
 
 
 @pytest.mark.parametrize("how", ["cut_off", "empty", "not_stata"])
 @pytest.mark.parametrize("fresh", [False, True])
 def test_a_corrupt_file_is_delivered_as_it_is(source, builder, new_sink, monkeypatch, how, fresh):
-    monkeypatch.setattr(folder, "SETTLE_SECONDS", 0.1)
+    monkeypatch.setattr(settling, "QUIET_SECONDS", 0.1)
     builder.corrupt_survey(FIRST, how)
     if fresh:
         builder.paths[FIRST].touch()

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from pip_assets_tests.support.command import command
-from pip_assets_tests.support.two_surveys import FIRST_OUTPUT, two_surveys
+from pip_assets_tests.support.two_surveys import FIRST, FIRST_OUTPUT, two_surveys
 
 
 @pytest.fixture
@@ -75,3 +75,31 @@ def test_a_copy_without_the_store_starts_afresh_and_a_moved_workspace_learns_its
     assert command(moved, "run", "--json").json["outcome"] == "no_work"
     shutil.rmtree(moved / "releases")
     assert refusals(moved, "release list") == {(1, "releases_missing")}
+
+
+@pytest.mark.parametrize("seen_by", ["running", "reading"])
+@pytest.mark.parametrize("lost", ["one file", "a whole run"])
+def test_the_loss_of_the_newest_manifest_files_is_noticed_and_a_run_mends_it(tmp_path, seen_by, lost):
+    builder, colleague = (two_surveys(tmp_path / name) for name in ("ours", "theirs"))
+    colleague.set_config("store", str(builder.root / "store"))
+    root, manifest = builder.root, builder.root / "store/manifest"
+    command(root, "run")
+    earlier = set(manifest.iterdir())
+    for each in (builder, colleague):
+        each.set_cpi(FIRST, 3.0)
+    command(root if seen_by == "running" else colleague.root, "run")
+    if seen_by == "reading":
+        command(root, "inventory")
+    for path in sorted(set(manifest.iterdir()) - earlier)[-1 if lost == "one file" else 0 :]:
+        path.unlink()
+
+    assert refusals(root, "estimates", "store gc") == {(1, "manifest_damaged")}
+    assert command(root, "store", "verify").status == 1
+    assert "manifest_damaged" in command(root, "release", "check", "--json").out
+
+    ran = command(root, "run", "--json")
+    assert (ran.status, [warning["code"] for warning in ran.json["warnings"]]) == (0, ["manifest_damaged"])
+    assert refusals(root, "store verify", "store gc") == {(0, None)}
+    means = {row["pip_id"]: row["mean_ppp"] for row in command(root, "estimates", "--json").json}
+    assert means[FIRST_OUTPUT] == pytest.approx(builder.expected_mean_ppp(FIRST_OUTPUT))
+    assert command(root, "run", "--json").json["warnings"] == []

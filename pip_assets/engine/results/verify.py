@@ -71,7 +71,7 @@ def _about_damage(path: str, missing: bool, is_current: bool) -> Finding:
 
 def _manifest_findings(store: Store, state: State) -> Iterator[Finding]:
     readable = {segment.number for segment in store.manifest.history()}
-    for number in sorted(set(range(1, state.number + 1)) - readable):
+    for number in sorted({*range(1, state.number + 1), *state.newly_lost} - readable):
         if number in state.newly_lost:
             yield Finding(
                 "error", "manifest_damaged", f"It is missing or damaged. {_NEXT_RUN}", file=file_name(number)

@@ -4,7 +4,6 @@ import hashlib
 import io
 import json
 import threading
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -24,8 +23,7 @@ from pip_assets.model.catalog import DATASET_FAILED, DATASET_MARK, Catalog, Cata
 from pip_assets.model.errors import ConfigError, StillCopyingError, StoreError, SurveyError
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import WELFARE_MODULES, parse_survey_id
-from pip_assets.sources.folder import SETTLE_SECONDS
-from pip_assets.sources.folder_listing import stamp_of
+from pip_assets.sources.settling import is_settled, stamp_of, stays_as_it_is
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -83,6 +81,7 @@ class DatasetSource:
                 raise broken_file(checked)
             if survey_id in self._listed_twice:
                 raise self._listed_twice_error(survey_id)
+            self._require_unchanged(dataset, waits=True)
             try:
                 result = harmonise(self._root, dataset, checked.dictionary)
             except SurveyError as error:
@@ -143,7 +142,7 @@ class DatasetSource:
             stamp = self._stamps[setting] = stamp_of(status)
             if earlier and earlier[0] == stamp:
                 return earlier
-            settled = time.time() - status.st_mtime > SETTLE_SECONDS
+            settled = is_settled(status)
             with open_to_read(path) as file:
                 return stamp if settled else "", hashlib.file_digest(file, "sha256").hexdigest()
         except OSError:
@@ -156,10 +155,11 @@ class DatasetSource:
             "duplicate_survey",
         )
 
-    def _require_unchanged(self, dataset: Dataset) -> None:
+    def _require_unchanged(self, dataset: Dataset, *, waits: bool = False) -> None:
         for setting in dataset.paths:
+            path = delivery_path(self._root, setting)
             try:
-                stamp = stamp_of(delivery_path(self._root, setting).stat())
+                stamp = stamp_of(path.stat()) if not waits or stays_as_it_is(path) else ""
             except OSError:
                 continue
             if stamp != self._stamps.get(setting):
