@@ -129,4 +129,14 @@ class Node:
 
     def outcome(self, end: NodeEnd) -> NodeOutcome:
         names = self.step.name, self.entity_id, self.survey_id
-        return NodeOutcome(*names, end, self.state, self.code, self.message, self.reasons)
+        left_out = end in ("failed", "blocked") and self._is_left_out()
+        return NodeOutcome(*names, end, self.state, self.code, self.message, self.reasons, left_out)
+
+    def _is_left_out(self) -> bool:
+        """Whether its survey is withheld by a decision, or passed over for a version that is pinned."""
+        if self._survey is None:
+            return False
+        decisions, newest = self.scope.context.decisions, self.scope.newest
+        hold, pin = decisions.hold(self._survey), decisions.pin(self._survey)
+        is_passed_over = pin and newest and pin.survey.version == newest.version != self._survey.version
+        return bool(is_passed_over or (hold and hold.decision == "withhold"))

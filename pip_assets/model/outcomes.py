@@ -39,6 +39,7 @@ class NodeOutcome(Struct, frozen=True, gc=False):
     code: str = ""
     message: str = ""
     reasons: tuple[Reason, ...] = ()
+    left_out: bool = False  # A decision keeps its survey out of releases, so its failure is not the run's.
 
 
 class Failure(Struct, frozen=True):

@@ -63,7 +63,7 @@ def check_source(problem: Problem | None) -> Checked:
 def check_node(node: NodeOutcome, remote: bool) -> Iterable[Checked]:
     acquires = node.stage == "acquire"
     # A download is blocked only by a refused token, which is the server's answer too.
-    if node.end in ("cached", "skipped") or (node.end == "blocked" and not acquires):
+    if node.left_out or node.end in ("cached", "skipped") or (node.end == "blocked" and not acquires):
         return
     verdict: Dimension = "success" if node.end == "succeeded" else "failure"
 

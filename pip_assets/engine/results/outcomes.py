@@ -45,7 +45,9 @@ class Tally:
     def result(self, run_id: str = "") -> RunResult:
         stages = {step.name: self._of_stage(step.name) for step in self.steps}
         is_intake = all(step.intake for step in self.steps if step.name in self.stages)
-        outcome = _of_intake({each.outcome for each in stages.values()}) if is_intake else _of_run(stages)
+        total = Counter[str](node.end for node in self.nodes if not node.left_out)
+        outcomes = {each.outcome for each in stages.values()}
+        outcome = _of_intake(outcomes) if is_intake else _of_run(stages, total)
         return RunResult(outcome, run_id, stages, self.nodes)
 
     def _of_stage(self, stage: Stage) -> StageOutcome:
@@ -54,6 +56,8 @@ class Tally:
         counts = {end: ended[end] for end in NODE_ENDS}
         if stage not in self.stages:
             return StageOutcome("not_run", counts, reason="disabled")
+        nodes = [node for node in nodes if not node.left_out]
+        ended = Counter(node.end for node in nodes)
         whole = [failure for at, failure in self.stage_failures if at == stage]
         failures = [
             Failure(node.survey_id or None, _PHASES.get(stage, stage), node.code, node.message)
@@ -78,9 +82,8 @@ class Tally:
         return StageOutcome(outcome, counts, [*whole, *failures], None, artifacts)
 
 
-def _of_run(stages: dict[Stage, StageOutcome]) -> Outcome:
+def _of_run(stages: dict[Stage, StageOutcome], total: Counter[str]) -> Outcome:
     """Current outputs beside a failed survey make it partial, however old."""
-    total = sum((Counter(stage.counts) for stage in stages.values()), Counter())
     failures = [failure for stage in stages.values() for failure in stage.failures]
     if any(failure.survey_id is None and failure.phase not in ("ingest", *stages) for failure in failures):
         return "partial" if total["succeeded"] else "failed"

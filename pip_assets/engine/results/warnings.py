@@ -30,8 +30,12 @@ def notices(
     state: State, nodes: Iterable[NodeOutcome], retired_before: Mapping[str, Tombstone], ppp_year: int
 ) -> Iterator[Finding]:
     """One warning for each kind of news in a run, however many surveys it concerns."""
-    invalid, unpriced, doubted = set[str](), set[str](), set[str]()
-    for node in (node for node in nodes if node.end == "succeeded"):
+    invalid, unpriced, doubted, left_out = set[str](), set[str](), set[str](), set[str]()
+    for node in nodes:
+        if node.end == "failed" and node.left_out:
+            left_out.add(node.survey_id)
+        if node.end != "succeeded":
+            continue
         validation, clean = state.validations.get(node.survey_id), state.clean.get(node.survey_id)
         if node.stage == "validate" and validation and validation.status == "invalid":
             invalid.add(node.survey_id)
@@ -46,6 +50,7 @@ def notices(
     for code, names, what, advice in (
         (RETIRED, retired, "Retired", "`pip-assets inventory retired` says why. Their files are kept."),
         ("surveys_invalid", invalid, "Invalid", "`pip-assets findings` says why."),
+        ("failed_but_left_out", left_out, "Failed, but left out by a decision", "No release needs them."),
         (_NO_PPP_YEAR, unpriced, f"Without {ppp_year} PPP dollars", "Add the CPI and PPP for that year."),
         ("built_with_warnings", doubted, "Built with warnings", "`pip-assets findings` lists them."),
     ):

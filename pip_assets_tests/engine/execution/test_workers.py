@@ -17,7 +17,7 @@ class Fatal:
 
 def make_fatal(monkeypatch, survey_id):
     def submit(self, node, real=Pools.submit):
-        node.scope.fatal = Fatal() if (node.step.name, node.survey_id) == ("acquire", survey_id) else None
+        node.scope.fatal = Fatal() if node.survey_id == survey_id else None
         return real(self, node)
 
     monkeypatch.setattr(Pools, "submit", submit)

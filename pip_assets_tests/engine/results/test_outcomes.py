@@ -2,8 +2,10 @@
 
 import pytest
 
+from pip_assets_tests.support.command import command
 from pip_assets_tests.support.datalibweb_server import CATALOG, EVERYTHING
 from pip_assets_tests.support.intake import SURVEYS, A, break_writes, in_folder, served
+from pip_assets_tests.support.two_surveys import FIRST, SECOND, two_surveys
 
 site, remote = pytest.fixture(in_folder), pytest.fixture(served)
 STATUS = {"success": 0, "no_work": 0, "failed": 1, "partial": 3}
@@ -74,3 +76,28 @@ def test_held_files_are_validated_while_the_catalog_is_down(remote):
         "failed",
         "success",
     )
+
+
+@pytest.mark.parametrize("fault", ["file", "cpi", "later version"])
+def test_a_failed_survey_that_a_decision_leaves_out_does_not_fail_the_run(tmp_path, fault):
+    builder, failing = two_surveys(tmp_path), FIRST
+    command(tmp_path, "run")
+    if fault == "later version":
+        builder.add_survey(failing := FIRST.replace("V01_A", "V02_A"))
+    builder.remove_cpi(failing) if fault == "cpi" else builder.corrupt_survey(failing)
+    assert command(tmp_path, "run").status == 3
+
+    decision = "use" if fault == "later version" else "withhold"
+    assert command(tmp_path, "decide", FIRST, decision, "--reason", "Its file is unsound").status == 0
+    ran = command(tmp_path, "run", "--json")
+    assert ran.status == 0
+    assert any(w["code"] == "failed_but_left_out" and failing in w["message"] for w in ran.json["warnings"])
+    assert all(control["passed"] is not False for control in ran.json["controls"])
+
+    builder.corrupt_survey(SECOND)
+    ran = command(tmp_path, "run", "--json")
+    assert ran.status != 0
+    assert {f["survey_id"] for stage in ran.json["stages"].values() for f in stage["failures"]} == {SECOND}
+    builder.mend_survey(SECOND)
+    command(tmp_path, "decide", FIRST, "--undo")
+    assert command(tmp_path, "run").status == 3
