@@ -156,3 +156,15 @@ def test_a_copy_in_a_teams_folder_is_no_more_readable_than_a_private_store(offic
     copies = [office.root / "copy.dta", *(office.root / "releases").glob("*/microdata/**/XAA*")]
     assert [stat.S_IMODE(path.stat().st_mode) for path in copies] == [0o600] * 3
     assert stat.S_IMODE((office.root / "store").stat().st_mode) == 0o700
+
+
+def test_a_survey_that_only_its_owner_can_read_is_stored_for_her_alone(office):
+    office.give(office.root, ANA, 0o2775, 0o664)
+    office.builder.paths[FIRST].chmod(0o600)
+    succeeds(office.command(ANA, "run", umask=0o022))
+    words = "export", "XAA_2018_HBS_CON_GPWG", "--out", office.folder / str(BEN)
+    assert f"you may not open {office.root / 'store'}" in office.command(BEN, *words).err
+
+    (office.root / "store").chmod(0o2770)  # The manual's way to let the team in.
+    succeeds(office.command(BEN, *words))
+    succeeds(office.command(BEN, "release", "freeze"))

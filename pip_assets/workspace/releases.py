@@ -123,10 +123,10 @@ class Releases(WorkspaceBase):
         latest: bool = True,
         progress: Progress | None = None,
     ) -> "Published":
-        """Runs the contract, copies public/ to URL/NAME through fsspec, checks it, and writes URL/latest.txt.
+        """Runs the contract, copies public/ to URL/NAME in a folder or a bucket, and checks it there.
 
-        It can be repeated after a failure. The confidential records go only if asked. Credentials come
-        from the environment.
+        URL/latest.txt then names it, if it is the promoted release. It can be repeated after a failure. The
+        confidential records go only if asked. Credentials come from the environment.
         """
         from pip_assets.release.frozen.folder import looks_like_release
         from pip_assets.release.publishing import publish

@@ -246,10 +246,10 @@ def publish(
     microdata: Annotated[
         bool, typer.Option("--microdata", help="Copy the confidential records too.")
     ] = False,
-    latest: Annotated[bool, typer.Option(help="Point latest.txt there at this release.")] = True,
+    latest: Annotated[bool, typer.Option(help="Point latest.txt there at it, if it is promoted.")] = True,
     json: Json = False,
 ) -> None:
-    """Test a frozen release, copy its public folder to URL/NAME, check it there, and write URL/latest.txt."""
+    """Test a frozen release, copy its public folder to URL/NAME, and check it there."""
     with progress_bar("Testing and copying") as progress:
         done = workspace(ctx).publish_release(
             url, name, microdata=microdata, latest=latest, progress=progress
@@ -264,7 +264,8 @@ def publish(
     say(f"latest.txt there names {done.latest}{before}." if done.latest else "There is no latest.txt there.")
     if latest and not done.promoted:
         say(
-            f"It is not the latest release here. `pip-assets release promote {done.name}` makes it so.",
+            f"Only the promoted release moves latest.txt. Give `pip-assets release promote {done.name}`, "
+            "then publish again.",
             "yellow",
         )
     return say(
