@@ -163,7 +163,7 @@ def test_a_survey_that_only_its_owner_can_read_is_stored_for_her_alone(office):
     office.builder.paths[FIRST].chmod(0o600)
     succeeds(office.command(ANA, "run", umask=0o022))
     words = "export", "XAA_2018_HBS_CON_GPWG", "--out", office.folder / str(BEN)
-    assert f"you may not open {office.root / 'store'}" in office.command(BEN, *words).err
+    assert f"you may not read {office.root / 'store'}" in office.command(BEN, *words).err
 
     (office.root / "store").chmod(0o2770)  # The manual's way to let the team in.
     succeeds(office.command(BEN, *words))
