@@ -9,10 +9,15 @@ from pip_assets_tests.engine.pipeline import COL_17, COL_17_ID, COL_ID, IDN_ID, 
 
 
 class Fatal:
-    """Ends the process that unpickles it, as the system does to one that takes too much memory."""
+    """Ends the worker that unpickles it, as the system does to one that takes too much memory."""
 
     def __reduce__(self):
-        return os._exit, (9,)
+        return _end_any_process_but, (os.getpid(),)
+
+
+def _end_any_process_but(pid):
+    """Dask's scheduler, which is in the test's process, unpickles a task too."""
+    return Fatal() if os.getpid() == pid else os._exit(9)
 
 
 def make_fatal(monkeypatch, survey_id):
