@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import partial
 
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate
@@ -61,7 +60,7 @@ class Continuity:
                 message = (
                     f"{now.survey_id} takes the place of {output.survey_id}, which was in {previous.name}."
                 )
-                yield found("continuity", "new_version", pip_id, message, severity="warning", key=pip_id)
+                yield _told("new_version", pip_id, message)
 
     def steps_back(self, releases: list[ReleaseSnapshot]) -> Iterator[GateFinding]:
         """Of a version older than one that a release had, or that the store has built."""
@@ -99,25 +98,22 @@ class Continuity:
         was_preferred: bool,
     ) -> GateFinding:
         candidate, pip_id = self._candidate, output.pip_id
-        gone, was = (
-            partial(found, "continuity", subject=pip_id, key=pip_id),
-            f"{pip_id} was in {previous.name}",
-        )
+        was = f"{pip_id} was in {previous.name}"
         withheld = self._withheld.get(output.survey.family)
         if withheld and withheld.reason != "invalid":
-            return gone("withheld", message=f"{was}. {withheld.message}", severity="warning")
+            return _told("withheld", pip_id, f"{was}. {withheld.message}")
         # A survey that is no longer built is not among the withheld, whatever was decided about it.
         newest = candidate.newest(output.survey)
         if hold := candidate.decisions.hold(newest or output.survey):
             why = self._snapshot.absent.get(pip_id, "")
-            return gone("withheld", message=f"{was}. {why} {hold}", severity="warning")
+            return _told("withheld", pip_id, f"{was}. {why} {hold}")
         successors = {name for figure in figures for name in self._figures.get(figure, ())}
         is_lesser = was_preferred and any(
             _is_lesser(self._snapshot.outputs[name], output) for name in successors
         )
         if figures and not lost and not (is_lesser and (withheld or successors <= previous.outputs.keys())):
             message = f"{was}. Its figures now come from {' and '.join(sorted(successors))}."
-            return gone("replaced", message=message, severity="warning")
+            return _told("replaced", pip_id, message)
         why = (
             self._snapshot.absent.get(pip_id)
             or (withheld and withheld.message)
@@ -142,7 +138,7 @@ class Continuity:
         )
         if withheld:  # A waiver for one invalid file does not cover the next.
             data += withheld.survey_id, candidate.checksum(withheld.survey_id)
-        return gone("gone", message=message, data=data, remedies=remedies)
+        return found("continuity", "gone", pip_id, message, data, key=pip_id, remedies=remedies)
 
     def _for_gone(self, output: Provenance, newest: SurveyId | None) -> list[str]:
         candidate, survey = self._candidate, output.survey
@@ -178,6 +174,10 @@ class Continuity:
         names = [each.name for each in like if each.reporting_year == framework.reporting_year]
         names = names or [each.name for each in like if each.surveyid_year == survey.surveyid_year]
         return names[0] if len(names) == 1 else None
+
+
+def _told(code: str, pip_id: str, message: str) -> GateFinding:
+    return found("continuity", code, pip_id, message, severity="warning", key=pip_id)
 
 
 def _figure(row: Estimate) -> Figure:

@@ -8,7 +8,7 @@ from pip_assets.model.ids import WELFARE_MODULES, parse_survey_id
 from pip_assets.model.release_check import GateFinding, Link
 from pip_assets.release.gates.candidate import Candidate, data_of, found
 from pip_assets.release.gates.coverage import Coverage
-from pip_assets.release.gates.remedies import deciding
+from pip_assets.release.gates.remedies import building, deciding
 
 _YEARLY = "country_code, reporting_year, level"
 _LACKS = {
@@ -96,7 +96,12 @@ def orphans(candidate: Candidate, links: list[Link]) -> Iterator[GateFinding]:
             lacks = _LACKS.get(link.name, f"has no row in {link.parent}").format(year=year)
             message = causes.get(orphan, f"{orphan} {lacks}. Add it, then run again.")
             data = data_of(output, year) if output else None
-            remedies = deciding(output and output.survey, "withhold")
+            remedies = (
+                []
+                if link.parent in ("cpi", "ppp")
+                else building(candidate, output.survey_id if output else orphan)
+            )
+            remedies += deciding(output and output.survey, "withhold")
             key = orphan if output else None
             yield found("links", link.name, orphan, message, data, key=key, remedies=remedies)
     for warning in candidate.estimates.findings:

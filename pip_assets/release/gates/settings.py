@@ -10,10 +10,15 @@ from pip_assets.release.gates.candidate import Candidate, found
 
 
 def slips(candidate: Candidate) -> Iterator[GateFinding]:
-    """In pip-assets.yml, and in the file of each dataset that the release holds."""
+    """In pip-assets.yml, and in the file of each dataset that is not left out on purpose."""
     project = candidate.project
     datasets = project.dataset_files.by_survey if project.dataset_files else {}
-    included = (each for survey_id, each in datasets.items() if survey_id not in candidate.withheld)
+    # Without `in_release` a dataset is left out, and that may be the very key that is misspelt.
+    included = (
+        each
+        for survey_id, each in datasets.items()
+        if survey_id not in candidate.withheld or each.document.at("in_release") is None
+    )
     for finding in filter(is_slip, [*project.warnings, *(f for each in included for f in each.findings)]):
         message = f"{with_location(finding)} Correct the key, or delete it."
         value = read_document(project.root / str(finding.file)).at(*str(finding.key).split("."))

@@ -141,9 +141,15 @@ def test_the_same_data_under_two_ids_but_not_in_two_modules(series):
     assert "XAA_2017_HBS_CON_GPWG" in findings[2016, "duplicate_data"]
 
 
+def test_weights_that_fall_short_where_all_live_alone_are_not_called_households(series):
+    edit(series, hsize=1, weight=lambda table: table.weight / 1.5)
+    assert list(found(series)) == [(ODD, "weights_miss_population")]
+
+
 def test_a_ppp_year_without_figures_still_has_its_weights_checked(series):
     edit(series, weight=1.0)
     series.set_config("ppp_year", 2030)
+    series.set_config("estimates.lines", {2030: [4.0]})
     assert list(found(series)) == [(ODD, "weights_miss_population")]
 
 

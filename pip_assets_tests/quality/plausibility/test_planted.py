@@ -74,7 +74,7 @@ def test_planted_errors_are_caught_and_sound_surveys_are_left_alone(shared, tmp_
     assert workspace.run().outcome == "success"
     untouched = pd.DataFrame([(f.key, f.code) for f in workspace.plausibility()], columns=["pip_id", "code"])
     print("Flagged in the untouched corpus:", untouched.code.value_counts().to_dict())
-    assert untouched[untouched.code.str.contains("mean_off|weights")].pip_id.nunique() <= 0.03 * 2070
+    assert not untouched.code.str.contains("mean_off|weights|duplicate").any()
 
     rng, unused, planted = random.Random(0), candidates(shared), {}
     for code, plant in errors(rng, root).items():

@@ -196,3 +196,27 @@ def test_findings_about_larger_countries_come_first(site):
         site.set_pfw(V1.replace("XAA", country), inpovcal=0)
     gone = [finding.subject[:3] for finding in site.blocking() if finding.code == "gone"]
     assert gone == ["XAC", "XAA", "XAB"]
+
+
+def test_a_survey_that_the_framework_drops_is_put_down_to_it_even_once_withheld(site):
+    site.set_pfw(V1, inpovcal=0)
+    [gone] = site.blocking()
+    site.follow(gone.remedies[0])
+    assert site.blocking(run=False) == []
+    removed = site.command("diff", "latest", "current", "--json").json["removed"]
+    assert {each["cause"] for each in removed} == {"framework"}
+
+
+def test_a_rename_blocks_once_while_it_lacks_a_file_and_not_when_it_has_one(site):
+    renamed = V1.replace("HBS", "LSMS")
+    site.remove_pfw(V1)
+    site.set_pfw(renamed)
+    [gone] = site.blocking()
+    assert "The price framework has XAA_2018_LSMS in its place" in gone.message
+    site.add_survey(renamed, site.surveys[V1])
+    assert site.blocking() == []
+
+
+def test_of_a_copy_and_its_released_original_only_the_copy_blocks(site):
+    site.add_survey(copy := V1.replace("2018", "2019"), site.surveys[V1].assign(year=2019))
+    assert [(f.code, f.subject) for f in site.blocking()] == [("duplicate_data", *site.pip_ids(copy))]
