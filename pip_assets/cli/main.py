@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
@@ -28,7 +29,8 @@ from pip_assets.cli.commands import (
     world,
 )
 from pip_assets.cli.options import BAD_USAGE, FAILED
-from pip_assets.cli.printing import PRINTS_JSON, print_json, say
+from pip_assets.cli.printing import PRINTS_JSON, print_json, print_list, say
+from pip_assets.cli.screenful import two_screens
 from pip_assets.engine.execution.garbage_collection import collect_garbage_rarely
 from pip_assets.formats.file_errors import as_file_error
 from pip_assets.model.errors import PipAssetsError, UsageError
@@ -98,15 +100,25 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     _spare_address_space()
     collect_garbage_rarely()
     PRINTS_JSON.set("--json" in arguments)
-    try:
-        with as_file_error(), _as_memory_error():
-            app(_workspace_first(arguments), prog_name="pip-assets")
-    except PipAssetsError as error:
-        say(str(error), "red", stderr=True)
-        if PRINTS_JSON.get():
-            print_json({"outcome": "failed", "error_type": error.error_type, "message": str(error)})
-        sys.exit(BAD_USAGE if isinstance(error, UsageError) else FAILED)
+    with two_screens():
+        try:
+            with as_file_error(), _as_memory_error():
+                app(_workspace_first(arguments), prog_name="pip-assets")
+        except PipAssetsError as error:
+            _print_error(error)
+            sys.exit(BAD_USAGE if isinstance(error, UsageError) else FAILED)
     sys.exit(0)
+
+
+def _print_error(error: PipAssetsError) -> None:
+    """An error may list a fault on each line. Its first and last lines say what is wrong and what to do."""
+    show, lines = partial(say, style="red", stderr=True), str(error).split("\n")
+    show(lines[0])
+    print_list(lines[1:-1], show, what="lines", advice="--json gives the whole message.", stderr=True)
+    if len(lines) > 1:
+        show(lines[-1])
+    if PRINTS_JSON.get():
+        print_json({"outcome": "failed", "error_type": error.error_type, "message": str(error)})
 
 
 @contextmanager

@@ -5,16 +5,24 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pip_assets.cli.screenful import take_show_all
+
 if TYPE_CHECKING:
     from pip_assets.workspace import Workspace
 
 FAILED, BAD_USAGE, PARTIAL, INTERRUPTED = 1, 2, 3, 130
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
-ShowAll = Annotated[bool, typer.Option("--all", help="Show every row, however many.")]
+ShowAll = Annotated[bool, typer.Option("--all", callback=take_show_all, help="Show every row, however many.")]
+ShowPassed = Annotated[
+    bool,
+    typer.Option("--all", callback=take_show_all, help="Show every row, and the checks that passed too."),
+]
 Countries = Annotated[
     list[str] | None,
-    typer.Option("--countries", "--country", metavar="ISO3,...", help="Only these countries."),
+    typer.Option(
+        "--countries", "--country", metavar="ISO3,...", help="Only these countries, or regions such as SSA."
+    ),
 ]
 Years = Annotated[
     list[str] | None,

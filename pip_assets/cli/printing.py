@@ -7,22 +7,22 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import datetime
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
+from pip_assets.cli.screenful import MOST_LINES, Listing, Piece, console, screen
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import and_more, visible
 
 if TYPE_CHECKING:
-    from rich.console import Console
     from rich.text import Text
 
 T = TypeVar("T")
 
-ROWS_SHOWN = 40
 PRINTS_JSON = ContextVar("prints_json", default=False)
-_PIPED_WIDTH = 10_000  # A file or a pipe has no edge to wrap at.
+_SHORT_TABLE = 15
+_WORST_FIRST = ("error", "warning", "note", "success")
 _CONTROLS_THAT_JSON_ALLOWS = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
 _STYLES = {
     **dict.fromkeys(("success", "valid", "passed"), "green"),
@@ -40,58 +40,107 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.flush()
 
 
-def console(*, stderr: bool = False) -> "Console":
-    from rich.console import Console
-
-    width = None if (sys.stderr if stderr else sys.stdout).isatty() else _PIPED_WIDTH
-    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
-
-
 def say(message: str = "", style: str = "", *, stderr: bool = False) -> None:
-    console(stderr=stderr).print(_text(message, style), soft_wrap=True)
+    screen().add(Piece(_text(message, style), stderr))
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, show_all: bool = True) -> None:
-    """Numbers are set to the right. Unless `show_all`, a terminal gets the first rows only."""
+def flush() -> None:
+    """Call it before a question, since whatever follows a list is held until the command ends."""
+    screen().flush()
+
+
+def print_list(
+    items: Sequence[T],
+    show: Callable[[T], object] = lambda item: say(str(item)),
+    *,
+    what: str,
+    title: str = "",
+    **options: Any,
+) -> None:
+    """As many of the first items as two screens have room for. `options` are those of `Listing`."""
+
+    def draw(count: int) -> None:
+        if title:
+            say(title, "bold")
+        for item in items[:count]:
+            show(item)
+
+    screen().add(Listing(len(items), draw, what, **options))
+
+
+def print_table(
+    headers: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    *,
+    what: str = "",
+    title: str | None = None,
+    ranks: Sequence[Any] = (),
+    show_all: bool = False,
+    **options: Any,
+) -> None:
+    """Numbers are set to the right. A long table, or one that says `what` its rows are, is cut to fit.
+
+    If it is cut, the rows with the lowest `ranks` are shown.
+    """
+    rows = list(rows)
+    order = sorted(range(len(rows)), key=lambda at: ranks[at] if ranks else at)
+
+    def draw(count: int) -> None:
+        if title is not None:
+            say(title, "bold")
+        _print_whole_table(headers, rows if count == len(rows) else [rows[at] for at in order[:count]])
+
+    if show_all or (not what and len(rows) <= _SHORT_TABLE):
+        draw(len(rows))
+    else:
+        screen().add(Listing(len(rows), draw, what or "rows", **options))
+
+
+def _print_whole_table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     from rich import box
     from rich.table import Table
 
-    rows = list(rows)
-    shown = first(rows, show_all)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, header in enumerate(headers):
-        is_numeric = any(_is_number(row[index]) for row in shown)
+        is_numeric = any(_is_number(row[index]) for row in rows)
         table.add_column(_text(header), justify="right" if is_numeric else "left", overflow="fold")
-    for row in shown:
+    for row in rows:
         table.add_row(*(_text(text, _STYLES.get(text, "")) for text in map(_cell, row)))
-    console().print(table)
-    say_rest(len(rows) - len(shown))
+    screen().add(Piece(table))
 
 
-def print_figures(
-    headers: Sequence[str], rows: Sequence[Sequence[str]], labels: int, show_all: bool = True
-) -> None:
+def print_figures(headers: Sequence[str], rows: Sequence[Sequence[str]], labels: int, **options: Any) -> None:
     """The columns after the first `labels` hold formatted numbers, and are set to the right."""
     widths = [
         max(map(len, column)) * (at >= labels) for at, column in enumerate(zip(headers, *rows, strict=True))
     ]
     titles, *cells = (list(map(str.rjust, row, widths)) for row in (headers, *rows))
-    print_table(titles, cells, show_all=show_all)
+    print_table(titles, cells, **options)
 
 
-def print_findings(findings: Iterable[Finding], *, stderr: bool = False) -> None:
-    for finding in findings:
-        line = f", line {finding.line}" if finding.line else ""
-        place = (
-            f"{finding.file}{line}: " if finding.file and not finding.message.startswith(finding.file) else ""
-        )
-        text = _text(f"{finding.severity}: ", _STYLES[finding.severity])
-        console(stderr=stderr).print(text + _text(place + finding.message), soft_wrap=True)
+def print_findings(
+    findings: Iterable[Finding], *, what: str = "findings", stderr: bool = False, **options: Any
+) -> None:
+    """If they are cut, the gravest are shown."""
+    findings = list(findings)
+    gravest = sorted(findings, key=lambda finding: _WORST_FIRST.index(finding.severity))
+
+    def draw(count: int) -> None:
+        for finding in findings if count == len(findings) else gravest[:count]:
+            print_finding(finding, stderr=stderr)
+
+    screen().add(Listing(len(findings), draw, what, stderr=stderr, **options))
 
 
-def first(items: Sequence[T], show_all: bool, most: int = ROWS_SHOWN) -> Sequence[T]:
-    """Those to show: a terminal gets the first few, unless `show_all`. Follow them with `say_rest`."""
-    return items if show_all or not sys.stdout.isatty() else items[:most]
+def print_finding(finding: Finding, *, stderr: bool = False) -> None:
+    line = f", line {finding.line}" if finding.line else ""
+    place = f"{finding.file}{line}: " if finding.file and not finding.message.startswith(finding.file) else ""
+    text = _text(f"{finding.severity}: ", _STYLES[finding.severity])
+    screen().add(Piece(text + _text(place + finding.message), stderr))
+
+
+def first(items: Sequence[T], show_all: bool, most: int = MOST_LINES) -> Sequence[T]:
+    return items if show_all else items[:most]
 
 
 def say_rest(count: int, advice: str = "--all shows them.") -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from msgspec.structs import asdict
 
-from pip_assets.cli.options import BAD_USAGE, Json, workspace
+from pip_assets.cli.options import BAD_USAGE, Json, ShowAll, workspace
 from pip_assets.cli.printing import print_findings, print_json, say
 from pip_assets.model.wording import counted
 
@@ -22,6 +22,7 @@ class Kind(StrEnum):
 def check(
     ctx: typer.Context,
     dataset: Annotated[str | None, typer.Argument(help="Only this dataset's file; by default all.")] = None,
+    show_all: ShowAll = False,
     json: Json = False,
 ) -> None:
     """Check pip-assets.yml and the dataset files, and those against their deliveries' headers."""

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from pip_assets.cli.options import Countries, Json, Release, ShowAll, workspace
-from pip_assets.cli.printing import ROWS_SHOWN, print_json, print_table, progress_bar, say, say_rest
+from pip_assets.cli.options import Countries, Json, Release, ShowAll, ShowPassed, workspace
+from pip_assets.cli.printing import print_json, print_list, print_table, progress_bar, say
 from pip_assets.model.errors import UsageError
 from pip_assets.model.outcomes import NODE_ENDS
 from pip_assets.model.wording import counted, some_of
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 _NO_RUN = "No run has finished yet. Start one with `pip-assets run`."
+_AMISS = ("invalid", "No", False)  # A row with such a cell is shown before the others.
 _COLUMNS_SHOWN = {
     "acquisition": ("FileName", "Module", "data_available"),
     "validation": ("survey_id", "status", "pipeline_version", "date_validated"),
@@ -41,7 +42,8 @@ def inventory(
     if not table.rows:
         return say(f"The {kind} inventory is empty.")
     columns = _COLUMNS_SHOWN[kind]
-    print_table(columns, ([row[column] for column in columns] for row in table.rows), show_all=show_all)
+    rows = [[row[column] for column in columns] for row in table.rows]
+    print_table(columns, rows, what="rows", ranks=[not any(cell in _AMISS for cell in row) for row in rows])
     return say(f"\n{counted(len(table.rows), 'row')}. --json gives all {len(table.schema)} columns.", "dim")
 
 
@@ -49,7 +51,7 @@ def inventory(
 def findings(
     ctx: typer.Context,
     survey_id: Annotated[str | None, typer.Argument(help="One survey_id or pip_id.")] = None,
-    show_all: Annotated[bool, typer.Option("--all", help="Show the checks that passed too.")] = False,
+    show_all: ShowPassed = False,
     plausibility: Annotated[
         bool, typer.Option(help="Also compare each output with its neighbours, reading those that are new.")
     ] = True,
@@ -67,7 +69,7 @@ def findings(
 
 
 @app.command()
-def controls(ctx: typer.Context, json: Json = False) -> None:
+def controls(ctx: typer.Context, show_all: ShowAll = False, json: Json = False) -> None:
     """Show the latest run's quality controls."""
     latest = workspace(ctx).controls()
     if json:
@@ -94,7 +96,7 @@ def controls(ctx: typer.Context, json: Json = False) -> None:
 
 
 @app.command()
-def log(ctx: typer.Context, json: Json = False) -> None:
+def log(ctx: typer.Context, show_all: ShowAll = False, json: Json = False) -> None:
     """Show each stage's latest attempt, with its failures by error type and by country."""
     attempts = workspace(ctx).log()
     if json:
@@ -177,13 +179,11 @@ def _print_attempt(attempt: "StageAttempt") -> None:
 
 
 def _print_list(title: str, lines: list[str]) -> None:
-    say(f"\n{title}", "bold")
-    say("\n".join(f"  {line}" for line in lines[:ROWS_SHOWN]))
-    say_rest(len(lines) - ROWS_SHOWN, "--json lists them.")
+    print_list([f"  {line}" for line in lines], what=title.lower(), title=f"\n{title}")
 
 
 def _tally(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
+    return some_of((f"{count:,} {name}" for name, count in counts.items()), 15)
 
 
 def _share(value: float | None) -> str:

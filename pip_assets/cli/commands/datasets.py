@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from pip_assets.cli.options import Json, ShowAll, exit_unless, workspace
-from pip_assets.cli.printing import ROWS_SHOWN, print_findings, print_json, print_table, progress_bar, say
+from pip_assets.cli.options import Json, ShowAll, ShowPassed, exit_unless, workspace
+from pip_assets.cli.printing import print_findings, print_json, print_list, print_table, progress_bar, say
 from pip_assets.model.errors import UsageError
 from pip_assets.model.wording import counted, some_of
 
@@ -16,7 +16,7 @@ app = typer.Typer()
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The dataset, as in datasets/NAME.yml.")]
 _READING = "How to read the files"
-_MAX_CELL = 60
+_MAX_CELL, _MOST_NAMES = 60, 40
 
 
 def _reading(metavar: str, help: str) -> object:
@@ -67,11 +67,12 @@ def explore(
     if json:
         return print_json(result)
     for table in result.profile.tables:
-        say(table.file, "bold")
-        say("\n".join(table_facts(table)) + "\n")
+        print_list(list(table_facts(table)), what=f"facts of {table.file}", title=table.file)
         rows = [(c.name, c.type, c.missing, field_text(c), _short(values_text(c))) for c in table.columns]
-        print_table(("column", "type", "missing", "field", "values"), rows, show_all=show_all)
-        say()
+        ranks = [not field_text(column) for column in table.columns]
+        headers = ("column", "type", "missing", "field", "values")
+        print_table(headers, rows, what=f"columns of {table.file}", title="", ranks=ranks)
+    say()
     dataset = result.profile.dataset
     say(f"Wrote {shown(result.page, ws.root)}, which is safe to mail.")
     if holding:
@@ -103,7 +104,7 @@ def scaffold(
     if result.filled:
         say(f"Filled in: {', '.join(f'{key} ({value})' for key, value in result.filled.items())}.")
     if result.unplaced and result.outcome != "kept":
-        say(f"Not placed, so left out: {some_of(result.unplaced, ROWS_SHOWN)}", "yellow")
+        say(f"Not placed, so left out: {some_of(result.unplaced, _MOST_NAMES)}", "yellow")
     if result.todo:
         say(f"Still TODO: {', '.join(result.todo)}", "yellow")
     return say(
@@ -112,7 +113,7 @@ def scaffold(
 
 
 @app.command()
-def ingest(ctx: typer.Context, name: Name, json: Json = False) -> None:
+def ingest(ctx: typer.Context, name: Name, show_all: ShowAll = False, json: Json = False) -> None:
     """Apply a dataset's crosswalk, making it a survey that `run` treats like any other."""
     with progress_bar("Ingesting"):
         result = workspace(ctx).ingest_dataset(name)
@@ -121,7 +122,7 @@ def ingest(ctx: typer.Context, name: Name, json: Json = False) -> None:
         return
     facts = result.facts
     say(f"{result.survey_id}: {counted(facts.rows, f'{facts.row_unit} row')}")
-    say(f"Columns: {', '.join(facts.columns)}")
+    say(f"Columns: {some_of(facts.columns, _MOST_NAMES)}")
     if facts.links:
         rows = [
             (table, "roster" if link.is_roster else "lookup", link.rows, link.orphans, link.unmatched)
@@ -139,7 +140,7 @@ def ingest(ctx: typer.Context, name: Name, json: Json = False) -> None:
 def validate(
     ctx: typer.Context,
     name: Name,
-    show_all: Annotated[bool, typer.Option("--all", help="Show the checks that passed too.")] = False,
+    show_all: ShowPassed = False,
     json: Json = False,
 ) -> None:
     """Check keys, nulls, ranges, types, links and blockers. What is wrong becomes a proposed question."""
@@ -174,6 +175,7 @@ def validate(
 def status(
     ctx: typer.Context,
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Only this dataset.")] = None,
+    show_all: ShowAll = False,
     json: Json = False,
 ) -> None:
     """Show each dataset's stage, open questions and next step."""
@@ -186,7 +188,10 @@ def status(
     for s in statuses:
         stage = "holding" if s.holding and not s.next else s.stage
         rows.append((s.dataset, s.provider, stage, s.outcome, s.open_questions, s.open_blockers, s.next))
-    return print_table(("dataset", "provider", "stage", "outcome", "questions", "blockers", "next"), rows)
+    headers = ("dataset", "provider", "stage", "outcome", "questions", "blockers", "next")
+    return print_table(
+        headers, rows, what="datasets", ranks=[(-s.open_blockers, not s.next) for s in statuses]
+    )
 
 
 def shown(path: Path, root: Path) -> str:

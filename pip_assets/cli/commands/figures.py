@@ -90,8 +90,8 @@ def estimates(
         )
     is_given = output.give(result.rows, estimate_fields(se), lambda: estimates_table(result.rows, se))
     if not is_given and (result.rows or not result.findings):
-        print_estimates(result.rows, query, show_all)
-    print_findings(result.findings, stderr=True)
+        print_estimates(result.rows, query)
+    print_findings(result.findings, stderr=True, most=8)
     if any(finding.severity == "error" for finding in result.findings):
         raise typer.Exit(PARTIAL if result.rows else FAILED)
 
@@ -131,7 +131,7 @@ def explain(
                 "A total is in the workspace's PPP year. `what-if --new-ppp-year` tries another."
             )
         total = workspace(ctx).explain_total(pip_id, year=year, line=line, release=release)
-        return print_json(total) if json else print_total_explanation(total, show_all)
+        return print_json(total) if json else print_total_explanation(total)
     if year or line or release:
         raise UsageError(
             "--year, --line and --release are for WLD, a region or a country, and not for an output."
@@ -149,7 +149,7 @@ def versions(ctx: typer.Context, show_all: ShowAll = False, json: Json = False) 
     if not found:
         return say("No run has built an output yet. Start one with `pip-assets run`.")
     rows = [(str(v.version), v.ended_at, v.user, v.deflated, v.retired, v.failed) for v in found]
-    return print_table(("version", "ended", "by", "deflated", "retired", "failed"), rows, show_all=show_all)
+    return print_table(("version", "ended", "by", "deflated", "retired", "failed"), rows, what="versions")
 
 
 @app.command()
@@ -181,7 +181,7 @@ def diff(
             csv=csv,
             progress=progress,
         )
-    _conclude(result, csv, show_all, json)
+    _conclude(result, csv, json)
 
 
 @app.command()
@@ -235,16 +235,16 @@ def what_if(
             csv=csv,
             progress=progress,
         )
-    _conclude(result, csv, show_all, json)
+    _conclude(result, csv, json)
 
 
-def _conclude(result: "Diff", csv: Path | None, show_all: bool, json: bool) -> None:
+def _conclude(result: "Diff", csv: Path | None, json: bool) -> None:
     from pip_assets.cli.screens.diff import print_diff
 
     if json:
         print_json(result)
     else:
-        print_diff(result, show_all)
+        print_diff(result)
         if csv:
             say(f"Wrote the rows to {csv}.")
     if any(finding.severity == "error" for finding in result.findings):

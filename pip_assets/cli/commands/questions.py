@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from pip_assets.cli.commands.datasets import shown
-from pip_assets.cli.options import Json, workspace
-from pip_assets.cli.printing import print_findings, print_json, print_table, say
+from pip_assets.cli.options import Json, ShowAll, workspace
+from pip_assets.cli.printing import print_findings, print_json, print_list, print_table, say
 from pip_assets.model.errors import UsageError
 from pip_assets.model.wording import counted
 
@@ -24,6 +24,7 @@ def list_(
     status: Annotated[
         str | None, typer.Option(metavar="STATUS,...", help="Only open, proposed, answered or wontfix ones.")
     ] = None,
+    show_all: ShowAll = False,
     json: Json = False,
 ) -> None:
     """Show the questions, the most urgent first."""
@@ -37,16 +38,14 @@ def list_(
     if json:
         return print_json(questions)
     for name, own in groupby(questions, lambda each: each["dataset"]):
-        say(name, "bold")
         rows = [
             (each["id"], each["priority"], each["status"], each["label"], each["answer"] or _suggestion(each))
             for each in own
         ]
-        print_table(("id", "priority", "status", "question", "answer"), rows)
-        say()
+        print_table(("id", "priority", "status", "question", "answer"), rows, what=name, title=f"\n{name}")
     counts = Counter(each["status"] for each in questions)
     tally = ", ".join(f"{counts[each]:,} {each}" for each in STATUSES if counts[each])
-    return say(f"{counted(len(questions), 'question')}{f': {tally}' if tally else ''}.")
+    return say(f"\n{counted(len(questions), 'question')}{f': {tally}' if tally else ''}.")
 
 
 @app.command()
@@ -56,6 +55,7 @@ def push(
         str | None, typer.Argument(metavar="[PROVIDER]", help="Only this provider, or this dataset's.")
     ] = None,
     apply: Apply = False,
+    show_all: ShowAll = False,
     json: Json = False,
 ) -> None:
     """Write each provider's workbook, and draft an email to go with it. Nothing is sent."""
@@ -66,16 +66,17 @@ def push(
     if not result.providers:
         return say("There is no dataset yet. `pip-assets dataset explore FILE` starts one.")
     for mailing in result.providers:
-        say(f"{mailing.provider}: {counted(mailing.waiting, 'question')} waiting", "bold")
+        title = f"{mailing.provider}: {counted(mailing.waiting, 'question')} waiting"
+        rows = [(c.tab, c.id, c.change, c.label) for c in mailing.changes]
+        print_table(
+            ("tab", "id", "change", "question"), rows, what=f"changes for {mailing.provider}", title=title
+        )
+    outcomes = []
+    for mailing in sorted(result.providers, key=lambda mailing: not mailing.changes):
         files = f"{shown(mailing.workbook, ws.root)} and {shown(mailing.email, ws.root)}"
-        if mailing.changes:
-            print_table(
-                ("tab", "id", "change", "question"),
-                [(c.tab, c.id, c.change, c.label) for c in mailing.changes],
-            )
-            say(f"{'Wrote' if apply else 'Would write'} {files}.\n")
-        else:
-            say(f"Nothing has changed for {files}.\n")
+        done = ("Wrote" if apply else "Would write") if mailing.changes else "Nothing has changed for"
+        outcomes.append(f"{done} {files}.")
+    print_list(outcomes, what="workbooks")
     if not apply and any(mailing.changes for mailing in result.providers):
         say("Nothing was written; add --apply to do that.")
     return None
@@ -89,6 +90,7 @@ def pull(
         typer.Argument(metavar="[WORKBOOK]...", help="Files or providers; by default every workbook pushed."),
     ] = None,
     apply: Apply = False,
+    show_all: ShowAll = False,
     json: Json = False,
 ) -> None:
     """Bring back answer, status, who, when and the descriptive metadata, matched by id."""
@@ -97,7 +99,7 @@ def pull(
         return print_json(result)
     if result.changes:
         rows = [(c.dataset, c.id, c.column, c.old, c.new) for c in result.changes]
-        print_table(("dataset", "id", "column", "old", "new"), rows)
+        print_table(("dataset", "id", "column", "old", "new"), rows, what="changes")
     print_findings(result.findings)
     changes = counted(len(result.changes), "change")
     if not result.changes:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from pip_assets.cli.options import Json, exit_unless, workspace
-from pip_assets.cli.printing import ROWS_SHOWN, print_findings, print_json, print_table, say
+from pip_assets.cli.options import Json, ShowAll, exit_unless, workspace
+from pip_assets.cli.printing import print_findings, print_json, print_list, print_table, say
 from pip_assets.model.wording import counted
 
 app = typer.Typer()
@@ -17,6 +17,7 @@ def verify(
     readers: Annotated[
         bool, typer.Option("--readers", help="Also compare the two Stata readers on your files.")
     ] = False,
+    show_all: ShowAll = False,
     json: Json = False,
 ) -> None:
     """Check every stored file against its checksum."""
@@ -47,7 +48,7 @@ def gc(
     amount = f"{counted(len(garbage.files), 'file')} ({_size(garbage.bytes)})"
     if apply:
         return say(f"Deleted {amount}.")
-    say("\n".join(garbage.files[:ROWS_SHOWN]) + ("\n..." if len(garbage.files) > ROWS_SHOWN else ""), "dim")
+    print_list(garbage.files, lambda file: say(file, "dim"), what="files")
     return say(f"{amount} can go. Nothing was deleted; add --apply to do that.")
 
 

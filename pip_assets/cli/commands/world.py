@@ -30,8 +30,8 @@ def lineup(
     output = Output(opened := workspace(ctx), out, csv, json)
     figures = lineup_figures(world_of(opened, release), countries, years, line)
     if not output.give(figures.rows, figures.fields, figures.table):
-        print_lineup(figures, show_all)
-    print_gaps(figures.findings, show_all)
+        print_lineup(figures)
+    print_gaps(figures.findings)
 
 
 @app.command()
@@ -56,5 +56,5 @@ def totals(
     output = Output(opened := workspace(ctx), out, csv, json)
     figures = totals_figures(world_of(opened, release), years, line, by)
     if not output.give(figures.rows, figures.fields, figures.table):
-        print_totals(figures, show_all)
-    print_gaps(figures.findings, show_all)
+        print_totals(figures)
+    print_gaps(figures.findings)

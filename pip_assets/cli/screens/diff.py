@@ -1,6 +1,5 @@
 """A diff for people: a summary, then the rows in which most people cross the line."""
 
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
@@ -15,47 +14,35 @@ from pip_assets.analysis.diff.changes import (
     SampledChange,
     Summary,
 )
-from pip_assets.cli.printing import (
-    ROWS_SHOWN,
-    precisely,
-    print_figures,
-    print_findings,
-    say,
-    say_rest,
-)
+from pip_assets.cli.printing import precisely, print_figures, print_findings, print_list, say
 from pip_assets.cli.screens.world_change import print_world_change
 from pip_assets.estimates.query import POVERTY
-from pip_assets.model.findings import Finding
 from pip_assets.model.wording import counted, line_name
 
-_BLOCKS_SHOWN = 10
-_COUNTRIES_SHOWN = 10
-_LISTED = 10
+_LISTED, _INPUTS_SHOWN = 10, 6
 
 
-def print_diff(diff: Diff, show_all: bool) -> None:
-    whole = show_all or not sys.stdout.isatty()
+def print_diff(diff: Diff) -> None:
     blocks = [list(group) for _, group in groupby(diff.changed, lambda c: (c.pip_id, c.reporting_level))]
     say(f"From {diff.old} to {diff.new}, in {diff.ppp_year} PPPs", "bold")
     if diff.totals:
-        print_world_change(diff, show_all)
+        print_world_change(diff)
         say("\nSurveys, in their own years", "bold")
     if diff.summary:
-        _print_summary(diff, diff.summary, show_all)
-    _print_findings([finding for finding in diff.findings if finding.severity == "error"], whole)
+        _print_summary(diff, diff.summary)
+    print_findings((each for each in diff.findings if each.severity == "error"), what="errors", most=_LISTED)
     for title, entries in (("Removed", diff.removed), ("Added", diff.added)):
-        _print_entries(title, entries, whole)
-    _print_renamed(diff, whole)
-    _print_sampling(diff.sampling, whole)
-    shown = blocks if whole else blocks[:_BLOCKS_SHOWN]
-    for block in shown:
-        _print_block(block)
-    say_rest(len(blocks) - len(shown))
-    _print_findings([finding for finding in diff.findings if finding.severity != "error"], whole)
-    _print_rebuilt(diff.rebuilt, whole)
+        _print_entries(title, entries)
+    _print_renamed(diff)
+    _print_sampling(diff.sampling)
+    print_list(blocks, _print_block, what="changed rows", most=_LISTED)
+    _print_rebuilt(diff.rebuilt)
+    print_findings(
+        (each for each in diff.findings if each.severity != "error"), what="warnings", most=_LISTED
+    )
 
 
-def _print_summary(diff: Diff, summary: Summary, show_all: bool) -> None:
+def _print_summary(diff: Diff, summary: Summary) -> None:
     counts = (
         f"{counted(summary.changed, 'row')} changed, {summary.added:,} added, {summary.removed:,} removed."
     )
@@ -79,7 +66,7 @@ def _print_summary(diff: Diff, summary: Summary, show_all: bool) -> None:
     for kind, poor in (("removed", summary.poor_removed), ("added", summary.poor_added)):
         if poor:
             say(f"People below {line} in the surveys {kind}: {poor:,.0f}")
-    shown = summary.countries if show_all else summary.countries[:_COUNTRIES_SHOWN]
+    shown = summary.countries
     columns = {
         "country": [each.country_code for each in shown],
         "main cause": [max(c.causes, key=lambda k: abs(c.causes[k])) if c.causes else "" for c in shown],
@@ -89,35 +76,30 @@ def _print_summary(diff: Diff, summary: Summary, show_all: bool) -> None:
         "in added": [_people(each.poor_added, "") for each in shown],
     }
     filled = {name: cells for name, cells in columns.items() if any(cells)}
-    say()
-    print_figures(list(filled), list(zip(*filled.values(), strict=True)), labels=1 + ("main cause" in filled))
-    say_rest(len(summary.countries) - len(shown))
+    rows, labels = list(zip(*filled.values(), strict=True)), 1 + ("main cause" in filled)
+    # The world's change has ranked the countries already.
+    is_minor = diff.world is not None
+    print_figures(
+        list(filled), rows, labels, what="countries' surveys", title="", most=_LISTED, is_minor=is_minor
+    )
 
 
-def _print_findings(findings: Sequence[Finding], whole: bool) -> None:
-    if findings:
-        say()
-        print_findings(shown := findings if whole else findings[:_LISTED])
-        say_rest(len(findings) - len(shown))
-
-
-def _print_renamed(diff: Diff, whole: bool) -> None:
-    if not diff.renamed:
-        return
-    say("\nRenamed", "bold")
+def _print_renamed(diff: Diff) -> None:
     ranks = {pip_id: at for at, pip_id in enumerate(dict.fromkeys(change.pip_id for change in diff.changed))}
     renamed = sorted(diff.renamed, key=lambda each: ranks.get(each.pip_id, len(ranks)))
-    for each in (shown := renamed if whole else renamed[:_LISTED]):
-        moved = ", figures moved" if each.pip_id in ranks else ""
-        say(f"  {each.old_pip_id} -> {each.pip_id}{_mark(each.withheld)}{moved}")
-    say_rest(len(renamed) - len(shown))
+    lines = [
+        f"  {each.old_pip_id} -> {each.pip_id}{_mark(each.withheld)}"
+        + ", figures moved" * (each.pip_id in ranks)
+        for each in renamed
+    ]
+    print_list(lines, what="renamed surveys", title="\nRenamed", most=_LISTED)
 
 
-def _print_sampling(changes: Sequence[SampledChange], whole: bool) -> None:
+def _print_sampling(changes: Sequence[SampledChange]) -> None:
     rates = sorted((c for c in changes if c.measure == "headcount"), key=lambda c: -abs(c.new - c.old))
     if not rates:
         return
-    say(f"\nHeadcounts at {line_name(rates[0].poverty_line)} and their sampling error, in points", "bold")
+    title = f"\nHeadcounts at {line_name(rates[0].poverty_line)} and their sampling error, in points"
     rows = [
         (
             c.pip_id + ("" if c.reporting_level == "national" else f" ({c.reporting_level})"),
@@ -126,13 +108,13 @@ def _print_sampling(changes: Sequence[SampledChange], whole: bool) -> None:
             f"{100 * c.margin:.2f}",
             "yes" if c.exceeds_sampling_error else "no",
         )
-        for c in (rates if whole else rates[:_LISTED])
+        for c in rates
     ]
-    print_figures(("survey", "against", "change", "95% margin", "exceeds it"), rows, labels=2)
-    say_rest(len(rates) - len(rows))
+    headers = ("survey", "against", "change", "95% margin", "exceeds it")
+    print_figures(headers, rows, 2, what="sampling errors", title=title, most=_LISTED, is_minor=True)
 
 
-def _print_rebuilt(nodes: Sequence[Rebuilt], whole: bool) -> None:
+def _print_rebuilt(nodes: Sequence[Rebuilt]) -> None:
     if counts := Counter(node.stage for node in nodes):
         say(f"\nA run would build: {', '.join(f'{stage} {count:,}' for stage, count in counts.items())}.")
     lines = [
@@ -140,9 +122,7 @@ def _print_rebuilt(nodes: Sequence[Rebuilt], whole: bool) -> None:
         for node in nodes
         for name, (old, new) in node.figures.items()
     ]
-    for line in (shown := lines if whole else lines[:ROWS_SHOWN]):
-        say(line)
-    say_rest(len(lines) - len(shown))
+    print_list(lines, what="figures of other steps", is_minor=True)
 
 
 def _print_block(changes: list[Change]) -> None:
@@ -156,8 +136,8 @@ def _print_block(changes: list[Change]) -> None:
     say(f"\n{first.pip_id}{switch}, {first.reporting_level}{_mark(first.withheld)}{crossing}", "bold")
     if decision := next((change.decision for change in changes if change.decision), None):
         say(f"  {decision}")
-    for item in first.inputs:
-        say(f"  {item.input}: {precisely(item.old)} -> {precisely(item.new)}")
+    inputs = [f"  {item.input}: {precisely(item.old)} -> {precisely(item.new)}" for item in first.inputs]
+    print_list(inputs, what="inputs", most=_INPUTS_SHOWN)
     causes = [cause for cause in CAUSES if any(cause in change.causes for change in changes)]
     several_lines = len({change.poverty_line for change in changes}) > 1
     rows = [
@@ -179,19 +159,17 @@ def _print_block(changes: list[Change]) -> None:
         say("* The remainder: it includes what could not be recomputed.", "dim")
 
 
-def _print_entries(title: str, entries: Sequence[Entry], whole: bool) -> None:
-    outputs = [list(group) for _, group in groupby(entries, lambda entry: (entry.pip_id, entry.reason))]
-    outputs.sort(key=lambda levels: -max(entry.poor or 0 for entry in levels))
-    if outputs:
-        say(f"\n{title}", "bold")
-    shown = outputs if whole else outputs[:_LISTED]
-    for levels in shown:
+def _print_entries(title: str, entries: Sequence[Entry]) -> None:
+    def show(levels: list[Entry]) -> None:
         first, names = levels[0], ", ".join(entry.reporting_level for entry in levels)
         poor = "" if first.poor is None else f"{first.poor:,.0f} poor; "
         say(f"  {first.pip_id} ({names}){_mark(first.withheld)}: {poor}cause: {first.cause}")
         if first.reason:
             say(f"    {'Until now: ' if title == 'Added' and not first.decision else ''}{first.reason}")
-    say_rest(len(outputs) - len(shown))
+
+    outputs = [list(group) for _, group in groupby(entries, lambda entry: (entry.pip_id, entry.reason))]
+    outputs.sort(key=lambda levels: -max(entry.poor or 0 for entry in levels))
+    print_list(outputs, show, what=f"{title.lower()} outputs", title=f"\n{title}", most=_LISTED)
 
 
 def _mark(is_withheld: bool) -> str:

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from pip_assets.cli.printing import print_figures, say
+from pip_assets.cli.printing import print_figures, print_list, say
 from pip_assets.estimates.query import POVERTY, Estimate, Query
 from pip_assets.model.wording import counted, line_name, negatives_in_words
 
 _MOST_NOTES = 6  # Of one kind, below the table.
 
 
-def print_estimates(rows: list[Estimate], query: Query, show_all: bool) -> None:
+def print_estimates(rows: list[Estimate], query: Query) -> None:
     if not rows:
         return say("No output matches. `pip-assets run` builds them, and `inventory pip` lists them.")
     if not query.has_local_line and not any(row.ppp_version for row in rows):  # Every line's row is the same.
@@ -34,9 +34,13 @@ def print_estimates(rows: list[Estimate], query: Query, show_all: bool) -> None:
     keys = len(cells)
     for title, measure in _columns(query, is_local):
         cells[title] = [_cell(row, measure) for row in rows]
-    print_figures([title.strip() for title in cells], list(zip(*cells.values(), strict=True)), keys, show_all)
-    if notes := list(_notes(rows, show_all)):
-        say("\n" + "\n".join(notes))
+    latest = [-(row.reporting_year or 0) for row in rows]
+    titles, table = [title.strip() for title in cells], list(zip(*cells.values(), strict=True))
+    print_figures(titles, table, keys, what="rows", ranks=latest)
+    if any(notes := list(_notes(rows))):
+        say()
+    for of_a_kind in notes:
+        print_list(of_a_kind, what="notes", most=_MOST_NOTES)
     money = (
         "Local currency per person per year"
         if is_local
@@ -57,14 +61,14 @@ def _columns(query: Query, is_local: bool) -> Iterator[tuple[str, str]]:
     """Each title, padded where it repeats, with the figure under it."""
     mean = "mean_lcu" if is_local else "mean_ppp"
     if query.se:
-        yield from (("poor", "headcount"), ("se", "headcount_se"), ("95% interval", "interval"))
+        yield from (("rate", "headcount"), ("se", "headcount_se"), ("95% interval", "interval"))
         yield from (("gap", "poverty_gap"), ("se ", "poverty_gap_se"))
         yield from () if query.by else (("gini", "gini"), ("se  ", "gini_se"))
         yield from () if query.by else (("mean", mean), ("se   ", f"{mean}_se"))
     else:
         yield "mean", mean
         yield from () if is_local else (("median", "median_ppp"),)
-        yield from (("gini", "gini"), ("poor", "headcount"), ("gap", "poverty_gap"))
+        yield from (("gini", "gini"), ("rate", "headcount"), ("gap", "poverty_gap"))
         yield ("people poor", "weighted_poor") if is_local else ("pop (m)", "population")
     if query.by:
         yield "of the poor", "share_of_poor"
@@ -89,16 +93,13 @@ def _cell(row: Estimate, measure: str) -> str:
     )
 
 
-def _notes(rows: list[Estimate], show_all: bool) -> Iterator[str]:
+def _notes(rows: list[Estimate]) -> Iterator[list[str]]:
     is_alone = len({row.pip_id for row in rows}) == 1
     blank = (row for row in rows if row.note and (row.mean_lcu is None or not row.ppp_version))
-    yield from dict.fromkeys(f"A blank row: {r.note}" if r.mean_lcu is None else str(r.note) for r in blank)
+    yield list(dict.fromkeys(f"A blank row: {r.note}" if r.mean_lcu is None else str(r.note) for r in blank))
     for about in (_line, _negatives, _design):
         named = (("" if is_alone else f"{row.pip_id}: ") + text for row in rows if (text := about(row)))
-        notes = list(dict.fromkeys(named))
-        yield from notes if show_all else notes[:_MOST_NOTES]
-        if not show_all and len(notes) > _MOST_NOTES:
-            yield f"{counted(len(notes) - _MOST_NOTES, 'more such note')}: add --all, or see --csv."
+        yield list(dict.fromkeys(named))
 
 
 def _line(row: Estimate) -> str | None:

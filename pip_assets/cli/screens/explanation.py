@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pip_assets.analysis.explain import Cell, Chain, Explanation
-from pip_assets.cli.printing import print_findings, print_table, say
+from pip_assets.cli.printing import print_findings, print_list, print_table, say
 from pip_assets.model.wording import counted
 
 _SIGNS = {"multiply": "x", "divide": "/"}
@@ -17,8 +17,8 @@ def print_explanation(story: Explanation, with_inputs: bool) -> None:
         say(f"Decision   {decision}")
     if story.withheld_reason and all(each.decision in ("use", "admit") for each in story.decisions):
         say(f"Withheld   {story.withheld_reason}", "yellow")
-    for at, line in enumerate(story.delivery):
-        say(f"{'' if at else 'Delivery':<11}{line}")
+    delivery = [f"{'' if at else 'Delivery':<11}{line}" for at, line in enumerate(story.delivery)]
+    print_list(delivery, what="steps of the delivery")
     say(f"File       {story.survey_id}.dta")
     say(f"           {story.validation}, SHA-256 {story.raw_sha256[:12]}")
     say(
@@ -30,17 +30,17 @@ def print_explanation(story: Explanation, with_inputs: bool) -> None:
     for drop in story.dropped:
         say(f"           {drop.rows:,} dropped for {drop.reason}, with {drop.weight_share:.2%} of the weight")
     say(f"           {counted(story.rows, 'row')} kept")
-    for chain in story.chains:
-        _print_chain(chain)
+    print_list(story.chains, _print_chain, what="areas")
     areas = ", the areas together" if len(story.chains) > 1 else ""
     say(f"\nMean{areas}: ${story.mean_ppp:,.6f} per person per day ({story.ppp_version}){mark}", "bold")
     print_findings(story.findings)
     for node in story.nodes:
         if with_inputs or node.figures:
             why = ", ".join(dict.fromkeys(reason.reason for reason in node.reasons))
-            say(f"\n{node.stage}: built {node.built_at.astimezone():%Y-%m-%d %H:%M} ({why})", "bold")
+            title = f"\n{node.stage}: built {node.built_at.astimezone():%Y-%m-%d %H:%M} ({why})"
             values = {**node.figures, **(node.inputs if with_inputs else {})}
-            say("\n".join(f"  {name}: {value}" for name, value in values.items()))
+            lines = [f"  {name}: {value}" for name, value in values.items()]
+            print_list(lines, what=f"values of {node.stage}", title=title, is_minor=True)
 
 
 def _print_chain(chain: Chain) -> None:

@@ -1,13 +1,15 @@
 """The validation report for people: by survey, the worst first."""
 
 from collections import defaultdict
+from functools import partial
 
-from pip_assets.cli.printing import ROWS_SHOWN, first, print_findings, say, say_rest
+from pip_assets.cli.printing import print_findings, print_list, say
 from pip_assets.engine.results.inventories import Row
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import counted
 
 _WORST_FIRST = ("error", "warning", "note", "success")
+_SHOWN_OF_A_SURVEY = 8
 
 
 def print_report(rows: list[Row], show_all: bool) -> None:
@@ -19,12 +21,17 @@ def print_report(rows: list[Row], show_all: bool) -> None:
             by_survey[row["table_name"]].append(
                 Finding(row["type"], "", row["message"] or row["description"])
             )
-    shown = first(list(by_survey), show_all, ROWS_SHOWN // 2)
-    for survey_id in shown:
+
+    def show(survey_id: str, **options: int) -> None:
         say(survey_id, "bold")
-        print_findings(by_survey[survey_id])
+        print_findings(by_survey[survey_id], **options)
         say()
-    say_rest(len(by_survey) - len(shown), "Name a survey, or add --all.")
+
+    if len(by_survey) == 1:
+        show(*by_survey)
+    else:
+        each = partial(show, most=_SHOWN_OF_A_SURVEY)
+        print_list(list(by_survey), each, what="surveys", advice="Name a survey, or add --all.")
     surveys = counted(len({row["table_name"] for row in rows}), "survey")
     errors, warnings, passes = (sum(r["type"] == t for r in rows) for t in ("error", "warning", "success"))
     return say(

@@ -4,11 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from pip_assets.cli.printing import ROWS_SHOWN, print_findings, print_table, say, say_rest
+from pip_assets.cli.printing import print_findings, print_list, print_table, say
 from pip_assets.engine.planning.plan import Plan
 from pip_assets.model.nodes import Reason, Value
 from pip_assets.model.wording import counted
 
+_SHOWN, _INPUTS_SHOWN = 20, 8
 _HASH = re.compile(r"[0-9a-fA-F]{16,}")
 
 
@@ -19,23 +20,27 @@ def print_plan(plan: Plan, show_all: bool) -> None:
             for node in plan.nodes
             for code in dict.fromkeys(r.reason for r in node.reasons)
         )
-        print_table(("stage", "reason", "nodes"), [(*key, count) for key, count in totals.items()])
+        print_table(
+            ("stage", "reason", "nodes"), [(*key, count) for key, count in totals.items()], what="reasons"
+        )
         say()
-    _print_blocks(list(_changes(plan)), show_all)
-    _print_blocks([f"{r.survey_id} will be retired: {r.reason}" for r in plan.retirements], show_all)
+    print_list(list(_changes(plan)), _print_change, what="surveys and countries", most=_SHOWN)
+    print_list([f"{r.survey_id} will be retired: {r.reason}" for r in plan.retirements], what="retirements")
     failures = dict.fromkeys(node.expected_failure for node in plan.nodes if node.expected_failure)
-    _print_blocks([f"Expected to fail: {message}" for message in failures], show_all, "red")
-    decided = [f"{each}{'' if each.status == 'in force' else f' ({each.status})'}" for each in plan.decisions]
-    _print_blocks([f"Decision: {line}" for line in decided], show_all, "dim")
-    print_findings(plan.warnings)
+    print_list(list(failures), lambda text: say(f"Expected to fail: {text}", "red"), what="expected failures")
+    decisions = sorted(plan.decisions, key=lambda each: each.status == "in force")
+    decided = [f"{each}{'' if each.status == 'in force' else f' ({each.status})'}" for each in decisions]
+    print_list(decided, lambda text: say(f"Decision: {text}", "dim"), what="decisions", is_minor=True)
+    print_findings(plan.warnings, what="warnings")
     if plan.nodes or plan.retirements:
+        say()
         surveys = counted(len({node.survey_id for node in plan.nodes} - {""}), "survey")
         say(f"`pip-assets run` would build {counted(len(plan.nodes), 'node')} of {surveys}.")
     else:
         say("Nothing to do: everything selected is current.", "green")
 
 
-def _changes(plan: Plan) -> Iterator[str]:
+def _changes(plan: Plan) -> Iterator[tuple[str, list[str]]]:
     """A block for each survey. Being new needs no detail."""
     stages: defaultdict[str, dict[str, None]] = defaultdict(dict)
     details: defaultdict[str, dict[str, None]] = defaultdict(dict)
@@ -46,7 +51,12 @@ def _changes(plan: Plan) -> Iterator[str]:
         details[name] |= {describe(reason): None for reason in told if reason.reason != "new_entity"}
     for name, lines in sorted(details.items(), key=lambda item: not item[1]):
         heading = f"{name}: {', '.join(stages[name])}"
-        yield "\n  ".join((heading, *lines)) if lines else f"{heading} (new)"
+        yield heading if lines else f"{heading} (new)", list(lines)
+
+
+def _print_change(change: tuple[str, list[str]]) -> None:
+    say(change[0])
+    print_list([f"  {line}" for line in change[1]], what="inputs", most=_INPUTS_SHOWN)
 
 
 def describe(reason: Reason) -> str:
@@ -63,11 +73,3 @@ def _value(value: Value, digits: int) -> str:
     if isinstance(value, str) and _HASH.fullmatch(value):
         return value[: 2 * digits]
     return "absent" if value is None else str(value)
-
-
-def _print_blocks(blocks: list[str], show_all: bool, style: str = "") -> None:
-    shown = blocks if show_all else blocks[: ROWS_SHOWN // 2]
-    if shown:
-        say("\n".join(shown), style)
-        say_rest(len(blocks) - len(shown))
-        say()

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeElapsedColumn
 
-from pip_assets.cli.printing import console
+from pip_assets.cli.screenful import console
 from pip_assets.engine.execution.checkpoints import Observer
 from pip_assets.model.nodes import Stage
 from pip_assets.model.outcomes import NodeOutcome

@@ -8,7 +8,7 @@ import typer
 
 from pip_assets.auxiliary.tables import NO_PPP_TABLE
 from pip_assets.cli.options import FAILED, INTERRUPTED, PARTIAL
-from pip_assets.cli.printing import print_findings, print_json, print_table, say, say_rest
+from pip_assets.cli.printing import print_findings, print_json, print_list, print_table, say
 from pip_assets.engine.execution.checkpoints import Observer
 from pip_assets.engine.planning.request import Request
 from pip_assets.engine.results.warnings import RETIRED
@@ -68,8 +68,8 @@ def print_summary(result: RunResult) -> None:
     print_table(("stage", "outcome", *NODE_ENDS), rows)
     say()
     _print_skips(result)
-    print_findings(sorted(result.warnings, key=lambda warning: not warning.code.startswith(_FIRST))[:_SHOWN])
-    say_rest(len(result.warnings) - _SHOWN, "--json lists them.")
+    warnings = sorted(result.warnings, key=lambda warning: not warning.code.startswith(_FIRST))
+    print_findings(warnings, what="warnings", most=_SHOWN)
     if result.log.message:
         say(f"The run's log was not written. {result.log.message}", "yellow")
     if below := [control.control_id for control in result.controls if control.passed is False]:
@@ -94,7 +94,9 @@ def _print_skips(result: RunResult) -> None:
 def _print_failures(result: RunResult) -> None:
     # One cause can fail every country's line-up.
     failures = list({(each.survey_id, each.condition_msg): each for each in result.failures}.values())
-    for failure in failures[:_SHOWN]:
-        is_named = not failure.survey_id or failure.survey_id in failure.condition_msg
-        say(failure.condition_msg if is_named else f"{failure.survey_id}: {failure.condition_msg}", "red")
-    say_rest(len(failures) - _SHOWN, "See `pip-assets log`.")
+    texts = [
+        f.condition_msg if (f.survey_id or "") in f.condition_msg else f"{f.survey_id}: {f.condition_msg}"
+        for f in failures
+    ]
+    advice = "See `pip-assets log`."
+    print_list(texts, lambda text: say(text, "red"), what="failures", most=_SHOWN, advice=advice)

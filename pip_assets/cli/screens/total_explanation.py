@@ -1,20 +1,20 @@
 """The explanation of a total, or of a country in a reference year, for people."""
 
 from pip_assets.analysis.world.explain import Level, Part, TotalExplanation
-from pip_assets.cli.printing import print_figures, say, say_rest
+from pip_assets.cli.printing import print_figures, print_list, say
 from pip_assets.cli.screens.explanation import place_of
 from pip_assets.cli.screens.world import print_gaps
 from pip_assets.lineup.methods import Method
-from pip_assets.model.wording import counted, in_millions, line_name
+from pip_assets.model.wording import counted, in_millions, line_name, some_of
 
 _COUNTRIES_SHOWN = 12
 _NAME_WIDTH = 27
 _SERIES = {"gdp": "GDP", "pce": "PCE", "index": "accounts"}
 
 
-def print_total_explanation(story: TotalExplanation, show_all: bool) -> None:
+def print_total_explanation(story: TotalExplanation) -> None:
     subject, year = story.subject, story.reporting_year
-    marks = " [withheld]" * subject.withheld + " [projected]" * story.projected
+    marks = " [low coverage]" * subject.withheld + " [projected]" * story.projected
     figure = "no figure"
     if subject.poor is not None:
         figure = f"{in_millions(subject.poor)} below {line_name(story.poverty_line)}, {subject.headcount:.2%}"
@@ -26,8 +26,7 @@ def print_total_explanation(story: TotalExplanation, show_all: bool) -> None:
     if story.regions:
         _print_parts("region", story.regions, subject)
     if story.countries:
-        _print_parts("country", shown := story.countries[: None if show_all else _COUNTRIES_SHOWN], subject)
-        say_rest(len(story.countries) - len(shown))
+        _print_parts("country", story.countries, subject)
         if lacking := [each for each in story.countries if not each.has_data]:
             say(
                 f"{counted(len(lacking), 'economy', 'economies')} without data, given their region's rate: "
@@ -36,13 +35,13 @@ def print_total_explanation(story: TotalExplanation, show_all: bool) -> None:
         say(f"\n`explain {story.countries[0].code} --year {year}` goes on to a country's surveys.", "dim")
     else:
         _print_country(story)
-    print_gaps(story.findings, show_all)
+    print_gaps(story.findings)
 
 
 def _print_parts(title: str, parts: list[Part], whole: Part) -> None:
     def remark(part: Part) -> str:
         years = " & ".join(dict.fromkeys(pip_id.split("_")[1] for pip_id in part.surveys))
-        return "withheld" if part.withheld else years if part.has_data else "no data"
+        return "low coverage" if part.withheld else years if part.has_data else "no data"
 
     rows = [
         (
@@ -55,8 +54,9 @@ def _print_parts(title: str, parts: list[Part], whole: Part) -> None:
         )
         for each in parts
     ]
-    say()
-    print_figures((title, "poor (m)", "share", "rate", "covered", "surveys" * (title == "country")), rows, 1)
+    headers = (title, "poor (m)", "share", "rate", "covered", "surveys" * (title == "country"))
+    what = "countries" if title == "country" else "regions"
+    print_figures(headers, rows, 1, what=what, title="", most=_COUNTRIES_SHOWN)
 
 
 def _print_country(story: TotalExplanation) -> None:
@@ -67,12 +67,11 @@ def _print_country(story: TotalExplanation) -> None:
             "It is not lined up in this year"
             + (f", so it gets the rate of {story.region}." if story.region else ".")
         )
-    for level in story.levels:
-        _print_level(level, story.method)
+    print_list(story.levels, lambda level: _print_level(level, story.method), what="levels")
     if story.subject.has_data and [level.reporting_level for level in story.levels] in (["urban"], ["rural"]):
         say(f"\nIts other people get the rate of {story.region}.")
     if story.withheld_surveys:
-        say(f"\nWithheld, and so not used: {', '.join(story.withheld_surveys)}", "yellow")
+        say(f"\nWithheld, and so not used: {some_of(story.withheld_surveys, 12)}", "yellow")
     if story.levels:
         say(f"\n`explain {story.levels[0].surveys[-1].pip_id}` goes on to a survey's file and prices.", "dim")
 

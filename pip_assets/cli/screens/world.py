@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from pip_assets.analysis.world.tables import Figures
-from pip_assets.cli.printing import print_figures, print_findings, say
+from pip_assets.cli.printing import print_figures, print_finding, print_list, say
+from pip_assets.cli.screenful import screen
 from pip_assets.engine.results.inventories import Row
 from pip_assets.lineup.inputs import WORLD_CODE
 from pip_assets.model.findings import Finding
@@ -12,12 +13,12 @@ from pip_assets.model.wording import counted, in_millions, line_name, some_of
 
 _GAPS_SHOWN = 2
 _MARKS = {
-    "withheld": "withheld: too few people are covered for it to be quoted.",
+    "withheld": "low coverage: too few people are covered for it to be quoted.",
     "projected": "projected: on forecast growth.",
 }
 
 
-def print_totals(figures: Figures, show_all: bool) -> None:
+def print_totals(figures: Figures) -> None:
     """The groups in the last year that can be quoted, and then the world's years. --all gives every row."""
     rows, line = figures.rows, figures.rows[0]["poverty_line"]
     world = [row for row in rows if row["group"] == WORLD_CODE and row["poverty_line"] == line]
@@ -28,7 +29,7 @@ def print_totals(figures: Figures, show_all: bool) -> None:
             f"{lead['reporting_year']}: {lead['headcount']:.2%} of the world{_marks(lead, ' [{}]')}.\n",
             "bold",
         )
-    if show_all or len(world) <= 3:
+    if screen().shows_all or len(world) <= 3:
         _print_totals(rows)
     else:
         _print_totals(
@@ -47,7 +48,7 @@ def print_totals(figures: Figures, show_all: bool) -> None:
     _print_notes(figures, [text for mark, text in _MARKS.items() if any(row[mark] for row in rows)])
 
 
-def print_lineup(figures: Figures, show_all: bool) -> None:
+def print_lineup(figures: Figures) -> None:
     if not (rows := figures.rows):
         return say("None of these countries is lined up in these years.")
     cells = {
@@ -60,7 +61,8 @@ def print_lineup(figures: Figures, show_all: bool) -> None:
         del cells["level"]
     labels = len(cells)
     cells |= _figures(rows) | {"covered": ["yes" if row["covered"] else "no" for row in rows]}
-    print_figures(list(cells), list(zip(*cells.values(), strict=True)), labels, show_all)
+    ranks = [(-row["reporting_year"], -(row["poor"] or 0)) for row in rows]
+    print_figures(list(cells), list(zip(*cells.values(), strict=True)), labels, what="rows", ranks=ranks)
     notes = ["> marks a year beyond the last survey."] * any(row["after_last_survey"] for row in rows)
     notes += ["p marks a year on forecast growth."] * any(row["projected"] for row in rows)
     return _print_notes(
@@ -68,17 +70,19 @@ def print_lineup(figures: Figures, show_all: bool) -> None:
     )
 
 
-def print_gaps(findings: Sequence[Finding], show_all: bool) -> None:
-    """The first few of each kind."""
-    for code in dict.fromkeys(each.code for each in findings):
-        own = [each for each in findings if each.code == code]
-        print_findings(shown := own if show_all else own[:_GAPS_SHOWN], stderr=True)
+def print_gaps(findings: Sequence[Finding]) -> None:
+    """The first few of each kind, the errors first."""
+
+    def show(own: list[Finding]) -> None:
+        for finding in (shown := own if screen().shows_all else own[:_GAPS_SHOWN]):
+            print_finding(finding, stderr=True)
         if rest := own[len(shown) :]:
-            say(
-                f"The same goes for {some_of((each.key for each in rest), 12)}. --all says more.",
-                "dim",
-                stderr=True,
-            )
+            keys = some_of((each.key for each in rest), 12)
+            say(f"The same goes for {keys}. --all says more.", "dim", stderr=True)
+
+    codes = dict.fromkeys(each.code for each in sorted(findings, key=lambda each: each.severity != "error"))
+    kinds = [[each for each in findings if each.code == code] for code in codes]
+    print_list(kinds, show, what="kinds of gap in the inputs", stderr=True)
 
 
 def _print_totals(rows: list[Row]) -> None:
@@ -90,7 +94,8 @@ def _print_totals(rows: list[Row]) -> None:
     }
     if any(marks := [_marks(row, "{}") for row in rows]):
         cells[""] = marks
-    print_figures(list(cells), list(zip(*cells.values(), strict=True)), 2)
+    ranks = [(-row["reporting_year"], -(row["poor"] or 0)) for row in rows]
+    print_figures(list(cells), list(zip(*cells.values(), strict=True)), 2, what="totals", ranks=ranks)
 
 
 def _figures(rows: list[Row]) -> dict[str, list[str]]:
@@ -107,7 +112,7 @@ def _figures(rows: list[Row]) -> dict[str, list[str]]:
 
 
 def _marks(row: Row, form: str) -> str:
-    marks = ", ".join(mark for mark in _MARKS if row[mark])
+    marks = ", ".join(text.partition(":")[0] for mark, text in _MARKS.items() if row[mark])
     return marks and form.format(marks)
 
 

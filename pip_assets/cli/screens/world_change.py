@@ -2,36 +2,38 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from pip_assets.analysis.diff.changes import Diff, InputChange, Mover, TotalChange, WorldChange
-from pip_assets.cli.printing import precisely, print_figures, say, say_rest
+from pip_assets.cli.printing import precisely, print_figures, print_list, say
+from pip_assets.cli.screenful import Listing, screen
 from pip_assets.lineup.inputs import WORLD_CODE
-from pip_assets.model.wording import and_more, counted, in_millions, line_name, some_of
+from pip_assets.model.wording import counted, in_millions, line_name, some_of
 
 _COUNTRIES_SHOWN, _EXPLAINED, _INPUTS_SHOWN, _YEARS_SHOWN = 10, 5, 4, 5
 _BAR_WIDTH, _NAME_WIDTH = 20, 22
 
 
-def print_world_change(diff: Diff, show_all: bool) -> None:
+def print_world_change(diff: Diff) -> None:
     if (world := diff.world) is None:
-        say("\nThe world's number of poor is the same. These totals differ in other ways:", "bold")
-        return _print_totals(diff.totals[: None if show_all else _COUNTRIES_SHOWN], len(diff.totals))
+        title = "\nThe world's number of poor is the same. These totals differ in other ways:"
+        return _print_totals(diff.totals, what="totals", title=title, most=_COUNTRIES_SHOWN)
     total = world.total
     _print_headline(world)
     _print_bars("cause", {cause.replace("_", " "): people for cause, people in total.causes.items()})
-    _print_countries(world.countries, show_all)
+    _print_countries(world.countries)
     at_line = [each for each in diff.totals if each.poverty_line == total.poverty_line]
     regions = [
         each for each in at_line if each.reporting_year == total.reporting_year and each.group != WORLD_CODE
     ]
-    _print_totals(sorted(regions, key=_size), len(regions))
-    if others := [each for each in at_line if each.group == WORLD_CODE and each is not total]:
-        say(
-            f"\nThe world in {counted(len(others), 'other year')}, the largest moves first. --years "
-            "explains one."
-        )
-        _print_totals(sorted(others, key=_size)[: None if show_all else _YEARS_SHOWN], len(others), gap=False)
-    return None
+    _print_totals(sorted(regions, key=_size), what="regions", title="", is_minor=True)
+    others = [each for each in at_line if each.group == WORLD_CODE and each is not total]
+    title = (
+        f"\nThe world in {counted(len(others), 'other year')}, the largest moves first. --years explains one."
+    )
+    return _print_totals(
+        sorted(others, key=_size), what="other years", title=title, most=_YEARS_SHOWN, is_minor=True
+    )
 
 
 def _print_headline(world: WorldChange) -> None:
@@ -48,9 +50,8 @@ def _print_headline(world: WorldChange) -> None:
         f"{'   ' + mark if (mark := _mark(total)) else ''}"
     )
     if total.reporting_year < world.last_year:
-        say(f"  Later years, to {world.last_year}, do not move or are withheld.", "dim")
-    for each in world.settings:
-        say(f"  {_changed(each)}")
+        say(f"  Later years, to {world.last_year}, do not move or have low coverage.", "dim")
+    print_list([f"  {_changed(each)}" for each in world.settings], what="settings", most=_INPUTS_SHOWN)
 
 
 def _print_bars(title: str, parts: Mapping[str, int]) -> None:
@@ -60,8 +61,7 @@ def _print_bars(title: str, parts: Mapping[str, int]) -> None:
     print_figures((title, "people", ""), rows, 1)
 
 
-def _print_countries(movers: Sequence[Mover], show_all: bool) -> None:
-    shown = movers if show_all else movers[:_COUNTRIES_SHOWN]
+def _print_countries(movers: Sequence[Mover]) -> None:
     rows = [
         (
             f"{each.country_code} {each.country_name}"[: _NAME_WIDTH + 4],
@@ -72,22 +72,22 @@ def _print_countries(movers: Sequence[Mover], show_all: bool) -> None:
                 for rate in (each.old_headcount, each.new_headcount)
             ),
         )
-        for each in shown
+        for each in movers
     ]
-    if rest := movers[len(shown) :]:
-        rows.append((f"{len(rest):,} others (--all)", "", f"{sum(each.people for each in rest):+,}", "", ""))
-    if not rows:
-        return
-    say()
-    print_figures(("country", "main cause", "people", "old rate", "new rate"), rows, 2)
-    say("A country's part includes what it passes on to its region's countries without data.", "dim")
-    for each in shown if show_all else shown[:_EXPLAINED]:
-        _print_reasons(each, show_all)
+
+    def draw(count: int) -> None:
+        """A row for the others lets the column add up."""
+        others = [("The others", "", f"{sum(each.people for each in movers[count:]):+,}", "", "")]
+        headers = ("country", "main cause", "people", "old rate", "new rate")
+        print_figures(headers, rows[:count] + others * (count < len(rows)), 2, title="", show_all=True)
+        say("A country's part includes what it passes on to its region's countries without data.", "dim")
+
+    screen().add(Listing(len(rows), draw, "countries", most=_COUNTRIES_SHOWN))
+    explained = [each for each in movers if each.inputs or each.old_surveys != each.new_surveys]
+    print_list(explained, _print_reasons, what="countries' inputs", most=_EXPLAINED, is_minor=True)
 
 
-def _print_reasons(mover: Mover, show_all: bool) -> None:
-    if not mover.inputs and mover.old_surveys == mover.new_surveys:
-        return
+def _print_reasons(mover: Mover) -> None:
     causes = ", ".join(f"{cause.replace('_', ' ')} {people:+,}" for cause, people in mover.causes.items())
     say(f"\n{mover.country_name}: {causes}", "bold")
     if mover.old_surveys != mover.new_surveys:
@@ -95,13 +95,10 @@ def _print_reasons(mover: Mover, show_all: bool) -> None:
         say(f"  Rests on   {some_of(mover.new_surveys) or 'its region'}")
     order = list(mover.causes)
     inputs = sorted(mover.inputs, key=lambda each: order.index(each.cause))
-    for each in (shown := inputs if show_all else inputs[:_INPUTS_SHOWN]):
-        say(f"  {_changed(each)}")
-    if len(inputs) > len(shown):
-        say(f"  ... {and_more(len(inputs) - len(shown))}", "dim")
+    print_list([f"  {_changed(each)}" for each in inputs], what="inputs", most=_INPUTS_SHOWN)
 
 
-def _print_totals(shown: Sequence[TotalChange], count: int, gap: bool = True) -> None:
+def _print_totals(totals: Sequence[TotalChange], **options: Any) -> None:
     rows = [
         (
             each.group,
@@ -111,12 +108,9 @@ def _print_totals(shown: Sequence[TotalChange], count: int, gap: bool = True) ->
             "" if each.old is None or each.new is None else f"{each.new - each.old:+,}",
             _mark(each),
         )
-        for each in shown
+        for each in totals
     ]
-    if gap:
-        say()
-    print_figures(("total", "year", "main cause", "old (m)", "new (m)", "people", ""), rows, 3)
-    say_rest(count - len(shown))
+    print_figures(("total", "year", "main cause", "old (m)", "new (m)", "people", ""), rows, 3, **options)
 
 
 def _bars(amounts: list[int]) -> list[str]:
@@ -134,8 +128,8 @@ def _size(total: TotalChange) -> int:
 
 def _mark(total: TotalChange) -> str:
     if total.withheld:
-        return "withheld" if total.was_withheld else "now withheld"
-    return "was withheld" if total.was_withheld else ""
+        return "low coverage" if total.was_withheld else "now low coverage"
+    return "had low coverage" if total.was_withheld else ""
 
 
 def _changed(change: InputChange) -> str:
