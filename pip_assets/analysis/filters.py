@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 
 from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.engine.planning.request import Names, names
 from pip_assets.estimates.provenance import Provenance
-from pip_assets.model.errors import NotBuiltError, UsageError
+from pip_assets.model.errors import NotBuiltError, TableError, UsageError
+from pip_assets.model.regions import chosen_countries
 from pip_assets.model.wording import did_you_mean, years_in_words
 
 Years = int | str | Iterable[int | str] | None
@@ -49,12 +51,22 @@ def no_such_year(outputs: Iterable[Provenance]) -> str:
 def country_codes(countries: Names, snapshots: Sequence[Snapshot]) -> tuple[str, ...] | None:
     if (typed := names(countries, "--countries")) is None:
         return None
-    known = sorted({pip_id[:3] for snapshot in snapshots for pip_id in (*snapshot.outputs, *snapshot.absent)})
-    codes = tuple(code.upper() for code in typed)
-    if unknown := [code for code in codes if code not in known]:
-        message = f"--countries: no output is from {', '.join(unknown)}.{did_you_mean(unknown[0], known)}"
-        raise UsageError(message, "unknown_selector")
-    return codes
+    known = {pip_id[:3] for snapshot in snapshots for pip_id in (*snapshot.outputs, *snapshot.absent)}
+    return chosen_countries(typed, known, lambda: regions_of(snapshots), "no output is from {}")
+
+
+def regions_of(snapshots: Iterable[Snapshot]) -> dict[str, str]:
+    """By country: as a snapshot's totals group it, or else as the workspace's tables do."""
+    regions = {}
+    for snapshot in snapshots:
+        if snapshot.world:
+            regions |= {code: economy.region for code, economy in snapshot.world.economies.items()}
+        elif snapshot.project:
+            with suppress(TableError):  # The figures are those of a run, whatever the tables hold now.
+                regions |= {
+                    code: each.region for code, each in snapshot.project.auxiliary.countries().items()
+                }
+    return regions
 
 
 def breakdown_column(typed: str, outputs: Collection[Provenance], has_datasets: bool = False) -> str:

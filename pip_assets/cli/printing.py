@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
-from pip_assets.cli.screenful import MOST_LINES, Listing, Piece, console, screen
+from pip_assets.cli.screenful import Listing, Piece, console, screen
 from pip_assets.model.findings import Finding
-from pip_assets.model.wording import and_more, visible
+from pip_assets.model.wording import visible
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -75,7 +75,7 @@ def print_table(
     what: str = "",
     title: str | None = None,
     ranks: Sequence[Any] = (),
-    show_all: bool = False,
+    is_whole: bool = False,
     **options: Any,
 ) -> None:
     """Numbers are set to the right. A long table, or one that says `what` its rows are, is cut to fit.
@@ -90,7 +90,7 @@ def print_table(
             say(title, "bold")
         _print_whole_table(headers, rows if count == len(rows) else [rows[at] for at in order[:count]])
 
-    if show_all or (not what and len(rows) <= _SHORT_TABLE):
+    if is_whole or (not what and len(rows) <= _SHORT_TABLE):
         draw(len(rows))
     else:
         screen().add(Listing(len(rows), draw, what or "rows", **options))
@@ -137,15 +137,6 @@ def print_finding(finding: Finding, *, stderr: bool = False) -> None:
     place = f"{finding.file}{line}: " if finding.file and not finding.message.startswith(finding.file) else ""
     text = _text(f"{finding.severity}: ", _STYLES[finding.severity])
     screen().add(Piece(text + _text(place + finding.message), stderr))
-
-
-def first(items: Sequence[T], show_all: bool, most: int = MOST_LINES) -> Sequence[T]:
-    return items if show_all else items[:most]
-
-
-def say_rest(count: int, advice: str = "--all shows them.") -> None:
-    if count > 0:
-        say(f"... {and_more(count)}. {advice}", "dim")
 
 
 def precisely(value: object) -> str:

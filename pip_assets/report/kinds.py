@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pip_assets.model.findings import Finding
 from pip_assets.model.release_check import GateFinding
+from pip_assets.quality.plausibility.check import is_gross_error
 from pip_assets.quality.plausibility.units import is_unit_error
 
 SOURCES = {
@@ -35,6 +36,7 @@ _COLUMN_FAULTS = {
 }
 # By gate and code. Any other is named by its code.
 _GATE_FAULTS = {
+    ("settings", "ignored_key"): "A setting is misspelt or misplaced",
     ("current", "failed"): "Failed to build",
     ("current", "stale"): "Out of date",
     ("complete", "missing"): "Expected, but missing",
@@ -47,6 +49,7 @@ _GATE_FAULTS = {
     ("admissible", "admit"): "Admitted by decision",
     ("admissible", "use"): "Version pinned by decision",
     ("admissible", "other_module"): "Another module is withheld",
+    ("admissible", "unsigned_decision"): "A decision has no real reason",
     ("admissible", "embargoed"): "May break an embargo",
     ("admissible", "few_households"): "Too few households",
     ("admissible", "open_blocker"): "Open blocker question",
@@ -93,7 +96,7 @@ class Kind(NamedTuple):
     title: str
     code: str
     gate: str = ""
-    is_unit_error: bool = False
+    is_gross_error: bool = False
 
     @property
     def synonyms(self) -> str:
@@ -109,7 +112,7 @@ def kind_at_gate(finding: GateFinding) -> Kind:
     if not title and is_unit_error(finding):
         title = f"Likely unit error, by a factor of {finding.code.rpartition('_')[2]}"
     title = title or _in_words(finding.code)
-    return Kind(severity, source, title, finding.code, finding.gate, is_unit_error(finding))
+    return Kind(severity, source, title, finding.code, finding.gate, is_gross_error(finding))
 
 
 def kind_of(source: str, finding: Finding) -> Kind:

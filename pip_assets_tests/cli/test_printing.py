@@ -10,6 +10,6 @@ def test_users_text_is_neither_markup_nor_a_terminal_command(capsys):
     assert r"[/oops] \x1b]0;title\x07" in out
 
 
-def test_a_pipe_gets_every_row_on_one_line(capsys):
-    print_table(["text"], [[f"{n} " + "long " * 50] for n in range(100)], show_all=False)
+def test_a_pipe_gets_each_row_on_one_line(capsys):
+    print_table(["text"], [[f"{n} " + "long " * 50] for n in range(100)])
     assert len(capsys.readouterr().out.splitlines()) == 102

@@ -113,7 +113,7 @@ class TotalChange(Struct, frozen=True, kw_only=True):
     """The number of poor in a region or the world. `causes` add up to new - old, and so do `countries`.
 
     Both are empty if either number is None. A country's part includes what it passes on to the countries
-    of its region that have no data.
+    of its region that have no data. In a diff of some countries, both hold only their parts of the change.
     """
 
     group: str
@@ -145,7 +145,7 @@ class Mover(Struct, frozen=True, kw_only=True):
 
 
 class WorldChange(Struct, frozen=True, kw_only=True):
-    """The world at the first line, in the last year that is withheld in neither snapshot and has moved."""
+    """The world at the first line, in the last year that has moved and has enough coverage in both."""
 
     total: TotalChange
     countries: list[Mover]  # Those that moved it most come first.
@@ -189,6 +189,7 @@ class Diff(Struct, frozen=True, kw_only=True):
     new: str
     ppp_year: int
     threshold: float
+    countries: tuple[str, ...] | None = None  # Those that it is narrowed to.
     world: WorldChange | None = None
     totals: list[TotalChange] = []  # Those that moved, the world's first.
     summary: Summary | None = None

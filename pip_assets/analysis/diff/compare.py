@@ -18,13 +18,14 @@ from pip_assets.analysis.diff.attribution import (
 from pip_assets.analysis.diff.changes import HEADLINE_MEASURES, Cause, Change, Diff, Entry, Rename
 from pip_assets.analysis.diff.decided import decision_behind
 from pip_assets.analysis.diff.growth import growth_parts
+from pip_assets.analysis.diff.narrowing import narrowed
 from pip_assets.analysis.diff.pairs import Pair, pairs
 from pip_assets.analysis.diff.rebasing import Rebasing
 from pip_assets.analysis.diff.sampling import with_sampling_errors
 from pip_assets.analysis.diff.summary import summarize
 from pip_assets.analysis.diff.why import Why, causes_between, why_appeared, why_disappeared, why_no_figures
 from pip_assets.analysis.estimates import finding_of
-from pip_assets.analysis.filters import Years, year_spans
+from pip_assets.analysis.filters import Years, regions_of, year_spans
 from pip_assets.analysis.parallel import Progress, in_parallel
 from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.estimates.provenance import Provenance
@@ -85,6 +86,7 @@ def diff(
         new=new.name,
         ppp_year=query.ppp_year,
         threshold=threshold,
+        countries=None if countries is None else tuple(countries),
         added=[entry for each in found for entry in each.added],
         removed=[entry for each in found for entry in each.removed],
         changed=_ranked([change for each in found for change in each.changed]),
@@ -104,7 +106,8 @@ def diff(
     result = replace(
         result, summary=summarize(result, query.lines[0].amount, "headcount" in measures, counted)
     )
-    return _with_totals(with_sampling_errors(result, new, query), old, new, query, years)
+    result = _with_totals(with_sampling_errors(result, new, query), old, new, query, years)
+    return result if countries is None else narrowed(result, regions_of((old, new)))
 
 
 def _with_totals(result: Diff, old: Snapshot, new: Snapshot, query: Query, years: Years) -> Diff:

@@ -13,13 +13,12 @@ import typer
 
 from pip_assets.cli.options import FAILED, Identity, Json, ReleaseDate, ShowAll, exit_unless, workspace
 from pip_assets.cli.printing import (
-    ROWS_SHOWN,
+    flush,
     print_findings,
     print_json,
     print_table,
     progress_bar,
     say,
-    say_rest,
 )
 from pip_assets.cli.screens.release_check import print_check
 from pip_assets.model.errors import UsageError
@@ -35,6 +34,7 @@ Name = Annotated[str | None, typer.Argument(help=_NAME_HELP, show_default=False)
 OwnName = Annotated[
     str | None, typer.Argument(help="If given, it must be the configured release.", show_default=False)
 ]
+_BLOCKERS_SHOWN = 20  # They are listed before the question, and again after it.
 _VERDICTS = {"success": "passed", "error": "failed", "note": "not run"}
 
 
@@ -110,16 +110,16 @@ def _confirm_waiving(blockers: "list[GateFinding]", json: bool) -> bool:
         raise UsageError(
             f"Nothing was waived. Add --all for the gate's {these}, or choose with --subjects or --code."
         )
+    flush()
     return typer.confirm(f"Waive {these}?", abort=True)
 
 
 def _print_blockers(blockers: "list[GateFinding]") -> None:
     """The first of each code come first, so that a long list hides no kind."""
     seen = defaultdict[str, Iterator[int]](count)
-    in_turn = sorted(blockers, key=lambda finding: next(seen[finding.code]))
-    shown = sorted(in_turn[:ROWS_SHOWN], key=lambda finding: finding.code)
-    print_table(("code", "subject"), [(finding.code, finding.subject) for finding in shown])
-    say_rest(len(blockers) - len(shown), "`release check --all` shows them.")
+    rows = sorted(((finding.code, finding.subject) for finding in blockers), key=lambda row: row[0])
+    turns, advice = [next(seen[code]) for code, _ in rows], "`release check --all` shows them."
+    print_table(("code", "subject"), rows, what="blockers", ranks=turns, most=_BLOCKERS_SHOWN, advice=advice)
 
 
 @app.command()

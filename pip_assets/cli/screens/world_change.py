@@ -16,10 +16,15 @@ _BAR_WIDTH, _NAME_WIDTH = 20, 22
 
 def print_world_change(diff: Diff) -> None:
     if (world := diff.world) is None:
-        title = "\nThe world's number of poor is the same. These totals differ in other ways:"
+        same = (
+            "These countries do not move the world's poor"
+            if diff.countries
+            else "The world's number of poor is the same"
+        )
+        title = f"\n{same}. These totals differ in other ways:"
         return _print_totals(diff.totals, what="totals", title=title, most=_COUNTRIES_SHOWN)
     total = world.total
-    _print_headline(world)
+    _print_headline(world, diff.countries)
     _print_bars("cause", {cause.replace("_", " "): people for cause, people in total.causes.items()})
     _print_countries(world.countries)
     at_line = [each for each in diff.totals if each.poverty_line == total.poverty_line]
@@ -36,17 +41,19 @@ def print_world_change(diff: Diff) -> None:
     )
 
 
-def _print_headline(world: WorldChange) -> None:
+def _print_headline(world: WorldChange, countries: Sequence[str] | None) -> None:
     total = world.total
     assert total.old is not None and total.new is not None
-    change, line = total.new - total.old, line_name(total.poverty_line)
+    change, line = _change(total), line_name(total.poverty_line)
     moved = (
         f"{in_millions(abs(change))} {'more' if change > 0 else 'fewer'}" if change else "the same number of"
     )
-    say(f"\nWorld, {total.reporting_year}: {moved} people below {line} a day", "bold")
+    due = f", due to {some_of(countries, 3)}" if countries else ""
+    say(f"\nWorld, {total.reporting_year}: {moved} people below {line} a day{due}", "bold")
     was = "" if total.old_poverty_line == total.poverty_line else f" at {line_name(total.old_poverty_line)}"
     say(
-        f"  {total.old:,}{was} -> {total.new:,}   ({total.old_headcount:.2%} -> {total.new_headcount:.2%})"
+        f"  {'With all countries: ' * bool(countries)}{total.old:,}{was} -> {total.new:,}   "
+        f"({total.old_headcount:.2%} -> {total.new_headcount:.2%})"
         f"{'   ' + mark if (mark := _mark(total)) else ''}"
     )
     if total.reporting_year < world.last_year:
@@ -79,7 +86,7 @@ def _print_countries(movers: Sequence[Mover]) -> None:
         """A row for the others lets the column add up."""
         others = [("The others", "", f"{sum(each.people for each in movers[count:]):+,}", "", "")]
         headers = ("country", "main cause", "people", "old rate", "new rate")
-        print_figures(headers, rows[:count] + others * (count < len(rows)), 2, title="", show_all=True)
+        print_figures(headers, rows[:count] + others * (count < len(rows)), 2, title="", is_whole=True)
         say("A country's part includes what it passes on to its region's countries without data.", "dim")
 
     screen().add(Listing(len(rows), draw, "countries", most=_COUNTRIES_SHOWN))
@@ -105,7 +112,7 @@ def _print_totals(totals: Sequence[TotalChange], **options: Any) -> None:
             str(each.reporting_year),
             next(iter(each.causes), "").replace("_", " "),
             *("" if people is None else f"{people / 1e6:,.2f}" for people in (each.old, each.new)),
-            "" if each.old is None or each.new is None else f"{each.new - each.old:+,}",
+            "" if each.old is None or each.new is None else f"{_change(each):+,}",
             _mark(each),
         )
         for each in totals
@@ -122,8 +129,13 @@ def _bars(amounts: list[int]) -> list[str]:
     return [f"{block * -size:>{left}}|{block * size:<{right}}" for size in sizes]
 
 
+def _change(total: TotalChange) -> int:
+    """It is less than new - old if only some countries were asked for."""
+    return sum(total.causes.values())
+
+
 def _size(total: TotalChange) -> int:
-    return -abs((total.new or 0) - (total.old or 0))
+    return -abs((total.new or 0) - (total.old or 0) if None in (total.old, total.new) else _change(total))
 
 
 def _mark(total: TotalChange) -> str:

@@ -80,6 +80,10 @@ function show(list) {
   if (list.element.matches(".group")) {
     list.element.hidden = !wanted.length;
     list.element.querySelector(".count").textContent = count(wanted.length);
+    const fresh = wanted.filter((item) => item.querySelector(".tag.new")).length;
+    for (const tag of all("summary .tag.new", list.element)) {
+      Object.assign(tag, { textContent: `${count(fresh)} new`, hidden: !fresh });
+    }
   }
   if (list.element.matches(".ranking")) rescale([...shown]);
 }

@@ -1,0 +1,29 @@
+"""Leaves out of a diff's lists whatever is about other countries than those asked for."""
+
+import re
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from pip_assets.analysis.diff.changes import Diff
+from pip_assets.lineup.inputs import WORLD_CODE
+
+# A country, a region, or a name that starts with a country.
+_PLACE = re.compile(r"[A-Z]{3}(?![A-Za-z0-9])")
+
+
+def narrowed(diff: Diff, regions: Mapping[str, str]) -> Diff:
+    """`regions` is by country. What is about no place, such as a table or the world, stays."""
+    if diff.countries is None:
+        return diff
+    asked = {*diff.countries, *(regions.get(code) for code in diff.countries), WORLD_CODE}
+
+    def is_asked(name: str | None) -> bool:
+        place = _PLACE.match(name or "")
+        return not place or place[0] in asked
+
+    return replace(
+        diff,
+        findings=[finding for finding in diff.findings if is_asked(finding.key)],
+        rebuilt=[node for node in diff.rebuilt if is_asked(node.entity_id)],
+    )
