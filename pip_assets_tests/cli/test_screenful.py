@@ -10,6 +10,7 @@ from pip_assets import Workspace
 from pip_assets.cli.main import app
 from pip_assets.cli.printing import print_findings, print_list, print_table, say
 from pip_assets.cli.screenful import two_screens
+from pip_assets.demo.layouts import write_csv
 from pip_assets.model.findings import Finding
 from pip_assets_tests.support.command import command
 from pip_assets_tests.support.world_builder import YEARS, WorldBuilder
@@ -26,22 +27,11 @@ LONG = [
     "explain XAA_2010_HBS_CON_GPWG --inputs",
     "diff",
     "what-if --auxiliary {root}/before",
+    "dataset explore {root}/wide.csv",
 ]
 LONG_ONCE_BROKEN = ["log", "controls", "plan", "config check", "store verify"]
-WITHOUT_ALL = [
-    "run",
-    "acquire",
-    "validate",
-    "store gc --keep 1",
-    "release check",
-    "decide --list",
-    "versions",
-]
-# These print a few lines, or lists that other tests have.
-OTHERS = {
-    *("demo", "init", "export", "profile", "report", "ui", "ui-reset", "store probe", "store forget"),
-    *("config schema", "dataset", "questions", "release"),
-}
+# These make a workspace, start Dagster or print only JSON.
+NOT_TRIED = {"demo", "init", "ui", "rebuild-dagster", "config schema"}
 
 
 def lines_of(capsys):
@@ -103,6 +93,7 @@ def world(tmp_path_factory):
         Workspace(world.root).run()
         (world.root / "before").mkdir()
         (world.root / "before" / "ppp.csv").write_bytes((world.root / "auxiliary" / "ppp.csv").read_bytes())
+        write_csv(world.root / "wide.csv", [[f"v{n}" for n in range(70)], *[list(range(70))] * 12])
         for code in COUNTRIES:
             world.set_ppp(code, 1.5)
         Workspace(world.root).run()
@@ -114,23 +105,27 @@ def height(world, words):
     return len((ended.out + ended.err).splitlines())
 
 
-def test_every_command_is_accounted_for():
-    known = [*LONG, *LONG_ONCE_BROKEN, *WITHOUT_ALL, *OTHERS]
+def every_command():
     for name, group in typer.main.get_command(app).commands.items():
-        for own in [f"{name} {each}" for each in getattr(group, "commands", ())] or [name]:
-            assert name in OTHERS or any(f"{words} ".startswith(f"{own} ") for words in known), own
+        yield from [f"{name} {each}" for each in getattr(group, "commands", ())] or [name]
+
+
+def assert_is_cut(world, words):
+    assert 10 < height(world, words) <= 60 < height(world, f"{words} --all"), words
 
 
 def test_each_command_fits_unless_it_is_asked_for_all(world):
     for words in LONG:
-        assert 10 < height(world, words) <= 60 < height(world, f"{words} --all"), words
+        assert_is_cut(world, words)
 
     for code in COUNTRIES:
         world.set_ppp(code, -1.0)
-    for at in range(70):
-        world.set_config(f"unheard_of_{at}", 1)
-    assert [words for words in WITHOUT_ALL if not 0 < height(world, words) <= 60] == []
+    assert 10 < height(world, "run") <= 60
+    with (world.root / "pip-assets.yml").open("a") as settings:
+        settings.writelines(f"unheard_of_{at}: 1\n" for at in range(70))
     for path in (world.root / "store" / "artifacts" / "raw").rglob("*.*"):
-        path.unlink()
+        path.write_bytes(bytes(path.stat().st_size))
     for words in LONG_ONCE_BROKEN:
-        assert 10 < height(world, words) <= 60 < height(world, f"{words} --all"), words
+        assert_is_cut(world, words)
+    others = [words for words in every_command() if words not in (*NOT_TRIED, *LONG, *LONG_ONCE_BROKEN)]
+    assert [words for words in others if not 0 < height(world, words) <= 60] == []
