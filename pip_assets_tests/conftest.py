@@ -38,3 +38,11 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip("the reference data is not in ../shared")
     return SHARED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_wait_for_fresh_files():
+    """A test has finished writing its files before it runs."""
+    from pip_assets.sources import settling
+
+    settling.QUIET_SECONDS = 0
