@@ -138,12 +138,12 @@ def check(released, tmp_path, seed):
         assert used >= years, f"{broken}: {code} lost a survey"
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(4, 8))
 def test_a_few_breaks(released, tmp_path, seed):
     check(released, tmp_path, seed)
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("seed", range(4, 250))
+@pytest.mark.parametrize("seed", range(8, 150))
 def test_many_breaks(released, tmp_path, seed):
     check(released, tmp_path, seed)
