@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from pip_assets.analysis.diff.changes import Diff
+from pip_assets.analysis.diff.changes import Diff, Rebuilt
 from pip_assets.lineup.inputs import WORLD_CODE
 
 # A country, a region, or a name that starts with a country.
@@ -22,8 +22,13 @@ def narrowed(diff: Diff, regions: Mapping[str, str]) -> Diff:
         place = _PLACE.match(name or "")
         return not place or place[0] in asked
 
+    def own_reasons(node: Rebuilt) -> Rebuilt:
+        """The totals have a reason for each country, such as "lineup ARM"."""
+        others = regions.keys() - asked
+        return replace(node, reasons=tuple(r for r in node.reasons if others.isdisjoint(r.input.split())))
+
     return replace(
         diff,
         findings=[finding for finding in diff.findings if is_asked(finding.key)],
-        rebuilt=[node for node in diff.rebuilt if is_asked(node.entity_id)],
+        rebuilt=[own_reasons(node) for node in diff.rebuilt if is_asked(node.entity_id)],
     )
