@@ -36,12 +36,10 @@ class Output:
         if self._json:
             print_json(rows)
         elif self._csv:
-            from tempfile import TemporaryDirectory
+            from pip_assets.formats.export import write_csv
 
-            with TemporaryDirectory() as folder:
-                _write(table(), fields, path := Path(folder, "rows.csv"))
-                sys.stdout.buffer.write(path.read_bytes())
-                sys.stdout.buffer.flush()
+            write_csv(table().to_arrow(), sys.stdout.buffer)
+            sys.stdout.buffer.flush()
         elif self._out:
             say(f"Wrote {counted(len(rows), 'row')} to {self._out}.")
         return bool(self._out or self._csv or self._json)
