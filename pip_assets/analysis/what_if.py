@@ -22,7 +22,7 @@ from pip_assets.engine.planning.scope import Scope
 from pip_assets.engine.project import Project
 from pip_assets.engine.step import Key, Place
 from pip_assets.formats.atomic import as_store_error, open_to_read
-from pip_assets.formats.local_file import Bytes, LocalFile, chunks_of
+from pip_assets.formats.local_file import LocalFile, chunks_of
 from pip_assets.model.catalog import CatalogEntry
 from pip_assets.model.errors import NotBuiltError
 from pip_assets.model.findings import Finding
@@ -39,10 +39,7 @@ class _InMemory(ReadOnlyArtifacts):
         super().__init__(storage)
         self.written = dict(held or {})
 
-    def put(
-        self, kind: str, entity_id: str, data: Bytes | LocalFile, content_hash: str | None = None
-    ) -> Artifact:
-        file = data if isinstance(data, LocalFile) else LocalFile.of([data])
+    def put(self, kind: str, entity_id: str, file: LocalFile, content_hash: str | None = None) -> Artifact:
         content_hash = content_hash or file.sha256()
         path = f"artifacts/{kind}/{entity_id}-trial{content_hash[:20]}"
         self.written[path] = file
@@ -68,10 +65,8 @@ class _Scratch(_InMemory):
         self._dropped = {step.stores for step in planner.context.steps if step.holds_records}
         self._built_again = lru_cache(maxsize=THREADS)(self._build)
 
-    def put(
-        self, kind: str, entity_id: str, data: Bytes | LocalFile, content_hash: str | None = None
-    ) -> Artifact:
-        artifact = super().put(kind, entity_id, data, content_hash)
+    def put(self, kind: str, entity_id: str, file: LocalFile, content_hash: str | None = None) -> Artifact:
+        artifact = super().put(kind, entity_id, file, content_hash)
         if kind in self._dropped and entity_id in self._families:
             del self.written[artifact.path]
         return artifact
