@@ -7,10 +7,12 @@ from msgspec.structs import replace
 from pip_assets.analysis.parallel import Progress, in_parallel
 from pip_assets.analysis.snapshots import StoreSnapshot
 from pip_assets.analysis.versions import CURRENT
+from pip_assets.disclosure.estimates import published
+from pip_assets.disclosure.policy import Policy
 from pip_assets.engine.project import Project
 from pip_assets.engine.results.inventories import Row, report_row
 from pip_assets.estimates.provenance import Provenance
-from pip_assets.estimates.query import ANY_LINE, Query, query_of, suppressed
+from pip_assets.estimates.query import ANY_LINE, Estimate, Query, query_of
 from pip_assets.model.errors import SurveyError, TableError, UsageError
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import SurveyKey
@@ -70,9 +72,7 @@ def _subject(
 ) -> Subject:
     facts, row = snapshot.stored[output.pip_id].clean.facts, None
     if is_preferred and not output.lacks(query.ppp_year):
-        row = snapshot.estimates(output, query)[0]
-        # A warning quotes the mean, and is published.
-        row = suppressed(row, snapshot.project.settings.estimates.min_households)
+        row = _to_quote(snapshot.estimates(output, query), Policy(query.min_households))
     is_one_area = output.framework.pop_data_level == "area" and len(output.areas) == 1
     return Subject(
         pip_id=output.pip_id,
@@ -97,6 +97,12 @@ def profile_in(snapshot: StoreSnapshot, output: Provenance) -> Profile:
 
     facts = snapshot.stored[output.pip_id].clean.facts
     return profile_of(snapshot.clean(output, profile_columns(facts)), facts)
+
+
+def _to_quote(rows: list[Estimate], policy: Policy) -> Estimate | None:
+    """A warning quotes the mean. One household may dominate because of a fault, so that is still checked."""
+    shown = published(rows, policy)[0]
+    return shown if shown.mean_ppp is not None or policy.are_too_few(shown.households) else rows[0]
 
 
 def warning_rows(project: Project, state: State, progress: Progress | None = None) -> Iterator[Row]:

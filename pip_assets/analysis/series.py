@@ -19,7 +19,7 @@ class Annotations:
     """Looks at all of a snapshot's outputs, so a row is the same whichever others were asked for."""
 
     def __init__(self, snapshot: Snapshot, ppp_year: int, tables: AuxiliaryTables | None) -> None:
-        self._withheld, self._negatives = snapshot.withheld, snapshot.negatives
+        self._withheld, self._negatives, self._ppp_year = snapshot.withheld, snapshot.negatives, ppp_year
         self._preferred = {output.pip_id: output for output in snapshot.preferred().values()}
         included = [output for pip_id, output in self._preferred.items() if pip_id not in self._withheld]
         self._series = {
@@ -37,6 +37,7 @@ class Annotations:
         known: dict[str, Any] = {
             "preferred": row.pip_id in self._preferred or not output.is_deflated,
             "withheld": row.pip_id in self._withheld,
+            "ppp_year": self._ppp_year if row.ppp_version else None,
             "series": self._series.get((row.country_code, row.reporting_year, level)) == row.pip_id,
             "poor": None
             if row.headcount is None or row.population is None

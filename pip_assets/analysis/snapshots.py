@@ -38,6 +38,7 @@ class Snapshot(ABC):
     query: Query | None = None  # The one that it published figures for, if it did.
     withheld: Mapping[str, Withheld] = {}  # By pip_id, for outputs that it has and those that it left out.
     decisions = Decisions([])
+    is_exact = True  # False for a copy of a release that has only its public, rounded figures.
     undeflated: Mapping[str, Provenance] = {}  # By pip_id: those with only a clean table.
     project: Project | None = None  # The workspace in whose store the surveys' own files are to be had.
     absence_codes: Mapping[str, str] = {}  # The error type or skip behind an entry of `absent`, where known.

@@ -7,12 +7,15 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import UNSET, UnsetType
 
 from pip_assets.estimates.design import Design
 from pip_assets.estimates.distribution import Distribution, Statistics, averaged
+from pip_assets.estimates.exposure import Exposure
 from pip_assets.estimates.grouped import Groups, pooled
+from pip_assets.estimates.households import exposures
 from pip_assets.estimates.lines import AppliedLine, applied_lines, welfare_for
-from pip_assets.estimates.query import POVERTY, TOTAL, Estimate, EstimateWithErrors, Line, Query, suppressed
+from pip_assets.estimates.query import POVERTY, TOTAL, Estimate, EstimateWithErrors, Line, Query
 from pip_assets.estimates.sample import Sample
 from pip_assets.estimates.standard_errors import Variances, intervals
 
@@ -69,19 +72,16 @@ def estimate(
         parts = chain(records.split(records.groups), [(TOTAL, records)] if records.groups else [])
         for group, part in parts:
             observations, share = math.ceil(len(part.weight) / len(draws)), part.weight.sum() / weight
-            if observations < 2 and query.by:
-                note = "The group has fewer than 2 records, so it stays blank."
-                measured, share = _Measured([{} for _ in query.lines], note), math.nan
-            else:
-                measured = everyone if part is records else _measure(part, draws, query, design)
-            households = part.count_households()
+            measured = everyone if part is records else _measure(part, draws, query, design)
+            exposed = _exposures(part, next(iter(draws.values())).lines, measured)
             for at, (line, figures) in enumerate(zip(query.lines, measured.by_line, strict=True)):
                 figures = {**figures, "population": populations.get(level, math.nan) * share}
                 if query.by and (rate := everyone.by_line[at].get("headcount")):
                     figures["share_of_poor"] = figures.get("headcount", math.nan) * share / rate
                 is_unpriced = line.unit == "ppp_per_day" and not sample.has_dollars
                 row = kind(
-                    households=households,
+                    households=exposure.everyone.count if (exposure := exposed[at]) else None,
+                    exposure=exposure,
                     reporting_level=level,
                     by=query.by,
                     group=group,
@@ -94,7 +94,7 @@ def estimate(
                     **_known(figures),
                     **about,
                 )
-                rows.append(suppressed(row, query.min_households))
+                rows.append(row)
         del records, parts, part  # Before the next level's are copied.
     return rows
 
@@ -104,6 +104,12 @@ def _levels(sample: Sample, by_area: bool) -> Iterator[tuple[str, Sample]]:
     if areas is None or areas.of_row.min() != areas.of_row.max():
         yield "national", sample
     yield from ((str(area), records) for area, records in (sample.split(areas) if areas else ()))
+
+
+def _exposures(sample: Sample, lines: list[AppliedLine], measured: _Measured) -> list[Exposure | UnsetType]:
+    if sample.households is None:
+        return [UNSET] * len(lines)
+    return list(exposures(sample, lines, measured.by_line[0].get("median_ppp")))
 
 
 def _measure(

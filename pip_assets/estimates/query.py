@@ -1,15 +1,16 @@
 """The options of an estimate, and the rows that result. This module imports no array library."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Real
 from typing import Literal, cast, get_args
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
 from pip_assets.config.poverty_lines import MAX_LINES, lines_in
 from pip_assets.config.settings import Settings
+from pip_assets.estimates.exposure import Exposure
 from pip_assets.model.errors import UsageError
 
 INTERNATIONAL_LINES = {2005: 1.25, 2011: 1.90, 2017: 2.15, 2021: 3.00}
@@ -70,7 +71,7 @@ class Query(Struct, frozen=True):
     lines: tuple[Line, ...]
     floor: float = 0.0  # PPP dollars a day.
     by: str | None = None
-    min_households: int = 1  # It applies to breakdowns.
+    min_households: int = 1  # For the disclosure policy. No figure is computed from it.
     se: bool = False
 
     @property
@@ -126,6 +127,7 @@ class Estimate(Struct, frozen=True, kw_only=True, gc=False):
     share_of_poor: float | None = None  # Only in a breakdown.
     is_total: bool = False
     line_rule: str | None = None  # For a line that the records decide.
+    exposure: Exposure | UnsetType = UNSET  # Of records of households. It is never shown.
     # The rest are not stored with the figures, since they depend on other surveys and on the tables.
     poor: int | None = None
     withheld: bool = False
@@ -137,6 +139,7 @@ class Estimate(Struct, frozen=True, kw_only=True, gc=False):
     negative_rows: int = 0
     negative_share: float = 0.0
     negative_treatment: str | None = None
+    ppp_year: int | None = None
 
 
 class EstimateWithErrors(Estimate, frozen=True, kw_only=True, gc=False):
@@ -164,24 +167,10 @@ class EstimateWithErrors(Estimate, frozen=True, kw_only=True, gc=False):
     design: str | None = None  # What the errors assume, in words.
 
 
-def suppressed(row: Estimate, min_households: int) -> Estimate:
-    """The row without its figures, if too few households are behind them."""
-    if row.households is None or row.households >= min_households:
-        return row
-    note = f"It has fewer than {min_households} households, so its figures are left blank."
-    kept = {"population"} if row.by is None else set()  # That of a whole level comes from the tables.
-    return blanked(row, note, kept)
-
-
-def blanked(row: Estimate, note: str, kept: Collection[str] = ()) -> Estimate:
-    counts = ("poor", "weighted_poor", "share_of_poor")
-    names = (name for name in row.__struct_fields__ if name.startswith(MEASURES) or name in counts)
-    return replace(row, note=note, **{name: None for name in names if name not in kept})
-
-
 def rows_for(query: Query, stored: Query, rows: Sequence[Estimate]) -> list[Estimate] | None:
     """Picks the rows for `query` from those computed for `stored`. None if they do not cover it."""
-    if replace(query, lines=stored.lines) != stored or not set(query.lines) <= set(stored.lines):
+    same = replace(query, lines=stored.lines, min_households=stored.min_households)
+    if same != stored or not set(query.lines) <= set(stored.lines):
         return None
     by_line = {(row.reporting_level, Line(row.poverty_line, row.line_unit)): row for row in rows}
     levels = dict.fromkeys(row.reporting_level for row in rows)
@@ -278,7 +267,7 @@ def make_query(
         tuple(dict.fromkeys(wanted)) or (Line(INTERNATIONAL_LINES[ppp_year]),),
         FLOORS[ppp_year] if floor else 0.0,
         by,
-        min_households if by else 1,
+        min_households,
         se,
     )
 

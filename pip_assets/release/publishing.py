@@ -8,6 +8,7 @@ from pip_assets.analysis.parallel import Progress
 from pip_assets.engine.project import Project
 from pip_assets.formats.atomic import read_bytes
 from pip_assets.model.errors import UsageError
+from pip_assets.model.wording import counted
 from pip_assets.release.destinations import require_safe_destination
 from pip_assets.release.drafts import drafting
 from pip_assets.release.frozen.contract import require_contract
@@ -15,6 +16,7 @@ from pip_assets.release.frozen.folder import LATEST, Promotion, ReleaseFolder, n
 from pip_assets.release.frozen.manifest import (
     MANIFEST,
     SEAL,
+    Manifest,
     ReleaseError,
     is_public,
     read_checked,
@@ -65,6 +67,7 @@ def publish(
         require_safe_destination(project, remote.folder / name)
     _require_as_frozen(project, folder, f"Release {name} was not published", progress)
     manifest = read_manifest(folder)
+    _require_safe(project, manifest, "published")
     paths = [path for path in manifest.files if microdata or is_public(path)]
     copied = Upload(folder, manifest, remote).send(paths, project.originals, progress)
     before, is_promoted = named_in(remote.read(LATEST)), releases.latest() == name
@@ -77,6 +80,26 @@ def publish(
             )
     url, count, now = f"{remote.url}/{name}", len((*paths, MANIFEST, SEAL)), name if latest else before
     return Published(name, url, microdata, count, copied, now, before, is_promoted)
+
+
+def _require_safe(project: Project, manifest: Manifest, done: str) -> None:
+    """Its public part must follow the disclosure policy, at the minimum that the workspace has now."""
+    least, wanted = manifest.query.min_households, project.settings.estimates.min_households
+    if not manifest.internal:
+        why = (
+            "an earlier pip-assets froze it, so its public part names who froze it, has the reasons for "
+            "decisions and waivers, and has exact figures from which a household's welfare can follow"
+        )
+    elif least < wanted:
+        why = f"it shows figures of {counted(least, 'household')}, and estimates.min_households is {wanted}"
+    else:
+        return
+    raise ReleaseError(
+        f"Release {manifest.name} was not {done}: {why}. Freeze it again: set a new `release` date in "
+        "pip-assets.yml, then give `pip-assets run`, `pip-assets release freeze` and `pip-assets release "
+        f"promote`. `pip-assets diff {manifest.name} current` shows whether any figure has moved.",
+        "not_safe_to_publish",
+    )
 
 
 def _require_as_frozen(project: Project, folder: Path, refusal: str, progress: Progress | None) -> None:
@@ -94,6 +117,8 @@ def export(project: Project, folder: Path, destination: Path, *, microdata: bool
     """Makes a folder of the release's name in `destination`, checking each file as it is copied."""
     manifest, target = read_manifest(folder), destination / folder.name
     require_safe_destination(project, target)
+    if not microdata:  # Whoever may have the records may have all the rest.
+        _require_safe(project, manifest, "exported")
     if target.exists():
         raise UsageError(f"{target} exists already. Delete it, or export to another place.")
     with drafting(target) as draft:

@@ -15,7 +15,7 @@ from pip_assets.release.frozen.folder import ReleaseFolder
 from pip_assets.release.frozen.manifest import PUBLIC, ReleaseError, read_checked
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
 from pip_assets.release.review import review_release
-from pip_assets.report import render_report
+from pip_assets.report import Report
 
 FILE_NAME = "report.html"
 _OPTION = re.compile(r'<option value="([A-Z]{3}(?: [A-Z]{3})*)">([^<]*)</option>')
@@ -25,7 +25,7 @@ def write_report(project: Project, out: str | os.PathLike[str] | None = None) ->
 
     path, review = _destination(project, out), review_release(project)
     previous = _frozen_namesake(project, review.check.release) or review.previous
-    page = render_report(project, review.check, review.snapshot, previous, countries_in(previous))
+    page = Report(project, review.check, review.snapshot, previous, countries_in(previous)).page()
     write_atomically(path, page.encode())
     return path, review.check
 

@@ -1,5 +1,5 @@
 """One offline HTML page about a release, for a reviewer who will not open Dagster."""
 
-from pip_assets.report.rendering import render_report
+from pip_assets.report.rendering import Report
 
-__all__ = ["render_report"]
+__all__ = ["Report"]

@@ -151,7 +151,7 @@ def _of_gates(check: ReleaseCheck) -> Iterator[Found]:
         message = _without(finding.subject, finding.message)
         if finding.lapsed:
             message += f" {finding.lapsed}"
-        if finding.waiver:
+        if finding.waiver and finding.waiver.who:
             message += f" Waived by {finding.waiver.who}: {finding.waiver.reason.rstrip('.')}."
         commands = () if finding.waiver else finding.remedies
         if is_early:  # Nothing should be waived or decided on figures that a run will replace.

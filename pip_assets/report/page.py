@@ -12,7 +12,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from pip_assets.engine.project import Project
+from pip_assets.model.decisions import Decision
 from pip_assets.model.outcomes import NODE_ENDS
+from pip_assets.model.release_check import Waiver
 from pip_assets.model.wording import counted, line_name, visible
 from pip_assets.quality.controls import KINDS
 from pip_assets.report import coverage, kinds, line_chart, measures, movers, trends
@@ -51,6 +53,8 @@ def fill_page(
         "causes": movers.causes_in_words,
         "by_output": movers.by_output,
         "signed": measures.signed,
+        "said": _said,
+        "noted": _noted,
         "exactly": measures.exactly,
         "people": measures.people,
         "round_people": measures.round_people,
@@ -74,6 +78,15 @@ def fill_page(
         SOURCES=kinds.SOURCES,
         STATES=coverage.STATES,
     )
+
+
+def _said(decision: Decision, is_public: bool) -> str:
+    """The end of a sentence about a decision."""
+    return ("." if is_public else f" {decision.signed}.") + _noted(decision, is_public)
+
+
+def _noted(own: Decision | Waiver, is_public: bool) -> str:
+    return own.public_note and f" {'' if is_public else 'Public note: '}{own.public_note}"
 
 
 def _own_text(name: str) -> str:

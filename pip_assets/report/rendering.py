@@ -5,11 +5,15 @@ from contextlib import suppress
 from functools import partial
 from itertools import accumulate
 
-from pip_assets.analysis.diff.changes import SampledChange
+from msgspec.structs import replace
+
+from pip_assets.analysis.diff.changes import Diff, SampledChange
 from pip_assets.analysis.diff.compare import diff
 from pip_assets.analysis.diff.sampling import between, latest_pairs
 from pip_assets.analysis.estimates import estimate_outputs
 from pip_assets.analysis.snapshots import Snapshot
+from pip_assets.disclosure.policy import Policy
+from pip_assets.disclosure.words import public_check, public_decisions
 from pip_assets.engine.project import Project
 from pip_assets.engine.results.run_log import latest_attempts, latest_controls
 from pip_assets.estimates.query import Estimate, Query, query_of
@@ -21,7 +25,7 @@ from pip_assets.model.release_check import ReleaseCheck
 from pip_assets.model.wording import line_name
 from pip_assets.report.countries import by_region, country_of, known_countries, named_countries, region_names
 from pip_assets.report.coverage import coverage_of
-from pip_assets.report.disclosure import Disclosure
+from pip_assets.report.disclosure import Shown, public_diff, shown_diff
 from pip_assets.report.findings import by_output, findings_of, is_out_of_date, statuses_of
 from pip_assets.report.movers import MEASURES, Movers, movers_of
 from pip_assets.report.page import fill_page
@@ -32,69 +36,98 @@ from pip_assets.report.world_trend import trend_of
 MOST_RECORDS = 20_000_000  # Standard errors are not stored, and a report must not take minutes.
 
 
-def render_report(
-    project: Project,
-    check: ReleaseCheck,
-    snapshot: Snapshot,
-    previous: Snapshot | None,
-    earlier_countries: Mapping[str, Country] | None = None,
-) -> str:
+class Report:
     """`snapshot` holds the outputs that the release includes, and `previous` those of the last release.
 
-    The page may be published: it holds no household record, no absolute path and no figure of a withheld
-    survey that the last release lacked.
+    Its figures follow the disclosure policy. It holds no absolute path, and no figure of a withheld survey
+    that the last release lacked.
     """
-    settings, store, query = project.settings.estimates, project.store, query_of(project.settings)
-    estimates = estimate_outputs(snapshot, query)
-    disclosure = Disclosure(estimates.rows, settings.min_households, 2)
-    check, rows, movers = disclosure.of_check(check), widest_rows(disclosure.rows), None
-    if previous:
-        changes = diff(previous, snapshot, query, threshold=settings.diff_threshold, measures=MEASURES)
-        movers = movers_of(disclosure.of_diff(changes, previous, snapshot, query), rows)
-    coverage = coverage_of(check, movers.added if movers else (), movers.changed if movers else ())
-    trends = trends_of(
-        rows.values(), snapshot.outputs, _comparability(project), movers.changes if movers else ()
-    )
-    size = _sizes(rows.values(), movers)
-    state = store.manifest.read(check.manifest_version)
-    groups = findings_of(check, state, [*estimates.findings, *(movers.diff.findings if movers else ())], size)
-    named = [*(previous.outputs if previous else ()), *(item.subject for g in groups for item in g.items)]
-    worlds = [each.world for each in (previous, snapshot) if each and each.world]
-    known = known_countries(project, worlds, earlier_countries or {})
-    country = partial(country_of, codes=known)
-    countries = named_countries([*coverage.cells, *trends, *map(country, named)], known)
-    blocked = {country_of(f.subject) for f in check.blocking if f.gate == "plausibility"}
-    world = snapshot.world
-    sampling = movers.diff.sampling if movers else _latest_changes(snapshot, query, rows)
-    return fill_page(
-        project,
-        check=check,
-        query=query,
-        line=line_name(query.lines[0].amount),
-        is_out_of_date=is_out_of_date(check),
-        country_of=country,
-        countries=countries,
-        ranked_countries=sorted(countries.values(), key=lambda c: (c.code not in blocked, -size(c.code))),
-        regions=by_region(countries.values()),
-        region_names=region_names(known.values(), worlds),
-        coverage=coverage,
-        attempts=latest_attempts(store, [step.name for step in project.steps]),
-        run_controls=latest_controls(store),
-        groups=groups,
-        statuses=statuses_of(check, state),
-        outputs=snapshot.outputs,
-        rows=rows,
-        notes=by_output(groups, snapshot.outputs),
-        withheld={pip_id for each in check.withheld for pip_id in each.pip_ids},
-        earlier_decisions=[d for d in previous.decisions.all if d.decision in KINDS] if previous else None,
-        trends=trends,
-        movers=movers,
-        sampled={(each.pip_id, each.reporting_level, each.measure): each for each in sampling},
-        world=trend_of(world),
-        world_warnings=[f for f in (world.findings if world else ()) if f.severity in ("warning", "error")],
-        moves=moves_of(movers.diff, previous.world, world) if movers and previous else None,
-        last_is_unread=any(finding.code == "last_release_unread" for finding in check.findings),
-    )
+
+    def __init__(
+        self,
+        project: Project,
+        check: ReleaseCheck,
+        snapshot: Snapshot,
+        previous: Snapshot | None,
+        earlier_countries: Mapping[str, Country] | None = None,
+    ) -> None:
+        self._project, self._snapshot, self._previous = project, snapshot, previous
+        self._earlier_countries, self._query = earlier_countries or {}, query_of(project.settings)
+        estimates = estimate_outputs(snapshot, self._query)
+        shown = Shown(estimates.rows, Policy(self._query.min_households))
+        self._check, self._rows, self._findings = (
+            shown.check(check),
+            widest_rows(shown.rows),
+            estimates.findings,
+        )
+        self._diff: Diff | None = None
+        if previous:
+            threshold = project.settings.estimates.diff_threshold
+            changes = diff(previous, snapshot, self._query, threshold=threshold, measures=MEASURES)
+            self._diff = shown_diff(changes, previous, shown, self._query)
+            self._sampling = self._diff.sampling
+        else:
+            self._sampling = list(shown.sampling(_latest_changes(snapshot, self._query, self._rows), shown))
+
+    def page(self, is_public: bool = False) -> str:
+        """The reviewer's page has the team's reasons, names and messages. The public one has none."""
+        project, snapshot, previous, query = self._project, self._snapshot, self._previous, self._query
+        check, rows, changes, store = self._check, self._rows, self._diff, project.store
+        attempts = latest_attempts(store, [step.name for step in project.steps])
+        decided = [d for d in previous.decisions.all if d.decision in KINDS] if previous else None
+        if is_public:
+            check, changes = public_check(check), changes and public_diff(changes)
+            decided = decided and public_decisions(decided)
+            attempts = [
+                replace(a, failures=[replace(f, condition_msg="") for f in a.failures]) for a in attempts
+            ]
+        movers = movers_of(changes, rows) if changes else None
+        coverage = coverage_of(check, movers.added if movers else (), movers.changed if movers else ())
+        trends = trends_of(
+            rows.values(), snapshot.outputs, _comparability(project), movers.changes if movers else ()
+        )
+        size = _sizes(rows.values(), movers)
+        state = store.manifest.read(check.manifest_version)
+        groups = findings_of(check, state, [*self._findings, *(movers.diff.findings if movers else ())], size)
+        named = [*(previous.outputs if previous else ()), *(item.subject for g in groups for item in g.items)]
+        worlds = [each.world for each in (previous, snapshot) if each and each.world]
+        known = known_countries(project, worlds, self._earlier_countries)
+        country = partial(country_of, codes=known)
+        countries = named_countries([*coverage.cells, *trends, *map(country, named)], known)
+        blocked = {country_of(f.subject) for f in check.blocking if f.gate == "plausibility"}
+        world = snapshot.world
+        return fill_page(
+            project,
+            check=check,
+            query=query,
+            line=line_name(query.lines[0].amount),
+            is_out_of_date=is_out_of_date(check),
+            country_of=country,
+            countries=countries,
+            ranked_countries=sorted(countries.values(), key=lambda c: (c.code not in blocked, -size(c.code))),
+            regions=by_region(countries.values()),
+            region_names=region_names(known.values(), worlds),
+            coverage=coverage,
+            attempts=attempts,
+            is_public=is_public,
+            run_controls=latest_controls(store),
+            groups=groups,
+            statuses=statuses_of(check, state),
+            outputs=snapshot.outputs,
+            rows=rows,
+            notes=by_output(groups, snapshot.outputs),
+            withheld={pip_id for each in check.withheld for pip_id in each.pip_ids},
+            earlier_decisions=decided,
+            trends=trends,
+            movers=movers,
+            sampled={(each.pip_id, each.reporting_level, each.measure): each for each in self._sampling},
+            world=trend_of(world),
+            world_warnings=[
+                f for f in (world.findings if world else ()) if f.severity in ("warning", "error")
+            ],
+            moves=moves_of(movers.diff, previous.world, world) if movers and previous else None,
+            last_is_unread=any(finding.code == "last_release_unread" for finding in check.findings),
+        )
 
 
 def _latest_changes(snapshot: Snapshot, query: Query, rows: Mapping[str, Estimate]) -> list[SampledChange]:

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from pip_assets.config.poverty_lines import require_same_year
+from pip_assets.disclosure.estimates import published
+from pip_assets.disclosure.policy import Policy
 from pip_assets.engine.node import Node
 from pip_assets.engine.project import Project
 from pip_assets.engine.results.fields import ESTIMATES
@@ -64,6 +66,7 @@ class Estimates(Step):
             "setting.ppp_year": query.ppp_year,
             "setting.lines": ", ".join(repr(line.amount) for line in query.lines),
             "setting.floor": query.floor,
+            "setting.min_households": query.min_households,  # For what Dagster shows.
         }
 
     def review(self, node: Node) -> None:
@@ -83,11 +86,13 @@ class Estimates(Step):
         return node.result(EstimateFacts(query, rows, profile, means), quantiles)
 
     def summary(self, receipt: StepReceipt, entity_id: str) -> dict[str, Any]:
-        """The first row's figures stand alone, so that Dagster can plot them. One household's are its own."""
+        """The first row's figures stand alone, so that Dagster can plot them."""
+        facts: EstimateFacts = self.facts_of(receipt)
+        # Rows that earlier code stored cannot be judged, and are shown once a run has computed them again.
+        judged = (row for row in facts.rows if row.exposure or row.households is None)
         rows = [
             {name: value for name in (*_SHOWN, *_SHOWN_BY_LINE) if (value := getattr(row, name)) is not None}
-            for row in self.facts_of(receipt).rows
-            if (row.households or row.observations) > 1
+            for row in published(judged, Policy(facts.query.min_households))
         ]
         return {**(rows[0] if rows else {}), "all_rows": rows if len(rows) > 1 else []}
 

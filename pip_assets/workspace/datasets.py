@@ -33,11 +33,21 @@ class Datasets(WorkspaceBase):
         A `holding` is registered and raises no questions. `reading` takes the keys of a dataset file
         that say how to read: `format`, `sheet`, `fwf_widths` and so on.
         """
+        from pip_assets.disclosure.policy import Policy
         from pip_assets.ingest.profile.explore import explore
 
         paths = [os.fspath(source) for source in sources]
-        root = self._checked_root()
-        return explore(root, paths, name=name, provider=provider, holding=holding, note=note, reading=reading)
+        root, policy = self._checked_root(), Policy(self.project().settings.estimates.min_households)
+        return explore(
+            root,
+            paths,
+            name=name,
+            provider=provider,
+            holding=holding,
+            note=note,
+            reading=reading,
+            policy=policy,
+        )
 
     def scaffold_dataset(self, name: str, *, survey_id: str | None = None) -> "Scaffolding":
         """Write datasets/NAME.yml from the profile. In an edited file, only TODOs are filled in."""

@@ -24,7 +24,7 @@ from pip_assets.analysis.what_if import awaited_renames, snapshots_of, table_fau
 from pip_assets.analysis.world.tables import chosen_years
 from pip_assets.engine.planning.request import Names, names
 from pip_assets.engine.project import Project
-from pip_assets.estimates.query import Lines, Query, query_of, suppressed
+from pip_assets.estimates.query import Lines, Query, query_of
 from pip_assets.model.decisions import Decision
 from pip_assets.model.errors import UsageError
 from pip_assets.model.findings import Finding
@@ -93,12 +93,10 @@ class Figures(WorkspaceBase):
         """The rows behind `estimates` with their findings, for the command, which does without pandas."""
         project = self.project()
         snapshot = snapshot_named(project, CURRENT if release is None else release)
+        if isinstance(snapshot, ReleaseSnapshot):
+            snapshot.allow_public_figures()
         query = query_of(project.settings, **options, published=snapshot.query)
         result = chosen_estimates(snapshot, query, surveys, countries, years, preferred_only, progress)
-        if snapshot.query:  # A release's figures are shown as they were published.
-            result.rows[:] = (
-                suppressed(row, project.settings.estimates.min_households) for row in result.rows
-            )
         return result, query
 
     def explain(self, pip_id: str, *, ppp_year: int | None = None) -> Explanation:

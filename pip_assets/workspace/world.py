@@ -58,7 +58,7 @@ class WorldFigures(WorkspaceBase):
 def world_of(workspace: WorkspaceBase, release: str | None) -> World:
     snapshot = snapshot_named(workspace.project(), CURRENT if release is None else release)
     if isinstance(snapshot, ReleaseSnapshot):
-        snapshot.allow_public_bins()
+        snapshot.allow_public_figures()
     elif isinstance(snapshot, StoreSnapshot) and snapshot.name == CURRENT:
         return stale_world(snapshot) or require_world(snapshot)
     return require_world(snapshot)

@@ -49,10 +49,9 @@ def test_the_mld_counts_zero_welfare_as_one_and_keeps_the_mean_as_wbpip_does():
     assert row.mld == pytest.approx((math.log(4 / 1) + math.log(4 / 2) + math.log(4 / 10)) / 3)
 
 
-def test_zero_welfare_counts_everywhere_but_can_be_dropped_from_the_mld():
-    [row] = figures(records([0, 0, 1, 4]), 1, mld_zero="drop")
+def test_zero_welfare_counts_everywhere():
+    [row] = figures(records([0, 0, 1, 4]), 1)
     assert (row.mean_ppp, row.headcount, row.poverty_gap) == (1.25, 0.5, 0.5)
-    assert row.mld == pytest.approx(math.log(2.5 / 2))
     assert row.theil == pytest.approx((0.8 * math.log(0.8) + 3.2 * math.log(3.2)) / 4)
 
 

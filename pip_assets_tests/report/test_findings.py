@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from pip_assets.model.release_check import GateFinding
 from pip_assets.release.review import review_release
-from pip_assets.report import render_report
+from pip_assets.report import Report
 from pip_assets.report.findings import MOST_LISTED
 from pip_assets.steps import open_project
 
@@ -19,7 +19,7 @@ def test_a_flood_of_one_kind_is_cut_says_so_and_hides_no_other(page, story, tmp_
     check = replace(review.check, findings=[*flood, *review.check.findings])
     others = page.locator("#findings li").count()
     (tmp_path / "flood.html").write_text(
-        render_report(project, check, review.snapshot, review.previous), "utf-8"
+        Report(project, check, review.snapshot, review.previous).page(), "utf-8"
     )
     page.goto((tmp_path / "flood.html").as_uri())
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from pip_assets import Workspace
 from pip_assets.model.release_check import GateFinding
 from pip_assets.release.review import review_release
-from pip_assets.report import render_report
+from pip_assets.report import Report
 from pip_assets.steps import open_project
 from pip_assets_tests.report.conftest import opened
 from pip_assets_tests.support.command import command
@@ -108,7 +108,7 @@ def test_a_new_warning_comes_first_and_one_of_a_region_belongs_to_it(report, wor
         GateFinding("warning", "odd", "Odd.", gate="continuity", subject=subject, in_last_release=is_known)
         for subject, is_known in (("NTH", True), ("STH", False))
     ]
-    page = render_report(project, replace(review.check, findings=findings), review.snapshot, review.previous)
+    page = Report(project, replace(review.check, findings=findings), review.snapshot, review.previous).page()
     (tmp_path / "new.html").write_text(page, "utf-8")
     report.goto((tmp_path / "new.html").as_uri())
 

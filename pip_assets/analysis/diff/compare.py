@@ -117,6 +117,9 @@ def _with_totals(result: Diff, old: Snapshot, new: Snapshot, query: Query, years
         finding = Finding(
             "warning" if old.world else "note", _NO_TOTALS, (new if old.world else old).why_no_world()
         )
+    elif not (old.is_exact and new.is_exact):
+        why = f"{(new if old.is_exact else old).name} has only rounded figures without its microdata folder."
+        finding = Finding("warning", _NO_TOTALS, why)
     elif new.world.terms.ppp_year != query.ppp_year:
         finding = Finding("note", _NO_TOTALS, f"They are in {new.world.terms.ppp_year} PPPs.")
     else:

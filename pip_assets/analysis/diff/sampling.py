@@ -10,6 +10,7 @@ from pip_assets.analysis.diff.changes import Change, Diff, SampledChange
 from pip_assets.analysis.parallel import in_parallel
 from pip_assets.analysis.series import surveys_before
 from pip_assets.analysis.snapshots import Snapshot
+from pip_assets.disclosure.policy import Policy
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate, EstimateWithErrors, Query
 from pip_assets.model.errors import SurveyError
@@ -72,11 +73,10 @@ def _of_revision(snapshot: Snapshot, changes: list[Change], query: Query) -> Ite
 
 def _with_errors(snapshot: Snapshot, output: Provenance, query: Query) -> dict[str, EstimateWithErrors]:
     """By level, the widest first, at the first line. Empty without records, or with too few households."""
-    least = snapshot.project.settings.estimates.min_households if snapshot.project else 1
     with suppress(SurveyError):
         if output.has_households:
             rows = snapshot.estimates(output, replace(query, lines=query.lines[:1], se=True))
-            shown = (row for row in rows if (row.households or 0) >= least)
+            shown = (row for row in rows if not Policy(query.min_households).are_too_few(row.households))
             return {row.reporting_level: row for row in shown if isinstance(row, EstimateWithErrors)}
     return {}
 

@@ -11,12 +11,14 @@ from msgspec.structs import replace
 from pip_assets.analysis.filters import breakdown_column
 from pip_assets.analysis.profile.breakdown import breakdown, figure_of
 from pip_assets.analysis.profile.choice import cautions_about, earlier_output
-from pip_assets.analysis.profile.curves import Draw, histogram, households_between, lorenz
+from pip_assets.analysis.profile.curves import Draw, histogram, lorenz
 from pip_assets.analysis.profile.draws import NO_CURVE, draws_of
 from pip_assets.analysis.profile.growth import growth_since
 from pip_assets.analysis.profile.profile import Breakdown, Figure, Headline, Profile
 from pip_assets.analysis.snapshots import MISSING_COLUMN, Snapshot, StoreSnapshot
 from pip_assets.analysis.source_columns import records_for
+from pip_assets.disclosure.estimates import protected
+from pip_assets.disclosure.policy import Policy
 from pip_assets.estimates.design import Design
 from pip_assets.estimates.lines import DAYS_PER_YEAR, AppliedLine, applied_lines
 from pip_assets.estimates.measure import in_comparable_prices, measure_sample, sample_and_design
@@ -31,7 +33,7 @@ from pip_assets.model.wording import counted
 DEFAULT_COLUMNS = ("area", "subnatid1")
 _WHY_NOT = {
     "histogram": "All but a few households fall in one bin. Check the unit of the line.",
-    "lorenz": "The survey has too few households, or no welfare.",
+    "lorenz": "The survey has too few households, one that outweighs the rest, or no welfare.",
 }
 
 _Drawn = Sequence[tuple[Sample, AppliedLine]]  # Each draw, with what the line comes to in it.
@@ -46,7 +48,7 @@ def build_profile(
     price_ratio: float | None = None,
 ) -> Profile:
     """`query` has one line, and asks for standard errors."""
-    least = snapshot.project.settings.estimates.min_households
+    policy = Policy(query.min_households)
     code, comparability, country = output.survey.country_code, {}, None
     with suppress(TableError):  # A profile needs no table.
         comparability = dict(snapshot.project.auxiliary.comparability_spells())
@@ -58,10 +60,10 @@ def build_profile(
 
     sample, design, (row,) = _measured(snapshot, output, query)
     assert isinstance(row, EstimateWithErrors)
-    if row.households is not None and row.households < least:
+    if policy.are_too_few(row.households):
         raise UsageError(
-            f"{output.pip_id} has {counted(row.households, 'household')}, and a profile needs {least} "
-            "(the setting estimates.min_households)."
+            f"{output.pip_id} has {counted(row.households or 0, 'household')}, and a profile needs "
+            f"{policy.min_households} (the setting estimates.min_households)."
         )
     drawn = [(draw, applied_lines(draw, query)[0]) for draw in draws_of(sample, query.floor)]
     if row.headcount is None or not all(line.daily > 0 for _, line in drawn):
@@ -72,26 +74,19 @@ def build_profile(
     by_weights = row.weighted_poor is not None and (is_local or row.population is None)
     headline = _headline(row, _number_poor(row, drawn, design) if by_weights else None)
     cautions = [row.note] if row.note else []
-    if drawn and any(0 < households_between(in_lines, *s) < least for s in ((-math.inf, 1), (1, math.inf))):
-        headline = replace(headline, poverty_gap=Figure(), poverty_severity=Figure())
-        cautions.append(
-            f"Fewer than {least} households are on one side of the line. The poverty gap and severity "
-            "would give their welfare away, so they are blank."
-        )
-    # The median is one household's own value.
-    is_rounded = isinstance(asked, RelativeLine) and asked.of == "median" and row.households is not None
-    amount = float(f"{row.poverty_line:.3g}") if is_rounded else row.poverty_line
+    is_of_median = isinstance(asked, RelativeLine) and asked.of == "median"
+    is_rounded, amount = is_of_median and policy.is_on and row.households is not None, row.poverty_line
 
-    bars = histogram(in_lines, amount, least) if drawn else None
+    bars = histogram(in_lines, amount, policy) if drawn else None
     # The welfare that the Gini is of.
     spread = [Draw(d.welfare_local if is_own else d.welfare_ppp, d.weight, d.households) for d, _ in drawn]
-    curve = lorenz(spread, least) if drawn else None
+    curve = lorenz(spread, policy) if drawn else None
     left_out = {
         part: _WHY_NOT[part] if drawn else NO_CURVE.format(output.pip_id)
         for part, found in (("histogram", bars), ("lorenz", curve))
         if found is None
     }
-    growth = growth_since(snapshot, earlier, output, query, price_ratio, least)
+    growth = growth_since(snapshot, earlier, output, query, price_ratio, policy)
     if isinstance(growth, str):
         left_out["growth"], earlier = growth, None
     negatives = snapshot.negatives(output)
@@ -121,7 +116,7 @@ def build_profile(
         negative_rows=negatives.rows if negatives else 0,
         negative_share=negatives.weight_share if negatives else 0.0,
         negative_treatment=negatives.treatment if negatives else None,
-        min_households=least,
+        min_households=policy.min_households,
         headline=headline,
         breakdowns=list(_breakdowns(snapshot, output, query, by, headline.poor.value, by_weights)),
         histogram=bars,
@@ -151,7 +146,7 @@ def _check(output: Provenance, query: Query, earlier: Provenance | None, price_r
 def _measured(
     snapshot: Snapshot, output: Provenance, query: Query
 ) -> tuple[Sample, Design | None, list[Estimate]]:
-    """The rows are those of the output's widest reporting level."""
+    """The rows are those that may be shown of the output's widest reporting level."""
     try:
         table = records_for(snapshot, output, query)
     except SurveyError as error:
@@ -159,7 +154,7 @@ def _measured(
             raise UsageError(str(error), error.error_type) from error
         raise
     sample, design = sample_and_design(table, output, query)
-    rows = measure_sample(sample, output, query, design)
+    rows = protected(measure_sample(sample, output, query, design), Policy(query.min_households))
     return sample, design, [row for row in rows if row.reporting_level == rows[0].reporting_level]
 
 
@@ -198,13 +193,12 @@ def _breakdowns(
     all_poor: float | None,
     by_weights: bool,
 ) -> Iterator[Breakdown]:
-    settings, is_dataset = snapshot.project.settings.estimates, output.survey_id in snapshot.project.datasets
-    query = replace(query, min_households=settings.min_households)
+    is_dataset = output.survey_id in snapshot.project.datasets
     typed = by or [name for name in DEFAULT_COLUMNS if name in output.columns]
     for column in dict.fromkeys(breakdown_column(name, [output], is_dataset) for name in typed):
         sample, _, rows = _measured(snapshot, output, replace(query, by=column))
         if by or len(rows) > 2:  # One group and the total say nothing new.
-            yield breakdown(column, sample, rows, settings.min_households, all_poor, by_weights)
+            yield breakdown(column, sample, rows, all_poor, by_weights)
 
 
 def _kind_of_data(output: Provenance) -> Literal["records", "imputed", "binned", "grouped"]:

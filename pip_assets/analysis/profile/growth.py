@@ -4,6 +4,7 @@ from pip_assets.analysis.profile.curves import Draw, growth_incidence
 from pip_assets.analysis.profile.draws import NO_CURVE, draws_of
 from pip_assets.analysis.profile.profile import Growth
 from pip_assets.analysis.snapshots import Snapshot
+from pip_assets.disclosure.policy import Policy
 from pip_assets.estimates.measure import measured_columns, sample_of
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Line, Query
@@ -15,7 +16,7 @@ def growth_since(
     output: Provenance,
     query: Query,
     price_ratio: float | None,
-    least: int,
+    policy: Policy,
 ) -> Growth | str:
     """`price_ratio` takes the place of PPP prices: the later survey's prices over the earlier one's."""
     if earlier is None:
@@ -44,6 +45,6 @@ def growth_since(
             ]
         )
     years = output.framework.survey_year - earlier.framework.survey_year
-    if (found := growth_incidence(sides[0], sides[1], years, least)) is None:
+    if (found := growth_incidence(sides[0], sides[1], years, policy)) is None:
         return f"This survey or {earlier.pip_id} has too few households, or no welfare."
     return Growth(earlier.pip_id, years, price_ratio, *found)

@@ -42,7 +42,6 @@ def frozen(project: Project) -> Partition:
         "bytes": sum(file.stat().st_size for file in (path / PUBLIC).glob("manifest.*"))
         + sum(file.size for file in manifest.files.values()),
         "frozen_at": manifest.frozen_at,
-        "frozen_by": manifest.frozen_by,
     }
     return Partition(asset, None, "built", f"Release {name} is frozen.", metadata, name)
 

@@ -39,7 +39,11 @@ _CHECKSUM = Field("Checksum", str, "The file's checksum, as the source lists it.
 _TIMES_VALIDATED = Field("pipeline_version", int, "How many times this survey_id has been validated.")
 _RAW_VERSION = Field("latest_version_id", str, "The id of the acquisition that brought the file in.")
 _RAW_HASH = Field("content_hash", str, "The SHA-256 of the file as it was delivered.")
-_RAW_PATH = Field("file_path", str, "The store's copy of the file as it was delivered.")
+_RAW_PATH = Field(
+    "file_path",
+    str,
+    "The store's copy of the delivered file. If it ends in .zst, `zstd -d` gives the same bytes.",
+)
 
 
 def stored_file(suffix: str, what: str = "", nullable: bool = False) -> Iterator[Field]:
@@ -135,7 +139,7 @@ ESTIMATES: Fields = (
     Field(
         "group",
         str,
-        "That column's value; blank for records without one; Total for all.",
+        "That column's value; blank for records without one; Total for all. Rare values share a row.",
         nullable=True,
         key=True,
     ),
@@ -179,6 +183,7 @@ ESTIMATES: Fields = (
     Field("negative_rows", int, "The number of the survey's records whose welfare was below zero."),
     Field("negative_share", float, "Their share of the survey's weight."),
     Field("negative_treatment", str, "Whether they were dropped, set to zero or kept.", nullable=True),
+    Field("ppp_year", int, "The PPP round of its dollars; blank if it has no prices.", nullable=True),
 )
 SAMPLING_ERRORS: Fields = (
     *(

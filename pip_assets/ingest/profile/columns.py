@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pip_assets.config.value_types import Code
+from pip_assets.disclosure.deliveries import ColumnValues
 from pip_assets.formats.deliveries.delivery import Delivery
 from pip_assets.ingest.dictionary import Dictionary
 from pip_assets.ingest.fields import Field
-from pip_assets.ingest.profile.disclosure import Disclosure
 from pip_assets.ingest.profile.matching import hidden_role, match_field, standard_code
 from pip_assets.ingest.profile.profile_file import Column, Common, Role
 from pip_assets.model.arrays import Array
@@ -49,7 +49,7 @@ def count_column(name: str, delivery: Delivery, dictionary: Dictionary) -> Colum
     return column
 
 
-def add_values(column: Column, delivery: Delivery, dictionary: Dictionary, disclosure: Disclosure) -> None:
+def add_values(column: Column, delivery: Delivery, dictionary: Dictionary, disclosure: ColumnValues) -> None:
     values = delivery.table[column.name].combine_chunks()
     labels = delivery.value_labels.get(column.name, {})
     if column.role == "measure" and column.type != "text":
@@ -118,7 +118,7 @@ def _is_numbering(column: Column, values: Array) -> bool:
     return ends["max"] - ends["min"] < 2 * len(values) or len(str(ends["min"])) == len(str(ends["max"])) > 6
 
 
-def _missing_codes(values: Array, disclosure: Disclosure) -> list[int]:
+def _missing_codes(values: Array, disclosure: ColumnValues) -> list[int]:
     is_usual = pc.is_in(values, pa.array(_USUAL_MISSING_CODES).cast(values.type))
     rest: Any = pc.min_max(values.filter(pc.invert(is_usual))).as_py()
     if rest["min"] is None or not pc.any(is_usual).as_py():

@@ -9,6 +9,7 @@ from msgspec import Struct
 from pydantic import ValidationError
 
 from pip_assets.config.dataset_parts import Reading
+from pip_assets.disclosure.policy import Policy
 from pip_assets.formats.atomic import write_atomically
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError
 from pip_assets.formats.deliveries.read import read_delivery
@@ -45,6 +46,7 @@ def explore(
     holding: bool,
     note: str,
     reading: Mapping[str, object],
+    policy: Policy,
 ) -> Exploration:
     """Profiles the files, the main one first. `reading` holds keys of a dataset file, such as `sheet`."""
     if not sources:
@@ -61,11 +63,11 @@ def explore(
         was = earlier.tables[0]
         if was.path == stored_path(root, paths[0]):  # What was said about this file still holds.
             options = _checked(was.reading | options.model_dump(exclude_defaults=True))
-    tables = _tables(root, paths, options, dictionary)
+    tables = _tables(root, paths, options, dictionary, policy)
     profile = Profile(dataset, (provider or "").strip(), tables)
     page = profile_path(root, dataset).with_suffix(".md")
     write_profile(root, profile)
-    write_atomically(page, profile_page(profile).encode())
+    write_atomically(page, profile_page(profile, policy).encode())
     main, new_questions = tables[0], []
     if holding:
         size = {"rows": str(main.rows), "columns": str(len(main.columns)), "coverage": coverage_text(main)}
@@ -112,14 +114,16 @@ def _own_name(root: Path, path: Path) -> str:
     return name
 
 
-def _tables(root: Path, paths: Sequence[Path], options: Reading, dictionary: Dictionary) -> list[Table]:
+def _tables(
+    root: Path, paths: Sequence[Path], options: Reading, dictionary: Dictionary, policy: Policy
+) -> list[Table]:
     tables: list[Table] = []
     main = _read(paths[0], options, dictionary)
     for path in paths:
         delivery = _read(path, options, dictionary) if tables else main
         name = re.sub(r"^(?![a-z])", "t_", re.sub(r"[^a-z0-9]", "_", safe_name(path.stem)))[:28]
         name += f"_{len(tables) + 1}" * any(table.name == name for table in tables)
-        table = describe(name, stored_path(root, path), delivery, dictionary)
+        table = describe(name, stored_path(root, path), delivery, dictionary, policy)
         table.reading = options.model_dump(exclude_defaults=True)
         if tables:
             link(tables[0], main.table, table, delivery.table)

@@ -3,21 +3,23 @@
 import re
 from collections.abc import Iterator
 
-from pip_assets.ingest.profile.disclosure import MIN_HOUSEHOLDS, MIN_ROWS, SIGNIFICANT_DIGITS
+from pip_assets.disclosure.deliveries import ROWS_OF_A_HOUSEHOLD
+from pip_assets.disclosure.policy import Policy
 from pip_assets.ingest.profile.profile_file import Column, Profile, Table
 from pip_assets.model.wording import counted, visible
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&!#~$]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)")
 _HEADINGS = "| Column | Label | Type | Missing | Distinct | Standard field | Values |"
-_PRIVACY = (
-    f"This page shows no minimum, maximum or identifier. A value appears only when {MIN_HOUSEHOLDS} "
-    f"households share it, or {MIN_ROWS} rows where households cannot be told apart. Quartiles and totals "
-    f"have {SIGNIFICANT_DIGITS} significant digits."
-)
 
 
-def profile_page(profile: Profile) -> str:
-    lines = [f"# Profile of {_escaped(profile.dataset)}", "", _PRIVACY]
+def profile_page(profile: Profile, policy: Policy) -> str:
+    least = policy.min_households
+    privacy = (
+        f"This page shows no minimum, maximum or identifier. A value appears only when {least} households "
+        f"share it, or {least * ROWS_OF_A_HOUSEHOLD} rows where households cannot be told apart."
+        + (" Quartiles and totals have 2 significant digits." if policy.is_on else "")
+    )
+    lines = [f"# Profile of {_escaped(profile.dataset)}", "", privacy]
     for table in profile.tables:
         lines += ["", f"## {_escaped(table.file)}", ""]
         lines += [f"- {_escaped(fact)}" for fact in table_facts(table)]

@@ -7,13 +7,14 @@ from itertools import combinations
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pip_assets.disclosure.deliveries import ColumnValues
+from pip_assets.disclosure.policy import Policy
 from pip_assets.formats.deliveries.delivery import Delivery
 from pip_assets.formats.deliveries.options import find_column
 from pip_assets.ingest.dictionary import Dictionary
 from pip_assets.ingest.harmonise.keys import count_orphans, join_codes, key_codes, repeated_rows
 from pip_assets.ingest.profile.assignment import best_match
 from pip_assets.ingest.profile.columns import add_values, count_column
-from pip_assets.ingest.profile.disclosure import Disclosure
 from pip_assets.ingest.profile.profile_file import Column, Coverage, Table
 
 MAX_KEY_CANDIDATES = 8
@@ -24,7 +25,7 @@ _ID_ORDER = ("strata", "psu", "hhid", "pid")
 _INTERVIEW = re.compile(r"(?i)interview|intv|visit|survey|enquete|entrevista|fieldwork|^(date|fecha)$")
 
 
-def describe(name: str, path: str, delivery: Delivery, dictionary: Dictionary) -> Table:
+def describe(name: str, path: str, delivery: Delivery, dictionary: Dictionary, policy: Policy) -> Table:
     records = delivery.table
     columns = [count_column(column, delivery, dictionary) for column in records.column_names]
     table = Table(name, path, delivery.format, records.num_rows, columns, notes=delivery.notes)
@@ -32,7 +33,7 @@ def describe(name: str, path: str, delivery: Delivery, dictionary: Dictionary) -
     table.duplicate_rows = 0 if table.keys else repeated_rows(records, records.column_names)
     household = _household_columns(table)
     households = pa.array(key_codes([records[name] for name in household])) if household else None
-    disclosure = Disclosure(households)
+    disclosure = ColumnValues(policy, households)
     for column in columns:
         add_values(column, delivery, dictionary, disclosure)
     table.coverage = _coverage(table, records, disclosure)
@@ -82,7 +83,7 @@ def _household_columns(table: Table) -> list[str]:
     return [name for name in key if name in above]
 
 
-def _coverage(table: Table, records: pa.Table, disclosure: Disclosure) -> Coverage:
+def _coverage(table: Table, records: pa.Table, disclosure: ColumnValues) -> Coverage:
     coverage = Coverage()
     dates = [c for c in table.columns if c.role == "date" and not pa.types.is_time(records[c.name].type)]
     if dates := [column for column in dates if _INTERVIEW.search(f"{column.name}\n{column.label}".strip())]:

@@ -6,10 +6,13 @@ from html import escape
 from textwrap import indent
 
 from pip_assets.analysis.world.world import World
+from pip_assets.disclosure.bins import Binned, Bins
+from pip_assets.lineup.distributions import Key
 from pip_assets.lineup.inputs import WORLD_CODE
 from pip_assets.lineup.poverty import at_lines
 from pip_assets.lineup.totals import totals
 from pip_assets.model.release_check import Link
+from pip_assets.release.contents.world import WorldWithBins
 from pip_assets.release.frozen.manifest import FORMAT_VERSION, PARTITIONS, TableLayout
 
 _WIDTH, _HEIGHT, _ACROSS, _DOWN, _MARGIN = 230, 48, 350, 66, 16
@@ -32,7 +35,9 @@ world = (regions * people).sum() / people[regions.index].sum()
 """
 
 
-def readme(name: str, ppp_year: int, tables: Tables, links: Sequence[Link], world: World | None) -> str:
+def readme(
+    name: str, ppp_year: int, tables: Tables, links: Sequence[Link], world: WorldWithBins | None
+) -> str:
     listed = "\n".join(
         f"| `{table.path}` | {table.description} | {', '.join(table.key)} | "
         f"{', '.join(f'{to.table} on {to.column}' for to in table.references)} |"
@@ -47,6 +52,10 @@ def readme(name: str, ppp_year: int, tables: Tables, links: Sequence[Link], worl
 Welfare per person per day, in {ppp_year} PPP dollars. `report.html` is the review of this release.
 `public/` holds no household record. `microdata/`, beside it unless this is an export, is confidential.
 
+Poverty rates and numbers of poor are exact. Other figures of households are rounded, or blank where few
+households are behind them, so that no subtraction gives one's welfare. Gaps in the line-up and the totals are
+measured on the rounded bins.
+
 `manifest.json` (format version {FORMAT_VERSION}) gives each file's SHA-256, each table's columns, and
 the versions of the code. `bases.json` holds what `pip-assets diff` needs. A missing value is always a null.
 
@@ -57,7 +66,7 @@ the versions of the code. `bases.json` holds what `pip-assets diff` needs. A mis
 {listed}
 
 ![How the tables join](relationships.svg)
-{_of_world(world) if world else ""}
+{_of_world(*world) if world else ""}
 ## Reading the records
 
 The folders give the columns {", ".join(PARTITIONS)}. In DuckDB, from the release's folder:
@@ -77,11 +86,10 @@ An imputed survey repeats its people in each `imputation_id`; its figures are me
 """
 
 
-def _of_world(world: World) -> str:
-    """`world` answers from the public bins, so that the guide can say how near they come."""
-    terms, method = world.terms, world.terms.method
+def _of_world(world: World, bins: Mapping[Key, Bins]) -> str:
+    terms, method, distributions = world.terms, world.terms.method, {k: Binned(b) for k, b in bins.items()}
     rows = {
-        code: at_lines(country.rows, world.distributions(code), terms.lines, method.floor)
+        code: at_lines(country.rows, distributions, terms.lines, method.floor)
         for code, country in world.countries.items()
         if country.rows
     }

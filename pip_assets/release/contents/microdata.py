@@ -10,19 +10,22 @@ import pyarrow as pa
 
 from pip_assets.analysis.parallel import Progress, in_parallel
 from pip_assets.analysis.world.world import World
+from pip_assets.disclosure.binning import Binning, bins_of_records
+from pip_assets.disclosure.policy import Policy
+from pip_assets.estimates.measure import measured_columns, sample_of
 from pip_assets.estimates.provenance import Provenance
+from pip_assets.estimates.query import Query
+from pip_assets.estimates.sample import Sample
 from pip_assets.formats.local_file import LocalFile
 from pip_assets.formats.parquet import write_parquet
 from pip_assets.formats.stata.variable import Variable
 from pip_assets.model.arrays import Array
 from pip_assets.model.columns import Columns, repeated
 from pip_assets.model.errors import SurveyError
-from pip_assets.release.contents.binning import bins_of_output
 from pip_assets.release.contents.fields import Column, columns_of, united
 from pip_assets.release.contents.stata import for_stata
 from pip_assets.release.contents.values import in_kind
 from pip_assets.release.drafts import DraftFolder
-from pip_assets.release.frozen.bins import Bins
 from pip_assets.release.frozen.manifest import (
     MICRODATA,
     PARTITIONS,
@@ -38,7 +41,7 @@ class Written(NamedTuple):
     layout: TableLayout
     columns: dict[str, Column]
     filled: dict[str, dict[str, int]]  # By pip_id and column: the rows that have a value.
-    bins: dict[tuple[str, str], Bins]  # By pip_id and level, of those that the line-up uses.
+    bins: dict[tuple[str, str], Binning]  # By pip_id and level, of those that the line-up uses.
     breaches: dict[str, list[Breach]]  # By path, of the consumer contract.
 
 
@@ -57,12 +60,12 @@ def write_records(
 ) -> Written:
     """All that needs an output's records is done while they are on this machine, so they are read once.
 
-    `stated` has the public tables that the contract checks the records against.
+    `stated` has the tables that the contract checks the records against.
     """
     project, snapshot, query = candidate.project, candidate.snapshot, candidate.query
     own = {pip_id: _columns_of(candidate, output) for pip_id, output in snapshot.outputs.items()}
     columns, lined_up = united(own), _lined_up(snapshot.world)
-    least = snapshot.world.terms.min_households if snapshot.world else 1
+    policy = Policy(snapshot.world.terms.min_households if snapshot.world else 1)
     layout = TableLayout(
         path=MICRODATA,
         description=f"Confidential records: a file for each pip_id, in folders by {', '.join(PARTITIONS)}.",
@@ -93,7 +96,7 @@ def write_records(
             )
             written.breaches[path] = []
         for level in lined_up.get(pip_id, ()) if not output.survey.is_grouped else ():
-            written.bins[pip_id, level] = bins_of_output(stored, output, query, level, least)
+            written.bins[pip_id, level] = bins_of_records(_sample(stored, output, query, level), policy)
         return {name: filled[name] for name in held.column_names}
 
     counts = in_parallel(write, list(snapshot.outputs.values()), progress, snapshot.at_once)
@@ -114,6 +117,15 @@ def _lined_up(world: World | None) -> dict[str, set[str]]:
         for each in row.surveys:
             levels[each.pip_id].add(row.level)
     return levels
+
+
+def _sample(records: Columns, output: Provenance, query: Query, level: str) -> Sample:
+    names = [name for name in measured_columns(output, query) if name != "pop_fact"]
+    sample = sample_of(records.select(names), output, query)
+    sample = sample._replace(welfare_lcu=sample.welfare_ppp)  # Which frees it.
+    if output.framework.pop_data_level == "area":
+        return next(own for area, own in sample.split(sample.areas) if area == level)
+    return sample
 
 
 def _stored(candidate: Candidate, output: Provenance) -> Columns:

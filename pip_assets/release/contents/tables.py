@@ -1,9 +1,11 @@
-"""The tables of a release's public folder."""
+"""The tables of a release."""
 
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict
 
@@ -13,13 +15,15 @@ from pip_assets.engine.results.fields import ESTIMATES
 from pip_assets.engine.results.inventories import Row, Schema, Table
 from pip_assets.engine.results.warnings import findings_of_output
 from pip_assets.estimates.provenance import Provenance, preferred
+from pip_assets.estimates.query import Estimate
 from pip_assets.model.auxiliary import MEASURES
+from pip_assets.model.release_check import ReleaseCheck
 from pip_assets.release.contents.microdata import Written, records_path
 from pip_assets.release.contents.public_table import COPIES, PublicTable
-from pip_assets.release.contents.world_tables import world_tables
+from pip_assets.release.contents.world import WorldWithBins
+from pip_assets.release.contents.world_tables import economy_tables, world_tables
 from pip_assets.release.frozen.manifest import Reference
 from pip_assets.release.review import Review
-from pip_assets.report.disclosure import Disclosure
 
 _OF_SURVEYS = (Reference("pip_id", "surveys"),)
 _TYPES: Schema = {
@@ -32,27 +36,67 @@ _TYPES: Schema = {
 }
 
 
-def public_tables(review: Review, written: Written) -> Iterator[PublicTable]:
+class Side(NamedTuple):
+    """What a release's internal part holds whole, or its public part as the disclosure policy leaves it."""
+
+    is_public: bool
+    estimates: list[Estimate]
+    check: ReleaseCheck
+    world: WorldWithBins | None
+
+
+def tables_of_side(side: Side) -> Iterator[PublicTable]:
+    yield table_of_estimates(side.estimates, side.is_public)
+    if side.world:
+        yield from world_tables(*side.world, side.is_public)
+    yield from _of_check(side)
+
+
+def common_tables(review: Review, written: Written) -> Iterator[PublicTable]:
+    """Those that are public whole."""
     yield from stated_tables(review)
     yield from _of_outputs(review, written)
     if world := review.snapshot.world:
-        yield from world_tables(world, written.bins)
+        yield from economy_tables(world)
     yield from _inventories(review)
-    yield from _of_check(review)
-
-
-def stated_tables(review: Review) -> Iterator[PublicTable]:
-    """Those that the records have to bear out."""
-    snapshot = review.snapshot
     yield PublicTable(
+        "links",
+        "Each link between the source tables, as measured, with its orphans.",
+        _table("name child parent on required rows matched orphans", review.check.links),
+    )
+    yield PublicTable(
+        "controls",
+        "The quality controls, over every survey in the release.",
+        _table(
+            "control_id state success failure warning total success_rate threshold passed",
+            review.check.controls,
+        ),
+    )
+
+
+def table_of_estimates(rows: list[Estimate], is_public: bool) -> PublicTable:
+    table = estimates_table(rows)
+    if not is_public:
+        exposed = (row | {"exposure": _as_json(row["exposure"])} for row in table.rows)
+        table = Table({**table.schema, "exposure": str}, list(exposed))
+    return PublicTable(
         "estimates",
         "Figures for each output, reporting level and poverty line. `series` marks the one to quote.",
-        estimates_table(review.candidate.estimates.rows),
+        table,
         ("pip_id", "reporting_level", "poverty_line"),
         _OF_SURVEYS,
         ESTIMATES,
         COPIES,
     )
+
+
+def _as_json(value: object) -> str | None:
+    return msgspec.json.encode(value).decode() if value else None
+
+
+def stated_tables(review: Review) -> Iterator[PublicTable]:
+    """Those that the records have to bear out, besides the estimates."""
+    snapshot = review.snapshot
     surveys = list(_surveys(review))
     yield PublicTable(
         "surveys",
@@ -186,9 +230,9 @@ def _inventories(review: Review) -> Iterator[PublicTable]:
     yield PublicTable("acquisition_inventory", "Each file that the source listed.", acquired)
 
 
-def _of_check(review: Review) -> Iterator[PublicTable]:
-    check, levels = review.check, defaultdict(list)
-    for row in review.candidate.estimates.rows:
+def _of_check(side: Side) -> Iterator[PublicTable]:
+    check, levels = side.check, defaultdict(list)
+    for row in side.estimates:
         levels[row.pip_id].append(row)
     coverage = []
     for each in check.expected:
@@ -202,38 +246,34 @@ def _of_check(review: Review) -> Iterator[PublicTable]:
         _table(f"{survey} status pip_id levels observations population message", coverage),
         references=_OF_SURVEYS,
     )
-    settings = review.candidate.project.settings.estimates
-    disclosure = Disclosure(review.candidate.estimates.rows, settings.min_households, 2)
-    findings = ({**asdict(f), "waived": f.waiver is not None} for f in disclosure.of_check(check).findings)
-    for name, description, columns, records in (
-        ("findings", "What the gates found.", "gate code subject severity waived message", findings),
+    findings = ({**asdict(f), "waived": f.waiver is not None} for f in check.findings)
+    for name, description, public, internal, records in (
+        (
+            "findings",
+            "What the gates found.",
+            "gate code subject severity waived message",
+            "evidence",
+            findings,
+        ),
         (
             "waivers",
             "The waivers used.",
-            "gate code subject evidence reason who given expires",
+            "gate code subject public_note",
+            "evidence reason who given expires",
             check.waivers_used,
         ),
         (
             "decisions",
             "What the team decided about single surveys.",
-            "survey_id decision status reason author date until",
+            "survey_id decision status public_note",
+            "reason author date until",
             check.decisions,
         ),
-        ("withheld", "Surveys left out on purpose.", "survey_id pip_ids reason message", check.withheld),
-        (
-            "links",
-            "Each link between the source tables, as measured, with its orphans.",
-            "name child parent on required rows matched orphans",
-            check.links,
-        ),
-        (
-            "controls",
-            "The quality controls, over every survey in the release.",
-            "control_id state success failure warning total success_rate threshold passed",
-            check.controls,
-        ),
+        ("withheld", "Surveys left out on purpose.", "survey_id pip_ids reason message", "", check.withheld),
     ):
-        yield PublicTable(name, description, _table(columns, records))
+        yield PublicTable(
+            name, description, _table(public if side.is_public else f"{public} {internal}", records)
+        )
 
 
 def _table(columns: str, records: Iterable[Row | Struct]) -> Table:

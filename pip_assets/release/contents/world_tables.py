@@ -5,17 +5,17 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pyarrow as pa
 
-from pip_assets.analysis.parallel import in_parallel
 from pip_assets.analysis.world.tables import lineup_figures, totals_figures
 from pip_assets.analysis.world.world import World
+from pip_assets.disclosure.bins import Bins
+from pip_assets.disclosure.lineup import has_too_few_poor
 from pip_assets.engine.results.fields import Field, Fields, key_of, types_of
 from pip_assets.engine.results.inventories import Row, Table, arrow_schema
 from pip_assets.engine.results.world_fields import LINEUP
 from pip_assets.lineup.distributions import Key
 from pip_assets.lineup.inputs import income_group
-from pip_assets.release.contents.binning import bins_of_curve
+from pip_assets.lineup.results import Poverty
 from pip_assets.release.contents.public_table import COPIES, PublicTable
-from pip_assets.release.frozen.bins import Bins
 from pip_assets.release.frozen.manifest import Reference
 
 _OF_LINEUP = {field.name: field for field in LINEUP}
@@ -37,15 +37,17 @@ _BINS: Fields = (
     Field("lower_ppp", float, "Where it is taken to start, in PPP dollars a day of the survey's year."),
     Field("mean_ppp", float, "Its mean welfare, in the same dollars."),
     Field("upper_ppp", float, "Where it is taken to end, in the same dollars."),
+    Field("ppp_year", int, "The PPP round of those dollars."),
 )
 _POPULATIONS: Fields = (
     *(_COUNTRY, _YEAR, _REGION),
     Field("population", float, "The national population.", nullable=True),
+    Field("nearest_population", float, "Where that is blank, the nearest known year's.", nullable=True),
     Field("income_group_code", str, "The income group in that year.", nullable=True),
 )
 
 
-def world_tables(world: World, bins: Mapping[Key, Bins]) -> Iterator[PublicTable]:
+def world_tables(world: World, bins: Mapping[Key, Bins], is_public: bool) -> Iterator[PublicTable]:
     def table(
         name: str, description: str, fields: Fields, rows: Table | pa.Table, *to: Reference
     ) -> PublicTable:
@@ -54,6 +56,8 @@ def world_tables(world: World, bins: Mapping[Key, Bins]) -> Iterator[PublicTable
         return PublicTable(name, description, rows, key_of(fields), to, fields, copies)
 
     lineup, totals, of_surveys = lineup_figures(world), totals_figures(world), Reference("pip_id", "surveys")
+    if is_public:
+        lineup = lineup._replace(rows=_without_thin_gaps(lineup.rows, bins))
     yield table(
         "lineup",
         "Figures for each country, level, reference year and poverty line. `in_totals` marks those that are "
@@ -79,15 +83,20 @@ def world_tables(world: World, bins: Mapping[Key, Bins]) -> Iterator[PublicTable
         f"Those surveys' welfare in bins. One made from records has at least {world.terms.min_households} "
         "households.",
         _BINS,
-        _stacked(_bins(world, bins)),
+        _stacked(bins, world.terms.ppp_year),
         of_surveys,
     )
-    yield table(
+
+
+def economy_tables(world: World) -> Iterator[PublicTable]:
+    yield PublicTable(
         "populations",
         "The people and the income group of each economy, with or without surveys.",
-        _POPULATIONS,
         Table(types_of(_POPULATIONS), list(_populations(world))),
-        Reference("country_code", "country_list"),
+        key_of(_POPULATIONS),
+        (Reference("country_code", "country_list"),),
+        _POPULATIONS,
+        COPIES,
     )
     economies = [each.groups | {"country_code": code} for code, each in world.economies.items()]
     columns = dict.fromkeys(["country_code", *(name for row in economies for name in row)], str)
@@ -122,33 +131,29 @@ def _populations(world: World) -> Iterator[Row]:
                 year,
                 each.region,
                 each.population.get(year),
+                each.nearest_population.get(year),
                 income_group(each.income_groups, year),
             )
             yield dict(zip(types_of(_POPULATIONS), values, strict=True))
 
 
-def _bins(world: World, of_records: Mapping[Key, Bins]) -> dict[Key, Bins]:
-    """Of the distributions that some reference year uses. Those of grouped data come from their curves."""
+def _without_thin_gaps(rows: list[Row], bins: Mapping[Key, Bins]) -> list[Row]:
+    def is_thin(row: Row) -> bool:
+        surveys = [(each["weight"], bins[each["pip_id"], row["reporting_level"]]) for each in row["surveys"]]
+        return has_too_few_poor(row["headcount"], surveys)
 
-    def of_country(code: str) -> dict[Key, Bins]:
-        country = world.countries[code]
-        used = sorted({(each.pip_id, row.level) for row in country.rows for each in row.surveys})
-        curves = world.distributions(code) if country.inputs.grouped else {}
-        return {key: of_records.get(key) or bins_of_curve(curves[key]) for key in used}
-
-    return {
-        key: bins for own in in_parallel(of_country, sorted(world.countries)) for key, bins in own.items()
-    }
+    return [row | dict.fromkeys(Poverty._fields[1:]) if is_thin(row) else row for row in rows]
 
 
-def _stacked(distributions: Mapping[Key, Bins]) -> pa.Table:
+def _stacked(distributions: Mapping[Key, Bins], ppp_year: int) -> pa.Table:
     schema = arrow_schema(types_of(_BINS))
 
     def table(pip_id: str, level: str, bins: Bins) -> pa.Table:
         rows = len(bins.share)
         names = pa.repeat(pip_id, rows), pa.repeat(level, rows), np.arange(1, rows + 1)
         households = pa.nulls(rows, pa.int64()) if bins.households is None else bins.households
-        return pa.table(dict(zip(schema.names, (*names, households, *bins[:-1]), strict=True)), schema=schema)  # type: ignore[arg-type]
+        columns = *names, households, *bins[:-1], np.full(rows, ppp_year)
+        return pa.table(dict(zip(schema.names, columns, strict=True)), schema=schema)  # type: ignore[arg-type]
 
     return pa.concat_tables(
         [schema.empty_table(), *(table(*key, bins) for key, bins in distributions.items())]

@@ -17,10 +17,15 @@ _AVERAGED = (
     *("prosperity_gap", "societal_headcount"),
 )
 _WORLD = "WLD"
+_MOST_LACKING = 0.01
 _SLACK = 2e-4  # A large survey's headcount is that of its quantiles, and a curve's is that of its cuts.
+_ROUNDING = 0.05  # The most that public means, which are rounded one by one, can differ by.
+_GAPS = ("poverty_gap", "poverty_severity", "watts")
 
 
-def wrong_totals(tables: Mapping[str, pa.Table], manifest: Manifest) -> Iterator[str]:
+def wrong_totals(
+    tables: Mapping[str, pa.Table], manifest: Manifest, is_rounded: bool = False
+) -> Iterator[str]:
     """From the bins to the countries, from them to the regions, and from those to the world."""
     rows = {name: tables[name].to_pylist() for name in TABLES if name != "distributions"}
     for row in (*rows["lineup"], *rows["totals"]):
@@ -28,13 +33,14 @@ def wrong_totals(tables: Mapping[str, pa.Table], manifest: Manifest) -> Iterator
             yield from _differences(
                 row, {"poor": round(row["headcount"] * row["population"])}, "its rate gives"
             )
-    yield from _Countries(tables["distributions"], manifest).faults(rows)
+    yield from _Countries(tables["distributions"], manifest, _ROUNDING * is_rounded).faults(rows)
     yield from _of_groups(rows, manifest)
 
 
 class _Countries:
-    def __init__(self, bins: pa.Table, manifest: Manifest) -> None:
+    def __init__(self, bins: pa.Table, manifest: Manifest, rounding: float) -> None:
         assert manifest.lineup
+        self._rounding = rounding
         self._terms, self._has_floored_estimates = manifest.lineup, bool(manifest.query.floor)
         keys = ["pip_id", "reporting_level"]
         lists = [(name, "list") for name in ("share", "mean_ppp", "households")]
@@ -58,7 +64,7 @@ class _Countries:
             if not agree(1, float(share.sum())) or (share < 0).any() or (np.diff(mean) < 0).any():
                 yield f"{name}: its bins are not in order, or their shares do not add up to 1"
             is_of_records = not (np.isnan(households).any() or self._has_floored_estimates)
-            if is_of_records and means.get(key) and not agree(means[key], float(share @ mean)):
+            if is_of_records and means.get(key) and not self._is_near(means[key], float(share @ mean)):
                 yield f"{name}: its bins do not give the mean of its estimates"
         place = "country_code", "reporting_level", "reporting_year"
         chosen = _by(rows["lineup_surveys"], *place)
@@ -75,8 +81,10 @@ class _Countries:
                 return
             share, means, households = self._bins[key]
             # The line lies between two bins' means. All before those two are poor, and none after them.
-            at = int(means.searchsorted(line / each["scale"]))
-            bounds += each["weight"] * self._ranks[key][[at, at + 2]] * (line > self._terms.method.floor)
+            low, high = means.searchsorted(
+                line / each["scale"] * np.array([1 - self._rounding, 1 + self._rounding])
+            )
+            bounds += each["weight"] * self._ranks[key][[low, high + 2]] * (line > self._terms.method.floor)
             mean += (
                 math.nan if math.isnan(households[0]) else each["weight"] * each["scale"] * (share @ means)
             )
@@ -87,8 +95,11 @@ class _Countries:
             yield f"{_name(row)}: its surveys do not stand for its population"
         elif row["headcount"] is None or not bounds[0] - _SLACK <= row["headcount"] <= bounds[1] + _SLACK:
             yield f"{_name(row)}: headcount is {row['headcount']}, its bins give {bounds[0]} to {bounds[1]}"
-        elif not math.isnan(mean):
-            yield from _differences(row, {"mean_ppp": mean}, "its bins give")
+        elif not (math.isnan(mean) or self._is_near(row["mean_ppp"], mean)):
+            yield f"{_name(row)}: mean_ppp is {row['mean_ppp']}, its bins give {mean}"
+
+    def _is_near(self, stated: float | None, found: float) -> bool:
+        return agree(stated, found) or (stated is not None and abs(stated - found) < self._rounding * found)
 
 
 def _of_groups(rows: Mapping[str, Sequence[Row]], manifest: Manifest) -> Iterator[str]:
@@ -108,7 +119,8 @@ def _of_groups(rows: Mapping[str, Sequence[Row]], manifest: Manifest) -> Iterato
             found: dict[str, Any] = {"coverage": _coverage(members, countries) or 0.0}
             parts = [row for row in countries if row["region_code"] == group]
             if group == _WORLD:
-                parts = [row for row in totals.values() if row is not total and row["headcount"] is not None]
+                regions = (_region(name, members, countries) for name in sorted(groups - {_WORLD}))
+                parts = [row for row in regions if row["headcount"] is not None]
                 poorer = [
                     each for each in members if each["income_group_code"] in method.coverage_income_groups
                 ]
@@ -116,13 +128,29 @@ def _of_groups(rows: Mapping[str, Sequence[Row]], manifest: Manifest) -> Iterato
             stated = min(total[name] or 0 for name, share in found.items() if share is not None)
             found["withheld"] = stated < method.coverage_threshold or not _people(parts)
             found |= {"population": _people(members), **{name: _mean(parts, name) for name in _AVERAGED}}
+            for name in (name for name in _GAPS if any(row[name] is None for row in parts)):
+                del found[name]  # A country with few poor households has them blank.
+            if _lacking(members) > _MOST_LACKING * (_people(members) + _lacking(members)):
+                found |= {"withheld": True, **dict.fromkeys(("population", *_AVERAGED))}
             yield from _differences(total, found, "its parts give")
+
+
+def _region(name: str, economies: Sequence[Row], countries: Sequence[Row]) -> Row:
+    """From its countries, since a region that lacks people is blank and may still count in the world."""
+    own = [row for row in countries if row["region_code"] == name]
+    people = _people(row for row in economies if row["region_code"] == name)
+    return {"population": people, **{figure: _mean(own, figure) for figure in _AVERAGED}}
+
+
+def _lacking(economies: Iterable[Row]) -> float:
+    """A release without this column left such people out of its coverage too."""
+    return math.fsum(row.get("nearest_population") or 0 for row in economies)
 
 
 def _coverage(members: Sequence[Row], countries: Sequence[Row]) -> float | None:
     codes = {each["country_code"] for each in members if each["population"] is not None}
     covered = _people(row for row in countries if row["covered"] and row["country_code"] in codes)
-    return min(100 * covered / people, 100) if (people := _people(members)) else None
+    return min(100 * covered / people, 100) if (people := _people(members) + _lacking(members)) else None
 
 
 def _mean(parts: Sequence[Row], name: str) -> float | None:

@@ -29,6 +29,7 @@ from pip_assets.release.frozen.manifest import (
     read_manifest,
 )
 from pip_assets.release.frozen.record_check import STATED, Breach, RecordCheck, opened
+from pip_assets.release.frozen.rounding import unlike_exact
 
 CLAUSES = {
     "manifest": "The manifest is whole, and of a format that we know.",
@@ -36,7 +37,7 @@ CLAUSES = {
     "schemas": "Each table has the columns, types and rows that the manifest states.",
     "keys": "Keys are unique, and each reference finds its row.",
     "missing_values": "No text stands for a missing value.",
-    "estimates": "The records give the estimates, at the prices that the release states.",
+    "estimates": "The records give the exact estimates at the stated prices, and those the public ones.",
     "totals": "The bins bear out the line-up, and the totals add up from it.",
 }
 Checked = Mapping[str, list[Breach]]  # By path: the files of records that were checked as they were written.
@@ -103,8 +104,9 @@ class _Reader:
     def __init__(self, folder: Path, manifest: Manifest, public_only: bool) -> None:
         self._folder, self._manifest, self._top = folder, manifest, PUBLIC if public_only else ""
         self.files = {path: file for path, file in manifest.files.items() if path.startswith(self._top)}
-        self._layouts = {layout.path: (name, layout) for name, layout in manifest.tables.items()}
-        self._tables: dict[str, pa.Table] = {}
+        self._tables, self._internal = dict[str, pa.Table](), dict[str, pa.Table]()
+        parts = [(manifest.tables, self._tables), ({} if public_only else manifest.internal, self._internal)]
+        self._layouts = {each.path: (name, each, read) for part, read in parts for name, each in part.items()}
         self._records = RecordCheck(manifest.microdata, {}, manifest.query.floor)
 
     @property
@@ -122,17 +124,25 @@ class _Reader:
         yield from (("schemas", f"{path} is not listed") for path in self._layouts if path not in self.files)
         needed = dict.fromkeys((*STATED, *(adding_up.TABLES if self._manifest.lineup else ())))
         yield from (("schemas", f"it has no table {n}") for n in needed if n not in self._manifest.tables)
-        for path in (path for path in self.files if path.startswith(PUBLIC)):
+        first = [path for path in self.files if path.startswith(PUBLIC) or path in self._layouts]
+        for path in first:
             yield from self._of_file(path)
         yield from self._of_keys()
-        self._records = RecordCheck(self._manifest.microdata, self._tables, self._manifest.query.floor)
+        is_rounded = bool(self._manifest.internal)
+        exact = {n: t for n, t in self._tables.items() if n not in self._manifest.internal} | self._internal
+        self._records = RecordCheck(self._manifest.microdata, exact, self._manifest.query.floor)
+        yield from unlike_exact(self._tables, self._internal)
         if self._records.rows:
             stated = {pip_id: rows[0]["path"] for pip_id, rows in self._records.rows["surveys"].items()}
             for pip_id, _ in sorted(stated.items() ^ self._manifest.record_files().items()):
                 yield "keys", f"surveys and the manifest differ on the records of {pip_id}"
         if self.has_added_up:
-            yield from (("totals", text) for text in adding_up.wrong_totals(self._tables, self._manifest))
-        records = [path for path in self.files if not path.startswith(PUBLIC) and path not in checked]
+            yield from (
+                ("totals", text) for text in adding_up.wrong_totals(self._tables, self._manifest, is_rounded)
+            )
+            if is_rounded and set(adding_up.TABLES) <= set(exact):
+                yield from (("totals", text) for text in adding_up.wrong_totals(exact, self._manifest))
+        records = [path for path in self.files if path not in checked and path not in first]
         at_once = surveys_at_once(settings, max((self.files[path].rows or 0 for path in records), default=0))
         found = in_parallel(lambda path: list(self._of_file(path)), records, progress, at_once)
         for some in chain(checked.values(), found):
@@ -157,11 +167,11 @@ class _Reader:
         if data.sha256() != file.sha256:
             yield "checksums", f"{path} has been altered"
         elif path in self._layouts:
-            name, layout = self._layouts[path]
+            name, layout, read = self._layouts[path]
             table, found = opened(path, data, layout, file.rows)
             yield from found
             if table is not None:
-                self._tables[name] = table.to_table()
+                read[name] = table.to_table()
         elif path.endswith(".parquet"):
             yield from self._records.breaches(path, file.pip_id, file.rows, data)
 

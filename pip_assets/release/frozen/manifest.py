@@ -1,6 +1,7 @@
 """A release's layout and manifest. These are a stored format: add fields with defaults, and rename none."""
 
 import hashlib
+import os
 from datetime import datetime
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from string import ascii_lowercase
@@ -15,10 +16,12 @@ from pip_assets.formats.local_file import LocalFile, chunks_of
 from pip_assets.lineup.results import Terms
 from pip_assets.model.errors import NewerFormatError, PipAssetsError
 
-# Version 2 leaves figures of few households blank, and adds tables. Version 1 is read as it is.
-FORMAT_VERSION = 2
+# From version 3, public/ follows the disclosure policy and INTERNAL has the rest. Versions 1 and 2 have exact
+# figures, reasons and names in public/, and are read as they are.
+FORMAT_VERSION = 3
 PUBLIC, MICRODATA = "public", "microdata"
 STATA = f"{MICRODATA}/_stata"  # Readers of Parquet datasets pass over a folder that starts so.
+INTERNAL = f"{MICRODATA}/_internal"  # The exact figures, and the team's own words.
 MANIFEST, SEAL, BASES = f"{PUBLIC}/manifest.json", f"{PUBLIC}/manifest.sha256", f"{PUBLIC}/bases.json"
 PARTITIONS = ("country_code", "reporting_year", "welfare_type")
 # What some reader would take for a missing value. A release has a null in its place.
@@ -74,7 +77,6 @@ class Manifest(Struct, frozen=True, kw_only=True):
     ppp_year: int
     identity: str
     frozen_at: datetime
-    frozen_by: str
     manifest_version: int  # Of the store.
     previous: str | None
     code: dict[str, str]
@@ -84,6 +86,12 @@ class Manifest(Struct, frozen=True, kw_only=True):
     tables: dict[str, TableLayout]
     files: dict[str, File]
     lineup: Terms | None = None  # The method and settings behind the line-up and totals, if it has them.
+    internal: dict[str, TableLayout] = {}  # The whole form of the tables that public/ has only in part.
+
+    def fullest(self, folder: Path, path: str) -> str:
+        """For a file of public/, the internal one of its name if this copy of the release can read that."""
+        inside = internal_path(path)
+        return inside if inside in self.files and os.access(folder / inside, os.R_OK) else path
 
     def record_files(self) -> dict[str, str]:
         """The Parquet file of each pip_id."""
@@ -96,6 +104,11 @@ class _Versioned(Struct):
 
 def is_public(path: str) -> bool:
     return path.startswith(f"{PUBLIC}/")
+
+
+def internal_path(public: str) -> str:
+    """A table gets an ending that a search for the records, `**/*.parquet`, does not match."""
+    return INTERNAL + public.removeprefix(PUBLIC).replace(".parquet", ".pq")
 
 
 def sha256_of(path: Path) -> str:

@@ -36,13 +36,14 @@ if TYPE_CHECKING:
 
 
 class Provenances(Struct, frozen=True, kw_only=True):
-    """The content of bases.json."""
+    """The content of bases.json. The public one has no reason or name."""
 
     outputs: dict[str, Provenance] = msgspec.field(name="bases")
     absent: dict[str, str]
     withheld: list[Withheld] = []
     decisions: list[Decision] = []
     absence_codes: dict[str, str] = {}
+    frozen_by: str = ""
 
 
 class ReleaseSnapshot(Snapshot):
@@ -50,13 +51,15 @@ class ReleaseSnapshot(Snapshot):
 
     def __init__(self, folder: Path, project: Project | None = None) -> None:
         self.folder, self.manifest, self.project = folder, read_manifest(folder), project
-        kept = msgspec.json.decode(read_checked(folder, self.manifest, BASES), type=Provenances)
+        bases = self.manifest.fullest(folder, BASES)
+        kept = msgspec.json.decode(read_checked(folder, self.manifest, bases), type=Provenances)
         super().__init__(self.manifest.name, kept.outputs, kept.absent)
         self.query = self.manifest.query
         self.withheld = {pip_id: each for each in kept.withheld for pip_id in each.pip_ids}
         self.decisions = Decisions(kept.decisions)
         self.absence_codes = kept.absence_codes
-        self._files = self.manifest.record_files()
+        self.is_exact = bases != BASES or not self.manifest.internal
+        self._files, self._allows_public = self.manifest.record_files(), False
 
     def records(self, output: Provenance, columns: Sequence[str]) -> "Columns":
         """PPP versions that it does not hold are computed."""
@@ -78,14 +81,15 @@ class ReleaseSnapshot(Snapshot):
         return max((self.manifest.files[path].rows or 0 for path in self._files.values()), default=0)
 
     def stored_estimates(self, output: Provenance, query: Query) -> list[Estimate] | None:
-        rows = self.published.get(output.pip_id, [])
-        # Rows that were left blank for their few households are computed again from the records.
+        rows = self.estimated.get(output.pip_id, [])
+        # Figures that were rounded or left blank are computed again from the records.
+        is_whole = self.is_exact and all(row.mean_ppp is not None for row in rows)
         return (
-            None if any(row.mean_ppp is None for row in rows) else rows_for(query, self.manifest.query, rows)
+            rows_for(query, self.manifest.query, rows) if rows and (is_whole or self._allows_public) else None
         )
 
     def negatives(self, output: Provenance) -> Negatives | None:
-        rows = (row for row in self.published.get(output.pip_id, []) if row.negative_treatment)
+        rows = (row for row in self.estimated.get(output.pip_id, []) if row.negative_treatment)
         return next(
             (Negatives(str(r.negative_treatment), r.negative_rows, r.negative_share) for r in rows), None
         )
@@ -97,20 +101,35 @@ class ReleaseSnapshot(Snapshot):
     def world(self) -> World | None:
         return read_world(self.folder, self.manifest)
 
-    def allow_public_bins(self) -> None:
-        """Lets a copy without records answer any line. A diff would take the bins' error for a change."""
-        if self.world and not (self.folder / MICRODATA).exists():
-            self.world = BinnedWorld(self.world, lambda: self._table("distributions"))
+    def allow_public_figures(self) -> None:
+        """Lets a copy without records answer from its public part. A diff would take rounding for change."""
+        self._allows_public = not (self.folder / MICRODATA).exists() or not self.is_exact
+        if self._allows_public and self.world:
+            self.world = BinnedWorld(self.world, lambda: self.table("distributions"))
+
+    @cached_property
+    def estimated(self) -> dict[str, list[Estimate]]:
+        """The rows of its estimates by pip_id: the exact ones, if this copy has them."""
+        return _by_output(self.table("estimates"))
 
     @cached_property
     def published(self) -> dict[str, list[Estimate]]:
-        """The rows of estimates.parquet, by pip_id."""
-        by_output = defaultdict(list)
-        for row in msgspec.convert(self._table("estimates").to_pylist(), list[Estimate]):
-            by_output[row.pip_id].append(row)
-        return by_output
+        """The same as public/ has them."""
+        return _by_output(self._read(self.manifest.tables["estimates"].path))
 
-    def _table(self, name: str) -> "pa.Table":
+    def table(self, name: str) -> "pa.Table":
+        """In the fullest form that this copy has."""
+        return self._read(self.manifest.fullest(self.folder, self.manifest.tables[name].path))
+
+    def _read(self, path: str) -> "pa.Table":
         from pip_assets.formats.parquet import from_parquet
 
-        return from_parquet(read_checked(self.folder, self.manifest, self.manifest.tables[name].path))
+        return from_parquet(read_checked(self.folder, self.manifest, path))
+
+
+def _by_output(table: "pa.Table") -> dict[str, list[Estimate]]:
+    by_output = defaultdict(list)
+    for row in table.to_pylist():
+        exposure = {"exposure": msgspec.json.decode(text)} if (text := row.pop("exposure", None)) else {}
+        by_output[row["pip_id"]].append(msgspec.convert(row | exposure, Estimate))
+    return by_output

@@ -25,11 +25,11 @@ WORLD = f"{PUBLIC}/world.json"
 _CONFIDENTIAL = f"{MICRODATA}/_lineup"
 SMALL_SURVEYS = f"{_CONFIDENTIAL}/small_surveys.json"
 
-SmallSurveys = dict[str, list[SurveyMean]]  # Every survey of each country that has a small one.
+SmallSurveys = dict[str, list[SurveyMean]]  # In format 2, every survey of each country that has a small one.
 
 
 class KeptWorld(Struct, frozen=True, kw_only=True):
-    """The content of world.json. It leaves out the surveys that have too few households."""
+    """The content of world.json. The public one follows the disclosure policy."""
 
     totals: WorldTotals
     countries: dict[str, CountryLineup]
@@ -48,7 +48,7 @@ class BinnedWorld(World):
 
     @cached_property
     def _binned(self) -> "Distributions":
-        from pip_assets.release.frozen.bins import Binned, bins_in
+        from pip_assets.disclosure.bins import Binned, bins_in
 
         message = "The release has no microdata folder, so this line is measured on its public bins."
         self.findings.append(Finding("warning", "from_public_bins", message))
@@ -60,7 +60,7 @@ def distributions_path(country: str) -> str:
     return f"{_CONFIDENTIAL}/{country}.pq"
 
 
-def with_surveys(country: CountryLineup, surveys: list[SurveyMean]) -> CountryLineup:
+def _with_surveys(country: CountryLineup, surveys: list[SurveyMean]) -> CountryLineup:
     return replace(country, inputs=replace(country.inputs, surveys=surveys))
 
 
@@ -68,7 +68,9 @@ def read_world(folder: Path, manifest: Manifest) -> World | None:
     """Raises `ReleaseError`."""
     if WORLD not in manifest.files:
         return None
-    kept = msgspec.json.decode(read_checked(folder, manifest, WORLD), type=KeptWorld)
+    kept = msgspec.json.decode(
+        read_checked(folder, manifest, manifest.fullest(folder, WORLD)), type=KeptWorld
+    )
 
     def read(country: str) -> "pa.Table":
         from pip_assets.formats.parquet import from_parquet
@@ -80,5 +82,5 @@ def read_world(folder: Path, manifest: Manifest) -> World | None:
 
     if SMALL_SURVEYS in manifest.files and (folder / MICRODATA).exists():
         small = msgspec.json.decode(read_checked(folder, manifest, SMALL_SURVEYS), type=SmallSurveys)
-        kept.countries.update({code: with_surveys(kept.countries[code], own) for code, own in small.items()})
+        kept.countries.update({code: _with_surveys(kept.countries[code], own) for code, own in small.items()})
     return World(kept.totals, kept.countries, read, manifest.code["lineup"], kept.findings)

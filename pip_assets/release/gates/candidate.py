@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from msgspec.structs import replace
-
 from pip_assets.analysis.estimates import Estimates, estimate_outputs
 from pip_assets.analysis.snapshots import Snapshot, StoreSnapshot
 from pip_assets.analysis.versions import CURRENT
+from pip_assets.disclosure.estimates import published
+from pip_assets.disclosure.policy import Policy
 from pip_assets.engine.decisions.effects import NEVER_CLEANED
 from pip_assets.engine.planning.plan import Plan, plan_with
 from pip_assets.engine.planning.planner import Planner
@@ -15,7 +15,7 @@ from pip_assets.engine.planning.preflight import discover
 from pip_assets.engine.planning.request import Request
 from pip_assets.engine.project import Project
 from pip_assets.estimates.provenance import Provenance
-from pip_assets.estimates.query import query_of, suppressed
+from pip_assets.estimates.query import Estimate, query_of
 from pip_assets.model.catalog import Catalog
 from pip_assets.model.errors import CatalogError, ConfigError, TokenError
 from pip_assets.model.findings import Severity
@@ -61,12 +61,12 @@ class Candidate:
 
     @cached_property
     def estimates(self) -> Estimates:
-        """As they are published: rows of too few households are blank."""
-        result = estimate_outputs(self.snapshot, self.query, tables=self.project.auxiliary)
-        return replace(
-            result,
-            rows=[suppressed(row, self.project.settings.estimates.min_households) for row in result.rows],
-        )
+        return estimate_outputs(self.snapshot, self.query, tables=self.project.auxiliary)
+
+    @cached_property
+    def published(self) -> list[Estimate]:
+        """The rows of `estimates` as the disclosure policy leaves them."""
+        return published(self.estimates.rows, Policy(self.query.min_households))
 
     @cached_property
     def listing(self) -> tuple[Catalog | None, str]:

@@ -25,15 +25,15 @@ class Continuity:
         self._versions = {output.survey.family: output.survey for output in self._snapshot.outputs.values()}
         self._withheld = {parse_survey_id(name).family: each for name, each in candidate.withheld.items()}
         self._figures: defaultdict[Figure, list[str]] = defaultdict(list)
-        for row in candidate.estimates.rows:
-            if row.mean_ppp is not None and row.preferred:
+        for row in candidate.published:
+            if _has_figures(row) and row.preferred:
                 self._figures[_figure(row)].append(row.pip_id)
 
     def since(self, previous: ReleaseSnapshot) -> Iterator[GateFinding]:
         """A finding for each of its outputs that is gone, has lost a figure or has another version."""
         chosen = previous.preferred()
         for pip_id, output in previous.outputs.items():
-            figures = {_figure(row) for row in previous.published.get(pip_id, ()) if row.mean_ppp is not None}
+            figures = {_figure(row) for row in previous.published.get(pip_id, ()) if _has_figures(row)}
             lost = sorted(figure for figure in figures if figure not in self._figures)
             if pip_id not in self._snapshot.outputs:
                 yield self._gone(previous, output, figures, lost, chosen[output.slot] is output)
@@ -178,6 +178,10 @@ class Continuity:
 
 def _told(code: str, pip_id: str, message: str) -> GateFinding:
     return found("continuity", code, pip_id, message, severity="warning", key=pip_id)
+
+
+def _has_figures(row: Estimate) -> bool:
+    return row.mean_ppp is not None or row.headcount is not None
 
 
 def _figure(row: Estimate) -> Figure:

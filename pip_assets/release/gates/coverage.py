@@ -121,13 +121,11 @@ def admissible(candidate: Candidate) -> Iterator[GateFinding]:
         output, message = candidate.snapshot.outputs[pip_id], f"{message} Check the file."
         data, remedies = data_of(output, candidate.query.ppp_year), for_wrong_output(candidate, output)
         yield found("admissible", "single_record", pip_id, message, data, key=pip_id, remedies=remedies)
-    for pip_id, level in {
-        (row.pip_id, row.reporting_level): None for row in candidate.estimates.rows if row.mean_ppp is None
-    }:
-        least = candidate.project.settings.estimates.min_households
-        message = (
-            f"{pip_id} has fewer than {least} households at the {level} level, so those figures are blank."
-        )
+    blank = {
+        (row.pip_id, row.reporting_level): row.note for row in candidate.published if row.mean_ppp is None
+    }
+    for (pip_id, level), why in blank.items():
+        message = f"{pip_id}, {level}: {why}"
         yield found("admissible", "few_households", pip_id, message, severity="warning", key=pip_id)
 
 

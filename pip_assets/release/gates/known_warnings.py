@@ -2,9 +2,8 @@
 
 from msgspec.structs import replace
 
-from pip_assets.formats.parquet import from_parquet
 from pip_assets.model.release_check import GateFinding
-from pip_assets.release.frozen.manifest import ReleaseError, read_checked
+from pip_assets.release.frozen.manifest import ReleaseError
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
 from pip_assets.release.gates.candidate import Candidate
 
@@ -14,7 +13,7 @@ _NAMING = ["gate", "code", "subject"]
 def marked(findings: list[GateFinding], candidate: Candidate, last: ReleaseSnapshot) -> list[GateFinding]:
     """A warning about an output is new again when its file is."""
     try:
-        table = from_parquet(read_checked(last.folder, last.manifest, last.manifest.tables["findings"].path))
+        table = last.table("findings")
     except ReleaseError:  # Every warning then counts as new, which hides nothing.
         return findings
     known = {tuple(row.values()) for row in table.select(_NAMING).to_pylist()}

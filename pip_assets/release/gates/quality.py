@@ -97,7 +97,7 @@ def _against_own_figures(
             code, witness, other = "mean_off_other_module", first, widest.get(first)
         elif last:
             code, witness = "mean_off_last_release", last.name
-            other = next(iter(last.published.get(pip_id, ())), None)
+            other = next(iter(last.estimated.get(pip_id, ())), None)
         else:
             continue
         if first in flagged or not (row.mean_ppp and other and other.mean_ppp):

@@ -133,13 +133,13 @@ class Wording:
                 "who are not the same people. A slice whose mean is not above zero is blank.",
             )
         if profile.households is not None:
-            alike = " Records of equal welfare and weight count as one household."
-            alike *= not profile.has_household_ids
+            alike = "Records of equal welfare and weight count as one household."
             yield (
                 "Confidentiality",
                 f"Every group, bin and slice of a curve rests on at least {least}. Smaller groups are blank, "
-                "and so is a further one where the total would give them away. Smaller bins are joined. No "
-                f"minimum, maximum or quantile is given.{alike}",
+                "and so is a further one where the total would give them away. Smaller bins are joined, and "
+                "curves are rounded. No minimum, maximum or quantile is given."
+                + ("" if profile.has_household_ids else f" {alike}"),
             )
 
     def _method_of_errors(self) -> str:

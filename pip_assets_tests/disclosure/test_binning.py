@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
+from pip_assets.disclosure.binning import bins_of_curve, bins_of_records
+from pip_assets.disclosure.bins import Binned
+from pip_assets.disclosure.policy import Policy
 from pip_assets.estimates.sample import Classes, Sample
 from pip_assets.lineup.distributions import Fitted
-from pip_assets.release.contents.binning import MOST_BINS, bins_of_curve, bins_of_records
-from pip_assets.release.frozen.bins import Binned
 
 LINES = np.geomspace(0.05, 200, 400)
 
@@ -28,7 +29,7 @@ def test_the_people_of_one_household_count_once():
     random = np.random.default_rng(1)
     households = np.repeat(np.arange(205), random.integers(1, 30, 205))
     welfare = random.lognormal(1, 1, 205)[households]
-    bins = bins_of_records(sample(welfare, households), 10)
+    bins = bins_of_records(sample(welfare, households), Policy(10)).exact
     assert households_by_bin(welfare, households, bins) == bins.households.tolist() == [10] * 19 + [15]
     assert not np.isin(np.r_[bins.lower_ppp, bins.mean_ppp, bins.upper_ppp], welfare).any()
 
@@ -36,7 +37,7 @@ def test_the_people_of_one_household_count_once():
 def test_the_draws_of_one_household_count_once():
     households, draws = np.repeat(np.arange(50), 20), np.tile(np.arange(20, dtype=np.int32), 50)
     welfare = households + np.random.default_rng(2).uniform(0, 3, 1000)
-    bins = bins_of_records(sample(welfare, households, draws=Classes([], draws)), 10)
+    bins = bins_of_records(sample(welfare, households, draws=Classes([], draws)), Policy(10)).exact
     assert min(households_by_bin(welfare, households, bins)) >= 10
     assert bins.share @ bins.mean_ppp == pytest.approx(welfare.mean())
 
@@ -44,8 +45,8 @@ def test_the_draws_of_one_household_count_once():
 def test_a_large_survey_is_within_a_twentieth_of_a_point_at_any_line():
     random = np.random.default_rng(3)
     welfare, weight = random.lognormal(1, 0.9, 40_000), random.uniform(1, 3, 40_000)
-    bins = bins_of_records(sample(welfare, np.arange(40_000), weight), 10)
-    assert len(bins.share) <= MOST_BINS
+    bins = bins_of_records(sample(welfare, np.arange(40_000), weight), Policy(10)).exact
+    assert len(bins.share) <= 510
     exact = [weight[welfare < line].sum() / weight.sum() for line in LINES]
     assert headcounts(Binned(bins)) == pytest.approx(exact, abs=5e-4)
 
@@ -54,7 +55,7 @@ def test_a_large_survey_is_within_a_twentieth_of_a_point_at_any_line():
     "welfare", [np.r_[np.zeros(30), np.arange(1.0, 71)], np.full(100, 4.0), np.arange(12.0)]
 )
 def test_zeros_ties_and_a_single_bin_keep_the_mean_and_have_a_width(welfare):
-    bins = bins_of_records(sample(welfare, np.arange(len(welfare))), 10)
+    bins = bins_of_records(sample(welfare, np.arange(len(welfare))), Policy(10)).exact
     assert (bins.lower_ppp < bins.upper_ppp).all()
     assert np.dot(*Binned(bins).points()) == pytest.approx(welfare.mean())
     assert headcounts(Binned(bins))[-1] == pytest.approx(1)

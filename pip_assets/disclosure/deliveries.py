@@ -1,25 +1,26 @@
-"""Decides which values a profile may show: only those that many households share."""
+"""Applies the policy to a delivery's columns, for its profile and the questions to its provider."""
 
 from typing import Any, cast
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pip_assets.disclosure.policy import Policy
 from pip_assets.model.arrays import Array
 
-MIN_HOUSEHOLDS = 10
 # Where households cannot be told apart, one large family must not make its own value common.
-MIN_ROWS = 30
-SIGNIFICANT_DIGITS = 2
-# No household may make up more of a total, or the total would give its value away.
-MAX_SHARE_OF_TOTAL = 0.1
+ROWS_OF_A_HOUSEHOLD = 3
+# Stricter than for estimates, since any column may be totalled.
+_MAX_SHARE_OF_TOTAL = 0.1
 
 
-class Disclosure:
-    def __init__(self, households: Array | None) -> None:
+class ColumnValues:
+    """The values of a table's columns that may be shown."""
+
+    def __init__(self, policy: Policy, households: Array | None) -> None:
         """`households` says which household each row belongs to, where that is known."""
-        self._households = households
-        self._minimum = MIN_ROWS if households is None else MIN_HOUSEHOLDS
+        self._policy, self._households = policy, households
+        self._minimum = policy.min_households * (ROWS_OF_A_HOUSEHOLD if households is None else 1)
 
     def common(self, values: Array) -> dict[int | str, int]:
         """The rows of each value that enough households share, by value."""
@@ -41,13 +42,13 @@ class Disclosure:
         if None in cuts:
             return []
         tails = pc.less_equal(finite, cuts[0]), pc.greater_equal(finite, cuts[2])
-        return [_rounded(cut) for cut in cuts] if all(map(self._are_many, tails)) else []
+        return [self._policy.quantile(cut) for cut in cuts] if all(map(self._are_many, tails)) else []
 
     def total(self, values: Array) -> float | None:
         finite = _finite(values)
         total, largest = pc.sum(finite).as_py(), pc.max(pc.abs(finite)).as_py()
-        is_safe = total and self._are_many(finite.is_valid()) and largest <= MAX_SHARE_OF_TOTAL * total
-        return _rounded(total) if is_safe else None
+        is_safe = total and self._are_many(finite.is_valid()) and largest <= _MAX_SHARE_OF_TOTAL * total
+        return self._policy.quantile(total) if is_safe else None
 
     def _are_many(self, rows: Array) -> bool:
         if self._households is None:
@@ -58,7 +59,3 @@ class Disclosure:
 def _finite(values: Array) -> Array:
     numbers = values.cast(pa.float64(), safe=False)
     return pc.if_else(pc.is_finite(numbers), numbers, None)
-
-
-def _rounded(value: float) -> float:
-    return float(f"{value:.{SIGNIFICANT_DIGITS}g}")

@@ -1,18 +1,19 @@
 """Coarsens a distribution into bins that may be published."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
+from pip_assets.disclosure.bins import Bins
+from pip_assets.disclosure.policy import FINE, Policy, rounded
 from pip_assets.estimates.distribution import Floats
-from pip_assets.estimates.measure import measured_columns, sample_of
-from pip_assets.estimates.provenance import Provenance
-from pip_assets.estimates.query import Query
+from pip_assets.estimates.households import HouseholdSums
 from pip_assets.estimates.sample import Sample
 from pip_assets.lineup.distributions import Quantiles
-from pip_assets.model.columns import Columns
-from pip_assets.release.frozen.bins import Bins
 
-MOST_BINS = 500
+# A bin has at least this share of the people. Among the poorest, half of those below it are enough.
+NARROWEST_BIN = 1 / 500
 # The first and last bins reach this many times as far from their means outwards as they do inwards.
 _BOTTOM, _TOP = 2, 4
 # A fitted curve is cut until straight lines give its headcount this closely, or its cuts are this near.
@@ -20,38 +21,42 @@ _CURVE_ERROR, _NARROWEST = 1e-4, 1e-7
 _FIRST_CUTS = (1 - np.cos(np.linspace(0, np.pi, 49))) / 2
 
 
-def bins_of_output(
-    records: Columns, output: Provenance, query: Query, level: str, min_households: int
-) -> Bins:
-    names = [name for name in measured_columns(output, query) if name != "pop_fact"]
-    sample = sample_of(records.select(names), output, query)
-    sample = sample._replace(welfare_lcu=sample.welfare_ppp)  # Which frees it.
-    if output.framework.pop_data_level == "area":
-        sample = next(own for area, own in sample.split(sample.areas) if area == level)
-    return bins_of_records(sample, min_households)
+class Binning(NamedTuple):
+    exact: Bins
+    public: Bins  # With rounded means.
 
 
-def bins_of_records(sample: Sample, min_households: int) -> Bins:
-    """Each bin holds at least `min_households`. A row of binned data counts as one household.
+def bins_of_records(sample: Sample, policy: Policy) -> Binning:
+    """Each bin has enough households, and none that outweighs the rest. A row of binned data counts as one.
 
     The bounds come from the bins' means alone, so none of them is anyone's welfare.
     """
     if (sample.welfare_ppp[1:] < sample.welfare_ppp[:-1]).any():
         sample = sample.take(np.argsort(sample.welfare_ppp, kind="stable"))
-    welfare, weight = sample.welfare_ppp, sample.weight
+    welfare, weight, households = sample.welfare_ppp, sample.weight, sample.households
     if sample.draws:  # Each draw counts the same, as it does in the estimates.
         weight = weight / np.bincount(sample.draws.of_row, weight)[sample.draws.of_row]
-    earlier = (
-        np.full(len(welfare), -1, np.int32) if sample.households is None else _earlier_rows(sample.households)
-    )
+    earlier = np.full(len(welfare), -1, np.int32) if households is None else _earlier_rows(households)
     weight = weight / weight.sum()
-    starts = _starts(welfare, weight, earlier, min_households)
+    starts, richest = _starts(welfare, weight, earlier, policy.min_households), None
+    if households is not None:
+        starts, richest = _undominated(
+            starts, weight, welfare, HouseholdSums(households, weight, welfare), policy
+        )
     share = np.add.reduceat(weight, starts)
     mean = np.add.reduceat(weight * welfare, starts) / share
+    if richest is None:
+        return Binning(bins := _bins(share, mean, None), bins)
     is_first = earlier < np.repeat(starts, np.diff(starts, append=len(welfare)))
-    counts = None if sample.households is None else np.add.reduceat(is_first, starts, dtype=np.int64)
-    bounds = _bounds(mean, share)
-    return Bins(share, bounds[:-1], mean, bounds[1:], counts)
+    counts = np.add.reduceat(is_first, starts, dtype=np.int64)
+    shown = [rounded(m, policy.step(part, FINE)) for m, part in zip(mean, richest / share, strict=True)]
+    return Binning(_bins(share, mean, counts), _in_order(share, shown, counts))
+
+
+def one_bin(bins: Bins, mean: float) -> Bins:
+    """All that is shown of a distribution which one household dominates."""
+    counts = None if bins.households is None else bins.households.sum(keepdims=True)
+    return _bins(np.ones(1), np.array([mean]), counts)
 
 
 def bins_of_curve(curve: Quantiles) -> Bins:
@@ -93,7 +98,7 @@ def _earlier_rows(households: NDArray[np.integer]) -> NDArray[np.int32]:
 
 def _starts(welfare: Floats, weight: Floats, earlier: NDArray[np.int32], least: int) -> NDArray[np.intp]:
     """The first row of each bin. Equal welfare is never split, and too few left over join the last bin."""
-    rounded, below, rows = welfare.astype(np.float32), np.cumsum(weight), len(welfare)
+    single, below, rows = welfare.astype(np.float32), np.cumsum(weight), len(welfare)
     starts, start = [], 0
     while start < rows:
         ahead = 8 * least
@@ -104,10 +109,47 @@ def _starts(welfare: Floats, weight: Floats, earlier: NDArray[np.int32], least: 
         if len(new) < least:
             break
         starts.append(start)
-        wide_enough = below.searchsorted(below[start] - weight[start] + (1 - 1e-6) / MOST_BINS)
+        width = min(NARROWEST_BIN, (rank := below[start] - weight[start]) / 2)
+        wide_enough = below.searchsorted(rank + (1 - 1e-6) * width)
         last = min(max(start + new[least - 1], wide_enough), rows - 1)
-        start = int(rounded.searchsorted(rounded[last], "right"))
+        start = int(single.searchsorted(single[last], "right"))
     return np.array(starts or [0])
+
+
+def _undominated(
+    starts: NDArray[np.intp], weight: Floats, welfare: Floats, sums: HouseholdSums, policy: Policy
+) -> tuple[NDArray[np.intp], Floats]:
+    """Joins a bin that one household dominates to the next. It also gives the richest one's part of each."""
+    totals = np.c_[np.add.reduceat(weight, starts), np.add.reduceat(weight * welfare, starts)]
+    largest = np.column_stack(
+        [np.maximum.reduceat(own[sums.of_row], starts) for own in (sums.weight, sums.welfare)]
+    )
+    at = 0
+    while at < len(starts) and len(starts) > 1:
+        if not policy.is_dominant((largest[at] / np.maximum(totals[at], 1e-300)).max()):
+            at += 1
+            continue
+        at = min(at, len(starts) - 2)
+        totals[at], largest[at] = totals[at : at + 2].sum(axis=0), largest[at : at + 2].max(axis=0)
+        starts, totals, largest = (np.delete(own, at + 1, axis=0) for own in (starts, totals, largest))
+    return starts, largest[:, 1].astype(float)
+
+
+def _in_order(shares: Floats, means: list[float], counts: NDArray[np.int64]) -> Bins:
+    """Joins neighbours whose rounded means no longer rise."""
+    kept = list[tuple[float, float, int]]()
+    for share, mean, count in zip(shares.tolist(), means, counts.tolist(), strict=True):
+        while kept and kept[-1][1] >= mean:
+            before, lower, more = kept.pop()
+            mean += (lower - mean) * before / (before + share)
+            share, count = share + before, count + more
+        kept.append((share, mean, count))
+    return _bins(*map(np.array, zip(*kept, strict=True)))
+
+
+def _bins(share: Floats, mean: Floats, households: NDArray[np.int64] | None) -> Bins:
+    bounds = _bounds(mean, share)
+    return Bins(share, bounds[:-1], mean, bounds[1:], households)
 
 
 def _bounds(mean: Floats, share: Floats) -> Floats:

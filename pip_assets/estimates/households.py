@@ -1,0 +1,78 @@
+"""Adds records up by household, to measure how far a figure exposes one."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pip_assets.estimates.distribution import Floats, blocks
+from pip_assets.estimates.exposure import Exposure, Households, Slicing
+from pip_assets.estimates.lines import AppliedLine
+from pip_assets.estimates.query import RelativeLine
+from pip_assets.estimates.sample import Sample
+
+# Slices that must hold this many households are not counted, which spares a large survey a sort.
+_PLENTY = 200
+
+
+class HouseholdSums:
+    """Each household's weight, and its weight times welfare. `of_row` gives each record's place in both."""
+
+    def __init__(self, households: NDArray[np.integer], weight: Floats, welfare: Floats) -> None:
+        is_sparse = households.max() > 4 * len(households)  # As in one small group of a survey.
+        self.of_row = np.unique(households, return_inverse=True)[1] if is_sparse else households
+        # Single precision halves the memory, and no published figure is computed from these.
+        self.weight, self.welfare = np.zeros((2, self.of_row.max() + 1), np.float32)
+        for rows in blocks(len(weight)):
+            np.add.at(self.weight, self.of_row[rows], weight[rows].astype(np.float32))
+            np.add.at(self.welfare, self.of_row[rows], np.abs(weight[rows] * welfare[rows], dtype=np.float32))
+
+    def among(self, chosen: NDArray[np.bool_] | slice = slice(None)) -> Households:
+        """`chosen` has a place for each household."""
+        weight, welfare = self.weight[chosen], self.welfare[chosen]
+        return Households(
+            int(np.count_nonzero(weight)),
+            *(float(f) for own in (weight, welfare) for f in (own.sum(dtype=float), own.max(initial=0))),
+        )
+
+    def sharing(self, value: float) -> int:
+        """How many have welfare with the same first three digits as this value."""
+        half = 10.0 ** (math.floor(math.log10(value)) - 2) / 2 if value > 0 else 0.0
+        distance = np.abs(self.welfare - np.float32(f"{value:.3g}") * self.weight)
+        return int(np.count_nonzero((distance <= half * self.weight) & (self.weight > 0)))
+
+    def slicing(self, slices: int) -> Slicing:
+        """Of equal slices of people, poorest first. A household counts where its middle lies."""
+        # The richest slice has at least its share of all welfare.
+        if (largest := self.among().largest_share * slices) < 1 / _PLENTY:
+            return Slicing(int(1 / largest) - 1, largest)
+        weight, welfare = (own[self.weight > 0].astype(float) for own in (self.weight, self.welfare))
+        order = np.argsort(welfare / weight, kind="stable")
+        weight, welfare = weight[order], welfare[order]
+        places = ((np.cumsum(weight) - weight / 2) / weight.sum() * slices).astype(int)
+        shares = (own / np.maximum(np.bincount(places, own), 1e-300)[places] for own in (weight, welfare))
+        fewest = np.bincount(places, minlength=slices).min()
+        return Slicing(int(fewest), max(float(own.max()) for own in shares))
+
+
+def exposures(sample: Sample, lines: Sequence[AppliedLine], median: float | None) -> Iterator[Exposure]:
+    """One for each line. `median` is in PPP dollars, where the sample has them."""
+    assert sample.households is not None
+    welfare = sample.welfare_ppp if sample.has_dollars else sample.welfare_local
+    sums = HouseholdSums(sample.households, sample.weight, welfare)
+    of_median = (each for each in lines if isinstance(each.line, RelativeLine) and each.line.of == "median")
+    median = median or next((each.daily / each.line.amount for each in of_median), None)
+    at_median, deciles = 0 if median is None else sums.sharing(median), sums.slicing(10)
+    has_one_price = not sample.has_dollars or _is_multiple(sample.welfare_ppp, sample.welfare_local)
+    for line in lines:
+        is_poor = np.zeros(len(sums.weight), bool)
+        is_poor[sums.of_row[line.welfare(sample) < line.threshold(sample)]] = True
+        yield Exposure(sums.among(is_poor), sums.among(~is_poor), at_median, deciles, has_one_price)
+
+
+def _is_multiple(one: Floats, other: Floats) -> bool:
+    factor = one.sum() / (other.sum() or 1)
+    return all(
+        np.abs(one[rows] - factor * other[rows]).max() <= 1e-9 * one[rows].max() for rows in blocks(len(one))
+    )
