@@ -51,7 +51,9 @@ class Coverage:
                 data = [self._candidate.checksum(f) for f in files], None if isinstance(rows, str) else rows
                 message = f"{name} is expected. {each.message}"
                 remedies = next(filter(None, (building(self._candidate, f) for f in files)), [])
-                severity: Severity = "warning" if name in renamed else "error"
+                severity: Severity = "error"
+                if name in renamed:
+                    severity, message = "warning", f"{name} has no file. It replaces a survey that is gone."
                 yield found("complete", each.status, name, message, data, severity, remedies=remedies)
         if not self._built:
             message = "No output is built and admitted, so there is nothing to release."

@@ -11,6 +11,7 @@ from pip_assets.model import catalog
 from pip_assets.model.release_check import Expected
 from pip_assets.quality.plausibility.subject import DESCRIPTIONS
 from pip_assets.release.gates.candidate import found
+from pip_assets.release.gates.totals import gaps
 
 PACKAGE = Path(pip_assets.__file__).parent
 NEVER_BLOCK = {
@@ -48,7 +49,10 @@ def _codes_from_elsewhere(links):
         "quality.plausibility": _of(
             "plausibility", {*DESCRIPTIONS, "not_screened", *_codes_in("quality.py")}
         ),
-        "totals.gaps": _of("complete", _error_codes("lineup", "steps", "analysis/world")),
+        "totals.gaps": _of(
+            "complete", {*_error_codes("lineup", "steps", "analysis/world"), *_compared(gaps)}
+        ),
+        "totals.since": _of("continuity", (call.args[0].value for call in _calls("Loss", "analysis/world"))),
         "totals._moved": set(),
     }
 
@@ -90,17 +94,22 @@ def _codes_in(gate_file):
     return set(_assigned(ast.parse((PACKAGE / "release/gates" / gate_file).read_text("utf-8")), "code"))
 
 
-def _error_codes(*places):
-    """Of each `Finding("error", ...)` in these files and folders."""
+def _compared(function):
+    """The texts that a function compares something with."""
+    comparisons = _nodes(ast.parse(inspect.getsource(function)), ast.Compare)
+    return {node.value for each in comparisons for node in ast.walk(each) if _is_text(node)}
+
+
+def _calls(name, *places):
     for place in (PACKAGE / each for each in places):
         for path in place.rglob("*.py") if place.is_dir() else [place]:
-            for call in _nodes(ast.parse(path.read_text("utf-8")), ast.Call):
-                if getattr(call.func, "id", "") == "Finding" and ast.unparse(call).startswith(
-                    "Finding('error'"
-                ):
-                    code = call.args[1]
-                    yield (
-                        code.value
-                        if _is_text(code)
-                        else getattr(catalog, ast.unparse(code), ast.unparse(code))
-                    )
+            calls = _nodes(ast.parse(path.read_text("utf-8")), ast.Call)
+            yield from (call for call in calls if getattr(call.func, "id", "") == name)
+
+
+def _error_codes(*places):
+    """Of each `Finding("error", ...)` in these files and folders."""
+    for call in _calls("Finding", *places):
+        if ast.unparse(call).startswith("Finding('error'"):
+            code = call.args[1]
+            yield code.value if _is_text(code) else getattr(catalog, ast.unparse(code), ast.unparse(code))

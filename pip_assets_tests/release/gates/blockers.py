@@ -14,7 +14,7 @@ from pip_assets.store.writer import writing
 from pip_assets_tests.release.gates.released import OTHERS, OUTPUT, V1, V2, V3
 from pip_assets_tests.support.held_file import held
 from pip_assets_tests.support.own_survey import OwnSurvey, households, write_rows
-from pip_assets_tests.support.world_builder import even_records, survey_id
+from pip_assets_tests.support.world_builder import YEARS, even_records, survey_id
 
 NEW, RIVAL = "XAB_2019_HBS_V01_M_V01_A_GMD_GPWG", V1.replace("HBS", "LFS")
 XAD = survey_id("XAD", 2011)
@@ -370,6 +370,46 @@ def no_country_list(site):
 def released_lineup_damaged(site):
     site.set_config("estimates.lines", [3.0])
     next((site.root / "releases").glob("*/microdata/_lineup/XAD.pq")).unlink()
+
+
+@case("continuity economy_gone", world=True)
+@case("complete not_in_country_list", world=True)
+def unlisted_country(site):
+    del site.regions["XAA"]
+    site.write_countries()
+
+
+@case("continuity own_figure_gone", world=True)
+def gap_in_gdp(site):
+    site.set_gdp("XAA", 2013, None)
+
+
+@case("continuity accounts_gone", world=True)
+def gap_in_gdp_that_pce_fills(site):
+    for year in YEARS:
+        site.set_pce("XAD", year, 600)
+    site.set_gdp("XAD", 2013, None)
+
+
+@case("complete no_national_accounts", world=True)
+def no_gdp(site):
+    for year in YEARS:
+        site.set_gdp("XAD", year, None)
+
+
+@case("complete stale_totals", "withhold", world=True)
+def new_survey_fails(site):
+    site.remove_cpi(site.add_even_survey("XAD", 2015, 21))
+
+
+@case("complete no_totals", f"{XAD} use", "withhold", world=True)
+def new_version_fails(site):
+    site.corrupt_survey(site.add_even_survey("XAD", 2011, 21, version=2))
+
+
+@case("complete no_totals", "run", world=True, run=False)
+def withheld_since_the_run(site):
+    site.workspace.decide(XAD, "withhold", reason="Embargo")
 
 
 # plausibility
