@@ -38,7 +38,10 @@ def root(tmp_path, monkeypatch):
     (tmp_path / "scratch").mkdir()
     monkeypatch.setenv("TMPDIR", str(tmp_path / "scratch"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
-    return two_surveys(tmp_path / "workspace").root
+    builder = two_surveys(tmp_path / "workspace")
+    for path in builder.paths.values():  # A fresh file would be watched for a while first.
+        os.utime(path, (time.time() - 60,) * 2)
+    return builder.root
 
 
 @contextmanager
