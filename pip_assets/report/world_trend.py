@@ -57,7 +57,7 @@ class WorldTrend(NamedTuple):
 
     @property
     def withheld(self) -> list[int]:
-        return [year for year, total in self.world.by_year.items() if total.withheld]
+        return [year for year, total in self.world.by_year.items() if total.withheld and total.is_whole]
 
     @property
     def labelled_years(self) -> list[int]:
@@ -74,7 +74,7 @@ class WorldTrend(NamedTuple):
         """The poor of the regions that have no figure of their own, and so take the world's rate."""
         world = self.world.by_year[year]
         totals = (region.by_year[year] for region in self.regions)
-        people = sum(total.population for total in totals if not total.poverty)
+        people = sum(total.population for total in totals if total.is_whole and not total.poverty)
         return round(world.poverty[0].headcount * people) if world.poverty else 0
 
     @property
@@ -83,7 +83,8 @@ class WorldTrend(NamedTuple):
 
     def blocks(self) -> Iterator[Block]:
         scale = 100 / self.levels[-1]
-        for year in self.terms.years:
+        # Some regions alone would look like a fall in the world's poor.
+        for year in (year for year in self.terms.years if self.world.by_year[year].is_whole):
             parts = [
                 (region.name, region.colour, total.poor(0) or 0, total.withheld)
                 for region in self.regions

@@ -30,7 +30,7 @@ def name_regions(world):
 
 @pytest.fixture(scope="module")
 def world(tmp_path_factory):
-    """Three surveys are invalid, XAV has no population, and a mean has moved by far less than a cent."""
+    """Three surveys are invalid, XAV has no population, XAC none in 2013, and a mean has hardly moved."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PIP_ASSETS_RECORD", "0")
         world = small_world(tmp_path_factory.mktemp("selection") / "workspace")
@@ -45,6 +45,7 @@ def world(tmp_path_factory):
             table.loc[:9, "welfare"] = None
             world.add_survey(name, table)
         world.set_ppp("XAB", 1.0)
+        world.set_pop("XAC", 2013, None)
         world.regions["XAV"] = "STH"
         world.write_countries()
         name_regions(world)
@@ -84,6 +85,15 @@ def test_a_warning_of_the_line_up_belongs_to_its_country(report):
     for place, is_shown in (("Land of XAA", False), ("Land of XAV", True), ("Southern Seas", True)):
         report.select_option("#place", label=place)
         assert ["XAV" in subjects(report, part) for part in ("#findings", "#world")] == [is_shown] * 2
+
+
+def test_a_total_that_is_not_given_is_neither_drawn_nor_of_low_coverage(report, world):
+    drawn = " ".join(report.locator(".plot title").all_text_contents())
+    assert ("2012" in drawn, "2013" in drawn) == (True, False)
+    assert "†" not in report.text_content("#world-coverage tr:has(th:text-is('2013'))")
+    for words in (("totals", "--years", 2013), ("explain", "WLD", "--year", 2013)):
+        shown = command(world.root, *words)
+        assert "no total in 2013" in shown.err and "low coverage" not in shown.out
 
 
 def test_regions_go_by_their_names(report):

@@ -14,7 +14,9 @@ _SERIES = {"gdp": "GDP", "pce": "PCE", "index": "accounts"}
 
 def print_total_explanation(story: TotalExplanation) -> None:
     subject, year = story.subject, story.reporting_year
-    marks = " [low coverage]" * subject.withheld + " [projected]" * story.projected
+    marks = (
+        " [low coverage]" * (subject.withheld and subject.poor is not None) + " [projected]" * story.projected
+    )
     figure = "no figure"
     if subject.poor is not None:
         figure = f"{in_millions(subject.poor)} below {line_name(story.poverty_line)}, {subject.headcount:.2%}"
@@ -41,7 +43,9 @@ def print_total_explanation(story: TotalExplanation) -> None:
 def _print_parts(title: str, parts: list[Part], whole: Part) -> None:
     def remark(part: Part) -> str:
         years = " & ".join(dict.fromkeys(pip_id.split("_")[1] for pip_id in part.surveys))
-        return "low coverage" if part.withheld else years if part.has_data else "no data"
+        if part.withheld:
+            return "no figure" if part.poor is None else "low coverage"
+        return years if part.has_data else "no data"
 
     rows = [
         (

@@ -45,7 +45,7 @@ def print_totals(figures: Figures) -> None:
             f"These are at {line_name(line)}. --all shows all {len(rows):,} rows, and --years chooses some.",
             "dim",
         )
-    _print_notes(figures, [text for mark, text in _MARKS.items() if any(row[mark] for row in rows)])
+    _print_notes(figures, [text for mark, text in _MARKS.items() if any(_has(row, mark) for row in rows)])
 
 
 def print_lineup(figures: Figures) -> None:
@@ -111,8 +111,13 @@ def _figures(rows: list[Row]) -> dict[str, list[str]]:
     }
 
 
+def _has(row: Row, mark: str) -> bool:
+    """A total without a population is not given at all, whatever its coverage. A warning says so."""
+    return row[mark] and row["population"] is not None
+
+
 def _marks(row: Row, form: str) -> str:
-    marks = ", ".join(text.partition(":")[0] for mark, text in _MARKS.items() if row[mark])
+    marks = ", ".join(text.partition(":")[0] for mark, text in _MARKS.items() if _has(row, mark))
     return marks and form.format(marks)
 
 

@@ -16,12 +16,8 @@ _BAR_WIDTH, _NAME_WIDTH = 20, 22
 
 def print_world_change(diff: Diff) -> None:
     if (world := diff.world) is None:
-        same = (
-            "These countries do not move the world's poor"
-            if diff.countries
-            else "The world's number of poor is the same"
-        )
-        title = f"\n{same}. These totals differ in other ways:"
+        whose = "Their part of the world's" if diff.countries else "The world's"
+        title = f"\n{whose} poor is the same in each year that both give. These totals differ:"
         return _print_totals(diff.totals, what="totals", title=title, most=_COUNTRIES_SHOWN)
     total = world.total
     _print_headline(world, diff.countries)
@@ -139,6 +135,8 @@ def _size(total: TotalChange) -> int:
 
 
 def _mark(total: TotalChange) -> str:
+    if total.new is None or total.old is None:
+        return "no total" if total.new is None else "had no total"
     if total.withheld:
         return "low coverage" if total.was_withheld else "now low coverage"
     return "had low coverage" if total.was_withheld else ""
