@@ -12,7 +12,7 @@ from pip_assets.analysis.series import Annotations
 from pip_assets.analysis.snapshots import MISSING_COLUMN, Snapshot, StoreSnapshot
 from pip_assets.auxiliary.files import has_table
 from pip_assets.auxiliary.tables import AuxiliaryTables
-from pip_assets.disclosure.estimates import protected
+from pip_assets.disclosure.estimates import protected, published
 from pip_assets.disclosure.policy import Policy
 from pip_assets.engine.planning.request import Names
 from pip_assets.engine.results.fields import ESTIMATES, SAMPLING_ERRORS, Fields, types_of
@@ -103,8 +103,9 @@ def chosen_estimates(
     lacking += [str(finding.key) for finding in result.findings if finding.code == MISSING_COLUMN]
     columns = " or ".join([*([query.by] if query.by else ()), *query.line_columns])
     findings += _left_out(MISSING_COLUMN, f"For lack of a column {columns}", lacking)
-    # A breakdown and a release's figures are made to be passed on.
-    rows = protected(result.rows, Policy(query.min_households if by or snapshot.query else 1))
+    # A release's figures and a breakdown are made to be passed on. The rest are for those with the records.
+    shown = published if snapshot.query else protected
+    rows = shown(result.rows, Policy(query.min_households if by or snapshot.query else 1))
     return Estimates(rows, [*findings, *(f for f in result.findings if f.code != MISSING_COLUMN)])
 
 

@@ -47,12 +47,11 @@ def test_the_floor_is_off_unless_asked_for():
     assert (floored.mean_ppp, floored.mean_lcu) == pytest.approx((0.5, 5))
 
 
-def test_a_breakdown_shares_out_the_population_and_blanks_a_single_record():
+def test_a_breakdown_shares_out_the_population():
     sample = records([1, 3, 9], [1, 2, 1], groups="ffm")
     many, one, total = figures(sample, populations={"national": 100}, by="gender")
     assert (many.group, many.population, many.mean_ppp) == ("f", 75, pytest.approx(7 / 3))
-    assert (one.group, one.observations, one.population, one.mean_ppp, one.headcount) == ("m", 1, *[None] * 3)
-    assert "fewer than 2 records" in one.note
+    assert (one.group, one.observations, one.population, one.mean_ppp) == ("m", 1, 25, 9)
     assert (total.group, total.is_total, total.population, total.mean_ppp) == ("Total", True, 100, 4)
 
 

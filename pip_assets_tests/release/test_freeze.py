@@ -53,7 +53,9 @@ def test_the_same_inputs_give_the_same_checksums_in_another_workspace(root, tmp_
 
     def checksums(folder):
         files = manifest_of(folder)["files"].items()
-        return {name: file["sha256"] for name, file in files if "microdata/" in name or "estimates" in name}
+        return {
+            name: file["sha256"] for name, file in files if "country_code=" in name or "estimates" in name
+        }
 
     assert len(theirs := checksums(Workspace(builder.root).freeze_release().path)) == 6
     assert theirs == checksums(root / "releases" / OLD)
@@ -78,7 +80,7 @@ def test_stata_files_have_labels_and_the_release_records_its_waivers(tmp_path):
     assert command(tmp_path, "release", "freeze", "--stata").status == 0
 
     folder = tmp_path / "releases" / OLD
-    waivers = pd.read_parquet(folder / "public" / "waivers.parquet")
+    waivers = pd.read_parquet(folder / "microdata" / "_internal" / "waivers.pq")
     assert waivers[["subject", "reason"]].to_numpy().tolist() == [["XAD_2019_HBS", "=Embargoed"]]
     stata = pd.read_stata(folder / "microdata" / "_stata" / f"{FIRST_OUTPUT}.dta")
     assert set(stata.area.cat.categories) >= {"urban", "rural"}

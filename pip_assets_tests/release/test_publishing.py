@@ -92,3 +92,13 @@ def test_the_files_that_excel_and_file_browsers_leave_are_ignored(root, tmp_path
     assert list((tmp_path / "open").rglob("~*")) == []
     (releases / NEW / "public" / "estimates (1).csv").touch()
     assert command(root, "release", "promote").status == 1
+
+
+@pytest.mark.parametrize("verb", ["publish", "export"])
+def test_a_release_with_a_lower_minimum_than_the_workspaces_stays_inside(root, tmp_path, verb):
+    settings = yaml.safe_load((root / "pip-assets.yml").read_text())
+    settings.setdefault("estimates", {})["min_households"] = 30
+    (root / "pip-assets.yml").write_text(yaml.safe_dump(settings))
+    ended = command(root, "release", verb, tmp_path / "outside", "--json")
+    assert (ended.status, ended.json["error_type"]) == (1, "not_safe_to_publish")
+    assert "min_households is 30" in ended.json["message"] and not (tmp_path / "outside").exists()

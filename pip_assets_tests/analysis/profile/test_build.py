@@ -70,7 +70,7 @@ def test_the_total_gives_no_small_group_away(office, column, shown):
 
 
 def test_a_small_groups_label_is_not_shown_if_it_is_a_households_value(office):
-    assert list(groups(office, "rooms")) == ["1", "2", "3", "(1 other value)"]
+    assert list(groups(office, "rooms")) == ["1", "2", "3", "(1 rare value)"]
     assert list(groups(office, "family")) == ["(40 other values)"]
 
 
@@ -89,9 +89,10 @@ def test_each_bin_holds_its_people_and_at_least_ten_households(office):
 def test_the_lorenz_curve_has_a_point_for_each_ten_households(office):
     points = office.profile("new", line_lcu=LINE).lorenz
     assert [point.rank for point in points] == approx([k / 20 for k in range(21)])
-    assert [point.value for point in points] == approx(
-        [sum(WELFARE[: 10 * k]) / sum(WELFARE) for k in range(21)]
-    )
+    # The richest household has 1% of all welfare, and a hundredth of that is the step.
+    assert [point.value for point in points] == [
+        round(sum(WELFARE[: 10 * k]) / sum(WELFARE), 4) for k in range(21)
+    ]
 
 
 def test_one_poor_households_welfare_cannot_be_worked_out(office):
@@ -106,7 +107,7 @@ def test_lines_from_a_column_and_from_the_median(office):
     assert (own.headline.headcount.value, poor_share(own), own.poverty_line) == approx((0.2, 0.2, 4050))
     relative = office.profile("new", line_relative=0.6)
     assert (relative.headline.headcount.value, poor_share(relative)) == approx((0.3, 0.3))
-    assert relative.poverty_line == 6030  # Not 6,034.2, which would give the median away.
+    assert relative.poverty_line == 6000  # Not 6,034.2, which would give the median away.
 
 
 def test_growth_without_prices_needs_their_ratio(office):
@@ -146,7 +147,7 @@ def test_a_scale_and_kept_losses(tmp_path):
     own = sorted(math.sqrt(2) * (-each if each < 2050 else each) for each in WELFARE)
     assert (profile.is_equivalised, profile.negative_rows, profile.histogram.bins[0].low) == (True, 20, None)
     assert (profile.headline.mean.value, poor_share(profile)) == approx((sum(own) / 200, 28 / 200))
-    assert profile.lorenz[2].value == approx(sum(own[:20]) / sum(own))
+    assert profile.lorenz[2].value == round(sum(own[:20]) / sum(own), 4)
 
 
 def test_growth_in_dollars_is_since_the_latest_comparable_survey(tmp_path):

@@ -63,6 +63,6 @@ def test_a_folder_is_tested_without_a_workspace(root, tmp_path):
 
 
 def test_a_later_format_is_refused(root):
-    reseal(root / "releases" / NEW, format_version=3)
+    reseal(root / "releases" / NEW, format_version=4)
     ended = command(root, "release", "test")
-    assert ended.status != 0 and "format version 3" in ended.err and "Upgrade" in ended.err
+    assert ended.status != 0 and "format version 4" in ended.err and "Upgrade" in ended.err

@@ -104,7 +104,7 @@ def test_nothing_public_tells_of_too_few_households(_frozen):
     bins = pd.read_parquet(public / "distributions.parquet")
     assert bins.households.tolist() == [10] * 40
     assert not [path.name for path in public.iterdir() if b"3.82716" in path.read_bytes()]
-    assert b"3.82716" in (public.parent / "microdata" / "_lineup" / "small_surveys.json").read_bytes()
+    assert b"3.82716" in (public.parent / "microdata" / "_internal" / "world.json").read_bytes()
 
 
 def test_the_distributions_stay_out_of_a_search_for_records(_frozen):
@@ -158,6 +158,32 @@ def test_the_contract_finds_figures_that_do_not_add_up(folder, table, change, to
     errors = [each for each in run_contract(folder, public_only=True).findings if each.severity == "error"]
     assert [each.code for each in errors] == ["totals"]
     assert told in errors[0].message
+
+
+@pytest.mark.parametrize(
+    ("path", "change", "clause", "told"),
+    [
+        ("public/estimates.parquet", changed("gini", 0.4), "estimates", "gini is not its exact value"),
+        ("public/estimates.parquet", changed("headcount", 0.5), "estimates", "headcount is not its exact"),
+        ("microdata/_internal/estimates.pq", changed("mean_ppp", 2.00001), "estimates", "its records give"),
+        ("microdata/_internal/totals.pq", changed("watts", 0.3), "totals", "watts is 0.3, its parts give"),
+    ],
+)
+def test_the_contract_holds_the_public_figures_to_the_exact_ones(folder, path, change, clause, told):
+    rewrite(folder / path, change)
+    reseal(folder)
+    errors = {each.code: each.message for each in run_contract(folder).findings if each.severity == "error"}
+    assert told in errors[clause]
+
+
+def test_a_diff_does_not_take_a_public_copys_rounding_for_a_change(root, folder):
+    shutil.rmtree(folder / "microdata")
+    workspace = Workspace(root)
+    diff = workspace.diff(OLD, "current")
+    assert (diff.changed, diff.totals) == ([], [])
+    assert "only rounded figures" in diff.findings[0].message
+    public = pd.read_parquet(folder / "public" / "estimates.parquet")
+    pd.testing.assert_series_equal(workspace.estimates(release=OLD).gini, public.gini)
 
 
 def test_the_contract_needs_the_tables_of_a_lineup(folder):

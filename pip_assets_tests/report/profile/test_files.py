@@ -44,7 +44,7 @@ def test_the_workbook_has_numbers_charts_and_no_formula(root):
     assert (rate.value, rate.number_format) == (approx(0.2), "0.00%")
     assert {cell.value for cell in book["By label"]["A"][4:-1]} == SHOWN
     assert {cell.data_type for sheet in book for row in sheet for cell in row} == {"s", "n"}
-    (tiny,) = (row for row in book["By district"].values if row[0] == "Tiny")
+    (tiny,) = (row for row in book["By district"].values if row[0] == "(1 rare value)")
     assert set(tiny[1:-1]) == {None}
     with zipfile.ZipFile(root / "p.xlsx") as parts:
         charts = [parts.read(name).decode() for name in parts.namelist() if name.startswith("xl/charts/")]
