@@ -57,7 +57,7 @@ def test_the_same_inputs_give_the_same_checksums_in_another_workspace(root, tmp_
             name: file["sha256"] for name, file in files if "country_code=" in name or "estimates" in name
         }
 
-    assert len(theirs := checksums(Workspace(builder.root).freeze_release().path)) == 6
+    assert len(theirs := checksums(Workspace(builder.root).freeze_release().path)) == 7
     assert theirs == checksums(root / "releases" / OLD)
 
 

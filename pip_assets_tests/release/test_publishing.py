@@ -3,6 +3,9 @@ import os
 import shutil
 from itertools import count
 
+import pytest
+import yaml
+
 from pip_assets import Workspace
 from pip_assets.model.errors import StoreError
 from pip_assets_tests.release.frozen_workspace import NEW, OLD, reseal
