@@ -74,7 +74,7 @@ class Lineup(Section):
         None, ge=0, description="A survey covers the years this close to it."
     )
     coverage_threshold: float | None = Field(
-        None, ge=0, le=100, description="A total that covers a smaller percentage of its people is withheld."
+        None, ge=0, le=100, description="A total that covers a smaller percentage has low coverage."
     )
     projected_from: int | None = Field(
         None,

@@ -107,6 +107,10 @@ def break_file(path, rng):
     return f"{path.name}: {how}"
 
 
+def figures(shown):
+    return [(row["group"], row["reporting_year"], row["poor"]) for row in shown.json]
+
+
 def check(released, tmp_path, seed):
     root = shutil.copytree(released, tmp_path / "broken")
     broken = break_something(root, random.Random(seed))
@@ -118,6 +122,9 @@ def check(released, tmp_path, seed):
     )
     assert command(fresh, "run").status == 0, broken
     assert shown.json == command(fresh, "totals", "--json").json, broken
+
+    if not broken.startswith("decisions"):  # Deleting its row is how a decision is taken back.
+        assert figures(shown) == figures(command(released, "totals", "--json")), broken
 
     told = [each.message for each in Workspace(root).check_release().findings]
     given = {(row["group"], row["reporting_year"]): row for row in shown.json if row["poor"] is not None}

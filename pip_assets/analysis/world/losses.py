@@ -1,11 +1,12 @@
-"""The economies that have lost their place, their own figure or their growth since a release."""
+"""The economies that have lost their place, their own figure or a table value since a release."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.analysis.world.world import World
-from pip_assets.lineup.inputs import WORLD_CODE
+from pip_assets.lineup.inputs import WORLD_CODE, income_group
 from pip_assets.lineup.means import accounts_used
 from pip_assets.model.wording import some_of, years_in_words
 
@@ -79,4 +80,31 @@ def _lost_accounts(before: World, now: World, code: str, years: set[int]) -> dic
         levels = (level for level in was if level == "national" or level in new.inputs.pop)
         if any(year in was[level] and year not in has.get(level, {}) for level in levels):
             lost[table].append(year)
+    groups = new.inputs.income_groups
+    unclassed = [
+        year for year in old.inputs.income_groups if year in years and not income_group(groups, year)
+    ]
+    if unclassed and now.terms.method.gdp_income_groups:
+        lost["income_groups"] = unclassed
     return dict(lost)
+
+
+def lost_values(before: Snapshot, now: Snapshot, ppp_year: int) -> Iterator[Loss]:
+    """The surveys for which a lesser value stands in for one that the tables had. One for each country."""
+    lost = defaultdict[str, list[str]](list)
+    for pip_id in sorted(before.outputs.keys() & now.outputs.keys()):
+        old, new = before.outputs[pip_id], now.outputs[pip_id]
+        is_priced = not (old.lacks(ppp_year) or new.lacks(ppp_year))
+        for table, is_lost in (
+            ("gdm", bool(old.values.gdm.keys() - new.values.gdm.keys()) and old.areas == new.areas),
+            ("cpi", bool(new.values.cpi_stand_in_year) and not old.values.cpi_stand_in_year),
+            ("ppp", is_priced and new.ppp_version(ppp_year) < old.ppp_version(ppp_year)),
+        ):
+            if is_lost:
+                lost[old.survey.country_code].append(f"{table} for {pip_id}")
+    for code, values in lost.items():
+        message = (
+            f"{before.name} had a value in {some_of(values, 3)}. It is gone, and the file's own mean, "
+            "another period's CPI or an earlier PPP version stands in. Restore it, or waive it."
+        )
+        yield Loss("value_gone", code, message, (before.name, values))

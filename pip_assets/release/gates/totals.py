@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pip_assets.analysis.world.losses import losses
+from pip_assets.analysis.world.losses import losses, lost_values
 from pip_assets.analysis.world.world import World
 from pip_assets.config.poverty_lines import paired_lines
 from pip_assets.engine.step import WORLD
@@ -88,7 +88,8 @@ def since(candidate: Candidate, previous: ReleaseSnapshot) -> Iterator[GateFindi
         message = f"The totals cannot be compared with those of the last release. {error}"
         yield found("continuity", "last_totals_unread", previous.name, message)
         return
-    yield from (found("continuity", *loss) for loss in losses(before, now, previous.name))
+    values = lost_values(previous, candidate.snapshot, now.terms.ppp_year)
+    yield from (found("continuity", *loss) for loss in (*losses(before, now, previous.name), *values))
     new = {(each.group, each.year): each for each in now.totals(lines) if each.poverty}
     pairs = defaultdict(list)
     for each in (each for each in old if each.poverty):

@@ -143,6 +143,12 @@ def test_national_accounts_that_vanish_block_though_another_series_stands_in(wor
     assert "gdp in 2013" in blocking(world)["accounts_gone", "XAD"].message
 
 
+def test_a_price_that_vanishes_blocks_though_another_stands_in(world):
+    world.set_ppp("XAD", 1.0, version="ppp_2017_v1_v1")
+    world.set_ppp("XAD", None)
+    assert "ppp for XAD_2011" in blocking(world)["value_gone", "XAD"].message
+
+
 def test_a_first_release_blocks_on_a_country_without_any_national_accounts(world):
     world.add_economy("XAE", "STH", 1000)
     world.add_even_survey("XAE", 2012, 18)
