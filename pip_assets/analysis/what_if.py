@@ -103,7 +103,8 @@ def snapshots_of(
             )
     artifacts, recorded = ReadOnlyArtifacts(project.store.storage), Decisions(state.decisions.values())
     current = StoreSnapshot(CURRENT, project, state, artifacts, decisions=recorded)
-    return current, Trial(tried, state, countries, candidate.surveys)
+    # A country's part in a total depends on the others, so with a line-up all are tried.
+    return current, Trial(tried, state, None if tried.has_country_list() else countries, candidate.surveys)
 
 
 def _with_pinned_files(project: Project, before: State) -> State:

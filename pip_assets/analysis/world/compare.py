@@ -48,7 +48,7 @@ def with_totals(diff: Diff, old: Snapshot, new: Snapshot, query: Query, years: Y
     countries = {
         code: CountryChange(code, ends, surveys) for code in sorted({*before.countries, *after.countries})
     }
-    changes = list(_changes(ends, Split(ends, countries)))
+    changes = list(_changes(ends, Split(ends, countries), diff.countries))
     of_world = [
         (c, parts)
         for c, parts in changes
@@ -87,7 +87,8 @@ def _findings(old: Snapshot, new: Snapshot, unshared: list[int]) -> Iterator[Fin
     yield from (finding for finding in new.world.findings if finding not in known)
 
 
-def _changes(ends: Ends, split: Split) -> Iterator[tuple[TotalChange, Parts]]:
+def _changes(ends: Ends, split: Split, only: Sequence[str] | None) -> Iterator[tuple[TotalChange, Parts]]:
+    """With `only`, the totals that those countries are in, and their parts alone."""
     old, new = (
         {(each.group, each.year): each for each in world.totals(lines, ends.years, rows=rows)}
         for world, lines, rows in zip((ends.old, ends.new), ends.lines, ends.rows, strict=True)
@@ -96,15 +97,21 @@ def _changes(ends: Ends, split: Split) -> Iterator[tuple[TotalChange, Parts]]:
     for group, year in sorted({*old, *new}, key=lambda key: (key[0] != WORLD_CODE, key)):
         before, after = old.get((group, year)), new.get((group, year))
         members = np.flatnonzero((regions == group) | (group == WORLD_CODE))
+        codes = [split.members[member][1] for member in members]
+        if only is not None and set(only).isdisjoint(codes):
+            continue
         for at, (old_line, line) in enumerate(zip(*ends.lines, strict=True)):
             was, now = (each.poor(at) if each else None for each in (before, after))
             parts: Parts = {}
             if was is not None and now is not None:
                 amounts = split.amounts[:, members, ends.years.index(year), at]
-                codes = [split.members[member][1] for member in members]
                 parts = _whole_people(amounts, split.causes, codes, now - was, group)
             was_withheld, withheld = (each is None or each.withheld for each in (before, after))
-            if parts or was != now or was_withheld != withheld:
+            has_moved = was != now
+            if only is not None:
+                parts = {key: people for key, people in parts.items() if key[1] in only}
+                has_moved = (was is None) != (now is None)
+            if parts or has_moved or was_withheld != withheld:
                 change = TotalChange(
                     group=group,
                     reporting_year=year,

@@ -19,6 +19,7 @@ from pip_assets.lineup.results import LinedUp, Poverty, Terms, Total
 from pip_assets.lineup.totals import nation_of
 from pip_assets.model.errors import UsageError
 from pip_assets.model.findings import Finding
+from pip_assets.model.regions import chosen_countries
 from pip_assets.model.wording import did_you_mean, years_in_words
 
 
@@ -103,16 +104,12 @@ def chosen_years(world: World, years: Years) -> list[int] | None:
 
 
 def _countries(world: World, countries: Names) -> list[str]:
-    typed = names(countries, "--countries")
-    codes = sorted(world.countries if typed is None else {code.upper() for code in typed})
-    for code in (code for code in codes if code not in world.countries):
-        hint = (
-            " Totals give it its region's rate."
-            if code in world.economies
-            else did_you_mean(code, world.countries)
-        )
-        raise UsageError(f"--countries: {code} has no survey to line up.{hint}", "unknown_selector")
-    return codes
+    if (typed := names(countries, "--countries")) is None:
+        return sorted(world.countries)
+    regions = {code: economy.region for code, economy in world.economies.items()}
+    has_rate = all(code.upper() in world.economies for code in typed)
+    lack = "{} has no survey to line up" + ". Totals give it its region's rate" * has_rate
+    return sorted(world.countries.keys() & chosen_countries(typed, world.countries, lambda: regions, lack))
 
 
 def _column(world: World, by: str | None) -> str:
