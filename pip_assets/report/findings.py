@@ -108,7 +108,7 @@ def findings_of(
     def rank(kind: Kind) -> tuple[int, bool, bool, int, int, str]:
         severity, source = list(SEVERITIES).index(kind.severity), list(SOURCES).index(kind.source)
         is_known = not any(item.is_new for item in items[kind])
-        return severity, not kind.is_gross_error, is_known, source, -len(items[kind]), kind.title
+        return severity, not kind.is_unit_error, is_known, source, -len(items[kind]), kind.title
 
     return [
         Group(

@@ -97,6 +97,7 @@ class Kind(NamedTuple):
     code: str
     gate: str = ""
     is_gross_error: bool = False
+    is_unit_error: bool = False
 
     @property
     def synonyms(self) -> str:
@@ -112,7 +113,9 @@ def kind_at_gate(finding: GateFinding) -> Kind:
     if not title and is_unit_error(finding):
         title = f"Likely unit error, by a factor of {finding.code.rpartition('_')[2]}"
     title = title or _in_words(finding.code)
-    return Kind(severity, source, title, finding.code, finding.gate, is_gross_error(finding))
+    return Kind(
+        severity, source, title, finding.code, finding.gate, is_gross_error(finding), is_unit_error(finding)
+    )
 
 
 def kind_of(source: str, finding: Finding) -> Kind:

@@ -39,6 +39,7 @@ class Mishaps(WorkspaceBuilder):
         self.set_cpi(survey("XAR_2015"), self.cpi(survey("XAR_2015")) / 4)  # Nobody is near the line.
         self.set_pop("XAT", 2015, 37)
         self.add_survey(survey("XAG_2015"), rows=8)
+        self.set_pop("XAG", 2015, 3_800_000)  # What its weights add up to.
         self.small_means = [self.expected_mean_ppp("XAG_2015_HBS_CON_GPWG")]
         self.rich_mean = self.expected_mean_ppp("XAR_2015_HBS_CON_GPWG")
         Workspace(self.root).run()

@@ -30,7 +30,7 @@ def name_regions(world):
 
 @pytest.fixture(scope="module")
 def world(tmp_path_factory):
-    """Three surveys are invalid, XAV has no population, XAC none in 2013, and a mean has hardly moved."""
+    """Three surveys are invalid, XAV and XAC each lack a population, and a mean has hardly moved."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PIP_ASSETS_RECORD", "0")
         world = small_world(tmp_path_factory.mktemp("selection") / "workspace")
@@ -46,8 +46,8 @@ def world(tmp_path_factory):
             world.add_survey(name, table)
         world.set_ppp("XAB", 1.0)
         world.set_pop("XAC", 2013, None)
-        world.regions["XAV"] = "STH"
-        world.write_countries()
+        world.add_economy("XAV", "STH", 100)
+        world.set_pop("XAV", 2015, None)
         name_regions(world)
         world.set_cpi(survey_id("XAA", 2010), 1.00001)
         workspace.run()

@@ -30,7 +30,7 @@ def test_a_gate_that_found_something_says_what_and_links_to_it(alarming, check):
     for gate in check["gates"]:
         line = alarming.locator(".gates li", has_text=f"{gate['gate'].capitalize()}.")
         total = gate["blocking"] + gate["waived"] + gate["warnings"]
-        assert (gate["claim"].replace("`", "") in line.inner_text()) == (not total)
+        assert (gate["claim"].replace("`", "") in line.inner_text()) == (gate["applies"] and not total)
         assert sum(map(int, re.findall(r"\((\d+)\)", line.inner_text()))) == total
     alarming.locator(".gates").get_by_role("link", name="Duplicate data").click()
     assert alarming.locator("#findings li:visible", has_text="the same welfare data").count() >= 2
@@ -67,7 +67,7 @@ def test_a_release_that_goes_with_a_waived_unit_error_says_so(alarming, mishaps,
     for gate in ("complete", "continuity", "plausibility"):
         workspace.waive(gate, reason="In a hurry", who="ana")
     alarming.goto(workspace.report().as_uri())
-    assert alarming.inner_text("h2") == "This release can go, but with 1 figure that looks wrong"
+    assert alarming.inner_text("h2") == "This release can go, but with 4 figures that look wrong"
     assert rates[1] in alarming.inner_text("div.verdict")
     assert GATES["plausibility"] not in alarming.inner_text("#verdict")
 
@@ -83,7 +83,7 @@ def test_a_blockers_commands_are_copied_and_settle_it(alarming, mishaps, check, 
     for text in (alarming.input_value("#search"), alarming.inner_text("li:has-text('To waive all') code")):
         assert command(root, *shlex.split(text.replace("...", "Checked"))[1:]).status == 0
     left = {finding.subject for finding in Workspace(root).check_release().blocking}
-    assert left == {"SOM_2017_HBS_CON_GPWG"}
+    assert left == {f"{name}_HBS_CON_GPWG" for name in ("SOM_2017", "THA_2015", "XAD_2015", "XAD_2016")}
 
 
 def test_decisions_are_shown_and_a_withheld_survey_is_marked(alarming):
