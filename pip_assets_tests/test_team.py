@@ -102,7 +102,7 @@ def test_in_a_teams_folder_each_carries_on_the_others_work(office):
     with closing(sqlite3.connect(database)) as runs:
         assert set(runs.execute("SELECT pipeline_name FROM runs")) == {("pip_assets_run",)}
     for turn, gate in enumerate(sorted(blocking_gates(office))):
-        words = "release", "waive", gate, "--reason", "Agreed", "--who", "Both"
+        words = "release", "waive", gate, "--all", "--reason", "Agreed", "--who", "Both"
         succeeds(office.command((BEN, ANA)[turn % 2], *words))
     succeeds(office.command(BEN, "release", "freeze"))
     succeeds(office.command(ANA, "release", "promote"))

@@ -26,6 +26,7 @@ posix = pytest.mark.skipif(os.name == "nt", reason="It needs permission bits and
     ],
 )
 def test_no_export_writes_over_an_input_or_into_the_store_or_a_release(root, place):
+    Workspace(root).plan()  # A copied workspace notes its store when it first reads it.
     before = files_in(root)
     for words in (["export", FIRST_OUTPUT], ["estimates"]):
         assert command(root, *words, "--out", root / place, "--json").json["error_type"] == "protected_path"
