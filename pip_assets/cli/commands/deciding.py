@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pip_assets.cli.options import Json, workspace
+from pip_assets.cli.options import Json, ShowAll, workspace
 from pip_assets.cli.printing import print_json, print_table, say
 from pip_assets.model.decisions import Decision
 from pip_assets.model.errors import UsageError
@@ -41,6 +41,7 @@ def decide(
     list_them: Annotated[bool, typer.Option("--list", help="Show the decisions.")] = False,
     undo: Annotated[bool, typer.Option("--undo", help="Take the survey's decision back.")] = False,
     run: Annotated[bool, typer.Option("--run", help="Then build what it changes, as `run` does.")] = False,
+    show_all: ShowAll = False,
     json: Json = False,
 ) -> None:
     """Pin a survey's version, admit an invalid survey, or withhold one. It writes decisions.csv."""
@@ -82,7 +83,10 @@ def _print_decisions(decisions: list[Decision]) -> None:
         (d.survey_id, d.decision, d.status, d.author, str(d.date or ""), str(d.until or ""), d.reason)
         for d in decisions
     ]
-    return print_table(("survey_id", "decision", "status", "author", "date", "until", "reason"), rows)
+    headers = ("survey_id", "decision", "status", "author", "date", "until", "reason")
+    # Those that need attention come first, then the latest.
+    ranks = [(d.status == "in force", -at) for at, d in enumerate(decisions)]
+    return print_table(headers, rows, what="decisions", ranks=ranks)
 
 
 def _warn_of_other_modules(opened: "Workspace", made: Decision) -> None:

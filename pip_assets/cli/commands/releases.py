@@ -168,6 +168,7 @@ def test(
     public_only: Annotated[
         bool, typer.Option("--public-only", help="For an export without records.")
     ] = False,
+    show_all: ShowAll = False,
     json: Json = False,
 ) -> None:
     """Read a frozen release as an outsider would: checksums, schemas, keys and estimates."""
@@ -177,7 +178,10 @@ def test(
         print_json(contract)
     else:
         print_table(
-            ("clause", "verdict"), [(f.description, _VERDICTS[f.severity]) for f in contract.findings]
+            ("clause", "verdict"),
+            [(f.description, _VERDICTS[f.severity]) for f in contract.findings],
+            what="clauses",
+            ranks=[f.severity != "error" for f in contract.findings],
         )
         print_findings(finding for finding in contract.findings if finding.severity == "error")
         if contract.passed:
@@ -199,7 +203,7 @@ def promote(ctx: typer.Context, name: Name = None, json: Json = False) -> None:
 
 
 @app.command("list")
-def list_releases(ctx: typer.Context, json: Json = False) -> None:
+def list_releases(ctx: typer.Context, show_all: ShowAll = False, json: Json = False) -> None:
     """Show the frozen releases, and which is the latest."""
     releases = workspace(ctx).releases()
     if json:
@@ -210,7 +214,9 @@ def list_releases(ctx: typer.Context, json: Json = False) -> None:
         (r.name, r.status, "yes" if r.latest else "", r.frozen_at, r.outputs, r.withheld, r.waivers)
         for r in releases
     ]
-    return print_table(("release", "status", "latest", "frozen", "outputs", "withheld", "waivers"), rows)
+    headers = ("release", "status", "latest", "frozen", "outputs", "withheld", "waivers")
+    ranks = [(not r.latest, -int(r.name[:8])) for r in releases]
+    return print_table(headers, rows, what="releases", ranks=ranks)
 
 
 @app.command()

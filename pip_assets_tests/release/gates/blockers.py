@@ -391,6 +391,12 @@ def gap_in_gdp_that_pce_fills(site):
     site.set_gdp("XAD", 2013, None)
 
 
+@case("continuity value_gone", world=True)
+def older_ppp_stands_in(site):
+    site.set_ppp("XAD", 1.0, version="ppp_2017_v1_v1")
+    site.set_ppp("XAD", None)
+
+
 @case("complete no_national_accounts", world=True)
 def no_gdp(site):
     for year in YEARS:

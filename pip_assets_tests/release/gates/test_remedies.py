@@ -46,15 +46,13 @@ def blockers(site):
 
 
 def provoked(case, request, folder):
-    """The harmed workspace, and its blockers."""
+    """The harmed workspace, its blockers, and a way to end a cause that passes by itself."""
     site = copy_of(request.getfixturevalue("world" if case.in_world else "plain"), folder)
     passing_cause = iter(case.provoke(site) or ())
     next(passing_cause, None)
     if case.runs:
         command(site.root, "run")
-    before = blockers(site)
-    next(passing_cause, None)
-    return site, before
+    return site, blockers(site), lambda: next(passing_cause, None)
 
 
 def settles(site, name, remedy):
@@ -74,7 +72,8 @@ def test_every_kind_of_blocker_has_a_case(plain):
     [pytest.param(c, id=c.name, marks=() if c.name in QUICK else pytest.mark.thorough) for c in CASES],
 )
 def test_the_first_command_settles_the_blocker(case, request, tmp_path):
-    site, before = provoked(case, request, tmp_path / "first")
+    site, before, wait = provoked(case, request, tmp_path / "first")
+    wait()
     names = [name for name in before if name[:2] == (case.gate, case.code)]
     assert names, list(before)
     remedies = before[names[0]].remedies
@@ -88,6 +87,7 @@ def test_the_first_command_settles_the_blocker(case, request, tmp_path):
 @pytest.mark.parametrize("case", [each for each in CASES if each.offers[1:]], ids=lambda case: case.name)
 def test_so_does_each_of_the_others(case, request, tmp_path):
     for at in range(1, len(case.offers)):
-        site, before = provoked(case, request, tmp_path / str(at))
+        site, before, wait = provoked(case, request, tmp_path / str(at))
         name = next(name for name in before if name[:2] == (case.gate, case.code))
         settles(site, name, before[name].remedies[at])
+        wait()
