@@ -21,7 +21,7 @@ Surveys = Annotated[
     Listed, typer.Option(metavar="ID,...", help="Only these survey_ids or pip_ids.", rich_help_panel=_SELECT)
 ]
 Countries = Annotated[
-    Listed, typer.Option(metavar="ISO3,...", help="Only these countries.", rich_help_panel=_SELECT)
+    Listed, typer.Option(metavar="ISO3,...", help="Only these countries or regions.", rich_help_panel=_SELECT)
 ]
 CheckMissing = Annotated[
     bool, typer.Option(help="Try again the files that could not be fetched.", rich_help_panel=_SELECT)
@@ -117,7 +117,7 @@ def plan(
     if json:
         print_json(planned)
     else:
-        print_plan(planned, show_all)
+        print_plan(planned)
 
 
 @app.command()

@@ -13,7 +13,7 @@ _SHOWN, _INPUTS_SHOWN = 20, 8
 _HASH = re.compile(r"[0-9a-fA-F]{16,}")
 
 
-def print_plan(plan: Plan, show_all: bool) -> None:
+def print_plan(plan: Plan) -> None:
     if plan.nodes:
         totals = Counter(
             (node.stage, code)

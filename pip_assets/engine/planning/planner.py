@@ -85,7 +85,7 @@ class Planner:
             step.check_settings(project, state)
         self.artifacts = artifacts or project.store.artifacts
         self.listing = Listing(self.artifacts)
-        self.families = select(self._known_surveys(), request, self.pip_ids)
+        self.families = select(self._known_surveys(), request, self.pip_ids, self._regions)
         needed = {name for stage in context.stages for name in (stage, *context.ancestors[stage])}
         self.steps_of = {
             key: tuple(step for step in context.steps if step.keyed_by.scope is key and step.name in needed)
@@ -164,6 +164,9 @@ class Planner:
         if self.request.surveys is not None or self.request.countries is not None:
             countries &= {family.members[0].country_code for family in self.families}
         return sorted(countries)
+
+    def _regions(self) -> dict[str, str]:
+        return {code: country.region for code, country in self.project.auxiliary.countries().items()}
 
     def _known_surveys(self) -> set[str]:
         state = self.state

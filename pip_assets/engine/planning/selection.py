@@ -1,12 +1,13 @@
 """Resolves a request's names against the surveys that exist."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from pip_assets.engine.planning.request import Request
 from pip_assets.model.errors import UsageError
 from pip_assets.model.ids import SurveyId, parse_survey_id
+from pip_assets.model.regions import chosen_countries
 from pip_assets.model.wording import did_you_mean
 from pip_assets.store.state import State
 
@@ -35,14 +36,19 @@ class Family:
 
 
 def select(
-    survey_ids: Iterable[str], request: Request, pip_ids_of: Callable[[SurveyId], Iterable[str]]
+    survey_ids: Iterable[str],
+    request: Request,
+    pip_ids_of: Callable[[SurveyId], Iterable[str]],
+    regions: Callable[[], Mapping[str, str]] = dict,
 ) -> list[Family]:
     surveys = sorted(map(parse_survey_id, survey_ids), key=lambda s: (s.family, s.version, s.text))
     wanted = {survey.text for survey in surveys}
     if request.surveys is not None:
         wanted = resolve(request.surveys, "--surveys", surveys, pip_ids_of)
     if request.countries is not None:
-        wanted &= _in_countries(request.countries, surveys)
+        known = {survey.country_code for survey in surveys}
+        codes = chosen_countries(request.countries, known, regions, "no survey is from {}")
+        wanted &= {survey.text for survey in surveys if survey.country_code in codes}
         if request.surveys and request.countries and not wanted:
             raise UsageError("No survey is in both --surveys and --countries. Leave one of them out.")
     forced = (
@@ -93,14 +99,3 @@ def resolve(
             )
         found.update(matches)
     return found
-
-
-def _in_countries(countries: Sequence[str], surveys: Sequence[SurveyId]) -> set[str]:
-    known = {survey.country_code for survey in surveys}
-    codes = {country.upper() for country in countries}
-    if unknown := sorted(codes - known):
-        raise UsageError(
-            f"--countries: no survey is from {', '.join(unknown)}.{did_you_mean(unknown[0], sorted(known))}",
-            "unknown_selector",
-        )
-    return {survey.text for survey in surveys if survey.country_code in codes}
