@@ -31,9 +31,12 @@ def inputs_by_node(builder):
 
 
 def _durable(builder, survey_id, row, file):
-    def cells(table, *key, by_area=None):
+    def rows(table, *key, by_area=None):
         levels = {None: ("national", "urban", "rural"), False: ("national",), True: ("urban", "rural")}
-        return repr([getattr(builder.tables, table).get((*key, level)) for level in levels[by_area]])
+        return [getattr(builder.tables, table).get((*key, level)) for level in levels[by_area]]
+
+    def cells(*arguments, **options):
+        return repr(rows(*arguments, **options))
 
     country, year = row["code"], row["rep_year"]
     cpi_key = country, row["ref_year"], row["survname"]
@@ -45,10 +48,12 @@ def _durable(builder, survey_id, row, file):
         cells("ppp", country),
         *(cells(table, country, year) for table in ("pop", "gdp", "pce")),
     )
+    cpi = rows("cpi", *cpi_key, by_area=row["cpi_domain"] == 2)
+    ppp = rows("ppp", country, by_area=row["ppp_domain"] == 2)
+    own = [*((each or {}).get(2017) for each in cpi), *((each or {}).get("ppp_2017_v1_v2") for each in ppp)]
     deflation = (
         cleaning,
-        cells("cpi", *cpi_key, by_area=row["cpi_domain"] == 2),
-        cells("ppp", country, by_area=row["ppp_domain"] == 2),
+        repr(own if all(own) else (cpi, ppp)),  # Other rounds count only in place of the release's.
         row["pop_domain"] == 2 and cells("pop", country, year, by_area=True),
     )
     inputs = {f"clean:{survey_id}": cleaning}

@@ -153,6 +153,11 @@ class History(RuleBasedStateMachine):
 
         assert ended(result, "succeeded", "failed") <= affected
         assert ended(result, "succeeded", "failed") <= planned
+        for node in ended(result, "succeeded", "failed"):
+            # A validation goes with its file, even if that file comes back before the next is validated.
+            validation = node.replace("acquire:", "validate:")
+            if node != validation and self.last_built_from.get(validation, [None])[0] != inputs[node]:
+                self.last_built_from.pop(validation, None)
         self.last_built_from |= {node: inputs.get(node) for node in built(result)}
         for node in ended(result, "failed", "skipped") | (self.last_built_from.keys() - inputs.keys()):
             self.last_built_from.pop(node, None)
@@ -170,6 +175,14 @@ class History(RuleBasedStateMachine):
         assert verify(self.pipeline.project).passed
         assert keys(self.pipeline.plan().nodes) <= ended(result, "failed", "blocked")
         self.pipeline.assert_right_means()
+
+
+def test_a_file_that_comes_back_before_its_successor_is_validated():
+    history = History()
+    history.edit_file(COL, "corrupt", None)
+    history.run(stages=("acquire",))
+    history.edit_file(COL, "mend", {})
+    history.teardown()
 
 
 @pytest.mark.parametrize(
