@@ -35,7 +35,9 @@ class Deflate(Step):
             node.fingerprint = others | {k: v for k, v in _inputs(node, year).items() if v is not None}
         (metadata,), (clean,) = (node.scope.nodes_before(node, stage) for stage in ("metadata", "clean"))
         # A PPP falls out of use with its CPI, and the reverse. Only the one that was edited is a reason.
-        if any(reason.reason in _PRICES for reason in metadata.reasons):
+        # Another PPP year brings other prices into use, though none was edited.
+        is_other_year = any(reason.reason == "setting_changed" for reason in node.reasons)
+        if is_other_year or any(reason.reason in _PRICES for reason in metadata.reasons):
             edited = (r for r in node.reasons if r.reason not in _PRICES or r in metadata.reasons)
             node.reasons = tuple(edited) or node.reasons
         if not clean.may_change:  # A new clean table may have other areas.

@@ -30,12 +30,13 @@ class Manifest:
             return self._read(version)
         store_id, seen = self.known.last_seen()  # First, as a writer may be noting later versions.
         state = self._read(None)
-        if state.store_id == store_id and state.number < seen and self.segment(seen):
-            state = self._read(seen)  # A share's listing can lag behind its files.
-        if state.store_id == store_id and state.number <= seen:
-            state.newly_lost.update(range(state.number + 1, seen + 1))
-        else:
+        if state.store_id != store_id:  # Only a writer begins a note.
+            return state
+        if state.number < seen and self.segment(seen):
+            return self._read(seen)  # A share's listing can lag behind its files.
+        if state.number > seen:
             self.note(state)
+        state.newly_lost.update(range(state.number + 1, seen + 1))
         return state
 
     def note(self, state: State) -> None:

@@ -53,7 +53,7 @@ def test_only_the_affected_survey_is_read(built, revised, opened):
     revised.set_gdp("XAB", 2016, 1.0)
     revised.set_vintage("another")
     assert causes(built.workspace.what_if(revised.root / "auxiliary")) == {PLAIN_ID: {"cpi"}}
-    assert opened == {PLAIN_ID, GROUPS_ID}  # A run would deflate both.
+    assert opened == {PLAIN_ID}  # The other price is of a PPP round that is not stored.
 
 
 def test_surveys_that_would_stop_building(built, revised):

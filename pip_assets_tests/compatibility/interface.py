@@ -17,9 +17,10 @@ BEFORE_REVISION = [
     "store gc", "store probe", "config check", "dataset ingest budget", "dataset validate budget",
     "dataset status", "questions list", "release check", "release test", "release list", "release promote",
     "what-if --auxiliary {root}/revision", "export " + OUTPUT + " --out {root}/out.csv",
-    "report --out {root}/out.html", "release export {root}/exported",
+    "report --out {root}/out.html",
 ]  # fmt: skip
 AFTER_REVISION = ["plan", "run", "versions", "diff latest current", "release freeze"]
+AFTER_REVISION += ["release export {root}/exported"]  # The stored release is not safe to pass on.
 
 
 def commands(group=None, path=""):

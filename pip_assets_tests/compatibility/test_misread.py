@@ -1,5 +1,7 @@
 """Earlier code took a survey as valid though its welfare holds 999999 "Refused", and released it."""
 
+import re
+
 import pytest
 
 from pip_assets_tests.compatibility.conftest import unpacked
@@ -23,6 +25,8 @@ def test_the_first_run_finds_it_invalid_and_the_rest_stays_whole(tmp_path, name,
     before = list(map(files_in, kept))
     assert statuses(root) == {MISREAD: "valid", SOUND: "valid"}
 
+    assert f"{MISREAD} is stale at validate" in command(root, "release", "check", "--json").out
+
     ran = command(root, "run", "--json")
 
     built = {stage: each["counts"]["succeeded"] for stage, each in ran.json["stages"].items()}
@@ -42,3 +46,22 @@ def test_the_first_run_finds_it_invalid_and_the_rest_stays_whole(tmp_path, name,
         for action in ("test", "promote"):
             assert command(root, "release", action, release).status == 0
     assert list(map(files_in, kept)) == before
+
+
+@pytest.mark.parametrize("name", ["misread_1", "misread_2"])
+def test_its_release_is_not_passed_on_but_the_one_that_the_message_asks_for_is(tmp_path, name):
+    root, place = unpacked(name, tmp_path / "workspace"), tmp_path / "published"
+    for action in ("publish", "export"):
+        refused = command(root, "release", action, place, "--json")
+        assert (refused.status, refused.json["error_type"]) == (1, "not_safe_to_publish")
+    assert not place.exists()
+
+    settings = root / "pip-assets.yml"
+    settings.write_text(re.sub(r"\d{8}", "20240326", settings.read_text("utf-8")), "utf-8")
+    assert command(root, "run").status == 0
+    assert command(root, "release", "freeze").status == 1  # The misread survey's figure has gone.
+    assert command(root, "decide", MISREAD, "withhold", "--reason", "Its welfare holds codes").status == 0
+    for line in (["run"], ["release", "freeze"], ["release", "promote"], ["release", "publish", place]):
+        ended = command(root, *line)
+        assert ended.status == 0, (line, ended.out, ended.err)
+    assert (place / "latest.txt").read_text("utf-8").strip() == "20240326_2017_TEST"

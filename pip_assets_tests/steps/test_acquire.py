@@ -206,9 +206,10 @@ def test_a_name_in_the_catalog_writes_nothing_outside_the_store(site, tmp_path):
     assert (result.outcome, site.downloads()) == ("success", list(SURVEYS))
     assert [warning.code for warning in result.warnings].count("not_a_survey_name") == len(names)
     outside = {p: sha for p, sha in files_in(tmp_path).items() if site.root / "store" not in p.parents}
-    [note] = (site.root / ".pip-assets" / "known-folders").iterdir()  # It says where the store is.
+    # They say where the store is, and its last version.
+    note, version = sorted((site.root / ".pip-assets" / "known-folders").iterdir())
     assert note.read_text("utf-8").strip() == str(site.root / "store")
-    assert outside == before | {note: outside[note]}
+    assert outside == before | {note: outside[note], version: outside[version]}
 
 
 def test_the_demo_gives_the_same_outputs_through_a_server(tmp_path, monkeypatch):

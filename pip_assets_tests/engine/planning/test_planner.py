@@ -101,8 +101,8 @@ def test_edits_that_change_no_consumed_value_build_nothing(pipeline):
 @pytest.mark.parametrize(
     ("key", "value", "why"),
     [
-        ("estimates", {"lines": [2.15, 3.65]}, {("lines", "2.15", "2.15, 3.65")}),
-        ("estimates", {"floor": True}, {("floor", 0, 0.25)}),
+        ("estimates.lines", [2.15, 3.65], {("lines", "2.15", "2.15, 3.65")}),
+        ("estimates.floor", True, {("floor", 0, 0.25)}),
     ],
 )
 def test_a_setting_of_the_estimates_rebuilds_them_alone(pipeline, key, value, why):
@@ -114,7 +114,8 @@ def test_a_setting_of_the_estimates_rebuilds_them_alone(pipeline, key, value, wh
 def test_another_ppp_year_deflates_again_and_cleans_nothing(pipeline):
     pipeline.set_config("ppp_year", 2011)
     result = pipeline.assert_builds(deflated(COL_ID, COL_17_ID, IDN_ID))
-    assert ("ppp_year", 2017, 2011) in {(r.input, r.old, r.new) for n in result.nodes for r in n.reasons}
+    why = {(r.reason, r.old, r.new) for node in result.nodes if node.stage == "deflate" for r in node.reasons}
+    assert why == {("setting_changed", 2017, 2011)}
 
 
 def test_an_output_without_the_ppp_year_has_no_estimates_and_fails_nothing(pipeline):

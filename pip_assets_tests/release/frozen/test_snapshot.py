@@ -38,7 +38,7 @@ def test_releases_of_two_ppp_rounds_diff_by_what_each_published(root):
     settings = root / "pip-assets.yml"
     settings.write_text(settings.read_text().replace("ppp_year: 2017", "ppp_year: 2011"))
     assert_a_fifth_is_lost_to_the_cpi(root, OLD, NEW)
-    assert command(root, "release", "freeze").status == 0
+    assert [command(root, *line.split()).status for line in ("run", "release freeze")] == [0, 0]
     names = OLD, NEW.replace("2017", "2011")
     old, new = (
         pd.read_csv(root / "releases" / name / "public" / "estimates.csv").set_index("pip_id").mean_ppp
