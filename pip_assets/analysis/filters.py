@@ -57,7 +57,7 @@ def country_codes(countries: Names, snapshots: Sequence[Snapshot]) -> tuple[str,
 
 def regions_of(snapshots: Iterable[Snapshot]) -> dict[str, str]:
     """By country: as a snapshot's totals group it, or else as the workspace's tables do."""
-    regions = {}
+    regions: dict[str, str] = {}
     for snapshot in snapshots:
         if snapshot.world:
             regions |= {code: economy.region for code, economy in snapshot.world.economies.items()}

@@ -25,7 +25,7 @@ def known_countries(
     project: Project, worlds: Iterable[World], earlier: Mapping[str, Country]
 ) -> dict[str, Country]:
     """By code. One that the tables have dropped keeps its `earlier` name and region."""
-    known = {}
+    known: dict[str, Country] = {}
     for world in worlds:
         known |= {code: Country(code, code) for code in world.countries}
         known |= {code: Country(code, each.name, each.region) for code, each in world.economies.items()}

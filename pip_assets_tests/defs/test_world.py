@@ -42,7 +42,7 @@ def test_a_run_is_recorded_and_a_gdp_cell_makes_one_country_and_the_world_stale(
     assert world.observed("gdp").startswith("gdp.csv was saved on ")
     coverage = world.check("totals", "coverage")
     assert coverage.passed and coverage.metadata["coverage"].value == pytest.approx(100 * 4 / 7)
-    assert coverage.description.endswith("Withheld in that year: STH.")
+    assert coverage.description.endswith("Low coverage in that year: STH.")
     assert world.check("lineup", "findings", "XAB").passed
     assert world.observe() == 0
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import partial
 
 from pip_assets.cli.printing import print_findings, print_list, say
+from pip_assets.cli.screenful import MOST_LINES
 from pip_assets.engine.results.inventories import Row
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import counted
@@ -22,9 +23,9 @@ def print_report(rows: list[Row], show_all: bool) -> None:
                 Finding(row["type"], "", row["message"] or row["description"])
             )
 
-    def show(survey_id: str, **options: int) -> None:
+    def show(survey_id: str, most: int = MOST_LINES) -> None:
         say(survey_id, "bold")
-        print_findings(by_survey[survey_id], **options)
+        print_findings(by_survey[survey_id], most=most)
         say()
 
     if len(by_survey) == 1:

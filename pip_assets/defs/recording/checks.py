@@ -118,12 +118,12 @@ class Checks:
 
 
 def _coverage(totals: WorldTotals) -> Check:
-    """Some years are always withheld, so it names those, and fails only for the one that the asset shows."""
+    """Some years always have low coverage, so it names those, and fails only for the one that is shown."""
     if (world := totals.headline()) is None:
         return Check(_COVERAGE.name, False, "The world has no figure in any year.", severity="WARN")
     withheld = defaultdict[str, list[int]](list)
     for row in totals.rows:
-        if row.withheld:
+        if row.withheld and row.is_whole:
             withheld[row.group].append(row.year)
     description = f"Surveys cover {world.coverage:.1f}% of the world's people in {world.year}"
     if world.low_income_coverage is not None:
@@ -132,8 +132,8 @@ def _coverage(totals: WorldTotals) -> Check:
     if world.withheld:
         description += " No year has enough for the world's figure to be quoted."
     if regions := sorted(g for g, years in withheld.items() if g != WORLD_CODE and world.year in years):
-        description += f" Withheld in that year: {some_of(regions, 10)}."
-    metadata = {f"withheld ({group})": years_in_words(years) for group, years in withheld.items()}
+        description += f" Low coverage in that year: {some_of(regions, 10)}."
+    metadata = {f"low coverage ({group})": years_in_words(years) for group, years in withheld.items()}
     return Check(
         _COVERAGE.name, not world.withheld, description, {"coverage": world.coverage, **metadata}, "WARN"
     )
