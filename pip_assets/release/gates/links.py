@@ -101,7 +101,7 @@ def orphans(candidate: Candidate, links: list[Link]) -> Iterator[GateFinding]:
                 if link.parent in ("cpi", "ppp")
                 else building(candidate, output.survey_id if output else orphan)
             )
-            remedies += deciding(output and output.survey, "withhold")
+            remedies += deciding(output.survey if output else None, "withhold")
             key = orphan if output else None
             yield found("links", link.name, orphan, message, data, key=key, remedies=remedies)
     for warning in candidate.estimates.findings:
