@@ -122,8 +122,8 @@ def test_ppp_figures_stay_per_head(households, tmp_path):
     (tmp_path / "datasets/own.yml").write_text(
         (tmp_path / "datasets/own.yml").read_text() + "in_release: true"
     )
-    builder.set_config("releases.block_on_plausibility", False)
     Workspace(tmp_path).run()
+    Workspace(tmp_path).waive("plausibility", reason="Food alone is a small part of welfare", who="Ana")
     Workspace(tmp_path).freeze_release()
     [frozen] = estimates(tmp_path, "--line-lcu", 900, "--release", "20220909_2017_TEST")
     assert frozen["headcount"] == pytest.approx(local["headcount"])

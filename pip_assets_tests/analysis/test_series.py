@@ -21,6 +21,7 @@ def site(tmp_path_factory):
         site.set_pfw(BOTH.replace("2018", str(year)), comparability=spell, ctryname="Examplia", region="XRG")
     site.set_pfw(BOTH, comparability=1, ctryname="Examplia", region="XRG")
     site.add_survey("XAC_2010_SILC_V01_M_V01_A_GMD_BIN", rows=8)
+    site.set_pop("XAC", 2010, 4_000_000)
     # One rural household of twelve people.
     table = survey_table(AREAS, rows=60).assign(urban=np.int8(1))
     table.loc[:11, ["urban", "hhid", "welfare"]] = 0, "lone", LONE_WELFARE

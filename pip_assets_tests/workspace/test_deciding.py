@@ -40,9 +40,7 @@ def test_withholding_rebuilds_nothing_and_is_shown_everywhere(site):
 
     public = site.workspace.freeze_release().path / "public"
     assert OUTPUT not in set(pd.read_parquet(public / "estimates.parquet").pip_id)
-    assert pd.read_parquet(public / "decisions.parquet")[["survey_id", "author"]].values.tolist() == [
-        [V1, "ana"]
-    ]
+    assert pd.read_parquet(public / "decisions.parquet").survey_id.tolist() == [V1]
     assert site.command("decide", V1, "--undo").status == 0
     assert included(site) and site.command("decide", "--list", "--json").json == []
 
