@@ -1,5 +1,6 @@
 """Applies the policy to rows of estimates."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -76,8 +77,7 @@ class _Table:
 
     def shown(self, rounds_all: bool) -> Iterator[Estimate]:
         least, lines = counted(self._policy.min_households, "household"), range(len(self._first))
-        # Two groups that share households, or a line that shows the median, allow more subtractions.
-        rounds_all |= self._overlap or (len(lines) > 1 and any(map(_is_of_median, self._first)))
+        rounds_all = rounds_all or self._allows_more_subtractions()
         shown = {cell: [self._rounded(r, rounds_all) for r in rows] for cell, rows in self._cells.items()}
 
         def hide(
@@ -101,6 +101,18 @@ class _Table:
             for at in lines:
                 hide(blank, partial(self._is_thin, at), [at], _GAPS, "poverty gap and severity", why)
         return self._without_rare_labels(shown)
+
+    def _allows_more_subtractions(self) -> bool:
+        """Whether exact figures would give a household away in spite of the blanks."""
+        exposures = [row.exposure for rows in self._cells.values() for row in rows if row.exposure]
+        groups = (group for each in exposures for group in (each.poor, each.others))
+        # So few different amounts, as at a floor, can be solved for from a few exact sums.
+        is_heaped = any(g.count >= self._policy.min_households > g.values for g in groups)
+        # A second line, or the mean of a group that is all poor, would give the line back from its gap.
+        is_solvable = len(self._first) > 1 or any(not each.others.count for each in exposures)
+        shows_median = is_solvable and any(_centre(row) == "median" for row in self._first)
+        # Another module of the survey may differ from this one by a single record.
+        return self._overlap or is_heaped or shows_median or not self._first[0].preferred
 
     def _totals(self) -> Iterator[tuple[_Cell, list[_Cell]]]:
         """Each cell that others add up to: a level's groups, and a nation's areas."""
@@ -150,12 +162,21 @@ class _Table:
             changes |= {name: rounded(value, step) for name, value in _figures(row, [measure])}
         if row.median_ppp is not None:
             changes["median_ppp"] = policy.quantile(row.median_ppp, exposure.at_median)
-        if _is_of_median(row):  # All groups share the line of the whole survey.
-            whole = max(self._cells, key=self._count)
-            changes["poverty_line"] = policy.quantile(row.poverty_line, self._exposure(whole).at_median)
+        if row.line_rule:
+            changes["poverty_line"] = self._line(row)
         if not policy.may_slice(exposure.deciles):
             changes |= dict.fromkeys(DECILES)
         return replace(row, **changes)
+
+    def _line(self, row: Estimate) -> float:
+        """A line that the records decide is a figure of the whole survey. NaN leaves it blank."""
+        whole = self._exposure(max(self._cells, key=self._count))
+        if self._policy.is_exposed(whole.everyone):
+            return math.nan
+        if _centre(row) == "median":
+            return self._policy.quantile(row.poverty_line, whole.at_median)
+        part = whole.everyone.richest_share * row.poverty_line if _centre(row) == "mean" else 0
+        return rounded(row.poverty_line, self._policy.step(part))
 
     def _without_rare_labels(self, shown: dict[_Cell, list[Estimate]]) -> Iterator[Estimate]:
         """A rare label can itself be a household's value, so a level's rare groups become one row."""
@@ -177,8 +198,9 @@ class _Table:
                 yield from shown[cell] if cell.group in common else ()
 
 
-def _is_of_median(row: Estimate) -> bool:
-    return (row.line_rule or "").endswith("% of the median")
+def _centre(row: Estimate) -> str:
+    """What a relative line is a share of. Empty for any other line."""
+    return (row.line_rule or "").partition("% of the ")[2]
 
 
 def _figures(row: Estimate, measures: Iterable[str]) -> Iterator[tuple[str, float]]:

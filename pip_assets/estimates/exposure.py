@@ -16,6 +16,7 @@ class Households(Struct, frozen=True, array_like=True, gc=False):
     heaviest: float = 0.0  # The largest weight of one household.
     welfare: float = 0.0  # The sum of weight times welfare, without its sign.
     richest: float = 0.0  # The largest part of that sum from one household.
+    values: int = 0  # At least this many different amounts of welfare are among them.
 
     @property
     def heaviest_share(self) -> float:
@@ -53,9 +54,14 @@ class Exposure(Struct, frozen=True, array_like=True, gc=False):
 
 def together(parts: Iterable[Households], may_overlap: bool = False) -> Households:
     """If a household may be in several parts, this is the worst case."""
-    count, weight, heaviest, welfare, richest = zip(
-        *((p.count, p.weight, p.heaviest, p.welfare, p.richest) for p in parts), strict=True
+    count, weight, heaviest, welfare, richest, values = zip(
+        *((p.count, p.weight, p.heaviest, p.welfare, p.richest, p.values) for p in parts), strict=True
     )
     return Households(
-        max(count) if may_overlap else sum(count), sum(weight), max(heaviest), sum(welfare), max(richest)
+        max(count) if may_overlap else sum(count),
+        sum(weight),
+        max(heaviest),
+        sum(welfare),
+        max(richest),
+        max(values),
     )

@@ -14,6 +14,7 @@ from pip_assets.estimates.sample import Sample
 
 # Slices that must hold this many households are not counted, which spares a large survey a sort.
 _PLENTY = 200
+_SAMPLED = 5000  # Households that are enough to find how many amounts there are.
 
 
 class HouseholdSums:
@@ -31,9 +32,15 @@ class HouseholdSums:
     def among(self, chosen: NDArray[np.bool_] | slice = slice(None)) -> Households:
         """`chosen` has a place for each household."""
         weight, welfare = self.weight[chosen], self.welfare[chosen]
+        some = slice(None, None, len(weight) // _SAMPLED + 1)
+        amounts = welfare[some][weight[some] > 0] / weight[some][weight[some] > 0]
         return Households(
-            int(np.count_nonzero(weight)),
-            *(float(f) for own in (weight, welfare) for f in (own.sum(dtype=float), own.max(initial=0))),
+            count=int(np.count_nonzero(weight)),
+            weight=float(weight.sum(dtype=float)),
+            heaviest=float(weight.max(initial=0)),
+            welfare=float(welfare.sum(dtype=float)),
+            richest=float(welfare.max(initial=0)),
+            values=len(np.unique(np.round(np.log1p(amounts), 4))),  # Single precision blurs a tie.
         )
 
     def sharing(self, value: float) -> int:

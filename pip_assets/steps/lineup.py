@@ -112,7 +112,7 @@ class Lineup(Step):
         }
         if figures:
             line = float(str(receipt.fingerprint["setting.lines"]).partition(",")[0])
-            shown |= {"reporting_year": year, "mean_ppp": figures["mean_ppp"], "poverty_line": line}
+            shown |= {"reporting_year": year, "poverty_line": line}
             shown["headcount"] = figures["poverty"][0].headcount
         return shown
 

@@ -17,7 +17,7 @@ from pip_assets.analysis.profile.growth import growth_since
 from pip_assets.analysis.profile.profile import Breakdown, Figure, Headline, Profile
 from pip_assets.analysis.snapshots import MISSING_COLUMN, Snapshot, StoreSnapshot
 from pip_assets.analysis.source_columns import records_for
-from pip_assets.disclosure.estimates import protected
+from pip_assets.disclosure.estimates import published
 from pip_assets.disclosure.policy import Policy
 from pip_assets.estimates.design import Design
 from pip_assets.estimates.lines import DAYS_PER_YEAR, AppliedLine, applied_lines
@@ -74,8 +74,12 @@ def build_profile(
     by_weights = row.weighted_poor is not None and (is_local or row.population is None)
     headline = _headline(row, _number_poor(row, drawn, design) if by_weights else None)
     cautions = [row.note] if row.note else []
-    is_of_median = isinstance(asked, RelativeLine) and asked.of == "median"
-    is_rounded, amount = is_of_median and policy.is_on and row.households is not None, row.poverty_line
+    if math.isnan(amount := row.poverty_line):
+        raise UsageError(
+            f"{output.pip_id}: one household has most of the people or welfare, and this line would show it. "
+            "Check the survey, or give a fixed line."
+        )
+    is_rounded = isinstance(asked, RelativeLine) and policy.is_on and row.households is not None
 
     bars = histogram(in_lines, amount, policy) if drawn else None
     # The welfare that the Gini is of.
@@ -154,7 +158,7 @@ def _measured(
             raise UsageError(str(error), error.error_type) from error
         raise
     sample, design = sample_and_design(table, output, query)
-    rows = protected(measure_sample(sample, output, query, design), Policy(query.min_households))
+    rows = published(measure_sample(sample, output, query, design), Policy(query.min_households))
     return sample, design, [row for row in rows if row.reporting_level == rows[0].reporting_level]
 
 

@@ -94,7 +94,7 @@ def growth_incidence(
         Point(rank, rounded(rate(start, end), step) if start > 0 and end > 0 else None)
         for rank, start, end in zip(ranks[1:].tolist(), before, after, strict=True)
     ]
-    return rate(before.mean(), after.mean()), points
+    return rounded(rate(before.mean(), after.mean()), step / 10), points
 
 
 def _edges(draws: Sequence[Draw], offered: Sequence[float], policy: Policy) -> list[float]:

@@ -1,5 +1,6 @@
 """Estimates for people."""
 
+import math
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -103,7 +104,7 @@ def _notes(rows: list[Estimate]) -> Iterator[list[str]]:
 
 
 def _line(row: Estimate) -> str | None:
-    if not row.line_rule:
+    if not row.line_rule or math.isnan(row.poverty_line):
         return None
     verb = "averages" if row.line_rule.startswith("column") else "is"
     return f"The line, {row.line_rule}, {verb} {line_name(round(row.poverty_line, 2), row.line_unit)}."

@@ -29,7 +29,7 @@ def download(root: Path, url: str) -> Path:
     address, folder, content = _shown(url), root / DELIVERIES, hashlib.sha256()
     try:
         make_folder(folder)
-        with Reply(url, TIMEOUT_SECONDS) as reply, AtomicFile(folder) as new:
+        with Reply(url, TIMEOUT_SECONDS) as reply, AtomicFile(folder, originals=[root]) as new:
             if (status := reply.response.status_code) != 200:
                 raise DownloadError(
                     f"{address} answered with status {status}. Check the address, or {_BY_HAND}."

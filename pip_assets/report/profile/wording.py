@@ -97,7 +97,7 @@ class Wording:
         profile, least = self._profile, counted(self._profile.min_households, "household")
         floor = f" Welfare below ${profile.floor:.2f} a day is raised to that floor." if profile.floor else ""
         yield "Source", f"{profile.survey_id}, output {profile.pip_id}.{floor}"
-        rounded = " It is rounded here, since the median is one household's value." * profile.line_is_rounded
+        rounded = " It is rounded here, to protect households." if profile.line_is_rounded else ""
         yield "Poverty line", f"{self.line}{rounded} People below it are poor, and those on it are not."
         yield (
             "Measures",
@@ -138,7 +138,7 @@ class Wording:
                 "Confidentiality",
                 f"Every group, bin and slice of a curve rests on at least {least}. Smaller groups are blank, "
                 "and so is a further one where the total would give them away. Smaller bins are joined, and "
-                "curves are rounded. No minimum, maximum or quantile is given."
+                "means, gaps, the Gini and curves are rounded. No minimum, maximum or quantile is given."
                 + ("" if profile.has_household_ids else f" {alike}"),
             )
 

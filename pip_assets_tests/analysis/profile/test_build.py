@@ -71,7 +71,7 @@ def test_the_total_gives_no_small_group_away(office, column, shown):
 
 def test_a_small_groups_label_is_not_shown_if_it_is_a_households_value(office):
     assert list(groups(office, "rooms")) == ["1", "2", "3", "(1 rare value)"]
-    assert list(groups(office, "family")) == ["(40 other values)"]
+    assert list(groups(office, "family")) == ["(40 rare values)"]
 
 
 def test_each_bin_holds_its_people_and_at_least_ten_households(office):
