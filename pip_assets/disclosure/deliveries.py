@@ -13,6 +13,13 @@ ROWS_OF_A_HOUSEHOLD = 3
 # Stricter than for estimates, since any column may be totalled.
 _MAX_SHARE_OF_TOTAL = 0.1
 
+# A delivery can hold names and places, so a lower minimum for the figures does not apply to it.
+_FEWEST = 10
+
+
+def delivery_policy(min_households: int) -> Policy:
+    return Policy(max(min_households, _FEWEST))
+
 
 class ColumnValues:
     """The values of a table's columns that may be shown."""

@@ -33,11 +33,11 @@ class Datasets(WorkspaceBase):
         A `holding` is registered and raises no questions. `reading` takes the keys of a dataset file
         that say how to read: `format`, `sheet`, `fwf_widths` and so on.
         """
-        from pip_assets.disclosure.policy import Policy
+        from pip_assets.disclosure.deliveries import delivery_policy
         from pip_assets.ingest.profile.explore import explore
 
         paths = [os.fspath(source) for source in sources]
-        root, policy = self._checked_root(), Policy(self.project().settings.estimates.min_households)
+        root, policy = self._checked_root(), delivery_policy(self.project().settings.estimates.min_households)
         return explore(
             root,
             paths,

@@ -33,12 +33,13 @@ def test_a_breakdown_at_a_local_line(built):
     with pytest.warns(UserWarning, match=f"lack of a column gender.*{GROUPS_ID}"):
         rows = built.workspace.estimates(countries="XAA,XAC", by="Male", lines_lcu=22_000)
     parts = {"female": table.male == 0, "male": table.male == 1, None: table.male.isna()}
+    parts["Total"] = table.weight > 0
     expected = {
         k: np.average(table.welfare[at] < 22_000, weights=table.weight[at]) for k, at in parts.items()
     }
     assert dict(zip(rows.group, rows.headcount, strict=True)) == pytest.approx(expected)
-    assert rows.population.sum() == pytest.approx(built.tables.pop["XAA", 2018, "national"])
-    assert list(built.workspace.estimates(PLAIN, by="hsize").group) == ["4"]
+    assert rows.population[~rows.is_total].sum() == pytest.approx(built.tables.pop["XAA", 2018, "national"])
+    assert list(built.workspace.estimates(PLAIN, by="hsize").group) == ["4", "Total"]
 
 
 def test_imputed_draws_are_measured_one_by_one(built):

@@ -62,13 +62,14 @@ def test_it_holds_no_households_values(story):
 def test_a_survey_of_one_record_gets_no_figures(tmp_path):
     builder = WorkspaceBuilder(tmp_path)
     builder.set_config("workers", 0)
+    builder.set_config("estimates.min_households", 2)
     [alone], [many] = builder.add_survey(survey("XAA_2010"), rows=1), builder.add_survey(survey("XAB_2010"))
     workspace = Workspace(tmp_path)
     workspace.run()
     html = workspace.report().read_text("utf-8")
     assert "2 of 2" in html
-    assert f"${builder.expected_mean_ppp(many):.2f}" in html
-    assert f"${builder.expected_mean_ppp(alone):.2f}" not in html
+    assert f"${builder.expected_mean_ppp(many):.1f}0" in html  # Of five households, so it is rounded.
+    assert f"${builder.expected_mean_ppp(alone):.1f}" not in html
 
 
 def test_it_holds_no_absolute_path(story, tmp_path, monkeypatch):

@@ -16,8 +16,8 @@ def profile_page(profile: Profile, policy: Policy) -> str:
     least = policy.min_households
     privacy = (
         f"This page shows no minimum, maximum or identifier. A value appears only when {least} households "
-        f"share it, or {least * ROWS_OF_A_HOUSEHOLD} rows where households cannot be told apart."
-        + (" Quartiles and totals have 2 significant digits." if policy.is_on else "")
+        f"share it, or {least * ROWS_OF_A_HOUSEHOLD} rows where households cannot be told apart. Quartiles "
+        "and totals have 2 significant digits."
     )
     lines = [f"# Profile of {_escaped(profile.dataset)}", "", privacy]
     for table in profile.tables:
