@@ -47,7 +47,8 @@ def test_a_gates_statement_is_its_claim_only_when_it_found_nothing():
 def test_a_unit_error_is_in_the_verdict_first_of_the_findings_and_beside_its_figure(alarming, rates):
     assert f"Thailand 2019: {rates[0]} → {rates[1]} poor" in alarming.inner_text("div.verdict")
     assert "unit error" in alarming.locator("#findings summary").first.inner_text()
-    card = alarming.locator(".card").first
+    card = alarming.locator("#country-THA")
+    assert {each.get_attribute("data-in") for each in alarming.locator(".card").all()[:2]} == {"THA", "XAD"}
     assert re.search(f"{rates[1]} in 2019.*unit error", card.locator("figcaption").first.inner_text())
     assert "unit error" in alarming.locator(".mover:visible", has_text="Thailand").inner_text()
     card.locator("summary").click()
