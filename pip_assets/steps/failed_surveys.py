@@ -53,6 +53,6 @@ def _without_estimates(state: State, ppp_year: int, country: str) -> set[str]:
 
 def why_waiting(surveys: list[str]) -> str:
     return (
-        f"They wait for {some_of(surveys, 3)}, which failed or lost its prices. Mend what `pip-assets "
-        "release check` shows and run again, or leave a survey out with `pip-assets decide ID withhold`."
+        f"They wait for {some_of(surveys, 3)}, which failed or lost a CPI or PPP. Mend that, or leave it "
+        "out with `pip-assets decide ID withhold`. Then run again."
     )

@@ -121,7 +121,7 @@ def require_no_failed_survey(node: Node, country: str = "") -> None:
     """Figures without a survey that merely failed would look right and be wrong."""
     planner = node.scope.planner
     if failed := awaited_surveys(planner.project, planner.state, planner.context.decisions, country):
-        raise Blocked(f"it waits for {some_of(failed, 3)} to be mended or withheld")
+        raise Blocked(f"it waits for {some_of(failed, 3)} to be mended or withheld", "survey_awaited")
 
 
 def terms_of(project: Project) -> Terms:
