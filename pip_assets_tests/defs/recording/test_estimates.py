@@ -1,3 +1,5 @@
+from itertools import product
+
 import dagster as dg
 import pytest
 
@@ -29,12 +31,13 @@ def test_a_range_is_built_estimated_and_checked_in_one_run(site):
 def test_a_setting_makes_the_estimates_stale_until_a_refresh(built, setting, value, words):
     built.builder.set_config(setting, value)
     built.observe()
-    assert built.stale() == built.planned() == {("estimates", key) for key in (A, B, C)}
+    assets = ("deflated", "estimates") if setting == "ppp_year" else ("estimates",)
+    assert built.stale() == built.planned() == set(product(assets, (A, B, C)))
     assert words in built.metadata("estimates", A)["stale_because"]
     assert built.observe() == 0
     config = {"ops": {"refresh": {"config": {"surveys": [A, C]}}}}
     assert built.execute(definitions().resolve_job_def("refresh_surveys"), config).success
-    assert built.stale() == built.planned() == {("estimates", B)}
+    assert built.stale() == built.planned() == set(product(assets, [B]))
     assert (
         built.metadata("estimates", A)["poverty_line"] == {"ppp_year": 1.9, "estimates.lines": 3.65}[setting]
     )
@@ -47,7 +50,7 @@ def test_a_survey_without_the_ppp_year_says_so_and_is_stale_once_it_has_it(built
     assert built.stale() == built.all_red() == set()
     built.builder.set_config("ppp_year", 2017)
     built.observe()
-    assert built.stale() == built.planned() == {("estimates", key) for key in (A, B, C)}
+    assert built.stale() == built.planned() == set(product(("deflated", "estimates"), (A, B, C)))
 
 
 def test_alone_after_a_cpi_edit_it_is_refused_and_the_old_figures_are_never_fresh(built):
