@@ -32,7 +32,7 @@ def test_a_selection_says_how_many_blockers_it_hides(alarming):
 def test_a_country_whose_mean_alone_moved_shows_the_old_value_and_the_cause(alarming, mishaps):
     alarming.select_option("#place", "XAR")
     text = alarming.inner_text("#changes")
-    assert f"Mean: ${mishaps.rich_mean:,.2f} → ${mishaps.rich_mean / 1.25:,.2f} (CPI)" in text
+    assert f"Mean: ${mishaps.rich_mean:.1f}0 → ${mishaps.rich_mean / 1.25:.1f}0 (CPI)" in text
     assert "Nothing here" not in text
     assert countries(alarming, ".mover") == {"XAR"}
 
