@@ -155,11 +155,13 @@ class _Table:
         changes = dict[str, Any]()
         # A decile can end one household away from a poverty line, so deciles are always rounded.
         measures = [*_MEANS, *INEQUALITY, *_GAPS] if rounds_all else list(DECILES)
-        if not exposure.has_one_price:  # The two means would give those of each area.
-            measures += ["mean_ppp" if self._first[0].line_unit == "lcu_per_year" else "mean_lcu"]
-        for measure in measures:
+        # Where prices differ, the two means give those of each area.
+        lesser = "mean_ppp" if self._first[0].line_unit == "lcu_per_year" else "mean_lcu"
+        for measure in measures if exposure.has_one_price else [*measures, lesser]:
             step = step_of(row, measure, policy)
             changes |= {name: rounded(value, step) for name, value in _figures(row, [measure])}
+        if len(exposure.areas) > 1 and any(map(policy.is_exposed, exposure.areas)):
+            changes |= {name: None for name, _ in _figures(row, [lesser])}
         if row.median_ppp is not None:
             changes["median_ppp"] = policy.quantile(row.median_ppp, exposure.at_median)
         if row.line_rule:

@@ -73,7 +73,7 @@ def estimate(
         for group, part in parts:
             observations, share = math.ceil(len(part.weight) / len(draws)), part.weight.sum() / weight
             measured = everyone if part is records else _measure(part, draws, query, design)
-            exposed = _exposures(part, next(iter(draws.values())).lines, measured)
+            exposed = _exposures(part, next(iter(draws.values())).lines, measured, query.floor)
             for at, (line, figures) in enumerate(zip(query.lines, measured.by_line, strict=True)):
                 figures = {**figures, "population": populations.get(level, math.nan) * share}
                 if query.by and (rate := everyone.by_line[at].get("headcount")):
@@ -106,10 +106,12 @@ def _levels(sample: Sample, by_area: bool) -> Iterator[tuple[str, Sample]]:
     yield from ((str(area), records) for area, records in (sample.split(areas) if areas else ()))
 
 
-def _exposures(sample: Sample, lines: list[AppliedLine], measured: _Measured) -> list[Exposure | UnsetType]:
+def _exposures(
+    sample: Sample, lines: list[AppliedLine], measured: _Measured, floor: float
+) -> list[Exposure | UnsetType]:
     if sample.households is None:
         return [UNSET] * len(lines)
-    return list(exposures(sample, lines, measured.by_line[0].get("median_ppp")))
+    return list(exposures(sample, lines, measured.by_line[0].get("median_ppp"), floor))
 
 
 def _measure(

@@ -14,7 +14,7 @@ class Households(Struct, frozen=True, array_like=True, gc=False):
     count: int = 0
     weight: float = 0.0
     heaviest: float = 0.0  # The largest weight of one household.
-    welfare: float = 0.0  # The sum of weight times welfare, without its sign.
+    welfare: float = 0.0  # The sum of weight times welfare, without its sign and above any floor.
     richest: float = 0.0  # The largest part of that sum from one household.
     values: int = 0  # At least this many different amounts of welfare are among them.
 
@@ -46,6 +46,7 @@ class Exposure(Struct, frozen=True, array_like=True, gc=False):
     at_median: int  # The households whose welfare has the median's first three digits.
     deciles: Slicing
     has_one_price: bool  # Whether its welfare in dollars is a multiple of that in local currency.
+    areas: tuple[Households, ...] = ()  # If it is not, those of each area.
 
     @property
     def everyone(self) -> Households:

@@ -42,7 +42,7 @@ class Shown:
 
     def check(self, check: ReleaseCheck) -> ReleaseCheck:
         """Plausibility quotes an output's weights, mean and Gini."""
-        blank = {row.pip_id for row in self.rows if row.mean_lcu is None}
+        blank = {row.pip_id for row in self.rows if row.mean_ppp is None}
 
         def shown(finding: GateFinding) -> GateFinding:
             if finding.gate != "plausibility" or not any(pip_id in finding.message for pip_id in blank):

@@ -59,14 +59,16 @@ def test_one_household_of_many_people_reaches_neither_a_release_nor_a_breakdown(
     rural = published.loc[AREAS_ID, "rural"]
     assert (rural.households, rural.observations) == (1, 12)
     assert rural[["mean_lcu", "mean_ppp", "median_ppp", "headcount", "poor", "decile1"]].isna().all()
-    assert published.mean_ppp.isna().sum() == 1  # Bins are no households, so those eight rows are shown.
+    # The nation less its urban area would give it back. Binned data hold no household, and are all shown.
+    assert list(published[published.mean_ppp.isna()].index) == [(AREAS_ID, "rural"), (AREAS_ID, "urban")]
     daily = f"{LONE_WELFARE / 365:.2f}"[:-1].encode()
     assert not [path for path in site.public.glob("*.[ch][st]*") if b"," + daily in path.read_bytes()]
     assert site.workspace.test_release().passed
     assert site.workspace.diff("20220909", "current").changed == []
     for release in (None, "20220909"):
         rows = site.workspace.estimates(AREAS, by="area", release=release)
-        assert (list(rows.group), list(rows.mean_ppp.isna())) == (["rural", "urban"], [True, False])
+        assert list(rows.group) == ["urban", "(1 rare value)", "Total"]
+        assert list(rows.mean_ppp.isna()) == [True, True, False]
     assert "fewer than 10 households" in command(site.root, "estimates", AREAS, "--by", "area").out
 
 

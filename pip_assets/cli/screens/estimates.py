@@ -96,8 +96,8 @@ def _cell(row: Estimate, measure: str) -> str:
 
 def _notes(rows: list[Estimate]) -> Iterator[list[str]]:
     is_alone = len({row.pip_id for row in rows}) == 1
-    blank = (row for row in rows if row.note and (row.mean_lcu is None or not row.ppp_version))
-    yield list(dict.fromkeys(f"A blank row: {r.note}" if r.mean_lcu is None else str(r.note) for r in blank))
+    blank = (row for row in rows if row.note and (row.households is not None or not row.ppp_version))
+    yield list(dict.fromkeys(f"A row with blanks: {r.note}" if r.ppp_version else str(r.note) for r in blank))
     for about in (_line, _negatives, _design):
         named = (("" if is_alone else f"{row.pip_id}: ") + text for row in rows if (text := about(row)))
         yield list(dict.fromkeys(named))

@@ -17,7 +17,7 @@ def many(kinds, name, **fields):
 @pytest.mark.parametrize("kinds", [1, 4, 60])
 @pytest.mark.parametrize("width", [80, 10_000])
 def test_hundreds_of_findings_fit_two_screens(tmp_path, capsys, monkeypatch, kinds, width):
-    monkeypatch.setattr("pip_assets.cli.printing._PIPED_WIDTH", width)
+    monkeypatch.setattr("pip_assets.cli.screenful._PIPED_WIDTH", width)
     findings = [
         *many(kinds, "old", severity="warning", in_last_release=True),
         *many(kinds, "fresh", severity="warning"),
