@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from pip_assets.disclosure.policy import Policy, rounded
 from pip_assets.estimates.exposure import Exposure, together
-from pip_assets.estimates.query import DECILES, INEQUALITY, Estimate
+from pip_assets.estimates.query import DAYS_PER_YEAR, DECILES, INEQUALITY, Estimate
 from pip_assets.model.auxiliary import LEVELS
 from pip_assets.model.wording import counted
 
@@ -48,7 +48,9 @@ def step_of(row: Estimate, measure: str, policy: Policy) -> float:
         return 0.0
     everyone = row.exposure.everyone
     if measure in _MEANS:
-        return policy.step(everyone.richest_share * abs(getattr(row, measure) or 0))
+        # Beside a line in local currency, that mean is read by the year.
+        days = DAYS_PER_YEAR if (measure, row.line_unit) == ("mean_lcu", "lcu_per_year") else 1
+        return policy.step(everyone.richest_share * abs(getattr(row, measure) or 0) * days) / days
     if measure in _GAPS:
         return policy.step(everyone.heaviest_share)
     return policy.step(everyone.largest_share) if measure in INEQUALITY else 0.0
@@ -77,8 +79,7 @@ class _Table:
 
     def shown(self, rounds_all: bool) -> Iterator[Estimate]:
         least, lines = counted(self._policy.min_households, "household"), range(len(self._first))
-        rounds_all = rounds_all or self._allows_more_subtractions()
-        shown = {cell: [self._rounded(r, rounds_all) for r in rows] for cell, rows in self._cells.items()}
+        shown = {cell: list(rows) for cell, rows in self._cells.items()}
 
         def hide(
             known: set[_Cell], is_exposed: _Judge, places: Iterable[int], names: _Names, what: str, why: str
@@ -100,7 +101,11 @@ class _Table:
             why = f"they would rest on fewer than {least}, or mostly on one"
             for at in lines:
                 hide(blank, partial(self._is_thin, at), [at], _GAPS, "poverty gap and severity", why)
-        return self._without_rare_labels(shown)
+        # Exact figures around a blank one leave too many ways back to it.
+        rounds_all = rounds_all or shown != self._cells or self._allows_more_subtractions()
+        return self._without_rare_labels(
+            {c: [self._rounded(r, rounds_all) for r in own] for c, own in shown.items()}
+        )
 
     def _allows_more_subtractions(self) -> bool:
         """Whether exact figures would give a household away in spite of the blanks."""
@@ -131,6 +136,10 @@ class _Table:
         assert exposure
         return exposure
 
+    @property
+    def _whole(self) -> Exposure:
+        return self._exposure(max(self._cells, key=lambda cell: (self._count(cell), cell.is_total)))
+
     def _are_too_few(self, cells: Sequence[_Cell]) -> bool:
         counts = [self._count(cell) for cell in cells]
         return self._policy.are_too_few(max(counts) if self._overlap else sum(counts))
@@ -145,6 +154,8 @@ class _Table:
         others = together((self._exposure(cell, at).others for cell in cells), self._overlap)
         if not poor[at].count:
             return False
+        if self._first[at].line_rule and self._policy.is_exposed(self._whole.everyone):
+            return True  # The line is blank, and a gap would give it back.
         is_close = any(self._policy.are_too_few(abs(poor[at].count - each.count)) for each in poor[:at])
         return is_close or any(map(self._policy.is_exposed, (poor[at], others)))
 
@@ -153,8 +164,9 @@ class _Table:
         if not exposure:
             return row
         changes = dict[str, Any]()
-        # A decile can end one household away from a poverty line, so deciles are always rounded.
-        measures = [*_MEANS, *INEQUALITY, *_GAPS] if rounds_all else list(DECILES)
+        # A decile can end one household away from a line, and the groups' Ginis less the total's leave only
+        # the households in which the groups overlap. So inequality is always rounded.
+        measures = [*_MEANS, *INEQUALITY, *_GAPS] if rounds_all else list(INEQUALITY)
         # Where prices differ, the two means give those of each area.
         lesser = "mean_ppp" if self._first[0].line_unit == "lcu_per_year" else "mean_lcu"
         for measure in measures if exposure.has_one_price else [*measures, lesser]:
@@ -172,7 +184,7 @@ class _Table:
 
     def _line(self, row: Estimate) -> float:
         """A line that the records decide is a figure of the whole survey. NaN leaves it blank."""
-        whole = self._exposure(max(self._cells, key=self._count))
+        whole = self._whole
         if self._policy.is_exposed(whole.everyone):
             return math.nan
         if _centre(row) == "median":

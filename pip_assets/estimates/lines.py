@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pip_assets.estimates.distribution import Distribution, Floats
-from pip_assets.estimates.query import ColumnLine, Line, Query, RelativeLine
+from pip_assets.estimates.query import DAYS_PER_YEAR, ColumnLine, Line, Query, RelativeLine
 from pip_assets.estimates.sample import Sample
 
-DAYS_PER_YEAR = 365
 # A computed line can miss a record that lies on it by a rounding error, which must not make it poor.
 _JUST_UNDER = 1 - 1e-12
 

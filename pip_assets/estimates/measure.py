@@ -9,9 +9,8 @@ from msgspec.structs import replace
 
 from pip_assets.estimates.design import Design
 from pip_assets.estimates.estimate import estimate
-from pip_assets.estimates.lines import DAYS_PER_YEAR
 from pip_assets.estimates.provenance import Provenance
-from pip_assets.estimates.query import Estimate, Query, RelativeLine
+from pip_assets.estimates.query import DAYS_PER_YEAR, Estimate, Query, RelativeLine
 from pip_assets.estimates.sample import Classes, Factors, Sample
 from pip_assets.model.arrays import ChunkedArray
 from pip_assets.model.cleaning import OWN_WELFARE

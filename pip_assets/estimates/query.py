@@ -15,6 +15,7 @@ from pip_assets.model.errors import UsageError
 
 INTERNATIONAL_LINES = {2005: 1.25, 2011: 1.90, 2017: 2.15, 2021: 3.00}
 FLOORS = {2011: 0.22, 2017: 0.25, 2021: 0.28}
+DAYS_PER_YEAR = 365
 _LARGEST_SHARE = 5  # A relative line above it is taken for a percentage.
 
 DECILES = tuple(f"decile{k}" for k in range(1, 11))

@@ -60,7 +60,7 @@ def test_one_household_of_many_people_reaches_neither_a_release_nor_a_breakdown(
     assert (rural.households, rural.observations) == (1, 12)
     assert rural[["mean_lcu", "mean_ppp", "median_ppp", "headcount", "poor", "decile1"]].isna().all()
     # The nation less its urban area would give it back. Binned data hold no household, and are all shown.
-    assert list(published[published.mean_ppp.isna()].index) == [(AREAS_ID, "rural"), (AREAS_ID, "urban")]
+    assert list(published[published.headcount.isna()].index) == [(AREAS_ID, "rural"), (AREAS_ID, "urban")]
     daily = f"{LONE_WELFARE / 365:.2f}"[:-1].encode()
     assert not [path for path in site.public.glob("*.[ch][st]*") if b"," + daily in path.read_bytes()]
     assert site.workspace.test_release().passed
@@ -68,7 +68,7 @@ def test_one_household_of_many_people_reaches_neither_a_release_nor_a_breakdown(
     for release in (None, "20220909"):
         rows = site.workspace.estimates(AREAS, by="area", release=release)
         assert list(rows.group) == ["urban", "(1 rare value)", "Total"]
-        assert list(rows.mean_ppp.isna()) == [True, True, False]
+        assert list(rows.headcount.isna()) == [True, True, False]
     assert "fewer than 10 households" in command(site.root, "estimates", AREAS, "--by", "area").out
 
 
@@ -79,7 +79,7 @@ def test_years_that_match_nothing_name_those_that_exist(site):
 
 def test_a_breakdown_by_area_has_each_row_once(site):
     rows = site.workspace.estimates(AREAS, by="area", lines=2.15)
-    assert list(rows.group) == ["rural", "urban"]
+    assert list(rows.group) == ["urban", "(1 rare value)", "Total"]
 
 
 def test_the_public_findings_do_not_give_one_households_weight(tmp_path):

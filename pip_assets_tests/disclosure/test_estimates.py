@@ -65,7 +65,12 @@ def test_rare_groups_share_a_row_and_only_the_smallest_other_goes_with_them():
     exact = figures(households(spread(152), groups=groups.tolist()), 3, by="name")
     rows = {row.group: row for row in protected(exact, POLICY)}
     assert list(rows) == ["a", "b", "(2 rare values)", "Total"]
-    assert [row.mean_ppp for row in rows.values()] == [exact[2].mean_ppp, None, None, exact[-1].mean_ppp]
+    assert [row.mean_ppp for row in rows.values()] == [
+        round(exact[2].mean_ppp, 3),
+        None,
+        None,
+        round(exact[-1].mean_ppp, 3),
+    ]
 
 
 @pytest.mark.parametrize(("welfare", "weight"), [(1000, 1), (3, 100)])
@@ -73,6 +78,14 @@ def test_one_household_with_most_of_the_welfare_or_people_leaves_only_the_rate(w
     (row,) = published(figures(households(np.r_[spread(50), welfare], [1] * 50 + [weight]), 2.9), POLICY)
     assert row.headcount == pytest.approx((spread(50) < 2.9).sum() / (50 + weight))
     assert {row.mean_ppp, row.mean_lcu, row.median_ppp, row.gini, row.theil, row.poverty_gap} == {None}
+
+
+def test_a_breakdown_with_nothing_to_hide_keeps_its_means_and_gaps_exact():
+    groups = np.random.default_rng(2).permutation(["a", "b"] * 100)
+    exact = figures(households(spread(200), groups=groups.tolist()), 3, by="region")
+    assert [(r.mean_ppp, r.poverty_gap) for r in protected(exact, POLICY)] == [
+        (r.mean_ppp, r.poverty_gap) for r in exact
+    ]
 
 
 def test_binned_data_hold_no_household_and_stay_exact():

@@ -200,6 +200,7 @@ def test_a_failed_survey_leaves_the_totals_as_they_were_until_it_is_decided(worl
     stages = run(world).stages
     assert [stages[name].counts["blocked"] for name in ("lineup", "totals")] == [1, 1]
     assert stages["lineup"].counts["succeeded"] == 1
+    assert failed in warnings_of(world)["survey_awaited", None]
     assert totals(world, 2010) == {"NTH": 1_375_000, "STH": 200_000, "WLD": 1_575_000}
     assert "stale" in (told := command(world.root, "totals").err) and failed in told
 

@@ -20,10 +20,10 @@ from pip_assets.analysis.source_columns import records_for
 from pip_assets.disclosure.estimates import published
 from pip_assets.disclosure.policy import Policy
 from pip_assets.estimates.design import Design
-from pip_assets.estimates.lines import DAYS_PER_YEAR, AppliedLine, applied_lines
+from pip_assets.estimates.lines import AppliedLine, applied_lines
 from pip_assets.estimates.measure import in_comparable_prices, measure_sample, sample_and_design
 from pip_assets.estimates.provenance import Provenance
-from pip_assets.estimates.query import Estimate, EstimateWithErrors, Query, RelativeLine
+from pip_assets.estimates.query import DAYS_PER_YEAR, Estimate, EstimateWithErrors, Query, RelativeLine
 from pip_assets.estimates.sample import Sample
 from pip_assets.estimates.standard_errors import Variances, intervals
 from pip_assets.model.cleaning import EQUIVALENT_SIZE

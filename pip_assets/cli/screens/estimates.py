@@ -83,6 +83,8 @@ def _cell(row: Estimate, measure: str) -> str:
         return ""
     if measure.startswith(POVERTY) or measure == "share_of_poor":
         return f"{100 * value:.2f}" if measure.endswith("_se") else f"{value:.2%}"
+    if measure == "median_ppp" and row.by and row.households:  # It is rounded, so it gets no further zero.
+        return f"{value:,g}"
     if measure.startswith("gini"):
         return f"{value:.3f}"
     if measure.startswith("mean_lcu"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from pip_assets.engine.step import WORLD
 from pip_assets.model.findings import Finding
 from pip_assets.model.fingerprints import framework_in, values_in
 from pip_assets.model.outcomes import NodeOutcome
@@ -34,6 +35,8 @@ def notices(
     for node in nodes:
         if node.end == "failed" and node.left_out:
             left_out.add(node.survey_id)
+        if node.end == "blocked" and node.entity_id == WORLD:  # Its cause need not be a failure of this run.
+            yield Finding("warning", node.code, f"The step {node.stage}: {node.message}")
         if node.end != "succeeded":
             continue
         validation, clean = state.validations.get(node.survey_id), state.clean.get(node.survey_id)

@@ -55,7 +55,8 @@ class ReleaseSnapshot(Snapshot):
         kept = msgspec.json.decode(read_checked(folder, self.manifest, bases), type=Provenances)
         super().__init__(self.manifest.name, kept.outputs, kept.absent)
         self.query = self.manifest.query
-        self.withheld = {pip_id: each for each in kept.withheld for pip_id in each.pip_ids}
+        withheld = kept.withheld if self.manifest.format_version > 1 else self._withheld_in_format_1()
+        self.withheld = {pip_id: each for each in withheld for pip_id in each.pip_ids}
         self.decisions = Decisions(kept.decisions)
         self.absence_codes = kept.absence_codes
         self.is_exact = bases != BASES or not self.manifest.internal
@@ -120,6 +121,18 @@ class ReleaseSnapshot(Snapshot):
     def table(self, name: str) -> "pa.Table":
         """In the fullest form that this copy has."""
         return self._read(self.manifest.fullest(self.folder, self.manifest.tables[name].path))
+
+    def _withheld_in_format_1(self) -> list[Withheld]:
+        """That format has them only as a table."""
+        return [
+            Withheld(
+                row["survey_id"],
+                tuple(filter(None, (row["pip_ids"] or "").split("; "))),
+                row["reason"],
+                row["message"],
+            )
+            for row in self.table("withheld").to_pylist()
+        ]
 
     def _read(self, path: str) -> "pa.Table":
         from pip_assets.formats.parquet import from_parquet

@@ -34,11 +34,13 @@ def poor_share(profile):
 def test_the_headline_figures(office):
     figures = office.profile("new", line_lcu=5050).headline
     gaps = [1 - each / 5050 for each in WELFARE[:50]]
-    assert figures.poverty_gap.value == approx(sum(gaps) / 200)
-    assert figures.poverty_severity.value == approx(sum(gap**2 for gap in gaps) / 200)
-    assert figures.mean.value == approx(10_057)
-    assert figures.gini.value == approx(
-        sum(abs(a - b) for a in WELFARE for b in WELFARE) / (2 * 200**2 * 10_057)
+    assert figures.poverty_gap.value == round(sum(gaps) / 200, 4)
+    assert figures.poverty_severity.value == round(sum(gap**2 for gap in gaps) / 200, 4)
+    assert figures.mean.value == approx(
+        10_060
+    )  # It is 10,057, of which the richest household adds just over 100.
+    assert figures.gini.value == round(
+        sum(abs(a - b) for a in WELFARE for b in WELFARE) / (2 * 200**2 * 10_057), 4
     )
     # Ten of the 20 clusters have three poor households of 20 people, and ten have two.
     error = math.sqrt(20 * statistics.variance([60] * 10 + [40] * 10))
@@ -117,7 +119,7 @@ def test_growth_without_prices_needs_their_ratio(office):
     growth = office.profile("new", line_lcu=LINE, price_ratio=2).growth
     assert [point.value for point in growth.points] == approx([0.1] * 10 + [0] * 10, abs=1e-9)
     before = sum(WELFARE[:100]) / 1.1**4 + sum(WELFARE[100:])
-    assert growth.of_mean == approx((sum(WELFARE) / before) ** 0.25 - 1)
+    assert growth.of_mean == approx((sum(WELFARE) / before) ** 0.25 - 1, abs=3e-5)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +148,7 @@ def test_a_scale_and_kept_losses(tmp_path):
     profile = office.workspace.profile(line_lcu=LINE)
     own = sorted(math.sqrt(2) * (-each if each < 2050 else each) for each in WELFARE)
     assert (profile.is_equivalised, profile.negative_rows, profile.histogram.bins[0].low) == (True, 20, None)
-    assert (profile.headline.mean.value, poor_share(profile)) == approx((sum(own) / 200, 28 / 200))
+    assert (profile.headline.mean.value, poor_share(profile)) == approx((round(sum(own) / 200, -1), 28 / 200))
     assert profile.lorenz[2].value == round(sum(own[:20]) / sum(own), 4)
 
 
