@@ -25,7 +25,7 @@ class Part(Struct, frozen=True, kw_only=True):
 
     code: str
     name: str
-    population: float
+    population: float | None  # None for a total that is not given.
     headcount: float | None
     poor: int | None
     coverage: float  # Percent.
@@ -134,7 +134,7 @@ def _group(total: Total, titles: dict[str, str]) -> Part:
     return Part(
         code=total.group,
         name=titles.get(total.group, total.group),
-        population=total.population,
+        population=total.population if total.is_whole else None,
         headcount=total.poverty[0].headcount if total.poverty else None,
         poor=total.poor(0),
         coverage=total.coverage,

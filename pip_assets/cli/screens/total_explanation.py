@@ -21,8 +21,11 @@ def print_total_explanation(story: TotalExplanation) -> None:
     if subject.poor is not None:
         figure = f"{in_millions(subject.poor)} below {line_name(story.poverty_line)}, {subject.headcount:.2%}"
     say(f"{subject.name}, {year}: {figure}{marks}", "bold")
+    people = (
+        "People are lacking" if subject.population is None else f"{in_millions(subject.population)} people"
+    )
     say(
-        f"{in_millions(subject.population)} people, {subject.coverage:.1f}% covered by a survey. "
+        f"{people}, {subject.coverage:.1f}% covered by a survey. "
         f"Method {story.method.name}, {story.ppp_year} PPPs."
     )
     if story.regions:
