@@ -29,7 +29,7 @@ def print_report(rows: list[Row], show_all: bool) -> None:
         say()
 
     if len(by_survey) == 1:
-        show(*by_survey)
+        show(next(iter(by_survey)))
     else:
         each = partial(show, most=_SHOWN_OF_A_SURVEY)
         print_list(list(by_survey), each, what="surveys", advice="Name a survey, or add --all.")
