@@ -12,7 +12,7 @@ from pip_assets.disclosure.policy import Policy
 from pip_assets.engine.project import Project
 from pip_assets.engine.results.inventories import Row, report_row
 from pip_assets.estimates.provenance import Provenance
-from pip_assets.estimates.query import ANY_LINE, Estimate, Query, query_of
+from pip_assets.estimates.query import ANY_LINE, Query, query_of
 from pip_assets.model.errors import SurveyError, TableError, UsageError
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import SurveyKey
@@ -34,11 +34,20 @@ def warnings_of(snapshot: StoreSnapshot, progress: Progress | None = None) -> li
     except TableError as error:
         gaps.append(Finding("warning", "not_screened", f"Spells and currency changes are unknown. {error}"))
     subjects, unread = subjects_of(snapshot, spells, progress)
-    return [
-        *gaps,
-        *unread,
-        *check_plausibility(subjects, conversions, project.settings.plausibility),
-    ]
+    found = check_plausibility(subjects, conversions, project.settings.plausibility)
+    dominated = [subject.pip_id for subject in subjects if subject.is_dominated]
+    return [*gaps, *unread, *(_without_figures(each, dominated) for each in found)]
+
+
+def _without_figures(warning: Finding, dominated: list[str]) -> Finding:
+    """A warning is passed on, and the mean that it quotes would be nearly one household's."""
+    if not (pip_id := next((each for each in dominated if each in warning.message), None)):
+        return warning
+    message = (
+        f"{warning.key}: it looks wrong ({warning.code.replace('_', ' ')}). One household has most of the "
+        f"people or welfare of {pip_id}, so no figure is quoted. Look for a code or a slip among its amounts."
+    )
+    return replace(warning, message=message)
 
 
 def subjects_of(
@@ -70,9 +79,13 @@ def _subject(
     is_preferred: bool,
     spells: Mapping[SurveyKey, str],
 ) -> Subject:
-    facts, row = snapshot.stored[output.pip_id].clean.facts, None
+    facts, row, is_dominated = snapshot.stored[output.pip_id].clean.facts, None, False
     if is_preferred and not output.lacks(query.ppp_year):
-        row = _to_quote(snapshot.estimates(output, query), Policy(query.min_households))
+        policy, exact = Policy(query.min_households), snapshot.estimates(output, query)
+        row = published(exact, policy)[0]  # A warning quotes its mean and Gini.
+        # A fault may be why one household dominates, so that output is still checked.
+        is_dominated = row.mean_ppp is None and not policy.are_too_few(row.households)
+        row = exact[0] if is_dominated else row
     is_one_area = output.framework.pop_data_level == "area" and len(output.areas) == 1
     return Subject(
         pip_id=output.pip_id,
@@ -82,6 +95,7 @@ def _subject(
         facts=facts,
         profile=profile_in(snapshot, output),
         preferred=is_preferred,
+        is_dominated=is_dominated,
         level=output.areas[0] if is_one_area else "national",
         mean=row.mean_ppp if row else None,
         gini=row.gini if row else None,
@@ -97,12 +111,6 @@ def profile_in(snapshot: StoreSnapshot, output: Provenance) -> Profile:
 
     facts = snapshot.stored[output.pip_id].clean.facts
     return profile_of(snapshot.clean(output, profile_columns(facts)), facts)
-
-
-def _to_quote(rows: list[Estimate], policy: Policy) -> Estimate | None:
-    """A warning quotes the mean. One household may dominate because of a fault, so that is still checked."""
-    shown = published(rows, policy)[0]
-    return shown if shown.mean_ppp is not None or policy.are_too_few(shown.households) else rows[0]
 
 
 def warning_rows(project: Project, state: State, progress: Progress | None = None) -> Iterator[Row]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pip_assets.disclosure.bins import Bins
-from pip_assets.disclosure.policy import FINE, Policy, rounded
+from pip_assets.disclosure.policy import FINE, Policy, one_digit, rounded
 from pip_assets.estimates.distribution import Floats
 from pip_assets.estimates.households import HouseholdSums
 from pip_assets.estimates.sample import Sample
@@ -24,6 +24,7 @@ _FIRST_CUTS = (1 - np.cos(np.linspace(0, np.pi, 49))) / 2
 class Binning(NamedTuple):
     exact: Bins
     public: Bins  # With rounded means.
+    coarse: Bins  # With means of one digit, for an output in which a household dominates a whole level.
 
 
 def bins_of_records(sample: Sample, policy: Policy) -> Binning:
@@ -38,25 +39,24 @@ def bins_of_records(sample: Sample, policy: Policy) -> Binning:
         weight = weight / np.bincount(sample.draws.of_row, weight)[sample.draws.of_row]
     earlier = np.full(len(welfare), -1, np.int32) if households is None else _earlier_rows(households)
     weight = weight / weight.sum()
-    starts, richest = _starts(welfare, weight, earlier, policy.min_households), None
-    if households is not None:
-        starts, richest = _undominated(
-            starts, weight, welfare, HouseholdSums(households, weight, welfare), policy
-        )
-    share = np.add.reduceat(weight, starts)
-    mean = np.add.reduceat(weight * welfare, starts) / share
-    if richest is None:
-        return Binning(bins := _bins(share, mean, None), bins)
-    is_first = earlier < np.repeat(starts, np.diff(starts, append=len(welfare)))
-    counts = np.add.reduceat(is_first, starts, dtype=np.int64)
+    starts = _starts(welfare, weight, earlier, policy.min_households)
+
+    def measured(starts: NDArray[np.intp]) -> tuple[Floats, Floats, NDArray[np.int64]]:
+        share = np.add.reduceat(weight, starts)
+        is_first = earlier < np.repeat(starts, np.diff(starts, append=len(welfare)))
+        counts = np.add.reduceat(is_first, starts, dtype=np.int64)
+        return share, np.add.reduceat(weight * welfare, starts) / share, counts
+
+    share, mean, counts = measured(starts)
+    if households is None:
+        return Binning(*[_bins(share, mean, None)] * 3)
+    coarse = _in_order(share, list(map(one_digit, mean)), counts)
+    starts, richest = _undominated(
+        starts, weight, welfare, HouseholdSums(households, weight, welfare), policy
+    )
+    share, mean, counts = measured(starts)
     shown = [rounded(m, policy.step(part, FINE)) for m, part in zip(mean, richest / share, strict=True)]
-    return Binning(_bins(share, mean, counts), _in_order(share, shown, counts))
-
-
-def one_bin(bins: Bins, mean: float) -> Bins:
-    """All that is shown of a distribution which one household dominates."""
-    counts = None if bins.households is None else bins.households.sum(keepdims=True)
-    return _bins(np.ones(1), np.array([mean]), counts)
+    return Binning(_bins(share, mean, counts), _in_order(share, shown, counts), coarse)
 
 
 def bins_of_curve(curve: Quantiles) -> Bins:

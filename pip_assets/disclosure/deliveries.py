@@ -26,7 +26,7 @@ class ColumnValues:
 
     def __init__(self, policy: Policy, households: Array | None) -> None:
         """`households` says which household each row belongs to, where that is known."""
-        self._policy, self._households = policy, households
+        self._households = households
         self._minimum = policy.min_households * (ROWS_OF_A_HOUSEHOLD if households is None else 1)
 
     def common(self, values: Array) -> dict[int | str, int]:
@@ -49,13 +49,18 @@ class ColumnValues:
         if None in cuts:
             return []
         tails = pc.less_equal(finite, cuts[0]), pc.greater_equal(finite, cuts[2])
-        return [self._policy.quantile(cut) for cut in cuts] if all(map(self._are_many, tails)) else []
+        return [self._rounded(cut) for cut in cuts] if all(map(self._are_many, tails)) else []
 
     def total(self, values: Array) -> float | None:
         finite = _finite(values)
         total, largest = pc.sum(finite).as_py(), pc.max(pc.abs(finite)).as_py()
         is_safe = total and self._are_many(finite.is_valid()) and largest <= _MAX_SHARE_OF_TOTAL * total
-        return self._policy.quantile(total) if is_safe else None
+        return self._rounded(total) if is_safe else None
+
+    @staticmethod
+    def _rounded(value: float) -> float:
+        """To two digits, since it may be one household's."""
+        return float(f"{value:.2g}")
 
     def _are_many(self, rows: Array) -> bool:
         if self._households is None:

@@ -95,6 +95,9 @@ class _Table:
         # A whole level's population comes from the tables, and a group's from its weights.
         figures = (*_OF_WELFARE, *_OF_PEOPLE, *(("population",) if self._first[0].by else ()))
         blank = hide(set(), self._are_too_few, lines, figures, "figures", f"it has fewer than {least}")
+        for cell in (cell._replace(level="national") for cell in blank if cell.level != "national"):
+            # The areas are weighted otherwise in this count than in the rate, so the two would give theirs.
+            shown |= {cell: [replace(r, weighted_poor=None) for r in shown[cell]]} if cell in shown else {}
         if self._first[0].exposure:  # Rows that a release has published are without it.
             why = "one household has most of its people or welfare"
             blank = hide(blank, self._is_dominated, lines, _OF_WELFARE, "means, inequality and gaps", why)

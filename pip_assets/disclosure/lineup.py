@@ -1,22 +1,28 @@
 """Applies the policy to a country's line-up.
 
 The same households are measured at many lines, year after year, and so many roundings could be averaged
-away. So every sum of welfare is computed again from the public bins and means, and only rates are exact.
+away. So sums of welfare come from the public bins and means, and only rates are exact.
 """
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
-from pip_assets.disclosure.binning import one_bin
+from pip_assets.disclosure.binning import Binning
 from pip_assets.disclosure.bins import Binned, Bins
-from pip_assets.disclosure.policy import Policy, rounded
+from pip_assets.disclosure.policy import FINE, Policy, one_digit, rounded
 from pip_assets.estimates.exposure import Households
 from pip_assets.estimates.survey_mean import SurveyMean
 from pip_assets.lineup.distributions import Key
 from pip_assets.lineup.poverty import Distributions, measured
-from pip_assets.lineup.results import CountryLineup, LinedUp, Poverty, Terms
+from pip_assets.lineup.results import Chosen, CountryLineup, LinedUp, Poverty, Terms
+
+# How many times the usual step an exact figure is rounded to. The second hides a household's whole part.
+_COARSER, _A_WHOLE_HOUSEHOLD = 10, 100
+
+Surveys = Sequence[tuple[Chosen, Bins]]  # Those behind a row.
 
 
 class PublicLineup(NamedTuple):
@@ -28,40 +34,64 @@ def public_lineup(
     country: CountryLineup,
     terms: Terms,
     households: Mapping[Key, Households],
-    bins: Mapping[Key, Bins],
+    binnings: Mapping[Key, Binning],
     exact: Distributions,
 ) -> PublicLineup:
-    """`bins` are the rounded ones of its surveys. `exact` has those of grouped and binned data."""
+    """`exact` has the distributions of grouped and binned data."""
     policy, surveys = Policy(terms.min_households), country.inputs.surveys
     if not policy.is_on:
-        return PublicLineup(country, dict(bins))
+        return PublicLineup(country, {key: each.exact for key, each in binnings.items()})
     # An output's other levels would give its small or dominated one back, with the national figures.
     small = {each.pip_id for each in surveys if policy.are_too_few(each.households)}
     of_records = {(s.pip_id, s.level): s for s in surveys if s.households and s.pip_id not in small}
     dominated = {key[0] for key in of_records if policy.is_exposed(households[key])}
+    bins = {key: each.coarse if key[0] in dominated else each.public for key, each in binnings.items()}
 
     def shown(survey: SurveyMean) -> SurveyMean:
         if (key := (survey.pip_id, survey.level)) not in of_records:
             return survey
         if survey.pip_id in dominated:
-            return replace(survey, mean=float(f"{survey.mean:.1g}"))
+            return replace(survey, mean=one_digit(survey.mean))
         return replace(
             survey, mean=rounded(survey.mean, policy.step(households[key].richest_share * survey.mean))
         )
 
     kept = [shown(each) for each in surveys if each.pip_id not in small]
     means = {(each.pip_id, each.level): each.mean for each in kept}
-    bins = {key: one_bin(own, means[key]) if key[0] in dominated else own for key, own in bins.items()}
     distributions = {**exact, **{key: Binned(own) for key, own in bins.items() if key in of_records}}
     rows = measured([_with_means(row, means) for row in country.rows], distributions, terms)
-    rows = [_with_rates(row, own) for row, own in zip(rows, country.rows, strict=True)]
+
+    def corrected(row: LinedUp, exact: LinedUp) -> LinedUp:
+        keys = [(each.pip_id, row.level) for each in row.surveys]
+        heaviest = max((households[key].heaviest_share for key in keys if key in of_records), default=0)
+        surveys = [(each, bins[key]) for each, key in zip(row.surveys, keys, strict=True)]
+        return _corrected(row, exact, surveys, heaviest, terms)
+
+    rows = list(map(corrected, rows, country.rows))
     return PublicLineup(replace(country, inputs=replace(country.inputs, surveys=kept), rows=rows), bins)
 
 
-def has_too_few_poor(headcount: float, surveys: Sequence[tuple[float, Bins]]) -> bool:
-    """Whether the poor do not fill the first bin of the surveys behind a rate, each with its weight."""
-    first = sum(weight * bins.share[0] for weight, bins in surveys if bins.households is not None)
+def has_few_on_a_side(headcount: float, surveys: Surveys, terms: Terms) -> bool:
+    """Whether too few households are below or above the line behind a rate."""
+    policy = Policy(terms.min_households)
+    return policy.is_on and (
+        _has_few_poor(headcount, surveys, terms.method.floor) or _has_few_others(headcount, surveys, policy)
+    )
+
+
+def _has_few_poor(headcount: float, surveys: Surveys, floor: float) -> bool:
+    """They must fill a bin above the floor, since everyone knows what those at the floor have."""
+    first = 0.0
+    for each, bins in (pair for pair in surveys if pair[1].households is not None):
+        at_floor = np.count_nonzero(bins.mean_ppp * each.predicted_mean_ppp <= floor * each.survey_mean_ppp)
+        first += each.weight * bins.share[: at_floor + 1].sum()
     return bool(0 < headcount < first * (1 - 1e-9))
+
+
+def _has_few_others(headcount: float, surveys: Surveys, policy: Policy) -> bool:
+    last = ((own.weight, bins.share[-1], bins.households) for own, bins in surveys)
+    each = sum(weight * share / counts[-1] for weight, share, counts in last if counts is not None)
+    return bool(1e-9 < 1 - headcount < each * policy.min_households * (1 - 1e-9))
 
 
 def _with_means(row: LinedUp, means: Mapping[Key, float]) -> LinedUp:
@@ -86,10 +116,29 @@ def _with_means(row: LinedUp, means: Mapping[Key, float]) -> LinedUp:
     return replace(row, surveys=surveys, mean_ppp=sum(s.weight * s.predicted_mean_ppp for s in surveys))
 
 
-def _with_rates(row: LinedUp, exact: LinedUp) -> LinedUp:
-    """A rate counts people and sums no welfare. No gap can exceed it."""
-    poverty = tuple(
-        Poverty(rate, min(own.poverty_gap, rate), min(own.poverty_severity, rate), own.watts if rate else 0.0)
-        for own, (rate, *_) in zip(row.poverty, exact.poverty, strict=True)
+def _corrected(row: LinedUp, exact: LinedUp, surveys: Surveys, heaviest: float, terms: Terms) -> LinedUp:
+    """`row` is measured on the bins. Where they miss by much, it gets the exact figure, coarsely rounded."""
+    policy = Policy(terms.min_households)
+
+    def near(binned: float, true: float, part: float) -> float:
+        step = policy.step(part, FINE)
+        return binned if abs(binned - true) <= step / 2 else rounded(true, step)
+
+    def figures(binned: Poverty, true: Poverty) -> Poverty:
+        rate, gaps = true.headcount, list(binned[1:])
+        # With the mean, any exact gap would give the welfare of a few households above the line.
+        if not _has_few_others(rate, surveys, policy):
+            coarser = _A_WHOLE_HOUSEHOLD if _has_few_poor(rate, surveys, terms.method.floor) else _COARSER
+            gaps = [near(a, b, heaviest * coarser) for a, b in zip(gaps, true[1:], strict=True)]
+        gap, severity, watts = gaps
+        return Poverty(rate, min(gap, rate), min(severity, rate), watts if rate else 0.0)
+
+    prosperity, line = exact.prosperity_gap, exact.societal_line
+    return replace(
+        row,
+        poverty=tuple(map(figures, row.poverty, exact.poverty)),
+        prosperity_gap=prosperity
+        and near(row.prosperity_gap or 0, prosperity, heaviest * _A_WHOLE_HOUSEHOLD),
+        societal_line=line and near(row.societal_line or 0, line, line * _COARSER * bool(heaviest)),
+        societal_headcount=exact.societal_headcount,
     )
-    return replace(row, poverty=poverty, societal_headcount=exact.societal_headcount)

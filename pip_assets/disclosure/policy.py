@@ -12,7 +12,7 @@ MAX_SHARE = 0.5
 # A figure is rounded until it hides a change of this much in any one household's welfare.
 HIDDEN_CHANGE = 0.01
 DIGITS = (1,)  # The multiples of a power of ten that a figure is rounded to.
-FINE = (1, 2, 5)  # For figures that only programs read.
+FINE = (1, 2, 5)  # Where a whole digit would be too much to lose.
 
 Cell = TypeVar("Cell", bound=Hashable)
 
@@ -52,10 +52,10 @@ class Policy:
         return next(step for m in (*multiples, 10) if (step := float(f"{m}e{power}")) >= least)
 
     def quantile(self, value: float, sharing: int = 0) -> float:
-        """A quantile is one household's welfare. It keeps a third digit if enough are `sharing` that."""
-        if not self.is_on:
-            return value
-        return float(f"{value:.{3 if sharing >= self.min_households else 2}g}")
+        """A quantile is one household's welfare. It keeps three digits if enough are `sharing` them."""
+        if self.is_on and sharing >= self.min_households:
+            return float(f"{value:.3g}")
+        return rounded(value, self.step(abs(value), FINE))
 
     def further_blanks(
         self,
@@ -75,6 +75,10 @@ class Policy:
                 if is_given:
                     hidden.add(next((cell for cell in parts if cell not in hidden), whole))
         return hidden - set(blank)
+
+
+def one_digit(value: float) -> float:
+    return float(f"{value:.1g}")
 
 
 def rounded(value: float, step: float) -> float:

@@ -84,7 +84,9 @@ def public_diff(diff: Diff) -> Diff:
     """Without the reasons for a change, which may quote a decision or a question."""
 
     def entries(own: Sequence[Entry]) -> list[Entry]:
-        return [replace(each, reason=None, decision=None) for each in own]
+        """The last release may never have been published, so a withheld survey gets no figure from it."""
+        plain = (replace(each, reason=None, decision=None) for each in own)
+        return [replace(each, figures={}, poor=None) if each.withheld else each for each in plain]
 
     def inputs(own: Sequence[InputChange]) -> list[InputChange]:
         opposite = {"used": "not used", "not used": "used"}

@@ -82,6 +82,8 @@ class Report:
                 replace(a, failures=[replace(f, condition_msg="") for f in a.failures]) for a in attempts
             ]
         movers = movers_of(changes, rows) if changes else None
+        # The world's change by country would give the figure of a survey that has been withheld since.
+        shows_moves = not (is_public and changes and any(each.withheld for each in changes.removed))
         coverage = coverage_of(check, movers.added if movers else (), movers.changed if movers else ())
         trends = trends_of(
             rows.values(), snapshot.outputs, _comparability(project), movers.changes if movers else ()
@@ -125,7 +127,9 @@ class Report:
             world_warnings=[
                 f for f in (world.findings if world else ()) if f.severity in ("warning", "error")
             ],
-            moves=moves_of(movers.diff, previous.world, world) if movers and previous else None,
+            moves=moves_of(movers.diff, previous.world, world)
+            if movers and previous and shows_moves
+            else None,
             last_is_unread=any(finding.code == "last_release_unread" for finding in check.findings),
         )
 

@@ -28,6 +28,7 @@ def site(tmp_path_factory):
     site.add_survey(AREAS, table.assign(pid=np.arange(60)), urban_rural=True)
     site.workspace = Workspace(site.root)
     assert site.workspace.run().outcome == "success"
+    site.workspace.waive("admissible", reason="The lone household is rich", who="A tester")
     site.public = site.workspace.freeze_release().path / "public"
     return site
 

@@ -59,6 +59,9 @@ class Recovered(NamedTuple):
     figures: str  # Those that did most.
 
 
+FINE = (1, 2, 5)  # The last digit of a median, a bin or a lined-up gap may be any of these steps.
+
+
 def last_digit(figure, multiples=(1,)):
     """The coarsest step that it could have been rounded to."""
     _, digits, exponent = Decimal(f"{figure:.13g}").normalize().as_tuple()
@@ -108,7 +111,7 @@ class Equations:
         if _is_given(local := row.get("mean_lcu")):  # Beside a line for the year, it is rounded by the year.
             days = 365 if row["line_unit"] == "lcu_per_year" else 1
             self.add_sum("mean_lcu", people, people.share * people.price, local * days, 1 / days)
-        self.add_sum("median_ppp", people, people.median(), row.get("median_ppp"))
+        self.add_sum("median_ppp", people, people.median(), row.get("median_ppp"), multiples=FINE)
         if len(set(people.draw)) == 1:  # Else they are means of ratios.
             ranks = np.cumsum(people.share) - people.share / 2
             self.add_share("gini", people, people.share * (2 * ranks - 1), row.get("gini"), people.share)
@@ -129,8 +132,9 @@ class Equations:
             terms.append((people.dollars, share * ~is_raised * scale / line))
             fixed += share.sum() - share @ is_raised * floor / line
             poor += [(people.dollars[is_poor], share.sum(), scale)] if is_poor.any() else []
+        steps = FINE if prefix else (1,)
         if _is_given(gap := row.get("poverty_gap")) and gap:
-            self.add(prefix + "poverty_gap", terms, fixed - gap, last_digit(gap))
+            self.add(prefix + "poverty_gap", terms, fixed - gap, last_digit(gap, steps))
         if len(poor) == 1 and len(set(poor[0][0])) == 1:  # With one value, these can be undone too.
             dollars, rate, scale = poor[0]
             for name, ratio in (
@@ -138,14 +142,21 @@ class Equations:
                 ("watts", lambda figure: math.exp(-figure / rate)),
             ):
                 if _is_given(figure := row.get(name)) and figure:
-                    step = abs(ratio(figure) - ratio(figure + last_digit(figure)))
+                    step = abs(ratio(figure) - ratio(figure + last_digit(figure, steps)))
                     self.add(prefix + name, [(dollars[:1], scale / line)], ratio(figure), step)
 
     def _add_relative(self, row, rule, people, everyone):
         share = float(rule.partition("%")[0]) / 100
         line = share * (everyone.median() if rule.endswith("median") else everyone.share)
         unit = 1 / 365 / everyone.price[0] if row["line_unit"] == "lcu_per_year" else 1.0
-        self.add_sum("relative line", everyone, line, row["poverty_line"], unit)
+        self.add_sum(
+            "relative line",
+            everyone,
+            line,
+            row["poverty_line"],
+            unit,
+            FINE if rule.endswith("median") else (1,),
+        )
         if _is_given(gap := row.get("poverty_gap")) and gap and len(set(people.draw)) == 1:
             poor = people.share * (people.dollars < line @ everyone.dollars)
             terms = [(people.dollars, poor), (everyone.dollars, (gap - poor.sum()) * line)]

@@ -57,7 +57,7 @@ def test_a_small_area_takes_the_other_with_it_and_leaves_the_nation():
         "rural": False,
         "urban": False,
     }
-    assert (rows[1].headcount, rows[1].population) == (None, 7)
+    assert (rows[0].weighted_poor, rows[1].headcount, rows[1].population) == (None, None, 7)
 
 
 def test_rare_groups_share_a_row_and_only_the_smallest_other_goes_with_them():

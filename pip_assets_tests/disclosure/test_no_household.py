@@ -68,8 +68,8 @@ def every_label(table, shown):
     return chain.from_iterable(shown.values())
 
 
-def exact_lineup(country, terms, households, bins, exact):
-    return PublicLineup(country, dict(bins))
+def exact_lineup(country, terms, households, binnings, exact):
+    return PublicLineup(country, {key: each.public for key, each in binnings.items()})
 
 
 # What to replace, the kind of survey that then gives a household away, and to whom.
@@ -152,6 +152,8 @@ def test_the_teams_words_stay_inside(tmp_path, monkeypatch, has_rule):
 
     inside = [*REASONS, AUTHOR, WAIVER, LOGIN, QUESTION]
     assert all(word in report for word in inside)
+    # The first release was never published, so the second must not quote it on a survey that is withheld.
+    assert ("Its poverty rate was" in report, words_in(second, ["Its poverty rate was"])) == (True, set())
     assert {word for word, _ in words_in(second, NOTES)} == set(NOTES)
     found = {word for public in (first, second) for word, _ in words_in(public, inside)}
     assert found == (set() if has_rule else set(inside))

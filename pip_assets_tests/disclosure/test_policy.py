@@ -16,8 +16,8 @@ def test_a_rounded_figure_has_no_stray_digits():
     assert [rounded(0.29999, 0.1), rounded(1234.5, 100), rounded(-2.6849, 0.005)] == [0.3, 1200, -2.685]
 
 
-def test_a_quantile_keeps_a_third_digit_only_if_enough_households_share_it():
-    assert [POLICY.quantile(2.6598, sharing) for sharing in (9, 10)] == [2.7, 2.66]
+def test_a_quantile_keeps_three_digits_only_if_enough_households_share_them():
+    assert [POLICY.quantile(2.6598, sharing) for sharing in (9, 10)] == [2.65, 2.66]
 
 
 def test_a_minimum_of_one_leaves_everything_exact():

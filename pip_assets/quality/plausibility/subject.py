@@ -28,6 +28,7 @@ class Subject(Struct, frozen=True, kw_only=True, eq=False):
     mean: float | None  # PPP dollars a day.
     gini: float | None
     spell: str  # Equal for a country's surveys that can be compared.
+    is_dominated: bool = False  # By one household, so that its mean may not be quoted.
 
     @property
     def year(self) -> float:

@@ -181,7 +181,7 @@ def _surveys(review: Review) -> Iterator[Row]:
             "path": records_path(output),
             "dataset": dataset and dataset.name,
             "provider": dataset and dataset.provider,
-            **{name: told.get(name) for name in ("abstract", "creators", "citation", "licence", "contact")},
+            **{name: told.get(name) for name in ("abstract", "creators", "citation", "licence")},
         }
 
 

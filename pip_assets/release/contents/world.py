@@ -38,7 +38,7 @@ def exact_and_public(
     candidate: Candidate, world: World, of_records: Mapping[Key, Binning]
 ) -> tuple[WorldWithBins, WorldWithBins]:
     # Totals that are stale may use a level that has no estimates any more. It counts as exposed.
-    households = defaultdict[Key, Households](lambda: Households(1))
+    households = defaultdict[Key, Households](lambda: Households(1, 1, 1))
     for row in candidate.estimates.rows:
         if row.exposure:
             households[row.pip_id, row.reporting_level] = row.exposure.everyone
@@ -48,8 +48,8 @@ def exact_and_public(
         used = sorted({(each.pip_id, row.level) for row in country.rows for each in row.surveys})
         needs_own = any(each.households is None for each in country.inputs.surveys)
         own = world.distributions(code) if needs_own else {}
-        both = {key: of_records.get(key) or Binning(*[bins_of_curve(own[key])] * 2) for key in used}
-        public = public_lineup(country, world.terms, households, {k: b.public for k, b in both.items()}, own)
+        both = {key: of_records.get(key) or Binning(*[bins_of_curve(own[key])] * 3) for key in used}
+        public = public_lineup(country, world.terms, households, both, own)
         return {key: bins.exact for key, bins in both.items()}, public
 
     codes = sorted(world.countries)

@@ -8,13 +8,13 @@ import pyarrow as pa
 from pip_assets.analysis.world.tables import lineup_figures, totals_figures
 from pip_assets.analysis.world.world import World
 from pip_assets.disclosure.bins import Bins
-from pip_assets.disclosure.lineup import has_too_few_poor
+from pip_assets.disclosure.lineup import has_few_on_a_side
 from pip_assets.engine.results.fields import Field, Fields, key_of, types_of
 from pip_assets.engine.results.inventories import Row, Table, arrow_schema
 from pip_assets.engine.results.world_fields import LINEUP
 from pip_assets.lineup.distributions import Key
 from pip_assets.lineup.inputs import income_group
-from pip_assets.lineup.results import Poverty
+from pip_assets.lineup.results import Chosen, Poverty, Terms
 from pip_assets.release.contents.public_table import COPIES, PublicTable
 from pip_assets.release.frozen.manifest import Reference
 
@@ -57,7 +57,7 @@ def world_tables(world: World, bins: Mapping[Key, Bins], is_public: bool) -> Ite
 
     lineup, totals, of_surveys = lineup_figures(world), totals_figures(world), Reference("pip_id", "surveys")
     if is_public:
-        lineup = lineup._replace(rows=_without_thin_gaps(lineup.rows, bins))
+        lineup = lineup._replace(rows=_without_thin_gaps(lineup.rows, bins, world.terms))
     yield table(
         "lineup",
         "Figures for each country, level, reference year and poverty line. `in_totals` marks those that are "
@@ -137,10 +137,10 @@ def _populations(world: World) -> Iterator[Row]:
             yield dict(zip(types_of(_POPULATIONS), values, strict=True))
 
 
-def _without_thin_gaps(rows: list[Row], bins: Mapping[Key, Bins]) -> list[Row]:
+def _without_thin_gaps(rows: list[Row], bins: Mapping[Key, Bins], terms: Terms) -> list[Row]:
     def is_thin(row: Row) -> bool:
-        surveys = [(each["weight"], bins[each["pip_id"], row["reporting_level"]]) for each in row["surveys"]]
-        return has_too_few_poor(row["headcount"], surveys)
+        surveys = [(Chosen(**each), bins[each["pip_id"], row["reporting_level"]]) for each in row["surveys"]]
+        return has_few_on_a_side(row["headcount"], surveys, terms)
 
     return [row | dict.fromkeys(Poverty._fields[1:]) if is_thin(row) else row for row in rows]
 

@@ -40,7 +40,7 @@ def wrong_totals(
 class _Countries:
     def __init__(self, bins: pa.Table, manifest: Manifest, rounding: float) -> None:
         assert manifest.lineup
-        self._rounding = rounding
+        self._rounding, self._coarse = rounding, set[str]()
         self._terms, self._has_floored_estimates = manifest.lineup, bool(manifest.query.floor)
         keys = ["pip_id", "reporting_level"]
         lists = [(name, "list") for name in ("share", "mean_ppp", "households")]
@@ -57,6 +57,8 @@ class _Countries:
         means: dict[tuple[str, ...], float] = {
             (row["pip_id"], row["reporting_level"]): row["mean_ppp"] for row in rows["estimates"]
         }
+        # An output whose means are blank has bins and a mean of one digit.
+        self._coarse = {key[0] for key, mean in means.items() if mean is None and self._rounding}
         for key, (share, mean, households) in self._bins.items():
             name, least = ", ".join(key), self._terms.min_households
             if (households < least).any():
@@ -64,6 +66,7 @@ class _Countries:
             if not agree(1, float(share.sum())) or (share < 0).any() or (np.diff(mean) < 0).any():
                 yield f"{name}: its bins are not in order, or their shares do not add up to 1"
             is_of_records = not (np.isnan(households).any() or self._has_floored_estimates)
+            is_of_records &= key[0] not in self._coarse
             if is_of_records and means.get(key) and not self._is_near(means[key], float(share @ mean)):
                 yield f"{name}: its bins do not give the mean of its estimates"
         place = "country_code", "reporting_level", "reporting_year"
@@ -80,14 +83,12 @@ class _Countries:
                 yield f"{_name(row)}: {each['pip_id']} has no bins"
                 return
             share, means, households = self._bins[key]
+            room = 0.5 if key[0] in self._coarse else self._rounding
             # The line lies between two bins' means. All before those two are poor, and none after them.
-            low, high = means.searchsorted(
-                line / each["scale"] * np.array([1 - self._rounding, 1 + self._rounding])
-            )
+            low, high = means.searchsorted(line / each["scale"] * np.array([1 - room, 1 + room]))
             bounds += each["weight"] * self._ranks[key][[low, high + 2]] * (line > self._terms.method.floor)
-            mean += (
-                math.nan if math.isnan(households[0]) else each["weight"] * each["scale"] * (share @ means)
-            )
+            is_summed = not (math.isnan(households[0]) or key[0] in self._coarse)
+            mean += math.nan if not is_summed else each["weight"] * each["scale"] * (share @ means)
         people = math.fsum(each["people"] for each in surveys)
         if not agree(1, math.fsum(each["weight"] for each in surveys)):
             yield f"{_name(row)}: the weights of its surveys do not add up to 1"

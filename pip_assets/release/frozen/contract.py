@@ -131,7 +131,7 @@ class _Reader:
         is_rounded = bool(self._manifest.internal)
         exact = {n: t for n, t in self._tables.items() if n not in self._manifest.internal} | self._internal
         self._records = RecordCheck(self._manifest.microdata, exact, self._manifest.query.floor)
-        yield from unlike_exact(self._tables, self._internal)
+        yield from unlike_exact(self._tables, self._internal, self._manifest.query.min_households)
         if self._records.rows:
             stated = {pip_id: rows[0]["path"] for pip_id, rows in self._records.rows["surveys"].items()}
             for pip_id, _ in sorted(stated.items() ^ self._manifest.record_files().items()):

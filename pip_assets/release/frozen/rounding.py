@@ -1,38 +1,77 @@
-"""A consumer's check that the public figures are the exact ones, but for rounding and blanks."""
+"""A consumer's check that the public figures are the exact ones, but for what the policy rounds or blanks."""
 
-import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from decimal import Decimal
 
+import msgspec
 import pyarrow as pa
 
+from pip_assets.estimates.exposure import Exposure, Households
+from pip_assets.release.frozen.recomputing import Row
 from pip_assets.release.frozen.record_check import Breach
 
-# The line-up's other figures are measured on the public bins, which `adding_up` checks.
-_RATES = ("poverty_line", "population", "headcount", "poor", "societal_headcount")
+_RATES = ("population", "headcount", "poor", "societal_headcount")
+_GAPS = ("poverty_gap", "poverty_severity")
+# A step is at most a tenth of the most prominent household's part, and a figure is off by half a step.
+_OFF = 0.0501
 
 
-def unlike_exact(public: Mapping[str, pa.Table], exact: Mapping[str, pa.Table]) -> Iterator[Breach]:
+def unlike_exact(
+    public: Mapping[str, pa.Table], exact: Mapping[str, pa.Table], least: int
+) -> Iterator[Breach]:
+    """`least` is the release's minimum of households."""
+    if "estimates" not in exact:
+        return
+    judge = _Judge(exact["estimates"].to_pylist(), least)
     for name, clause in (("estimates", "estimates"), ("lineup", "totals"), ("totals", "totals")):
         if name not in public or name not in exact:
             continue
         if len(public[name]) != len(exact[name]):
             yield clause, f"{name} has other rows than its exact form"
             continue
-        for column in public[name].column_names if name == "estimates" else _RATES:
-            if column == "note" or public[name][column].equals(exact[name][column]):
-                continue
-            pairs = zip(public[name][column].to_pylist(), exact[name][column].to_pylist(), strict=True)
-            for row, (shown, true) in enumerate(pairs, 1):
-                if shown not in (None, true) and (column in _RATES or not _is_rounding(shown, true)):
-                    yield (
-                        clause,
-                        f"{name}, row {row}: {column} is not its exact value, rounded",
-                    )
+        wrong = judge.in_estimates if name == "estimates" else judge.in_world
+        for at, pair in enumerate(zip(public[name].to_pylist(), exact[name].to_pylist(), strict=True), 1):
+            yield from (
+                (clause, f"{name}, row {at}: {c} is not its exact value, rounded") for c in wrong(*pair)
+            )
 
 
-def _is_rounding(shown: object, true: object) -> bool:
-    if not (isinstance(shown, float) and isinstance(true, float) and math.isfinite(shown)):
-        return False
-    last_digit = 10.0 ** int(Decimal(repr(shown)).normalize().as_tuple().exponent)
-    return abs(shown - true) <= last_digit / 2 * (1 + 1e-9)
+class _Judge:
+    def __init__(self, estimates: list[Row], least: int) -> None:
+        self._small = {row["pip_id"] for row in estimates if (row["households"] or least) < least}
+        self._heaviest = defaultdict[str, float](float)
+        for row in (row for row in estimates if row["pip_id"] not in self._small):
+            code = row["country_code"]
+            self._heaviest[code] = max(self._heaviest[code], _households(row).heaviest_share)
+
+    def in_estimates(self, shown: Row, true: Row) -> Iterator[str]:
+        everyone = _households(true)
+        for name in (name for name in shown if name != "note" and shown[name] != true[name]):
+            if name in (*_RATES, "weighted_poor"):
+                is_right = shown[name] is None and true["pip_id"] in self._small
+            elif shown[name] is None:  # A note says why, except of deciles and of a second mean.
+                is_right = bool(everyone.count and (shown["note"] or name.startswith(("decile", "mean_lcu"))))
+            elif not (isinstance(shown[name], float) and isinstance(true[name], float)):
+                is_right = False
+            elif name == "median_ppp":
+                is_right = abs(shown[name] - true[name]) <= 0.013 * true[name]
+            else:
+                share = everyone.heaviest_share if name in _GAPS else everyone.largest_share
+                part = share * (true[name] if name.startswith("mean") else 1)
+                is_right = abs(shown[name] - true[name]) <= _OFF * part
+            yield from () if is_right else [name]
+
+    def in_world(self, shown: Row, true: Row) -> Iterator[str]:
+        """`adding_up` holds the means to the bins, and each total to its countries."""
+        yield from (name for name in _RATES if shown[name] != true[name])
+        if "country_code" not in true or not true["surveys"].strip("[]"):
+            return
+        room = dict.fromkeys((*_GAPS, "watts", "prosperity_gap"), 1.26 * self._heaviest[true["country_code"]])
+        room["societal_line"] = 0.13 * (true["societal_line"] or 0)
+        for name, most in room.items():
+            if None not in (shown[name], true[name]) and abs(shown[name] - true[name]) > most + 1e-9:
+                yield name
+
+
+def _households(row: Row) -> Households:
+    return msgspec.json.decode(row["exposure"], type=Exposure).everyone if row["exposure"] else Households()

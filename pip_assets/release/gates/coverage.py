@@ -6,6 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from pip_assets.disclosure.policy import Policy
 from pip_assets.estimates.provenance import preferred
 from pip_assets.model.auxiliary import Framework
 from pip_assets.model.decisions import KINDS, Decision
@@ -123,12 +124,33 @@ def admissible(candidate: Candidate) -> Iterator[GateFinding]:
         output, message = candidate.snapshot.outputs[pip_id], f"{message} Check the file."
         data, remedies = data_of(output, candidate.query.ppp_year), for_wrong_output(candidate, output)
         yield found("admissible", "single_record", pip_id, message, data, key=pip_id, remedies=remedies)
+    yield from _blank_levels(candidate)
+
+
+def _blank_levels(candidate: Candidate) -> Iterator[GateFinding]:
+    policy, dominated = Policy(candidate.query.min_households), dict[str, str]()
+    for row in candidate.estimates.rows:
+        if (
+            row.exposure
+            and not policy.are_too_few(row.households)
+            and policy.is_exposed(row.exposure.everyone)
+        ):
+            dominated.setdefault(row.pip_id, row.reporting_level)
+    for pip_id, level in dominated.items():
+        message = (
+            f"{pip_id}: one household has most of the people or welfare at the {level} level. Look for a "
+            "code or a slip among the amounts and weights. If it is right, the survey's means will be blank."
+        )
+        output = candidate.snapshot.outputs[pip_id]
+        data, remedies = data_of(output, candidate.query.ppp_year), for_wrong_output(candidate, output)
+        yield found("admissible", "dominant_household", pip_id, message, data, key=pip_id, remedies=remedies)
     blank = {
-        (row.pip_id, row.reporting_level): row.note for row in candidate.published if row.mean_ppp is None
+        (row.pip_id, row.reporting_level): row.note for row in candidate.published if row.headcount is None
     }
     for (pip_id, level), why in blank.items():
-        message = f"{pip_id}, {level}: {why}"
-        yield found("admissible", "few_households", pip_id, message, severity="warning", key=pip_id)
+        if why and candidate.snapshot.outputs[pip_id].has_households:
+            message = f"{pip_id}, {level}: {why}"
+            yield found("admissible", "few_households", pip_id, message, severity="warning", key=pip_id)
 
 
 def _decisions(candidate: Candidate) -> Iterator[GateFinding]:

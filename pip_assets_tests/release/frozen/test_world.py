@@ -164,6 +164,14 @@ def test_the_contract_finds_figures_that_do_not_add_up(folder, table, change, to
     ("path", "change", "clause", "told"),
     [
         ("public/estimates.parquet", changed("gini", 0.4), "estimates", "gini is not its exact value"),
+        (
+            "public/estimates.parquet",
+            changed("poverty_gap", 0.0),
+            "estimates",
+            "poverty_gap is not its exact",
+        ),
+        ("public/estimates.parquet", changed("headcount", None), "estimates", "headcount is not its exact"),
+        ("public/lineup.parquet", changed("societal_line", 9.0), "totals", "societal_line is not its exact"),
         ("public/estimates.parquet", changed("headcount", 0.5), "estimates", "headcount is not its exact"),
         ("microdata/_internal/estimates.pq", changed("mean_ppp", 2.00001), "estimates", "its records give"),
         ("microdata/_internal/totals.pq", changed("watts", 0.3), "totals", "watts is 0.3, its parts give"),

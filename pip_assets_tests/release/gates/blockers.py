@@ -239,6 +239,13 @@ def one_record(site):
     site.add_survey(V2, site.surveys[V1][:1].assign(weight=1e7))
 
 
+@case("admissible dominant_household", f"{V1} use", f"{V2} withhold")
+def one_household_with_most_welfare(site):
+    site.set_config("estimates.min_households", 2)
+    table = site.surveys[V1]
+    site.add_survey(V2, table.assign(welfare=table.welfare.mask(table.hhid == table.hhid[0], 200_000)))
+
+
 @case("admissible open_blocker", "withhold")
 def open_question(site):
     question = {"id": "q1", "priority": "blocker", "status": "open", "label": "Is income net of tax?"}
