@@ -14,9 +14,9 @@ VERSIONS = {
     "recode_spec": "7373aca000c82c20",
     "metadata": "3768143f3caec116",
     "deflate": "9427a741e052e2f7",
-    "estimates": "6d98e9ed807fb38a",
-    "lineup": "4e578c56371fae5d",
-    "totals": "84df99eba715d7d5",
+    "estimates": "0599143af7cf9d55",
+    "lineup": "0330981e6207333a",
+    "totals": "45b44655454ff831",
 }
 
 

@@ -1,7 +1,7 @@
 """A consumer's check that the public figures are the exact ones, but for what the policy rounds or blanks."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import msgspec
 import pyarrow as pa
@@ -37,7 +37,7 @@ def unlike_exact(
 
 
 class _Judge:
-    def __init__(self, estimates: list[Row], least: int) -> None:
+    def __init__(self, estimates: Sequence[Row], least: int) -> None:
         self._small = {row["pip_id"] for row in estimates if (row["households"] or least) < least}
         self._heaviest = defaultdict[str, float](float)
         for row in (row for row in estimates if row["pip_id"] not in self._small):
