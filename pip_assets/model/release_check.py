@@ -58,7 +58,7 @@ class GateFinding(Finding, frozen=True, kw_only=True, omit_defaults=False):
     waiver: Waiver | None = None  # The one that lifts it.
     remedies: tuple[str, ...] = ()  # Each settles it. The least harmful is first, and a waiver last.
     lapsed: str | None = None  # Why a waiver that names it no longer holds.
-    in_last_release: bool = False  # Whether the last release had this warning too, about the same file.
+    in_last_release: bool = False  # Whether the last release said the same, about the same file.
 
 
 class GateSummary(Struct, frozen=True):

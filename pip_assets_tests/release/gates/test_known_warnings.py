@@ -1,4 +1,13 @@
+import shutil
+
+from pip_assets import Workspace
 from pip_assets_tests.release.gates.released import OTHERS, V1, Released
+from pip_assets_tests.support.world_builder import small_world
+
+
+def standings(site, code):
+    site.workspace.run()
+    return [f.in_last_release for f in site.workspace.check_release().findings if f.code == code]
 
 
 def test_a_warning_is_new_until_it_has_been_released_and_again_with_a_new_file(tmp_path):
@@ -23,3 +32,30 @@ def test_a_warning_is_new_until_it_has_been_released_and_again_with_a_new_file(t
     assert "XAA_2014_HBS_CON_GPWG: the weights" in site.command("release", "check", "--all").out
     make_heavy(OTHERS[0], 10)
     assert warned() == [("2014", False), ("2018", False)]
+
+
+def test_a_countrys_warning_is_new_when_it_covers_more_years(tmp_path):
+    site = small_world(tmp_path)
+    site.set_config("workers", 0)
+    site.workspace = Workspace(tmp_path)
+    site.set_gdp("XAB", 2016, None)
+    Released.release(site, "20230101")
+    assert standings(site, "missing_national_accounts") == [True]
+    site.set_gdp("XAB", 2010, None)
+    assert standings(site, "missing_national_accounts") == [False]
+
+
+def test_a_jump_is_new_when_it_has_grown_or_cannot_be_compared(tmp_path):
+    site = Released(tmp_path)
+    cpi = site.cpi(V1)
+    site.set_cpi(V1, cpi / 1.9)
+    site.release("20240101")
+    assert standings(site, "mean_jump") == [True]
+    site.set_cpi(V1, cpi / 1.91)
+    assert standings(site, "mean_jump") == [True]
+    site.set_cpi(V1, cpi / 2.3)
+    assert standings(site, "mean_jump") == [False]
+    site.set_cpi(V1, cpi / 1.9)
+    (microdata,) = tmp_path.glob("releases/20230101_*/microdata")
+    shutil.rmtree(microdata)
+    assert standings(site, "mean_jump") == [False]
