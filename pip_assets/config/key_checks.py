@@ -22,7 +22,8 @@ ANY_NAME = "NAME"
 _RULES = ("rules", "column_rules")
 # These only describe, so a placeholder in them stops nothing.
 _DESCRIPTIVE = ("metadata", "provider")
-_CLOSE_ELSEWHERE = 0.8  # Stricter than within a section, as there are many more keys to resemble.
+# Stricter than within a section: there are many more keys to resemble, and users keep notes at the top level.
+_CLOSE = 0.8
 _SHOULD_BE = {
     "missing": "is required. Add it",
     "model_type": "should hold `key: value` pairs",
@@ -159,9 +160,13 @@ def _unknown_key(document: Document, top: type[BaseModel], model: type[BaseModel
         message = f"{dotted} has been removed, so it has no effect. {REMOVED[dotted]}. Delete the key."
         return document.finding("warning", "removed_key", key, message)
     if not (sections := _sections_with(top, key[-1])):
-        hint = did_you_mean(key[-1], keys_of(model)) or _hint_from_elsewhere(top, key[-1])
+        is_in_section = dotted.partition(".")[0] in keys_of(top)
+        near = get_close_matches(key[-1].casefold()[:200], keys_of(model), 1, _CLOSE)
+        hint = did_you_mean(key[-1], keys_of(model) if is_in_section else near)
+        hint = hint or _hint_from_elsewhere(top, key[-1])
         message = f"{dotted} is not a setting, so it has no effect.{hint}"
-        return document.finding("warning", "misspelt_key" if hint else "unknown_key", key, message)
+        code = "misspelt_key" if hint or is_in_section else "unknown_key"
+        return document.finding("warning", code, key, message)
     is_rule = bool(sections[0]) and sections[0][0] in _RULES
     message = f"{dotted} is in the wrong place, so it has no effect. Move {key[-1]} {_place(sections[0])}."
     return document.finding("error" if is_rule else "warning", "misplaced_key", key, message)
@@ -170,7 +175,7 @@ def _unknown_key(document: Document, top: type[BaseModel], model: type[BaseModel
 def _hint_from_elsewhere(top: type[BaseModel], name: str) -> str:
     """For a key of another section, or one written with its section as `estimates.lines`."""
     places = {spelling: key for key, _ in all_keys(top) for spelling in (key[-1], ".".join(key))}
-    if not (close := get_close_matches(name.casefold()[:200], places, 1, _CLOSE_ELSEWHERE)):
+    if not (close := get_close_matches(name.casefold()[:200], places, 1, _CLOSE)):
         return ""
     *section, meant = places[close[0]]
     return f" Did you mean {meant}, {_place(section)}?"

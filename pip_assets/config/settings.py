@@ -14,7 +14,9 @@ DEFAULT_INVENTORY = "dlw_gmd_inv"
 REMOVED = {
     "compress_deliveries": "Deliveries are always compressed",
     "estimates.mld_zero": "The mean log deviation counts zero welfare as PIP does",
-    "estimates.min_group_rows": "estimates.min_households sets the smallest group",
+    "estimates.min_group_rows": (
+        "If it is above estimates.min_households, set min_households to it, or smaller groups will be shown"
+    ),
 }
 # Our other tables, and the names that Windows keeps for devices.
 _RESERVED = r"gmd_valid_inv|validation_report|pip_inventory|pip_retired|con|prn|aux|nul|(com|lpt)\d"
