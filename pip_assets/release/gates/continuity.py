@@ -10,7 +10,14 @@ from pip_assets.model.ids import WELFARE_MODULES, SurveyId, parse_survey_id
 from pip_assets.model.release_check import Expected, GateFinding
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
 from pip_assets.release.gates.candidate import Candidate, data_of, found
-from pip_assets.release.gates.remedies import building, deciding, fails_on_tables, has_like_tables, pinning
+from pip_assets.release.gates.remedies import (
+    admitting,
+    building,
+    deciding,
+    fails_on_tables,
+    has_like_tables,
+    pinning,
+)
 
 Figure = tuple[str, int, str, str]  # Country, reporting year, level and welfare type.
 
@@ -144,13 +151,13 @@ class Continuity:
         candidate, survey = self._candidate, output.survey
         withheld = self._withheld.get(survey.family)
         remedies = [] if withheld else building(candidate, output.pip_id)
-        if self._is_expected(output):
-            if newest != survey and not (newest and fails_on_tables(candidate, newest.text)):
-                remedies += pinning(candidate, survey)
-            if withheld and withheld.survey_id not in candidate.failure_types:
-                remedies += deciding(withheld.survey_id, "admit")
+        is_expected = self._is_expected(output)
+        if is_expected and newest != survey and not (newest and fails_on_tables(candidate, newest.text)):
+            remedies += pinning(candidate, survey)
         if survey.family not in self._versions:  # Or else its other welfare measure would go too.
             remedies += deciding(newest or survey, "withhold")
+        if is_expected and withheld:
+            remedies += admitting(candidate, withheld.survey_id)
         return remedies
 
     def _is_expected(self, output: Provenance) -> bool:

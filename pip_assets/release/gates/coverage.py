@@ -17,7 +17,14 @@ from pip_assets.model.release_check import Expected, GateFinding
 from pip_assets.model.signing import is_placeholder
 from pip_assets.model.wording import did_you_mean
 from pip_assets.release.gates.candidate import Candidate, data_of, found
-from pip_assets.release.gates.remedies import building, deciding, for_bad_file, for_wrong_output, running
+from pip_assets.release.gates.remedies import (
+    admitting,
+    building,
+    deciding,
+    for_bad_file,
+    for_wrong_output,
+    running,
+)
 
 
 class Coverage:
@@ -100,12 +107,11 @@ def _filling(candidate: Candidate) -> list[str]:
     if any(name not in candidate.withheld for name in candidate.buildable if is_survey_id(name)):
         return running(candidate)
     invalid = (each for each in candidate.withheld.values() if each.reason == "invalid" and each.pip_ids)
-    return next((_for_invalid(candidate, each.survey_id) for each in invalid), [])
+    return next(filter(None, (_for_invalid(candidate, each.survey_id) for each in invalid)), [])
 
 
 def _for_invalid(candidate: Candidate, survey_id: str) -> list[str]:
-    admitting = [] if survey_id in candidate.failure_types else deciding(survey_id, "admit")
-    return [*for_bad_file(candidate, parse_survey_id(survey_id)), *admitting]
+    return [*for_bad_file(candidate, parse_survey_id(survey_id)), *admitting(candidate, survey_id)]
 
 
 def admissible(candidate: Candidate) -> Iterator[GateFinding]:

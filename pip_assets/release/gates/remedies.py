@@ -11,6 +11,8 @@ _OF_TABLES = (
     *("missing_cpi", "missing_ppp", "missing_pop", "missing_gdm", "missing_framework", "bad_auxiliary_row"),
     *("no_unq_pfw", "no_wlf_tp", "report_lvl"),
 )
+# Parts of the names of the columns that figures are made of. The area chooses a record's prices.
+_OF_FIGURES = ("welfare", "weight", "urban")
 _RUN_OPTIONS = {"unknown_provenance": "--bootstrap", "too_many_retirements": "--allow-retirements"}
 # A revision moves a price or a population by less than this factor. A larger move may be the fault.
 _REVISION = 1.25
@@ -36,6 +38,16 @@ def deciding(survey: SurveyId | str | None, decision: str, *options: str) -> lis
 def pinning(candidate: Candidate, survey: SurveyId) -> list[str]:
     """The store keeps every delivery, so a version can be pinned after its file has left the source."""
     return deciding(survey, "use") if _is_sound(candidate, survey) else []
+
+
+def admitting(candidate: Candidate, survey_id: str) -> list[str]:
+    """A wrong figure is worse than a missing one, so only where every error is in another column."""
+    validation = candidate.state.validations.get(survey_id)
+    if validation is None or survey_id in candidate.failure_types:
+        return []
+    columns = (each.key for each in validation.findings if each.severity == "error")
+    distorts = any(not name or any(part in name.lower() for part in _OF_FIGURES) for name in columns)
+    return [] if distorts else deciding(survey_id, "admit")
 
 
 def for_bad_file(candidate: Candidate, survey: SurveyId) -> list[str]:

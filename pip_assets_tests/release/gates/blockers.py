@@ -210,7 +210,7 @@ def new_store(site):
 @case("complete empty", "admit", waivable=False)
 def only_invalid_surveys(site):
     for name in (V1, *OTHERS):
-        site.add_invalid(name)
+        site.add_mislabelled(name)
 
 
 # admissible
@@ -311,9 +311,14 @@ def dropped_by_the_source(site):
     site.remove_survey(V1)
 
 
-@case("continuity gone", f"{V1} use", f"{V2} admit", f"{V2} withhold")
+@case("continuity gone", f"{V1} use", f"{V2} withhold")
 def invalid_version(site):
     site.add_invalid(V2)
+
+
+@case("continuity gone", f"{V1} use", f"{V2} withhold", f"{V2} admit")
+def mislabelled_version(site):
+    site.add_mislabelled(V2)
 
 
 @case("continuity gone", "run", f"{V1} withhold", run=False)

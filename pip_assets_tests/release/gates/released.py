@@ -32,6 +32,14 @@ class Released(WorkspaceBuilder):
         table = survey_table(survey_id)
         self.add_survey(survey_id, table.assign(welfare=table.welfare.where(np.arange(len(table)) > 5)))
 
+    def add_mislabelled(self, survey_id):
+        """It is invalid for a column that no figure depends on."""
+        table = survey_table(survey_id).assign(literacy=np.int8(1))
+        self.add_survey(survey_id, table)
+        table.to_stata(
+            self.paths[survey_id], write_index=False, value_labels={"literacy": {0: "Yes", 1: "No"}}
+        )
+
     def command(self, *words):
         return command(self.root, *words)
 

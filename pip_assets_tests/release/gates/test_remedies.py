@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from pip_assets import Workspace
+from pip_assets_tests.compatibility.conftest import unpacked
 from pip_assets_tests.release.gates.blocker_kinds import blocker_kinds
 from pip_assets_tests.release.gates.blockers import CASES
 from pip_assets_tests.release.gates.released import Released
@@ -91,3 +92,11 @@ def test_so_does_each_of_the_others(case, request, tmp_path):
         name = next(name for name in before if name[:2] == (case.gate, case.code))
         settles(site, name, before[name].remedies[at])
         wait()
+
+
+def test_nothing_offers_to_admit_a_survey_whose_welfare_holds_a_code(tmp_path):
+    workspace = Workspace(unpacked("misread_2", tmp_path))
+    workspace.run()
+    offered = {f.code: f.remedies for f in workspace.check_release().findings}
+    assert "XAA_2018_HBS_V01_M_V01_A_GMD_GPWG withhold" in offered["gone"][0]
+    assert not any(" admit " in each for each in (*offered["gone"], *offered["invalid"]))
