@@ -27,11 +27,12 @@ def load_settings(root: Path) -> tuple[Settings, list[Finding]]:
     settings, findings = check_settings(root)
     if settings is None:
         raise ConfigError("\n".join(map(with_location, findings)))
-    return settings, findings
+    # Lines of another PPP year stop only the commands that use a line.
+    return settings, [each for each in findings if each.severity != "error"]
 
 
 def check_settings(root: Path) -> tuple[Settings | None, list[Finding]]:
-    """The settings, or None if they have errors, and all findings. Raises only for an unreadable file."""
+    """The settings, or None if unusable, and all findings. Raises only for an unreadable file."""
     if not (root / FILE_NAME).is_file():
         raise ConfigError(
             f"{root} has no {FILE_NAME}. Name a workspace with --workspace or {WORKSPACE_VARIABLE}, "
@@ -41,6 +42,7 @@ def check_settings(root: Path) -> tuple[Settings | None, list[Finding]]:
     document = read_document(root / FILE_NAME)
     settings, findings = check_document(document, Settings)
     findings += _without_effect(document)
+    settings = None if has_errors(findings) else settings
     try:
         if settings:
             lines_in(settings.estimates.lines, settings.ppp_year, settings.ppp_year)
@@ -49,7 +51,7 @@ def check_settings(root: Path) -> tuple[Settings | None, list[Finding]]:
     if not document.values:
         message = "The file is empty, so every setting has its default. `run` needs release and identity."
         findings.append(document.finding("warning", "empty_config", (), message))
-    return None if has_errors(findings) else settings, by_line(findings)
+    return settings, by_line(findings)
 
 
 def given_settings(**values: object) -> dict[str, object]:

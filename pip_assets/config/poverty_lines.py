@@ -57,11 +57,18 @@ def lines_in(stated: Stated, year: int, ppp_year: int) -> Amounts:
                 f"dollars, as `{year}: [...]`."
             )
         return stated.get(year, ())
-    if (own := _standard_round(stated)) is None or own == year:
+    own = _standard_round(stated)
+    if own and year in STANDARD_LINES and set(stated) <= set(STANDARD_LINES[own]):
+        return tuple(STANDARD_LINES[year][STANDARD_LINES[own].index(line)] for line in stated)
+    # Beside this round's international line, another round's may be a line of one's own.
+    held = [each for each, standard in STANDARD_LINES.items() if standard[0] in stated]
+    others = [e for e in held if e != year and (year not in held or set(STANDARD_LINES[e]) <= set(stated))]
+    if not others and own in (None, year):
         return stated
-    if year not in STANDARD_LINES or not set(stated) <= set(STANDARD_LINES[own]):
-        raise _of_another_year(stated, own, year)
-    return tuple(STANDARD_LINES[year][STANDARD_LINES[own].index(line)] for line in stated)
+    rounds = sorted({*others, *([year] if year in held else [])}) if others else [own or year]
+    home = {line: each for each in rounds for line in STANDARD_LINES[each]}
+    rest = year if year in rounds else rounds[-1]
+    raise _of_another_year({e: tuple(z for z in stated if home.get(z, rest) == e) for e in rounds}, year)
 
 
 def require_same_year(stated: Stated, ppp_year: int, built: Iterable[tuple[int, Amounts]]) -> None:
@@ -70,7 +77,7 @@ def require_same_year(stated: Stated, ppp_year: int, built: Iterable[tuple[int, 
         return
     for year, lines in built:
         if year != ppp_year and not set(lines).isdisjoint(stated):
-            raise _of_another_year(stated, year, ppp_year)
+            raise _of_another_year({year: stated}, ppp_year)
 
 
 def paired_lines(old: Amounts, old_year: int, new: Amounts, new_year: int) -> tuple[Amounts, Amounts]:
@@ -89,9 +96,12 @@ def _standard_round(lines: Amounts) -> int | None:
     return next((year for year, standard in STANDARD_LINES.items() if set(standard) <= set(lines)), None)
 
 
-def _of_another_year(lines: Amounts, own: int, ppp_year: int) -> ConfigError:
-    listed = ", ".join(f"{line:g}" for line in lines)
+def _of_another_year(by_year: dict[int, Amounts], ppp_year: int) -> ConfigError:
+    listed = {year: ", ".join(f"{line:g}" for line in lines) for year, lines in by_year.items()}
+    listed.setdefault(ppp_year, "...")
+    others = " and ".join(str(year) for year in by_year if year != ppp_year)
+    example = ", ".join(f"{year}: [{lines}]" for year, lines in listed.items())
     return ConfigError(
-        f"estimates.lines has lines in {own} PPP dollars, and ppp_year is {ppp_year}. Give each year its "
-        f"own, as in `lines: {{{own}: [{listed}], {ppp_year}: [...]}}`."
+        f"estimates.lines has lines in {others} PPP dollars, and ppp_year is {ppp_year}. Give each year its "
+        f"own, as in `lines: {{{example}}}`. Any line under {ppp_year} is taken in that year's dollars."
     )

@@ -11,7 +11,9 @@ from pip_assets_tests.support.world_builder import small_world
         ((2.15, 3.65, 6.85), 2021, (3.00, 4.20, 8.30)),
         ((6.85, 2.15), 2011, (5.50, 1.90)),
         ((3.00, 4.20, 8.30), 2017, (2.15, 3.65, 6.85)),
-        ((3.00,), 2017, (3.00,)),
+        ((4.20,), 2017, (4.20,)),
+        ((2.15, 3.00), 2017, (2.15, 3.00)),
+        ({2021: (2.15, 10)}, 2021, (2.15, 10)),
         ((2.15, 10), 2017, (2.15, 10)),
         ({2017: (10,), 2021: (12,)}, 2021, (12,)),
     ],
@@ -75,6 +77,9 @@ def test_a_teams_own_lines_are_not_read_in_another_years_dollars(world):
         (2017, {2017: [2, -1]}, "estimates.lines.2017.1 should be greater than 0"),
         (2021, {2017: [2]}, "no lines for 2021"),
         (2021, [2.15, 3.65, 6.85, 10], "in 2017 PPP dollars, and ppp_year is 2021"),
+        (2021, [2.15, 10], "{2017: [2.15, 10], 2021: [...]}"),
+        (2017, [3], "{2021: [3], 2017: [...]}"),
+        (2017, [1.9, 2.15, 3.2, 3.65, 5.5, 6.85], "{2011: [1.9, 3.2, 5.5], 2017: [2.15, 3.65, 6.85]}"),
         (1993, [], "No international poverty line"),
     ],
 )
@@ -83,5 +88,14 @@ def test_lines_that_cannot_be_used_stop_a_run_before_any_work(world, ppp_year, l
     world.set_config("estimates.lines", lines)
     refused = command(world.root, "run")
     assert refused.status == 2
-    assert cause in refused.err
+    assert cause in " ".join(refused.err.split())
     assert not list(world.root.glob("store/artifacts/*/*"))
+
+
+def test_commands_that_need_no_line_work_whatever_the_lines(world):
+    command(world.root, "run")
+    world.set_config("estimates.lines", [1.9, 10])
+    for words in (["inventory"], ["store", "verify"], ["versions"], ["log"], ["acquire"]):
+        assert command(world.root, *words).status == 0, words
+    for words in (["run"], ["totals"], ["estimates"], ["release", "check"]):
+        assert command(world.root, *words).status == 2, words

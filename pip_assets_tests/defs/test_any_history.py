@@ -60,7 +60,7 @@ class History:
             self.builder.replace_survey(name, table)
 
     def change_setting(self):
-        values = {"estimates.lines": ([2.0], [3.0]), "admit_invalid": (True, False)}
+        values = {"estimates.lines": ([2.0], [4.0]), "admit_invalid": (True, False)}
         values["lineup.coverage_threshold"] = (50, 99)
         value = self.pick(values[key := self.pick(sorted(values))])
         self.tell(key, value)

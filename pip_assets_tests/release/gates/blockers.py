@@ -380,7 +380,7 @@ def no_country_list(site):
 
 @case("continuity last_totals_unread", world=True)
 def released_lineup_damaged(site):
-    site.set_config("estimates.lines", [3.0])
+    site.set_config("estimates.lines", {2017: [3.0]})
     next((site.root / "releases").glob("*/microdata/_lineup/XAD.pq")).unlink()
 
 
