@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from pip_assets.analysis.candidate import Candidate
@@ -10,6 +10,8 @@ from pip_assets.analysis.diff.changes import RENAME_AWAITED, Entry, Rebuilt
 from pip_assets.analysis.parallel import THREADS
 from pip_assets.analysis.snapshots import StoreSnapshot
 from pip_assets.analysis.versions import CURRENT
+from pip_assets.analysis.world.stored import waiting_for, world_in
+from pip_assets.analysis.world.world import World
 from pip_assets.engine.decisions.effects import Decisions
 from pip_assets.engine.decisions.pinned_files import last_acquisition
 from pip_assets.engine.execution.checkpoints import Checkpoints, Observer
@@ -151,6 +153,11 @@ class Trial(StoreSnapshot):
             list(Executor(Planner(project, request, state, None, scratch), pools, checkpoints).run())
         self._before, self._nodes = before, checkpoints.outcomes.values()
         super().__init__("the candidate", project, state, scratch)
+
+    @cached_property
+    def world(self) -> World | None:
+        """Totals that wait for a survey are left from an earlier run, and say nothing of the candidate."""
+        return None if waiting_for(self) else world_in(self)
 
     def rebuilt(self) -> Iterator[Rebuilt]:
         """The nodes that the run computed, in the order of the steps."""

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from pip_assets.auxiliary.header import Layout, year_label
+from pip_assets.auxiliary.index import Key
 from pip_assets.auxiliary.rows import Row
 from pip_assets.auxiliary.table import RowFault, Table, is_blank
 from pip_assets.formats.sheets import normal_name, text_of
@@ -50,6 +51,8 @@ class CountryList:
         self.rows: dict[str, int] = {}
         self._spellings: dict[tuple[str, str], str] = {}
         self._regions: dict[str, str] = {}
+        self._name_column = column_name(table.names[columns["pcn_region_code"]]).removesuffix("_code")
+        self._named: dict[str, tuple[str, int]] = {}  # By a region's name, its code and first row.
         self.path = path
         try:
             for row in table.rows:
@@ -75,6 +78,11 @@ class CountryList:
         region = groups.get("pcn_region_code", "")
         if (first := self._regions.setdefault(re.sub(r"[\W_]", "", region), region)) != region:
             raise table.fault(row, f"the region is {region!r}, and {first!r} in an earlier row. Correct one.")
+        if region and (name := groups.get(self._name_column)):
+            first, number = self._named.setdefault(name, (region, row.number))
+            if first != region:
+                text = f"{name} has the code {region} here, and {first} in row {number}. Correct one."
+                raise table.fault(row, text)
 
     def _group(self, column: str, cell: object) -> str:
         """One spelling for each group, since a second would take a country out of its total."""
@@ -95,6 +103,7 @@ class IncomeGroups:
     def __init__(self, path: Path) -> None:
         table = self._table = Table(path, _INCOME_GROUPS)
         self.by_country: dict[str, dict[int, str]] = {}
+        self.path = path
         if not table.values and len(table.columns) < 3:
             raise TableError(
                 f"{path}, row {table.header_row}: the header needs the columns reporting_year and "
@@ -113,6 +122,12 @@ class IncomeGroups:
 
     def findings(self) -> list[Finding]:
         return self._table.findings
+
+    def countries(self) -> set[str]:
+        return set(self.by_country)
+
+    def filled(self, country: str) -> set[Key]:
+        return {(year,) for year in self.by_country.get(country, ())}
 
     def _groups(self, row: Row) -> Iterator[tuple[int, str]]:
         table = self._table

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from pip_assets.auxiliary.rows import Row
-from pip_assets.auxiliary.table import RowFault, Table
+from pip_assets.auxiliary.table import RowFault, Table, is_blank
 from pip_assets.formats.sheets import text_of
 from pip_assets.model.errors import TableError
 from pip_assets.model.findings import Finding
@@ -37,7 +37,7 @@ class Index:
         rows: Sequence[Row] | None = None,
         zero_allowed: Callable[[Key], bool] = lambda key: False,
     ) -> None:
-        self.table, self.columns = table, columns
+        self.table, self.columns, self.path = table, columns, table.path
         self._zero_allowed = zero_allowed
         self._unclosed = table.unclosed_cell()
         self.rows: dict[Key, list[Row]] = {}
@@ -81,6 +81,19 @@ class Index:
                     row, name = rows[0].number, self.table.names[at]
                     found[label] = Value(value, self.table.path, row, name, (row, at) == self._unclosed)
         return found
+
+    def countries(self) -> set[str]:
+        return {str(key[0]) for key in self.rows}
+
+    def filled(self, country: str) -> set[Key]:
+        """For each of its cells that is not blank, the rest of the key and then the label."""
+        return {
+            (*key[1:], label)
+            for key, rows in self.rows.items()
+            if key[0] == country
+            for label, at in self.columns.items()
+            if not is_blank(rows[0].cells[at])
+        }
 
     def key_findings(self) -> list[Finding]:
         return [*self.table.findings, *self.unreadable_keys]

@@ -36,7 +36,7 @@ class SeriesTable:
     def __init__(self, path: Path, measure: str) -> None:
         layout = _layout(measure)
         table = self._table = Table(path, layout)
-        self._measure = measure
+        self._measure, self.path = measure, path
         self._level_column = layout.required[1]
         self._levels = _POPULATION_SERIES | _LEVEL_NAMES if measure == "pop" else _LEVEL_NAMES
         self._years_down = "year" in table.columns and measure in table.columns
@@ -73,7 +73,10 @@ class SeriesTable:
         return {year: cells[self._measure] for year, cells in found if cells}
 
     def countries(self) -> set[str]:
-        return {str(key[0]) for key in self._index.rows}
+        return self._index.countries()
+
+    def filled(self, country: str) -> set[Key]:
+        return self._index.filled(country)
 
     def last_year(self) -> int | None:
         """The last in which any country has a value."""

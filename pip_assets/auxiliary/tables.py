@@ -1,8 +1,8 @@
 """All the auxiliary tables of a workspace, and each survey's own slice of them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,10 +11,11 @@ from msgspec import Struct
 from pip_assets.auxiliary.countries import CountryList, IncomeGroups
 from pip_assets.auxiliary.files import find_tables
 from pip_assets.auxiliary.grouped_means import read_grouped_means
-from pip_assets.auxiliary.index import Value
+from pip_assets.auxiliary.index import Key, Value
 from pip_assets.auxiliary.price_framework import PriceFramework
 from pip_assets.auxiliary.prices import Conversion, CpiTable, PppTable
 from pip_assets.auxiliary.series import SeriesTable
+from pip_assets.auxiliary.slips import ByCountry, likely_slips
 from pip_assets.auxiliary.table import RowFault
 from pip_assets.model.auxiliary import LEVELS, AuxiliaryValues, Country, DataLevel, Framework
 from pip_assets.model.errors import SurveyError
@@ -147,6 +148,25 @@ class AuxiliaryTables:
         """An error for each row or column, of any table, whose country, year or level cannot be read."""
         tables = self._pfw, self._cpi, self._ppp, *self._series.values(), self._gdm
         return [finding for table in tables if table is not None for finding in table.unreadable_keys]
+
+    def mistyped_countries(self, lined_up: Collection[str]) -> list[str]:
+        """A message for each likely slip in a table for whose missing values others would stand in."""
+        assert self.country_list is not None
+        others = {"cpi": self._cpi, "gdm": self._gdm, "income_groups": self._income_groups}
+        tables: dict[str, ByCountry] = {**self._series, **{n: t for n, t in others.items() if t is not None}}
+        selected = cache(self.selected_surveys)
+
+        def needs(table: str, country: str, key: Key) -> bool:
+            if table not in ("cpi", "gdm"):
+                return country in lined_up or table not in ("gdp", "pce")
+            return any(
+                key[:2] in ((survey.survey_acronym, row.survey_year), (row.survey_year, row.welfare_type))
+                for survey, rows in selected().items()
+                if survey.country_code == country and not isinstance(rows, str)
+                for row in rows
+            )
+
+        return list(likely_slips(tables, self.country_list.groups, needs))
 
     def countries(self) -> dict[str, Country]:
         """The names and regions that the tables give, by code."""

@@ -9,6 +9,8 @@ from msgspec.structs import replace
 
 from pip_assets.lineup.inputs import MOST_LACKING, REGION_COLUMN, WORLD_CODE, Economy, income_group
 from pip_assets.lineup.results import LinedUp, Poverty, Terms, Total
+from pip_assets.lineup.surveys import distance
+from pip_assets.model.errors import SurveyError
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import some_of, years_in_words
 
@@ -68,6 +70,43 @@ def nation_of(areas: Sequence[LinedUp]) -> LinedUp:
         in_totals=False,
         **averaged(areas),
     )
+
+
+def require_areas(economies: Sequence[Economy], rows: Rows, results: Sequence[Total]) -> None:
+    """An area without its population has no weight, so its people would take the rate of others."""
+    lacking = defaultdict[tuple[str, str], set[int]](set)
+    for total in (each for each in results if each.is_whole):
+        year, members = total.year, [each for each in economies if total.group in (each.region, WORLD_CODE)]
+        people, areas = fsum(each.nearest_population.get(year, 0) for each in members), []
+        for economy in (each for each in members if year in each.population):
+            own = _nearest_areas([row for row in rows.get(economy.code, ()) if row.year == year])
+            # PIP's own table has such gaps for a country of a single area, which then gets its region's rate.
+            if len(own) == 1 and total.group != WORLD_CODE:
+                continue
+            if levels := [row.level for row in own if row.population is None]:
+                people += economy.population[year] - fsum(row.population or 0 for row in own)
+                areas += [(economy.code, level) for level in levels]
+        if people > MOST_LACKING * fsum(each.people(year) for each in members):
+            for area in areas:
+                lacking[area].add(year)
+    if named := [
+        f"{code}'s {level} people in {years_in_words(sorted(y))}" for (code, level), y in lacking.items()
+    ]:
+        raise SurveyError(
+            f"There are no totals while pop lacks {some_of(named, 3, '; ')}, as that is over "
+            f"{MOST_LACKING:.0%} of a total's people. Add them, or shorten `lineup.years`. Then run again.",
+            "missing_population",
+        )
+
+
+def _nearest_areas(rows: Sequence[LinedUp]) -> list[LinedUp]:
+    """Of a country's rows of one year, the urban and rural ones, unless a national survey is nearer."""
+
+    def rank(row: LinedUp) -> tuple[float, bool]:
+        return min(distance(each.survey_year, row.year) for each in row.surveys), row.level == "national"
+
+    areas = [row for row in rows if row.level != "national"]
+    return areas if areas and min(rows, key=rank).level != "national" else []
 
 
 def gaps(

@@ -1,9 +1,11 @@
-"""The failed surveys that the line-up and the totals wait for."""
+"""The failed and unfinished surveys that the line-up and the totals wait for."""
 
+from collections.abc import Collection
 from contextlib import suppress
 
 from pip_assets.engine.decisions.effects import NEVER_CLEANED, Decisions
 from pip_assets.engine.project import Project
+from pip_assets.engine.results.current import CurrentReceipts
 from pip_assets.model.errors import SurveyError, TableError
 from pip_assets.model.ids import WELFARE_MODULES, parse_survey_id
 from pip_assets.model.nodes import node_key
@@ -15,7 +17,29 @@ def awaited_surveys(project: Project, state: State, decisions: Decisions, countr
     """Those that failed or lost their prices, and would take part once mended."""
     names = (failure.survey_id for failure in state.survey_failures().values())
     failed = {name for name in names if name.upper().startswith(country)}
-    if not (failed := failed | _without_estimates(state, project.settings.ppp_year, country)):
+    failed |= _without_estimates(state, project.settings.ppp_year, country)
+    return _taking_part(project, state, decisions, failed)
+
+
+def unestimated_surveys(
+    project: Project, state: State, decisions: Decisions, current: CurrentReceipts, country: str = ""
+) -> list[str]:
+    """Those that a run of some stages has left without current estimates."""
+    year, estimates = project.settings.ppp_year, current.of("estimates")
+
+    def is_behind(pip_id: str) -> bool:
+        if receipt := estimates.get(pip_id):
+            return receipt.fingerprint["setting.ppp_year"] != year
+        output = current.outputs[pip_id].provenance() if pip_id in current.outputs else None
+        return not (output and output.lacks(year))
+
+    own = (name for name in state.clean if name.upper().startswith(country))
+    behind = [name for name in own if any(map(is_behind, state.clean[name].outputs))]
+    return _taking_part(project, state, decisions, behind)
+
+
+def _taking_part(project: Project, state: State, decisions: Decisions, surveys: Collection[str]) -> list[str]:
+    if not surveys:
         return []
     withheld = decisions.withheld(state)
     built = {survey.family: survey for survey in map(parse_survey_id, state.clean)}
@@ -33,7 +57,7 @@ def awaited_surveys(project: Project, state: State, decisions: Decisions, countr
             return bool(project.auxiliary.frameworks(survey))
         return True
 
-    return sorted(filter(would_take_part, failed))
+    return sorted(filter(would_take_part, surveys))
 
 
 def _without_estimates(state: State, ppp_year: int, country: str) -> set[str]:

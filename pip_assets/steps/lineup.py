@@ -21,7 +21,7 @@ from pip_assets.model.input_names import country_input_name
 from pip_assets.model.nodes import Fingerprint
 from pip_assets.model.wording import some_of
 from pip_assets.steps.estimates import Estimates
-from pip_assets.steps.failed_surveys import awaited_surveys
+from pip_assets.steps.failed_surveys import awaited_surveys, unestimated_surveys
 from pip_assets.store.receipts import StepReceipt
 
 FIRST_YEAR = 1981
@@ -52,6 +52,8 @@ class Lineup(Step):
         outputs = node.parents("estimates")
         if node.entity_id not in planner.changing["estimates"]:
             require_no_failed_survey(node, node.entity_id)
+            if outputs or node.receipt:
+                require_estimates(node, node.entity_id)
         if not outputs and node.entity_id not in planner.changing["estimates"]:
             raise Skipped("no_estimates", f"{node.entity_id} has no estimates to line up.", alone=True)
         terms = terms_of(planner.project)
@@ -122,6 +124,13 @@ def require_no_failed_survey(node: Node, country: str = "") -> None:
     planner = node.scope.planner
     if failed := awaited_surveys(planner.project, planner.state, planner.context.decisions, country):
         raise Blocked(f"it waits for {some_of(failed, 3)} to be mended or withheld", "survey_awaited")
+
+
+def require_estimates(node: Node, country: str = "") -> None:
+    planner = node.scope.planner
+    project, decisions = planner.project, planner.context.decisions
+    if behind := unestimated_surveys(project, planner.state, decisions, planner.current, country):
+        raise Blocked(f"the estimates of {some_of(behind, 3)} are not current")
 
 
 def terms_of(project: Project) -> Terms:

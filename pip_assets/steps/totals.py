@@ -16,6 +16,7 @@ from pip_assets.model.wording import some_of
 from pip_assets.steps.lineup import (
     OF_TOTALS,
     Lineup,
+    require_estimates,
     require_no_failed_survey,
     series_of,
     settings_used,
@@ -47,6 +48,12 @@ class Totals(Step):
                 node, terms, [k.removeprefix(prefix) for k in planner.state.failures if k.startswith(prefix)]
             )
         parts, economies = settings_used(terms), _economies(node, terms)
+        if slips := planner.project.auxiliary.mistyped_countries(node.parents("lineup")):
+            raise SurveyError(
+                f"There are no totals while a country's code looks mistyped. {some_of(slips, 3, ' ')} Then "
+                "run again.",
+                "mistyped_country",
+            )
         parts["unlisted_economies"] = ", ".join(_unlisted(planner.project, economies)) or None
         for economy in economies:
             code = economy.code
@@ -63,12 +70,13 @@ class Totals(Step):
         return country_input_name(self.name, "", part)
 
     def compute(self, node: Node) -> StepReceipt:
-        from pip_assets.lineup.totals import gaps, totals
+        from pip_assets.lineup.totals import gaps, require_areas, totals
 
         terms = terms_of(node.scope.planner.project)
         rows = {code: Lineup().facts_of(receipt).rows for code, receipt in node.parents("lineup").items()}
         economies = _economies(node, terms)
         results = totals(economies, rows, terms)
+        require_areas(economies, rows, results)
         facts = WorldTotals(terms=terms, economies=economies, rows=results)
         findings = list(gaps(economies, rows, results, terms))
         if unlisted := [c for c in _unlisted(node.scope.planner.project, economies) if c not in rows]:
@@ -111,6 +119,7 @@ def _require_whole(node: Node, terms: Terms, failed: list[str]) -> None:
         raise Blocked(f"the line-up of {some_of(sorted(failed))} failed")
     if not (countries := node.parents("lineup")):
         raise Skipped("no_lineup", "No country is lined up.")
+    require_estimates(node)
     planner, wanted = node.scope.planner, settings_used(terms, OF_TOTALS)
     behind = {pip_id[:3] for pip_id in planner.current.of("estimates")} - countries.keys()
     behind |= {

@@ -29,6 +29,7 @@ from pip_assets.estimates.query import Lines, Query, query_of
 from pip_assets.model.decisions import Decision
 from pip_assets.model.errors import UsageError
 from pip_assets.model.findings import Finding
+from pip_assets.model.wording import years_in_words
 from pip_assets.release.frozen.folder import ReleaseFolder, looks_like_release
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
 from pip_assets.store.lease import user_name
@@ -284,11 +285,15 @@ class _Options:
         asked, worlds = year_spans(self.years), [each.world for each in snapshots if each.world]
         known = {
             *(output.framework.reporting_year for output in outputs),
-            *(year for world in worlds for year in world.terms.years),
+            *(each.year for world in worlds for each in world.stored.rows if each.poverty),
         }
         if known and not any(year in span for span in asked for year in known):
-            if worlds:
-                chosen_years(worlds[-1], self.years)
+            if worlds and (blank := chosen_years(worlds[-1], self.years)):
+                raise UsageError(
+                    f"--years: there is no total or survey in {years_in_words(blank)}. `pip-assets totals` "
+                    "says why.",
+                    "unknown_selector",
+                )
             raise UsageError(no_such_year(outputs), "unknown_selector")
 
     def written(self, result: Diff) -> Diff:

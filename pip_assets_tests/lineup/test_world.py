@@ -323,3 +323,132 @@ def test_a_faulty_row_of_countries_stops_the_run(world, table, old, new, cause):
     assert ended.status != 0
     assert f"{table}.csv, row" in ended.err
     assert cause in ended.err
+
+
+def refusal(world, *words):
+    ended = command(world.root, *words)
+    return ended.status, " ".join((ended.out + ended.err).split())
+
+
+@pytest.mark.parametrize(
+    ("table", "rows", "slip"),
+    [
+        ("gdp", "XAB,", "XBB,"),
+        ("gdp", "XAB,", "XBA,"),
+        ("income_groups", "XAB,2016", "XBB,2016"),
+        ("spop", "XAC,", "XCC,"),
+    ],
+)
+def test_a_slip_that_is_still_three_letters_stops_the_totals(world, table, rows, slip):
+    (world.root / "auxiliary" / "spop.csv").write_text("country,year,data_level,pop\nXAC,2016,national,9\n")
+    edit(world, table, rows, slip)
+    status, said = refusal(world, "run", "--workers", 0)
+    assert (status, f"{table}.csv has rows for {slip[:3]}" in said, rows[:3] in said) == (3, True, True)
+    assert command(world.root, "totals").status != 0
+
+
+def test_a_slip_in_the_last_year_alone_stops_the_totals(world):
+    world.tables.gdp["XBB", 2016, "national"] = world.tables.gdp.pop(("XAB", 2016, "national"))
+    world.set_gdp("XAA", 2010, 1000)
+    assert "gdp.csv has rows for XBB" in refusal(world, "run", "--workers", 0)[1]
+
+
+def test_a_slip_in_a_grouped_mean_stops_the_totals(world):
+    world.add_survey("XAC_2012_HIES_V01_M_V01_A_GMD_GROUP")
+    edit(world, "gdm", ",XAC,", ",XCC,")
+    assert "gdm.csv has rows for XCC" in refusal(world, "run", "--workers", 0)[1]
+
+
+def test_an_aggregate_is_no_slip_for_a_country_that_lacks_its_series(world):
+    world.set_pce("XAZ", 2014, 500)
+    world.set_gdp("XAZ", 2014, 900)
+    assert command(world.root, "run").status == 0
+
+
+@pytest.mark.parametrize("stages", ["metadata", "metadata,deflate"])
+def test_the_line_up_waits_for_estimates_that_are_behind(world, stages):
+    world.set_cpi(survey_id("XAA", 2016), 2.0)
+    assert command(world.root, "run", "--workers", 0, "--only", stages).status == 0
+    ended = command(world.root, "run", "--workers", 0, "--only", "lineup,totals")
+    assert command(world.root, "totals").status != 0, ended
+    run(world)
+    assert by_year(world, "XAA", "headcount")[2016] == pytest.approx(0.5)
+
+
+def test_the_line_up_waits_for_a_new_surveys_estimates(world):
+    world.add_even_survey("XAC", 2012, 5)
+    command(world.root, "run", "--workers", 0, "--only", "acquire,validate,clean")
+    world.set_pop("XAD", 2010, 1)
+    command(world.root, "run", "--workers", 0, "--only", "lineup,totals")
+    assert command(world.root, "totals").status != 0
+
+
+def test_the_line_up_takes_no_estimates_of_another_ppp_year(world):
+    world.set_config("ppp_year", 2021)
+    world.set_config("estimates.lines", {2021: [2.0]})
+    command(world.root, "run", "--workers", 0, "--only", "lineup,totals")
+    assert {row["ppp_year"] for row in command(world.root, "totals", "--json").json} == {2017}
+
+
+@pytest.mark.parametrize(("people", "status"), [(1_000_000, 3), (10_000, 0)])
+def test_an_area_without_its_population_stops_the_totals_unless_it_is_small(world, people, status):
+    world.add_survey(survey_id("XAC", 2012), rows=100, urban_rural=True)
+    for year in range(2010, 2017):
+        for level, share in (("urban", 0.4), ("rural", 0.6)):
+            world.tables.pop["XAC", year, level] = people * share
+            world.tables.gdp["XAC", year, level] = 1000
+    del world.tables.pop["XAC", 2016, "urban"]
+    world.add_economy("XAC", "NTH", people)
+    ended, said = refusal(world, "run", "--workers", 0)
+    assert (ended, "pop lacks XAC's urban people in 2016" in said) == (status, bool(status))
+
+
+@pytest.mark.parametrize(("elsewhere", "status"), [(2_000_000, 3), (200_000_000, 0)])
+def test_a_country_of_one_area_may_lack_up_to_1_percent_of_the_world(world, elsewhere, status):
+    name = world.add_even_survey("XAC", 2012, 5)
+    world.replace_survey(name, even_records(name, 5).assign(urban=np.int8(1)))
+    world.set_pfw(name, survey_coverage="U", pop_domain=2)
+    world.add_economy("XAD", "STH", elsewhere)
+    world.set_pop("XAC", 2012, 900_000, level="urban")
+    ended, said = refusal(world, "run", "--workers", 0)
+    assert (ended, "XAC, urban has no population" in said) == (status, True)
+
+
+def test_a_what_if_starts_from_the_last_whole_totals(world):
+    name = survey_id("XAA", 2016)
+    world.set_cpi(name, "0.89x")
+    run(world)
+    tried = Workspace(world.root).what_if(withhold=name, years=2016)
+    # XAA's rate goes from 25% to 50%, and it has a quarter of the weight among NTH's five million.
+    assert {each.new - each.old for each in tried.totals} == {312_500}
+    assert "last whole totals" in refusal(world, "what-if", "--withhold", name)[1]
+    for words in (["diff"], ["diff", "current", "current"], ["what-if", "--method", "pip-2024"]):
+        said = refusal(world, *words)[1]
+        assert f"Totals are not compared. They wait for {name}" in said
+        assert "No figure changed" not in said
+        assert "builds them" not in said
+
+
+def test_a_candidate_without_totals_is_not_said_to_change_nothing(world, tmp_path):
+    (tmp_path / "new").mkdir()
+    text = (world.root / "auxiliary" / "gdp.csv").read_text()
+    (tmp_path / "new" / "gdp.csv").write_text(text.replace("XAB", "XAB*"))
+    said = refusal(world, "what-if", "--auxiliary", tmp_path / "new")[1]
+    assert ("Totals are not compared" in said, "No figure changed" in said) == (True, False)
+
+
+def test_totals_that_wait_for_a_new_survey_are_not_said_to_stay(world):
+    world.corrupt_survey(world.add_even_survey("XAC", 2012, 5))
+    run(world)
+    for words in (["diff"], ["what-if", "--method", "pip-2022"]):
+        said = refusal(world, *words)[1]
+        assert ("They wait for XAC_2012" in said, "No figure changed" in said) == (True, False)
+
+
+def test_a_comparison_refuses_a_year_that_has_no_total(world):
+    world.set_config("lineup.years", "2010-2018")
+    run(world)
+    status, said = refusal(world, "what-if", "--method", "pip-2024", "--years", 2018)
+    assert (status, "no total or survey in 2018" in said) == (2, True)
+    said = refusal(world, "what-if", "--method", "pip-2022", "--years", "2016,2018")[1]
+    assert ("not compared in 2018" in said, "No figure changed" in said) == (True, False)

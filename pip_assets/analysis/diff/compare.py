@@ -27,14 +27,20 @@ from pip_assets.analysis.diff.why import Why, causes_between, why_appeared, why_
 from pip_assets.analysis.estimates import finding_of
 from pip_assets.analysis.filters import Years, regions_of, year_spans
 from pip_assets.analysis.parallel import Progress, in_parallel
-from pip_assets.analysis.snapshots import Snapshot
+from pip_assets.analysis.snapshots import Snapshot, StoreSnapshot
+from pip_assets.analysis.versions import CURRENT
+from pip_assets.analysis.world.stale import last_whole
+from pip_assets.analysis.world.stored import waiting_for
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import MEASURES, POVERTY, Estimate, Query
-from pip_assets.model.errors import SurveyError, UsageError
+from pip_assets.model.errors import NotBuiltError, SurveyError, UsageError
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import did_you_mean
+from pip_assets.steps.failed_surveys import why_waiting
 
-_NO_TOTALS = "totals_not_compared"
+_NO_TOTALS, _STALE, _EARLIER = "totals_not_compared", "stale_totals", "earlier_totals"
+# The findings without which the rest of a diff would be misread.
+ABOUT_TOTALS = (_NO_TOTALS, _STALE, _EARLIER, "years_not_compared")
 
 
 @dataclass
@@ -111,11 +117,20 @@ def diff(
 
 
 def _with_totals(result: Diff, old: Snapshot, new: Snapshot, query: Query, years: Years) -> Diff:
-    if not (old.world or new.world):
+    if not (old.world or new.world or (isinstance(new, StoreSnapshot) and new.project.has_country_list())):
         return result
+    if new.world and isinstance(new, StoreSnapshot) and new.name == CURRENT and (failed := waiting_for(new)):
+        message = f"The totals in {new.name} are those of an earlier run. {why_waiting(failed)}"
+        result = replace(result, findings=[*result.findings, Finding("warning", _STALE, message)])
+    if new.world and not old.world and isinstance(old, StoreSnapshot):
+        with suppress(NotBuiltError):  # That version of the manifest is lost.
+            if then := last_whole(old):
+                message = f"The old totals are the last whole totals before {old.name}, which has none."
+                result = replace(result, findings=[*result.findings, Finding("note", _EARLIER, message)])
+                old = then
     if not (old.world and new.world):
         finding = Finding(
-            "warning" if old.world else "note", _NO_TOTALS, (new if old.world else old).why_no_world()
+            "note" if new.world else "warning", _NO_TOTALS, (old if new.world else new).why_no_world()
         )
     elif not (old.is_exact and new.is_exact):
         why = f"{(new if old.is_exact else old).name} has only rounded figures without its microdata folder."

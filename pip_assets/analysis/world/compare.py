@@ -38,6 +38,11 @@ def with_totals(diff: Diff, old: Snapshot, new: Snapshot, query: Query, years: Y
     ]
     shared = [year for year in asked if year in before.terms.years and year in after.terms.years]
     findings = list(_findings(old, new, sorted({*asked} - {*shared})))
+    rows = chain(before.stored.rows, after.stored.rows)
+    given = {each.year for each in rows if each.group == WORLD_CODE and each.poverty}
+    if spans is not None and (blank := [year for year in shared if year not in given]):
+        message = f"The world is not compared in {years_in_words(blank)}, in which it has no total."
+        findings.append(Finding("note", "years_not_compared", message))
     if not shared:
         return replace(diff, findings=[*diff.findings, *findings])
     lines = _lines(old, before, query)

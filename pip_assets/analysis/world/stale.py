@@ -1,30 +1,42 @@
-"""The totals as they were, while they wait for a survey that failed."""
+"""The totals as they were, while they wait for a survey or a table to be mended."""
 
 from pip_assets.analysis.snapshots import StoreSnapshot
 from pip_assets.analysis.versions import whole_state
+from pip_assets.analysis.world.stored import waiting_for
 from pip_assets.analysis.world.world import World
+from pip_assets.engine.decisions.effects import Decisions
 from pip_assets.engine.step import WORLD
 from pip_assets.model.errors import NotBuiltError
 from pip_assets.model.findings import Finding
 from pip_assets.model.nodes import node_key
-from pip_assets.steps.failed_surveys import awaited_surveys, why_waiting
+from pip_assets.steps.failed_surveys import why_waiting
 from pip_assets.steps.totals import Totals
+from pip_assets.store.artifacts import ReadOnlyArtifacts
+
+
+def last_whole(snapshot: StoreSnapshot, decisions: Decisions | None = None) -> StoreSnapshot | None:
+    """The store as it was when its totals were last built, by default with the decisions of that time."""
+    project, key = snapshot.project, node_key(Totals.name, WORLD)
+    if (receipt := snapshot.state.receipts.get(key)) is None:
+        return None
+    # Other countries may have been lined up again since, so all of it comes from the totals' own time.
+    state = whole_state(project.store, receipt.manifest_version)
+    state.receipts[key] = receipt
+    state.failures.pop(key, None)
+    artifacts = ReadOnlyArtifacts(project.store.storage)
+    decisions = decisions or Decisions(state.decisions.values())
+    then = StoreSnapshot(snapshot.name, project, state, artifacts, decisions=decisions)
+    then.query = snapshot.query
+    return then if then.world else None
 
 
 def stale_world(snapshot: StoreSnapshot) -> World | None:
     """None unless a failed survey holds them up. Raises `NotBuiltError` if there were none before it."""
-    project, state, key = snapshot.project, snapshot.state, node_key(Totals.name, WORLD)
-    if Totals().why_disabled(project) or key in state.failures:
-        return None
-    if not (failed := awaited_surveys(project, state, snapshot.decisions)):
+    if not (failed := waiting_for(snapshot)):
         return None
     world = snapshot.world
-    if world is None and (receipt := state.receipts.get(key)):
-        # Other countries may have been lined up again since, so all of it comes from the totals' own time.
-        then = whole_state(project.store, receipt.manifest_version)
-        then.receipts[key] = receipt
-        then.failures.pop(key, None)
-        world = StoreSnapshot(snapshot.name, project, then, decisions=snapshot.decisions).world
+    if world is None and (then := last_whole(snapshot, snapshot.decisions)):
+        world = then.world
     if world is None:
         raise NotBuiltError(f"The totals are not built. {why_waiting(failed)}")
     message = f"These figures are stale: they are those of the last whole run. {why_waiting(failed)}"

@@ -9,6 +9,7 @@ from pip_assets.model.errors import NotBuiltError
 from pip_assets.model.findings import Finding
 from pip_assets.model.nodes import node_key
 from pip_assets.model.wording import some_of
+from pip_assets.steps.failed_surveys import awaited_surveys, why_waiting
 from pip_assets.steps.lineup import Lineup
 from pip_assets.steps.totals import Totals
 from pip_assets.store.receipts import StepReceipt
@@ -44,6 +45,13 @@ def world_in(snapshot: "StoreSnapshot") -> World | None:
     return world
 
 
+def waiting_for(snapshot: "StoreSnapshot") -> list[str]:
+    """The failed surveys that hold the totals up, unless those have a fault of their own."""
+    if Totals().why_disabled(snapshot.project) or node_key(Totals.name, WORLD) in snapshot.state.failures:
+        return []
+    return awaited_surveys(snapshot.project, snapshot.state, snapshot.decisions)
+
+
 def why_no_world(snapshot: "StoreSnapshot") -> str:
     if why := Lineup().why_disabled(snapshot.project):
         return f"{why} Add it, then run again."
@@ -53,6 +61,8 @@ def why_no_world(snapshot: "StoreSnapshot") -> str:
     )
     if failures:
         return f"The totals were not built. {some_of(failures, 3, ' ')}"
+    if failed := waiting_for(snapshot):
+        return why_waiting(failed)
     if snapshot.name != "current":
         return f"There are none in {snapshot.name}."
     return "The totals are not built, or not up to date. `pip-assets run` builds them."

@@ -14,7 +14,8 @@ from pip_assets.analysis.diff.changes import (
     SampledChange,
     Summary,
 )
-from pip_assets.cli.printing import precisely, print_figures, print_findings, print_list, say
+from pip_assets.analysis.diff.compare import ABOUT_TOTALS
+from pip_assets.cli.printing import precisely, print_figures, print_finding, print_findings, print_list, say
 from pip_assets.cli.screens.world_change import print_world_change
 from pip_assets.estimates.query import POVERTY
 from pip_assets.model.wording import counted, line_name
@@ -25,29 +26,32 @@ _LISTED, _INPUTS_SHOWN = 10, 6
 def print_diff(diff: Diff) -> None:
     blocks = [list(group) for _, group in groupby(diff.changed, lambda c: (c.pip_id, c.reporting_level))]
     say(f"From {diff.old} to {diff.new}, in {diff.ppp_year} PPPs", "bold")
+    others = [each for each in diff.findings if each.code not in ABOUT_TOTALS]
+    for finding in (each for each in diff.findings if each.code in ABOUT_TOTALS):
+        print_finding(finding)
     if diff.totals:
         print_world_change(diff)
         say("\nSurveys, in their own years", "bold")
     if diff.summary:
         _print_summary(diff, diff.summary)
-    print_findings((each for each in diff.findings if each.severity == "error"), what="errors", most=_LISTED)
+    print_findings((each for each in others if each.severity == "error"), what="errors", most=_LISTED)
     for title, entries in (("Removed", diff.removed), ("Added", diff.added)):
         _print_entries(title, entries)
     _print_renamed(diff)
     _print_sampling(diff.sampling)
     print_list(blocks, _print_block, what="changed rows", most=_LISTED)
     _print_rebuilt(diff.rebuilt)
-    print_findings(
-        (each for each in diff.findings if each.severity != "error"), what="warnings", most=_LISTED
-    )
+    print_findings((each for each in others if each.severity != "error"), what="warnings", most=_LISTED)
 
 
 def _print_summary(diff: Diff, summary: Summary) -> None:
     counts = (
         f"{counted(summary.changed, 'row')} changed, {summary.added:,} added, {summary.removed:,} removed."
     )
+    is_all = not any(finding.code in ABOUT_TOTALS for finding in diff.findings)
+    same = "No figure changed." if is_all else "The surveys' own figures are the same."
     notes = (
-        counts if summary.changed or summary.added or summary.removed else "No figure changed.",
+        counts if summary.changed or summary.added or summary.removed else same,
         summary.withheld and f"Withheld: {summary.withheld:,} of them.",
         summary.renamed and f"{counted(summary.renamed, 'survey')} renamed.",
         diff.hidden and f"{counted(diff.hidden, 'move')} of up to {diff.threshold:g} hidden.",

@@ -77,7 +77,7 @@ def test_a_waiver_lapses_when_the_figure_moves_again(world):
 
 
 def test_a_new_line_is_compared_with_the_last_release_at_that_line(world):
-    world.set_config("estimates.lines", [3.0])
+    world.set_config("estimates.lines", {2017: [3.0]})
     assert not blocking(world)
     (world.root / "releases" / OLD / "microdata" / "_lineup" / "XAD.pq").unlink()
     assert list(blocking(world, run=False)) == [("last_totals_unread", OLD)]
@@ -177,3 +177,10 @@ def test_a_move_across_ppp_years_names_both_lines(world):
     assert (
         f"at $2.00 (2017 PPPs) in 2014 was 10.00% in {OLD}, and is now 20.00% at $4.00 (2011 PPPs)" in message
     )
+
+
+def test_a_new_survey_without_its_cpi_blocks_the_release(world):
+    name = world.add_even_survey("XAD", 2015, 20)
+    world.set_cpi(name, "")
+    assert Workspace(world.root).run().outcome == "success"
+    assert {subject[:8] for _, subject in blocking(world, run=False)} == {"XAD_2015"}
