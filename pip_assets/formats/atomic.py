@@ -6,6 +6,7 @@ Windows refuses to rename, delete or open a file that Excel or a virus scanner h
 import os
 import shutil
 import stat
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -19,6 +20,8 @@ from pip_assets.formats.permissions import limit_access, share_with_team
 from pip_assets.model.errors import StoreError
 
 T = TypeVar("T")
+# A file that another thread put in a new folder before it was shared would stay closed to the team.
+_MAKING = threading.RLock()
 # In seconds, and about two in all. A scanner lets go within that time, and a person would take minutes.
 PAUSES = (0.005, 0.02, 0.05, 0.1, 0.25, 0.5, 1.0)
 
@@ -58,18 +61,19 @@ def discard_folder(path: Path) -> None:
 
 def make_folder(path: Path) -> None:
     """Creates a folder and any that are missing above it. In a team's folder, they are the team's too."""
-    try:
-        path.mkdir()
-    except FileNotFoundError:
-        if path.parent == path:
-            raise
-        make_folder(path.parent)
-        path.mkdir(exist_ok=True)
-    except OSError:
-        if not path.is_dir():
-            raise
-        return
-    share_with_team(path)
+    with _MAKING:
+        try:
+            path.mkdir()
+        except FileNotFoundError:
+            if path.parent == path:
+                raise
+            make_folder(path.parent)
+            path.mkdir(exist_ok=True)
+        except OSError:
+            if not path.is_dir():
+                raise
+            return
+        share_with_team(path)
 
 
 def rename(source: Path, target: Path, *, overwrite: bool = True) -> None:

@@ -60,6 +60,8 @@ def json_keys(root):
         yield from _keys_of(root, line)
     revise_cpi(root)
     (root / "revision/cpi.csv").replace(root / "auxiliary/cpi.csv")
+    new = "XAF_2013_IHS_V01_M_V01_A_GMD_GPWG"  # It was withheld as invalid, so the diff has one to add.
+    assert command(root, "decide", new, "admit", "--reason", "Checked").status == 0
     settings = root / "pip-assets.yml"
     settings.write_text(settings.read_text("utf-8").replace("20220909", "20230328"), "utf-8")
     for line in AFTER_REVISION:

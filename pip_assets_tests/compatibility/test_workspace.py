@@ -16,7 +16,7 @@ VERSIONS = {
     "deflate": "9427a741e052e2f7",
     "estimates": "0599143af7cf9d55",
     "lineup": "0330981e6207333a",
-    "totals": "45b44655454ff831",
+    "totals": "648e10e8bbb73c2e",
 }
 
 

@@ -22,11 +22,11 @@ def test_every_asset_is_described_grouped_and_versioned():
     ("asset", "version", "parents"),
     [
         ("acquired", "1", "catalog"),
-        ("validated", "fa74c4327b7a16fb", "acquired"),
+        ("validated", "0cf39725f9a332d2", "acquired"),
         ("clean", "6f3ef44cc27c4dc7", "survey_framework validated"),
         ("metadata", "ea5589abdab9ff82", "clean survey_auxiliary survey_framework"),
         ("deflated", "f119219180e49f17", "clean metadata survey_auxiliary"),
-        ("estimates", "6d98e9ed807fb38a", "clean deflated survey_auxiliary"),
+        ("estimates", "0599143af7cf9d55", "clean deflated survey_auxiliary"),
     ],
 )
 def test_versions_and_parents_stay_since_a_change_makes_existing_homes_stale(asset, version, parents):

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from pip_assets.config.dataset import delivery_path
 from pip_assets.engine.project import Project
 from pip_assets.formats.permissions import limit_access
 from pip_assets.model.catalog import Catalog, CatalogEntry
@@ -33,6 +32,8 @@ def limit_store_access(project: Project, catalog: Catalog, state: State) -> None
 
 def _files_of(project: Project, entry: CatalogEntry) -> Iterator[Path]:
     if entry.is_dataset:
+        from pip_assets.config.dataset import delivery_path  # A workspace without datasets is spared it.
+
         checked = project.dataset_files.by_survey.get(entry.survey_id) if project.dataset_files else None
         if checked and checked.dataset:
             yield from (delivery_path(project.root, setting) for setting in checked.dataset.paths)

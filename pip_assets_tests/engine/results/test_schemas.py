@@ -59,6 +59,7 @@ def test_each_kind_of_breach_is_named(tables):
 
 def test_the_dictionary_has_each_field_of_an_estimate():
     hints = get_type_hints(Estimate)
+    del hints["exposure"]  # It is for the disclosure policy, and is in no table that users get.
     assert sorted(field.name for field in fields.ESTIMATES) == sorted(hints)
     for field in fields.ESTIMATES:
         allowed = get_args(hints[field.name])
