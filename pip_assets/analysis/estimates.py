@@ -104,7 +104,8 @@ def chosen_estimates(
     columns = " or ".join([*([query.by] if query.by else ()), *query.line_columns])
     findings += _left_out(MISSING_COLUMN, f"For lack of a column {columns}", lacking)
     # A release's figures and a breakdown are made to be passed on. The rest are for those with the records.
-    shown = published if snapshot.query else protected
+    # With standard errors a breakdown keeps what digits it can, to be set beside Stata's or R's.
+    shown = protected if query.se and not snapshot.query else published
     rows = shown(result.rows, Policy(query.min_households if by or snapshot.query else 1))
     return Estimates(rows, [*findings, *(f for f in result.findings if f.code != MISSING_COLUMN)])
 

@@ -23,7 +23,7 @@ _READERS = {".parquet": pd.read_parquet, ".dta": pd.read_stata, ".csv": pd.read_
 _SUMS = "mean_ppp mean_lcu gini mld theil decile1 decile10 poverty_gap poverty_severity watts prosperity_gap"
 _BREAKDOWNS = (
     {"by": "area"},
-    {"by": "subnatid1", "se": True},
+    {"by": "subnatid1"},
     {"by": "subnatid1", "lines": LINES[::-1]},
     {"by": "subnatid1", "lines": LINES[0], "floor": True},
     {"by": "gender"},
@@ -60,7 +60,7 @@ class Outsider:
         for survey in (*world.before, *world.after):
             self._countries[survey.country].append(survey)
         self._events_read = 0
-        # Only a breakdown stands alone. All else lies side by side for good, so its equations are kept.
+        # Only a breakdown with errors stands alone. All else lies side by side, so its equations are kept.
         self._kept = self._new_equations()
         self.fitting, self.unfitting = set(), set()
         self._run(world.before)
@@ -78,10 +78,15 @@ class Outsider:
     def breakdowns(self):
         for options in _BREAKDOWNS:
             where, equations = f"estimates {options}", self._new_equations()
-            table = self._estimates(**options)
+            table = self._estimates(**options, se=True)
             self._add_estimates(equations, table, FLOOR * options.get("floor", bool(self._floor)))
             yield from self._solved(where, equations)
             yield from self._scanned(where, table.to_csv(sep="\t"))
+
+    def plain_breakdowns(self):
+        for options in _BREAKDOWNS[:2]:
+            self._add_estimates(self._kept, self._estimates(**options), self._floor)
+            yield from self._solved(f"estimates {options}", self._kept)
 
     def profiles(self):
         for pip_id, survey in self._surveys.items():

@@ -28,8 +28,11 @@ def two_releases(outsider):
 
 def everything(outsider):
     yield from chain(outsider.breakdowns(), outsider.profiles(), outsider.release(), outsider.dagster())
+    yield from outsider.plain_breakdowns()
     outsider.revise()
-    yield from chain(outsider.release(), outsider.dagster(), outsider.deliveries())
+    yield from chain(
+        outsider.plain_breakdowns(), outsider.release(), outsider.dagster(), outsider.deliveries()
+    )
 
 
 @pytest.mark.parametrize(
