@@ -5,6 +5,7 @@ from pip_assets.analysis.plausibility import warnings_of
 from pip_assets.analysis.snapshots import StoreSnapshot
 from pip_assets.engine.results.invariants import check_invariants
 from pip_assets.estimates.query import query_of
+from pip_assets.steps.failed_surveys import awaited_surveys
 from pip_assets_tests.defs.site import LIST
 
 # A survey's stages, each of which needs those before it.
@@ -61,6 +62,10 @@ class Truth:
             has_failed = (stage, name) in self.failed
             has_failed |= stage == "totals" and any(each == "lineup" for each, _ in self.failed)
             waits = stage == "totals" and any(node.expected_failure for node in countries)
+            decisions, country = self.project.decisions(self.state), name if stage == "lineup" else ""
+            if not has_failed and awaited_surveys(self.project, self.state, decisions, country):
+                # Never green while a survey of theirs has failed. They are red if a run asked for them.
+                return {"unsynced", "red"} | (set() if self.receipts(stage, name) else {"missing"})
         if has_failed:
             return {"red"}
         if (stage, name) in self.planned:
@@ -133,14 +138,23 @@ class Truth:
         return [row for row in self.project.step("totals").facts_of(receipt).rows if row.group == "WLD"]
 
 
-def assert_agreement(site, api, *, refused=(), after_a_look=True):
-    """`refused` are the partitions that a run has just failed to build, which are red until the next look."""
+def assert_agreement(site, api, *, refused=(), mistyped=(), after_a_look=True):
+    """`refused` are the partitions that a run has just failed to build, which are red until the next look.
+
+    `mistyped` are the surveys for which a run has ever failed at its start. Dagster has no way back to
+    "missing", so such a partition stays red until it is first built.
+    """
     truth, shown, wrong = Truth(site), api.partitions(), []
+    unbuilt = {
+        (asset, key)
+        for (asset, key), each in shown.items()
+        if key in mistyped and each.colour == "red" and "missing" in truth.colours(STAGES[asset], key)
+    }
     surveys = {key for asset, key in shown if asset == "acquired"}
     assert surveys >= {node.survey_id for node in truth.plan.nodes if node.survey_id} | truth.held.keys()
     for (asset, key), each in shown.items():
         stage, name = STAGES.get(asset, asset), key or "world"
-        if asset not in (*STAGES, "lineup", "totals"):
+        if asset not in (*STAGES, "lineup", "totals") or (asset, key) in unbuilt:
             continue
         allowed = truth.colours(stage, name)
         if each.colour not in allowed | ({"red"} if (asset, key) in refused else set()):
@@ -164,6 +178,6 @@ def assert_agreement(site, api, *, refused=(), after_a_look=True):
     wrong += [
         f"The check {place} shows {results.get(place)}, and should show {passed}"
         for place, passed in must.items()
-        if results.get(place) != passed
+        if results.get(place) != passed and place[::2] not in unbuilt
     ]
     assert not wrong, "\n".join(wrong)

@@ -23,7 +23,7 @@ class History:
     def __init__(self, site, seed):
         self.site, self.builder, self.pick = site, site.builder, random.Random(seed).choice
         self.builder.set_config("estimates.min_households", 1)
-        self.told = []
+        self.told, self.mistyped = [], set()
 
     def survey(self):
         return self.pick(sorted(self.builder.paths))
@@ -110,6 +110,7 @@ class History:
         elif how == "look":
             assert site.materialize(["catalog"]).success
         elif how == "typo":  # It fails before it has said anything of its partitions.
+            self.mistyped.add(name)
             site.observe()
             assert not site.materialize(STAGES, name, tags={"pip_assets/force": "ture"}).success
             site.observe()
@@ -140,7 +141,10 @@ def test_every_partition_and_check_agrees_with_the_store(world, seed, steps):
             how = RUNS[step] if step < len(RUNS) else history.pick(RUNS)
             try:
                 refused = history.run(how)
-                assert_agreement(world, api, refused=refused, after_a_look=how in ("look", "sensor", "typo"))
+                has_looked = how in ("look", "sensor", "typo")
+                assert_agreement(
+                    world, api, refused=refused, mistyped=history.mistyped, after_a_look=has_looked
+                )
             except AssertionError as error:
                 error.add_note("\n".join(history.told))
                 raise
