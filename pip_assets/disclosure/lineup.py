@@ -19,8 +19,9 @@ from pip_assets.lineup.distributions import Key
 from pip_assets.lineup.poverty import Distributions, measured
 from pip_assets.lineup.results import Chosen, CountryLineup, LinedUp, Poverty, Terms
 
-# How many times the usual step an exact figure is rounded to. The second hides a household's whole part.
-_COARSER, _A_WHOLE_HOUSEHOLD = 10, 100
+# How many times the usual step an exact gap, severity and Watts index are rounded to. The second hides a
+# household's whole part of each, which in the Watts index can be several times its share of the people.
+_COARSER, _A_WHOLE_PART = (10, 10, 10), (100, 100, 500)
 
 Surveys = Sequence[tuple[Chosen, Bins]]  # Those behind a row.
 
@@ -128,8 +129,9 @@ def _corrected(row: LinedUp, exact: LinedUp, surveys: Surveys, heaviest: float, 
         rate, gaps = true.headcount, list(binned[1:])
         # With the mean, any exact gap would give the welfare of a few households above the line.
         if not _has_few_others(rate, surveys, policy):
-            coarser = _A_WHOLE_HOUSEHOLD if _has_few_poor(rate, surveys, terms.method.floor) else _COARSER
-            gaps = [near(a, b, heaviest * coarser) for a, b in zip(gaps, true[1:], strict=True)]
+            is_exposed = policy.is_dominant(heaviest) or _has_few_poor(rate, surveys, terms.method.floor)
+            coarser = _A_WHOLE_PART if is_exposed else _COARSER
+            gaps = [near(a, b, heaviest * n) for a, b, n in zip(gaps, true[1:], coarser, strict=True)]
         gap, severity, watts = gaps
         return Poverty(rate, min(gap, rate), min(severity, rate), watts if rate else 0.0)
 
@@ -137,8 +139,7 @@ def _corrected(row: LinedUp, exact: LinedUp, surveys: Surveys, heaviest: float, 
     return replace(
         row,
         poverty=tuple(map(figures, row.poverty, exact.poverty)),
-        prosperity_gap=prosperity
-        and near(row.prosperity_gap or 0, prosperity, heaviest * _A_WHOLE_HOUSEHOLD),
-        societal_line=line and near(row.societal_line or 0, line, line * _COARSER * bool(heaviest)),
+        prosperity_gap=prosperity and near(row.prosperity_gap or 0, prosperity, heaviest * _A_WHOLE_PART[0]),
+        societal_line=line and near(row.societal_line or 0, line, line * _COARSER[0] * bool(heaviest)),
         societal_headcount=exact.societal_headcount,
     )
