@@ -22,7 +22,6 @@ from pip_assets_tests.engine.pipeline import (
     ended,
     keys,
     offered,
-    priced,
     project_of,
     reasons,
 )
@@ -144,5 +143,9 @@ def test_one_edited_cpi_row_of_the_real_table_prices_one_survey_again(of_2022, t
 
     result = run_in(root)
 
-    assert reasons(result.nodes) == {key: {"aux_cpi_changed"} for key in priced("COL_2018_GEIH_INC_GPWG")}
+    assert reasons(result.nodes) == {
+        "metadata:COL_2018_GEIH_INC_GPWG": {"aux_cpi_changed"},
+        "deflate:COL_2018_GEIH_INC_GPWG": {"aux_cpi_changed"},
+        "estimates:COL_2018_GEIH_INC_GPWG": {"upstream_output_changed"},
+    }
     assert run_in(root).outcome == "no_work"
