@@ -81,10 +81,11 @@ def _cell(row: Estimate, measure: str) -> str:
         return low and f"{low[:-1]}-{high}"
     if (value := getattr(row, measure)) is None:
         return ""
+    if row.by and row.households and measure in ("median_ppp", "poverty_gap"):
+        # These may be rounded to fewer digits than are shown, so they get no closing zero.
+        return f"{value:,g}" if measure == "median_ppp" else f"{round(100 * value, 2):g}%"
     if measure.startswith(POVERTY) or measure == "share_of_poor":
         return f"{100 * value:.2f}" if measure.endswith("_se") else f"{value:.2%}"
-    if measure == "median_ppp" and row.by and row.households:  # It is rounded, so it gets no further zero.
-        return f"{value:,g}"
     if measure.startswith("gini"):
         return f"{value:.3f}"
     if measure.startswith("mean_lcu"):
