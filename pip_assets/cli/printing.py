@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 
 from pip_assets.cli.screenful import Listing, Piece, console, screen
-from pip_assets.model.findings import Finding
+from pip_assets.model.findings import WORST_FIRST, Finding
 from pip_assets.model.wording import visible
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ T = TypeVar("T")
 
 PRINTS_JSON = ContextVar("prints_json", default=False)
 _SHORT_TABLE = 15
-_WORST_FIRST = ("error", "warning", "note", "success")
 _CONTROLS_THAT_JSON_ALLOWS = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
 _STYLES = {
     **dict.fromkeys(("success", "valid", "passed"), "green"),
@@ -123,7 +122,7 @@ def print_findings(
 ) -> None:
     """If they are cut, the gravest are shown."""
     findings = list(findings)
-    gravest = sorted(findings, key=lambda finding: _WORST_FIRST.index(finding.severity))
+    gravest = sorted(findings, key=lambda finding: WORST_FIRST.index(finding.severity))
 
     def draw(count: int) -> None:
         for finding in findings if count == len(findings) else gravest[:count]:

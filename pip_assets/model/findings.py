@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 Severity = Literal["success", "note", "warning", "error"]
+WORST_FIRST: tuple[Severity, ...] = ("error", "warning", "note", "success")
 
 
 class Finding(Struct, frozen=True, omit_defaults=True, gc=False):

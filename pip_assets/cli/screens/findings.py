@@ -6,10 +6,9 @@ from functools import partial
 from pip_assets.cli.printing import print_findings, print_list, say
 from pip_assets.cli.screenful import MOST_LINES
 from pip_assets.engine.results.inventories import Row
-from pip_assets.model.findings import Finding
+from pip_assets.model.findings import WORST_FIRST, Finding
 from pip_assets.model.wording import counted
 
-_WORST_FIRST = ("error", "warning", "note", "success")
 _SHOWN_OF_A_SURVEY = 8
 
 
@@ -17,7 +16,7 @@ def print_report(rows: list[Row], show_all: bool) -> None:
     if not rows:
         return say("Nothing has been validated yet. `pip-assets run` does that.")
     by_survey: defaultdict[str, list[Finding]] = defaultdict(list)
-    for row in sorted(rows, key=lambda row: _WORST_FIRST.index(row["type"])):
+    for row in sorted(rows, key=lambda row: WORST_FIRST.index(row["type"])):
         if show_all or row["type"] != "success":
             by_survey[row["table_name"]].append(
                 Finding(row["type"], "", row["message"] or row["description"])

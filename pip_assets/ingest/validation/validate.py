@@ -28,12 +28,11 @@ from pip_assets.ingest.tracker import record_stage
 from pip_assets.ingest.validation.column_checks import check_columns
 from pip_assets.ingest.validation.findings import check_result, question_for, topic
 from pip_assets.ingest.validation.table_checks import check_tables
-from pip_assets.model.findings import Finding
+from pip_assets.model.findings import WORST_FIRST, Finding
 from pip_assets.model.ids import parse_survey_id
 from pip_assets.quality.validation.validate import validate
 
 _REPORT = Registry(("severity", "code", "key", "count", "description", "message", "question"), ("severity",))
-_WORST_FIRST = ("error", "warning", "note", "success")
 
 
 class DatasetValidation(Struct, frozen=True):
@@ -71,10 +70,10 @@ def validate_dataset(root: Path, name: str, *, max_missing_share: float) -> Data
     ]
     reported = {id for finding, id in judged if finding.severity == "error"}
     judged += [*_blockers(root, name, reported), *((finding, "") for finding in as_survey)]
-    judged.sort(key=lambda pair: _WORST_FIRST.index(pair[0].severity))
+    judged.sort(key=lambda pair: WORST_FIRST.index(pair[0].severity))
     findings = [finding for finding, _ in judged]
     report = _write_report(root, name, judged)
-    errors, warnings = (sum(finding.severity == kind for finding in findings) for kind in _WORST_FIRST[:2])
+    errors, warnings = (sum(finding.severity == kind for finding in findings) for kind in WORST_FIRST[:2])
     shared = share_staged_fields(root, dataset)
     record_stage(root, name, "validate", failed=errors > 0, detail=f"errors: {errors}, warnings: {warnings}")
     return DatasetValidation(name, not errors, findings, report, new, shared)
