@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pyarrow as pa
 
+from pip_assets.analysis.line_columns import annual_line, size_columns
 from pip_assets.analysis.snapshots import MISSING_COLUMN, Snapshot
 from pip_assets.config.dataset import Dataset
 from pip_assets.engine.project import Project
@@ -13,11 +13,9 @@ from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Query
 from pip_assets.formats.local_file import LocalFile
 from pip_assets.formats.stata.read import open_stata
-from pip_assets.model.cleaning import EQUIVALENT_SIZE
 from pip_assets.model.columns import Columns, Maker, held
 from pip_assets.model.errors import SurveyError
 from pip_assets.stages.clean import clean_places, ordering_columns
-from pip_assets.stages.numbers import plain, read_numbers
 from pip_assets.store.artifacts import Artifacts
 from pip_assets.store.state import State
 
@@ -44,7 +42,8 @@ def records_for(snapshot: Snapshot, output: Provenance, query: Query) -> Columns
     if absent := [name for name in lacking if name not in found]:
         raise SurveyError(f"{output.pip_id} has no column {absent[0]}.", MISSING_COLUMN)
     table = table.adding(found)
-    lines = {name: pa.array(source.annual_line(output, name, table)) for name in query.line_columns}
+    dataset = source.dataset(output) if query.line_columns and source.is_dataset(output) else None
+    lines = {name: pa.array(annual_line(dataset, output, name, table)) for name in query.line_columns}
     return table.adding({LINE_PREFIX + name: held(line) for name, line in lines.items()})
 
 
@@ -76,7 +75,7 @@ class SourceColumns:
             return {}
         from pip_assets.ingest.harmonise.delivered import delivered_columns
 
-        found = delivered_columns(self._project.root, self._dataset(output), names)
+        found = delivered_columns(self._project.root, self.dataset(output), names)
         if not found or (data := self._stored_file(output)) is None:
             return {}
         table = open_stata(data, output.survey_id, lambda own: ordering_columns(own, output.framework))
@@ -86,32 +85,13 @@ class SourceColumns:
     def is_dataset(self, output: Provenance) -> bool:
         return output.survey_id in self._project.datasets
 
-    def annual_line(self, output: Provenance, name: str, records: Columns) -> np.ndarray:
-        """A column of lines, put in the units of the output's own welfare. `records` has `size_columns`."""
-        numbers = read_numbers(plain(records[name]))
-        line = numbers.floats()
-        if self.is_dataset(output):
-            from pip_assets.ingest.harmonise.units import PERIODS_PER_YEAR
-
-            welfare = self._dataset(output).welfare
-            line = line * PERIODS_PER_YEAR[welfare.period]
-            if welfare.per == "household":
-                line = line / read_numbers(plain(records[size_columns(output)[0]])).floats()
-        if lacking := int(np.count_nonzero(~((line > 0) & np.isfinite(line)))):
-            raise SurveyError(
-                f"{output.pip_id}: {name} is not a number above zero in {lacking:,} of its {len(line):,} "
-                "rows, so they have no poverty line. Fill them in, then run again.",
-                "missing_line",
-            )
-        return line
-
     def _stored_file(self, output: Provenance) -> LocalFile | None:
         validation = self._state.validations.get(output.survey_id)
         if output.survey.is_grouped or not validation or validation.raw.content_hash != output.raw_sha256:
             return None
         return self._artifacts.copy(validation.raw)
 
-    def _dataset(self, output: Provenance) -> Dataset:
+    def dataset(self, output: Provenance) -> Dataset:
         """Its file, provided that this and the delivery are still those that the output was built from."""
         assert self._project.dataset_files is not None
         checked = self._project.dataset_files.by_survey[output.survey_id]
@@ -132,8 +112,3 @@ class SourceColumns:
                 "dataset_changed",
             )
         return checked.dataset
-
-
-def size_columns(output: Provenance) -> list[str]:
-    """The column that a household's welfare was divided by, if the output has one."""
-    return [name for name in (EQUIVALENT_SIZE, "hsize") if name in output.columns][:1]

@@ -7,11 +7,11 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from pip_assets.config.dataset_checks import check_across_keys
+from pip_assets.config.dataset_design import Design
 from pip_assets.config.dataset_parts import (
     Amount,
     ColumnRule,
     Crosswalk,
-    Design,
     Files,
     Metadata,
     NameOrAmount,

@@ -7,17 +7,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
+from pip_assets.estimates.classes import MAX_GROUPS, classes_of, indices
 from pip_assets.estimates.design import Design
 from pip_assets.estimates.estimate import estimate
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import DAYS_PER_YEAR, Estimate, Query, RelativeLine
-from pip_assets.estimates.sample import Classes, Factors, Sample
+from pip_assets.estimates.sample import Factors, Sample
 from pip_assets.model.arrays import ChunkedArray
 from pip_assets.model.cleaning import OWN_WELFARE
-from pip_assets.model.columns import AnyTable, decoded, is_coded, whole
-from pip_assets.model.errors import UsageError
+from pip_assets.model.columns import AnyTable, decoded, whole
 
-MAX_GROUPS = 1000
 _FEW_GROUPS = 50  # Beyond these, a value for every other row would list single records.
 DESIGN_COLUMNS = ("psu", "strata")
 LINE_PREFIX = "line:"  # Of a column that holds each record's annual line, beside its own welfare.
@@ -76,9 +75,9 @@ def sample_of(table: AnyTable, output: Provenance, query: Query) -> Sample:
     sample = Sample(
         households=_households(table) if output.has_households else None,
         pop_factors=_factors(table["pop_fact"]) if "pop_fact" in table.column_names else None,
-        areas=_classes(table, "area", output),
-        draws=_classes(table, "imputation_id", output, len(table)) if output.is_imputed else None,
-        groups=_classes(table, query.by, output, min(MAX_GROUPS, max(_FEW_GROUPS, len(table) // 2)))
+        areas=classes_of(table, "area", output),
+        draws=classes_of(table, "imputation_id", output, len(table)) if output.is_imputed else None,
+        groups=classes_of(table, query.by, output, min(MAX_GROUPS, max(_FEW_GROUPS, len(table) // 2)))
         if query.by
         else None,
         lorenz_p=given("lorenz_p"),
@@ -142,7 +141,7 @@ def _codes(column: ChunkedArray) -> np.ndarray:
     """A number for each distinct value, and -1 for a missing or blank one."""
     values = whole(column)
     encoded = values if pa.types.is_dictionary(values.type) else values.dictionary_encode()
-    codes, known = _indices(encoded), encoded.dictionary
+    codes, known = indices(encoded), encoded.dictionary
     if pa.types.is_string(known.type) or pa.types.is_large_string(known.type):
         known = pc.utf8_trim_whitespace(known)
         known = pc.if_else(pc.equal(known, pa.scalar("")), None, known)
@@ -155,7 +154,7 @@ def _households(table: AnyTable) -> np.ndarray:
     """A number for each row's household. Without an hhid, rows of equal welfare and weight count as one."""
     ids = whole(table["hhid"]) if "hhid" in table.column_names else pa.nulls(len(table), pa.int8())
     encoded: Any = ids if pa.types.is_dictionary(ids.type) else ids.dictionary_encode()
-    numbers = _indices(encoded)
+    numbers = indices(encoded)
     if (unknown := numbers < 0).any():
         alike = _floats(table["welfare_lcu"])[unknown] + 1j * _floats(table["weight"])[unknown]
         numbers = numbers.astype(np.int32)
@@ -166,40 +165,8 @@ def _households(table: AnyTable) -> np.ndarray:
 def _factors(column: ChunkedArray) -> Factors:
     encoded = whole(column).dictionary_encode()
     values = np.asarray(encoded.dictionary.to_numpy(), np.float64)
-    return Factors(values, _indices(encoded).astype(np.min_scalar_type(len(values))))
+    return Factors(values, indices(encoded).astype(np.min_scalar_type(len(values))))
 
 
 def _floats(column: ChunkedArray) -> np.ndarray:
     return np.asarray(decoded(column).to_numpy(), np.float64)
-
-
-def _indices(encoded: "pa.DictionaryArray[Any, Any]") -> np.ndarray:
-    """With -1 for null."""
-    indices = encoded.indices.view(pa.int32()) if is_coded(encoded.type) else encoded.indices
-    return (indices.fill_null(-1) if indices.null_count else indices).to_numpy()
-
-
-def _classes(table: AnyTable, name: str, output: Provenance, limit: int = MAX_GROUPS) -> Classes:
-    """Groups the rows by a column's values. Labels keep the order of their codes; others are sorted."""
-    column = whole(table[name])
-    is_labelled, encoded = (
-        pa.types.is_dictionary(column.type) and not is_coded(column.type),
-        column.dictionary_encode(),
-    )
-    if len(encoded.dictionary) > limit:
-        raise UsageError(
-            f"{output.pip_id}: {name} has {len(encoded.dictionary):,} values, and a breakdown takes "
-            f"up to {limit:,}. Choose a column of categories."
-        )
-    values = encoded.dictionary.to_pylist()
-    present = [value for value in values if value == value and value not in ("", None)]
-    ordered = present if is_labelled and name != "area" else sorted(present)
-    places = {value: place for place, value in enumerate(ordered)}
-    of_code = np.array([*(places.get(value, len(places)) for value in values), len(places)])
-    return Classes(
-        [*map(_label, ordered), None], of_code.astype(np.min_scalar_type(len(places)))[_indices(encoded)]
-    )
-
-
-def _label(value: object) -> str:
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)

@@ -14,18 +14,18 @@ from pip_assets.analysis.profile.choice import cautions_about, earlier_output
 from pip_assets.analysis.profile.curves import Draw, histogram, lorenz
 from pip_assets.analysis.profile.draws import NO_CURVE, draws_of
 from pip_assets.analysis.profile.growth import growth_since
+from pip_assets.analysis.profile.number_poor import number_poor
 from pip_assets.analysis.profile.profile import Breakdown, Figure, Headline, Profile
 from pip_assets.analysis.snapshots import MISSING_COLUMN, Snapshot, StoreSnapshot
 from pip_assets.analysis.source_columns import records_for
 from pip_assets.disclosure.estimates import published
 from pip_assets.disclosure.policy import Policy
 from pip_assets.estimates.design import Design
-from pip_assets.estimates.lines import AppliedLine, applied_lines
+from pip_assets.estimates.lines import applied_lines
 from pip_assets.estimates.measure import in_comparable_prices, measure_sample, sample_and_design
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import DAYS_PER_YEAR, Estimate, EstimateWithErrors, Query, RelativeLine
 from pip_assets.estimates.sample import Sample
-from pip_assets.estimates.standard_errors import Variances, intervals
 from pip_assets.model.cleaning import EQUIVALENT_SIZE
 from pip_assets.model.errors import SurveyError, TableError, UsageError
 from pip_assets.model.wording import counted
@@ -35,8 +35,6 @@ _WHY_NOT = {
     "histogram": "All but a few households fall in one bin. Check the unit of the line.",
     "lorenz": "The survey has too few households, one that outweighs the rest, or no welfare.",
 }
-
-_Drawn = Sequence[tuple[Sample, AppliedLine]]  # Each draw, with what the line comes to in it.
 
 
 def build_profile(
@@ -72,7 +70,7 @@ def build_profile(
     is_local, asked = query.has_local_line, query.lines[0]
     is_own = not sample.has_dollars or (is_local and sample.welfare_own is not None)
     by_weights = row.weighted_poor is not None and (is_local or row.population is None)
-    headline = _headline(row, _number_poor(row, drawn, design) if by_weights else None)
+    headline = _headline(row, number_poor(row, drawn, design) if by_weights else None)
     cautions = [row.note] if row.note else []
     if math.isnan(amount := row.poverty_line):
         raise UsageError(
@@ -172,21 +170,6 @@ def _headline(row: Estimate, weighted_poor: Figure | None) -> Headline:
         figure_of(row, "gini"),
         weighted_poor or (rate.times(row.population) if row.population else Figure()),
     )
-
-
-def _number_poor(row: Estimate, drawn: _Drawn, design: Design | None) -> Figure:
-    """By the survey's own weights."""
-    if design is None:
-        return Figure(row.weighted_poor)
-    totals, variances = [], []
-    for draw, line in drawn:
-        weight = draw.own_weight()
-        totals.append({"poor": float((line.gaps(draw)[0] * weight).sum())})
-        variances.append({"poor": Variances(design, draw, draw).of_number_poor(line, weight)})
-    found = intervals(design, totals, variances)
-    if not math.isfinite(found["poor_se"]):
-        return Figure(row.weighted_poor)
-    return Figure(row.weighted_poor, found["poor_se"], found["poor_low"], found["poor_high"])
 
 
 def _breakdowns(

@@ -24,6 +24,7 @@ from pip_assets.ingest.harmonise.crosswalk import (
     ruled_values,
     standardise,
 )
+from pip_assets.ingest.harmonise.design import about_design, design_columns
 from pip_assets.ingest.harmonise.joins import Column, Joined, Link, find_delivered, read_deliveries
 from pip_assets.ingest.harmonise.keys import combined
 from pip_assets.ingest.harmonise.stacking import Stack
@@ -88,7 +89,7 @@ def harmonise(root: Path, dataset: Dataset, dictionary: Dictionary | None = None
         require_amounts(source, dictionary[name], step, columns[name])
         contradictions += against_labels(source, dictionary[name], step)
     columns |= {name: standard_type(pa.array(values)) for name, values in converted.own.items()}
-    columns |= _design(dataset, joined)
+    columns |= design_columns(dataset, joined, converted)
     columns |= _identifiers(dataset, joined, dictionary)
     if dataset.is_keyed_by_file(MAIN):
         columns[STACKED_FILE] = joined.spread(joined.column(STACKED_FILE, MAIN))
@@ -103,7 +104,7 @@ def harmonise(root: Path, dataset: Dataset, dictionary: Dictionary | None = None
         *_about_links(joined, converted),
         *converted.findings,
         *contradictions,
-        *_about_design(dataset, columns),
+        *about_design(dataset, joined, columns),
         *_about_values(columns, unmapped, dropped),
     )
     row_unit = "person" if joined.roster or dataset.rows_are_persons else "household"
@@ -140,20 +141,6 @@ def _dropping(values: Array, outside: Array, name: str, dropped: dict[str, int])
     if count := pc.sum(outside).as_py():
         dropped[name] = dropped.get(name, 0) + count
     return pc.if_else(outside, None, values)
-
-
-def _design(dataset: Dataset, joined: Joined) -> dict[str, Array]:
-    """psu and strata. One that several columns identify is their values as text, such as `3|12`."""
-    columns = {}
-    for name, parts in dataset.design.columns.items():
-        if name in dataset.columns:
-            continue  # It names the same column, and may give codes for missing.
-        sources = [joined.column(part, f"design.{name}") for part in parts]
-        for source in sources:
-            require_decoded(source)
-        values = [joined.spread(source) for source in sources]
-        columns[name] = combined(values)
-    return columns
 
 
 def _apart_by_file(hhid: Array, files: Array) -> Array:
@@ -227,13 +214,6 @@ def _about_links(joined: Joined, converted: Amounts) -> Iterator[Finding]:
             f"household_size differs from the roster in {count:,} of the households. It is the one used."
         )
         yield Finding("warning", "roster_differs", message, count=count, key="hsize")
-
-
-def _about_design(dataset: Dataset, columns: dict[str, Array]) -> Iterator[Finding]:
-    for name in dataset.design.columns:
-        if count := columns[name].null_count:
-            message = f"design.{name} is missing in {count:,} of the rows. Standard errors need it in each."
-            yield Finding("warning", "design_missing", message, count=count, key=name)
 
 
 def _about_values(

@@ -30,6 +30,7 @@ _MOST, _ENOUGH_TO_TELL = 0.75, 10
 class Amounts(NamedTuple):
     welfare: Floats
     weight: Floats
+    per_weight: Floats  # The people that a row stands for, for each unit of a delivered weight.
     size: Floats | None
     roster_differs: int  # Households whose stated size is not their number of roster rows.
     own: dict[str, Floats]  # The columns that the scale and the choice for negative values add.
@@ -66,16 +67,23 @@ def amounts(dataset: Dataset, joined: Joined, kept_sizes: Callable[[Array], Arra
     welfare = deflated(welfare, dataset.welfare, joined, findings) * PERIODS_PER_YEAR[dataset.welfare.period]
     if dataset.welfare.per == "household":
         welfare = welfare / _usable(size, "welfare is per household")
-    weight = _weights(dataset, joined, size, members)
+    weight, per_weight = _weights(dataset, joined, size, members), _weights(dataset, joined, size, members, 1)
     if dataset.weight and dataset.is_keyed_by_file(MAIN):
         weight = _over_files(weight, dataset.weight.stacked, joined, findings)
+        per_weight = _over_files(per_weight, dataset.weight.stacked, joined, [])
     own = with_own_welfare(welfare, weight, scale, dataset.welfare, findings)
-    return Amounts(own.pop("welfare"), weight, size, differs, own, findings)
+    return Amounts(own.pop("welfare"), weight, per_weight, size, differs, own, findings)
 
 
-def _weights(dataset: Dataset, joined: Joined, size: Floats | None, members: Floats | None) -> Floats:
+def _weights(
+    dataset: Dataset, joined: Joined, size: Floats | None, members: Floats | None, each: float | None = None
+) -> Floats:
     source = joined.column(dataset.weight.column, "weight.column") if dataset.weight else None
-    weight = joined.amount(dataset.weight, "weight.column") if dataset.weight else np.ones(len(joined))
+    weight = (
+        joined.amount(dataset.weight, "weight.column")
+        if dataset.weight and not each
+        else np.ones(len(joined))
+    )
     counts_households = dataset.weight.per == "household" if dataset.weight else size is not None
     if dataset.rows_are_persons:
         return weight  # A person's row counts for as many people as its weight, whichever its unit.
