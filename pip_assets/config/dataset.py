@@ -37,6 +37,7 @@ from pip_assets.model.ids import ID_EXAMPLE, WELFARE_MODULES, is_survey_id, pars
 from pip_assets.model.wording import did_you_mean
 
 MAIN = "current_file"
+ID_FIELDS = ("hhid", "pid", "psu", "strata")
 MICRODATA_MODULES = tuple(module for module in WELFARE_MODULES if module != "GROUP")
 
 
@@ -130,6 +131,17 @@ class Dataset(Reading):
         """The identifiers, and the columns of every key."""
         keys = (name for table in self.tables.values() for name in (*table.key, *table.joins))
         return list(dict.fromkeys((*self.identifiers, *self.key_columns, *keys)))
+
+    @property
+    def id_columns(self) -> list[str]:
+        """The delivered columns that are read as identifiers, and so keep their leading zeros."""
+        steps = (self.columns[name] for name in ID_FIELDS if name in self.columns)
+        return [*self.all_identifiers, *(name for step in steps for name in step.sources)]
+
+    @property
+    def used_columns(self) -> list[str]:
+        """The delivered columns of amounts and fields."""
+        return [*self.amount_columns, *(name for step in self.columns.values() for name in step.sources)]
 
     @property
     def rows_are_persons(self) -> bool:

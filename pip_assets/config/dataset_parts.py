@@ -225,6 +225,10 @@ class Crosswalk(Coded):
     def _expand(cls, value: object) -> object:
         return {"from": value} if isinstance(value, str | int) else value
 
+    @property
+    def sources(self) -> list[str]:
+        return [self.source]
+
 
 class Bounded(Section):
     min: Lowest | None = Field(None, description="The lowest value that is possible.")

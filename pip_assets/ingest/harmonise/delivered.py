@@ -12,7 +12,7 @@ from pip_assets.config.dataset import Dataset
 from pip_assets.config.value_types import Code
 from pip_assets.ingest.harmonise.crosswalk import require_decoded
 from pip_assets.ingest.harmonise.harmonise import join
-from pip_assets.ingest.harmonise.joins import read_deliveries
+from pip_assets.ingest.harmonise.reading import read_deliveries
 from pip_assets.model.arrays import Array
 
 

@@ -25,8 +25,9 @@ from pip_assets.ingest.harmonise.crosswalk import (
     standardise,
 )
 from pip_assets.ingest.harmonise.design import about_design, design_columns
-from pip_assets.ingest.harmonise.joins import Column, Joined, Link, find_delivered, read_deliveries
+from pip_assets.ingest.harmonise.joins import Column, Joined, Link, find_delivered
 from pip_assets.ingest.harmonise.keys import combined
+from pip_assets.ingest.harmonise.reading import read_deliveries
 from pip_assets.ingest.harmonise.stacking import Stack
 from pip_assets.ingest.harmonise.units import Amounts, amounts
 from pip_assets.model.arrays import Array

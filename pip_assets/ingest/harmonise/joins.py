@@ -1,8 +1,7 @@
-"""Reads a dataset's files and joins them to the main one."""
+"""Joins a dataset's files to the main one."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -16,11 +15,9 @@ from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError
 from pip_assets.formats.deliveries.options import find_column
 from pip_assets.ingest.harmonise.keys import NONE, Floats, Indices, count_orphans, join_codes
 from pip_assets.ingest.harmonise.labelled_codes import refuse_labelled_codes
-from pip_assets.ingest.harmonise.stacking import converted, read_stacked
+from pip_assets.ingest.harmonise.stacking import converted
 from pip_assets.model.arrays import Array
 from pip_assets.model.wording import did_you_mean
-
-ID_FIELDS = ("hhid", "pid", "psu", "strata")
 
 
 class Link(Struct, frozen=True):
@@ -62,33 +59,6 @@ class Column:
 
     def __str__(self) -> str:
         return f"{self.delivery.name}, column {self.name}"
-
-
-def read_deliveries(root: Path, dataset: Dataset, further: Sequence[str] = ()) -> dict[str, Delivery]:
-    """Reads the columns that the dataset file names, and `further`, by MAIN or the name in `tables`."""
-    sources = {name: step.source for name, step in dataset.columns.items()}
-    identifiers = [*dataset.all_identifiers, *(sources[name] for name in ID_FIELDS if name in sources)]
-    identifiers += [*dataset.design.psu, *dataset.design.strata]
-    used = [*identifiers, *dataset.amount_columns, *sources.values()]
-    named = [*used, *dataset.expected_columns, *dataset.column_rules, *dataset.column_types, *further]
-    if dataset.welfare.needs_ages:
-        named.append("age")
-    deliveries = {}
-    for file, (paths, reading) in dataset.files.items():
-
-        def within(names: Sequence[str], prefix: str = f"{file}.") -> list[str]:
-            return [name.removeprefix(prefix) for name in names]
-
-        types = {**dataset.column_types, **reading.column_types}
-        options = replace(
-            reading.read_options(),
-            types=dict(zip(within(list(types)), types.values(), strict=True)),
-            columns=within([*named, *types]),
-            expected=within(used),
-            identifiers=within(identifiers),
-        )
-        deliveries[file] = read_stacked(root, paths, options, reading.same_codes)
-    return deliveries
 
 
 class Joined:
