@@ -97,7 +97,7 @@ def test_a_time_with_a_zone_is_written_without_a_time_zone_database(tmp_path, fo
 def test_a_long_stata_file_has_its_zoned_times_in_utc_too(tmp_path):
     times = pa.array([3600] * (LONG_TABLE_ROWS - 1) + [None], pa.timestamp("s", "Asia/Kathmandu"))
     write_table(pa.table({"at": times}), tmp_path / "a.dta", "dta")
-    assert list(pd.read_stata(tmp_path / "a.dta")["at"][-2:]) == ["1970-01-01 01:00:00Z", ""]
+    assert list(map(str, pd.read_stata(tmp_path / "a.dta")["at"][-2:])) == ["1970-01-01 01:00:00", "NaT"]
 
 
 @pytest.fixture

@@ -33,8 +33,10 @@ class Delivery:
     columns: list[str] = field(default_factory=list)  # All that the file has, read or not.
     name: str = ""
     format: str = ""
-    column_labels: dict[str, str] = field(default_factory=dict)
+    column_labels: dict[str, str] = field(default_factory=dict)  # Also of columns that were not read.
     value_labels: dict[str, dict[int | float | str, str]] = field(default_factory=dict)
+    # Stata's display formats, of dates that stay numbers: months (%tm), quarters (%tq) and the like.
+    formats: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # What was passed over, such as a row of totals.
     parser: NumberParser = field(
         default_factory=lambda: NumberParser(tuple, ".")
@@ -59,6 +61,10 @@ class Reader(ABC):
     @abstractmethod
     def read(self, names: dict[int, str]) -> Delivery:
         """Reads the columns at these positions, and gives them these names."""
+
+    def column_labels(self) -> dict[str, str]:
+        """Those of all the file's columns, by their names in `columns`. No record is read."""
+        return {}
 
     def wanted_columns(self) -> dict[int, str]:
         """The position and name of each column that the options ask for."""

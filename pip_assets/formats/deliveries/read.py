@@ -42,6 +42,7 @@ def read_delivery(path: Path, options: ReadOptions = _NO_OPTIONS) -> Delivery:
         report(f"Reading {path.name}")
         reader = _READERS[kind](path, file, options)
         delivery = reader.read(reader.wanted_columns())
+        delivery.column_labels = reader.column_labels()
     table = delivery.table
     arrays = {n: nullify(table[n].combine_chunks(), options.missing_values) for n in table.column_names}
     if kind not in ("csv", "fwf", "xlsx"):

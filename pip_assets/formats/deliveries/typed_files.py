@@ -4,15 +4,17 @@ import mmap
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow.parquet import ParquetFile
 
 from pip_assets.formats.deliveries.column_types import standard_type
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError, Reader
 from pip_assets.formats.progress import counting
+from pip_assets.formats.stata.dates import as_dates, unit_of
 from pip_assets.formats.stata.layout import Cursor
 from pip_assets.formats.stata.read import read_stata
 from pip_assets.formats.stata.readstat import call_pyreadstat
@@ -22,21 +24,40 @@ from pip_assets.model.arrays import Array
 if TYPE_CHECKING:
     from pyreadstat import metadata_container
 
-_DAYS_FROM_1960_TO_1970 = 3653
-_MILLISECONDS_A_DAY = 86_400_000
+# SPSS's and SAS's formats of dates. pyreadstat knows only some, and would pass the others on as numbers.
+_DATE_FORMAT = re.compile(
+    r"([AEJS]?DATE|MOYR|QYR|WKYR|MONYY|YYMON|(DDMMYY|MMDDYY|YYMMDD|YYMM|MMYY|YYQR?)[BCDNPS]?"
+    r"|WEEKDAT[EX]|WORDDAT[EX]|JULIAN|NLDATE|(B|E|IS)8601DA)\d*"
+)
 
 
 class ReadstatReader(Reader):
     """SPSS and SAS files. Values that an SPSS file declares as missing are null."""
 
     def read_names(self) -> list[str]:
-        return self._call(metadataonly=True, encoding=self.options.encoding)[1].column_names
+        return self._metadata.column_names
 
     def read(self, names: dict[int, str]) -> Delivery:
         wanted = [self.own_names[n] for n in names or [0]]
-        values, metadata = self._call(usecols=wanted, encoding=self.options.encoding)
+        formats = {each or "" for each in self._metadata.original_variable_types.values()}
+        dates = sorted(filter(_DATE_FORMAT.fullmatch, formats))
+        values, metadata = self._call(
+            usecols=wanted, encoding=self.options.encoding, extra_date_formats=dates
+        )
         arrays = {name: standard_type(pa.array(values.pop(self.own_names[n]))) for n, name in names.items()}
         return self._with_labels(arrays, names, metadata)
+
+    def column_labels(self) -> dict[str, str]:
+        try:
+            labels = self._metadata.column_names_to_labels
+        except DeliveryError:
+            return {}
+        pairs = zip(self.columns, self.own_names, strict=False)
+        return {name: label for name, own in pairs if (label := labels.get(own))}
+
+    @cached_property
+    def _metadata(self) -> "metadata_container":
+        return self._call(metadataonly=True, encoding=self.options.encoding)[1]
 
     def _call(self, **arguments: object) -> "tuple[dict[str, list[Any]], metadata_container]":
         kind = str(self.options.format_of(self.path))
@@ -51,8 +72,6 @@ class ReadstatReader(Reader):
     ) -> Delivery:
         delivery = Delivery(pa.table(arrays))
         for n, name in names.items():
-            if label := metadata.column_names_to_labels.get(self.own_names[n]):
-                delivery.column_labels[name] = label
             if labels := metadata.variable_value_labels.get(self.own_names[n]):
                 delivery.value_labels[name] = {
                     int(code) if isinstance(code, float) and code.is_integer() else code: text
@@ -75,14 +94,22 @@ class StataReader(ReadstatReader):
             for n, name in counting(f"Reading {self.name}", names.items())
         }
         try:
-            _, metadata = self._call(metadataonly=True)
+            metadata = self._metadata
         except DeliveryError:
             note = "Its labels cannot be read, so its values go by their codes."
             return Delivery(pa.table(arrays), notes=[note])
-        formats = metadata.original_variable_types
+        formats = {}
         for n, name in names.items():
-            arrays[name] = _stata_dates(arrays[name], formats.get(self.own_names[n]) or "")
-        return self._with_labels(arrays, names, metadata)
+            format = metadata.original_variable_types.get(self.own_names[n]) or ""
+            if unit_of(format) in ("c", "d") and (dates := as_dates(arrays[name], format)) is not None:
+                arrays[name] = standard_type(dates)
+            elif unit_of(format) and not pa.types.is_string(arrays[name].type):
+                formats[name] = format
+        return replace(self._with_labels(arrays, names, metadata), formats=formats)
+
+    @cached_property
+    def _metadata(self) -> "metadata_container":
+        return self._call(metadataonly=True)[1]
 
 
 class ParquetReader(Reader):
@@ -102,13 +129,3 @@ class ParquetReader(Reader):
         except (pa.ArrowException, OSError):
             message = f"{self.name} is cut off, damaged or not a Parquet file. Copy it again."
             raise DeliveryError(message) from None
-
-
-def _stata_dates(array: Array, display_format: str) -> Array:
-    """Converts numbers to dates or times if the column's display format says that they are."""
-    match = re.match(r"%-?t?([dc])", display_format)
-    if not match or not pa.types.is_integer(array.type):
-        return array
-    milliseconds = pc.multiply(array, _MILLISECONDS_A_DAY) if match[1] == "d" else array
-    since_1970 = pc.subtract(milliseconds, _DAYS_FROM_1960_TO_1970 * _MILLISECONDS_A_DAY)
-    return standard_type(since_1970.cast(pa.timestamp("ms")))

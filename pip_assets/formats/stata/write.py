@@ -2,9 +2,9 @@
 
 import io
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any, Protocol, cast
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -13,17 +13,17 @@ import pyarrow.compute as pc
 from pandas.io.stata import StataParser
 
 from pip_assets.formats.spill import SLICE_BYTES, Spill
+from pip_assets.formats.stata.dates import as_numbers
+from pip_assets.formats.stata.labelling import MOST_CODES, label
 from pip_assets.formats.stata.layout import FIRST_MISSING
 from pip_assets.formats.stata.records import with_records
 from pip_assets.formats.stata.variable import Variable
-from pip_assets.formats.zoned_times import unzoned
 from pip_assets.model.arrays import Array, ChunkedArray
 from pip_assets.model.columns import AnyTable, Columns, decoded, is_coded, plain_type, whole
 
 LONG_TABLE_ROWS = 20_000
 _MAX_NAME_LENGTH = 32
 _MAX_LABEL_LENGTH = 80
-_MAX_VALUE_LABEL_BYTES = 32_000  # pandas' limit for the labels of one column together.
 _MAX_FIXED_TEXT_BYTES = 2045  # pandas counts characters when it chooses a long string.
 _LARGEST_EXACT_DOUBLE = 2**53
 # Stata's own epoch, so that the same table gives the same bytes.
@@ -49,14 +49,10 @@ def write_stata(table: AnyTable, file: Writable, variables: Mapping[str, Variabl
 
 def _long_table(columns: Columns, variables: Mapping[str, Variable]) -> Iterator[bytes | memoryview] | None:
     """pandas writes the rest around one row of each column's widest value. None if there is a long string."""
-    spill, widest, labels = Spill(), {}, dict(variables)
+    spill, widest, labels = Spill(), {}, {}
     step = max(SLICE_BYTES // (16 * len(columns.makers) or 1), 1024)
     for name in columns.column_names:
-        column = whole(columns[name])
-        if pa.types.is_dictionary(column.type) and not is_coded(column.type):
-            column, codes = _codes_and_labels(column)
-            own = labels.get(name, Variable(""))
-            labels[name] = own if any(own.codes.values()) else own._replace(codes=codes)
+        column, labels[name] = _in_stata(whole(columns[name]), variables.get(name, Variable()))
         widest[name], convert = _widest(column)
         if convert is None:
             return None
@@ -88,35 +84,27 @@ def _widest(column: Any) -> tuple[Array, Callable[[ChunkedArray], ChunkedArray] 
 
 def _by_pandas(table: pa.Table, variables: Mapping[str, Variable]) -> memoryview:
     names = stata_names(table.column_names)
-    columns = {}
-    value_labels: dict[Hashable, dict[Any, str]] = {}
+    columns, described = {}, {}
     long_texts: list[Hashable] = []
-    column: Array | ChunkedArray
-    for name, column in zip(names, table.unify_dictionaries().columns, strict=True):
-        if pa.types.is_dictionary(column.type):
-            column, labels = _codes_and_labels(cast("pa.DictionaryArray[Any, Any]", column.combine_chunks()))
-            if labels:
-                value_labels[name] = labels
+    for name, original, own in zip(
+        names, table.column_names, table.unify_dictionaries().columns, strict=True
+    ):
+        column, variable = _in_stata(own.combine_chunks(), variables.get(original, Variable()))
         columns[name] = _stata_column(column)
         if columns[name].dtype == object and _longest_bytes(column) > _MAX_FIXED_TEXT_BYTES:
             long_texts.append(name)
-    variable_labels = {}
-    for name, original in zip(names, table.column_names, strict=True):
-        label, codes = variables.get(original, Variable(""))
-        if name != original:
-            label = f"{original}: {label}" if label else original
-        variable_labels[name] = label[:_MAX_LABEL_LENGTH]
-        if (named := {code: text for code, text in codes.items() if text}) and _fit(named.values()):
-            value_labels[name] = named
+        text = ": ".join(filter(None, (original if name != original else "", variable.label)))
+        described[name] = variable._replace(label=text[:_MAX_LABEL_LENGTH])
     pd.DataFrame(columns, copy=False).to_stata(  # type: ignore[call-overload]
         file := io.BytesIO(),
         version=None,  # 118, or 119 when there are too many columns for it.
+        byteorder="little",
         write_index=False,
         time_stamp=_TIMESTAMP,
-        value_labels=value_labels,
-        variable_labels=variable_labels,
+        variable_labels={name: variable.label for name, variable in described.items()},
         convert_strl=long_texts,
     )
+    label(file, list(described.values()))
     return file.getbuffer()
 
 
@@ -143,16 +131,19 @@ def _legal_name(original: str) -> str:
     return name[:_MAX_NAME_LENGTH]
 
 
-def _codes_and_labels(array: "pa.DictionaryArray[Any, Any]") -> tuple[Array, dict[int, str]]:
-    """Numbers the labels from 1, as Stata's `encode` does. Too many labels are left as text."""
-    labels: list[Any] = array.dictionary.to_pylist()
-    if all(isinstance(label, str) for label in labels) and _fit(labels):
-        return pc.add(array.indices.cast(pa.int64()), 1), dict(enumerate(labels, start=1))
-    return array.dictionary_decode(), {}
-
-
-def _fit(value_labels: Iterable[str]) -> bool:
-    return sum(len(label.encode("utf-8")) + 1 for label in value_labels) <= _MAX_VALUE_LABEL_BYTES
+def _in_stata(column: Any, variable: Variable) -> tuple[Array, Variable]:
+    """Dates become numbers with a format, and categories numbers from 1 with labels, as `encode` gives."""
+    if pa.types.is_dictionary(column.type) and not is_coded(column.type):
+        labels = column.dictionary.to_pylist()
+        if len(labels) <= MOST_CODES and all(isinstance(each, str) for each in labels):
+            codes = variable.codes if any(variable.codes.values()) else dict(enumerate(labels, start=1))
+            return pc.add(column.indices.cast(pa.int64()), 1), variable._replace(codes=codes)
+        column = column.dictionary_decode()
+    kind = plain_type(column.type)
+    if pa.types.is_date(kind) or pa.types.is_timestamp(kind) or pa.types.is_time(kind):
+        column, format = as_numbers(column.cast(kind))
+        return column, variable._replace(format=format)
+    return column, variable
 
 
 def _stata_column(column: Array | ChunkedArray) -> np.ndarray | pd.arrays.IntegerArray:
@@ -189,7 +180,7 @@ def _texts(column: Array | ChunkedArray) -> np.ndarray:
 
 
 def _as_text(column: Any, kind: pa.DataType | None = None) -> Any:
-    return unzoned(column).cast(kind or pa.string()).fill_null("")  # type: ignore[arg-type, misc]
+    return column.cast(kind or pa.string()).fill_null("")
 
 
 def _extremes(column: Array) -> Array:

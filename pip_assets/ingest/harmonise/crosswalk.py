@@ -11,9 +11,12 @@ from pip_assets.config.dataset_parts import ColumnRule, Crosswalk
 from pip_assets.config.value_types import Code
 from pip_assets.formats.deliveries.column_types import nullify, number_in
 from pip_assets.formats.deliveries.delivery import DeliveryError
-from pip_assets.formats.deliveries.options import name_key
+from pip_assets.formats.deliveries.options import find_column, name_key
+from pip_assets.formats.labels import named
+from pip_assets.formats.stata.dates import as_dates
 from pip_assets.ingest.fields import Field
 from pip_assets.ingest.harmonise.joins import Column
+from pip_assets.ingest.harmonise.stacking import Stack
 from pip_assets.ingest.profile.matching import standard_code
 from pip_assets.model.arrays import Array
 from pip_assets.model.findings import Finding
@@ -25,7 +28,7 @@ _FILLERS = ("area", "areas", "zone", "zona", "área", "milieu", "sector", "house
 def standardise(column: Column, field: Field, step: Crosswalk) -> tuple[Array, int]:
     """The field's values, and how many delivered values have no standard one."""
     values, unlisted = nullify(column.values, step.missing_values), 0
-    labels = column.labels
+    labels, format = column.labels, date_format(column)
     words = {word: code for code, word in field.codes.items() if word}
     require_decoded(column)
     if step.values is not None:
@@ -35,14 +38,21 @@ def standardise(column: Column, field: Field, step: Crosswalk) -> tuple[Array, i
         values, unlisted = _translate(column, field, values, {**words, **own}, {})
     elif words:
         _refuse_contradiction(column, field, values)
-    elif labels and field.type == "text":
-        codes = values.dictionary_encode()
-        texts = [labels.get(code, str(code)) for code in cast("list[Code]", codes.dictionary.to_pylist())]
-        values = pa.array(texts, pa.string()).take(codes.indices)
+    elif field.type == "text" and (labels or format):
+        values = named(values, labels, format).cast(pa.string())
+    elif field.type == "date" and (dates := as_dates(values, format)) is not None:
+        values = dates
     if field.type == "id":
         return values, unlisted
     kind = "number" if field.is_numeric else field.type
     return column.typed(values, kind), unlisted
+
+
+def date_format(column: Column) -> str:
+    """Stata's format of a column of months, quarters or the like. Stacked files must agree on it."""
+    parts = column.delivery.parts if isinstance(column.delivery, Stack) else [column.delivery]
+    formats = {part.formats.get(find_column(column.name, part.formats) or "", "") for part in parts}
+    return formats.pop() if len(formats) == 1 else ""
 
 
 def require_decoded(column: Column) -> None:

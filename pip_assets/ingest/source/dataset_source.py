@@ -1,7 +1,6 @@
 """Lists datasets as surveys, and delivers each by harmonising it into a Stata file."""
 
 import hashlib
-import io
 import json
 import threading
 from collections.abc import Iterable, Iterator, Mapping
@@ -26,9 +25,7 @@ from pip_assets.model.ids import WELFARE_MODULES, parse_survey_id
 from pip_assets.sources.settling import is_settled, stamp_of, stays_as_it_is
 
 if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from pip_assets.ingest.harmonise.harmonise import Facts
+    from pip_assets.ingest.harmonise.harmonise import Facts, Harmonised
 
 RECORD_VERSION = 1  # Of ingest.json.
 
@@ -64,14 +61,18 @@ class DatasetSource:
 
     def fetch(self, entry: CatalogEntry, sink: Sink) -> CatalogEntry:
         from pip_assets.formats.stata.write import write_stata
+        from pip_assets.ingest.harmonise.labels import with_labels
 
+        checked = self._files.by_survey[entry.survey_id]
         with self._one_at_a_time:
-            buffer = io.BytesIO()
-            write_stata(self.harmonised(entry.survey_id), buffer)
-            sink.write(buffer.getbuffer())
+            result = self.harmonised(entry.survey_id)
+            assert checked.dataset is not None
+            table, variables = with_labels(checked.dataset, checked.dictionary, result)
+            del result  # It holds the deliveries.
+            write_stata(table, sink, variables)
         return entry
 
-    def harmonised(self, survey_id: str) -> "pa.Table":
+    def harmonised(self, survey_id: str) -> "Harmonised":
         """The standard table of a dataset that `discover` has listed. The outcome is recorded."""
         from pip_assets.ingest.harmonise.harmonise import harmonise
 
@@ -92,7 +93,7 @@ class DatasetSource:
             self.record_failure(checked.name, str(error))
             raise
         self._record(dataset, result.facts, checked.document.name)
-        return result.table
+        return result
 
     def record_failure(self, name: str, message: str) -> None:
         with self._recording(name):

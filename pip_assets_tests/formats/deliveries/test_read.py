@@ -76,6 +76,16 @@ def test_stata_labels_and_dates_are_read(tmp_path):
     assert delivery.column_labels == {"zone": "Milieu"}
     assert delivery.value_labels == {"zone": {1: "Rural", 2: "Urbain"}}
     assert delivery.table["visit"].to_pylist() == [datetime.date(1959, 12, 31), datetime.date(2024, 3, 1)]
+    assert read_delivery(tmp_path / "a.dta", ReadOptions(columns=["visit"])).column_labels == {
+        "zone": "Milieu"
+    }
+
+
+@pytest.mark.parametrize("format", ["MOYR8", "QYR8", "SDATE10", "ADATE8"])
+def test_every_kind_of_spss_date_is_a_date(tmp_path, format):
+    seconds = (datetime.date(2018, 4, 1) - datetime.date(1582, 10, 14)).total_seconds()
+    pyreadstat.write_sav(pd.DataFrame({"at": [seconds]}), tmp_path / "a.sav", variable_format={"at": format})
+    assert read_delivery(tmp_path / "a.sav").table["at"].to_pylist() == [datetime.date(2018, 4, 1)]
 
 
 def test_what_spss_declares_missing_is_missing(tmp_path):

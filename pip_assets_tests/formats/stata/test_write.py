@@ -1,12 +1,14 @@
 import datetime
 import io
 
+import pandas as pd
 import pyarrow as pa
 import pyreadstat
 import pytest
 
 from pip_assets.formats.stata.read import read_stata
-from pip_assets.formats.stata.write import stata_names, write_stata
+from pip_assets.formats.stata.variable import Variable
+from pip_assets.formats.stata.write import LONG_TABLE_ROWS, stata_names, write_stata
 
 
 def written(columns):
@@ -48,7 +50,6 @@ def test_a_number_never_lands_on_a_missing_code(values, stored):
         (["北京", None, "=1+1"], ["北京", "", "=1+1"]),
         (["é" * 3000, "a", None], ["é" * 3000, "a", ""]),
         (pa.nulls(2, pa.string()), ["", ""]),
-        ([datetime.date(2019, 3, 1)], ["2019-03-01"]),
     ],
 )
 def test_values_that_need_care(values, expected):
@@ -64,9 +65,39 @@ def test_categories_become_value_labels():
     assert metadata.variable_value_labels == {"area": {1: "región", 2: "b"}}
 
 
-def test_too_many_categories_for_labels_become_text():
-    places = [f"place {index:030}" for index in range(1000)]
+def test_a_country_s_villages_all_keep_their_labels():
+    places = [f"localité {index:030}" for index in range(5000)]
+    columns, metadata = through_pyreadstat({"x": pa.array(places).dictionary_encode()})
+    assert list(map(metadata.variable_value_labels["x"].get, columns["x"])) == places
+
+
+def test_more_categories_than_stata_can_label_become_text():
+    places = [f"place {index}" for index in range(65_537)]
     assert through_pyreadstat({"x": pa.array(places).dictionary_encode()})[0]["x"] == places
+
+
+@pytest.mark.parametrize("rows", [1, LONG_TABLE_ROWS])
+def test_dates_and_times_are_stata_s_own(rows):
+    moment = datetime.datetime(2018, 3, 4, 9, 30, 15, 250_000)
+    values = {"day": moment.date(), "moment": moment, "clock": moment.time(), "month": 698}
+    table = pa.table({name: [value] * rows + [None] for name, value in values.items()})
+    write_stata(table, file := io.BytesIO(), {"month": Variable(format="%tm")})
+    numbers = read_stata(file.getvalue(), "a.dta").to_pydict()
+    assert (numbers["day"][0], {each[-1] for each in numbers.values()}) == (21247, {None})
+    assert pd.read_stata(io.BytesIO(file.getvalue())).iloc[0].to_dict() == {
+        "day": pd.Timestamp("2018-03-04"),
+        "moment": moment,
+        "clock": moment.replace(1960, 1, 1),
+        "month": pd.Timestamp("2018-03-01"),
+    }
+
+
+def test_labels_stay_within_stata_s_limits():
+    codes = {-5: "北" * 20_000, 1: "a\0b", 2**31: "Beyond a long", 7: ""}
+    write_stata(pa.table({"x": [1]}), file := io.BytesIO(), {"x": Variable("é" * 100, codes)})
+    with pd.read_stata(io.BytesIO(file.getvalue()), iterator=True) as reader:
+        assert reader.variable_labels() == {"x": "é" * 80}
+        assert reader.value_labels() == {"x": {-5: "北" * 10_666, 1: "a b"}}
 
 
 def test_names_are_made_legal_and_distinct_and_the_originals_kept_as_labels():
