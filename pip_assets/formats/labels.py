@@ -9,7 +9,12 @@ import pyarrow.compute as pc
 
 from pip_assets.formats.stata.dates import date_name
 from pip_assets.model.arrays import Array, ChunkedArray
-from pip_assets.model.columns import decoded, whole
+from pip_assets.model.columns import decoded, plain_type, whole
+
+
+def holds_numbers(column: Array | ChunkedArray) -> bool:
+    kind = plain_type(column.type)
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
 
 
 def value_names(values: Array, labels: Mapping[Any, str], format: str = "") -> dict[Any, str]:

@@ -11,14 +11,17 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from pip_assets.analysis.source_labels import source_variables
 from pip_assets.engine.project import Project
 from pip_assets.engine.results.outputs import Output
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.formats.export import Format, write_table
 from pip_assets.formats.parquet import from_parquet
+from pip_assets.formats.stata.variable import Variable
 from pip_assets.model.columns import Columns, repeated
 from pip_assets.model.errors import SurveyError
 from pip_assets.release.contents.fields import Column, shared_columns, standard_column
+from pip_assets.release.contents.labels import coded_places, without_stata
 from pip_assets.release.contents.stata import OWN_COLUMN, for_stata
 from pip_assets.release.frozen.manifest import read_checked
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
@@ -29,6 +32,7 @@ class _Records(NamedTuple):
     output: Provenance | None  # None while its metadata is out of date.
     columns: Mapping[str, Column]  # Those that are no standard fields.
     original: Path
+    delivered: Mapping[str, Variable] = {}  # What the survey's file says of its columns.
 
 
 class RecordFiles(ABC):
@@ -37,11 +41,13 @@ class RecordFiles(ABC):
     def __init__(self, project: Project, format: Format, ppp_year: int) -> None:
         self._project, self._format, self._ppp_year = project, format, ppp_year
 
-    def write(self, pip_id: str, path: Path) -> Path:
-        table, output, columns, original = self._read(pip_id)
-        table, variables = (
-            for_stata(table, columns, output, self._ppp_year) if self._format == "dta" else (table, {})
-        )
+    def write(self, pip_id: str, path: Path, is_alone: bool = False) -> Path:
+        """A Stata file that is not alone can be appended to the others."""
+        table, output, columns, original, delivered = self._read(pip_id)
+        if self._format == "dta":
+            table, variables = for_stata(table, columns, output, self._ppp_year, delivered, is_alone)
+        else:
+            table, variables = without_stata(table, delivered), {}
         write_table(table, path, self._format, variables, self._project.originals(original))
         return path
 
@@ -61,15 +67,21 @@ class StoreFiles(RecordFiles):
 
     def _read(self, pip_id: str) -> _Records:
         stored, store = self._outputs[pip_id], self._project.store
-        table, output = stored.load(store.artifacts), stored.provenance()
+        if stored.deflate:
+            table, output = stored.load(store.artifacts), stored.provenance()
+        else:
+            table = stored.read_undeflated(store.artifacts, ["welfare_lcu", *stored.clean.facts.columns])
+            output = stored.undeflated()
         if self._format == "dta":
             added = {"pip_id": repeated(pip_id, len(table))}
             with suppress(SurveyError):  # It has no prices of that year.
-                if output:
+                if output and output.is_deflated:
                     added["welfare_ppp"] = table.makers[f"welfare_{output.ppp_version(self._ppp_year)}"]
             table = table.adding(added)
         columns = self._texts | shared_columns(self._datasets.get(stored.survey.text))
-        return _Records(table, output, columns, store.path(stored.clean.artifact))
+        own = [name for name in table.column_names if self._format == "dta" or not standard_column(name)]
+        delivered = source_variables(self._project, store.artifacts, stored, [*own, *coded_places(table)])
+        return _Records(table, output, columns, store.path(stored.clean.artifact), delivered)
 
 
 class ReleaseFiles(RecordFiles):

@@ -10,8 +10,10 @@ from pip_assets.analysis.filters import Years, choose, country_codes, no_such_ye
 from pip_assets.analysis.parallel import Progress, in_parallel
 from pip_assets.analysis.snapshots import StoreSnapshot
 from pip_assets.analysis.versions import CURRENT, store_snapshot
+from pip_assets.auxiliary.files import has_table
 from pip_assets.engine.planning.request import Names
-from pip_assets.engine.results.outputs import deflated_output
+from pip_assets.engine.project import Project
+from pip_assets.engine.results.outputs import Output, deflated_output
 from pip_assets.formats.atomic import as_store_error, make_folder
 from pip_assets.formats.leftovers import remove_abandoned
 from pip_assets.model.errors import NotBuiltError, UsageError
@@ -58,7 +60,7 @@ class Exports(WorkspaceBase):
         chosen = _format(format or ending)
         files: RecordFiles
         if release is None:
-            output = deflated_output(project.store.read(), pip_id)
+            output = _unpriced(project, pip_id) or deflated_output(project.store.read(), pip_id)
             name, files = output.pip_id, StoreFiles(project, chosen, [output])
         else:
             frozen = ReleaseSnapshot(ReleaseFolder(project).folder(release))
@@ -69,7 +71,7 @@ class Exports(WorkspaceBase):
         path = path / f"{name}.{chosen}" if path.is_dir() else path
         require_safe_destination(project, path)
         remove_abandoned(path.resolve().parent)
-        return files.write(name, path.resolve())
+        return files.write(name, path.resolve(), is_alone=True)
 
     def export_many(
         self,
@@ -94,8 +96,9 @@ class Exports(WorkspaceBase):
             if release is None
             else ReleaseSnapshot(ReleaseFolder(project).folder(release))
         )
-        names = sorted(output.pip_id for output in choose(snapshot, surveys, countries, years))
-        if not names and (others := choose(snapshot, surveys, countries)):
+        unpriced = {} if _has_prices(project) else snapshot.undeflated
+        names = sorted(output.pip_id for output in choose(snapshot, surveys, countries, years, unpriced))
+        if not names and (others := choose(snapshot, surveys, countries, None, unpriced)):
             raise UsageError(no_such_year(others), "unknown_selector")
         if not names:
             raise NotBuiltError("There is no such output to export. `pip-assets inventory pip` lists them.")
@@ -120,6 +123,19 @@ class Exports(WorkspaceBase):
         left_out = [each for each in failed if not surveys and (not codes or each[:3].upper() in codes)]
         withheld = [name for name in names if name in snapshot.withheld]
         return ExportedRecords(folder.resolve(), written, withheld, sorted(left_out))
+
+
+def _has_prices(project: Project) -> bool:
+    return has_table(project.path(project.settings.auxiliary), "ppp")
+
+
+def _unpriced(project: Project, name: str) -> Output | None:
+    """In a workspace without prices, the output of this name. It has only its clean table."""
+    if _has_prices(project):
+        return None
+    snapshot = store_snapshot(project, CURRENT)
+    found = choose(snapshot, [name], undeflated=snapshot.undeflated)
+    return snapshot.stored[found[0].pip_id] if len(found) == 1 else None
 
 
 def _format(name: str | None) -> ExportFormat:

@@ -67,7 +67,7 @@ def infer_type(text: Array, parser: NumberParser, identifier: bool) -> Array:
     try:
         return to_numbers(text, parser)
     except NotNumbersError:
-        return _to_dates(text)
+        return to_dates(text)
 
 
 def _has_numbered_codes(text: Array) -> bool:
@@ -103,7 +103,7 @@ def as_type(array: Array, kind: str, parser: NumberParser, where: str) -> Array:
     if kind == "text":
         return array.cast(pa.string())
     if kind == "date":
-        array = _to_dates(array) if pa.types.is_string(array.type) else array
+        array = to_dates(array) if pa.types.is_string(array.type) else array
         if pa.types.is_date(array.type) or pa.types.is_timestamp(array.type):
             return array.cast(pa.date32())
         if array.null_count == len(array):
@@ -158,7 +158,7 @@ def _date_if_possible(moments: Array) -> Array:
     return dates if dates.cast(moments.type).equals(moments) else moments
 
 
-def _to_dates(text: Array) -> Array:
+def to_dates(text: Array) -> Array:
     """Parses ISO dates and times. Other text stays as it is, since 01/02/2024 has two meanings."""
     try:
         for pattern, kind in _DATE_FORMS:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from pip_assets.analysis.parallel import Progress, in_parallel
+from pip_assets.analysis.source_labels import source_variables
 from pip_assets.analysis.world.world import World
 from pip_assets.disclosure.binning import Binning, bins_of_records
 from pip_assets.disclosure.policy import Policy
@@ -23,6 +24,7 @@ from pip_assets.model.arrays import Array
 from pip_assets.model.columns import Columns, repeated
 from pip_assets.model.errors import SurveyError
 from pip_assets.release.contents.fields import Column, columns_of, united
+from pip_assets.release.contents.labels import coded_places, with_names
 from pip_assets.release.contents.stata import for_stata
 from pip_assets.release.contents.values import in_kind
 from pip_assets.release.drafts import DraftFolder
@@ -129,7 +131,10 @@ def _sample(records: Columns, output: Provenance, query: Query, level: str) -> S
 
 
 def _stored(candidate: Candidate, output: Provenance) -> Columns:
-    table = candidate.snapshot.stored[output.pip_id].read(candidate.snapshot.artifacts)
+    stored, artifacts = candidate.snapshot.stored[output.pip_id], candidate.snapshot.artifacts
+    table = stored.read(artifacts)
+    # A release needs nothing but its own folder, so it holds the names of places and not their codes.
+    table = with_names(table, source_variables(candidate.project, artifacts, stored, coded_places(table)))
     added = {"pip_id": repeated(output.pip_id, table.num_rows)}
     with suppress(SurveyError):  # Its lack of the PPP year was waived.
         added["welfare_ppp"] = table.makers[f"welfare_{output.ppp_version(candidate.query.ppp_year)}"]

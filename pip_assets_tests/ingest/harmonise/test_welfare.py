@@ -185,8 +185,7 @@ def test_further_columns_come_in_the_table_s_order_with_their_labels(tmp_path):
     dataset = load_dataset(tmp_path, "lcs")
     found = delivered_columns(tmp_path, dataset, ["ZONE", "kids", "persons.Age", "absent"])
     assert list(found) == ["ZONE", "kids", "persons.Age"]
-    assert found["ZONE"].dictionary.to_pylist() == ["West", "East"]
+    assert (found["ZONE"].labels, found["kids"].labels) == (labels["zone"], labels["kids"])
     rows = harmonise(tmp_path, dataset).table.to_pandas()[["code", "line"]].merge(PEOPLE).merge(HOMES)
-    assert found["ZONE"].to_pylist() == list(rows.zone.map(labels["zone"]))
-    assert found["kids"].to_pylist() == list(rows.kids)
-    assert found["persons.Age"].to_pylist() == list(rows.age)
+    for name, column in (("ZONE", rows.zone), ("kids", rows.kids), ("persons.Age", rows.age)):
+        assert found[name].values.to_pylist() == list(column)
