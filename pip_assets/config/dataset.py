@@ -2,21 +2,24 @@
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from pip_assets.config.dataset_checks import check_across_keys
+from pip_assets.config.dataset_checks import ID_FIELDS, check_across_keys
 from pip_assets.config.dataset_design import Design
 from pip_assets.config.dataset_parts import (
+    STACKED_FILE,
     Amount,
     ColumnRule,
     Crosswalk,
     Files,
+    KeptValues,
     Metadata,
     NameOrAmount,
     NewField,
     OwnFramework,
+    PovertyLine,
     Reading,
     Rules,
     Table,
@@ -28,7 +31,7 @@ from pip_assets.config.dataset_parts import (
 from pip_assets.config.document import Document, read_document
 from pip_assets.config.key_checks import by_line, check_document, has_errors
 from pip_assets.config.loading import DATASETS_FOLDER
-from pip_assets.config.value_types import FieldName, Name, Several, Text, Unit
+from pip_assets.config.value_types import FieldName, Lower, Name, Several, Text, Unit
 from pip_assets.formats.deliveries.options import find_column, name_key
 from pip_assets.formats.file_errors import why
 from pip_assets.model.errors import ConfigError
@@ -37,7 +40,7 @@ from pip_assets.model.ids import ID_EXAMPLE, WELFARE_MODULES, is_survey_id, pars
 from pip_assets.model.wording import did_you_mean
 
 MAIN = "current_file"
-ID_FIELDS = ("hhid", "pid", "psu", "strata")
+Confirmable = Literal["weight", "columns.hhid", "welfare.per"]
 MICRODATA_MODULES = tuple(module for module in WELFARE_MODULES if module != "GROUP")
 
 
@@ -60,12 +63,23 @@ class Dataset(Reading):
         None, description="What a row of `current_file` is; by default a household, unless it has `pid`."
     )
     tables: dict[FieldName, Table] = Field({}, description="Further files, each joined to `current_file`.")
+    keep_rows: dict[Name, KeptValues] = Field(
+        {},
+        description="By delivered column, the codes, labels or range of the rows that belong to the survey.",
+    )
+    same_households: bool | None = Field(
+        None, description="Whether an id that recurs, as in another stacked file, is the same household."
+    )
     welfare: Welfare = Field(description="The welfare measure.")
     weight: Weight | None = Field(None, description="The weights; without them every person counts once.")
     household_size: NameOrAmount | None = Field(
         None, description="The column of household sizes; by default a roster's members are counted."
     )
     design: Design = Field(default_factory=Design, description="The sample's design, for standard errors.")
+    poverty_line: Several[PovertyLine] = Field([], description="The units of the columns of poverty lines.")
+    confirmed: Several[Annotated[Confirmable, Lower]] = Field(
+        [], description="Keys that are right as they stand, though the data look otherwise."
+    )
     columns: dict[FieldName, Crosswalk] = Field({}, description="The source of each standard field.")
     identifiers: Several[Name] = Field([], description="The provider's identifiers, kept as they are.")
     fields: dict[FieldName, NewField] = Field({}, description="Fields that this adds to the dictionary.")
@@ -123,8 +137,33 @@ class Dataset(Reading):
     @property
     def cluster_columns(self) -> list[str]:
         """The delivered columns within which household numbers may restart."""
-        mapped = [self.columns["psu"].source] if "psu" in self.columns else []
-        return [*self.design.strata, *(self.design.psu or mapped)]
+        return [*self.design.strata, *(self.design.psu or self.sources_of("psu"))]
+
+    def sources_of(self, field: str) -> list[str]:
+        """The delivered columns that a field is made from. An identifier of its name stands for it."""
+        if field in self.columns:
+            return self.columns[field].sources
+        return [name for name in self.all_identifiers if name_key(name) == field and field in ("hhid", "pid")]
+
+    @property
+    def ids_are_lasting(self) -> bool | None:
+        """`same_households`. Naming the household as the sampling unit says so too."""
+        unit, hhid = (set(map(name_key, names)) for names in (self.design.psu, self.sources_of("hhid")))
+        if self.same_households is None and unit and unit == hhid and STACKED_FILE not in unit:
+            return True if self.is_keyed_by_file(MAIN) else None
+        return self.same_households
+
+    @property
+    def household_columns(self) -> list[str]:
+        """The delivered columns that tell the households of one file and draw apart. Empty if none does."""
+        hhid = self.sources_of("hhid")
+        person = set(map(name_key, self.sources_of("pid"))) - set(map(name_key, hhid))
+        draw = set(map(name_key, self.sources_of("imputation_id")))
+        key = [name for name in self.key_columns if name_key(name) not in draw]
+        shared = [name for name in key if name_key(name) not in person]
+        if shared and (shared != key or not self.rows_are_persons):
+            return list({name_key(name): name for name in (*shared, *hhid)}.values())
+        return [*self.cluster_columns, *hhid] if hhid else []
 
     @property
     def all_identifiers(self) -> list[str]:
@@ -140,16 +179,17 @@ class Dataset(Reading):
 
     @property
     def used_columns(self) -> list[str]:
-        """The delivered columns of amounts and fields."""
-        return [*self.amount_columns, *(name for step in self.columns.values() for name in step.sources)]
+        """The delivered columns of amounts, fields and the row filter."""
+        of_fields = (name for step in self.columns.values() for name in step.sources)
+        return [*self.amount_columns, *of_fields, *self.keep_rows]
 
     @property
     def rows_are_persons(self) -> bool:
         """Whether the rows of `current_file` are persons."""
         if self.row_unit:
             return self.row_unit == "person"
-        person = name_key(self.columns["pid"].source) if "pid" in self.columns else "pid"
-        return person in map(name_key, self.key_columns) or ("pid" in self.columns and not self.tables)
+        person, key = set(map(name_key, self.sources_of("pid"))), set(map(name_key, self.key_columns))
+        return bool(person and person <= key) or ("pid" in self.columns and not self.tables)
 
 
 def dataset_files(root: Path) -> dict[str, Path]:

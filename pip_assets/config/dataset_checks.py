@@ -13,6 +13,7 @@ from pip_assets.model.findings import Finding
 OWN_KEYS = {"welfare": "welfare", "weight": "weight", "hsize": "household_size"}
 # Columns of the standard table that `welfare.scale` and `welfare.negative` make.
 OWN_WELFARE = ("welfare_own", "equivalent_size", "welfare_negative")
+ID_FIELDS = ("hhid", "pid", "psu", "strata")
 
 _FORMATS_OF_KEY = {
     "sheet": ("xlsx",),
@@ -32,7 +33,9 @@ def check_across_keys(document: Document) -> Iterator[Finding]:
         yield from {finding.message: finding for findings in for_each for finding in findings}.values()
         yield from _positional_lists(document, place)
     yield from _fields(document)
+    yield from _parts_of_ids(document)
     yield from _household_size(document)
+    yield from _household_parts(document)
     yield from _stacked_weights(document)
     yield from _scale(document)
     yield from _design(document)
@@ -103,6 +106,32 @@ def _fields(document: Document) -> Iterator[Finding]:
             yield document.finding("warning", "no_effect", ("fields", str(name)), message)
 
 
+def _sources(document: Document, field: str) -> list[str]:
+    step = document.at("columns", field)
+    origin = step.get("from") if isinstance(step, dict) else step
+    return [word(value) for _, value in scalars(origin) if value is not None]
+
+
+def _parts_of_ids(document: Document) -> Iterator[Finding]:
+    for name in map(str, document.entries("columns")):
+        is_recoded = document.at("columns", name, "values") is not None
+        if len(_sources(document, name)) > 1 and (name not in ID_FIELDS or is_recoded):
+            message = (
+                f"columns.{name} names several columns, which only {', '.join(ID_FIELDS)} can, "
+                "and without `values`. Name one."
+            )
+            yield document.finding("error", "several_sources", ("columns", name), message)
+
+
+def _household_parts(document: Document) -> Iterator[Finding]:
+    key = ("welfare", "household_parts")
+    parts = [word(value) for _, value in scalars(document.at("welfare", "column"))]
+    for _, name in scalars(document.at(*key)):
+        if name is not None and not is_todo(name) and word(name) not in parts:
+            message = f"welfare.household_parts names {name}, which is not in welfare.column. Add it there."
+            yield document.finding("error", "not_a_part", key, message)
+
+
 def _household_size(document: Document) -> Iterator[Finding]:
     if document.at("household_size") is not None or document.entries("tables"):
         return
@@ -136,8 +165,7 @@ def _scale(document: Document) -> Iterator[Finding]:
 def _design(document: Document) -> Iterator[Finding]:
     for name in ("psu", "strata"):
         stated = [word(value) for _, value in scalars(document.at("design", name)) if value is not None]
-        mapped = document.at("columns", name, "from") or document.at("columns", name)
-        if stated and mapped is not None and stated != [word(mapped)]:
+        if stated and _sources(document, name) not in ([], stated):
             message = f"design.{name} and columns.{name} name different columns. Keep one of the two."
             yield document.finding("error", "design_conflict", ("design", name), message)
 

@@ -111,7 +111,8 @@ class Coded(Section):
 
     missing_values: Several[Text] = Field(default=[], description="Codes that mean missing in this column.")
     real_values: Several[Text] = Field(
-        default=[], description="Labelled codes that are true amounts, such as a top code; or `all`."
+        default=[],
+        description="Values that look like codes but are true amounts, such as a top code; or `all`.",
     )
 
 
@@ -159,16 +160,24 @@ def _name_or_amount(value: object) -> object:
 NameOrAmount = Annotated[Name | Amount, BeforeValidator(_name_or_amount)]
 
 
+Span = Annotated[Literal["day", "week", "month", "year"], Lower]
+
+
 class Welfare(Coded):
     column: Annotated[Name | list[Name], OneOrMore] = Field(
         description="The column of income or consumption, in local currency. Several are added up."
     )
-    period: Annotated[Literal["day", "week", "month", "year"], Lower] = Field(
-        description="The time that an amount covers."
-    )
+    period: Span = Field(description="The time that an amount covers.")
     per: Unit = Field(description="Whether an amount is one person's or the whole household's.")
-    missing_part: Annotated[Literal["zero", "drop"], Lower] = Field(
-        "zero", description="Whether a missing part of a sum counts as 0, or makes the sum missing."
+    pooled: bool | None = Field(
+        None, description="Whether members' amounts are added up and shared; by default if most differ."
+    )
+    household_parts: Several[Name] | None = Field(
+        None, description="The columns that hold a whole household's amount, where the others are personal."
+    )
+    missing_part: Annotated[Literal["zero", "drop"], Lower] | None = Field(
+        None,
+        description="Whether a missing part counts as 0, or makes the sum missing. Needed if any is.",
     )
     divide_by: Several[Deflator] = Field([], description="Columns of price indices, to divide welfare by.")
     scale: Annotated[ScaleName | Amount, BeforeValidator(_scale)] = Field(
@@ -177,8 +186,8 @@ class Welfare(Coded):
     children: NameOrAmount | None = Field(
         None, description="The column of members under 14, for an OECD scale without each member's age."
     )
-    negative: Annotated[Literal["drop", "zero", "keep"], Lower] = Field(
-        "drop", description="Whether negative welfare is left out, set to 0, or kept in national figures."
+    negative: Annotated[Literal["drop", "zero", "keep"], Lower] | None = Field(
+        None, description="Whether negative welfare is left out, set to 0, or kept. Needed if there is any."
     )
 
     @property
@@ -191,9 +200,13 @@ class Welfare(Coded):
         return self.scale in ("oecd", "oecd_modified") and self.children is None
 
     @property
+    def counts_negatives(self) -> bool:
+        return self.negative in ("zero", "keep")
+
+    @property
     def own_columns(self) -> list[str]:
         """The columns that the scale and the choice for negative values add to the standard table."""
-        is_scaled, has_negatives = self.scale != "per_capita", self.negative != "drop"
+        is_scaled, has_negatives = self.scale != "per_capita", self.counts_negatives
         present = {
             "welfare_own": is_scaled or has_negatives,
             "equivalent_size": is_scaled,
@@ -206,8 +219,17 @@ class Weight(Coded):
     column: Name = Field(description="The column of sampling weights.")
     per: Unit = Field(description="What the weights add up to: people or households.")
     stacked: Annotated[Literal["add", "average"], Lower] | None = Field(
-        None, description="`average` if each stacked file stands for the whole population; by default `add`."
+        None,
+        description="`average` if each stacked file stands for everyone, or else `add`. Needed for a stack.",
     )
+
+
+class PovertyLine(Section):
+    """The units of columns of poverty lines."""
+
+    column: Several[Name] = Field(min_length=1, description="The columns, as `--line-column` names them.")
+    period: Span = Field(description="The time that a line covers.")
+    per: Unit = Field(description="Whether it is for one person (or equivalent adult), or the household.")
 
 
 class Crosswalk(Coded):
@@ -215,7 +237,10 @@ class Crosswalk(Coded):
 
     model_config = ConfigDict(json_schema_extra={"short": True})
 
-    source: Name = Field(alias="from", description="The delivered column; TABLE.COLUMN picks a table's.")
+    origin: Annotated[Name | list[Name], OneOrMore] = Field(
+        alias="from",
+        description="The delivered column; TABLE.COLUMN picks a table's. An id may have several.",
+    )
     values: dict[Text, Code | None] | None = Field(
         None, description="The standard value for each delivered code or label; `null` for missing."
     )
@@ -223,11 +248,15 @@ class Crosswalk(Coded):
     @model_validator(mode="before")
     @classmethod
     def _expand(cls, value: object) -> object:
-        return {"from": value} if isinstance(value, str | int) else value
+        return {"from": value} if isinstance(value, str | int | list) else value
 
     @property
     def sources(self) -> list[str]:
-        return [self.source]
+        return listed(self.origin)
+
+    @property
+    def source(self) -> str:
+        return ", ".join(self.sources)
 
 
 class Bounded(Section):
@@ -239,6 +268,25 @@ class Bounded(Section):
     def _in_order(self) -> Self:
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("has a min above its max")
+        return self
+
+
+class KeptValues(Bounded):
+    """The values of one column whose rows are kept. A list is short for `{allowed: [...]}`."""
+
+    model_config = ConfigDict(json_schema_extra={"short": True})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand(cls, value: object) -> object:
+        return (
+            value if isinstance(value, dict) else {"allowed": value if isinstance(value, list) else [value]}
+        )
+
+    @model_validator(mode="after")
+    def _says_which(self) -> Self:
+        if self.min is self.max is self.allowed is None:
+            raise ValueError("should list the values to keep, or give min or max")
         return self
 
 

@@ -99,7 +99,11 @@ def _columns_of_any_file(document: Document) -> Iterator[Named]:
     for name in document.entries("columns"):
         yield from _values(document, "columns", name)
         yield from _values(document, "columns", name, "from")
-    yield from ((("column_types", str(name)), str(name)) for name in document.entries("column_types"))
+    for section in ("column_types", "keep_rows"):
+        yield from (((section, str(name)), str(name)) for name in document.entries(section))
+    for inner, value in scalars(document.at("poverty_line"), ("poverty_line",)):
+        if "column" in inner and value is not None and str(value).lower() not in document.entries("columns"):
+            yield inner, str(value)
     for name, rule in document.entries("column_rules").items():
         if isinstance(rule, dict) and name not in {*OWN_KEYS, *document.entries("columns")}:
             yield ("column_rules", str(name)), str(name)

@@ -105,11 +105,12 @@ def scaffold(
         say(f"Filled in: {', '.join(f'{key} ({value})' for key, value in result.filled.items())}.")
     if result.unplaced and result.outcome != "kept":
         say(f"Not placed, so left out: {some_of(result.unplaced, _MOST_NAMES)}", "yellow")
+    for question in result.questions:
+        say(question, "yellow")
     if result.todo:
         say(f"Still TODO: {', '.join(result.todo)}", "yellow")
-    return say(
-        f"Next: {'decide those, then ' * bool(result.todo)}`pip-assets dataset ingest {result.dataset}`."
-    )
+    first = "decide those, then " if result.todo or result.questions else ""
+    return say(f"Next: {first}`pip-assets dataset ingest {result.dataset}`.")
 
 
 @app.command()
@@ -146,6 +147,8 @@ def validate(
     """Check keys, nulls, ranges, types, links and blockers. What is wrong becomes a proposed question."""
     from msgspec.structs import replace
 
+    from pip_assets.ingest.doubts.doubt import OPEN_QUESTION
+
     ws = workspace(ctx)
     with progress_bar("Validating"):
         result = ws.validate_dataset(name)
@@ -164,7 +167,9 @@ def validate(
         )
         if result.new_questions:
             say(f"Proposed {counted(len(result.new_questions), 'question')}: `pip-assets questions push`.")
-        if not result.valid:
+        if any(each.code == OPEN_QUESTION and each.severity == "error" for each in result.findings):
+            say(f"Answer in datasets/{result.dataset}.yml. Until then, `run` does not take the dataset.")
+        elif not result.valid:
             say("Correct the delivery or the dataset file, or mark a question wontfix to accept its finding.")
         if result.shared_fields:
             say(f"The shared dictionary gained {', '.join(result.shared_fields)}.")

@@ -10,15 +10,12 @@ from pip_assets.config.value_types import FIELD_NAME
 from pip_assets.ingest.dictionary import Dictionary
 from pip_assets.ingest.paths import safe_name
 from pip_assets.ingest.profile.assignment import FieldAssignment, ProfiledColumn
+from pip_assets.ingest.profile.matching import names_a_line, plain_name
 from pip_assets.ingest.profile.profile_file import Column, Table
 from pip_assets.stages.recode import RECODE_SOURCES
 from pip_assets.stages.recode_spec import QUANTILES
 
 MOST_GROUPS, MOST_BREAKDOWNS = 30, 12
-_LINE = re.compile(
-    r"(?:^|_)(?:p(?:ov(?:erty)?)?_?line|z_?ref|linea|lp|seuil|umbral|(?:ligne|linha)_de_(?:pauvrete|pobreza))"
-    r"\d*(?:_|$)|^z$"
-)
 _LARGEST_FLAG = 9  # A column that says who is below the line is not the line.
 # Cleaning reads or makes columns of these names.
 _RESERVED = re.compile(r"(?:welf|weight|subnatid|edu).*|area|sim|gender|countrycode|gd_type")
@@ -42,7 +39,7 @@ def proposed_fields(
         taken.add(name)
         remark = each.column.label
         if _is_line(each.column):
-            remark = f"`estimates --line-column {name}` uses it, in the units of welfare.column"
+            remark = f"`estimates --line-column {name}` uses it"
         elif each in assignment.of_head:
             remark = f"Taken to be the head's. If rows are persons, map it to {each.column.field}"
         described = {"description": each.column.label} if each.column.label else {}
@@ -74,7 +71,7 @@ def _is_line(column: Column) -> bool:
         return False
     is_flag = any(isinstance(each.value, int) and each.value <= _LARGEST_FLAG for each in column.common)
     is_flag |= bool(column.quartiles) and min(column.quartiles) <= 0
-    return not is_flag and any(_LINE.search(_plain(text)) for text in (column.name, column.label))
+    return not is_flag and names_a_line(column.name, column.label)
 
 
 def _is_breakdown(column: Column) -> bool:
@@ -84,12 +81,8 @@ def _is_breakdown(column: Column) -> bool:
     return column.role == "category" and column.distinct <= MOST_GROUPS and has_names and is_grouped
 
 
-def _plain(text: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "_", safe_name(text)).strip("_")
-
-
 def _free_name(wanted: str, taken: Collection[str]) -> str:
-    name = _plain(wanted)[:32]
+    name = plain_name(wanted)[:32]
     if FIELD_NAME.fullmatch(name) and name not in taken and not _RESERVED.fullmatch(name):
         return name
     stem = f"own_{name}"[:28]

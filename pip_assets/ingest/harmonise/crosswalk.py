@@ -179,14 +179,3 @@ def against_labels(column: Column, field: Field, step: Crosswalk) -> Iterator[Fi
             f"columns.{field.name}.values makes it {value}. Check which is right."
         )
         yield Finding("warning", "labels_overruled", message, key=field.name)
-
-
-def require_amounts(column: Column, field: Field, step: Crosswalk, values: Array) -> None:
-    """Raises if a field of amounts ends up holding labelled codes that the dataset file does not explain."""
-    if not (column.labels and field.is_numeric) or field.codes or step.values is not None:
-        return
-    is_own_integer = field.type == "integer" and field.origin != "standard"
-    if is_own_integer and all(value in column.labels for value in values.drop_null().unique().to_pylist()):
-        return  # With a label for every value, it is a category.
-    numbers = values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-    column.without_codes(numbers, step, f"columns.{field.name}")

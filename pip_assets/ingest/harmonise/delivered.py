@@ -7,8 +7,8 @@ from typing import NamedTuple
 from pip_assets.config.dataset import Dataset
 from pip_assets.config.value_types import Code
 from pip_assets.ingest.harmonise.crosswalk import date_format, require_decoded
-from pip_assets.ingest.harmonise.harmonise import join
 from pip_assets.ingest.harmonise.reading import read_deliveries
+from pip_assets.ingest.harmonise.row_filter import join
 from pip_assets.model.arrays import Array
 
 

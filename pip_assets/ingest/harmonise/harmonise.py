@@ -1,7 +1,7 @@
 """Turns a dataset's delivery into its standard table."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 from pathlib import Path
@@ -16,18 +16,21 @@ from pip_assets.config.dataset_parts import STACKED_FILE
 from pip_assets.formats.deliveries.column_types import standard_type
 from pip_assets.formats.deliveries.delivery import Delivery
 from pip_assets.ingest.dictionary import Dictionary, load_dictionary
+from pip_assets.ingest.doubts.doubt import Doubt, unsettled
+from pip_assets.ingest.doubts.evidence import Evidence
+from pip_assets.ingest.doubts.rules import find_doubts
 from pip_assets.ingest.harmonise.crosswalk import (
     against_labels,
     out_of_bounds,
-    require_amounts,
     require_decoded,
-    ruled_values,
     standardise,
 )
 from pip_assets.ingest.harmonise.design import about_design, design_columns
-from pip_assets.ingest.harmonise.joins import Column, Joined, Link, find_delivered
+from pip_assets.ingest.harmonise.households import household_ids
+from pip_assets.ingest.harmonise.joins import Joined, Link
 from pip_assets.ingest.harmonise.keys import combined
 from pip_assets.ingest.harmonise.reading import read_deliveries
+from pip_assets.ingest.harmonise.row_filter import dropping, join, kept_rows, ruled_column, within_rules
 from pip_assets.ingest.harmonise.stacking import Stack
 from pip_assets.ingest.harmonise.units import Amounts, amounts
 from pip_assets.model.arrays import Array
@@ -57,49 +60,61 @@ class Harmonised:
     facts: Facts
     # Before any join, by MAIN or the name in `tables`: every column that the dataset file names.
     deliveries: dict[str, Delivery]
+    doubts: list[Doubt]
 
 
 def harmonise(root: Path, dataset: Dataset, dictionary: Dictionary | None = None) -> Harmonised:
     """Reads, joins and converts a delivery. Raises `DeliveryError`, whose message quotes no record."""
+    result = examine(root, dataset, dictionary)
+    if stopping := [doubt for doubt in result.doubts if doubt.stops]:
+        raise unsettled(dataset, stopping)
+    return result
+
+
+def examine(root: Path, dataset: Dataset, dictionary: Dictionary | None = None) -> Harmonised:
+    """Harmonises in spite of any doubts. The table is not to be used while one of them `stops`."""
     dictionary = dictionary or load_dictionary(root, dataset)
-    deliveries = read_deliveries(root, dataset)
+    filtered: list[Finding] = []
+    deliveries = kept_rows(dataset, read_deliveries(root, dataset), filtered)
     dropped: dict[str, int] = {}
     drops = dataset.rules.drop_out_of_bounds
-    joined = join(dataset, deliveries, dropped)
+    joined = Joined(dataset, within_rules(dataset, deliveries, dropped))
 
-    def within_bounds(name: str, values: Array) -> Array:
+    def within_bounds(name: str, values: Array, counts: dict[str, int] = dropped) -> Array:
         if not drops:
             return values
         rule = None if ruled_column(dataset, deliveries, name) else dataset.column_rules.get(name)
-        return _dropping(values, out_of_bounds(values, dictionary[name], rule), name, dropped)
+        return dropping(values, out_of_bounds(values, dictionary[name], rule), name, counts)
+
+    def look(names: Sequence[str]) -> Joined:
+        return join(dataset, read_deliveries(root, dataset, names), {})
 
     converted = amounts(dataset, joined, partial(within_bounds, "hsize"))
     columns: dict[str, Array] = {"welfare": pa.array(converted.welfare), "weight": pa.array(converted.weight)}
     if converted.size is not None:
         columns["hsize"] = pa.array(converted.size)
     columns = {name: standard_type(values) for name, values in columns.items()}
-    unmapped = {}
+    unmapped, contradictions = {}, list[Finding]()
     for name, step in sorted(dataset.columns.items()):
-        source = joined.column(step.source, f"columns.{name}")
-        values, unmapped[name] = standardise(source, dictionary[name], step)
-        columns[name] = joined.spread(source, values)
+        parts = []
+        for source in (joined.column(each, f"columns.{name}") for each in step.sources):
+            values, unmapped[name] = standardise(source, dictionary[name], step)
+            parts.append(joined.spread(source, values))
+            contradictions += against_labels(source, dictionary[name], step)
+        columns[name] = combined(parts)
     columns = {name: within_bounds(name, values) for name, values in columns.items()}
-    contradictions: list[Finding] = []
-    for name, step in dataset.columns.items():
-        source = joined.column(step.source, f"columns.{name}")
-        require_amounts(source, dictionary[name], step, columns[name])
-        contradictions += against_labels(source, dictionary[name], step)
     columns |= {name: standard_type(pa.array(values)) for name, values in converted.own.items()}
     columns |= design_columns(dataset, joined, converted)
     columns |= _identifiers(dataset, joined, dictionary)
     if dataset.is_keyed_by_file(MAIN):
         columns[STACKED_FILE] = joined.spread(joined.column(STACKED_FILE, MAIN))
-        if "hhid" in columns:
-            columns["hhid"] = _apart_by_file(columns["hhid"], columns[STACKED_FILE])
+    if (hhid := household_ids(dataset, joined, columns.get("hhid"))) is not None:
+        columns["hhid"] = hhid
 
     unmapped = {name: count for name, count in unmapped.items() if count}
     findings = (
         *_about_files(dataset, deliveries),
+        *filtered,
         *_about_copies(deliveries),
         *_about_unused(dataset, deliveries, dictionary, columns),
         *_about_links(joined, converted),
@@ -111,43 +126,10 @@ def harmonise(root: Path, dataset: Dataset, dictionary: Dictionary | None = None
     row_unit = "person" if joined.roster or dataset.rows_are_persons else "household"
     rows = deliveries[MAIN].table.num_rows
     facts = Facts(rows, len(joined), row_unit, joined.links, unmapped, dropped, findings, tuple(columns))
-    return Harmonised(pa.table(columns), facts, deliveries)
-
-
-def join(dataset: Dataset, deliveries: dict[str, Delivery], dropped: dict[str, int]) -> Joined:
-    """The files joined, in the standard table's row order. Values that rules delete count in `dropped`."""
-    drops = dataset.rules.drop_out_of_bounds
-    return Joined(dataset, _within_rules(dataset, deliveries, dropped) if drops else deliveries)
-
-
-def ruled_column(dataset: Dataset, deliveries: dict[str, Delivery], name: str) -> Column | None:
-    """The delivered column that one of `column_rules` is about, unless it is about a standard field."""
-    return None if name in dataset.columns else find_delivered(deliveries, name)
-
-
-def _within_rules(
-    dataset: Dataset, deliveries: dict[str, Delivery], dropped: dict[str, int]
-) -> dict[str, Delivery]:
-    result = dict(deliveries)
-    for name, rule in dataset.column_rules.items():
-        if column := ruled_column(dataset, result, name):
-            values, table = ruled_values(column, rule), column.delivery.table
-            values = _dropping(values, out_of_bounds(values, None, rule), name, dropped)
-            table = table.set_column(table.column_names.index(column.name), column.name, values)
-            result[column.file] = replace(column.delivery, table=table)
-    return result
-
-
-def _dropping(values: Array, outside: Array, name: str, dropped: dict[str, int]) -> Array:
-    if count := pc.sum(outside).as_py():
-        dropped[name] = dropped.get(name, 0) + count
-    return pc.if_else(outside, None, values)
-
-
-def _apart_by_file(hhid: Array, files: Array) -> Array:
-    """Household ids, after their file's number if any recurs in another file."""
-    apart = combined([files, hhid])
-    return apart if len(apart.unique()) > len(hhid.unique()) else hhid
+    evidence = Evidence(
+        dataset, dictionary, joined, converted, columns, partial(within_bounds, "hsize", counts={}), look
+    )
+    return Harmonised(pa.table(columns), facts, deliveries, find_doubts(evidence))
 
 
 def _identifiers(dataset: Dataset, joined: Joined, dictionary: Dictionary) -> dict[str, Array]:
@@ -157,7 +139,7 @@ def _identifiers(dataset: Dataset, joined: Joined, dictionary: Dictionary) -> di
         source = joined.column(identifier, "An identifier or key")
         require_decoded(source)
         name = source.name.lower()
-        if name in dataset.columns and joined.find(dataset.columns[name].source) == source:
+        if name in dataset.columns and list(map(joined.find, dataset.columns[name].sources)) == [source]:
             continue
         if [joined.find(part) for part in dataset.design.columns.get(name, ())] == [source]:
             continue
@@ -177,7 +159,9 @@ def _about_files(dataset: Dataset, deliveries: dict[str, Delivery]) -> Iterator[
         yield Finding("warning", "column_absent", message, key="expected_columns")
     if dataset.weight is None:
         message = "No weight is named, so every person counts once."
-        yield Finding("warning", "no_weight", message, key="weight")
+        yield Finding(
+            "note" if "weight" in dataset.confirmed else "warning", "no_weight", message, key="weight"
+        )
 
 
 def _about_copies(deliveries: dict[str, Delivery]) -> Iterator[Finding]:
@@ -193,7 +177,7 @@ def _about_unused(
 ) -> Iterator[Finding]:
     """Notes columns that are named as standard fields but not used, as their codes may differ."""
     delivered = {column.lower() for delivery in deliveries.values() for column in delivery.columns}
-    used = {*columns, *(step.source.lower() for step in dataset.columns.values())}
+    used = {*columns, *(name.lower() for name in dataset.used_columns)}
     used |= {name.lower() for name in (*dataset.design.psu, *dataset.design.strata)}
     if unused := sorted((delivered & dictionary.keys()) - used):
         message = (

@@ -14,7 +14,6 @@ from pip_assets.formats.deliveries.column_types import nullify
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError
 from pip_assets.formats.deliveries.options import find_column
 from pip_assets.ingest.harmonise.keys import NONE, Floats, Indices, count_orphans, join_codes
-from pip_assets.ingest.harmonise.labelled_codes import refuse_labelled_codes
 from pip_assets.ingest.harmonise.stacking import converted
 from pip_assets.model.arrays import Array
 from pip_assets.model.wording import did_you_mean
@@ -52,11 +51,6 @@ class Column:
     def labels(self) -> Mapping[Code, str]:
         return self.delivery.value_labels.get(self.name, {})
 
-    def without_codes(self, numbers: Floats, declared: Coded, setting: str) -> Floats:
-        """The numbers made from this column, once it is sure that none is an undeclared labelled code."""
-        refuse_labelled_codes(str(self), self.labels, numbers, declared, setting)
-        return numbers
-
     def __str__(self) -> str:
         return f"{self.delivery.name}, column {self.name}"
 
@@ -65,7 +59,7 @@ class Joined:
     """The joined files. `rows` gives, for each row of the result, the row that it takes from each file."""
 
     def __init__(self, dataset: Dataset, deliveries: dict[str, Delivery]) -> None:
-        self._deliveries = deliveries
+        self.deliveries = deliveries
         self.rows: dict[str, Indices] = {MAIN: np.arange(deliveries[MAIN].table.num_rows)}
         self.links: dict[str, Link] = {}
         self.roster: str | None = None
@@ -79,12 +73,12 @@ class Joined:
         return len(self.rows[MAIN])
 
     def find(self, name: str, files: Sequence[str] = ()) -> Column | None:
-        return find_delivered({file: self._deliveries[file] for file in files or self.rows}, name)
+        return find_delivered({file: self.deliveries[file] for file in files or self.rows}, name)
 
     def column(self, name: str, setting: str, files: Sequence[str] = ()) -> Column:
         if found := self.find(name, files):
             return found
-        deliveries = [self._deliveries[file] for file in files or self.rows]
+        deliveries = [self.deliveries[file] for file in files or self.rows]
         known = [column for delivery in deliveries for column in delivery.columns]
         hint = did_you_mean(name, known) or " Check the name, and that the file has a header."
         if any("\ufffd" in column for column in known):
@@ -106,9 +100,8 @@ class Joined:
         return np.asarray(spread.to_numpy(zero_copy_only=False), np.float64)
 
     def amount(self, amount: Amount | Weight, setting: str) -> Floats:
-        """The numbers of a column that the dataset file names. Raises for labelled codes among them."""
-        column = self.column(amount.column, setting)
-        return column.without_codes(self.numbers(column, amount), amount, setting)
+        """The numbers of a column that the dataset file names."""
+        return self.numbers(self.column(amount.column, setting), amount)
 
     def _join(self, name: str, table: Table, main_is_persons: bool, by_file: bool) -> None:
         further = [part for part in table.key if not find_column(part, table.joins)]
@@ -129,7 +122,7 @@ class Joined:
         matched = (ours != NONE) & np.isin(ours, distinct)
         if not matched.any():
             raise DeliveryError(
-                f"No row of {self._deliveries[name].name} matches a row of {self._deliveries[MAIN].name} on "
+                f"No row of {self.deliveries[name].name} matches a row of {self.deliveries[MAIN].name} on "
                 f"{', '.join(on)}. Check tables.{name}.joins.",
                 "no_match",
             )
@@ -150,7 +143,7 @@ class Joined:
 
     def _repeated(self, file: str, on: Sequence[str], repeats: int) -> DeliveryError:
         return DeliveryError(
-            f"{self._deliveries[file].name} repeats a value of {', '.join(on)} in {repeats:,} rows, so the "
+            f"{self.deliveries[file].name} repeats a value of {', '.join(on)} in {repeats:,} rows, so the "
             "files cannot be joined. Remove the repeats, or name the whole key in `joins` and `key`.",
             "duplicate_key",
         )

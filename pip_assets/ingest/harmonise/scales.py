@@ -75,7 +75,7 @@ def _ages(dataset: Dataset, joined: Joined) -> Floats | None:
     for column in [joined.column(step.source, "columns.age")] if step else delivered:
         if column and (dataset.rows_are_persons or is_personal(dataset, joined, column)):
             if step is None:
-                return column.without_codes(joined.numbers(column, Coded()), Coded(), "columns.age")
+                return joined.numbers(column, Coded())
             values, _ = standardise(column, Dictionary()["age"], step)
             return np.asarray(joined.spread(column, values).to_numpy(zero_copy_only=False), np.float64)
     return None

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from pip_assets.config.dataset import delivery_path
 from pip_assets.config.dataset_parts import STACKED_FILE
@@ -40,6 +41,7 @@ def read_stacked(
     first = parts[0]
     stack = Stack(first.table, name=" + ".join(p.name for p in parts), format=first.format, parts=parts)
     stack.columns = [name for name in first.columns if all(find_column(name, p.columns) for p in parts)]
+    stack.column_labels = first.column_labels
     stack.notes = [f"in {part.name}, {note}" for part in parts for note in part.notes]
     arrays = {}
     for name in first.table.column_names:
@@ -52,6 +54,14 @@ def read_stacked(
     stack.table = pa.table({**arrays, STACKED_FILE: pa.array(np.repeat(np.arange(1, len(parts) + 1), rows))})
     stack.columns.append(STACKED_FILE)
     return stack
+
+
+def only_rows(delivery: Delivery, kept: NDArray[np.bool_]) -> Delivery:
+    result = replace(delivery, table=delivery.table.filter(pa.array(kept)))
+    if isinstance(result, Stack):
+        ends = np.cumsum([part.table.num_rows for part in result.parts])
+        result.parts = list(map(only_rows, result.parts, np.split(kept, ends[:-1])))
+    return result
 
 
 def converted(delivery: Delivery, name: str, values: Array, kind: str) -> Array:

@@ -3,22 +3,21 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pip_assets.config.dataset import Dataset
 from pip_assets.config.dataset_parts import Welfare
 from pip_assets.formats.deliveries.delivery import DeliveryError
+from pip_assets.formats.deliveries.options import name_key
 from pip_assets.ingest.harmonise.households import (
-    differs_among_members,
     household_total,
-    households_of_persons,
-    is_personal,
+    household_value,
+    share_differing,
 )
 from pip_assets.ingest.harmonise.joins import Joined
 from pip_assets.ingest.harmonise.keys import NONE, Floats, Indices
 from pip_assets.model.findings import Finding, Severity
 
-_INDEX_OF_100 = (20, 2000)  # Where the median of such an index lies.
+MOST_DIFFER = 0.5  # Amounts are personal if they differ within this share of households.
 _NEGATIVE = {
-    "drop": "Cleaning drops those rows. To keep them, set welfare.negative to zero or keep.",
+    "drop": "Cleaning drops those rows.",
     "zero": "It is set to 0.",
     "keep": "National figures keep it, and PPP figures count it as 0.",
 }
@@ -38,37 +37,32 @@ def count_rows(
         findings.append(Finding(severity, code, message, count=count, key=key))
 
 
-def added_up(dataset: Dataset, joined: Joined, findings: list[Finding]) -> Floats:
+def parts_of(welfare: Welfare, joined: Joined) -> dict[str, Floats]:
+    """Each column of welfare as delivered, by the name that the dataset file gives it."""
+    return {name: joined.numbers(joined.column(name, "welfare.column"), welfare) for name in welfare.parts}
+
+
+def added_up(welfare: Welfare, joined: Joined, households: Indices | None, findings: list[Finding]) -> Floats:
     """The sum of the parts, as Stata's `egen rowtotal(), missing` gives it, unless missing parts drop."""
-    welfare = dataset.welfare
-    columns = [joined.column(name, "welfare.column") for name in welfare.parts]
-    parts = np.stack(
-        [each.without_codes(joined.numbers(each, welfare), welfare, "welfare") for each in columns]
-    )
-    if len(parts) == 1:
-        return np.asarray(parts[0])
-    households = households_of_persons(dataset, joined)
-    for column, part in zip(columns, parts, strict=True):
-        is_suspect = welfare.per == "household" and is_personal(dataset, joined, column)
-        if is_suspect and households is not None and differs_among_members(households, part):
-            raise DeliveryError(
-                f"welfare is per household, yet {column} differs among the members of one. "
-                "Deliver its household total, or make every part a person's and set `welfare.per: person`.",
-                "welfare_unit",
-            )
+    parts = np.stack(list(parts_of(welfare, joined).values()))
+    shared = set(map(name_key, welfare.household_parts or ()))
+    for name, part in zip(welfare.parts, parts, strict=True) if households is not None else ():
+        assert households is not None
+        if welfare.per == "household":
+            part[:] = household_value(households, part)
+        elif name_key(name) in shared:
+            part[:] = household_value(households, part) / household_total(households, np.ones(len(part)))
     missing = np.isnan(parts)
     partly = np.asarray(missing.any(axis=0) & ~missing.all(axis=0))
     names = ", ".join(name for name, gaps in zip(welfare.parts, missing, strict=True) if gaps[partly].any())
     texts = f"A part of welfare ({names}) is missing", _missing_part_effect(welfare)
-    count_rows(findings, partly, "missing_part", "welfare", texts)
+    count_rows(findings, partly, "missing_part", "welfare", texts, "note")
     lost = missing.any(axis=0) if welfare.missing_part == "drop" else missing.all(axis=0)
     return np.where(lost, np.nan, np.where(missing, 0, parts).sum(axis=0))
 
 
 def _missing_part_effect(welfare: Welfare) -> str:
-    if welfare.missing_part == "drop":
-        return "The sum is missing there."
-    return "It counts as 0. To leave such sums missing, set `welfare.missing_part: drop`."
+    return "The sum is missing there." if welfare.missing_part == "drop" else "It counts as 0."
 
 
 def deflated(values: Floats, welfare: Welfare, joined: Joined, findings: list[Finding]) -> Floats:
@@ -81,28 +75,29 @@ def deflated(values: Floats, welfare: Welfare, joined: Joined, findings: list[Fi
             )
         texts = f"The deflator {name} is missing, zero or negative", "Welfare is missing there."
         count_rows(findings, ~usable, "unusable_deflator", name, texts)
-        if deflator.base == 1 and _INDEX_OF_100[0] < np.median(index[usable]) < _INDEX_OF_100[1]:
-            message = (
-                f"The deflator {name} looks like an index of 100, which makes welfare 100 times too small. "
-                f"If it is one, write it as {{column: {name}, base: 100}} in welfare.divide_by."
-            )
-            findings.append(Finding("warning", "deflator_index_of_100", message, key=name))
         values = values / np.where(usable, index, np.nan)
     return values
+
+
+def are_members_own(values: Floats, welfare: Welfare, households: Indices) -> bool:
+    """Whether amounts are each member's own, and not the household's per head."""
+    if welfare.per == "household":
+        return False
+    if welfare.pooled is not None:
+        return welfare.pooled
+    return share_differing(households, values, missing_differs=True) >= MOST_DIFFER
 
 
 def pooled(
     values: Floats, welfare: Welfare, households: Indices, size: Floats, findings: list[Finding]
 ) -> Floats:
-    """Shares persons' own amounts among their household. Amounts that are per head already stay."""
-    if not differs_among_members(households, values):
-        return values
-    message = "Members' amounts differ, so for the scale each household's are added up and shared equally."
+    """Shares persons' own amounts among their household."""
+    message = "The amounts are members' own, so each household's are added up and shared equally."
     findings.append(Finding("note", "welfare_pooled", message, key="welfare"))
     missing = np.isnan(values)
     has_any = household_total(households, (~missing).astype(float)) > 0
     texts = "A member's amount is missing from the household's sum", _missing_part_effect(welfare)
-    count_rows(findings, missing & has_any, "missing_member_amount", "welfare", texts)
+    count_rows(findings, missing & has_any, "missing_member_amount", "welfare", texts, "note")
     counted = values if welfare.missing_part == "drop" else np.where(missing, 0, values)
     shared = np.where(has_any, household_total(households, counted) / size, np.nan)
     texts = "No household is known to pool with", "Welfare is missing there."
@@ -126,10 +121,10 @@ def with_own_welfare(
     negative = per_head < 0
     people = np.where((weight > 0) & ~np.isnan(per_head), weight, 0)
     share = people[negative].sum() / people.sum() if 0 < people.sum() < np.inf else 0
-    effect = f"They stand for {float(f'{100 * share:.2g}'):g}% of the people. {_NEGATIVE[welfare.negative]}"
-    severity: Severity = "warning" if welfare.negative == "drop" else "note"
-    count_rows(findings, negative, "negative_welfare", "welfare", ("Welfare is negative", effect), severity)
-    if welfare.negative != "drop":
+    fate = _NEGATIVE[welfare.negative or "drop"]
+    effect = f"They stand for {float(f'{100 * share:.2g}'):g}% of the people. {fate}"
+    count_rows(findings, negative, "negative_welfare", "welfare", ("Welfare is negative", effect), "note")
+    if welfare.counts_negatives:
         per_head = np.where(negative, 0, per_head)
     columns["welfare_own"] = np.where(negative, 0, own) if welfare.negative == "zero" else own
     columns["welfare_negative"] = negative.astype(float)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pip_assets.ingest.fields import PERSONAL_FIELDS
+from pip_assets.ingest.harmonise.families import replicate_families
 from pip_assets.ingest.paths import safe_name
 from pip_assets.ingest.profile.profile_file import Column, Profile, Table
 
@@ -39,6 +40,9 @@ class FieldAssignment:
             seen |= {column.name.casefold() for column in table.columns}
         # Columns such as sex and age that describe a household's head, and so must fill no person's field.
         self.of_head = [each for each in self.columns if _describes_head(each, main)]
+        labels = {each.source: each.column.label for each in self.columns}
+        self.replicates = replicate_families(labels, labels)
+        self._in_family = {name for family in self.replicates for name in family.columns}
         wanted = dict.fromkeys(each.column.field for each in self.columns if each.column.field)
         self.fields = {field: assigned for field in wanted if (assigned := self._choose(field))}
         self.has_persons = "pid" in self.fields or any(table.rows > main.rows for table in profile.tables)
@@ -50,12 +54,15 @@ class FieldAssignment:
 
     def candidates(self, field: str) -> list[ProfiledColumn]:
         matches = (each for each in self.columns if each.column.field == field and each not in self.of_head)
-        return [each for each in matches if each.column.role != "empty"]
+        return [
+            each for each in matches if each.column.role != "empty" and each.source not in self._in_family
+        ]
 
     def _choose(self, field: str) -> ProfiledColumn | None:
         candidates = self.candidates(field)
         chosen = best_match([each.column for each in candidates])
-        if chosen and chosen.match == "synonym" and field in _NEEDS_SOLE_CANDIDATE and len(candidates) > 1:
+        is_plain = chosen and chosen.match == "name" and field == "welfare"
+        if field in _NEEDS_SOLE_CANDIDATE and len(candidates) > 1 and not is_plain:
             return None
         return next((each for each in candidates if each.column is chosen), None)
 

@@ -31,6 +31,14 @@ _HINTS = {
     "hsize": r"(?:household|family)_size|taille_du_menage|number_of_(?:household_)?members",
     "urban": r"urban_(?:or_)?rural|rural_(?:or_)?urban|(?:area|milieu)_(?:of|de)_residence",
 }
+# How weights are named beyond the dictionary's words, as in pondih, WTFINL, fex_c18 and FAC_TRI.
+_WEIGHT = re.compile(
+    r"pond\w*|fex\w*|(?:peso|poids|gewicht|wgt|wt)\w*|\w*(?:wt|wgt|weight)[hp]?\d*|fac(?:tor|_|\d)\w*"
+)
+_LINE = re.compile(
+    r"(?:^|_)(?:p(?:ov(?:erty)?)?_?line|z_?ref|linea|lp|seuil|umbral|(?:ligne|linha)_de_(?:pauvrete|pobreza))"
+    r"\d*(?:_|$)|^z(?:_?ext)?$"
+)
 _SAME_WORDS = {
     "urban": "u urbain urbaine urbano urbana",
     "rural": "r rurale",
@@ -52,7 +60,17 @@ def match_field(name: str, label: str, dictionary: Dictionary) -> tuple[Field, M
     text = safe_name(label.replace("-", " "))
     hinted = (name for name, hint in _HINTS.items() if re.search(rf"(?:^|_)(?:{hint})(?:_|$)", text))
     field = dictionary.match(text) or next((dictionary[name] for name in hinted), None)
+    field = field or (dictionary["weight"] if _WEIGHT.fullmatch(safe_name(name)) else None)
     return (field, "possible") if field else None
+
+
+def names_a_line(name: str, label: str) -> bool:
+    """Whether a column's name or label says that it holds poverty lines."""
+    return any(_LINE.search(plain_name(text)) for text in (name, label))
+
+
+def plain_name(text: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "_", safe_name(text)).strip("_")
 
 
 def hidden_role(text: str) -> Literal["identifier", "personal"] | None:

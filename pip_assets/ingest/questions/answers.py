@@ -6,7 +6,8 @@ from pathlib import Path
 
 from pip_assets.config.dataset import Dataset
 from pip_assets.formats.deliveries.options import find_column
-from pip_assets.ingest.questions.question_file import given_answers
+from pip_assets.ingest.doubts.doubt import Doubt
+from pip_assets.ingest.questions.question_file import Question, given_answers
 
 _UNITS = {"person": "person|persons|people|capita|individuals?", "household": "households?"}
 _CHOICES = {
@@ -19,8 +20,23 @@ _CHOICES = {
     "welfare.per": _UNITS,
     "weight.per": _UNITS,
     "framework.welfare_type": {"income": "income", "consumption": "consumption|expenditures?"},
+    "welfare.negative": {word: word for word in ("keep", "zero", "drop")},
+    "welfare.missing_part": {word: word for word in ("zero", "drop")},
+    "weight.stacked": {word: word for word in ("average", "add")},
+    "same_households": {"true": "true|yes", "false": "false|no"},
 }
+# The doubts that one word answers.
+DOUBTED = ("welfare.negative", "welfare.missing_part", "weight.stacked", "same_households")
 _COLUMNS = ("welfare.column", "weight.column", "household_size")
+
+
+def question_of(doubt: Doubt) -> Question:
+    """It need not be a blocker, since the dataset is not ingested until its file has the answer."""
+    topic = doubt.key if doubt.key in DOUBTED else f"doubt {doubt.code}"
+    context = " ".join(map(str, doubt.answers))
+    return Question(
+        topic, f"{doubt.seen} {doubt.question}", context, priority="high" if doubt.stops else "low"
+    )
 
 
 def answered_keys(root: Path, dataset: str, columns: Collection[str]) -> dict[str, str]:
@@ -45,6 +61,10 @@ def decided_keys(dataset: Dataset) -> dict[str, str]:
         "weight.column": weight.column if weight else "no weights",
         "weight.per": weight.per if weight else "no weights",
         "household_size": sources["hsize"],
+        "welfare.negative": welfare.negative or "",
+        "welfare.missing_part": welfare.missing_part or "",
+        "weight.stacked": (weight and weight.stacked) or "",
+        "same_households": "" if dataset.same_households is None else str(dataset.same_households).lower(),
     }
     decided["key_columns"] = ", ".join(dataset.key_columns)
     for name, table in dataset.tables.items():

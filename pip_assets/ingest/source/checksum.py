@@ -11,12 +11,12 @@ from pip_assets.formats.versions import READER_VERSION
 from pip_assets.ingest.dictionary import Dictionary
 
 # Golden tests hold this number: raise it when, and only when, a delivery gives another standard table.
-INGEST_VERSION = 1
+INGEST_VERSION = 2
 
 # Every other key counts, so a new one cannot be forgotten.
 _WITHOUT_EFFECT_ON_DATA = {
     *("dataset_name", "survey_id", "provider", "metadata", "in_release", "framework", "cpi"),
-    *("expected_columns", "rules", "column_rules", "fields"),
+    *("expected_columns", "rules", "column_rules", "fields", "poverty_line"),
 }
 
 

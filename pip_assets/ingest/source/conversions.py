@@ -29,7 +29,7 @@ def conversions(root: Path, survey_id: str, ingested_checksum: str) -> list[str]
     return [
         f"{', '.join(dataset.paths)}, by datasets/{dataset.dataset_name}.yml",
         f"welfare = {annual}" + (f" / {size}" if welfare.per == "household" else ""),
-        *(["negative welfare is set to 0"] if welfare.negative != "drop" else []),
+        *(["negative welfare is set to 0"] if welfare.counts_negatives else []),
         *([f"welfare_own = {_own(welfare, size)}"] if welfare.own_columns else []),
         f"weight = {people}",
     ]

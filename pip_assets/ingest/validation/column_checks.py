@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import isfinite
+from math import inf, isfinite
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,8 +14,9 @@ from pip_assets.formats.deliveries.delivery import DeliveryError
 from pip_assets.ingest.dictionary import Dictionary
 from pip_assets.ingest.fields import Field
 from pip_assets.ingest.harmonise.crosswalk import limits, out_of_bounds, ruled_values
-from pip_assets.ingest.harmonise.harmonise import Harmonised, ruled_column
+from pip_assets.ingest.harmonise.harmonise import Harmonised
 from pip_assets.ingest.harmonise.joins import Column
+from pip_assets.ingest.harmonise.row_filter import ruled_column
 from pip_assets.ingest.validation.findings import check_result
 from pip_assets.model.arrays import Array
 from pip_assets.model.findings import Finding, Severity
@@ -108,18 +109,20 @@ def _bounds(subject: _CheckedColumn) -> Iterator[Finding]:
         description = f"{subject.name} has declared bounds"
         found = check_result("undeclared_bound", subject.key, description, len(lacking), message, "warning")
         yield Finding(found.severity, found.code, found.message, description, key=found.key)
+    if subject.key == "welfare" and rule.min is None:
+        low, high, field = (
+            None,
+            inf if high is None else high,
+            None,
+        )  # A loss is a possible income, and `welfare.negative` says what becomes of it.
     if allowed or low is not None or high is not None:
         outside = out_of_bounds(subject.values, field, rule)
         if pa.types.is_floating(subject.values.type):
             outside = pc.or_(outside, pc.is_inf(subject.values).fill_null(False))  # type: ignore[arg-type]
         count = pc.sum(outside).as_py() or 0
         possible = _possible(low, high, allowed)
-        # A loss is a possible income, though cleaning cannot use it.
-        is_loss = subject.key == "welfare" and rule.min is rule.max is None
-        code = "negative_welfare" if is_loss else "out_of_bounds"
         message = f"{subject.name} should be {possible}, and is not in {subject.rows(count)}."
-        severity: Severity = "warning" if is_loss else "error"
-        yield check_result(code, subject.key, f"{subject.name} is {possible}", count, message, severity)
+        yield check_result("out_of_bounds", subject.key, f"{subject.name} is {possible}", count, message)
 
 
 def _possible(low: float | None, high: float | None, allowed: list[int | float | str]) -> str:

@@ -36,8 +36,7 @@ def check_tables(root: Path, dataset: Dataset, result: Harmonised) -> Iterator[F
         else:
             yield from _check_copies(root, dataset, file, delivery)
     yield from _check_links(result)
-    checked = (*_CHECKED_HERE, "negative_welfare") if dataset.welfare.negative == "drop" else _CHECKED_HERE
-    yield from (finding for finding in result.facts.findings if finding.code not in checked)
+    yield from (finding for finding in result.facts.findings if finding.code not in _CHECKED_HERE)
 
 
 def _key(dataset: Dataset, file: str, delivery: Delivery) -> list[str]:
@@ -46,7 +45,10 @@ def _key(dataset: Dataset, file: str, delivery: Delivery) -> list[str]:
     if not names and file == MAIN and "hhid" in dataset.columns:
         fields = ("hhid", "pid") if dataset.rows_are_persons else ("hhid",)
         if "pid" in dataset.columns or not dataset.rows_are_persons:
-            names = [*dataset.cluster_columns, *(dataset.columns[field].source for field in fields)]
+            names = [
+                *dataset.cluster_columns,
+                *(name for field in (*fields, "imputation_id") for name in dataset.sources_of(field)),
+            ]
     if names and dataset.is_keyed_by_file(file):
         names = [STACKED_FILE, *names]
     found = [find_column(name.removeprefix(f"{file}."), delivery.table.column_names) for name in names]

@@ -13,9 +13,10 @@ from pip_assets.formats.stata.read import read_stata
 from pip_assets.formats.stata.write import write_stata
 from pip_assets.ingest.dataset_file.checks import checked_dataset
 from pip_assets.ingest.dictionary import Dictionary, share_staged_fields
-from pip_assets.ingest.harmonise.harmonise import Harmonised, harmonise
+from pip_assets.ingest.doubts.doubt import OPEN_QUESTION, Doubt
+from pip_assets.ingest.harmonise.harmonise import Harmonised, examine, harmonise
 from pip_assets.ingest.paths import dataset_folder
-from pip_assets.ingest.questions.answers import answered_keys, decided_keys
+from pip_assets.ingest.questions.answers import answered_keys, decided_keys, question_of
 from pip_assets.ingest.questions.question_file import (
     open_blockers,
     question_id,
@@ -47,24 +48,25 @@ class DatasetValidation(Struct, frozen=True):
 def validate_dataset(root: Path, name: str, *, max_missing_share: float) -> DatasetValidation:
     dataset, dictionary = checked_dataset(root, name).require()
     try:
-        result = harmonise(root, dataset, dictionary)
-        findings = _checks(root, dataset, dictionary, result, max_missing_share)
+        result = examine(root, dataset, dictionary)
+        findings, doubts = _checks(root, dataset, dictionary, result, max_missing_share), result.doubts
         as_survey = list(_as_survey(dataset, result, max_missing_share))
     except DeliveryError as error:
         if error.error_type == "missing_delivery":  # Nothing that the provider could answer.
             record_stage(root, name, "validate", failed=True, detail="The delivery is not there")
             raise
         findings = [Finding("error", "unreadable", _without_folders(str(error), root, dataset))]
-        as_survey = []
+        as_survey, doubts = [], []
     findings += _against_answers(root, dataset)
     unfixed = [finding for finding in findings if finding.severity in ("error", "warning")]
     settle_questions(root, name, decided_keys(dataset))
     # A check that could not run has not found its fault to be gone.
     is_complete = not any(finding.code == "unreadable" for finding in findings)
-    new = raise_questions(root, name, "validate", map(question_for, unfixed), close_others=is_complete)
+    questions = [*map(question_of, doubts), *map(question_for, unfixed)]
+    new = raise_questions(root, name, "validate", questions, close_others=is_complete)
     ids = {finding: question_id(name, topic(finding)) for finding in unfixed}
     accepted = _accepted_ids(root, name)
-    judged = [
+    judged = [_as_finding(name, doubt) for doubt in doubts] + [
         (_accepted(each, ids[each]) if ids.get(each) in accepted else each, ids.get(each, ""))
         for each in findings
     ]
@@ -103,6 +105,12 @@ def _as_survey(dataset: Dataset, result: Harmonised, max_missing_share: float) -
         if finding.severity == "error":
             message = f"A release would withhold it as an invalid {survey.module} file. {finding.message}"
             yield structs.replace(finding, code="invalid_survey", message=message)
+
+
+def _as_finding(name: str, doubt: Doubt) -> tuple[Finding, str]:
+    """Only the dataset file settles a doubt, so marking its question wontfix accepts nothing."""
+    finding = Finding("error" if doubt.stops else "warning", OPEN_QUESTION, doubt.in_lines(), key=doubt.key)
+    return finding, question_id(name, question_of(doubt).topic)
 
 
 def _accepted_ids(root: Path, name: str) -> set[str]:

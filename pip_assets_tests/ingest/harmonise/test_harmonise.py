@@ -21,7 +21,7 @@ def column(result, name):
 @pytest.mark.parametrize("kind", FORMATS)
 def test_every_format_gives_this_table_in_this_ingest_version(tmp_path, kind):
     result = harmonised(tmp_path, name=f"hh.{kind}")
-    assert INGEST_VERSION == 1 and result.facts.findings == ()
+    assert INGEST_VERSION == 2 and result.facts.findings == ()
     assert result.table.to_pydict() == {
         "welfare": WELFARE,
         "weight": WEIGHTS,
@@ -43,7 +43,7 @@ def test_weights_that_count_people_are_kept_and_absent_ones_count_each_person(tm
     assert column(harmonised(tmp_path, weight={"column": "WT", "per": "person"}), "weight") == list(
         households().wt
     )
-    unweighted = harmonised(tmp_path, weight=None)
+    unweighted = harmonised(tmp_path, weight=None, confirmed="weight")
     assert column(unweighted, "weight") == [2, 3, 1, 3] and unweighted.facts.findings[0].code == "no_weight"
 
 

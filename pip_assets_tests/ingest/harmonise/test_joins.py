@@ -87,14 +87,14 @@ def test_persons_take_their_households_values_from_a_table(tmp_path):
         "tables": {"homes": {"file": "deliveries/homes.csv", "joins": "code"}},
         "key_columns": ["code", "line"],
     }
-    with pytest.raises(DeliveryError, match="Set `row_unit: person`"):
+    with pytest.raises(DeliveryError, match="`row_unit: person`"):
         harmonised(tmp_path, roster(), **keys)
     assert people_by_welfare(harmonised(tmp_path, roster(), **keys, row_unit="person")) == PEOPLE_BY_WELFARE
 
 
 @pytest.mark.parametrize("key", [["code", "line"], ["code"]])
 def test_persons_are_not_taken_for_households(tmp_path, key):
-    with pytest.raises(DeliveryError, match="may be persons"):
+    with pytest.raises(DeliveryError, match="Is a row a person"):
         harmonised(tmp_path, roster().merge(households()), key_columns=key)
 
 

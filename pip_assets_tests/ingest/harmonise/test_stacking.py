@@ -14,12 +14,13 @@ from pip_assets_tests.support.two_surveys import two_surveys
 FIRST = pd.DataFrame({"code": [1, 2], "zone": [1, 2], "size": [2, 1], "wt": [10, 20], "spend": [100, 300]})
 SECOND = pd.DataFrame({"SPEND": [90.75, 80], "Wt": [5, 15], "size": [3, 2], "zone": [2, 1], "code": [1, 2]})
 WELFARE, WEIGHTS = [600, 3600, 363, 480], [20, 20, 15, 30]
+ADDED = {"column": "wt", "per": "household", "stacked": "add"}
 AVERAGED = {"column": "wt", "per": "household", "stacked": "average"}
 
 
 def described(root, frames=(FIRST, SECOND), names=("q1.dta", "q2.csv"), **keys):
     files = [deliver(root, name, frame)["current_file"] for name, frame in zip(names, frames, strict=True)]
-    describe(root, current_file=files, **keys)
+    describe(root, current_file=files, **{"weight": ADDED} | keys)
 
 
 def stacked(root, *arguments, **keys):
@@ -38,7 +39,7 @@ def test_columns_match_in_any_case_and_order_and_households_stay_apart(tmp_path)
     assert (table["welfare"], table["weight"]) == (WELFARE, WEIGHTS)
     assert (table["hhid"], table["stacked_file"]) == (["1|1", "1|2", "2|1", "2|2"], [1, 1, 2, 2])
     (finding,) = result.facts.findings
-    assert finding.severity == "warning" and "85 people (by file: 40; 45)" in finding.message
+    assert finding.severity == "note" and "85 people (by file: 40; 45)" in finding.message
 
 
 def test_members_are_counted_within_their_file(tmp_path):
@@ -101,7 +102,7 @@ def test_labels_that_differ_are_refused_until_the_codes_are_said_to_agree(tmp_pa
     describe(tmp_path, current_file=["q1.dta", "q2.dta"])
     with pytest.raises(DeliveryError, match=message):
         harmonise(tmp_path, load_dataset(tmp_path, "lcs"))
-    describe(tmp_path, current_file=["q1.dta", "q2.dta"], same_codes="zone")
+    describe(tmp_path, current_file=["q1.dta", "q2.dta"], same_codes="zone", weight=ADDED)
     result = harmonise(tmp_path, load_dataset(tmp_path, "lcs"))
     assert result.table["urban"].to_pylist() == [0, 1, 0, 1]
     assert "stacked_twice" in [finding.code for finding in result.facts.findings]
@@ -118,7 +119,7 @@ def test_a_stack_validates_runs_and_follows_a_change_to_any_file(tmp_path):
     two_surveys(tmp_path)
     welfare = {"column": "spend", "period": "day", "per": "household", "scale": "sqrt", "negative": "keep"}
     keys = {"weight": AVERAGED, "welfare": welfare, "columns": {"hhid": "code"}, "design": {"strata": "zone"}}
-    described(tmp_path, **keys)
+    described(tmp_path, same_households=False, **keys)
     workspace = Workspace(tmp_path)
     assert not [f for f in workspace.validate_dataset("lcs").findings if f.severity in ("error", "warning")]
     workspace.run()

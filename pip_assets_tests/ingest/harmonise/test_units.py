@@ -38,7 +38,7 @@ def test_a_size_that_is_deleted_converts_nothing(tmp_path, rules):
     ],
 )
 def test_a_unit_that_the_sizes_contradict_is_refused_until_it_is_stated(tmp_path, frame, keys, unit):
-    with pytest.raises(DeliveryError, match="Set `row_unit"):
+    with pytest.raises(DeliveryError, match="`row_unit"):
         harmonised(tmp_path, frame, **keys)
     assert people(harmonised(tmp_path, frame, row_unit=unit, **keys)) == PEOPLE
 
@@ -47,7 +47,7 @@ def test_households_numbered_within_their_cluster_are_not_merged(tmp_path):
     frame = persons().assign(number=lambda rows: rows.code % 6)
     keys = {"household_size": None, "key_columns": None}
     columns = {"hhid": "number", "pid": "line"}
-    with pytest.raises(DeliveryError, match="give psu under `columns`"):
+    with pytest.raises(DeliveryError, match="columns.hhid"):
         harmonised(tmp_path, frame, columns=columns, **keys)
     result = harmonised(tmp_path, frame, columns=columns | {"psu": "psu"}, **keys)
     assert result.table["welfare"].to_pylist() == list(frame.spend * 12 / frame["size"])

@@ -46,7 +46,7 @@ SCALES = {
 
 
 def welfare(**keys):
-    return {"column": ["food", "rest"], "period": "year", "per": "household"} | keys
+    return {"column": ["food", "rest"], "period": "year", "per": "household", "negative": "drop"} | keys
 
 
 def values(result, name):
@@ -79,11 +79,10 @@ def test_a_missing_part_is_counted(tmp_path, choice, first):
     assert counts(result)["missing_part"] == 1
 
 
-def test_unusable_deflators_are_counted_and_an_index_of_100_is_noticed(tmp_path):
-    result = harmonised(tmp_path, HOMES.assign(index=[105, 0, -1, None]), welfare=welfare(divide_by="index"))
-    assert values(result, "welfare") == [2, None, None, None]
+def test_unusable_deflators_are_counted(tmp_path):
+    result = harmonised(tmp_path, HOMES.assign(index=[2, 0, -0.5, None]), welfare=welfare(divide_by="index"))
+    assert values(result, "welfare") == [105, None, None, None]
     assert counts(result)["unusable_deflator"] == 3
-    assert "deflator_index_of_100" in counts(result)
 
 
 @pytest.mark.parametrize("scale", SCALES)
@@ -118,7 +117,7 @@ def test_a_column_of_equivalent_adults_applies_to_amounts_per_head(tmp_path):
 def test_members_own_incomes_are_pooled_and_a_missing_age_blanks_the_household(tmp_path):
     people = PEOPLE.assign(pay=[900, -60, None, None, 150, 0, 260, 1, 2, 3], age=[*PEOPLE.age[:-1], None])
     deliver(tmp_path, "roster.csv", people)
-    keys = welfare(column="pay", per="person", scale="oecd_modified")
+    keys = welfare(column="pay", per="person", scale="oecd_modified", missing_part="zero")
     result = harmonised(tmp_path, HOMES, tables=ROSTER, welfare=keys)
     assert values(result, "welfare") == [210] * 4 + [150, 130, 130] + [None] * 3
     assert values(result, "welfare_own") == pytest.approx([400] * 4 + [150, 200, 200] + [None] * 3)
@@ -127,7 +126,7 @@ def test_members_own_incomes_are_pooled_and_a_missing_age_blanks_the_household(t
 
 def test_a_person_s_part_is_not_added_to_a_household_s(tmp_path):
     deliver(tmp_path, "roster.csv", PEOPLE.assign(pay=range(10)))
-    with pytest.raises(DeliveryError, match="column pay differs among the members"):
+    with pytest.raises(DeliveryError, match="pay differs among the members"):
         harmonised(tmp_path, HOMES, tables=ROSTER, welfare=welfare(column=["food", "pay"]))
 
 

@@ -46,12 +46,12 @@ def test_every_fault_is_found_in_one_pass_and_becomes_a_proposed_question(own):
         ("error", "invalid_survey", "weight", 13),
         ("error", "rule_without_column", "agee", None),
         ("warning", "missing_amounts", "welfare", 1),
-        ("warning", "negative_welfare", "welfare", 1),
+        ("error", "open_question", "welfare.negative", None),
         ("warning", "unmapped_values", "urban", 1),
     }
     questions = own.workspace.questions("budget")
-    assert [row["priority"] for row in questions] == ["blocker"] * 9 + ["normal"] * 3
-    assert all(row["status"] == "proposed" and row["suggested_answer"] for row in questions)
+    assert [row["priority"] for row in questions] == ["blocker"] * 9 + ["high"] + ["normal"] * 2
+    assert all(row["suggested_answer"] or "negative" in row["label"] for row in questions)
     report = read_rows(own.questions_file.with_name("findings.csv"))
     assert {row["question"] for row in report} == {"", *(row["id"] for row in questions)}
 

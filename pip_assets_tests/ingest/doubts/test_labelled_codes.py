@@ -52,7 +52,7 @@ def test_a_labelled_code_in_any_amount_stops_the_ingest_until_it_is_declared(tmp
 @pytest.mark.parametrize("real", [[0, 300], "all"])
 def test_a_label_may_be_declared_a_true_amount(tmp_path, real):
     labels = {"spend": {0: "None", 100: "100", 300: "300 or more"}}
-    with pytest.raises(DeliveryError, match=r"codes: 300 \(300 or more\) in 1 row\."):
+    with pytest.raises(DeliveryError, match=r"code: 300 \(300 or more\) in 1 row\."):
         labelled(tmp_path, HOMES, labels, welfare=WELFARE | {"real_values": 0})
     result = labelled(tmp_path, HOMES, labels, welfare=WELFARE | {"real_values": real})
     assert result.table["welfare"].to_pylist() == [50, 0, 300]

@@ -1,0 +1,42 @@
+"""The list of rules. Each looks for one thing, and says nothing once the dataset file has answered it."""
+
+from collections.abc import Callable, Iterable
+
+from pip_assets.ingest.doubts import amounts, codes, ids, lines, rows, weights
+from pip_assets.ingest.doubts.doubt import Doubt
+from pip_assets.ingest.doubts.evidence import Evidence
+from pip_assets.ingest.doubts.outcomes import with_outcomes
+
+Rule = Callable[[Evidence], Iterable[Doubt]]
+
+# Rules in one tuple see one fault from different sides, so only the first that finds it speaks.
+RULES: tuple[tuple[Rule, ...], ...] = (
+    (
+        rows.persons_as_households,
+        rows.households_as_persons,
+        ids.repeated_households,
+        ids.repeated_key,
+        ids.merged_households,
+        ids.unnamed_households,
+        amounts.household_amount_differs,
+        amounts.some_members_differ,
+    ),
+    (ids.recurring_in_files,),
+    (amounts.shared_parts,),
+    (codes.codes_in_amounts,),
+    (codes.labelled_codes_in_fields,),
+    (amounts.missing_parts,),
+    (amounts.negative_welfare,),
+    (amounts.index_of_100,),
+    (weights.unnamed_weights, weights.weight_without_zeros, amounts.many_zeros),
+    (weights.size_counted_wrongly,),
+    (weights.stacked_weights,),
+    (lines.units_of_lines,),
+)
+
+
+def find_doubts(evidence: Evidence) -> list[Doubt]:
+    found: list[Doubt] = []
+    for alternatives in RULES:
+        found += next(filter(None, (list(rule(evidence)) for rule in alternatives)), [])
+    return [with_outcomes(doubt, evidence) for doubt in found]
