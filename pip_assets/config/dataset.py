@@ -163,7 +163,10 @@ class Dataset(Reading):
         shared = [name for name in key if name_key(name) not in person]
         if shared and (shared != key or not self.rows_are_persons):
             return list({name_key(name): name for name in (*shared, *hhid)}.values())
-        return [*self.cluster_columns, *hhid] if hhid else []
+        if hhid:
+            return [*self.cluster_columns, *hhid]
+        # Persons who take values from a table by all but the last part of their key share a household.
+        return key[:-1] if any(table.joins == key[:-1] for table in self.tables.values()) else []
 
     @property
     def all_identifiers(self) -> list[str]:

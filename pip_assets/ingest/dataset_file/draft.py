@@ -104,7 +104,7 @@ class Draft:
         for key in (key for key in _ON_DOUBT if key.startswith(start)):
             name = f"  {key.partition('.')[2]}" if "." in key else key
             if key in self._decided:
-                yield _line(name, self._decided[key])
+                yield f"{name}: {self._decided[key]}"  # One of our own words.
             elif doubt := next((doubt for doubt in self._doubts if doubt.key == key), None):
                 yield _line(name, TODO, doubt.question)
 

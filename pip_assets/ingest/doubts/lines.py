@@ -17,7 +17,7 @@ from pip_assets.ingest.harmonise.units import PERIODS_PER_YEAR
 
 # Of the median. The range is narrower than the step from a month to a year, so it holds only one of them.
 _USUAL = (0.25, 1.5)
-_LARGEST_FLAG = 9  # A column that says who is below the line is not the line.
+_FLAGS = range(10)  # A column that says who is below the line is not the line.
 
 
 class Records(NamedTuple):
@@ -36,7 +36,7 @@ def units_of_lines(evidence: Evidence) -> Iterator[Doubt]:
         own.get("equivalent_size", evidence.amounts.size),
     )
     for name in evidence.lines:
-        if (line := evidence.numbers(name)) is None or not (line > _LARGEST_FLAG).any() or (line <= 0).any():
+        if (line := evidence.numbers(name)) is None or np.isin(line[np.isfinite(line)], _FLAGS).all():
             continue
         rows = np.isfinite(welfare) & (weight > 0) & (line > 0) & (size is None or size > 0)
         records = Records(

@@ -75,7 +75,9 @@ def examine(root: Path, dataset: Dataset, dictionary: Dictionary | None = None) 
     """Harmonises in spite of any doubts. The table is not to be used while one of them `stops`."""
     dictionary = dictionary or load_dictionary(root, dataset)
     filtered: list[Finding] = []
-    deliveries = kept_rows(dataset, read_deliveries(root, dataset), filtered)
+    deliveries = read_deliveries(root, dataset)
+    rows = deliveries[MAIN].table.num_rows
+    deliveries = kept_rows(dataset, deliveries, filtered)
     dropped: dict[str, int] = {}
     drops = dataset.rules.drop_out_of_bounds
     joined = Joined(dataset, within_rules(dataset, deliveries, dropped))
@@ -124,7 +126,6 @@ def examine(root: Path, dataset: Dataset, dictionary: Dictionary | None = None) 
         *_about_values(columns, unmapped, dropped),
     )
     row_unit = "person" if joined.roster or dataset.rows_are_persons else "household"
-    rows = deliveries[MAIN].table.num_rows
     facts = Facts(rows, len(joined), row_unit, joined.links, unmapped, dropped, findings, tuple(columns))
     evidence = Evidence(
         dataset, dictionary, joined, converted, columns, partial(within_bounds, "hsize", counts={}), look

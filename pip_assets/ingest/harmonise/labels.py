@@ -12,8 +12,9 @@ from pip_assets.formats.stata.labelling import is_code
 from pip_assets.formats.stata.variable import Variable
 from pip_assets.ingest.dictionary import Dictionary
 from pip_assets.ingest.harmonise.crosswalk import date_format
-from pip_assets.ingest.harmonise.harmonise import Harmonised, join
+from pip_assets.ingest.harmonise.harmonise import Harmonised
 from pip_assets.ingest.harmonise.joins import Column, Joined
+from pip_assets.ingest.harmonise.row_filter import join
 from pip_assets.model.arrays import Array
 from pip_assets.quality.validation.labels import labelled_columns
 

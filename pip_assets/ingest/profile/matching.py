@@ -27,13 +27,16 @@ _PERSONAL = re.compile(
 _VAGUE = ("household", "hh", "size", "area", "year", "state", "factor", "members", "school", "ano", "menage")
 _HINTS = {
     "welfare": r"expenditures?|consumption|income|depenses?|revenus?|ingresos?|gastos?|consumo",
-    "weight": r"(?:sampling|sample|survey|household|population)_weights?|ponderation|expansion_factor",
     "hsize": r"(?:household|family)_size|taille_du_menage|number_of_(?:household_)?members",
     "urban": r"urban_(?:or_)?rural|rural_(?:or_)?urban|(?:area|milieu)_(?:of|de)_residence",
 }
 # How weights are named beyond the dictionary's words, as in pondih, WTFINL, fex_c18 and FAC_TRI.
 _WEIGHT = re.compile(
-    r"pond\w*|fex\w*|(?:peso|poids|gewicht|wgt|wt)\w*|\w*(?:wt|wgt|weight)[hp]?\d*|fac(?:tor|_|\d)\w*"
+    r"pond\w*|fex\w*|(?:peso|poids|gewicht|wgt|wt(?![rp]))\w*|\w*(?:wt|wgt|weight)[hp]?\d*|fac(?:tor)?[_\d]\w*"
+)
+_WEIGHT_HINT = (
+    r"(?:sampling|sample|survey|household|person|population|final|cross_sectional)_weights?|ponderation|"
+    r"ponderador|ponderacion|expansion_factor|factor_de_expansion"
 )
 _LINE = re.compile(
     r"(?:^|_)(?:p(?:ov(?:erty)?)?_?line|z_?ref|linea|lp|seuil|umbral|(?:ligne|linha)_de_(?:pauvrete|pobreza))"
@@ -53,14 +56,15 @@ _MEANING = {word: meaning for meaning, words in _SAME_WORDS.items() for word in 
 def match_field(name: str, label: str, dictionary: Dictionary) -> tuple[Field, Match] | None:
     if field := dictionary.match(name) or dictionary.match(safe_name(name)):
         return field, "name" if normal_name(name) == normal_name(field.name) else "synonym"
-    words = _words(name)
+    words, text = _words(name), safe_name(label.replace("-", " "))
+    # First, since a weight is often named after what it is for.
+    if _WEIGHT.fullmatch(safe_name(name)) or re.search(rf"(?:^|_)(?:{_WEIGHT_HINT})(?:_|$)", text):
+        return dictionary["weight"], "possible"
     for part in ("_".join(words[-2:]), *reversed(words)):
         if part not in _VAGUE and len(part) > 2 and (field := dictionary.match(part)):
             return field, "possible"
-    text = safe_name(label.replace("-", " "))
     hinted = (name for name, hint in _HINTS.items() if re.search(rf"(?:^|_)(?:{hint})(?:_|$)", text))
     field = dictionary.match(text) or next((dictionary[name] for name in hinted), None)
-    field = field or (dictionary["weight"] if _WEIGHT.fullmatch(safe_name(name)) else None)
     return (field, "possible") if field else None
 
 

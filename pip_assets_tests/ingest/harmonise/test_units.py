@@ -47,7 +47,7 @@ def test_households_numbered_within_their_cluster_are_not_merged(tmp_path):
     frame = persons().assign(number=lambda rows: rows.code % 6)
     keys = {"household_size": None, "key_columns": None}
     columns = {"hhid": "number", "pid": "line"}
-    with pytest.raises(DeliveryError, match="columns.hhid"):
+    with pytest.raises(DeliveryError, match=r"columns\.hhid"):
         harmonised(tmp_path, frame, columns=columns, **keys)
     result = harmonised(tmp_path, frame, columns=columns | {"psu": "psu"}, **keys)
     assert result.table["welfare"].to_pylist() == list(frame.spend * 12 / frame["size"])
