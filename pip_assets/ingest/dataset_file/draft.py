@@ -82,7 +82,6 @@ class Draft:
             yield _line("row_unit", "household", "No household has a second row")
         else:
             yield from self._doubted("row_unit")
-        yield from self._doubted("same_households")
         if others:
             yield "tables:"
         for table in others:
@@ -128,6 +127,7 @@ class Draft:
             stacked = self._decided.get("weight.stacked", TODO)
             yield _line("  stacked", stacked, "average if each file stands for everyone, or else add")
         yield from self._doubted("weight.")
+        yield from self._doubted("same_households")
         if "hsize" in self._assignment.fields or not self._assignment.has_persons:
             yield self._column_line("household_size", "The number of members", "hsize")
         for each in (

@@ -175,5 +175,6 @@ def test_files_with_the_same_columns_are_stacked(own):
         pd.DataFrame(households()).to_csv(own.root / "deliveries" / name, index=False)
     result, values = scaffolded(own, "q2.csv", "q1.csv")
     assert values["current_file"] == ["deliveries/q1.csv", "deliveries/q2.csv"]
-    assert result.todo == ["same_households", *UNITS, "weight.stacked"]
+    assert result.todo == [*UNITS, "weight.stacked", "same_households"]
+    own.file.write_text(own.file.read_text("utf-8").replace("households: TODO", "households: true"), "utf-8")
     assert filled_in(own).num_rows == 2 * len(households())
