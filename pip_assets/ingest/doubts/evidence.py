@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from pip_assets.config.dataset import Dataset
+from pip_assets.config.dataset import MAIN, Dataset
 from pip_assets.config.dataset_parts import Coded
 from pip_assets.formats.deliveries.delivery import DeliveryError
+from pip_assets.formats.deliveries.options import name_key
 from pip_assets.ingest.dictionary import Dictionary
 from pip_assets.ingest.harmonise.families import replicate_families
 from pip_assets.ingest.harmonise.joins import Joined
@@ -19,6 +20,7 @@ from pip_assets.ingest.harmonise.welfare import parts_of
 from pip_assets.ingest.profile.matching import Match, match_field, names_a_line
 from pip_assets.model.arrays import Array
 
+LARGEST_MEAN_SIZE = 20
 MOST_CANDIDATES = 12  # Of each kind, which bounds what a wide file costs.
 
 
@@ -41,6 +43,10 @@ class Evidence:
         """Each row's household, as the standard table has it. A row without one stands alone."""
         alone = np.arange(len(self.joined))
         codes = key_codes([self.columns["hhid"]]) if "hhid" in self.columns else alone
+        if len(codes) > LARGEST_MEAN_SIZE * (codes.max() + 1) and "imputation_id" not in self.columns:
+            # The id is not a household's, which a rule will say. The others must still be able to count.
+            alike = np.nan_to_num(self.amounts.welfare) + 1j * np.nan_to_num(self.amounts.weight)
+            codes = np.unique(alike, return_inverse=True)[1]
         return np.where(codes == NONE, alone + codes.max() + 1, codes)
 
     def count_households(self, rows: NDArray[np.bool_]) -> int:
@@ -64,10 +70,37 @@ class Evidence:
         return [name for name, label in self._labels() if names_a_line(name, label)][:MOST_CANDIDATES]
 
     @cached_property
+    def possible_ids(self) -> list[str]:
+        """Where a household's number may be, if rows may be persons and nothing says who lives together."""
+        dataset, named = self.dataset, list(self.named_like("hhid"))
+        if (
+            self.amounts.households is not None
+            or dataset.sources_of("hhid")
+            or dataset.row_unit == "household"
+        ):
+            return []
+        if self.amounts.size is not None and not dataset.rows_are_persons:
+            return named
+        # Offices name it in too many ways to list, but they put it near the front.
+        first = self.joined.deliveries[MAIN].columns[:MOST_CANDIDATES]
+        used = set(map(name_key, (*dataset.used_columns, *dataset.cluster_columns)))
+        return list(
+            dict.fromkeys(
+                [
+                    *named,
+                    *(
+                        name
+                        for name in first
+                        if name_key(name) not in used and name not in self.named_like("psu")
+                    ),
+                ]
+            )
+        )
+
+    @cached_property
     def wider(self) -> Joined:
-        """The same rows, with the columns that look like weights, ids, draws or lines."""
-        fields = ("weight", "hhid", "imputation_id")
-        names = [*self.lines, *(name for field in fields for name in self.named_like(field))]
+        """The same rows, with the columns that look like weights, ids or lines."""
+        names = [*self.lines, *self.named_like("weight"), *self.possible_ids]
         if not (unread := [name for name in names if not self.joined.find(name)]):
             return self.joined
         try:

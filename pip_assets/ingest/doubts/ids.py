@@ -9,12 +9,11 @@ from pip_assets.config.dataset_parts import STACKED_FILE, Crosswalk
 from pip_assets.config.editing import inline
 from pip_assets.formats.deliveries.options import name_key
 from pip_assets.ingest.doubts.doubt import Answer, Doubt
-from pip_assets.ingest.doubts.evidence import Evidence
+from pip_assets.ingest.doubts.evidence import LARGEST_MEAN_SIZE, Evidence
 from pip_assets.ingest.harmonise.households import codes_of, copy_columns, household_total, share_differing
 from pip_assets.ingest.harmonise.keys import NONE, Floats
 
 _SLIPS, _SHARE_OF_SLIPS = 2, 0.001  # So few repeats are typing slips, which `dataset validate` reports.
-_LARGEST_MEAN_SIZE = 20
 _ENOUGH_PAIRS = 30
 _MORE_PARTS = Answer("columns.hhid: {from: [A, B]}", "names all the columns that identify a household")
 
@@ -80,7 +79,7 @@ def merged_households(evidence: Evidence) -> Iterator[Doubt]:
         return
     members = np.bincount(households[households != NONE])
     name, listed = ", ".join(dataset.household_columns), household_total(households, np.ones(len(size)))
-    if members.sum() > _LARGEST_MEAN_SIZE * np.count_nonzero(members):
+    if members.sum() > LARGEST_MEAN_SIZE * np.count_nonzero(members):
         seen = f"A value of {name} has {members[members > 0].mean():,.0f} persons on average."
     elif dataset.size and share_differing(households, size) > 0.05 and np.mean(listed > size) > 0.05:
         seen = f"Persons with the same {name} often differ in {dataset.size.column}, and outnumber it."
@@ -92,35 +91,36 @@ def merged_households(evidence: Evidence) -> Iterator[Doubt]:
 
 def unnamed_households(evidence: Evidence) -> Iterator[Doubt]:
     """Rows that share a household's number, where the dataset file does not say who lives together."""
-    dataset, size = evidence.dataset, evidence.amounts.size
-    if (
-        evidence.amounts.households is not None
-        or "columns.hhid" in dataset.confirmed
-        or dataset.sources_of("hhid")
-    ):
+    dataset = evidence.dataset
+    keys = [[name] for name in evidence.possible_ids]
+    if not keys or "columns.hhid" in dataset.confirmed:
         return
-    if dataset.row_unit == "household":
-        return
-    likely = [[name] for name in evidence.named_like("hhid")]
-    for key in filter(
-        None, (dataset.key_columns[:-1] if size is None or dataset.rows_are_persons else [], *likely)
-    ):
-        if not all(map(evidence.wider.find, key)):
-            continue
-        ids = codes_of(evidence.wider, [*copy_columns(dataset), *key])
-        members = household_total(ids, np.ones(len(ids)))
-        is_plausible = 1.3 < len(ids) / (len(np.unique(ids)) or 1) < _LARGEST_MEAN_SIZE
-        if is_plausible and (size is None or np.mean(members == size) > 0.75):
-            columns = dataset.columns | {"hhid": Crosswalk.model_validate(key)}
-            together = dataset.model_copy(update={"columns": columns, "row_unit": "person"})
-            setting = f"columns.hhid: {{from: {inline(key if len(key) > 1 else key[0])}}}"
-            answers = [
-                Answer(setting, "with `row_unit: person` makes them one household", together),
-                Answer("confirmed: [columns.hhid]", "takes each row by itself", dataset),
-            ]
-            seen = f"Several rows share a value of {', '.join(key)}, and no household id is named."
-            yield Doubt("unnamed_households", "columns.hhid", seen, "Do they live together?", answers)
-            return
+    keys.insert(0, dataset.key_columns[:-1])
+    if key := next((key for key in keys if key and _groups_members(evidence, key)), None):
+        columns = dataset.columns | {"hhid": Crosswalk.model_validate(key)}
+        together = dataset.model_copy(update={"columns": columns, "row_unit": "person"})
+        setting = f"columns.hhid: {{from: {inline(key if len(key) > 1 else key[0])}}}"
+        answers = [
+            Answer(setting, "with `row_unit: person` makes them one household", together),
+            Answer("confirmed: [columns.hhid]", "takes each row by itself", dataset),
+        ]
+        seen = f"Several rows share a value of {', '.join(key)}, and no household id is named."
+        yield Doubt("unnamed_households", "columns.hhid", seen, "Do they live together?", answers)
+
+
+def _groups_members(evidence: Evidence, key: list[str]) -> bool:
+    if not all(map(evidence.wider.find, key)):
+        return False
+    ids, size = codes_of(evidence.wider, [*copy_columns(evidence.dataset), *key]), evidence.amounts.size
+    members = np.bincount(ids[ids != NONE])
+    if not len(members) or not 1.3 < members.mean() < LARGEST_MEAN_SIZE:
+        return False
+    if size is not None:
+        return bool(np.mean(household_total(ids, np.ones(len(ids))) == size) > 0.75)
+    if key[0] in evidence.named_like("hhid") or key == evidence.dataset.key_columns[:-1]:
+        return True
+    # Members are listed together, unlike those of one age. Some households are small, unlike clusters.
+    return bool(np.count_nonzero(np.diff(ids)) < 1.1 * len(members) and np.mean(members <= 2) > 0.03)
 
 
 def recurring_in_files(evidence: Evidence) -> Iterator[Doubt]:

@@ -38,7 +38,7 @@ def units_of_lines(evidence: Evidence) -> Iterator[Doubt]:
     for name in evidence.lines:
         if (line := evidence.numbers(name)) is None or np.isin(line[np.isfinite(line)], _FLAGS).all():
             continue
-        rows = np.isfinite(welfare) & (weight > 0) & (line > 0) & (size is None or size > 0)
+        rows = np.isfinite(welfare) & (weight > 0) & (line > 0) & np.isfinite(line)
         records = Records(
             welfare[rows], weight[rows], size if size is None else size[rows], evidence.count_households(rows)
         )
@@ -50,24 +50,33 @@ def units_of_lines(evidence: Evidence) -> Iterator[Doubt]:
 
 def annual_line(dataset: Dataset, name: str, line: Floats, records: Records) -> Floats | Doubt:
     """The line per person, or per equivalent adult, and year. A doubt if its units are not known."""
-    size, period = records.size, dataset.welfare.period
-    readings = {"person": line} | ({} if size is None else {"household": line / size})
+    if isinstance(units := _stated(dataset, name) or _shown(dataset, name, line, records), Doubt):
+        return units
+    period, per = units
+    size = 1 if per == "person" else np.nan if records.size is None else records.size
+    return np.asarray(line * PERIODS_PER_YEAR[period] / size)
+
+
+def _stated(dataset: Dataset, name: str) -> tuple[str, str] | None:
+    """A column goes by its delivered name, and by that of a field that is made from it."""
     spellings = {name_key(name)}
     for field, step in dataset.columns.items():
         spellings |= both if spellings & (both := {field, name_key(step.source)}) else set()
-    for stated in dataset.poverty_line:
-        if spellings & set(map(name_key, stated.column)):
-            return readings.get(stated.per, line * np.nan) * PERIODS_PER_YEAR[stated.period]
-    median = Distribution(records.welfare, records.weight).median()
-    usual = [
-        per
-        for per, each in readings.items()
-        if _USUAL[0] * median
-        <= np.average(each, weights=records.weight) * PERIODS_PER_YEAR[period]
-        <= _USUAL[1] * median
-    ]
-    if (per := _unit_shown(line, size, usual)) in usual:
-        return readings[str(per)] * PERIODS_PER_YEAR[period]
+    entries = (each for each in dataset.poverty_line if spellings & set(map(name_key, each.column)))
+    return next(((each.period, each.per) for each in entries), None)
+
+
+def _shown(dataset: Dataset, name: str, line: Floats, records: Records) -> tuple[str, str] | Doubt:
+    size, period = None, dataset.welfare.period
+    if records.size is not None and (rows := records.size > 0).any():
+        line, size = line[rows], records.size[rows]
+        records = Records(records.welfare[rows], records.weight[rows], size, records.households)
+    readings = {"person": line} | ({} if size is None else {"household": line / size})
+    median = Distribution(records.welfare, records.weight).median() / PERIODS_PER_YEAR[period]
+    means = {per: np.average(each, weights=records.weight) for per, each in readings.items()}
+    usual = [per for per, mean in means.items() if _USUAL[0] * median <= mean <= _USUAL[1] * median]
+    if (per := _unit_shown(line, size, usual, dataset.welfare.per)) and per in usual:
+        return period, per
     answers = [
         Answer(
             f"poverty_line: {inline({'column': name, 'period': each, 'per': per})}",
@@ -76,23 +85,21 @@ def annual_line(dataset: Dataset, name: str, line: Floats, records: Records) -> 
         for each, times in PERIODS_PER_YEAR.items()
         for per in readings
     ]
-    seen = (
-        f"The period and unit of the poverty lines in {name} are not stated, and the data do not settle them."
-    )
-    return Doubt(
-        f"units_of_{name}", "poverty_line", seen, "Whose line is it, and for how long?", answers, stops=False
-    )
+    seen = f"The period and unit of the lines in {name} are not stated, and the data do not settle them."
+    question = "Whose line is it, and for how long?"
+    return Doubt(f"units_of_{name}", "poverty_line", seen, question, answers, stops=False)
 
 
-def _unit_shown(line: Floats, size: Floats | None, usual: list[str]) -> str | None:
+def _unit_shown(line: Floats, size: Floats | None, usual: list[str], of_welfare: str) -> str | None:
     """A household's line grows with its size, and a person's does not."""
     if size is None or (size == 1).all():
         return "person"
-    if size.min() == size.max():
-        return usual[0] if len(usual) == 1 else None
-    if np.polyfit(np.log(size), np.log(line), 1)[0] > 0.3:
+    varies = size.min() < size.max()
+    if varies and np.polyfit(np.log(size), np.log(line), 1)[0] > 0.3:
         return "household"
-    return None if "household" in usual else "person"
+    if "household" in usual and of_welfare == "household":
+        return None if varies or "person" in usual else "household"
+    return "person"
 
 
 def _rate(line: Floats, records: Records) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pip_assets.ingest.doubts.doubt import Answer, Doubt
-from pip_assets.ingest.doubts.evidence import Evidence
+from pip_assets.ingest.doubts.evidence import LARGEST_MEAN_SIZE, Evidence
 from pip_assets.ingest.harmonise.households import codes_of, copy_columns, household_total
 from pip_assets.ingest.harmonise.keys import NONE
 
@@ -20,7 +20,8 @@ def persons_as_households(evidence: Evidence) -> Iterator[Doubt]:
     if key := dataset.sources_of("hhid") or dataset.key_columns[:-1] or dataset.key_columns:
         households = codes_of(evidence.joined, [*copy_columns(dataset), *key])
         known = (households != NONE) & (welfare > 0)
-        if len(np.unique(households[known] + 1j * welfare[known])) < _MOST * np.count_nonzero(known):
+        count, distinct = np.count_nonzero(known), len(np.unique(households[known] + 1j * welfare[known]))
+        if distinct < _MOST * count and count < LARGEST_MEAN_SIZE * (households.max() + 1):
             yield _doubt(evidence, "Many rows repeat a household and its welfare.")
             return
     if size is not None and np.count_nonzero(shared := (size > 1) & (welfare > 0)) >= _ENOUGH_TO_TELL:

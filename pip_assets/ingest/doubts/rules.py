@@ -29,7 +29,7 @@ RULES: tuple[tuple[Rule, ...], ...] = (
     (amounts.negative_welfare,),
     (amounts.index_of_100,),
     (weights.unnamed_weights, weights.weight_without_zeros, amounts.many_zeros),
-    (weights.size_counted_wrongly,),
+    (weights.size_counted_wrongly, weights.weight_grows_with_size),
     (weights.stacked_weights,),
     (lines.units_of_lines,),
 )

@@ -98,6 +98,27 @@ def size_counted_wrongly(evidence: Evidence) -> Iterator[Doubt]:
         return
 
 
+def weight_grows_with_size(evidence: Evidence) -> Iterator[Doubt]:
+    """A household's weight hardly depends on its size. One in proportion to it counts people already."""
+    dataset, size = evidence.dataset, evidence.amounts.size
+    if not dataset.weight or size is None or "weight" in dataset.confirmed:
+        return
+    own = evidence.joined.amount(dataset.weight, "weight.column")
+    rows = (size > 0) & (own > 0) & np.isfinite(own + size)
+    if dataset.weight.per == "person" or dataset.rows_are_persons or len(np.unique(size[rows])) < 3:
+        return
+    if (
+        evidence.count_households(rows) >= 100
+        and np.polyfit(np.log(size[rows]), np.log(own[rows]), 1)[0] > 0.75
+    ):
+        answers = [
+            Answer("weight.per: person", "counts each member once", changed(dataset, "weight", per="person")),
+            Answer("confirmed: [weight]", "multiplies it by the size", dataset),
+        ]
+        seen = f"{dataset.weight.column} grows in step with the household's size, yet is per household."
+        yield Doubt("size_counted_wrongly", "weight.per", seen, "What do the weights add up to?", answers)
+
+
 def stacked_weights(evidence: Evidence) -> Iterator[Doubt]:
     dataset = evidence.dataset
     if dataset.weight and dataset.weight.stacked is None and dataset.is_keyed_by_file(MAIN):

@@ -8,7 +8,6 @@ from pip_assets_tests.ingest.doubts.surveys import (
     PER_PERSON,
     PERSONS,
     asked,
-    examined,
     homes,
     per_head,
     persons,
@@ -97,8 +96,7 @@ def test_a_member_s_loss_in_a_household_with_an_income_is_no_question(tmp_path):
 
 def test_personal_incomes_with_nothing_to_say_who_lives_together_stop(tmp_path):
     keys = {"household_size": None, "columns": None, "weight": {"column": "wt", "per": "person"}}
-    (doubt,) = examined(tmp_path, PEOPLE, welfare=PER_PERSON, **keys).doubts
-    assert "columns.hhid" in str(doubt)
+    assert asked(tmp_path, PEOPLE, welfare=PER_PERSON, **keys)[0] == "columns.hhid"
 
 
 @pytest.mark.parametrize(("base", "factor"), [(100, 0.8), (1, 0.008)])

@@ -47,8 +47,20 @@ def test_a_few_dwellings_of_two_households_stop_the_adding_up(tmp_path):
     ]
 
 
-def test_a_household_s_number_that_nobody_named_is_asked_about(tmp_path):
-    frame = PEOPLE.assign(pay=per_head(PEOPLE)).rename(columns={"code": "folio"})
+def test_an_id_of_a_few_values_hides_no_other_question(tmp_path):
+    frame = HOMES.assign(part=1 + HOMES.code // 290, spend=HOMES.spend.round(-3).mask(HOMES.code % 5 == 0, 0))
+    assert asked(tmp_path, frame, columns={"hhid": "part"}) == ["columns.hhid", "welfare.real_values"]
+
+
+def test_clusters_and_ages_are_not_taken_for_households(tmp_path):
+    frame = HOMES.assign(pay=HOMES.spend, years=HOMES.spend % 70).rename(columns={"ea": "v1"})
+    keys = {"household_size": None, "columns": None, "weight": {"column": "wt", "per": "person"}}
+    assert asked(tmp_path, frame, welfare=PER_PERSON, **keys) == []
+
+
+@pytest.mark.parametrize("name", ["folio", "v7"])
+def test_a_household_s_number_that_nobody_named_is_asked_about(tmp_path, name):
+    frame = PEOPLE.assign(pay=per_head(PEOPLE)).rename(columns={"code": name})
     keys = {"welfare": PER_PERSON, "household_size": None, "columns": None, "row_unit": "person"}
     assert asked(tmp_path, frame, **keys) == ["columns.hhid"]
     assert asked(tmp_path, frame, confirmed="columns.hhid", **keys) == []

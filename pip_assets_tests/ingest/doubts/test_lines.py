@@ -40,6 +40,15 @@ def test_a_yearly_line_beside_monthly_welfare_stops(tmp_path):
     assert ended.status and [doubt.key for doubt in doubts] == ["poverty_line"]
 
 
+def test_a_size_that_cleaning_blanks_does_not_hinder_a_line_per_person(tmp_path):
+    OwnSurvey(tmp_path)
+    frame = HOMES.assign(pline=LINE, each=HOMES.spend / HOMES["size"], size=HOMES["size"] * 0.9)
+    examined(tmp_path, frame, cpi=None, welfare={"column": "each", "period": "year", "per": "person"})
+    command(tmp_path, "run")
+    (row,) = command(tmp_path, "estimates", "--line-column", "pline", "--json").json
+    assert row["headcount"] == pytest.approx(RATE)
+
+
 def test_stating_the_units_of_a_line_rebuilds_nothing(tmp_path):
     tried(tmp_path, LINE / 12)
     with (tmp_path / "datasets/lcs.yml").open("a") as file:

@@ -61,6 +61,12 @@ def test_a_weight_that_is_another_times_the_size_shows_its_unit(tmp_path, column
     assert table.weight.sum() == pytest.approx(frame.popwt.sum(), rel=1e-4)
 
 
+def test_a_lone_weight_in_proportion_to_the_size_counts_people(tmp_path):
+    frame = HOMES.assign(wt=HOMES.wt * HOMES["size"])
+    assert asked(tmp_path, frame) == ["weight.per"]
+    assert asked(tmp_path, frame, confirmed="weight") == []
+
+
 def test_a_weight_for_all_members_on_each_member_s_row_stops(tmp_path):
     frame = persons(HOMES.assign(popwt=HOMES.wt * HOMES["size"]))
     assert asked(tmp_path, frame, weight={"column": "popwt", "per": "person"}, **PERSONS) == ["weight.column"]
