@@ -19,6 +19,7 @@ from pip_assets.engine.results.fields import ESTIMATES, SAMPLING_ERRORS, Fields,
 from pip_assets.engine.results.inventories import Table
 from pip_assets.estimates.provenance import Provenance, preferred
 from pip_assets.estimates.query import Estimate, Query
+from pip_assets.estimates.stated_design import UNSTATED
 from pip_assets.model.errors import SurveyError, TableError, UsageError
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import some_of
@@ -98,7 +99,7 @@ def chosen_estimates(
     codes = {finding.code for finding in result.findings}
     if not result.rows and codes == {MISSING_COLUMN} and by and not query.line_columns:
         breakdown_column(by, asked)  # It says which columns there are.
-    if not result.rows and codes in ({"missing_ppp_year"}, {MISSING_COLUMN}):
+    if not result.rows and codes in ({"missing_ppp_year"}, {MISSING_COLUMN}, {UNSTATED}):
         raise UsageError(result.findings[0].message, result.findings[0].code)
     lacking += [str(finding.key) for finding in result.findings if finding.code == MISSING_COLUMN]
     columns = " or ".join([*([query.by] if query.by else ()), *query.line_columns])

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pip_assets.auxiliary.countries import CountryList, IncomeGroups
 from pip_assets.auxiliary.files import find_tables
@@ -49,6 +50,7 @@ class OwnRows(NamedTuple):
     framework_line: int = 0
     cpi: Mapping[int, Value] = {}  # By base year.
     problem: str | None = None  # The error to raise, when the file has mistakes.
+    imputed: bool = False  # It names its draws, which then count whatever the price framework says.
 
 
 class AuxiliaryTables:
@@ -91,14 +93,18 @@ class AuxiliaryTables:
         except RowFault as fault:
             raise _survey_error(survey, fault) from None
         if listed or own is None:
-            return listed
+            return [self.with_draws(survey, each) for each in listed]
         if own.framework is None:  # An empty list would skip the dataset, and retire what it had.
             raise SurveyError(
                 f"{survey}: the price framework does not list this survey with inpovcal = 1. Add "
                 f"`framework`, with welfare_type and survey_year, to {own.file}.",
                 MISSING_FRAMEWORK,
             )
-        return [own.framework]
+        return [self.with_draws(survey, own.framework)]
+
+    def with_draws(self, survey: SurveyId, framework: Framework) -> Framework:
+        own = self._own(survey)
+        return replace(framework, imputed=True) if own and own.imputed else framework
 
     def values(
         self, survey: SurveyId, framework: Framework, stored: Fingerprint | None = None

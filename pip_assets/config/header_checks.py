@@ -10,7 +10,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from pip_assets.config.dataset import delivery_path, locate
-from pip_assets.config.dataset_checks import OWN_KEYS, files_in
+from pip_assets.config.dataset_checks import OWN_KEYS, files_in, word
+from pip_assets.config.dataset_design import NONE, matches
 from pip_assets.config.dataset_parts import STACKED_FILE, Reading
 from pip_assets.config.document import Document, Key, is_todo, scalars
 from pip_assets.formats.deliveries.delivery import DeliveryError, Reader
@@ -88,6 +89,10 @@ def _own_columns(document: Document, place: Key) -> Iterator[Named]:
 def _columns_of_any_file(document: Document) -> Iterator[Named]:
     for key in (("welfare", "column"), ("weight", "column"), ("design", "psu"), ("design", "strata")):
         yield from _values(document, *key)
+    yield from _values(document, "design", "certainty")
+    yield from (
+        named for named in _values(document, "design", "fpc") if word(named[1]) not in (NONE, "false")
+    )
     for amount in (("household_size",), ("welfare", "divide_by"), ("welfare", "children")):
         for inner, value in scalars(document.at(*amount), amount):
             steps = [part for part in inner[len(amount) :] if not part.isdigit()]
@@ -116,6 +121,12 @@ def _across_files(document: Document, columns: dict[Key, list[str]]) -> Iterator
     for key, name in _columns_of_any_file(document):
         if not locate(name, files):
             yield _absent(document, key, name, path if len(files) == 1 else "any of the files", everywhere)
+    with_tables = [*everywhere, *(f"{file}.{name}" for file, names in files.items() for name in names)]
+    for part in ("columns", "times"):
+        for key, entry in _values(document, "design", "replicates", part):
+            if not any(matches(entry, name) for name in with_tables):
+                message = f"design.replicates.{part} has {entry}, which matches no column."
+                yield document.finding("warning", "column_absent", key, message)
     earlier: list[str] = []
     for place, names in columns.items():
         for key, name in _values(document, *place, "joins") if place else ():

@@ -12,13 +12,13 @@ from msgspec.structs import replace
 
 from pip_assets.disclosure.policy import Policy, rounded
 from pip_assets.estimates.exposure import Exposure, together
-from pip_assets.estimates.query import DAYS_PER_YEAR, DECILES, INEQUALITY, Estimate
+from pip_assets.estimates.query import DAYS_PER_YEAR, DECILES, ERROR_PARTS, INEQUALITY, Estimate
 from pip_assets.model.auxiliary import LEVELS
 from pip_assets.model.wording import counted
 
 _MEANS, _GAPS = ("mean_lcu", "mean_ppp"), ("poverty_gap", "poverty_severity")
 _OF_WELFARE = (*_MEANS, "median_ppp", *INEQUALITY, *_GAPS)
-_OF_PEOPLE = ("headcount", "poor", "weighted_poor", "share_of_poor")
+_OF_PEOPLE = ("headcount", "poor", "weighted_poor", "share_of_poor", "degrees_of_freedom")
 _FURTHER = "the total less these would give those of another blank row"
 
 
@@ -97,17 +97,21 @@ class _Table:
         blank = hide(set(), self._are_too_few, lines, figures, "figures", f"it has fewer than {least}")
         for cell in (cell._replace(level="national") for cell in blank if cell.level != "national"):
             # The areas are weighted otherwise in this count than in the rate, so the two would give theirs.
-            shown |= {cell: [replace(r, weighted_poor=None) for r in shown[cell]]} if cell in shown else {}
+            shown |= (
+                {cell: [_blanked(r, ["weighted_poor"], r.note) for r in shown[cell]]} if cell in shown else {}
+            )
         if self._first[0].exposure:  # Rows that a release has published are without it.
             why = "one household has most of its people or welfare"
             blank = hide(blank, self._is_dominated, lines, _OF_WELFARE, "means, inequality and gaps", why)
             why = f"they would rest on fewer than {least}, or mostly on one"
             for at in lines:
                 hide(blank, partial(self._is_thin, at), [at], _GAPS, "poverty gap and severity", why)
-        # Exact figures around a blank one leave too many ways back to it.
-        rounds_all = rounds_all or shown != self._cells or self._allows_more_subtractions()
+        # Exact figures around a blank one leave too many ways back to it. The errors of means and Ginis
+        # lead to no gap, so a blank gap leaves them exact.
+        rounds_errors = rounds_all or bool(blank) or self._allows_more_subtractions()
+        rounds_all = rounds_errors or shown != self._cells
         return self._without_rare_labels(
-            {c: [self._rounded(r, rounds_all) for r in own] for c, own in shown.items()}
+            {c: [self._rounded(r, rounds_all, rounds_errors) for r in own] for c, own in shown.items()}
         )
 
     def _allows_more_subtractions(self) -> bool:
@@ -162,7 +166,7 @@ class _Table:
         is_close = any(self._policy.are_too_few(abs(poor[at].count - each.count)) for each in poor[:at])
         return is_close or any(map(self._policy.is_exposed, (poor[at], others)))
 
-    def _rounded(self, row: Estimate, rounds_all: bool) -> Estimate:
+    def _rounded(self, row: Estimate, rounds_all: bool, rounds_errors: bool) -> Estimate:
         policy, exposure = self._policy, row.exposure
         if not exposure:
             return row
@@ -174,7 +178,11 @@ class _Table:
         lesser = "mean_ppp" if self._first[0].line_unit == "lcu_per_year" else "mean_lcu"
         for measure in measures if exposure.has_one_price else [*measures, lesser]:
             step = step_of(row, measure, policy)
-            changes |= {name: rounded(value, step) for name, value in _figures(row, [measure])}
+            # The ends of an interval would give the figure back.
+            parts = ("", "_low", "_high", *(["_se"] if rounds_errors or measure in _GAPS else []))
+            changes |= {name: rounded(value, step) for name, value in _figures(row, [measure], parts)}
+            if "_se" in parts:  # An imputed figure's degrees of freedom are made from its variances.
+                changes |= {name: round(value, 1) for name, value in _figures(row, [measure], ["_df"])}
         if len(exposure.areas) > 1 and any(map(policy.is_exposed, exposure.areas)):
             changes |= {name: None for name, _ in _figures(row, [lesser])}
         if row.median_ppp is not None:
@@ -220,11 +228,13 @@ def _centre(row: Estimate) -> str:
     return (row.line_rule or "").partition("% of the ")[2]
 
 
-def _figures(row: Estimate, measures: Iterable[str]) -> Iterator[tuple[str, float]]:
+def _figures(
+    row: Estimate, measures: Iterable[str], parts: _Names = ("", *ERROR_PARTS)
+) -> Iterator[tuple[str, float]]:
     """Those that the row has, with their standard errors and intervals."""
-    names = (measure + part for measure in measures for part in ("", "_se", "_low", "_high"))
+    names = (measure + part for measure in measures for part in parts)
     return ((name, value) for name in names if (value := getattr(row, name, None)) is not None)
 
 
-def _blanked(row: Estimate, measures: Iterable[str], note: str) -> Estimate:
+def _blanked(row: Estimate, measures: Iterable[str], note: str | None) -> Estimate:
     return replace(row, note=note, **{name: None for name, _ in _figures(row, measures)})

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import UNSET, UnsetType
+from msgspec.structs import replace
 
-from pip_assets.estimates.design import Design
 from pip_assets.estimates.distribution import Distribution, Statistics, averaged
 from pip_assets.estimates.exposure import Exposure
 from pip_assets.estimates.grouped import Groups, pooled
 from pip_assets.estimates.households import exposures
-from pip_assets.estimates.lines import AppliedLine, applied_lines, welfare_for
+from pip_assets.estimates.lines import AppliedLine, applied_lines, shows_own_welfare, welfare_for
 from pip_assets.estimates.query import POVERTY, TOTAL, Estimate, EstimateWithErrors, Line, Query
 from pip_assets.estimates.sample import Sample
-from pip_assets.estimates.standard_errors import Variances, intervals
+from pip_assets.estimates.standard_errors import AnyDesign, ByDraw, Draw, StandardErrors
 
 NO_VALID_CURVE = (
     "Neither Lorenz curve is valid for these groups, so the median and inequality are blank, and any "
@@ -25,18 +25,13 @@ NO_VALID_CURVE = (
 )
 NO_PRICES = "It has no PPP prices, so only a line in local currency gives a poverty rate."
 NO_DESIGN = "Grouped and binned data give no standard error."
-
-
-class _Draw(NamedTuple):
-    """The whole survey, or one draw of an imputed one."""
-
-    sample: Sample
-    lines: list[AppliedLine]
+NO_INTERVAL = "It has no interval, as its sampling units leave no degree of freedom."
 
 
 class _Measured(NamedTuple):
     by_line: list[Statistics]
     note: str | None = None
+    by_draw: ByDraw = {}
 
 
 def estimate(
@@ -44,7 +39,7 @@ def estimate(
     query: Query,
     populations: Mapping[str, float],
     by_area: bool = False,
-    design: Design | None = None,
+    design: AnyDesign | None = None,
 ) -> list[Estimate]:
     """Computes a row for each reporting level, group and poverty line, leaving the output's ids blank.
 
@@ -54,7 +49,7 @@ def estimate(
         sample = floored(sample, query.floor)
     median = partial(_median_of_groups, sample) if sample.lorenz_p is not None else None
     draws = {
-        name: _Draw(draw, applied_lines(draw, query, median)) for name, draw in sample.split(sample.draws)
+        name: Draw(draw, applied_lines(draw, query, median)) for name, draw in sample.split(sample.draws)
     }
     amounts = [
         math.fsum(line.amount for line in same) / len(same) if same[0].line.name else same[0].amount
@@ -62,17 +57,20 @@ def estimate(
     ]
     kind, about = Estimate, dict[str, Any]()
     if query.se:
-        kind, about = EstimateWithErrors, {"design": design.description if design else NO_DESIGN}
-        about["degrees_of_freedom"] = design.degrees_of_freedom if design else None
+        joined = f" Its {len(draws):,} imputed draws are joined by Rubin's rule." * (len(draws) > 1)
+        kind, about = EstimateWithErrors, {"design": design.description + joined if design else NO_DESIGN}
+    errors = StandardErrors(design, draws) if design else None
     rows: list[Estimate] = []
     for level, records in _levels(sample, by_area):
         if query.by == "area" and level != "national" and rows:
             break  # The national level's groups are these same rows.
-        everyone, weight = _measure(records, draws, query, design), records.weight.sum()
+        everyone, weight = _measure(records, draws, query), records.weight.sum()
         parts = chain(records.split(records.groups), [(TOTAL, records)] if records.groups else [])
         for group, part in parts:
             observations, share = math.ceil(len(part.weight) / len(draws)), part.weight.sum() / weight
-            measured = everyone if part is records else _measure(part, draws, query, design)
+            measured = everyone if part is records else _measure(part, draws, query)
+            if errors:
+                errors.add(part, measured.by_draw)
             exposed = _exposures(part, next(iter(draws.values())).lines, measured, query.floor)
             for at, (line, figures) in enumerate(zip(query.lines, measured.by_line, strict=True)):
                 figures = {**figures, "population": populations.get(level, math.nan) * share}
@@ -96,7 +94,12 @@ def estimate(
                 )
                 rows.append(row)
         del records, parts, part  # Before the next level's are copied.
-    return rows
+    return [_with_errors(*both) for both in zip(rows, errors, strict=True)] if errors else rows
+
+
+def _with_errors(row: Estimate, errors: Statistics) -> Estimate:
+    note = row.note or (None if errors["degrees_of_freedom"] else NO_INTERVAL)
+    return replace(row, note=note, **_known(errors))
 
 
 def _levels(sample: Sample, by_area: bool) -> Iterator[tuple[str, Sample]]:
@@ -114,51 +117,31 @@ def _exposures(
     return list(exposures(sample, lines, measured.by_line[0].get("median_ppp"), floor))
 
 
-def _measure(
-    sample: Sample, draws: Mapping[str | None, _Draw], query: Query, design: Design | None
-) -> _Measured:
+def _measure(sample: Sample, draws: Mapping[str | None, Draw], query: Query) -> _Measured:
     if sample.lorenz_p is not None:
         return _of_groups(sample, draws[None].lines)
-    found = [list(_of_records(part, draws[name], query, design)) for name, part in sample.split(sample.draws)]
-    by_line = []
-    for same_line in zip(*found, strict=True):
-        figures, variances = zip(*same_line, strict=True)
-        by_line.append(averaged(figures) | (intervals(design, figures, variances) if design else {}))
-    return _Measured(by_line)
+    found = {
+        name: list(_of_records(own, draws[name].lines, query)) for name, own in sample.split(sample.draws)
+    }
+    return _Measured(list(map(averaged, zip(*found.values(), strict=True))), by_draw=found)
 
 
-def _of_records(
-    sample: Sample, draw: _Draw, query: Query, design: Design | None
-) -> Iterator[tuple[Statistics, Statistics]]:
-    """For each line, the figures and their variances."""
-    errors = Variances(design, draw.sample, sample) if design else None
-    dollars = (
-        Distribution(sample.welfare_ppp, sample.weight, keep_order=query.se) if sample.has_dollars else None
-    )
-    local = (
-        Distribution(sample.welfare_local, sample.weight, keep_order=query.se)
-        if query.has_local_line or not dollars
-        else None
-    )
+def _of_records(sample: Sample, lines: list[AppliedLine], query: Query) -> Iterator[Statistics]:
+    """The figures at each line."""
+    dollars = Distribution(sample.welfare_ppp, sample.weight) if sample.has_dollars else None
+    local = Distribution(sample.welfare_local, sample.weight) if query.has_local_line or not dollars else None
     in_dollars = {"mean_ppp": dollars.mean, "median_ppp": dollars.median()} if dollars else {}
-    of_dollars = {"mean_ppp": errors.of_mean(sample.welfare_ppp)} if errors and dollars else {}
-    described: dict[bool, tuple[Statistics, Statistics]] = {}
-    for line in draw.lines:
-        # A dataset's own welfare gives the mean and inequality beside its own lines.
-        is_own = not dollars or (line.is_local and sample.welfare_own is not None)
-        if is_own not in described:
+    described: dict[bool, Statistics] = {}
+    for line in lines:
+        if (is_own := shows_own_welfare(line, sample)) not in described:
             spread, welfare = (local, sample.welfare_local) if is_own else (dollars, sample.welfare_lcu)
             assert spread is not None
-            described[is_own] = (
-                {"mean_lcu": sample.mean(welfare), **spread.inequality()},
-                {"mean_lcu": errors.of_mean(welfare), "gini": errors.of_gini(spread)} if errors else {},
-            )
-        figures, variances = described[is_own][0] | in_dollars, described[is_own][1] | of_dollars
+            described[is_own] = {"mean_lcu": sample.mean(welfare), **spread.inequality()}
+        figures = described[is_own] | in_dollars
         if (compared := local if line.is_local else dollars) and line.daily > 0:
             figures |= _poverty(sample, line, compared)
             figures["weighted_poor"] = _weighted_poor(sample, line)
-            variances |= errors.of_poverty(line) if errors else {}
-        yield figures, variances
+        yield figures
 
 
 def _weighted_poor(sample: Sample, line: AppliedLine) -> float:

@@ -10,7 +10,7 @@ from pip_assets.estimates.query import DAYS_PER_YEAR, ColumnLine, Line, Query, R
 from pip_assets.estimates.sample import Sample
 
 # A computed line can miss a record that lies on it by a rounding error, which must not make it poor.
-_JUST_UNDER = 1 - 1e-12
+JUST_UNDER = 1 - 1e-12
 
 
 class AppliedLine(NamedTuple):
@@ -27,14 +27,18 @@ class AppliedLine(NamedTuple):
         """In the line's unit."""
         return self.daily * _days(self.line) if self.line.name else self.line.amount
 
+    def applies_to(self, sample: Sample) -> bool:
+        """Whether it gives these records a poverty rate."""
+        return self.daily > 0 and (self.is_local or sample.has_dollars)
+
     def welfare(self, sample: Sample) -> Floats:
         return welfare_for(self.line, sample)
 
     def threshold(self, sample: Sample) -> Floats | float:
         """The daily welfare below which each record is poor."""
         if self.column is not None and sample.own_lines is not None:
-            return sample.own_lines[:, self.column] * _JUST_UNDER
-        return self.daily * _JUST_UNDER if self.line.name else self.daily
+            return sample.own_lines[:, self.column] * JUST_UNDER
+        return self.daily * JUST_UNDER if self.line.name else self.daily
 
     def gaps(self, sample: Sample) -> tuple[Floats, Floats]:
         """For each record, 1 if it is poor and else 0, and its shortfall as a share of its line."""
@@ -66,6 +70,11 @@ def applied_lines(
             # Divided as cleaning divides welfare, so that a record on the line stays on it.
             lines.append(AppliedLine(line, line.amount / _days(line)))
     return lines
+
+
+def shows_own_welfare(line: AppliedLine, sample: Sample) -> bool:
+    """A dataset's own welfare gives the mean and inequality beside its own lines."""
+    return not sample.has_dollars or (line.is_local and sample.welfare_own is not None)
 
 
 def welfare_for(line: Line, sample: Sample) -> Floats:

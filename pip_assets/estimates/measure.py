@@ -4,21 +4,21 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from pip_assets.estimates.classes import MAX_GROUPS, classes_of, indices
-from pip_assets.estimates.design import Design
+from pip_assets.estimates.design_columns import ALIKE_DRAWS, DESIGN_COLUMNS, design_of
 from pip_assets.estimates.estimate import estimate
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import DAYS_PER_YEAR, Estimate, Query, RelativeLine
-from pip_assets.estimates.sample import Factors, Sample
+from pip_assets.estimates.sample import Classes, Factors, Sample
+from pip_assets.estimates.standard_errors import AnyDesign
+from pip_assets.estimates.stated_design import described_column
 from pip_assets.model.arrays import ChunkedArray
 from pip_assets.model.cleaning import OWN_WELFARE
 from pip_assets.model.columns import AnyTable, decoded, whole
 
 _FEW_GROUPS = 50  # Beyond these, a value for every other row would list single records.
-DESIGN_COLUMNS = ("psu", "strata")
 LINE_PREFIX = "line:"  # Of a column that holds each record's annual line, beside its own welfare.
 
 
@@ -31,10 +31,13 @@ def measured_columns(output: Provenance, query: Query) -> list[str]:
         names += ["lorenz_p", "lorenz_l"]
     else:
         names += ["pop_fact"] if output.framework.pop_data_level == "area" else []
-        optional += ["imputation_id"] if output.is_imputed else []
+        optional += ["imputation_id"] if output.is_imputed or query.se else []
         optional += [OWN_WELFARE] if query.has_local_line or not version else []
     if output.has_households:
-        optional += ["hhid", *(DESIGN_COLUMNS if query.se else ())]
+        optional += [
+            "hhid",
+            *((*DESIGN_COLUMNS, *filter(described_column, output.columns)) if query.se else ()),
+        ]
     return list(dict.fromkeys([*names, *(name for name in optional if name in output.columns)]))
 
 
@@ -53,16 +56,13 @@ def measure(table: AnyTable, output: Provenance, query: Query) -> list[Estimate]
     return measure_sample(sample, output, query, design)
 
 
-def sample_and_design(table: AnyTable, output: Provenance, query: Query) -> tuple[Sample, Design | None]:
-    """There is a design if the query asks for standard errors and the output has households."""
-    design = _design(table) if query.se and output.has_households else None
+def sample_and_design(table: AnyTable, output: Provenance, query: Query) -> tuple[Sample, AnyDesign | None]:
+    """There is a design if the query asks for standard errors and the output has households.
+
+    Raises `SurveyError` if they depend on something that its dataset does not state.
+    """
+    design = design_of(table, output.pip_id) if query.se and output.has_households else None
     return sample_of(table, output, query)._replace(units=design.unit_of_row if design else None), design
-
-
-def _design(table: AnyTable) -> Design:
-    psu, strata = (_codes(table[name]) if name in table.column_names else None for name in DESIGN_COLUMNS)
-    is_needed = "hhid" in table.column_names and (psu is None or psu.min() < 0)
-    return Design(len(table), psu, strata, _codes(table["hhid"]) if is_needed else None)
 
 
 def sample_of(table: AnyTable, output: Provenance, query: Query) -> Sample:
@@ -76,7 +76,7 @@ def sample_of(table: AnyTable, output: Provenance, query: Query) -> Sample:
         households=_households(table) if output.has_households else None,
         pop_factors=_factors(table["pop_fact"]) if "pop_fact" in table.column_names else None,
         areas=classes_of(table, "area", output),
-        draws=classes_of(table, "imputation_id", output, len(table)) if output.is_imputed else None,
+        draws=_draws(table, output, query),
         groups=classes_of(table, query.by, output, min(MAX_GROUPS, max(_FEW_GROUPS, len(table) // 2)))
         if query.by
         else None,
@@ -93,7 +93,7 @@ def sample_of(table: AnyTable, output: Provenance, query: Query) -> Sample:
 
 
 def measure_sample(
-    sample: Sample, output: Provenance, query: Query, design: Design | None = None
+    sample: Sample, output: Provenance, query: Query, design: AnyDesign | None = None
 ) -> list[Estimate]:
     query = in_comparable_prices(query, output)
     framework, version = output.framework, _ppp_version(output, query)
@@ -137,17 +137,14 @@ def _ppp_version(output: Provenance, query: Query) -> str:
     return output.ppp_version(query.ppp_year)
 
 
-def _codes(column: ChunkedArray) -> np.ndarray:
-    """A number for each distinct value, and -1 for a missing or blank one."""
-    values = whole(column)
-    encoded = values if pa.types.is_dictionary(values.type) else values.dictionary_encode()
-    codes, known = indices(encoded), encoded.dictionary
-    if pa.types.is_string(known.type) or pa.types.is_large_string(known.type):
-        known = pc.utf8_trim_whitespace(known)
-        known = pc.if_else(pc.equal(known, pa.scalar("")), None, known)
-    elif pa.types.is_floating(known.type):
-        known = pc.if_else(pc.is_nan(known), None, known)
-    return np.append(known.dictionary_encode().indices.fill_null(-1).to_numpy(), np.int32(-1))[codes]
+def _draws(table: AnyTable, output: Provenance, query: Query) -> Classes | None:
+    """Draws that the price framework pools still count for errors, which would else be far too small."""
+    if not (output.is_imputed or (query.se and "imputation_id" in table.column_names)):
+        return None
+    draws = classes_of(table, "imputation_id", output, len(table))
+    *rows, unknown = np.bincount(draws.of_row, minlength=len(draws.names))
+    are_copies = not unknown and len(rows) > 1 and min(rows) > ALIKE_DRAWS * max(rows)
+    return draws if output.is_imputed or are_copies else None
 
 
 def _households(table: AnyTable) -> np.ndarray:

@@ -28,7 +28,8 @@ Lines = float | Iterable[float] | None
 LineUnit = Literal["ppp_per_day", "lcu_per_year"]
 Centre = Literal["median", "mean"]
 
-WITH_ERRORS = ("mean_lcu", "mean_ppp", "gini", *POVERTY)
+WITH_ERRORS = ("mean_lcu", "mean_ppp", "gini", *POVERTY, "weighted_poor")
+ERROR_PARTS = ("_se", "_low", "_high", "_df")  # The endings of each one's further columns.
 TOTAL = "Total"  # The `group` of a breakdown's row for everyone.
 
 
@@ -164,8 +165,18 @@ class EstimateWithErrors(Estimate, frozen=True, kw_only=True, gc=False):
     poverty_severity_se: float | None = None
     poverty_severity_low: float | None = None
     poverty_severity_high: float | None = None
-    degrees_of_freedom: int | None = None
+    degrees_of_freedom: float | None = None
     design: str | None = None  # What the errors assume, in words.
+    weighted_poor_se: float | None = None
+    weighted_poor_low: float | None = None
+    weighted_poor_high: float | None = None
+    mean_lcu_df: float | None = None
+    mean_ppp_df: float | None = None
+    gini_df: float | None = None
+    headcount_df: float | None = None
+    poverty_gap_df: float | None = None
+    poverty_severity_df: float | None = None
+    weighted_poor_df: float | None = None
 
 
 def rows_for(query: Query, stored: Query, rows: Sequence[Estimate]) -> list[Estimate] | None:

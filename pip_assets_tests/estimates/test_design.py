@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from pip_assets.estimates.design import Design, student_t
+from pip_assets.estimates.design import Design
 from pip_assets.estimates.estimate import estimate
+from pip_assets.estimates.intervals import student_t
 from pip_assets.estimates.query import make_query
 from pip_assets_tests.estimates.samples import records
 

@@ -57,17 +57,21 @@ def between(
 def compared(old: EstimateWithErrors, new: EstimateWithErrors) -> Iterator[SampledChange]:
     for measure in MEASURES:
         errors = getattr(old, f"{measure}_se"), getattr(new, f"{measure}_se")
-        if None not in errors:
-            degrees = (old.degrees_of_freedom or 0) + (new.degrees_of_freedom or 0)
-            yield _judged(old, new, measure, getattr(old, measure), math.hypot(*errors), degrees)
+        if all(each := (getattr(old, f"{measure}_df"), getattr(new, f"{measure}_df"))):
+            # Degrees add up, as for one design with the strata of both. An imputed figure's are no count
+            # of units, and may be very few, so those are joined by Welch's rule.
+            error, spread = math.hypot(*errors), sum(e**4 / own for e, own in zip(errors, each, strict=True))
+            degrees = error**4 / spread if spread and any(own % 1 for own in each) else sum(each)
+            yield _judged(old, new, measure, getattr(old, measure), error, degrees)
 
 
 def _of_revision(snapshot: Snapshot, changes: list[Change], query: Query) -> Iterator[SampledChange]:
     rows = _with_errors(snapshot, snapshot.outputs[changes[0].pip_id], query)
     for change in changes:
         row = rows.get(change.reporting_level)
-        if row and change.old is not None and (error := getattr(row, f"{change.measure}_se")) is not None:
-            found = _judged(row, row, change.measure, change.old, error, row.degrees_of_freedom or 0)
+        if row and change.old is not None and (degrees := getattr(row, f"{change.measure}_df")):
+            error = getattr(row, f"{change.measure}_se")
+            found = _judged(row, row, change.measure, change.old, error, degrees)
             yield replace(found, old_pip_id=change.old_pip_id, is_revision=True)
 
 
@@ -82,9 +86,9 @@ def _with_errors(snapshot: Snapshot, output: Provenance, query: Query) -> dict[s
 
 
 def _judged(
-    before: Estimate, after: EstimateWithErrors, measure: str, old: float, error: float, degrees: int
+    before: Estimate, after: EstimateWithErrors, measure: str, old: float, error: float, degrees: float
 ) -> SampledChange:
-    from pip_assets.estimates.design import student_t
+    from pip_assets.estimates.intervals import student_t
 
     new, margin = getattr(after, measure), student_t(degrees) * error
     return SampledChange(

@@ -72,7 +72,8 @@ class SurveyTables:
                 raise
             # Enough to clean a dataset, for lines in local currency. It gets no prices on this guess.
             self._found[survey.text, MISSING_FRAMEWORK] = Problem.of(error)
-            return [Framework("consumption", float(survey.surveyid_year), survey.surveyid_year)]
+            guess = Framework("consumption", float(survey.surveyid_year), survey.surveyid_year)
+            return [self._project.auxiliary.with_draws(survey, guess)]
 
     def _once(self, key: object, look_up: Callable[[], T]) -> T:
         if key not in self._found:

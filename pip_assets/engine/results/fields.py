@@ -193,9 +193,10 @@ SAMPLING_ERRORS: Fields = (
             ("se", "standard error"),
             ("low", "lower end of the 95% interval"),
             ("high", "upper end of the 95% interval"),
+            ("df", "degrees of freedom"),
         )
     ),
-    Field("degrees_of_freedom", int, "Sampling units less strata.", nullable=True),
+    _figure("degrees_of_freedom", "Those of the row's headcount, which the others share unless imputed."),
     Field("design", str, "The sample design that the errors assume.", nullable=True),
 )
 _WEIGHT = Field("weight", float, "The persons that the row stands for.")

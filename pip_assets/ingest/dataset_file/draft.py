@@ -48,6 +48,7 @@ class Draft:
         self._assignment = FieldAssignment(profile)
         self._proposed = proposed_fields(self._assignment, dictionary, decided.values())
         placed = {*decided.values(), *(each.source for each in self._proposed)}
+        placed |= {name for family in self._assignment.replicates for name in family.columns}
         self.unplaced = [each for each in self._assignment.unplaced if each.source not in placed]
 
     def text(self, doubts: Sequence[Doubt] = ()) -> str:
@@ -157,6 +158,9 @@ class Draft:
             else:
                 candidates = ", ".join(each.source for each in self._assignment.candidates(name)[:8])
                 yield _commented(f"  # {name}: COLUMN", candidates and f"Perhaps {candidates}")
+        for family in self._assignment.replicates:
+            proposal = inline({"columns": family.pattern, "method": "METHOD"})
+            yield f"  {_comment(f'replicates: {proposal}')}"
 
     def _fields(self) -> Iterator[str]:
         if self._proposed:

@@ -122,7 +122,7 @@ class Evidence:
         found = (
             (name, match_field(name, labels[name], self.dictionary))
             for name in labels
-            if name not in replicates
+            if name not in replicates and not self.dataset.design.names(name)
         )
         return {name: (match[0].name, match[1]) for name, match in found if match}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from pip_assets.ingest.doubts import amounts, codes, ids, lines, rows, weights
+from pip_assets.ingest.doubts import amounts, codes, design, ids, lines, rows, weights
 from pip_assets.ingest.doubts.doubt import Doubt
 from pip_assets.ingest.doubts.evidence import Evidence
 from pip_assets.ingest.doubts.outcomes import with_outcomes
@@ -32,6 +32,7 @@ RULES: tuple[tuple[Rule, ...], ...] = (
     (weights.size_counted_wrongly, weights.weight_grows_with_size),
     (weights.stacked_weights,),
     (lines.units_of_lines,),
+    (design.unstated_design,),
 )
 
 

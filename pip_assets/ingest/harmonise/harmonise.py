@@ -25,7 +25,7 @@ from pip_assets.ingest.harmonise.crosswalk import (
     require_decoded,
     standardise,
 )
-from pip_assets.ingest.harmonise.design import about_design, design_columns
+from pip_assets.ingest.harmonise.design import about_design, design_columns, sampling_columns
 from pip_assets.ingest.harmonise.households import household_ids
 from pip_assets.ingest.harmonise.joins import Joined, Link
 from pip_assets.ingest.harmonise.keys import combined
@@ -106,12 +106,14 @@ def examine(root: Path, dataset: Dataset, dictionary: Dictionary | None = None) 
         columns[name] = combined(parts)
     columns = {name: within_bounds(name, values) for name, values in columns.items()}
     columns |= {name: standard_type(pa.array(values)) for name, values in converted.own.items()}
-    columns |= design_columns(dataset, joined, converted)
+    columns |= design_columns(dataset, joined)
     columns |= _identifiers(dataset, joined, dictionary)
     if dataset.is_keyed_by_file(MAIN):
         columns[STACKED_FILE] = joined.spread(joined.column(STACKED_FILE, MAIN))
     if (hhid := household_ids(dataset, joined, columns.get("hhid"))) is not None:
         columns["hhid"] = hhid
+    of_sampling: list[Finding] = []
+    columns |= sampling_columns(dataset, joined, converted, columns, look, of_sampling)
 
     unmapped = {name: count for name, count in unmapped.items() if count}
     findings = (
@@ -122,7 +124,8 @@ def examine(root: Path, dataset: Dataset, dictionary: Dictionary | None = None) 
         *_about_links(joined, converted),
         *converted.findings,
         *contradictions,
-        *about_design(dataset, joined, columns),
+        *about_design(dataset, columns),
+        *of_sampling,
         *_about_values(columns, unmapped, dropped),
     )
     row_unit = "person" if joined.roster or dataset.rows_are_persons else "household"

@@ -91,4 +91,5 @@ def _own_rows(root: Path, checked: CheckedDataset) -> OwnRows:
     cpi = {
         y: Value(ratio, root / file, lines.get(("cpi", str(y)), 0), None) for y, ratio in dataset.cpi.items()
     }
-    return OwnRows(file, root / file, framework, lines.get(("framework",), 0), cpi)
+    is_imputed = "imputation_id" in dataset.columns
+    return OwnRows(file, root / file, framework, lines.get(("framework",), 0), cpi, imputed=is_imputed)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from pip_assets.estimates.provenance import Provenance
+from pip_assets.estimates.stated_design import STATEMENT, described_column
 from pip_assets.ingest.fields import STANDARD_FIELDS, Field
 from pip_assets.ingest.source.dataset_files import DatasetSurvey
 from pip_assets.model.cleaning import EQUIVALENT_SIZE, OWN_WELFARE
@@ -102,6 +103,8 @@ def standard_column(name: str) -> Column | None:
         return Column("double", f"Prices in the survey's period over those in {found[1]}")
     if found := re.fullmatch(r"subnatid([0-9])", name):
         return Column("string", f"Subnational unit, level {found[1]}")
+    if description := described_column(name):
+        return Column("string" if name == STATEMENT else "double", description)
     return _ALWAYS.get(name) or _IF_HELD.get(name)
 
 

@@ -1,0 +1,192 @@
+"""Variances from replicate weights: every figure, and a relative line, is estimated again with each."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pip_assets.estimates.distribution import Distribution, Floats, Statistics, total
+from pip_assets.estimates.intervals import Variances
+from pip_assets.estimates.lines import AppliedLine, shows_own_welfare
+from pip_assets.estimates.query import POVERTY, WITH_ERRORS, RelativeLine
+from pip_assets.estimates.sample import Rows, Sample
+from pip_assets.estimates.stated_design import StatedDesign
+
+Weights = NDArray[np.number]  # One replicate as delivered, for every row of the survey.
+
+_METHODS = {
+    "jk1": "the jackknife",
+    "jk2": "the paired jackknife",
+    "jkn": "the stratified jackknife",
+    "brr": "balanced repeated replication",
+    "fay": "Fay's method",
+    "sdr": "successive differences",
+    "bootstrap": "the bootstrap",
+}
+_INDEPENDENT = 1e-5  # A replicate that others give more closely than this adds nothing, as in R's survey.
+
+
+class Replicates:
+    """`read` gives a replicate by its place. Only one is in memory at a time."""
+
+    def __init__(self, stated: StatedDesign, base: Floats, read: Callable[[int], Weights]) -> None:
+        self.stated, self.base, self.read = stated, base, read
+        self.coefficients = np.array([each for count, each in stated.coefficients for _ in range(count)])
+        self.unit_of_row = np.arange(len(base), dtype=np.int32)
+        method = _METHODS.get(stated.method, "the stated scale")
+        centre = "the full sample's estimate" if stated.centre == "estimate" else "their own mean"
+        self.description = f"{len(self.coefficients):,} replicate weights, by {method}, about {centre}."
+
+    def variances(self, domains: Sequence["Replicated"]) -> list[Variances]:
+        """Each replicate is read once for all the domains."""
+        for place in range(len(self.coefficients)):
+            weights = self.read(place)
+            lines = {draw: draw.lines_with(weights) for draw in {domain.draw for domain in domains}}
+            for domain in domains:
+                domain.estimate(place, weights, lines[domain.draw])
+        return [domain.variances() for domain in domains]
+
+
+class _Ranking:
+    """Some records in the order of one measure of their welfare, ready to take any replicate's weights."""
+
+    def __init__(self, design: Replicates, records: Sample, welfare: Floats) -> None:
+        assert records.units is not None
+        order: Rows = np.argsort(welfare, kind="stable") if (np.diff(welfare) < 0).any() else slice(None)
+        self.welfare, self.welfare_lcu = welfare[order], records.welfare_lcu[order]
+        is_everyone = isinstance(order, slice) and len(welfare) == len(design.base)
+        self._rows: Rows = slice(None) if is_everyone else records.units[order].astype(np.intp)
+        self.own_base = self._base = design.base[self._rows]
+        if factors := records.pop_factors:  # Each replicate is scaled as the full sample was.
+            self._base = self.own_base * factors.values[factors.of_row[order]]
+
+    def weight(self, weights: Weights) -> Floats:
+        return np.multiply(weights[self._rows], self._base, dtype=np.float64)
+
+    def people_below(self, weights: Weights, threshold: float) -> float:
+        """By the survey's own weights."""
+        poor = slice(np.searchsorted(self.welfare, threshold))
+        rows = poor if isinstance(self._rows, slice) else self._rows[poor]
+        return total(self.own_base[poor], np.asarray(weights[rows], np.float64))
+
+
+class ReplicatedDraw:
+    """The survey, or one draw of it, whose relative lines move with the weights."""
+
+    def __init__(self, design: Replicates, whole: Sample, lines: Sequence[AppliedLine]) -> None:
+        self.design, self.lines = design, lines
+        relative = {line.is_local: line for line in lines if isinstance(line.line, RelativeLine)}
+        self._rankings = {key: _Ranking(design, whole, line.welfare(whole)) for key, line in relative.items()}
+
+    def lines_with(self, weights: Weights) -> list[AppliedLine]:
+        spread = {key: _distribution(own, own.weight(weights)) for key, own in self._rankings.items()}
+
+        def moved(line: AppliedLine) -> AppliedLine:
+            if not isinstance(line.line, RelativeLine):
+                return line
+            own = spread[line.is_local]
+            centre = math.nan if own is None else own.mean if line.line.of == "mean" else own.median()
+            return line._replace(daily=line.line.amount * centre)
+
+        return list(map(moved, self.lines))
+
+
+class Replicated:
+    """One domain of one draw. `figures` are its estimates from the full sample, by line."""
+
+    def __init__(self, draw: ReplicatedDraw, records: Sample, figures: Sequence[Statistics]) -> None:
+        self.draw, self._figures, self._records = draw, figures, records.take(np.zeros(1, np.intp))
+        welfare: dict[str | int, Floats] = {"ppp": records.welfare_ppp} if records.has_dollars else {}
+        for line in draw.lines:
+            if shows_own_welfare(line, records) or line.is_local:
+                welfare["local"] = records.welfare_local
+            if line.column is not None:  # As a share of each record's own line.
+                welfare[line.column] = records.welfare_local / line.threshold(records)
+        self._rankings = {key: _Ranking(draw.design, records, own) for key, own in welfare.items()}
+        count = len(draw.design.coefficients)
+        self._found = np.full((count, len(figures), len(WITH_ERRORS)), math.nan)
+        self._independent = _Rank(len(records.weight), count)
+
+    def estimate(self, place: int, weights: Weights, lines: Sequence[AppliedLine]) -> None:
+        weight = {key: ranking.weight(weights) for key, ranking in self._rankings.items()}
+        self._independent.add(place, next(iter(weight.values())))
+        for at, figures in enumerate(self._with(weights, weight, lines)):
+            self._found[place, at] = [figures.get(name, math.nan) for name in WITH_ERRORS]
+
+    def _with(
+        self, weights: Weights, weight: dict[str | int, Floats], lines: Sequence[AppliedLine]
+    ) -> Iterator[Statistics]:
+        spread = {key: _distribution(ranking, weight[key]) for key, ranking in self._rankings.items()}
+        dollars = spread.get("ppp")
+
+        @cache
+        def described(is_own: bool) -> Statistics:
+            if not (own := spread["local"] if is_own else dollars):
+                return {}
+            found = {
+                "gini": own.gini(),
+                "mean_lcu": own.mean,
+                "mean_ppp": dollars.mean if dollars else math.nan,
+            }
+            if not is_own:
+                found["mean_lcu"] = total(weight["ppp"], self._rankings["ppp"].welfare_lcu) / own.people
+            return found
+
+        for line in lines:
+            figures = dict(described(shows_own_welfare(line, self._records)))
+            if line.applies_to(self._records):
+                key = line.column if line.column is not None else "local" if line.is_local else "ppp"
+                threshold = 1.0 if line.column is not None else float(line.threshold(self._records))
+                figures["weighted_poor"] = self._rankings[key].people_below(weights, threshold)
+                figures |= (
+                    own.poverty(threshold) if (own := spread[key]) else dict.fromkeys(POVERTY, math.nan)
+                )
+            yield figures
+
+    def variances(self) -> Variances:
+        """A replicate that leaves the whole domain out adds nothing, as in R's survey."""
+        design, degrees = self.draw.design, self._independent.count() - 1
+        if degrees < 1:  # Its records all move together, as those of one sampling unit do.
+            return Variances([{} for _ in self._figures], 0)
+        by_line: list[Statistics] = [{} for _ in self._figures]
+        for at, which in np.ndindex(self._found.shape[1:]):
+            name, values = WITH_ERRORS[which], self._found[:, at, which]
+            if name in self._figures[at] and (known := np.isfinite(values) & (design.coefficients > 0)).any():
+                is_full = design.stated.centre == "estimate"
+                deviations = values[known] - (self._figures[at][name] if is_full else values[known].mean())
+                by_line[at][name] = total(design.coefficients[known], deviations**2)
+        stated = design.stated.degrees_of_freedom
+        is_enough = stated and degrees >= min(stated, len(design.coefficients) - 1)
+        return Variances(by_line, stated if stated and is_enough else degrees)
+
+
+class _Rank:
+    """Counts the linearly independent replicates of some rows, from a few random sums of each."""
+
+    def __init__(self, rows: int, replicates: int) -> None:
+        # A row goes into two sums, and no two rows near each other share both. So none is lost in another.
+        self._widths = 2 * replicates, 2 * replicates + 1
+        self._sums = np.zeros((min(rows, sum(self._widths)), replicates), np.float32)
+        self._mix = np.random.default_rng(0).normal(size=rows) if rows > len(self._sums) else None
+
+    def add(self, place: int, weight: Floats) -> None:
+        if self._mix is not None:
+            mixed = weight * self._mix
+            weight = np.concatenate([_folded(mixed, width) for width in self._widths])
+        self._sums[:, place] = weight / (np.linalg.norm(weight) or 1)
+
+    def count(self) -> int:
+        return int(np.linalg.matrix_rank(self._sums.astype(np.float64), _INDEPENDENT))
+
+
+def _folded(values: Floats, width: int) -> Floats:
+    whole, rest = divmod(len(values), width)
+    sums = values[: whole * width].reshape(whole, width).sum(axis=0)
+    sums[:rest] += values[whole * width :]
+    return np.asarray(sums)
+
+
+def _distribution(ranking: _Ranking, weight: Floats) -> Distribution | None:
+    return Distribution(ranking.welfare, weight) if weight.sum() else None
