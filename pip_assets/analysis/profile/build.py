@@ -1,6 +1,7 @@
 """Gathers the figures of a poverty profile."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from numbers import Real
@@ -9,15 +10,16 @@ from typing import Literal
 from msgspec.structs import replace
 
 from pip_assets.analysis.filters import breakdown_column
-from pip_assets.analysis.profile.breakdown import breakdown, figure_of
+from pip_assets.analysis.profile.breakdown import Measured, breakdowns, figure_of
 from pip_assets.analysis.profile.choice import cautions_about, earlier_output
+from pip_assets.analysis.profile.country import country_name
 from pip_assets.analysis.profile.curves import Draw, histogram, lorenz
 from pip_assets.analysis.profile.draws import NO_CURVE, draws_of
 from pip_assets.analysis.profile.growth import growth_since
 from pip_assets.analysis.profile.number_poor import number_poor
-from pip_assets.analysis.profile.profile import Breakdown, Figure, Headline, Profile
-from pip_assets.analysis.snapshots import MISSING_COLUMN, Snapshot, StoreSnapshot
-from pip_assets.analysis.source_columns import records_for
+from pip_assets.analysis.profile.profile import Figure, Headline, Profile
+from pip_assets.analysis.snapshots import MISSING_COLUMN, StoreSnapshot
+from pip_assets.analysis.source_columns import column_labels, records_for
 from pip_assets.disclosure.estimates import published
 from pip_assets.disclosure.policy import Policy
 from pip_assets.estimates.design import Design
@@ -47,20 +49,18 @@ def build_profile(
 ) -> Profile:
     """`query` has one line, and asks for standard errors."""
     policy = Policy(query.min_households)
-    code, comparability, country = output.survey.country_code, {}, None
+    comparability = {}
     with suppress(TableError):  # A profile needs no table.
         comparability = dict(snapshot.project.auxiliary.comparability_spells())
-    with suppress(TableError):
-        country = snapshot.project.auxiliary.countries().get(code)
     earlier = earlier_output(snapshot, output, against, comparability)
     query = in_comparable_prices(query, output)
     _check(output, query, earlier, price_ratio)
 
     sample, design, (row,) = _measured(snapshot, output, query)
     assert isinstance(row, EstimateWithErrors)
-    if policy.are_too_few(row.households):
+    if policy.are_too_few(households := sample.count_households()):
         raise UsageError(
-            f"{output.pip_id} has {counted(row.households or 0, 'household')}, and a profile needs "
+            f"{output.pip_id} has {counted(households or 0, 'household')}, and a profile needs "
             f"{policy.min_households} (the setting estimates.min_households)."
         )
     drawn = [(draw, applied_lines(draw, query)[0]) for draw in draws_of(sample, query.floor)]
@@ -71,7 +71,7 @@ def build_profile(
     is_own = not sample.has_dollars or (is_local and sample.welfare_own is not None)
     by_weights = row.weighted_poor is not None and (is_local or row.population is None)
     headline = _headline(row, number_poor(row, drawn, design) if by_weights else None)
-    cautions = [row.note] if row.note else []
+    cautions = [re.sub("^Its ", "The ", row.note)] if row.note else []
     if math.isnan(amount := row.poverty_line):
         raise UsageError(
             f"{output.pip_id}: one household has most of the people or welfare, and this line would show it. "
@@ -91,11 +91,12 @@ def build_profile(
     growth = growth_since(snapshot, earlier, output, query, price_ratio, policy)
     if isinstance(growth, str):
         left_out["growth"], earlier = growth, None
-    negatives = snapshot.negatives(output)
+    negatives, dataset = snapshot.negatives(output), snapshot.project.datasets.get(output.survey_id)
+    tables = list(_tables(snapshot, output, query, by))
     return Profile(
         pip_id=output.pip_id,
         survey_id=output.survey_id,
-        country=country.name if country else code,
+        country=country_name(snapshot.project, output.survey.country_code),
         survey=output.survey.survey_acronym,
         year=row.reporting_year,
         welfare_type=row.welfare_type,
@@ -104,6 +105,8 @@ def build_profile(
         observations=row.observations,
         households=row.households,
         has_household_ids="hhid" in output.columns,
+        households_are_known="hhid" in output.columns or _has_a_row_a_household(snapshot, output),
+        citation=dataset.metadata.citation if dataset else "",
         poverty_line=amount,
         line_unit=row.line_unit,
         line_rule=row.line_rule,
@@ -120,7 +123,7 @@ def build_profile(
         negative_treatment=negatives.treatment if negatives else None,
         min_households=policy.min_households,
         headline=headline,
-        breakdowns=list(_breakdowns(snapshot, output, query, by, headline.poor.value, by_weights)),
+        breakdowns=list(breakdowns(tables, sample, policy, headline.poor.value, by_weights)),
         histogram=bars,
         lorenz=curve,
         growth=None if isinstance(growth, str) else growth,
@@ -146,17 +149,18 @@ def _check(output: Provenance, query: Query, earlier: Provenance | None, price_r
 
 
 def _measured(
-    snapshot: Snapshot, output: Provenance, query: Query
+    snapshot: StoreSnapshot, output: Provenance, query: Query
 ) -> tuple[Sample, Design | None, list[Estimate]]:
     """The rows are those that may be shown of the output's widest reporting level."""
     try:
-        table = records_for(snapshot, output, query)
+        sample, design = sample_and_design(records_for(snapshot, output, query), output, query)
     except SurveyError as error:
-        if error.error_type in (MISSING_COLUMN, "missing_ppp_year"):
+        if error.error_type in (MISSING_COLUMN, "missing_ppp_year", "design_unstated"):
             raise UsageError(str(error), error.error_type) from error
         raise
-    sample, design = sample_and_design(table, output, query)
     rows = published(measure_sample(sample, output, query, design), Policy(query.min_households))
+    if _has_a_row_a_household(snapshot, output):  # Only now, so that the policy errs on the safe side.
+        rows = [replace(row, households=row.observations) for row in rows]
     return sample, design, [row for row in rows if row.reporting_level == rows[0].reporting_level]
 
 
@@ -172,20 +176,28 @@ def _headline(row: Estimate, weighted_poor: Figure | None) -> Headline:
     )
 
 
-def _breakdowns(
-    snapshot: StoreSnapshot,
-    output: Provenance,
-    query: Query,
-    by: Sequence[str] | None,
-    all_poor: float | None,
-    by_weights: bool,
-) -> Iterator[Breakdown]:
+def _tables(
+    snapshot: StoreSnapshot, output: Provenance, query: Query, by: Sequence[str] | None
+) -> Iterator[Measured]:
     is_dataset = output.survey_id in snapshot.project.datasets
     typed = by or [name for name in DEFAULT_COLUMNS if name in output.columns]
-    for column in dict.fromkeys(breakdown_column(name, [output], is_dataset) for name in typed):
+    columns = list(dict.fromkeys(breakdown_column(name, [output], is_dataset) for name in typed))
+    labels = column_labels(snapshot, output, columns)
+    for column in columns:
         sample, _, rows = _measured(snapshot, output, replace(query, by=column))
+        assert sample.groups is not None
         if by or len(rows) > 2:  # One group and the total say nothing new.
-            yield breakdown(column, sample, rows, all_poor, by_weights)
+            yield Measured(column, labels.get(column, ""), sample.groups, rows)
+
+
+def _has_a_row_a_household(snapshot: StoreSnapshot, output: Provenance) -> bool:
+    """Whether it has no ids of households, and its dataset file says that each row is one."""
+    files = snapshot.project.dataset_files
+    checked = files.by_survey.get(output.survey_id) if files else None
+    if "hhid" in output.columns or not (checked and (dataset := checked.dataset)):
+        return False
+    is_said = dataset.size is not None or dataset.row_unit == "household"
+    return is_said and not (dataset.rows_are_persons or dataset.tables)
 
 
 def _kind_of_data(output: Provenance) -> Literal["records", "imputed", "binned", "grouped"]:

@@ -55,20 +55,26 @@ def earlier_output(
     )
 
 
+def survey_name(output: Provenance) -> str:
+    return f"{output.survey.survey_acronym} survey of {output.framework.reporting_year}"
+
+
 def cautions_about(
     snapshot: StoreSnapshot, output: Provenance, earlier: Provenance | None, comparability: Comparability
 ) -> Iterator[str]:
+    """For the profile's readers."""
     for each in (output, earlier):
         if each and _is_in_doubt(snapshot, each):
-            yield f"{each.pip_id} is withheld from releases."
+            yield f"The {survey_name(each)} has not been cleared for publication."
     if earlier is None:
         return
+    name = f"The {survey_name(earlier)}"
     if (kind := earlier.framework.welfare_type) != output.framework.welfare_type:
-        yield f"{earlier.pip_id} measures {kind}, so growth since then mixes two kinds of welfare."
+        yield f"{name} measures {kind}, so growth since then mixes two kinds of welfare."
     elif spell_of(earlier, comparability) != spell_of(output, comparability):
-        yield f"{earlier.pip_id} is not marked as comparable, so growth may reflect a change of method."
+        yield f"{name} is not marked as comparable, so growth may reflect a change of method."
     if earlier.framework.coverage != output.framework.coverage:
-        yield f"{earlier.pip_id} has another coverage, so growth compares two different populations."
+        yield f"{name} has another coverage, so growth compares two different populations."
 
 
 def _is_in_doubt(snapshot: StoreSnapshot, output: Provenance) -> bool:

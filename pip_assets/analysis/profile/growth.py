@@ -1,5 +1,6 @@
 """Real growth since an earlier survey, or the reason why it cannot be given."""
 
+from pip_assets.analysis.profile.choice import survey_name
 from pip_assets.analysis.profile.curves import Draw, growth_incidence
 from pip_assets.analysis.profile.draws import NO_CURVE, draws_of
 from pip_assets.analysis.profile.profile import Growth
@@ -47,4 +48,4 @@ def growth_since(
     years = output.framework.survey_year - earlier.framework.survey_year
     if (found := growth_incidence(sides[0], sides[1], years, policy)) is None:
         return f"This survey or {earlier.pip_id} has too few households, or no welfare."
-    return Growth(earlier.pip_id, years, price_ratio, *found)
+    return Growth(earlier.pip_id, years, price_ratio, *found, survey_name(earlier))

@@ -13,10 +13,12 @@ class Figure(Struct, frozen=True):
     se: float | None = None
     low: float | None = None
     high: float | None = None
+    degrees_of_freedom: float | None = None  # Of the interval.
 
     def times(self, factor: float) -> "Figure":
         parts = (self.value, self.se, self.low, self.high)
-        return Figure(*(None if part is None else part * factor for part in parts))
+        value, se, low, high = (None if part is None else part * factor for part in parts)
+        return Figure(value, se, low, high, self.degrees_of_freedom)
 
 
 class Headline(Struct, frozen=True):
@@ -35,6 +37,7 @@ class Group(Struct, frozen=True):
     share_of_poor: float | None = None
     poor: float | None = None
     households: int | None = None
+    observations: int | None = None
     note: str | None = None  # Why it is blank.
 
 
@@ -42,6 +45,7 @@ class Breakdown(Struct, frozen=True):
     column: str
     groups: list[Group]
     total: Group
+    label: str = ""  # The column's, in the survey's file or its dataset file.
 
 
 class Bin(Struct, frozen=True):
@@ -74,6 +78,7 @@ class Growth(Struct, frozen=True):
     price_ratio: float | None  # None if both surveys are in PPP dollars.
     of_mean: float
     points: list[Point]
+    against_name: str  # Such as "HBS survey of 2015".
 
 
 class Profile(Struct, frozen=True, kw_only=True):
@@ -89,7 +94,9 @@ class Profile(Struct, frozen=True, kw_only=True):
     data: Literal["records", "imputed", "binned", "grouped"]
     observations: int
     households: int | None
-    has_household_ids: bool  # Without them, records of equal welfare and weight count as one household.
+    has_household_ids: bool  # Without them, the policy takes records of equal welfare and weight for one.
+    households_are_known: bool  # If not, each count of them is the fewest that there can be.
+    citation: str
     poverty_line: float
     line_unit: str
     line_rule: str | None
@@ -100,7 +107,7 @@ class Profile(Struct, frozen=True, kw_only=True):
     is_equivalised: bool
     poor_counted_by: Literal["weights", "population"]
     design: str
-    degrees_of_freedom: int | None
+    degrees_of_freedom: float | None
     negative_rows: int
     negative_share: float
     negative_treatment: str | None
@@ -110,7 +117,7 @@ class Profile(Struct, frozen=True, kw_only=True):
     histogram: Histogram | None
     lorenz: list[Point] | None
     growth: Growth | None
-    left_out: dict[str, str]  # Why there is no `histogram`, `lorenz` or `growth`.
+    left_out: dict[str, str]  # Why there is no `histogram`, `lorenz` or `growth`. It is not printed.
     cautions: list[str]
     workbook: Path | None = None
     page: Path | None = None

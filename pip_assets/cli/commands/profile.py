@@ -1,5 +1,6 @@
 """The profile command."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,11 +8,13 @@ import typer
 
 from pip_assets.cli.options import Json, LineColumns, LinesLcu, LinesRelative, Of, workspace
 from pip_assets.cli.printing import print_json, say
+from pip_assets.model.wording import some_of
 
 if TYPE_CHECKING:
     from pip_assets.analysis.profile.profile import Profile
 
 app = typer.Typer()
+_PARTS = {"histogram": "The distribution", "lorenz": "The Lorenz curve", "growth": "Growth incidence"}
 
 
 @app.command()
@@ -82,6 +85,24 @@ def _print_summary(written: "Profile") -> None:
         say(text)
     for text in written.cautions:
         say(text, "yellow")
-    for title, why in words.left_out():
-        say(f"{title} is left out. {why}", "dim")
+    for table in written.breakdowns:
+        if blank := [group.label for group in table.groups if group.note]:
+            say(f"By {table.column}, these are blank to protect households: {some_of(blank)}.", "dim")
+    for part, why in written.left_out.items():
+        say(f"{_PARTS[part]} is left out. {why}", "dim")
+    for hint in _hints(written):
+        say(hint, "dim")
     say(f"\nWorkbook: {written.workbook}\nPage:     {written.page}")
+
+
+def _hints(written: "Profile") -> Iterator[str]:
+    """How to replace a code that the profile had to print."""
+    from pip_assets.report.profile.names import is_named
+
+    if written.country == written.pip_id[:3]:
+        yield f"{written.country} has no name. Give it a country_name in the table country_list."
+    if unnamed := [table.column for table in written.breakdowns if not is_named(table)]:
+        yield (
+            f"Without a label, these go by their names: {some_of(unnamed)}. Label them in the survey's file, "
+            "or give a dataset's field a description."
+        )

@@ -3,7 +3,7 @@
 from pip_assets.analysis.profile.profile import Profile
 from pip_assets.engine.project import Project
 from pip_assets.report.page import fill_page
-from pip_assets.report.profile import charts
+from pip_assets.report.profile import charts, names
 from pip_assets.report.profile.wording import PERCENT, SHARE, WHOLE, Wording
 
 
@@ -12,11 +12,12 @@ def profile_page(project: Project, profile: Profile, creator: str) -> str:
         project,
         "profile.html",
         styles=["profile.css"],
-        scripts=[],
+        scripts=["profile.js"],
         profile=profile,
         creator=creator,
         words=Wording(profile),
         charts=charts,
+        names=names,
         PERCENT=PERCENT,
         SHARE=SHARE,
         WHOLE=WHOLE,

@@ -10,8 +10,11 @@ from openpyxl.chart.data_source import AxDataSource, NumDataSource, NumRef, StrR
 from openpyxl.chart.error_bar import ErrorBars
 from openpyxl.chart.shapes import GraphicalProperties
 from openpyxl.drawing.line import LineProperties
+from openpyxl.drawing.text import CharacterProperties
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.page import PageMargins
+from openpyxl.worksheet.pagebreak import Break
 
 from pip_assets.ingest.questions.workbook import as_sent
 from pip_assets.model.wording import visible
@@ -21,18 +24,23 @@ Cell = str | tuple[float | None, Format] | None
 
 HEADER_ROW = 4
 _INK, _RULE, _BLUE, _SKY, _ORANGE = "1B2733", "D9DEE4", "0072B2", "56B4E9", "E69F00"  # As on the page.
-_LABEL_WIDTHS, _NUMBER_WIDTH, _MOST_NOTE_WIDTH = (24, 50), 15, 100  # In characters.
+_LABEL_WIDTHS, _NUMBER_WIDTH, _MOST_NOTE_WIDTH = (24, 44), 12, 100  # In characters.
 _LINE_HEIGHT, _MOST_HEIGHT = 15, 409  # In points.
+_ROWS_ABOVE_A_CHART = 14  # With more, the chart gets a page of its own.
 
 
 class Sheet:
     def __init__(self, book: Workbook, name: str, title: str, about: str) -> None:
         self._sheet = sheet = book.create_sheet(name)
         self._title, self._about = title, about
-        self._last_row, self._widths = HEADER_ROW, list[int]()
+        self._last_row, self._below, self._widths = HEADER_ROW, 0, list[int]()
         sheet.sheet_view.showGridLines = False
         sheet.freeze_panes = f"A{HEADER_ROW + 1}"
         sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
+        sheet.page_margins, sheet.print_title_rows = (
+            PageMargins(0.5, 0.5, 0.6, 0.6),
+            f"{HEADER_ROW}:{HEADER_ROW}",
+        )
         sheet.page_setup.paperSize = sheet.PAPERSIZE_A4
         sheet.sheet_properties.pageSetUpPr.fitToPage = True
         self._put(1, 1, title).font = Font(name="Calibri", bold=True, size=14)
@@ -44,6 +52,7 @@ class Sheet:
             is_number = any(isinstance(cell, tuple) for cell in cells)
             longest = max((math.ceil(1.15 * len(cell)) for cell in cells if isinstance(cell, str)), default=0)
             least, most = _LABEL_WIDTHS if column == 1 else (_NUMBER_WIDTH, _MOST_NOTE_WIDTH)
+            longest = max(longest, *map(_number_width, cells), 0)
             self._widths.append(min(max(longest, least), most))
             self._sheet.column_dimensions[get_column_letter(column)].width = self._widths[-1]
             top = self._put(HEADER_ROW, column, heading)
@@ -62,6 +71,7 @@ class Sheet:
     def below(self, paragraphs: Iterable[str]) -> None:
         for row, text in enumerate(paragraphs, self._last_row + 2):
             self._paragraph(row, text)
+            self._below = row - self._last_row
 
     def rates_chart(self, margins: tuple[int, int] | None, most: float) -> None:
         """A bar for each row's rate. `margins` are the columns of its interval's reach below and above it."""
@@ -75,14 +85,14 @@ class Sheet:
         chart.series.append(series)
         chart.x_axis.scaling.orientation, chart.y_axis.crosses = "maxMin", "max"  # In the table's order.
         chart.legend, chart.y_axis.scaling.min, chart.y_axis.scaling.max = None, 0, most
-        self._place(
-            chart,
-            None,
-            "Poverty rate",
-            "0%",
-            f"A{self._last_row + 2}",
-            max(7, 3 + 0.6 * (self._last_row - HEADER_ROW)),
-        )
+        chart.x_axis.tickLblSkip = 1
+        rows, above = self._last_row - HEADER_ROW, self._last_row + self._below + 1
+        longest = max(len(cell.value or "") for cell in self._sheet["A"][HEADER_ROW : self._last_row])
+        if rows > _ROWS_ABOVE_A_CHART:
+            self._sheet.page_setup.orientation = "portrait"
+            self._sheet.row_breaks.append(Break(above))
+        row_height = 0.6 if longest <= _LABEL_WIDTHS[1] else 1.2  # Long names wrap.
+        self._place(chart, None, "Poverty rate", "0%", f"A{above + 1}", max(7, 3.5 + row_height * rows))
 
     def histogram_chart(self, columns: tuple[int, int], across: str, up: str) -> None:
         """`columns` have the heights below the line and above it. The last bin is open, and has none."""
@@ -139,17 +149,25 @@ class Sheet:
         return series
 
     def _place(
-        self, chart: Any, across: str | None, up: str, format: str, anchor: str = "", height: float = 11
+        self, chart: Any, across: str | None, up: str, format: str, anchor: str = "", height: float = 12
     ) -> None:
         """By default to the right of the table. `height` is in centimetres."""
         chart.title, chart.x_axis.title, chart.y_axis.title = as_sent(visible(self._title)), across, up
         for part in (chart.title, chart.x_axis.title, chart.y_axis.title, chart.legend):
             if part is not None:
                 part.overlay = False
+        for title, size in ((chart.title, 13), (chart.x_axis.title, 10), (chart.y_axis.title, 10)):
+            for run in title.tx.rich.p[0].r if title else ():
+                run.rPr = CharacterProperties(sz=100 * size, b=title is chart.title)
         if chart.legend:
             chart.legend.position = "b"
         chart.x_axis.delete = chart.y_axis.delete = chart.roundedCorners = chart.varyColors = False
         chart.x_axis.tickLblPos, chart.y_axis.number_format = "low", format
         chart.y_axis.majorGridlines.spPr = GraphicalProperties(ln=LineProperties(solidFill=_RULE))
-        chart.width, chart.height = 20, height
+        chart.width, chart.height = 24 if anchor else 20, height
         self._sheet.add_chart(chart, anchor or f"{get_column_letter(len(self._widths) + 2)}{HEADER_ROW + 1}")
+
+
+def _number_width(cell: Cell) -> int:
+    """A number that does not fit its column would be shown as ###."""
+    return math.ceil(1.3 * len(cell[1](cell[0]))) + 1 if isinstance(cell, tuple) else 0

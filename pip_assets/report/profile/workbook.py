@@ -2,17 +2,19 @@
 
 import io
 import re
+import textwrap
 from collections.abc import Iterable, Sequence
 
 from openpyxl import Workbook
 
 from pip_assets.analysis.profile.profile import Breakdown, Growth, Histogram, Point, Profile
-from pip_assets.report.line_chart import ticks
+from pip_assets.report.profile import names
+from pip_assets.report.profile.charts import rate_ticks
 from pip_assets.report.profile.sheet import Cell, Sheet
 from pip_assets.report.profile.wording import PERCENT, SHARE, WHOLE, Wording
 
 _ERRORS = ("Standard error", "95% interval, from", "95% interval, to")
-_LONGEST_NAME = 24  # Of a column in a sheet's name. Excel allows 31 characters in all.
+_LONGEST_NAME = 29  # Of a sheet. Excel allows 31, and a repeated name gets a number.
 
 
 def profile_workbook(profile: Profile, creator: str) -> bytes:
@@ -21,15 +23,14 @@ def profile_workbook(profile: Profile, creator: str) -> bytes:
     book.properties.creator = creator
     _headline(book, profile, words)
     for table in profile.breakdowns:
-        _breakdown(book, table, words)
+        _breakdown(book, profile, table, words)
     if profile.histogram:
-        _distribution(book, profile.histogram, words)
+        _distribution(book, profile, profile.histogram, words)
     if profile.lorenz:
-        _lorenz(book, profile.lorenz, words)
+        _lorenz(book, profile, profile.lorenz, words)
     if profile.growth:
         _growth(book, profile.growth, words)
-    left_out = [(title, f"Left out. {why.replace('`', '')}") for title, why in words.left_out()]
-    _notes(book, [*(("Caution", text) for text in profile.cautions), *words.notes(), *left_out], words)
+    _notes(book, [*(("Caution", text) for text in profile.cautions), *words.notes()], words)
     data = io.BytesIO()
     book.save(data)
     return data.getvalue()
@@ -46,34 +47,35 @@ def _headline(book: Workbook, profile: Profile, words: Wording) -> None:
     sheet.below(filter(None, [words.errors(), words.negatives(), *profile.cautions]))
 
 
-def _breakdown(book: Workbook, table: Breakdown, words: Wording) -> None:
-    column = words.column(table.column)
-    name = re.sub(r"\W", "_", column)[:_LONGEST_NAME]
-    sheet = Sheet(book, f"By {name}", f"Poverty by {column}", words.line)
+def _breakdown(book: Workbook, profile: Profile, table: Breakdown, words: Wording) -> None:
+    subject = names.subject(table)
+    name = textwrap.wrap("By " + re.sub(r"[^\w-]+", " ", subject), _LONGEST_NAME)[0]
+    sheet = Sheet(book, name, f"Poverty by {subject}", words.line)
     rows: list[Sequence[Cell]] = []
     has_errors = table.total.headcount.se is not None
     for group in (*table.groups, table.total):
         rate = group.headcount
         rates = ((value, PERCENT) for value in (rate.value, rate.se, rate.low, rate.high))
         shares = (group.population_share, SHARE), (group.share_of_poor, SHARE)
-        counts = (group.poor, WHOLE), (group.households, WHOLE)
+        size = group.households if profile.households_are_known else group.observations
         ends = (rate.low, rate.high) if has_errors else ()
         margins = ((None if end is None else abs(end - (rate.value or 0)), PERCENT) for end in ends)
-        rows.append([group.label, *rates, *shares, *counts, *margins, group.note])
-    headings = ["Group", "Poverty rate", *_ERRORS, "Share of people", "Share of the poor"]
-    headings += ["Number of poor", "Households", *(("Margin below", "Margin above") if has_errors else ())]
+        figures = [*rates, *shares, (group.poor, WHOLE), (size, WHOLE), *margins]
+        rows.append([names.group_name(table, group), *figures, words.BLANK if group.note else None])
+    headings = [names.heading(table), "Poverty rate", *_ERRORS, "Share of people", "Share of the poor"]
+    headings += ["Number of poor", "Households" if profile.households_are_known else "Records"]
+    headings += ["Margin below", "Margin above"] if has_errors else []
     has_notes = any(group.note for group in table.groups)
     sheet.table([*headings, "Note"] if has_notes else headings, rows, has_total=True)
-    highest = max(g.headcount.high or g.headcount.value or 0 for g in (*table.groups, table.total))
+    sheet.below(words.under_table(table))
     # An automatic axis fits the bars, and can cut off their intervals.
-    most = ticks(0, max(highest, 0.05), 8)[-1]
-    sheet.rates_chart((len(headings) - 1, len(headings)) if has_errors else None, most)
+    sheet.rates_chart((len(headings) - 1, len(headings)) if has_errors else None, rate_ticks(table)[-1])
 
 
-def _distribution(book: Workbook, histogram: Histogram, words: Wording) -> None:
-    height = f"Share of people for each {words.money(histogram.width)}"
-    about = f"{words.line} The last two columns are the chart's heights: {height.lower()} that a bin spans."
-    sheet = Sheet(book, "Distribution", "Distribution of welfare", about)
+def _distribution(book: Workbook, profile: Profile, histogram: Histogram, words: Wording) -> None:
+    height = words.height(histogram)
+    about = f"{words.line} The last two columns are the chart's heights: {height.lower()} that a row spans."
+    sheet = Sheet(book, "Distribution", f"Distribution of {profile.welfare_type}", about)
     rows: list[Sequence[Cell]] = [
         [
             words.span(each),
@@ -86,7 +88,7 @@ def _distribution(book: Workbook, histogram: Histogram, words: Wording) -> None:
         for each in histogram.bins
     ]
     headings = [
-        "Welfare",
+        profile.welfare_type.capitalize(),
         "From",
         "To under",
         "Share of people",
@@ -94,14 +96,15 @@ def _distribution(book: Workbook, histogram: Histogram, words: Wording) -> None:
         "Others",
     ]
     sheet.table(headings, rows)
-    sheet.histogram_chart((5, 6), f"Welfare in {words.unit}", height)
+    sheet.histogram_chart((5, 6), names.capital(words.unit), height)
 
 
-def _lorenz(book: Workbook, points: list[Point], words: Wording) -> None:
+def _lorenz(book: Workbook, profile: Profile, points: list[Point], words: Wording) -> None:
     sheet = Sheet(book, "Lorenz curve", "Lorenz curve", f"{words.source}.")
     rows = [[(point.rank, SHARE), (point.value, PERCENT), (point.rank, SHARE)] for point in points]
-    sheet.table(["Share of people, poorest first", "Share of all welfare", "Equality"], rows)
-    sheet.curve_chart(1, (2, 3), "Share of all welfare", "0%", most=1)
+    share = f"Share of all {profile.welfare_type}"
+    sheet.table(["Share of people, poorest first", share, "Equality"], rows)
+    sheet.curve_chart(1, (2, 3), share, "0%", most=1)
 
 
 def _growth(book: Workbook, growth: Growth, words: Wording) -> None:

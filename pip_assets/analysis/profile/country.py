@@ -1,0 +1,21 @@
+"""The name of a profile's country."""
+
+import re
+from contextlib import suppress
+
+import pycountry
+
+from pip_assets.engine.project import Project
+from pip_assets.model.errors import TableError
+
+
+def country_name(project: Project, code: str) -> str:
+    """As the workspace's tables have it, or else ISO 3166. The code itself if neither knows it."""
+    with suppress(TableError):  # A profile needs no table.
+        if (own := project.auxiliary.countries().get(code)) and own.name not in ("", code):
+            return own.name
+    found = pycountry.countries.get(alpha_3=code) or pycountry.historic_countries.get(alpha_3=code)
+    if found is None:
+        return code
+    # ISO writes some names for an index, as in "Congo, The Democratic Republic of the".
+    return re.sub(r"(.+), (?:The )?(.+ of(?: the)?)$", r"\2 \1", getattr(found, "common_name", found.name))
