@@ -1,6 +1,7 @@
 """One sheet of a profile's workbook: a title, a table and a chart."""
 
 import math
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -24,7 +25,7 @@ Cell = str | tuple[float | None, Format] | None
 
 HEADER_ROW = 4
 _INK, _RULE, _BLUE, _SKY, _ORANGE = "1B2733", "D9DEE4", "0072B2", "56B4E9", "E69F00"  # As on the page.
-_LABEL_WIDTHS, _NUMBER_WIDTH, _MOST_NOTE_WIDTH = (24, 44), 12, 100  # In characters.
+_LABEL_WIDTHS, _NUMBER_WIDTH, _MOST_NOTE_WIDTH = (24, 44), 14, 100  # In characters.
 _LINE_HEIGHT, _MOST_HEIGHT = 15, 409  # In points.
 _ROWS_ABOVE_A_CHART = 14  # With more, the chart gets a page of its own.
 
@@ -58,11 +59,12 @@ class Sheet:
             top = self._put(HEADER_ROW, column, heading)
             top.font = Font(name="Calibri", size=11, bold=True, color="FFFFFF")
             top.fill = PatternFill("solid", fgColor=_INK)
-            top.alignment = Alignment("right" if is_number else "left", "bottom", wrap_text=True)
+            side, indent = "right" if is_number else "left", int(column > 1 and not is_number)
+            top.alignment = Alignment(side, "bottom", wrap_text=True, indent=indent)
             for row, value in enumerate(cells, HEADER_ROW + 1):
                 cell = self._put(row, column, value)
                 cell.border = Border(bottom=Side("thin", color=_RULE))
-                cell.alignment = Alignment(vertical="top", wrap_text=not is_number, indent=int(not is_number))
+                cell.alignment = Alignment(side, "top", wrap_text=not is_number, indent=indent)
                 cell.font = Font(name="Calibri", size=11, bold=has_total and row == self._last_row)
         for row, values in enumerate([headings, *rows], HEADER_ROW):
             self._fit(row, zip(values, self._widths, strict=False))
@@ -92,7 +94,14 @@ class Sheet:
             self._sheet.page_setup.orientation = "portrait"
             self._sheet.row_breaks.append(Break(above))
         row_height = 0.6 if longest <= _LABEL_WIDTHS[1] else 1.2  # Long names wrap.
-        self._place(chart, None, "Poverty rate", "0%", f"A{above + 1}", max(7, 3.5 + row_height * rows))
+        self._place(
+            chart,
+            None,
+            "Poverty rate",
+            "0%",
+            f"A{above + 1 + (rows > _ROWS_ABOVE_A_CHART)}",
+            max(7, 3.5 + row_height * rows),
+        )
 
     def histogram_chart(self, columns: tuple[int, int], across: str, up: str) -> None:
         """`columns` have the heights below the line and above it. The last bin is open, and has none."""
@@ -137,9 +146,8 @@ class Sheet:
 
     def _fit(self, row: int, cells: Iterable[tuple[Cell, int]]) -> None:
         """Makes room for wrapped text, given each cell's width. Not every spreadsheet program does."""
-        lines = max(
-            math.ceil(1.15 * len(cell) / width) if isinstance(cell, str) else 1 for cell, width in cells
-        )
+        texts = ((cell, int(width / 1.15)) for cell, width in cells if isinstance(cell, str))
+        lines = max([1, *(len(textwrap.wrap(text, letters)) for text, letters in texts)])
         self._sheet.row_dimensions[row].height = min(_LINE_HEIGHT * lines + 2, _MOST_HEIGHT)
 
     def _bars(self, column: int, colour: str, last_row: int) -> Any:

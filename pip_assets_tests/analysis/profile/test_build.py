@@ -1,5 +1,6 @@
 import math
 import statistics
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -74,6 +75,39 @@ def test_the_total_gives_no_small_group_away(office, column, shown):
 def test_a_small_groups_label_is_not_shown_if_it_is_a_households_value(office):
     assert list(groups(office, "rooms")) == ["1", "2", "3", "(1 rare value)"]
     assert list(groups(office, "family")) == ["(40 rare values)"]
+
+
+@pytest.mark.parametrize("moved", [1, 9, 10])
+def test_one_tables_rows_less_anothers_give_no_few_households_away(tmp_path, moved):
+    """Each region is two districts, but for some households of district 1, who are all poor."""
+    rows = [row | {"ward": n % 8, "part": n % 8 // 2} for n, row in enumerate(office_rows())]
+    for row in [row for row in rows if row["ward"] == 1][:moved]:
+        row["part"] = 1
+    add_dataset(office := OwnSurvey(tmp_path), "new", 2024, rows)
+    office.workspace.run()
+
+    def least_left_over(*tables):
+        """Of the sums of some regions less some districts, the fewest households that one rests on."""
+        members = [
+            np.array([str(row[table.column]) == group.label for row in rows], int)
+            for table in tables
+            for group in table.groups
+            if group.households
+        ]
+        signs = np.array(list(product((0, 1), repeat=len(members))))
+        signs[:, len([g for g in tables[0].groups if g.households]) :] *= -1
+        sums = signs @ members
+        return min(filter(None, np.concatenate([np.count_nonzero(sums + all, axis=1) for all in (-1, 0, 1)])))
+
+    def tables(by):
+        return office.workspace.profile(line_lcu=10_050, by=by).breakdowns
+
+    (regions,), (districts,) = tables("part"), tables("ward")
+    assert least_left_over(regions, districts) == moved
+    assert districts.groups[0].poor + districts.groups[1].poor - regions.groups[0].poor == approx(20 * moved)
+    together = tables(["part", "ward"])
+    assert least_left_over(*together) >= 10
+    assert sum(bool(group.note) for table in together for group in table.groups) == (2 if moved < 10 else 0)
 
 
 def test_each_bin_holds_its_people_and_at_least_ten_households(office):

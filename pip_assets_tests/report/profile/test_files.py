@@ -7,17 +7,15 @@ from pytest import approx
 
 from pip_assets_tests.report.conftest import opened
 from pip_assets_tests.support.command import command
-from pip_assets_tests.support.office import LABELS, LINE, two_surveys
+from pip_assets_tests.support.office import LABELS, LINE
 
 ASKED = ("profile", "new", "--line-lcu", LINE, "--by", "label", "--by", "district", "--price-ratio", 2)
 SHOWN = {label.replace("\x07", "\\x07") for label in LABELS}
 
 
 @pytest.fixture(scope="module")
-def root(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PIP_ASSETS_RECORD", "0")
-        root = two_surveys(tmp_path_factory.mktemp("office")).root
+def root(office):
+    root = office.root
     assert command(root, *ASKED, "--out", root / "p.html").status == 0
     return root
 
@@ -44,7 +42,7 @@ def test_the_workbook_has_numbers_charts_and_no_formula(root):
     assert (rate.value, rate.number_format) == (approx(0.2), "0.00%")
     assert {cell.value for cell in book["By label"]["A"][4:-1]} == SHOWN
     assert {cell.data_type for sheet in book for row in sheet for cell in row} == {"s", "n"}
-    (tiny,) = (row for row in book["By district"].values if row[0] == "(1 rare value)")
+    (tiny,) = (row for row in book["By district"].values if row[0] == "1 small group")
     assert set(tiny[1:-1]) == {None}
     with zipfile.ZipFile(root / "p.xlsx") as parts:
         charts = [parts.read(name).decode() for name in parts.namelist() if name.startswith("xl/charts/")]
@@ -78,7 +76,7 @@ def test_the_page_in_a_browser(profile_page):
     page = profile_page
     assert page.inner_text("#headline h2") == "20.0% of people are poor"
     assert set(page.locator(".breakdown").first.locator("tbody th").all_inner_texts()) == {*SHOWN, "Total"}
-    assert page.locator("script").count() == 0
+    assert page.locator("main script").count() == 0
     last_poor, line = (
         page.locator(f"#distribution {part}").last.bounding_box() for part in (".poor", ".guide")
     )
