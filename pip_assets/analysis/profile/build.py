@@ -16,13 +16,11 @@ from pip_assets.analysis.profile.country import country_name
 from pip_assets.analysis.profile.curves import Draw, histogram, lorenz
 from pip_assets.analysis.profile.draws import NO_CURVE, draws_of
 from pip_assets.analysis.profile.growth import growth_since
-from pip_assets.analysis.profile.number_poor import number_poor
 from pip_assets.analysis.profile.profile import Figure, Headline, Profile
 from pip_assets.analysis.snapshots import MISSING_COLUMN, StoreSnapshot
 from pip_assets.analysis.source_columns import column_labels, records_for
 from pip_assets.disclosure.estimates import published
 from pip_assets.disclosure.policy import Policy
-from pip_assets.estimates.design import Design
 from pip_assets.estimates.lines import applied_lines
 from pip_assets.estimates.measure import in_comparable_prices, measure_sample, sample_and_design
 from pip_assets.estimates.provenance import Provenance
@@ -56,7 +54,7 @@ def build_profile(
     query = in_comparable_prices(query, output)
     _check(output, query, earlier, price_ratio)
 
-    sample, design, (row,) = _measured(snapshot, output, query)
+    sample, (row,) = _measured(snapshot, output, query)
     assert isinstance(row, EstimateWithErrors)
     if policy.are_too_few(households := sample.count_households()):
         raise UsageError(
@@ -70,8 +68,8 @@ def build_profile(
     is_local, asked = query.has_local_line, query.lines[0]
     is_own = not sample.has_dollars or (is_local and sample.welfare_own is not None)
     by_weights = row.weighted_poor is not None and (is_local or row.population is None)
-    headline = _headline(row, number_poor(row, drawn, design) if by_weights else None)
-    cautions = [re.sub("^Its ", "The ", row.note)] if row.note else []
+    headline = _headline(row, figure_of(row, "weighted_poor") if by_weights else None)
+    cautions = [re.sub("^Its ", "The ", row.note).replace("It has", "The survey has")] if row.note else []
     if math.isnan(amount := row.poverty_line):
         raise UsageError(
             f"{output.pip_id}: one household has most of the people or welfare, and this line would show it. "
@@ -148,9 +146,7 @@ def _check(output: Provenance, query: Query, earlier: Provenance | None, price_r
         raise UsageError(f"--price-ratio: {output.pip_id} has no earlier comparable survey. Add --against.")
 
 
-def _measured(
-    snapshot: StoreSnapshot, output: Provenance, query: Query
-) -> tuple[Sample, Design | None, list[Estimate]]:
+def _measured(snapshot: StoreSnapshot, output: Provenance, query: Query) -> tuple[Sample, list[Estimate]]:
     """The rows are those that may be shown of the output's widest reporting level."""
     try:
         sample, design = sample_and_design(records_for(snapshot, output, query), output, query)
@@ -161,7 +157,7 @@ def _measured(
     rows = published(measure_sample(sample, output, query, design), Policy(query.min_households))
     if _has_a_row_a_household(snapshot, output):  # Only now, so that the policy errs on the safe side.
         rows = [replace(row, households=row.observations) for row in rows]
-    return sample, design, [row for row in rows if row.reporting_level == rows[0].reporting_level]
+    return sample, [row for row in rows if row.reporting_level == rows[0].reporting_level]
 
 
 def _headline(row: Estimate, weighted_poor: Figure | None) -> Headline:
@@ -184,7 +180,7 @@ def _tables(
     columns = list(dict.fromkeys(breakdown_column(name, [output], is_dataset) for name in typed))
     labels = column_labels(snapshot, output, columns)
     for column in columns:
-        sample, _, rows = _measured(snapshot, output, replace(query, by=column))
+        sample, rows = _measured(snapshot, output, replace(query, by=column))
         assert sample.groups is not None
         if by or len(rows) > 2:  # One group and the total say nothing new.
             yield Measured(column, labels.get(column, ""), sample.groups, rows)

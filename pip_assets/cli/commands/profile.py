@@ -100,7 +100,10 @@ def _hints(written: "Profile") -> Iterator[str]:
     from pip_assets.report.profile.names import is_named
 
     if written.country == written.pip_id[:3]:
-        yield f"{written.country} has no name. Give it a country_name in the table country_list."
+        yield (
+            f"{written.country} has no name. Add it to country_list.csv among the auxiliary tables, with the "
+            "columns country_code, country_name and region_code."
+        )
     if unnamed := [table.column for table in written.breakdowns if not is_named(table)]:
         yield (
             f"Without a label, these go by their names: {some_of(unnamed)}. Label them in the survey's file, "

@@ -176,11 +176,10 @@ class Wording:
         profile = self._profile
         if profile.headline.headcount.se is None:
             return profile.design
-        draws = " Imputations are combined by Rubin's rule." * (profile.data == "imputed")
         degrees = profile.degrees_of_freedom
         overall = f": {round(degrees, 1):,.10g} for the overall poverty rate" if degrees else ""
         return (
             "They follow the sample's design, with each group as a domain of the whole sample. "
-            f"{profile.design}{draws} Intervals are at 95%, from Student's t. Each has its own degrees of "
+            f"{profile.design} Intervals are at 95%, from Student's t. Each has its own degrees of "
             f"freedom{overall}."
         )

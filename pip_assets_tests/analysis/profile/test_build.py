@@ -138,8 +138,12 @@ def test_one_poor_households_welfare_cannot_be_worked_out(office):
     assert profile.histogram.bins[0].share >= 10 / 200 - 1e-12
 
 
-def test_lines_from_a_column_and_from_the_median(office):
-    own = office.profile("new", line_column="own_line")
+def test_lines_from_a_column_and_from_the_median(office, tmp_path):
+    add_dataset(lined := OwnSurvey(tmp_path), "new", 2024, office_rows())
+    with lined.file.with_stem("new").open("a") as file:
+        file.write("poverty_line: {column: own_line, period: year, per: household}\n")
+    lined.workspace.run()
+    own = lined.workspace.profile(line_column="own_line")
     assert (own.headline.headcount.value, poor_share(own), own.poverty_line) == approx((0.2, 0.2, 4050))
     relative = office.profile("new", line_relative=0.6)
     assert (relative.headline.headcount.value, poor_share(relative)) == approx((0.3, 0.3))

@@ -4,6 +4,7 @@ import base64
 import re
 import struct
 import zipfile
+from itertools import product
 from xml.etree import ElementTree
 
 import numpy as np
@@ -15,15 +16,14 @@ from pip_assets_tests.support.office import LINE, add_dataset, office_rows
 from pip_assets_tests.support.own_survey import OwnSurvey
 
 TITLES = ["Poverty rate by label", "Distribution of consumption", "Lorenz curve", "Growth incidence"]
-# Small enough to blur how letters are smoothed.
 PIXELS = """async (data) => {
   const image = new Image();
   image.src = `data:image/png;base64,${data}`;
   await image.decode();
-  const context = new OffscreenCanvas(96, 72).getContext("2d");
+  const context = new OffscreenCanvas(480, 360).getContext("2d");
   context.imageSmoothingQuality = "high";
-  context.drawImage(image, 0, 0, 96, 72);
-  return [...context.getImageData(0, 0, 96, 72).data];
+  context.drawImage(image, 0, 0, 480, 360);
+  return context.getImageData(0, 0, 480, 360).data.join();
 }"""
 
 
@@ -45,10 +45,12 @@ def saved(office, browser_page, tmp_path_factory):
 
 def unlike(page, one, other):
     """The share of two pictures in which their colours are plainly different."""
-    first, second = (
-        np.array(page.evaluate(PIXELS, base64.b64encode(each).decode())) for each in (one, other)
-    )
-    return (np.abs(first - second).reshape(-1, 4).max(axis=1) > 60).mean()
+    texts = (page.evaluate(PIXELS, base64.b64encode(each).decode()) for each in (one, other))
+    # Squares of five pixels blur how letters are smoothed.
+    first, second = (np.array(t.split(","), int).reshape(72, 5, 96, 5, 4).mean(axis=(1, 3)) for t in texts)
+    # An edge may fall in the next square.
+    near = [np.roll(second, shift, (0, 1)) for shift in product((-1, 0, 1), repeat=2)]
+    return (np.abs(first - near).max(axis=3).min(axis=0) > 60).mean()
 
 
 def test_each_chart_is_saved_under_its_title_with_its_source(saved):
@@ -66,7 +68,7 @@ def test_each_chart_is_saved_under_its_title_with_its_source(saved):
 
 def test_a_saved_png_looks_like_the_chart_on_the_page(saved, browser_page):
     for chart in saved:
-        assert unlike(browser_page, chart["page"], chart["png"].read_bytes()) < 0.01
+        assert unlike(browser_page, chart["page"], chart["png"].read_bytes()) < 0.005
 
 
 @needs_libreoffice
@@ -76,8 +78,8 @@ def test_a_saved_svg_looks_the_same_in_libreoffice(saved, browser_page, tmp_path
     bare.write_text(re.sub(r'(<path [^>]*) fill="[^"]*"', r"\1", saved[1]["svg"].read_text("utf-8")), "utf-8")
     *pictures, unstyled = map(picture, converted([*(chart["svg"] for chart in saved), bare], "pdf", tmp_path))
     for chart, shown in zip(saved, pictures, strict=True):
-        assert unlike(browser_page, chart["png"].read_bytes(), shown) < 0.01, chart["svg"].name
-    assert unlike(browser_page, saved[1]["png"].read_bytes(), unstyled) > 0.05
+        assert unlike(browser_page, chart["png"].read_bytes(), shown) < 0.005, chart["svg"].name
+    assert unlike(browser_page, saved[1]["png"].read_bytes(), unstyled) > 0.03
 
 
 @needs_libreoffice
@@ -95,7 +97,10 @@ def test_libreoffice_opens_the_workbook_with_its_charts_and_their_figures(office
 
 def test_long_names_and_many_groups_stay_inside_charts_that_fit_a_page(browser_page, tmp_path):
     names = ["WWW MMM " * 30, "x" * 300, *(f"Provincia de Santo Domingo {n}" for n in range(38))]
-    rows = [row | {"hhid": n, "place": names[n % 40]} for n, row in enumerate(office_rows() * 2, 1)]
+    rows = [
+        row | {"hhid": n, "place": names[n % 40], "income": 97 * n}
+        for n, row in enumerate(office_rows() * 2, 1)
+    ]
     add_dataset(office := OwnSurvey(tmp_path), "new", 2024, rows)
     office.workspace.run()
     for page in opened(browser_page, office.workspace.profile(line_lcu=LINE, by="place").page):

@@ -7,10 +7,9 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from pip_assets import Workspace
 from pip_assets.analysis.profile.country import country_name
 from pip_assets_tests.support.command import command
-from pip_assets_tests.support.office import LINE, office_rows
+from pip_assets_tests.support.office import LINE, add_dataset, office_rows
 from pip_assets_tests.support.own_survey import OwnSurvey
 
 # Options, commands, settings, ids and the names of columns.
@@ -120,8 +119,10 @@ def test_a_country_needs_no_table_for_its_name(office, code, name):
 
 
 def test_the_workspaces_own_name_for_a_country_comes_first(tmp_path):
-    assert command(tmp_path, "init").status == 0
-    (tmp_path / "auxiliary" / "country_list.csv").write_text(
-        "country_code,country_name\nBOL,Estado de Bolivia\n"
-    )
-    assert country_name(Workspace(tmp_path).project(), "BOL") == "Estado de Bolivia"
+    add_dataset(office := OwnSurvey(tmp_path), "new", 2024, office_rows())
+    (tmp_path / "auxiliary").mkdir()
+    table = "country_code,country_name,region_code\nXTU,Utopia,EAP\nBOL,Estado de Bolivia,LAC\n"
+    (tmp_path / "auxiliary" / "country_list.csv").write_text(table)
+    assert office.workspace.run().outcome == "success"
+    assert office.workspace.profile(line_lcu=LINE).country == "Utopia"
+    assert country_name(office.workspace.project(), "BOL") == "Estado de Bolivia"
