@@ -11,7 +11,16 @@ from pathlib import Path
 import psutil
 
 import pip_assets
-from benchmarks import bounded_memory, link, per_survey, rebuilding, scaling, standard_errors, world
+from benchmarks import (
+    bounded_memory,
+    link,
+    per_survey,
+    rebuilding,
+    replicates,
+    scaling,
+    standard_errors,
+    world,
+)
 from benchmarks.bench import Bench
 
 CASES = {
@@ -24,6 +33,7 @@ CASES = {
     "corpus": rebuilding.corpus,
     "world": world.world,
     "errors": standard_errors.standard_errors,
+    "replicates": replicates.replicates,
     "rows": scaling.ten_times_the_rows,
     "surveys": scaling.ten_times_the_surveys,
 }

@@ -33,7 +33,7 @@ def workspace(
         survey_id = f"{country}_{_YEAR}_HBS_V01_M_V01_A_GMD_{module}"
         builder.add_survey(survey_id, urban_rural=True)
         records = _records(country, rows, columns, number, with_design)
-        _write_stata(builder.paths[survey_id], records)
+        write_stata(builder.paths[survey_id], records)
         usable = (records["welfare"] >= 0) & (records["weight"] > 0)
         for code, level in enumerate(("rural", "urban")):
             for base_year, values in CPI.items():
@@ -76,7 +76,7 @@ def _records(country: str, rows: int, width: int, seed: int, with_design: bool) 
     return np.rec.fromarrays(list(columns.values()), names=list(columns))
 
 
-def _write_stata(path: Path, records: np.ndarray) -> None:
+def write_stata(path: Path, records: np.ndarray) -> None:
     """pandas would take minutes over the text columns, so it writes only the frame around the records."""
     kinds = {name: records.dtype[name] for name in records.dtype.names or ()}
     row = {n: ["x" * kind.itemsize] if kind.kind == "S" else np.ones(1, kind) for n, kind in kinds.items()}
