@@ -18,11 +18,11 @@ _BLOCK_ROWS = 32_768
 
 
 class Distribution:
-    """Welfare with weights, in any order. Only `median`, `gini` and `poverty` allow for negative weights."""
+    """Welfare with weights, in any order. Only the mean and median allow for negative weights."""
 
     def __init__(self, welfare: Floats, weight: Floats, *, keep_order: bool = False) -> None:
         """`gini_influence` needs `keep_order`."""
-        self._order, self.people = None, float(weight.sum())
+        self._order = None
         if (welfare[1:] < welfare[:-1]).any():
             # Clean tables come sorted, and prices by area leave long runs, which a stable sort exploits.
             order = np.argsort(welfare, kind="stable").astype(np.min_scalar_type(len(welfare)))
@@ -33,7 +33,7 @@ class Distribution:
             del order
             self._share /= self._share.sum()
         else:
-            self._welfare, self._share = welfare, weight / self.people
+            self._welfare, self._share = welfare, weight / weight.sum()
         self._below = np.cumsum(self._share)
         self._below /= self._below[-1]
         self.mean = total(self._share, self._welfare)
@@ -51,16 +51,9 @@ class Distribution:
         held = np.cumsum(self._share * (self._welfare / self.mean))
         return np.interp(ranks, np.r_[0, self._below], np.r_[0, held])
 
-    def gini(self) -> float:
-        ranked = 0.0
-        for rows in blocks(len(self._welfare)):
-            share = self._share[rows]
-            ranked += total(share * self._welfare[rows], 2 * self._below[rows] - share)
-        return ranked / self.mean - 1 if self.mean > 0 else math.nan
-
     def gini_influence(self) -> Iterator[tuple[NDArray[np.integer] | slice, Floats]]:
         """In blocks: records' places in the order given, and their weighted influence on the Gini."""
-        gini = self.gini()
+        gini = sum(total(self._share[rows], distance) for rows, _, distance in self._distances()) / 2
         for rows, relative, distance in self._distances():
             places = rows if self._order is None else self._order[rows]
             yield places, self._share[rows] * (distance - gini * (1 + relative))

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pip_assets.estimates.distribution import Distribution, Floats, Statistics, total
+from pip_assets.estimates.distribution import Distribution, Floats, Statistics
 from pip_assets.estimates.intervals import Variances
 from pip_assets.estimates.lines import AppliedLine, shows_own_welfare
 from pip_assets.estimates.query import POVERTY, WITH_ERRORS, RelativeLine
@@ -29,10 +29,10 @@ _INDEPENDENT = 1e-5  # A replicate that others give more closely than this adds 
 
 
 class Replicates:
-    """`read` gives a replicate by its place. Only one is in memory at a time."""
+    """`read` gives a replicate by its place. Only two are in memory at a time."""
 
     def __init__(self, stated: StatedDesign, base: Floats, read: Callable[[int], Weights]) -> None:
-        self.stated, self.base, self.read = stated, base, read
+        self.stated, self.base, self._read = stated, base, read
         self.coefficients = np.array([each for count, each in stated.coefficients for _ in range(count)])
         self.unit_of_row = np.arange(len(base), dtype=np.int32)
         method = _METHODS.get(stated.method, "the stated scale")
@@ -41,12 +41,20 @@ class Replicates:
 
     def variances(self, domains: Sequence["Replicated"]) -> list[Variances]:
         """Each replicate is read once for all the domains."""
-        for place in range(len(self.coefficients)):
-            weights = self.read(place)
+        for place, weights in enumerate(self._each()):
             lines = {draw: draw.lines_with(weights) for draw in {domain.draw for domain in domains}}
             for domain in domains:
                 domain.estimate(place, weights, lines[domain.draw])
         return [domain.variances() for domain in domains]
+
+    def _each(self) -> Iterator[Weights]:
+        """The next is decoded while one is used."""
+        with ThreadPoolExecutor(1) as reader:
+            coming = reader.submit(self._read, 0)
+            for place in range(1, len(self.coefficients)):
+                weights, coming = coming.result(), reader.submit(self._read, place)
+                yield weights
+            yield coming.result()
 
 
 class _Ranking:
@@ -58,18 +66,40 @@ class _Ranking:
         self.welfare, self.welfare_lcu = welfare[order], records.welfare_lcu[order]
         is_everyone = isinstance(order, slice) and len(welfare) == len(design.base)
         self._rows: Rows = slice(None) if is_everyone else records.units[order].astype(np.intp)
-        self.own_base = self._base = design.base[self._rows]
+        self._base, self.to_own = design.base[self._rows], None
         if factors := records.pop_factors:  # Each replicate is scaled as the full sample was.
-            self._base = self.own_base * factors.values[factors.of_row[order]]
+            own = factors.values[factors.of_row[order]]
+            self._base, self.to_own = self._base * own, 1 / own
 
     def weight(self, weights: Weights) -> Floats:
         return np.multiply(weights[self._rows], self._base, dtype=np.float64)
 
-    def people_below(self, weights: Weights, threshold: float) -> float:
-        """By the survey's own weights."""
-        poor = slice(np.searchsorted(self.welfare, threshold))
-        rows = poor if isinstance(self._rows, slice) else self._rows[poor]
-        return total(self.own_base[poor], np.asarray(weights[rows], np.float64))
+
+class _Reweighted:
+    """A ranking under one replicate. It gives what `Distribution` would, in a third of the time."""
+
+    def __init__(self, ranking: _Ranking, weights: Weights) -> None:
+        self._ranking, self.weight = ranking, ranking.weight(weights)
+        self._held = self.weight * ranking.welfare
+        self._people = float(self.weight.sum()) or math.nan
+        self.mean = float(self._held.sum()) / self._people
+
+    def mean_lcu(self) -> float:
+        return _dot(self.weight, self._ranking.welfare_lcu) / self._people
+
+    def gini(self) -> float:
+        if not self.mean > 0:
+            return math.nan
+        ranked = 2 * _dot(self._held, np.cumsum(self.weight)) - _dot(self._held, self.weight)
+        return ranked / (self.mean * self._people**2) - 1
+
+    def poverty(self, line: float) -> Statistics:
+        poor, to_own = slice(np.searchsorted(self._ranking.welfare, line)), self._ranking.to_own
+        people, held = float(self.weight[poor].sum()), float(self._held[poor].sum()) / line
+        squared = _dot(self._held[poor], self._ranking.welfare[poor]) / line**2
+        sums = (people, people - held, people - 2 * held + squared)
+        found = {name: each / self._people for name, each in zip(POVERTY, sums, strict=True)}
+        return found | {"weighted_poor": people if to_own is None else _dot(self.weight[poor], to_own[poor])}
 
 
 class ReplicatedDraw:
@@ -81,13 +111,13 @@ class ReplicatedDraw:
         self._rankings = {key: _Ranking(design, whole, line.welfare(whole)) for key, line in relative.items()}
 
     def lines_with(self, weights: Weights) -> list[AppliedLine]:
-        spread = {key: _distribution(own, own.weight(weights)) for key, own in self._rankings.items()}
+        spread = {key: Distribution(own.welfare, own.weight(weights)) for key, own in self._rankings.items()}
 
         def moved(line: AppliedLine) -> AppliedLine:
             if not isinstance(line.line, RelativeLine):
                 return line
             own = spread[line.is_local]
-            centre = math.nan if own is None else own.mean if line.line.of == "mean" else own.median()
+            centre = own.mean if line.line.of == "mean" else own.median()
             return line._replace(daily=line.line.amount * centre)
 
         return list(map(moved, self.lines))
@@ -110,40 +140,22 @@ class Replicated:
         self._independent = _Rank(len(records.weight), count)
 
     def estimate(self, place: int, weights: Weights, lines: Sequence[AppliedLine]) -> None:
-        weight = {key: ranking.weight(weights) for key, ranking in self._rankings.items()}
-        self._independent.add(place, next(iter(weight.values())))
-        for at, figures in enumerate(self._with(weights, weight, lines)):
-            self._found[place, at] = [figures.get(name, math.nan) for name in WITH_ERRORS]
-
-    def _with(
-        self, weights: Weights, weight: dict[str | int, Floats], lines: Sequence[AppliedLine]
-    ) -> Iterator[Statistics]:
-        spread = {key: _distribution(ranking, weight[key]) for key, ranking in self._rankings.items()}
-        dollars = spread.get("ppp")
-
-        @cache
-        def described(is_own: bool) -> Statistics:
-            if not (own := spread["local"] if is_own else dollars):
-                return {}
-            found = {
-                "gini": own.gini(),
-                "mean_lcu": own.mean,
-                "mean_ppp": dollars.mean if dollars else math.nan,
-            }
-            if not is_own:
-                found["mean_lcu"] = total(weight["ppp"], self._rankings["ppp"].welfare_lcu) / own.people
-            return found
-
-        for line in lines:
-            figures = dict(described(shows_own_welfare(line, self._records)))
-            if line.applies_to(self._records):
-                key = line.column if line.column is not None else "local" if line.is_local else "ppp"
-                threshold = 1.0 if line.column is not None else float(line.threshold(self._records))
-                figures["weighted_poor"] = self._rankings[key].people_below(weights, threshold)
-                figures |= (
-                    own.poverty(threshold) if (own := spread[key]) else dict.fromkeys(POVERTY, math.nan)
+        spread = {key: _Reweighted(ranking, weights) for key, ranking in self._rankings.items()}
+        self._independent.add(place, next(iter(spread.values())).weight)
+        in_dollars = {"mean_ppp": spread["ppp"].mean} if "ppp" in spread else {}
+        described: dict[bool, Statistics] = {}
+        for at, line in enumerate(lines):
+            if (is_own := shows_own_welfare(line, self._records)) not in described:
+                own = spread["local" if is_own else "ppp"]
+                described[is_own] = {"gini": own.gini(), "mean_lcu": own.mean if is_own else own.mean_lcu()}
+            figures = described[is_own] | in_dollars
+            if line.column is not None:
+                figures |= spread[line.column].poverty(1.0)
+            elif line.applies_to(self._records):
+                figures |= spread["local" if line.is_local else "ppp"].poverty(
+                    float(line.threshold(self._records))
                 )
-            yield figures
+            self._found[place, at] = [figures.get(name, math.nan) for name in WITH_ERRORS]
 
     def variances(self) -> Variances:
         """A replicate that leaves the whole domain out adds nothing, as in R's survey."""
@@ -156,7 +168,7 @@ class Replicated:
             if name in self._figures[at] and (known := np.isfinite(values) & (design.coefficients > 0)).any():
                 is_full = design.stated.centre == "estimate"
                 deviations = values[known] - (self._figures[at][name] if is_full else values[known].mean())
-                by_line[at][name] = total(design.coefficients[known], deviations**2)
+                by_line[at][name] = _dot(design.coefficients[known], deviations**2)
         stated = design.stated.degrees_of_freedom
         is_enough = stated and degrees >= min(stated, len(design.coefficients) - 1)
         return Variances(by_line, stated if stated and is_enough else degrees)
@@ -173,20 +185,21 @@ class _Rank:
 
     def add(self, place: int, weight: Floats) -> None:
         if self._mix is not None:
-            mixed = weight * self._mix
-            weight = np.concatenate([_folded(mixed, width) for width in self._widths])
-        self._sums[:, place] = weight / (np.linalg.norm(weight) or 1)
+            weight = np.concatenate([_folded(weight, self._mix, width) for width in self._widths])
+        self._sums[:, place] = weight / (math.sqrt(_dot(weight, weight)) or 1)
 
     def count(self) -> int:
         return int(np.linalg.matrix_rank(self._sums.astype(np.float64), _INDEPENDENT))
 
 
-def _folded(values: Floats, width: int) -> Floats:
-    whole, rest = divmod(len(values), width)
-    sums = values[: whole * width].reshape(whole, width).sum(axis=0)
-    sums[:rest] += values[whole * width :]
-    return np.asarray(sums)
+def _folded(values: Floats, mix: Floats, width: int) -> Floats:
+    """The sums of every `width`th product."""
+    end = len(values) // width * width
+    sums: Floats = np.einsum("ij,ij->j", values[:end].reshape(-1, width), mix[:end].reshape(-1, width))
+    sums[: len(values) - end] += values[end:] * mix[end:]
+    return sums
 
 
-def _distribution(ranking: _Ranking, weight: Floats) -> Distribution | None:
-    return Distribution(ranking.welfare, weight) if weight.sum() else None
+def _dot(one: Floats, other: Floats) -> float:
+    # Unlike `@`, it starts no threads, so its last digits do not depend on their number.
+    return float(np.einsum("i,i", one, other))

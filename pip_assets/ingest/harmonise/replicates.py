@@ -21,6 +21,7 @@ from pip_assets.model.wording import counted
 
 KEY = "design.replicates"
 _CELLS_AT_ONCE = 20_000_000  # A reader holds several copies of what it reads.
+_MANY_WEIGHTS = 20_000
 _SAME_SCALE = (0.8, 1.25)
 
 
@@ -40,6 +41,8 @@ def replicate_columns(sampled: Sampled, stated: Replicates) -> tuple[dict[str, A
                 "a blank means that the replicate leaves the row out."
             )
         values = np.where(is_missing, 0.0, values)
+        if kept.any() and not values[kept].sum() > 0:
+            raise _error(f"{name} gives no weight to anyone, so it is no replicate. Check {KEY}.columns.")
         mean += values / len(names)
         columns[replicate_column(number)] = pa.array(_narrowed(values))
     if count := int(np.count_nonzero(is_blank)):
@@ -148,9 +151,11 @@ def _read(sampled: Sampled, names: Sequence[str], times: Sequence[str]) -> Itera
 
 
 def _narrowed(values: Floats) -> NDArray[np.floating]:
+    """Single precision halves a large survey. Among so many different weights, its errors cancel out."""
     with np.errstate(over="ignore"):
         single = values.astype(np.float32)
-    return single if (single == values).all() else values
+    is_varied = len(np.unique(single[:: len(single) // (5 * _MANY_WEIGHTS) + 1])) > _MANY_WEIGHTS
+    return single if (single == values).all() or (is_varied and np.isfinite(single).all()) else values
 
 
 def _base(sampled: Sampled, stated: Replicates, mean: Floats, count: int) -> Floats:
