@@ -53,8 +53,8 @@ Welfare per person per day, in {ppp_year} PPP dollars. `report.html` is the revi
 `public/` holds no household record. `microdata/`, beside it unless this is an export, is confidential.
 
 Poverty rates and numbers of poor are exact. Other figures of households are rounded, or blank where few
-households are behind them, so that no subtraction gives one's welfare. Gaps in the line-up and the totals are
-approximate for the same reason.
+households are behind them, to keep any one's welfare from being worked out. Gaps in the line-up and the
+totals are approximate for the same reason.
 
 `manifest.json` (format version {FORMAT_VERSION}) gives each file's SHA-256, each table's columns, and
 the versions of the code. `bases.json` holds what `pip-assets diff` needs. A missing value is always a null.

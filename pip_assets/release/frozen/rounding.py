@@ -67,6 +67,7 @@ class _Judge:
         if "country_code" not in true or not true["surveys"].strip("[]"):
             return
         room = dict.fromkeys((*_GAPS, "watts", "prosperity_gap"), 1.26 * self._heaviest[true["country_code"]])
+        room["watts"] *= 5  # It is rounded five times as coarsely, as a household's part of it can be large.
         room["societal_line"] = 0.13 * (true["societal_line"] or 0)
         for name, most in room.items():
             if None not in (shown[name], true[name]) and abs(shown[name] - true[name]) > most + 1e-9:
