@@ -26,8 +26,10 @@ def test_a_stage_keeps_its_version(golden, stage):
 
 
 def test_no_survey_is_fetched_cleaned_or_deflated_again(golden):
-    stages = {node.stage for node in Workspace(golden).plan().nodes}
-    assert not stages & {"acquire", "clean", "metadata", "deflate"}
+    """A dataset is harmonized again, since the rules for that have been corrected."""
+    own = [survey_id.rpartition("_V01_M")[0] for survey_id in open_project(golden).datasets]
+    nodes = [node for node in Workspace(golden).plan().nodes if not node.entity_id.startswith(tuple(own))]
+    assert len(own) == 1 and not {node.stage for node in nodes} & {"acquire", "clean", "metadata", "deflate"}
 
 
 def test_its_release_and_waiver_still_work_and_are_left_as_they_are(golden):

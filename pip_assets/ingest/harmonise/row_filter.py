@@ -99,6 +99,6 @@ def _passes(joined: Joined, column: Column, wanted: KeptValues, findings: list[F
 
 
 def _plain(code: object) -> object:
-    """Equal for 1, 1.0, "01" and true, and in any letter case."""
+    """Equal for 1, 1.0, "01" and true, in any letter case, and with or without a full stop."""
     number = float(code) if isinstance(code, bool) else number_in(str(code))
-    return name_key(str(code)) if number is None else number
+    return name_key(str(code)).rstrip(".") if number is None else number

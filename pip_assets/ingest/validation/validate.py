@@ -31,7 +31,7 @@ from pip_assets.ingest.validation.findings import check_result, question_for, to
 from pip_assets.ingest.validation.table_checks import check_tables
 from pip_assets.model.findings import WORST_FIRST, Finding
 from pip_assets.model.ids import parse_survey_id
-from pip_assets.quality.validation.validate import validate
+from pip_assets.quality.validation.validate import validate, validation_columns
 
 _REPORT = Registry(("severity", "code", "key", "count", "description", "message", "question"), ("severity",))
 
@@ -99,8 +99,8 @@ def _checks(
 
 def _as_survey(dataset: Dataset, result: Harmonised, max_missing_share: float) -> Iterator[Finding]:
     """The errors for which `run` classifies the ingested file as invalid. No answer or rule lifts them."""
-    write_stata(result.table, file := io.BytesIO())
-    survey = parse_survey_id(dataset.survey_id)
+    survey, table = parse_survey_id(dataset.survey_id), result.table
+    write_stata(table.select(validation_columns(table.column_names, survey.module)), file := io.BytesIO())
     for finding in validate(read_stata(file.getvalue(), survey.text), survey, max_missing_share):
         if finding.severity == "error":
             message = f"A release would withhold it as an invalid {survey.module} file. {finding.message}"

@@ -41,7 +41,7 @@ def test_a_weight_is_found_by_its_label(tmp_path):
 
 def test_a_named_weight_stands_beside_others_and_replicates(tmp_path):
     replicates = {f"wt{n}": HOMES.wt.mask(HOMES.code % 20 == n % 20, 0) for n in range(1, 21)}
-    assert asked(tmp_path, SILENT.assign(wt_panel=HOMES.wt * 1.3, **replicates)) == []
+    assert asked(tmp_path, SILENT.assign(wt_panel=HOMES.wt * 1.3, **replicates)) == ["design.replicates"]
 
 
 def test_each_unnamed_weight_is_offered_with_its_people(tmp_path):

@@ -48,6 +48,11 @@ def test_a_label_does_for_its_code_and_a_missing_value_never_passes(tmp_path):
     assert notes(result) == [("filter_value_absent", None), ("rows_filtered", 2)]
 
 
+def test_a_word_passes_as_people_type_it(tmp_path):
+    frame = FRAME.assign(kind=["Private.", "not private", " PRIVATE", "private"])
+    assert notes(harmonised(tmp_path, frame, keep_rows={"kind": "Private"})) == [("rows_filtered", 1)]
+
+
 def test_a_household_takes_its_members_along_and_a_member_leaves_alone(tmp_path):
     deliver(tmp_path, "roster.csv", roster())
     keys = {"tables": ROSTER, "household_size": None, "keep_rows": {"kind": [1, 3], "years": {"min": 33}}}
