@@ -1,8 +1,10 @@
 """A file's labels and dates reach breakdowns and exports, and never a code whose meaning has changed."""
 
+import json
 import shutil
 import subprocess
 from datetime import date, datetime
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -208,3 +210,29 @@ def test_a_datasets_dates_are_dates_in_every_export(tmp_path, kind):
     (other,) = office.workspace.export_many(out=tmp_path / "out").files
     for table in (pyreadstat.read_dta(str(path))[0], pd.read_parquet(other)):
         assert (table.day[1], table.moment[1]) == (date(2018, 11, 30), datetime(2018, 11, 30, 1, 30))
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="It needs R with haven.")
+def test_a_sas_files_dates_and_the_labels_in_its_catalog(tmp_path, monkeypatch):
+    """Only SAS writes catalogs, so a file of JSON stands in for one."""
+    office, line = OwnSurvey(tmp_path), ("--line-lcu", 6600)
+    script = """n <- 1:200
+    d <- data.frame(hhid = n, income = 1000 + n, wgt = 5, hhsize = 2, reg = n %% 2 + 1, month = 21244)
+    attr(d$reg, "format.sas") <- "REGION8"; attr(d$month, "format.sas") <- "MONYY7"
+    haven::write_sas(d, commandArgs(TRUE))"""
+    subprocess.run(["Rscript", "-e", script, tmp_path / "a.sas7bdat"], check=True, capture_output=True)
+    office.describe(current_file="a.sas7bdat", columns={"subnatid1": "reg"})
+
+    def regions():
+        assert office.workspace.run().outcome == "success"
+        return list(groups(tmp_path, "subnatid1", *line))
+
+    def read_catalog(file, **_):
+        return {}, SimpleNamespace(value_labels={"REGION.": dict(json.load(file))})
+
+    assert (regions(), list(groups(tmp_path, "month", *line))) == (["1", "2"], ["2018-03-01"])
+    (catalog := tmp_path / "formats.sas7bcat").write_text('[[1.0, "Sud"], [2.0, "Nord"]]')
+    assert "formats.sas7bcat cannot be read" in command(tmp_path, "run").out
+    monkeypatch.setattr(pyreadstat, "read_sas7bcat", read_catalog)
+    catalog.write_text('[[1.0, "South"], [2.0, "North"]]')
+    assert regions() == ["South", "North"]

@@ -1,9 +1,10 @@
 """The options that say how a delivered file is read, and how column names are matched."""
 
+import os
 import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Literal
 
 from pip_assets.formats.sheets import HEADER_SEARCH_ROWS
@@ -49,6 +50,14 @@ class ReadOptions:
         if self.format or self.widths:
             return self.format or "fwf"
         return next((name for name, known in _EXTENSIONS.items() if path.suffix.lower() in known), None)
+
+
+def catalog_of(path: Path) -> Path | None:
+    """The catalog beside a SAS file that holds its value labels: of its own name, or of SAS's default."""
+    if path.suffix.lower() != ".sas7bdat":
+        return None
+    names = (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat"))
+    return next(filter(os.path.isfile, names), None)
 
 
 def name_key(name: str) -> str:

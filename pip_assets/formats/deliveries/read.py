@@ -14,7 +14,7 @@ from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError, Read
 from pip_assets.formats.deliveries.excel import ExcelReader
 from pip_assets.formats.deliveries.options import Format, ReadOptions, find_column
 from pip_assets.formats.deliveries.text_files import CsvReader, FixedWidthReader
-from pip_assets.formats.deliveries.typed_files import ParquetReader, ReadstatReader, StataReader
+from pip_assets.formats.deliveries.typed_files import ParquetReader, ReadstatReader, SasReader, StataReader
 from pip_assets.formats.file_errors import why
 from pip_assets.formats.numbers import NumberParser
 from pip_assets.formats.progress import report
@@ -27,7 +27,7 @@ _NO_OPTIONS = ReadOptions()
 _READERS: dict[Format, type[Reader]] = {
     "dta": StataReader,
     "sav": ReadstatReader,
-    "sas7bdat": ReadstatReader,
+    "sas7bdat": SasReader,
     "parquet": ParquetReader,
     "csv": CsvReader,
     "fwf": FixedWidthReader,

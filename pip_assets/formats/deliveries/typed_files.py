@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
+from pip_assets.formats.atomic import open_to_read
 from pip_assets.formats.deliveries.column_types import standard_type
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError, Reader
+from pip_assets.formats.deliveries.options import catalog_of
 from pip_assets.formats.progress import counting
 from pip_assets.formats.stata.dates import as_dates, unit_of
 from pip_assets.formats.stata.layout import Cursor
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
 # SPSS's and SAS's formats of dates. pyreadstat knows only some, and would pass the others on as numbers.
 _DATE_FORMAT = re.compile(
     r"([AEJS]?DATE|MOYR|QYR|WKYR|MONYY|YYMON|(DDMMYY|MMDDYY|YYMMDD|YYMM|MMYY|YYQR?)[BCDNPS]?"
-    r"|WEEKDAT[EX]|WORDDAT[EX]|JULIAN|NLDATE|(B|E|IS)8601DA)\d*"
+    r"|WEEKDAT[EX]|WORDDAT[EX]|JULIAN|NLDATE|(B|E|IS)8601DA)\d*\.?"
 )
 
 
@@ -73,10 +75,29 @@ class ReadstatReader(Reader):
         delivery = Delivery(pa.table(arrays))
         for n, name in names.items():
             if labels := metadata.variable_value_labels.get(self.own_names[n]):
-                delivery.value_labels[name] = {
-                    int(code) if isinstance(code, float) and code.is_integer() else code: text
-                    for code, text in labels.items()
-                }
+                delivery.value_labels[name] = _by_code(labels)
+        return delivery
+
+
+class SasReader(ReadstatReader):
+    """Takes the value labels from the file's catalog of formats, if it has one."""
+
+    def read(self, names: dict[int, str]) -> Delivery:
+        delivery = super().read(names)
+        if (catalog := catalog_of(self.path)) is None:
+            return delivery
+        try:
+            with open_to_read(catalog) as file:
+                found = call_pyreadstat(
+                    "sas7bcat", file, lambda _: OSError(), encoding=self.options.encoding
+                )[1]
+        except OSError:
+            return replace(delivery, notes=[f"{catalog.name} cannot be read, so values go by their codes."])
+        by_format = {_format_name(format): labels for format, labels in found.value_labels.items()}
+        for n, name in names.items():
+            format = self._metadata.original_variable_types.get(self.own_names[n])
+            if format and (labels := by_format.get(_format_name(format))):
+                delivery.value_labels[name] = _by_code(labels)
         return delivery
 
 
@@ -129,3 +150,12 @@ class ParquetReader(Reader):
         except (pa.ArrowException, OSError):
             message = f"{self.name} is cut off, damaged or not a Parquet file. Copy it again."
             raise DeliveryError(message) from None
+
+
+def _by_code(labels: dict[Any, str]) -> dict[int | float | str, str]:
+    return {int(c) if isinstance(c, float) and c.is_integer() else c: text for c, text in labels.items()}
+
+
+def _format_name(format: str) -> str:
+    """Of a SAS format, without its width."""
+    return format.rstrip("0123456789.").upper()

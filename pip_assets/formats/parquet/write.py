@@ -172,11 +172,11 @@ def _unused_categories(table: pa.Table) -> dict[str, list[str]]:
 
 
 def _is_incompressible(column: ChunkedArray) -> bool:
-    """Whether a column holds doubles that use all their digits and never repeat, so cannot shrink."""
-    if column.type != pa.float64() or column.null_count or len(column) < _SAMPLE_ROWS:
+    """Whether a column holds floats that use all their digits and never repeat, so cannot shrink."""
+    if column.type not in (pa.float32(), pa.float64()) or column.null_count or len(column) < _SAMPLE_ROWS:
         return False
     middle = column.chunk(0).slice((len(column) - _SAMPLE_ROWS) // 2, _SAMPLE_ROWS)
-    bits = np.frombuffer(middle.buffers()[1], np.uint64, len(middle), middle.offset * 8)  # type: ignore[attr-defined]
+    bits = middle.to_numpy().view(f"u{column.type.bit_width // 8}")
     return len(np.unique(bits & 0xFFFF)) > 0.9 * len(bits)
 
 

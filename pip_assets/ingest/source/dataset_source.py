@@ -5,6 +5,7 @@ import json
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 
 from pip_assets.config.dataset import Dataset, delivery_path
 from pip_assets.formats.atomic import open_to_read, write_atomically
+from pip_assets.formats.deliveries.options import catalog_of
 from pip_assets.ingest.dataset_file.checks import CheckedDataset
 from pip_assets.ingest.dictionary import share_staged_fields
 from pip_assets.ingest.paths import dataset_folder
@@ -132,9 +134,15 @@ class DatasetSource:
         if (dataset := checked.dataset) is None or survey_id in self._listed_twice:
             return CatalogEntry(survey_id, name, f"{DATASET_MARK}mistakes={digest(checked.errors)}", location)
         earlier: Hashed = json.loads(before.stamp or "{}") if before else {}
-        hashed = {path: self._hash(path, earlier.get(path)) for path in dataset.paths}
-        parts = checksum(dataset, checked.dictionary, [hashed[path][1] for path in dataset.paths])
+        paths = self._paths(dataset)
+        hashed = {path: self._hash(path, earlier.get(path)) for path in paths}
+        parts = checksum(dataset, checked.dictionary, [hashed[path][1] for path in paths])
         return CatalogEntry(survey_id, name, DATASET_MARK + parts, location, json.dumps(hashed))
+
+    def _paths(self, dataset: Dataset) -> list[str]:
+        """Of its files, and of the catalogs that label them."""
+        catalogs = ((path, catalog_of(delivery_path(self._root, path))) for path in dataset.paths)
+        return [*dataset.paths, *(PureWindowsPath(p).with_name(c.name).as_posix() for p, c in catalogs if c)]
 
     def _hash(self, setting: str, earlier: tuple[str, str] | None) -> tuple[str, str]:
         path = delivery_path(self._root, setting)
@@ -157,7 +165,7 @@ class DatasetSource:
         )
 
     def _require_unchanged(self, dataset: Dataset, *, waits: bool = False) -> None:
-        for setting in dataset.paths:
+        for setting in self._paths(dataset):
             path = delivery_path(self._root, setting)
             try:
                 stamp = stamp_of(path.stat()) if not waits or stays_as_it_is(path) else ""

@@ -89,6 +89,13 @@ def test_households_of_equal_welfare_and_weight_are_all_counted(burkina):
     assert all("from 200 households" in text for text in said(profile))
 
 
+def test_a_group_in_one_sampling_unit_has_a_rate_and_no_interval(office, tmp_path):
+    profile = office.workspace.profile("new", line_lcu=LINE, by="psu", out=tmp_path)
+    rates = [group.headcount for group in profile.breakdowns[0].groups]
+    assert [(rate.value, rate.low) for rate in rates] == [(pytest.approx(0.2), None)] * 20
+    assert all("too few sampling units has no interval" in text for text in said(profile))
+
+
 def test_rows_that_may_be_persons_are_not_called_households(tmp_path):
     office = OwnSurvey(tmp_path)
     office.deliver([{name: row[name] for name in ("zone", "wgt", "income")} for row in office_rows()])
