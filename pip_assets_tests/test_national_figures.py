@@ -67,7 +67,13 @@ def households(tmp_path):
 
 
 def own(root, **welfare):
-    welfare = {"column": ["food", "other"], "period": "month", "per": "household", **welfare}
+    welfare = {
+        "column": ["food", "other"],
+        "period": "month",
+        "per": "household",
+        "negative": "drop",
+        **welfare,
+    }
     return ingest(
         root, "own.csv", welfare=welfare, weight={"column": "w", "per": "household"}, household_size="size"
     )

@@ -28,6 +28,7 @@ class Doubt(NamedTuple):
     question: str
     answers: Sequence[Answer]
     stops: bool = True  # False if it moves only figures that must be asked for, which then stop.
+    is_settled: bool = False  # Whether the data show its first answer to be right, which is then taken.
 
     def __str__(self) -> str:
         return " ".join((self.seen, self.question, *map(str, self.answers)))

@@ -105,7 +105,10 @@ def unnamed_households(evidence: Evidence) -> Iterator[Doubt]:
             Answer("confirmed: [columns.hhid]", "takes each row by itself", dataset),
         ]
         seen = f"Several rows share a value of {', '.join(key)}, and no household id is named."
-        yield Doubt("unnamed_households", "columns.hhid", seen, "Do they live together?", answers)
+        is_plain = dataset.rows_are_persons and dataset.size is not None  # They are as many as the size says.
+        yield Doubt(
+            "unnamed_households", "columns.hhid", seen, "Do they live together?", answers, is_settled=is_plain
+        )
 
 
 def _groups_members(evidence: Evidence, key: list[str]) -> bool:

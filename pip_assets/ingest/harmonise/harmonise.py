@@ -1,14 +1,14 @@
 """Turns a dataset's delivery into its standard table."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from pip_assets.config.dataset import MAIN, Dataset, locate
 from pip_assets.config.dataset_checks import OWN_KEYS
@@ -133,7 +133,20 @@ def examine(root: Path, dataset: Dataset, dictionary: Dictionary | None = None) 
     evidence = Evidence(
         dataset, dictionary, joined, converted, columns, partial(within_bounds, "hsize", counts={}), look
     )
-    return Harmonised(pa.table(columns), facts, deliveries, find_doubts(evidence))
+    doubts = find_doubts(evidence)
+    if settled := next((doubt for doubt in doubts if doubt.is_settled), None):
+        return _answered(root, settled, dictionary)
+    return Harmonised(pa.table(columns), facts, deliveries, doubts)
+
+
+def _answered(root: Path, doubt: Doubt, dictionary: Dictionary) -> Harmonised:
+    answer = doubt.answers[0]
+    assert answer.dataset
+    result = examine(root, answer.dataset, dictionary)
+    note = Finding(
+        "note", doubt.code, f"{doubt.seen} The data show `{answer.setting}`, which is used.", key=doubt.key
+    )
+    return replace(result, facts=structs.replace(result.facts, findings=(*result.facts.findings, note)))
 
 
 def _identifiers(dataset: Dataset, joined: Joined, dictionary: Dictionary) -> dict[str, Array]:

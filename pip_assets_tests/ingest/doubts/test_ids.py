@@ -4,7 +4,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pip_assets_tests.ingest.doubts.surveys import PER_PERSON, asked, homes, per_head, persons, settled
+from pip_assets import Workspace
+from pip_assets_tests.ingest.doubts.surveys import (
+    PER_PERSON,
+    asked,
+    examined,
+    homes,
+    per_head,
+    persons,
+    settled,
+)
+from pip_assets_tests.support.delivered_survey import PIP_ID, ROSTER, deliver
+from pip_assets_tests.support.two_surveys import two_surveys
 
 HOMES = homes()
 PEOPLE = persons(HOMES)
@@ -50,6 +61,24 @@ def test_a_few_dwellings_of_two_households_stop_the_adding_up(tmp_path):
 def test_an_id_of_a_few_values_hides_no_other_question(tmp_path):
     frame = HOMES.assign(part=1 + HOMES.code // 290, spend=HOMES.spend.round(-3).mask(HOMES.code % 5 == 0, 0))
     assert asked(tmp_path, frame, columns={"hhid": "part"}) == ["columns.hhid", "welfare.real_values"]
+
+
+def test_a_number_that_as_many_persons_share_as_the_size_says_is_the_household_s(tmp_path):
+    result = examined(tmp_path, PEOPLE, columns=None, row_unit="person")
+    assert result.doubts == [] and len(result.table["hhid"].unique()) == 300
+    assert "`columns.hhid: {from: code}`" in result.facts.findings[-1].message
+
+
+@pytest.mark.parametrize("keys", [{"row_unit": "person"}, {"tables": ROSTER}])
+def test_a_release_takes_an_id_that_the_dataset_file_does_not_map(tmp_path, keys):
+    two_surveys(tmp_path)
+    deliver(tmp_path, "roster.csv", PEOPLE[["code", "line"]])
+    examined(tmp_path, HOMES if "tables" in keys else PEOPLE, columns=None, **keys)
+    workspace = Workspace(tmp_path)
+    workspace.run()
+    assert workspace.load(PIP_ID).hhid.nunique() == 300
+    workspace.freeze_release()
+    assert workspace.test_release().passed
 
 
 def test_clusters_and_ages_are_not_taken_for_households(tmp_path):
