@@ -73,7 +73,8 @@ def test_a_number_that_as_many_persons_share_as_the_size_says_is_the_household_s
 def test_a_release_takes_an_id_that_the_dataset_file_does_not_map(tmp_path, keys):
     two_surveys(tmp_path)
     deliver(tmp_path, "roster.csv", PEOPLE[["code", "line"]])
-    examined(tmp_path, HOMES if "tables" in keys else PEOPLE, columns=None, **keys)
+    welfare = {"column": "spend", "period": "month", "per": "household"}
+    examined(tmp_path, HOMES if "tables" in keys else PEOPLE, welfare=welfare, columns=None, **keys)
     workspace = Workspace(tmp_path)
     workspace.run()
     assert workspace.load(PIP_ID).hhid.nunique() == 300
