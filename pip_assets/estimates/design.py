@@ -70,9 +70,9 @@ class Design:
         else:
             said = [f"{counted(units, 'sampling unit')}{within}."]
             if lacking := int(np.count_nonzero(psu < 0)):
-                said.append(f"psu is missing in {counted(lacking, 'row')}, where the {fallback} is the unit.")
+                said.append(f"The unit is missing in {counted(lacking, 'row')}, so the {fallback} is one.")
         if strata is not None and (lacking := int(np.count_nonzero(strata < 0))):
-            said.append(f"strata is missing in {counted(lacking, 'row')}, taken as one more stratum.")
+            said.append(f"The stratum is missing in {counted(lacking, 'row')}, taken as one more stratum.")
         if ((fractions > 0) & (fractions < 1)).any():
             said.append("There is a finite population correction.")
         if certain := int(self.sizes[fractions >= 1].sum()):

@@ -47,7 +47,7 @@ def test_without_a_design_the_household_is_the_unit_and_the_row_says_so():
 def test_rows_without_a_unit_are_not_lumped_together():
     [row] = with_errors(records([1, 1, 3, 8]), psu=[0, 0, -1, -1])
     assert row.degrees_of_freedom == 2
-    assert "psu is missing in 2 rows" in row.design
+    assert "unit is missing in 2 rows" in row.design
 
 
 def test_one_unit_gives_no_error_and_not_one_of_zero():

@@ -161,7 +161,13 @@ ESTIMATES: Fields = (
     _figure("poverty_severity", "The mean of that shortfall squared."),
     *(_figure(f"decile{k}", f"The share of all welfare in tenth {k}, poorest first.") for k in range(1, 11)),
     Field("note", str, "Why figures are blank or need care.", nullable=True),
-    Field("households", int, "The number of households; blank for grouped and binned data.", nullable=True),
+    Field(
+        "households",
+        int,
+        "The number of households; blank for grouped and binned data. Without hhid it is the fewest that "
+        "there can be, as records of equal welfare and weight count once.",
+        nullable=True,
+    ),
     Field("poor", int, "The number of people below the line: headcount times population.", nullable=True),
     Field("withheld", bool, "Whether releases and totals leave it out, as invalid or by decision."),
     Field("series", bool, "True for the one row to quote for a country, year and level, at each line."),
