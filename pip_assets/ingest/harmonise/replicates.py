@@ -21,6 +21,7 @@ from pip_assets.model.wording import counted
 
 KEY = "design.replicates"
 _CELLS_AT_ONCE = 20_000_000  # A reader holds several copies of what it reads.
+_CALIBRATED = 0.15  # How far adjusting each replicate may move a typical row's mean from its weight.
 _MANY_WEIGHTS = 20_000
 _SAME_SCALE = (0.8, 1.25)
 
@@ -32,7 +33,7 @@ def replicate_columns(sampled: Sampled, stated: Replicates) -> tuple[dict[str, A
     _check_counts(stated, names, times)
     _refuse_those_of_another_weight(sampled, names)
     kept, columns = sampled.kept, dict[str, Array]()
-    mean, is_blank = np.zeros(len(kept)), kept.copy()
+    (mean, square), is_blank = np.zeros((2, len(kept))), kept.copy()
     for number, (name, values) in enumerate(_read(sampled, names, times), 1):
         is_blank &= (is_missing := ~np.isfinite(values))
         if stated.missing is None and (count := int(np.count_nonzero(is_missing & kept))):
@@ -44,10 +45,13 @@ def replicate_columns(sampled: Sampled, stated: Replicates) -> tuple[dict[str, A
         if kept.any() and not values[kept].sum() > 0:
             raise _error(f"{name} gives no weight to anyone, so it is no replicate. Check {KEY}.columns.")
         mean += values / len(names)
+        square += values**2 / len(names)
         columns[replicate_column(number)] = pa.array(_narrowed(values))
     if count := int(np.count_nonzero(is_blank)):
         raise _error(f"Every replicate is missing in {counted(count, 'row')}. Check the file, and any join.")
-    columns[REPLICATE_BASE] = pa.array(_base(sampled, stated, mean[kept], len(names)))
+    mean, square = mean[kept], square[kept]
+    noise = math.sqrt(max(square.sum() / (np.square(mean).sum() or 1) - 1, 0) / len(names))
+    columns[REPLICATE_BASE] = pa.array(_base(sampled, stated, mean, noise))
     runs = tuple((len(list(run)), each) for each, run in groupby(stated.coefficients(len(names))))
     return columns, StatedDesign(
         method=stated.method or "",
@@ -158,17 +162,20 @@ def _narrowed(values: Floats) -> NDArray[np.floating]:
     return single if (single == values).all() or (is_varied and np.isfinite(single).all()) else values
 
 
-def _base(sampled: Sampled, stated: Replicates, mean: Floats, count: int) -> Floats:
-    """`mean` is each kept row's mean replicate, which is near its weight, or near 1 if they multiply it."""
+def _base(sampled: Sampled, stated: Replicates, mean: Floats, noise: float) -> Floats:
+    """`mean` is each kept row's mean replicate, which is near its weight, or near 1 if they multiply it.
+
+    `noise` is how far off chance alone would leave it, as a part of it.
+    """
     weight, amounts = sampled.weight, sampled.amounts
     if not len(weight):
         return amounts.per_weight
     as_whole, as_multipliers = mean / weight, mean
     multiplies = stated.multipliers
     if multiplies is None:
-        multiplies = _variation(as_multipliers) < _variation(as_whole)
+        multiplies = bool(np.square(as_multipliers - 1).sum() < np.square(as_whole - 1).sum())
     ratios = as_multipliers if multiplies else as_whole
-    if not _departure(ratios, 0.5) <= 0.1 + 1 / math.sqrt(count):
+    if not _departure(ratios, 0.5) <= _CALIBRATED + noise:
         message = "The replicates do not average out to the weight, so they may belong to another."
         if stated.multipliers is None or not ratios.mean() > 0:
             raise _error(f"{message} Check {KEY}.columns, or else state {KEY}.multipliers as true or false.")
@@ -180,14 +187,9 @@ def _base(sampled: Sampled, stated: Replicates, mean: Floats, count: int) -> Flo
     # Implied decimals, or halves that were not doubled. Only the number of poor depends on it.
     power = 10.0 ** round(math.log10(size))
     size = power if _SAME_SCALE[0] < size / power < _SAME_SCALE[1] else size
-    if np.ptp(weight):  # Equal weights cannot tell the two kinds apart, and need not.
-        message = f"The replicates add up to {size:.3g} times the weight, and are divided by that."
-        sampled.tell("replicates_scaled", KEY, message, is_note=True)
+    message = f"The replicates add up to {size:.3g} times the weight, and are divided by that."
+    sampled.tell("replicates_scaled", KEY, message, is_note=True)
     return base / size
-
-
-def _variation(ratios: Floats) -> float:
-    return float(ratios.std() / mean) if (mean := ratios.mean()) > 0 else math.inf
 
 
 def _departure(ratios: Floats, share: float) -> float:

@@ -151,6 +151,17 @@ def test_a_group_in_one_unit_has_no_error_and_others_their_own_degrees(tmp_path)
         assert "no interval" in rows["isle"]["note"]
 
 
+def test_replicates_with_very_many_values_lose_nothing_that_shows(tmp_path):
+    rng, rows = np.random.default_rng(1), 30_000
+    table = households().sample(rows, replace=True, random_state=1).reset_index(drop=True)
+    table = table.assign(
+        hhid=np.arange(rows), wt=rng.uniform(50, 150, rows), income=rng.lognormal(7, 0.6, rows)
+    )
+    assert_is_the_jackknife(
+        *estimated(built(tmp_path, table.assign(**replicates(table)), JACKKNIFE), *LINE), table
+    )
+
+
 def test_an_office_may_give_the_degrees_of_freedom(tmp_path):
     design = {"replicates": JACKKNIFE["replicates"] | {"degrees_of_freedom": 5}}
     (row,) = estimated(built(tmp_path, replicated(), design), *LINE)
@@ -174,6 +185,8 @@ def _with_persons_replicates():
             {},
             "do not average",
         ),
+        (households().assign(**replicates(households(), weight=100)), {}, "do not average"),
+        (replicated().assign(wt4=0), {}, "wt4 gives no weight to anyone"),
         (replicated().assign(wt4=lambda t: t.wt4.where(t.hhid != 7)), {}, "wt4 is missing in 1 row"),
         (replicated(), {"method": "fay"}, "needs rho"),
         (replicated(), {"method": None}, "needs a method"),
