@@ -44,7 +44,7 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of {', '.join(CASES)}; by default all")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--tools", type=Path, default=Path("../shared/tools"), help="the peers' scripts")
-    parser.add_argument("--rscript", default="Rscript", help="an R with haven and data.table")
+    parser.add_argument("--rscript", default="Rscript", help="an R with haven, data.table and survey")
     parser.add_argument("--targets-rscript", default="Rscript", help="an R with targets")
     parser.add_argument("--scratch", type=Path, help="the disk to work on; it needs 12 GB")
     options = parser.parse_args()

@@ -5,7 +5,9 @@ import pytest
 
 from pip_assets.disclosure.estimates import protected, published
 from pip_assets.disclosure.policy import Policy
+from pip_assets.estimates.query import ERROR_PARTS
 from pip_assets_tests.estimates.samples import figures, records
+from pip_assets_tests.estimates.test_design import with_errors
 
 POLICY = Policy(10)
 
@@ -86,6 +88,31 @@ def test_a_breakdown_with_nothing_to_hide_keeps_its_means_and_gaps_exact():
     assert [(r.mean_ppp, r.poverty_gap) for r in protected(exact, POLICY)] == [
         (r.mean_ppp, r.poverty_gap) for r in exact
     ]
+
+
+@pytest.mark.parametrize(
+    ("in_a", "shown", "exact"),
+    [
+        (slice(0, None, 2), protected, ["mean_ppp_se", "gini_se", "poverty_gap_se"]),
+        (slice(107, 160), protected, ["mean_ppp_se", "gini_se"]),  # It has so few poor that its gap is blank.
+        (slice(0, 3), protected, []),
+        (slice(0, None, 2), published, []),
+    ],
+)
+def test_errors_are_exact_only_where_they_lead_to_nothing_hidden(in_a, shown, exact):
+    groups = np.array(["b", "b", "c"] * 70)
+    groups[in_a] = "a"
+    rows = with_errors(households(spread(210), groups=groups.tolist()), lines=[3], by="region")
+    names = ["mean_ppp_se", "gini_se", "poverty_gap_se", "gini_low", "gini_high"]
+    before, after = rows[-1], shown(rows, POLICY)[-1]
+    assert [name for name in names if getattr(before, name) == getattr(after, name)] == exact
+
+
+def test_a_blank_row_keeps_no_error_interval_or_degrees_of_freedom():
+    rows = with_errors(households(spread(210), groups=list("aaa" + "bc" * 103 + "b")), lines=[3], by="region")
+    (rare,) = (row for row in protected(rows, POLICY) if "rare" in row.group)
+    names = [name for name in rare.__struct_fields__ if name.endswith((*ERROR_PARTS, "_freedom"))]
+    assert {getattr(rare, name) for name in names} == {None}
 
 
 def test_binned_data_hold_no_household_and_stay_exact():

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from pip_assets import Workspace
+from pip_assets.analysis.diff.sampling import compared
+from pip_assets.estimates.query import EstimateWithErrors
 from pip_assets_tests.support.command import command
 from pip_assets_tests.support.sampling import clustered, standard_error
 from pip_assets_tests.support.workspace_builder import WorkspaceBuilder
@@ -57,3 +59,13 @@ def test_surveys_that_cannot_be_compared_are_not(tmp_path):
     builder.set_pfw(OLD, comparability=1)
     builder.set_pfw(NEW, comparability=2)
     assert Workspace(tmp_path).diff().sampling == []
+
+
+@pytest.mark.parametrize(("degrees", "t"), [((2.5, 500), 3.574655), ((0, 500), None)])
+def test_a_margin_rests_on_the_degrees_of_the_survey_that_makes_its_error(degrees, t):
+    known = {"reporting_level": "national", "observations": 1, "poverty_line": 1, "line_unit": "ppp_per_day"}
+    old, new = (
+        EstimateWithErrors(**known, headcount=0.4, headcount_se=error, headcount_df=own)
+        for error, own in zip((0.1, 1e-6), degrees, strict=True)
+    )
+    assert [change.margin for change in compared(old, new)] == ([pytest.approx(t / 10)] if t else [])
