@@ -185,7 +185,11 @@ def _with_persons_replicates():
             {},
             "do not average",
         ),
-        (households().assign(**replicates(households(), weight=100)), {}, "do not average"),
+        (
+            households().assign(**replicates(households(), weight=households().wt[::-1].to_numpy())),
+            {},
+            "do not average",
+        ),
         (replicated().assign(wt4=0), {}, "wt4 gives no weight to anyone"),
         (replicated().assign(wt4=lambda t: t.wt4.where(t.hhid != 7)), {}, "wt4 is missing in 1 row"),
         (replicated(), {"method": "fay"}, "needs rho"),
@@ -261,3 +265,14 @@ def test_a_release_keeps_the_design_when_the_dataset_has_gone(tmp_path):
     (root / "data.csv").unlink()
     frozen = estimated(root, "--line", 10, "--release", name)
     assert [row["headcount_se"] for row in frozen] == pytest.approx([row["headcount_se"] for row in current])
+
+
+def test_a_revision_is_set_against_the_margin_of_its_replicates(tmp_path):
+    WorkspaceBuilder(tmp_path).add_survey(SURVEY_ID)
+    next((tmp_path / "surveys").rglob("*.dta")).unlink()
+    table = replicated().assign(income=lambda t: t.income * 30)
+    name = Workspace(built(tmp_path, table, JACKKNIFE, in_release=True)).freeze_release().name
+    (row,) = estimated(built(tmp_path, table.assign(income=table.income * 1.1), JACKKNIFE, in_release=True))
+    (mean,) = (c for c in Workspace(tmp_path).diff(name, "current").sampling if c.measure == "mean_ppp")
+    assert mean.margin == pytest.approx(2.200985 * row["mean_ppp_se"])  # With 11 degrees of freedom.
+    assert "12 replicate weights" in mean.design
