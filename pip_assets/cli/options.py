@@ -37,7 +37,7 @@ LinesLcu = Annotated[
 ]
 LineColumns = Annotated[
     list[str] | None,
-    typer.Option(metavar="NAME", help="A column of lines, in the period and unit of the delivered welfare."),
+    typer.Option(metavar="NAME", help="A column of lines, whose units a dataset gives in `poverty_line`."),
 ]
 LinesRelative = Annotated[
     list[float] | None, typer.Option(metavar="X", help="A line at this share of the median, such as 0.6.")

@@ -57,7 +57,7 @@ def estimates(
     line_column: LineColumns = None,
     line_relative: LinesRelative = None,
     of: Of = None,
-    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Break down by a column.")] = None,
+    by: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Break down by a column.")] = None,
     se: Annotated[bool, typer.Option("--se", help="Add standard errors and 95% intervals.")] = False,
     ppp_year: PppYear = None,
     floor: Annotated[
@@ -71,6 +71,8 @@ def estimates(
     json: Json = False,
 ) -> None:
     """Poverty and inequality in each survey's own year, by reporting level and poverty line."""
+    if by and len(by) > 1:
+        raise UsageError("`estimates` takes one --by. `pip-assets profile` takes several.")
     from pip_assets.analysis.estimates import estimate_fields, estimates_table
     from pip_assets.cli.screens.estimates import print_estimates
 
@@ -81,7 +83,7 @@ def estimates(
         "lines": line,
         "lines_lcu": line_lcu,
         "floor": floor,
-        "by": by,
+        "by": by[0] if by else None,
     }
     options |= {"line_columns": line_column, "lines_relative": line_relative, "of": of, "se": se}
     with progress_bar("estimates") as progress:

@@ -9,10 +9,9 @@ from pip_assets.config.editing import inline
 from pip_assets.formats.deliveries.column_types import number_in
 from pip_assets.ingest.doubts.doubt import Answer, Doubt, changed
 from pip_assets.ingest.doubts.evidence import Evidence
-from pip_assets.ingest.harmonise.households import share_differing
+from pip_assets.ingest.harmonise.households import SLIPS, share_differing, share_of_own
 from pip_assets.ingest.harmonise.welfare import added_up
 
-_SLIPS = 0.02  # Members may differ in this share of households, as lodgers do.
 _MANY_ZEROS, FEWEST_ZEROS = 0.1, 5
 _INDEX_OF_100 = (20, 2000)  # Where the median of such an index lies.
 
@@ -21,7 +20,7 @@ def household_amount_differs(evidence: Evidence) -> Iterator[Doubt]:
     dataset, households = evidence.dataset, evidence.amounts.households
     if households is None or dataset.welfare.per == "person" or "welfare.per" in dataset.confirmed:
         return
-    personal = [name for name, part in evidence.parts.items() if share_differing(households, part) > _SLIPS]
+    personal = [name for name, part in evidence.parts.items() if share_differing(households, part) > SLIPS]
     if not personal:
         return
     shared = [name for name in evidence.parts if name not in personal]
@@ -52,10 +51,8 @@ def some_members_differ(evidence: Evidence) -> Iterator[Doubt]:
         or evidence.amounts.is_pooled
     ):
         return
-    share = share_differing(
-        households, added_up(welfare, evidence.joined, households, []), missing_differs=True
-    )
-    if share > _SLIPS:
+    share = share_of_own(households, added_up(welfare, evidence.joined, households, []))
+    if share > SLIPS:
         answers = _choices(
             evidence,
             "pooled",
@@ -75,7 +72,7 @@ def shared_parts(evidence: Evidence) -> Iterator[Doubt]:
         name
         for name, part in evidence.parts.items()
         if np.nan_to_num(part[has_company]).any()
-        and share_differing(households, part, missing_differs=True) <= _SLIPS
+        and share_differing(households, part, missing_differs=True) <= SLIPS
     ]
     if shared and len(shared) < len(evidence.parts):
         answers = [
@@ -141,10 +138,20 @@ def unexplained_zeros(evidence: Evidence) -> NDArray[np.bool_]:
 def zero_answers(evidence: Evidence) -> list[Answer]:
     dataset = evidence.dataset
     missing = changed(dataset, "welfare", missing_values=[*dataset.welfare.missing_values, "0"])
-    answers = [Answer("welfare.real_values: [0]", "counts them as people who have nothing", dataset)]
+    answers = [
+        Answer(
+            f"welfare.real_values: [{', '.join([*dataset.welfare.real_values, '0'])}]",
+            "counts them as people who have nothing",
+            dataset,
+        )
+    ]
     if len(evidence.parts) == 1 and not evidence.amounts.is_pooled:  # Or else 0 is also a part's true amount.
         answers.append(
-            Answer("welfare.missing_values: [0]", "leaves them out, as not having answered", missing)
+            Answer(
+                f"welfare.missing_values: [{', '.join(missing.welfare.missing_values)}]",
+                "leaves them out, as not having answered",
+                missing,
+            )
         )
     return [*answers, Answer("keep_rows: {COLUMN: [1]}", "keeps only those who belong to the survey")]
 
@@ -176,7 +183,9 @@ def index_of_100(evidence: Evidence) -> Iterator[Doubt]:
                 based = [
                     each.model_copy(update={"base": base}) if each is deflator else each for each in deflators
                 ]
-                setting = f"welfare.divide_by: [{inline({'column': deflator.column, 'base': base})}]"
+                setting = (
+                    f"welfare.divide_by: {inline([each.model_dump(exclude_unset=True) for each in based])}"
+                )
                 answers.append(
                     Answer(setting, meaning, changed(evidence.dataset, "welfare", divide_by=based))
                 )

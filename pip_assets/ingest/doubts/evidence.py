@@ -1,7 +1,7 @@
 """What the rules may look at: the delivery, what it was converted to, and the columns that nobody named."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +15,7 @@ from pip_assets.ingest.dictionary import Dictionary
 from pip_assets.ingest.harmonise.families import replicate_families
 from pip_assets.ingest.harmonise.joins import Joined
 from pip_assets.ingest.harmonise.keys import NONE, Floats, Indices, key_codes
-from pip_assets.ingest.harmonise.units import Amounts
+from pip_assets.ingest.harmonise.units import Amounts, amounts
 from pip_assets.ingest.harmonise.welfare import parts_of
 from pip_assets.ingest.profile.matching import Match, match_field, names_a_line
 from pip_assets.model.arrays import Array
@@ -33,6 +33,10 @@ class Evidence:
     columns: Mapping[str, Array]  # Of the standard table.
     kept_sizes: Callable[[Array], Array]
     look: Callable[[Sequence[str]], Joined]  # Reads the same rows again, with these further columns.
+
+    def under(self, dataset: Dataset) -> "Evidence":
+        """The same delivery, as a dataset file with other keys for welfare converts it."""
+        return replace(self, dataset=dataset, amounts=amounts(dataset, self.joined, self.kept_sizes))
 
     @cached_property
     def parts(self) -> dict[str, Floats]:
@@ -99,8 +103,13 @@ class Evidence:
 
     @cached_property
     def wider(self) -> Joined:
-        """The same rows, with the columns that look like weights, ids or lines."""
-        names = [*self.lines, *self.named_like("weight"), *self.possible_ids]
+        """The same rows, with the columns that look like weights, ids, draws or lines."""
+        names = [
+            *self.lines,
+            *self.named_like("weight"),
+            *self.possible_ids,
+            *self.named_like("imputation_id"),
+        ]
         if not (unread := [name for name in names if not self.joined.find(name)]):
             return self.joined
         try:

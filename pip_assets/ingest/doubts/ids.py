@@ -18,6 +18,27 @@ _ENOUGH_PAIRS = 30
 _MORE_PARTS = Answer("columns.hhid: {from: [A, B]}", "names all the columns that identify a household")
 
 
+def unnamed_draws(evidence: Evidence) -> Iterator[Doubt]:
+    """A column named like the number of an imputed draw, whose values all have as many rows."""
+    dataset = evidence.dataset
+    if dataset.sources_of("imputation_id") or "columns.imputation_id" in dataset.confirmed:
+        return
+    for name in filter(evidence.wider.find, evidence.named_like("imputation_id")):
+        rows = np.bincount(codes_of(evidence.wider, [name]) + 1)[1:]
+        if 1 < len(rows) < rows.min(initial=len(evidence.joined)) == rows.max():
+            answers = [_as_draws(name), Answer("confirmed: [columns.imputation_id]", "counts every row")]
+            seen = f"{name} has {len(rows):,} values, each in {rows[0]:,} rows."
+            yield Doubt("unnamed_draws", "columns.imputation_id", seen, "Are they imputed draws?", answers)
+            return
+
+
+def _as_draws(name: str) -> Answer:
+    return Answer(
+        f"columns.imputation_id: {{from: {inline(name)}}}",
+        "averages over imputed draws, so that people count once",
+    )
+
+
 def repeated_households(evidence: Evidence) -> Iterator[Doubt]:
     """Rows of households that look like the same ones several times over, as imputed draws do."""
     dataset, hhid = evidence.dataset, evidence.dataset.sources_of("hhid") or evidence.dataset.key_columns[:1]
@@ -39,14 +60,12 @@ def repeated_households(evidence: Evidence) -> Iterator[Doubt]:
     is_panel = size is not None and _chance_of_agreeing(size) < 0.5 and times.sum() > 1.5 * len(times)
     if not (is_steady and (is_even or is_panel)):
         return
-    draw = next(iter(evidence.named_like("imputation_id")), (dataset.key_columns or ["COLUMN"])[-1])
+    rounds = [name for name in dataset.key_columns if name_key(name) not in map(name_key, (*hhid, *person))]
+    beside = "with the round's column in `key_columns` " if person and not rounds else ""
     answers = [
-        Answer(
-            f"columns.imputation_id: {{from: {inline(draw)}}}",
-            "averages over imputed draws, so that people count once",
-        ),
+        _as_draws(rounds[-1] if rounds else "COLUMN"),
         Answer("keep_rows: {COLUMN: [1]}", "keeps one round of a panel"),
-        Answer("same_households: true", "keeps every round, if the weights already allow for that"),
+        Answer("same_households: true", f"{beside}keeps every round, if the weights already allow for that"),
         _MORE_PARTS._replace(meaning="tells them apart, if they are different households"),
     ]
     key = ", ".join([*hhid, *person])
@@ -57,7 +76,8 @@ def repeated_households(evidence: Evidence) -> Iterator[Doubt]:
 def repeated_key(evidence: Evidence) -> Iterator[Doubt]:
     dataset = evidence.dataset
     person = dataset.sources_of("pid") if dataset.rows_are_persons else []
-    if not dataset.household_columns or (dataset.rows_are_persons and not person) or dataset.ids_are_lasting:
+    # Households may recur. Persons may not, since members are counted and their incomes added up.
+    if not dataset.household_columns or (not person if dataset.rows_are_persons else dataset.ids_are_lasting):
         return
     key = list(dict.fromkeys([*dataset.household_columns, *person]))
     ids = _of_main(evidence, codes_of(evidence.joined, [*copy_columns(dataset), *key]))
@@ -65,7 +85,11 @@ def repeated_key(evidence: Evidence) -> Iterator[Doubt]:
     if repeats <= max(dataset.rules.max_duplicate_keys, _SLIPS, _SHARE_OF_SLIPS * len(ids)):
         return
     answers = [_MORE_PARTS, Answer(f"rules.max_duplicate_keys: {repeats}", "accepts the repeats as they are")]
-    if not dataset.rows_are_persons:
+    if dataset.rows_are_persons:
+        answers.insert(
+            1, Answer(f"key_columns: {inline(['ROUND', *key])}", "tells apart the rounds of a panel")
+        )
+    else:
         as_persons = dataset.model_copy(update={"row_unit": "person"})
         answers.insert(1, Answer("row_unit: person", "takes the rows for a household's members", as_persons))
     seen = f"{repeats:,} of {len(ids):,} rows repeat another's {', '.join(key)}."
@@ -83,6 +107,8 @@ def merged_households(evidence: Evidence) -> Iterator[Doubt]:
         seen = f"A value of {name} has {members[members > 0].mean():,.0f} persons on average."
     elif dataset.size and share_differing(households, size) > 0.05 and np.mean(listed > size) > 0.05:
         seen = f"Persons with the same {name} often differ in {dataset.size.column}, and outnumber it."
+    elif dataset.size and np.mean(listed >= 2 * size) > 0.5:
+        seen = f"Most values of {name} have at least twice as many rows as {dataset.size.column} says."
     else:
         return
     answers = [_MORE_PARTS, Answer("confirmed: [columns.hhid]", "takes each for one household", dataset)]

@@ -14,6 +14,7 @@ RULES: tuple[tuple[Rule, ...], ...] = (
     (
         rows.persons_as_households,
         rows.households_as_persons,
+        ids.unnamed_draws,
         ids.repeated_households,
         ids.repeated_key,
         ids.merged_households,
@@ -39,5 +40,9 @@ RULES: tuple[tuple[Rule, ...], ...] = (
 def find_doubts(evidence: Evidence) -> list[Doubt]:
     found: list[Doubt] = []
     for alternatives in RULES:
-        found += next(filter(None, (list(rule(evidence)) for rule in alternatives)), [])
-    return [with_outcomes(doubt, evidence) for doubt in found]
+        for doubt in next(filter(None, (list(rule(evidence)) for rule in alternatives)), []):
+            found.append(with_outcomes(doubt, evidence))
+            # Codes are usually missing values. The later rules assume so, to ask now what would follow.
+            if doubt.key == "welfare.missing_values" and (assumed := doubt.answers[0].dataset):
+                evidence = evidence.under(assumed)
+    return found

@@ -34,7 +34,7 @@ def unnamed_weights(evidence: Evidence) -> Iterator[Doubt]:
 def weight_without_zeros(evidence: Evidence) -> Iterator[Doubt]:
     """Some offices give 0 to those who did not report their income, and a weight that leaves them out."""
     zeros = unexplained_zeros(evidence)
-    if evidence.count_households(zeros) < FEWEST_ZEROS or "weight" in evidence.dataset.confirmed:
+    if evidence.count_households(zeros) < FEWEST_ZEROS:
         return
     rest = evidence.amounts.welfare > 0
     rivals = [

@@ -184,7 +184,7 @@ def _about_files(dataset: Dataset, deliveries: dict[str, Delivery]) -> Iterator[
 def _about_copies(deliveries: dict[str, Delivery]) -> Iterator[Finding]:
     for name, delivery in deliveries.items():
         for one, other in combinations(delivery.parts if isinstance(delivery, Stack) else (), 2):
-            if name == MAIN and one.table.equals(other.table):
+            if name == MAIN and one.table.num_rows and one.table.equals(other.table):
                 message = f"{one.name} and {other.name} hold the same records, which now count twice."
                 yield Finding("warning", "stacked_twice", message, key=name)
 

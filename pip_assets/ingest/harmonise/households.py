@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from pip_assets.config.dataset import MAIN, Dataset
 from pip_assets.config.dataset_parts import STACKED_FILE
@@ -11,6 +12,8 @@ from pip_assets.formats.deliveries.options import name_key
 from pip_assets.ingest.harmonise.joins import Column, Joined
 from pip_assets.ingest.harmonise.keys import NONE, Floats, Indices, combined, key_codes
 from pip_assets.model.arrays import Array
+
+SLIPS = 0.02  # Members may differ in this share of households, as lodgers do.
 
 
 def codes_of(joined: Joined, names: Sequence[str]) -> Indices:
@@ -81,13 +84,25 @@ def household_value(households: Indices, values: Floats) -> Floats:
 
 def share_differing(households: Indices, values: Floats, *, missing_differs: bool = False) -> float:
     """Of the households with several members and some amount, the share whose members' values differ."""
+    differs = _differing(households, values, missing_differs)
+    return float(differs.mean()) if len(differs) else 0.0
+
+
+def share_of_own(households: Indices, values: Floats) -> float:
+    """The same, where a blank counts as a difference unless those who have an amount plainly share it."""
+    differs = _differing(households, values, False)
+    if len(differs) >= 10 and differs.mean() <= SLIPS:
+        return float(differs.mean())
+    return share_differing(households, values, missing_differs=True)
+
+
+def _differing(households: Indices, values: Floats, missing_differs: bool) -> NDArray[np.bool_]:
     rows = (households != NONE) & (missing_differs | np.isfinite(values))
     households, values = households[rows], np.nan_to_num(values[rows])
     one = np.zeros(households.max(initial=0) + 1)
     one[households] = values
     differs = np.bincount(households, ~np.isclose(values, one[households], rtol=1e-6, atol=0)) > 0
-    telling = (np.bincount(households) > 1) & (np.bincount(households, values != 0) > 0)
-    return float(differs[telling].mean()) if telling.any() else 0.0
+    return differs[(np.bincount(households) > 1) & (np.bincount(households, values != 0) > 0)]
 
 
 def is_personal(dataset: Dataset, joined: Joined, column: Column) -> bool:

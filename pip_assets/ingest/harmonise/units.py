@@ -58,6 +58,8 @@ def amounts(dataset: Dataset, joined: Joined, kept_sizes: Callable[[Array], Arra
     is_pooled = households is not None and are_members_own(welfare, dataset.welfare, households)
     if is_pooled and households is not None and size is not None:
         welfare = pooled(welfare, dataset.welfare, households, _usable(size, ""), findings)
+    elif households is not None and dataset.welfare.per == "person" and dataset.welfare.pooled is None:
+        welfare = household_value(households, welfare)
     scale = None
     if dataset.welfare.scale != "per_capita":
         people = _usable(size, "welfare.scale is not per_capita")
@@ -94,7 +96,7 @@ def _per_weight(dataset: Dataset, joined: Joined, size: Floats | None, members: 
 def _files_averaged(dataset: Dataset, weight: Floats, joined: Joined, findings: list[Finding]) -> int:
     """What the weights of stacked files are divided by."""
     files = joined.numbers(joined.column(STACKED_FILE, "current_file"), Coded()).astype(int) - 1
-    totals = np.bincount(files, np.where(weight > 0, weight, 0), len(dataset.files[MAIN][0]))
+    totals = np.bincount(files, np.where(weight > 0, weight, 0))[np.unique(files)]  # keep_rows may empty one.
     divisor = len(totals) if dataset.weight and dataset.weight.stacked == "average" else 1
     message = (
         f"The weights of the {len(totals)} stacked files add up to {about(totals.sum() / divisor)} people"

@@ -9,7 +9,7 @@ from pip_assets.formats.deliveries.options import name_key
 from pip_assets.ingest.harmonise.households import (
     household_total,
     household_value,
-    share_differing,
+    share_of_own,
 )
 from pip_assets.ingest.harmonise.joins import Joined
 from pip_assets.ingest.harmonise.keys import NONE, Floats, Indices
@@ -51,7 +51,9 @@ def added_up(welfare: Welfare, joined: Joined, households: Indices | None, findi
         if welfare.per == "household":
             part[:] = household_value(households, part)
         elif name_key(name) in shared:
-            part[:] = household_value(households, part) / household_total(households, np.ones(len(part)))
+            whole = household_value(households, np.where(part == 0, np.nan, part))  # The others may have 0.
+            whole = np.where(np.isnan(whole), household_value(households, part), whole)
+            part[:] = whole / household_total(households, np.ones(len(part)))
     missing = np.isnan(parts)
     partly = np.asarray(missing.any(axis=0) & ~missing.all(axis=0))
     names = ", ".join(name for name, gaps in zip(welfare.parts, missing, strict=True) if gaps[partly].any())
@@ -85,7 +87,7 @@ def are_members_own(values: Floats, welfare: Welfare, households: Indices) -> bo
         return False
     if welfare.pooled is not None:
         return welfare.pooled
-    return share_differing(households, values, missing_differs=True) >= MOST_DIFFER
+    return share_of_own(households, values) >= MOST_DIFFER
 
 
 def pooled(

@@ -27,6 +27,7 @@ _PERSONAL = re.compile(
 _VAGUE = ("household", "hh", "size", "area", "year", "state", "factor", "members", "school", "ano", "menage")
 _HINTS = {
     "welfare": r"expenditures?|consumption|income|depenses?|revenus?|ingresos?|gastos?|consumo",
+    "imputation_id": r"implicates?|imputation_(?:id|number|no)|mi_m|draw",
     "hsize": r"(?:household|family)_size|taille_du_menage|number_of_(?:household_)?members",
     "urban": r"urban_(?:or_)?rural|rural_(?:or_)?urban|(?:area|milieu)_(?:of|de)_residence",
 }
@@ -64,6 +65,8 @@ def match_field(name: str, label: str, dictionary: Dictionary) -> tuple[Field, M
         if part not in _VAGUE and len(part) > 2 and (field := dictionary.match(part)):
             return field, "possible"
     hinted = (name for name, hint in _HINTS.items() if re.search(rf"(?:^|_)(?:{hint})(?:_|$)", text))
+    if re.fullmatch(_HINTS["imputation_id"], plain_name(name)):
+        return dictionary["imputation_id"], "possible"
     field = dictionary.match(text) or next((dictionary[name] for name in hinted), None)
     return (field, "possible") if field else None
 

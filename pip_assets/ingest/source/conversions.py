@@ -34,7 +34,7 @@ def conversions(root: Path, survey_id: str, ingested_checksum: str) -> list[str]
         is_multiplied = weight.per == "household" and not dataset.rows_are_persons
         people = f"{weight.column} x {size}" if is_multiplied else weight.column
         if weight.stacked == "average" and (count := len(dataset.files[MAIN][0])) > 1:
-            people += f" / {count} files"
+            people += " / the files that keep rows" if dataset.keep_rows else f" / {count} files"
     return [
         f"{', '.join(dataset.paths)}, by datasets/{dataset.dataset_name}.yml",
         *([f"rows are kept by {', '.join(dataset.keep_rows)}"] if dataset.keep_rows else []),

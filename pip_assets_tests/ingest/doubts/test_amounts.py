@@ -8,6 +8,7 @@ from pip_assets_tests.ingest.doubts.surveys import (
     PER_PERSON,
     PERSONS,
     asked,
+    examined,
     homes,
     per_head,
     persons,
@@ -35,6 +36,27 @@ def test_amounts_per_head_stay_though_only_adults_are_listed(tmp_path):
     adults = PEOPLE.assign(pay=per_head(PEOPLE)).query("line <= 2")
     table = settled(tmp_path, adults, welfare=PER_PERSON, columns=PERSONS["columns"])
     assert list(table.welfare) == pytest.approx(per_head(adults))
+
+
+def test_amounts_per_head_that_only_adults_have_count_for_everyone(tmp_path):
+    frame = PEOPLE.assign(pay=np.where(PEOPLE.line <= 2, per_head(PEOPLE), np.nan))
+    assert list(settled(tmp_path, frame, welfare=PER_PERSON, **PERSONS).welfare) == pytest.approx(
+        per_head(PEOPLE)
+    )
+
+
+@pytest.mark.parametrize("others", [0, np.nan])
+def test_a_household_s_part_on_its_head_s_row_counts_whole(tmp_path, others):
+    frame = PEOPLE.assign(rent=np.where(PEOPLE.line == 1, 500, others))
+    keys = PER_PERSON | {"column": ["pay", "rent"], "household_parts": "rent"}
+    table = settled(tmp_path, frame, welfare=keys, **PERSONS)
+    assert list(table.welfare) == pytest.approx(list((frame.spend + 500) / frame["size"]))
+
+
+def test_the_answer_about_one_deflator_keeps_the_others(tmp_path):
+    keys = PER_HOUSEHOLD | {"divide_by": ["cpi", "space"]}
+    (doubt,) = examined(tmp_path, homes().assign(cpi=125, space=1.1), welfare=keys).doubts
+    assert doubt.answers[0].setting == "welfare.divide_by: [{column: cpi, base: 100}, {column: space}]"
 
 
 def test_members_keep_their_own_amounts_if_that_is_stated(tmp_path):

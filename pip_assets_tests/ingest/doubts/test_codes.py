@@ -24,6 +24,7 @@ def coded(column, code, households):
     ("code", "households"),
     [
         (999999999, 1),
+        (1000000000, 1),
         (9999998, 40),
         (999999.99, 2),
         (888888, 3),
@@ -50,7 +51,9 @@ def test_a_code_in_a_size_or_weight_stops(tmp_path, column, code, key):
     assert f"{key}.missing_values" in asked(tmp_path, coded(column, code, 1))
 
 
-@pytest.mark.parametrize(("value", "households"), [(9999, 1), (999, 8), (10000, 200), (150000, 30), (5e7, 1)])
+@pytest.mark.parametrize(
+    ("value", "households"), [(9999, 1), (999, 8), (10000, 200), (150000, 30), (5e7, 1), (1e5, 1)]
+)
 def test_round_heaps_top_codes_and_one_rich_household_are_amounts(tmp_path, value, households):
     assert asked(tmp_path, coded("spend", value, households)) == []
 
@@ -68,4 +71,29 @@ def test_a_transfer_of_one_fixed_amount_is_no_code(tmp_path):
 
 def test_a_far_value_of_a_few_households_is_not_quoted(tmp_path):
     (doubt,) = examined(tmp_path, coded("spend", 73412345, 3)).doubts
-    assert "its largest value in 3 rows" in str(doubt) and "734" not in str(doubt)
+    assert "`column_rules: {spend: {max: 10000000}}`" in str(doubt) and "734" not in str(doubt)
+
+
+def test_codes_that_were_deflated_stop_until_a_bound_deletes_them(tmp_path):
+    frame = homes(2000)
+    frame.loc[:199, "spend"] = 9999993 / np.linspace(1.01, 1.2, 200)
+    assert asked(tmp_path, frame) == ["welfare.real_values"]
+    keys = {"column_rules": {"spend": {"max": 1000000}}, "rules": {"drop_out_of_bounds": True}}
+    assert settled(tmp_path, frame, **keys).welfare.isna().sum() == 200
+
+
+def test_two_codes_do_not_hide_each_other_and_an_answer_keeps_those_listed(tmp_path):
+    frame = homes(2000)
+    frame.loc[:299, "spend"] = [9999993, 9999994, -9] * 100
+    (doubt,) = examined(tmp_path, frame, welfare=PER_HOUSEHOLD | {"missing_values": -9}).doubts
+    assert doubt.answers[0].setting == "welfare.missing_values: [-9, 9999993, 9999994]"
+
+
+def test_what_follows_from_a_code_is_asked_with_it(tmp_path):
+    frame = persons(homes())
+    frame.loc[frame.line == 3, "pay"] = -9
+    welfare = {"column": "pay", "period": "year", "per": "person"}
+    assert asked(tmp_path, frame, welfare=welfare, **PERSONS) == [
+        "welfare.missing_values",
+        "welfare.missing_part",
+    ]

@@ -104,6 +104,21 @@ def test_draws_that_are_not_named_as_such_stop(tmp_path, key):
     assert table.hhid.nunique() == 300
 
 
+def test_draws_are_seen_by_their_column_though_each_row_has_an_id_of_its_own(tmp_path):
+    frame = pd.concat([HOMES.assign(implicate=n, code=HOMES.code * 10 + n) for n in range(1, 6)])
+    assert asked(tmp_path, frame, row_unit="household") == ["columns.imputation_id"]
+    assert asked(tmp_path, frame, row_unit="household", confirmed="columns.imputation_id") == []
+
+
+def test_members_are_never_counted_across_the_rounds_of_one_file(tmp_path):
+    frame = pd.concat([PEOPLE.assign(quarter=n) for n in range(1, 5)])
+    keys = {"welfare": PER_PERSON, "same_households": True, "columns": {"hhid": "code", "pid": "line"}}
+    assert asked(tmp_path, frame, **keys) == ["columns.hhid"]
+    assert asked(tmp_path, frame, welfare=PER_PERSON, row_unit="person") == ["columns.hhid"]
+    table = settled(tmp_path, frame, key_columns=["quarter", "code", "line"], **keys)
+    assert list(table.welfare) == pytest.approx(per_head(frame)) and table.hhid.nunique() == 300
+
+
 def test_members_are_counted_within_their_draw(tmp_path):
     frame = pd.concat([PEOPLE.assign(copy=n) for n in (1, 2, 3)])
     columns = {"hhid": "code", "pid": "line", "imputation_id": "copy"}

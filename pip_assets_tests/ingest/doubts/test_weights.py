@@ -27,6 +27,7 @@ def test_zeros_that_another_weight_leaves_out_stop(tmp_path, name):
     assert f"`weight.column: {name}`" in str(doubt)
     assert asked(tmp_path, frame, weight={"column": name, "per": "household"}) == []
     assert asked(tmp_path, frame, welfare=PER_HOUSEHOLD | {"real_values": 0}) == []
+    assert asked(tmp_path, frame, confirmed="weight") == ["weight.column"]
     assert asked(tmp_path, SILENT) == []
 
 

@@ -11,6 +11,7 @@ from pip_assets_tests.support.command import command
 from pip_assets_tests.support.delivered_survey import (
     FORMATS,
     ROSTER,
+    WEIGHTS,
     WELFARE,
     deliver,
     describe,
@@ -70,6 +71,14 @@ def test_words_in_the_rows_left_out_of_a_stack_do_no_harm(tmp_path):
     assert harmonise(tmp_path, load_dataset(tmp_path, "lcs")).table["welfare"].to_pylist() == [
         WELFARE[n] for n in (0, 2, 3)
     ]
+
+
+def test_weights_are_averaged_over_the_files_that_keep_rows(tmp_path):
+    files = [deliver(tmp_path, f"q{n}.csv", households().assign(kind=n))["current_file"] for n in (1, 2, 3)]
+    weight = {"column": "wt", "per": "household", "stacked": "average"}
+    describe(tmp_path, current_file=files, weight=weight, keep_rows={"kind": 2})
+    result = harmonise(tmp_path, load_dataset(tmp_path, "lcs"))
+    assert result.table["weight"].to_pylist() == WEIGHTS and "stacked_twice" not in dict(notes(result))
 
 
 def test_a_filter_that_leaves_nothing_is_refused(tmp_path):
