@@ -14,9 +14,9 @@ VERSIONS = {
     "recode_spec": "7373aca000c82c20",
     "metadata": "3768143f3caec116",
     "deflate": "9427a741e052e2f7",
-    "estimates": "70f37642b817b244",
-    "lineup": "0330981e6207333a",
-    "totals": "648e10e8bbb73c2e",
+    "estimates": "cc7e0e707f21152f",
+    "lineup": "8d7621ac7029dd49",
+    "totals": "7ec12b73418ed8e2",
 }
 
 
