@@ -50,6 +50,8 @@ def _headline(book: Workbook, profile: Profile, words: Wording) -> None:
 def _breakdown(book: Workbook, profile: Profile, table: Breakdown, words: Wording) -> None:
     subject = names.subject(table)
     name = textwrap.wrap("By " + re.sub(r"[^\w-]+", " ", subject), _LONGEST_NAME)[0]
+    if name.casefold() in map(str.casefold, book.sheetnames):  # Two columns can have one label.
+        name = f"{name[: _LONGEST_NAME - 5]} ({len(book.sheetnames)})"
     sheet = Sheet(book, name, f"Poverty by {subject}", words.line)
     rows: list[Sequence[Cell]] = []
     has_errors = table.total.headcount.se is not None
