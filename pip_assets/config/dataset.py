@@ -40,7 +40,7 @@ from pip_assets.model.ids import ID_EXAMPLE, WELFARE_MODULES, is_survey_id, pars
 from pip_assets.model.wording import did_you_mean
 
 MAIN = "current_file"
-Confirmable = Literal["weight", "columns.hhid", "columns.imputation_id", "welfare.per"]
+Confirmable = Literal["weight", "columns.hhid", "columns.imputation_id", "design.psu", "welfare.per"]
 MICRODATA_MODULES = tuple(module for module in WELFARE_MODULES if module != "GROUP")
 
 

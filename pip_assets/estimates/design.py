@@ -18,6 +18,7 @@ class Design:
     A row without a unit has its household as its unit, or else itself. Rows without a stratum make one.
     `frame` has, for each row, its stratum's units in the frame, or else its sampling fraction. Without it,
     units are taken as drawn with replacement. A unit that `is_certain` is a stratum of its own.
+    `drawn` has each row's stratum's units in the sample, if some of them have no row.
     """
 
     def __init__(
@@ -29,6 +30,7 @@ class Design:
         frame: Floats | None = None,
         is_certain: NDArray[np.bool_] | None = None,
         lone_are_certain: bool = False,
+        drawn: NDArray[np.integer] | None = None,
     ) -> None:
         psu, strata, households = (None if c is None or c.max() < 0 else c for c in (psu, strata, households))
         unit: NDArray[np.integer] = np.arange(rows)
@@ -42,6 +44,12 @@ class Design:
         self.stratum_of_unit[certain] = stratum.max() + 1 + np.arange(len(certain))
         self.stratum_of_unit = _renumbered(self.stratum_of_unit)
         self.sizes = np.bincount(self.stratum_of_unit)
+        self.absent = np.zeros(len(self.sizes), np.intp)
+        if drawn is not None:
+            of_row = self.stratum_of_unit[self.unit_of_row]
+            self.absent[of_row] = np.maximum(drawn - taken[stratum] - self.sizes[of_row], 0)
+            self.absent[self.stratum_of_unit[certain]] = 0
+            self.sizes += self.absent
         self._frame = np.zeros(len(self.sizes))
         self._is_count = frame is not None and bool(frame.max() > 1)
         if frame is not None:  # The others were drawn from what the certain units left.
@@ -98,7 +106,7 @@ class Domain:
         self._stratum = design.stratum_of_unit[self.units]
         self._own = np.bincount(self._stratum, minlength=len(design.sizes))
         self.degrees_of_freedom = len(self.units) - int(np.count_nonzero(self._own))
-        self._sizes: NDArray[np.intp] = sample._sizes if sample else self._own
+        self._sizes: NDArray[np.intp] = sample._sizes if sample else self._own + design.absent
         self._scale = (1 - design.fractions(self._sizes)) * self._sizes / np.maximum(self._sizes - 1, 1)
 
     def totals(self, parts: Iterable[tuple[Codes, Floats]]) -> Floats:

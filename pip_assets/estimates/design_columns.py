@@ -11,6 +11,7 @@ from pip_assets.estimates.replicates import Replicates
 from pip_assets.estimates.standard_errors import AnyDesign
 from pip_assets.estimates.stated_design import (
     CERTAINTY,
+    DRAWN,
     FRAME,
     REPLICATE_BASE,
     STATEMENT,
@@ -38,7 +39,8 @@ def design_of(table: AnyTable, pip_id: str) -> AnyDesign:
     if not stated.coefficients:
         return units_and_strata(table, stated)
     base = _numbers(table[REPLICATE_BASE]).astype(np.float64)
-    return Replicates(stated, base, lambda place: _numbers(table[replicate_column(place + 1)]))
+    units = units_and_strata(table, stated).unit_of_row if "psu" in table.column_names else None
+    return Replicates(stated, base, lambda place: _numbers(table[replicate_column(place + 1)]), units)
 
 
 def stated_in(statement: Array | ChunkedArray | None) -> StatedDesign:
@@ -59,6 +61,7 @@ def units_and_strata(table: AnyTable, stated: StatedDesign) -> Design:
         _numbers(table[FRAME]).astype(np.float64) if FRAME in held else None,
         _numbers(table[CERTAINTY]) == 1 if CERTAINTY in held else None,
         stated.lone_units == "certainty",
+        _numbers(table[DRAWN]) if DRAWN in held else None,
     )
 
 

@@ -31,8 +31,14 @@ _INDEPENDENT = 1e-5  # A replicate that others give more closely than this adds 
 class Replicates:
     """`read` gives a replicate by its place. Only two are in memory at a time."""
 
-    def __init__(self, stated: StatedDesign, base: Floats, read: Callable[[int], Weights]) -> None:
-        self.stated, self.base, self._read = stated, base, read
+    def __init__(
+        self,
+        stated: StatedDesign,
+        base: Floats,
+        read: Callable[[int], Weights],
+        psu: NDArray[np.integer] | None = None,
+    ) -> None:
+        self.stated, self.base, self._read, self.psu = stated, base, read, psu
         self.coefficients = np.array([each for count, each in stated.coefficients for _ in range(count)])
         self.unit_of_row = np.arange(len(base), dtype=np.int32)
         method = _METHODS.get(stated.method, "the stated scale")
@@ -138,10 +144,14 @@ class Replicated:
         count = len(draw.design.coefficients)
         self._found = np.full((count, len(figures), len(WITH_ERRORS)), math.nan)
         self._independent = _Rank(len(records.weight), count)
+        # Calibrating each replicate makes even one unit's differ, so their rank does not always show this.
+        psu = draw.design.psu
+        self._is_one_unit = psu is not None and not np.ptp(psu[records.units])
 
     def estimate(self, place: int, weights: Weights, lines: Sequence[AppliedLine]) -> None:
         spread = {key: _Reweighted(ranking, weights) for key, ranking in self._rankings.items()}
-        self._independent.add(place, next(iter(spread.values())).weight)
+        self._independent.add(place, weight := next(iter(spread.values())).weight)
+        self._is_one_unit |= self.draw.design.stated.method in ("jk1", "jkn") and not weight.any()
         in_dollars = {"mean_ppp": spread["ppp"].mean} if "ppp" in spread else {}
         described: dict[bool, Statistics] = {}
         for at, line in enumerate(lines):
@@ -160,7 +170,9 @@ class Replicated:
     def variances(self) -> Variances:
         """A replicate that leaves the whole domain out adds nothing, as in R's survey."""
         design, degrees = self.draw.design, self._independent.count() - 1
-        if degrees < 1:  # Its records all move together, as those of one sampling unit do.
+        if (
+            degrees < 1 or self._is_one_unit
+        ):  # Its records all move together, as those of one sampling unit do.
             return Variances([{} for _ in self._figures], 0)
         by_line: list[Statistics] = [{} for _ in self._figures]
         for at, which in np.ndindex(self._found.shape[1:]):

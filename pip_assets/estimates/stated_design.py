@@ -9,7 +9,7 @@ from msgspec import Struct
 from pip_assets.model.wording import counted
 
 STATEMENT = "sample_design"  # Every row has the same `StatedDesign`, as JSON.
-FRAME, CERTAINTY = "sample_fpc", "sample_certainty"
+FRAME, CERTAINTY, DRAWN = "sample_fpc", "sample_certainty", "sample_units"
 REPLICATE_BASE = "replicate_base"  # Times a replicate's column, it gives the people that the row stands for.
 UNSTATED = "design_unstated"
 _REPLICATE = re.compile(r"replicate_[0-9]+")
@@ -38,6 +38,7 @@ class StatedDesign(Struct, frozen=True, omit_defaults=True):
     unnamed_replicates: str = ""  # Their pattern.
     unnamed_fpc: str = ""
     lone_strata: int = 0
+    recurring_units: str = ""  # The columns of a unit that is in several stacked files.
 
     def questions(self) -> Iterator[Question]:
         if pattern := self.unnamed_replicates:
@@ -57,6 +58,17 @@ class StatedDesign(Struct, frozen=True, omit_defaults=True):
                 f"{column} looks like the frame's count of units, or the sampling fraction.",
                 "Should the standard errors have a finite population correction?",
                 {column: "makes them smaller by it", "none": "takes the units as drawn with replacement"},
+            )
+        if unit := self.recurring_units:
+            yield Question(
+                "design.psu",
+                f"Values of {unit} are in several of the stacked files, whose weights are added.",
+                "Are those the same sampling units?",
+                {
+                    f"[stacked_file, {unit}]": "takes the numbers to restart in each file. Do likewise for "
+                    "design.strata if theirs do",
+                    f"[{unit}]": "with `confirmed: [design.psu]` takes them for the same units",
+                },
             )
         if self.lone_strata:
             yield Question(
@@ -82,5 +94,6 @@ def described_column(name: str) -> str | None:
         STATEMENT: "The sample's design as its dataset states it, in JSON",
         FRAME: "The stratum's units in the frame, or its sampling fraction",
         CERTAINTY: "1 if the sampling unit was taken with certainty",
+        DRAWN: "The units that were drawn in the stratum, with those that have no record left",
         REPLICATE_BASE: "Persons for each unit of a replicate weight",
     }.get(name)

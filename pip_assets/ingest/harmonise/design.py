@@ -5,20 +5,25 @@ from collections.abc import Iterator, Mapping
 import msgspec
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from pip_assets.config.dataset import Dataset
 from pip_assets.estimates.design_columns import DESIGN_COLUMNS, units_and_strata
-from pip_assets.estimates.stated_design import CERTAINTY, FRAME, STATEMENT, StatedDesign
+from pip_assets.estimates.stated_design import CERTAINTY, DRAWN, FRAME, STATEMENT, StatedDesign
 from pip_assets.formats.deliveries.delivery import DeliveryError
 from pip_assets.ingest.harmonise.crosswalk import require_decoded
 from pip_assets.ingest.harmonise.draws import draw_columns
 from pip_assets.ingest.harmonise.joins import Joined
-from pip_assets.ingest.harmonise.keys import combined
+from pip_assets.ingest.harmonise.keys import Indices, combined
 from pip_assets.ingest.harmonise.replicates import replicate_columns
-from pip_assets.ingest.harmonise.sampled import Look, Sampled, numbers_of
-from pip_assets.ingest.harmonise.units import Amounts
-from pip_assets.ingest.harmonise.unnamed_design import frame_fault, unnamed_frame, unnamed_replicates
+from pip_assets.ingest.harmonise.sampled import Sampled, numbers_of
+from pip_assets.ingest.harmonise.unnamed_design import (
+    frame_fault,
+    recurring_units,
+    unnamed_frame,
+    unnamed_replicates,
+)
 from pip_assets.model.arrays import Array
 from pip_assets.model.findings import Finding
 
@@ -44,29 +49,21 @@ def about_design(dataset: Dataset, columns: dict[str, Array]) -> Iterator[Findin
             yield Finding("warning", "design_missing", message, count=count, key=name)
 
 
-def sampling_columns(
-    dataset: Dataset,
-    joined: Joined,
-    converted: Amounts,
-    columns: Mapping[str, Array],
-    look: Look,
-    findings: list[Finding],
-) -> dict[str, Array]:
+def sampling_columns(sampled: Sampled, columns: Mapping[str, Array]) -> dict[str, Array]:
     """What standard errors need besides psu and strata. `columns` are the standard table's others.
 
     What the dataset leaves unstated moves no figure, so it stops nothing here. It is kept with the
     records, and stops whoever asks for standard errors.
     """
-    sampled = Sampled(dataset, joined, converted, look, findings)
     added, stated = draw_columns(sampled, columns), StatedDesign()
-    if replicates := dataset.design.named_replicates:
+    if replicates := sampled.dataset.design.named_replicates:
         own, stated = replicate_columns(sampled, replicates)
         added |= own
     elif sampled.kept.any():
         own, stated = _of_units(sampled, {**columns, **added})
         added |= own
     if stated != StatedDesign():
-        added[STATEMENT] = pa.repeat(msgspec.json.encode(stated).decode(), len(joined))
+        added[STATEMENT] = pa.repeat(msgspec.json.encode(stated).decode(), len(sampled.joined))
     return added
 
 
@@ -75,7 +72,7 @@ def _of_units(sampled: Sampled, columns: Mapping[str, Array]) -> tuple[dict[str,
     ids = {name: columns[name] for name in (*DESIGN_COLUMNS, "hhid", "weight") if name in columns}
     stated = StatedDesign(keys.lone_units or StatedDesign().lone_units)
     design = units_and_strata(pa.table(ids).filter(pa.array(kept)), stated)
-    named = {key: name for key, name in (("fpc", keys.frame_column), ("certainty", keys.certainty)) if name}
+    named = {key: name for key, name in (("certainty", keys.certainty), ("fpc", keys.frame_column)) if name}
     joined = sampled.look(list(named.values())) if named else sampled.joined
     for key, name in named.items():
         values = numbers_of(joined, joined.column(name, f"design.{key}"))
@@ -91,9 +88,35 @@ def _of_units(sampled: Sampled, columns: Mapping[str, Array]) -> tuple[dict[str,
                 message = f"design.certainty: {name} should be 1 in every row of a certain unit, and else 0."
                 raise DeliveryError(message, "bad_design")
         added[FRAME if key == "fpc" else CERTAINTY] = pa.array(values, from_pandas=True)
-    final = units_and_strata(pa.table(ids | added).filter(pa.array(kept)), stated) if added else design
+        design = units_and_strata(pa.table(ids | added).filter(pa.array(kept)), stated)
+    # The units that were drawn decide the sampling fraction, and whether one stood alone.
+    if "psu" in ids and (FRAME in added or (design.sizes == 1).any()):
+        added[DRAWN] = pa.array(_units_drawn(sampled))
+        design = units_and_strata(pa.table(ids | added).filter(pa.array(kept)), stated)
+        if not design.absent.any():
+            del added[DRAWN]
     if pattern := "" if keys.replicates else unnamed_replicates(sampled):
         return added, replace(stated, unnamed_replicates=pattern)  # They would settle the rest.
     frame = "" if keys.fpc else unnamed_frame(sampled, design)
-    lone = 0 if keys.lone_units or len(final.stratum_of_unit) < 2 else final.lone_strata
-    return added, replace(stated, unnamed_fpc=frame, lone_strata=lone)
+    lone = 0 if keys.lone_units or len(design.stratum_of_unit) < 2 else design.lone_strata
+    return added, replace(
+        stated, unnamed_fpc=frame, lone_strata=lone, recurring_units=recurring_units(sampled, design)
+    )
+
+
+def _units_drawn(sampled: Sampled) -> Indices:
+    """For each row, its stratum's units in the delivery, before any row was filtered or dropped."""
+    dataset = sampled.dataset
+    strata = dataset.design.strata or dataset.sources_of("strata")
+
+    def key(joined: Joined, names: list[str]) -> Array:
+        parts = [joined.spread(joined.column(name, "design")).cast(pa.string()) for name in names]
+        return combined([pa.repeat("", len(joined)), *(part.fill_null("") for part in parts)])
+
+    whole = sampled.unfiltered()
+    units = pa.table(
+        {"stratum": key(whole, strata), "unit": key(whole, dataset.design.psu or dataset.sources_of("psu"))}
+    )
+    counts = units.filter(pc.field("unit") != "|").group_by("stratum").aggregate([("unit", "count_distinct")])
+    places = pc.index_in(key(sampled.joined, strata), counts["stratum"].combine_chunks())
+    return np.asarray(np.nan_to_num(counts["unit_count_distinct"].take(places).to_numpy()), np.int64)

@@ -31,6 +31,7 @@ from pip_assets.ingest.harmonise.joins import Joined, Link
 from pip_assets.ingest.harmonise.keys import combined
 from pip_assets.ingest.harmonise.reading import read_deliveries
 from pip_assets.ingest.harmonise.row_filter import dropping, join, kept_rows, ruled_column, within_rules
+from pip_assets.ingest.harmonise.sampled import Sampled
 from pip_assets.ingest.harmonise.stacking import Stack
 from pip_assets.ingest.harmonise.units import Amounts, amounts
 from pip_assets.model.arrays import Array
@@ -75,9 +76,8 @@ def examine(root: Path, dataset: Dataset, dictionary: Dictionary | None = None) 
     """Harmonises in spite of any doubts. The table is not to be used while one of them `stops`."""
     dictionary = dictionary or load_dictionary(root, dataset)
     filtered: list[Finding] = []
-    deliveries = read_deliveries(root, dataset)
-    rows = deliveries[MAIN].table.num_rows
-    deliveries = kept_rows(dataset, deliveries, filtered)
+    delivered = read_deliveries(root, dataset)
+    deliveries, rows = kept_rows(dataset, delivered, filtered), delivered[MAIN].table.num_rows
     dropped: dict[str, int] = {}
     drops = dataset.rules.drop_out_of_bounds
     joined = Joined(dataset, within_rules(dataset, deliveries, dropped))
@@ -113,7 +113,9 @@ def examine(root: Path, dataset: Dataset, dictionary: Dictionary | None = None) 
     if (hhid := household_ids(dataset, joined, columns.get("hhid"))) is not None:
         columns["hhid"] = hhid
     of_sampling: list[Finding] = []
-    columns |= sampling_columns(dataset, joined, converted, columns, look, of_sampling)
+    columns |= sampling_columns(
+        Sampled(dataset, joined, converted, look, of_sampling, partial(Joined, dataset, delivered)), columns
+    )
 
     unmapped = {name: count for name, count in unmapped.items() if count}
     findings = (

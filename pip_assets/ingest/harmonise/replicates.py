@@ -16,11 +16,11 @@ from pip_assets.ingest.harmonise.families import number_of, numbered_families, r
 from pip_assets.ingest.harmonise.keys import Floats
 from pip_assets.ingest.harmonise.sampled import Sampled, numbers_of
 from pip_assets.ingest.harmonise.stacking import Stack
+from pip_assets.ingest.harmonise.unnamed_design import misfit
 from pip_assets.model.arrays import Array
 from pip_assets.model.wording import counted
 
 KEY = "design.replicates"
-_CELLS_AT_ONCE = 20_000_000  # A reader holds several copies of what it reads.
 _CALIBRATED = 0.15  # How far adjusting each replicate may move a typical row's mean from its weight.
 _MANY_WEIGHTS = 20_000
 _SAME_SCALE = (0.8, 1.25)
@@ -51,6 +51,8 @@ def replicate_columns(sampled: Sampled, stated: Replicates) -> tuple[dict[str, A
         raise _error(f"Every replicate is missing in {counted(count, 'row')}. Check the file, and any join.")
     mean, square = mean[kept], square[kept]
     noise = math.sqrt(max(square.sum() / (np.square(mean).sum() or 1) - 1, 0) / len(names))
+    if stated.multipliers is None and not times:
+        _refuse_if_others_fit(sampled, names, mean, noise)
     columns[REPLICATE_BASE] = pa.array(_base(sampled, stated, mean, noise))
     runs = tuple((len(list(run)), each) for each, run in groupby(stated.coefficients(len(names))))
     return columns, StatedDesign(
@@ -140,8 +142,23 @@ def _refuse_those_of_another_weight(sampled: Sampled, names: list[str]) -> None:
             )
 
 
+def _refuse_if_others_fit(sampled: Sampled, names: list[str], mean: Floats, noise: float) -> None:
+    """Names do not always tell whose they are, as with repwt and repwtp."""
+    weight = sampled.weight
+    if not (len(weight) and mean.sum() > 2 * len(mean)):  # Multipliers are like no weight.
+        return
+    own = np.abs(mean / mean.sum() - weight / weight.sum()).sum()
+    for delivery in sampled.joined.deliveries.values() if own > max(noise, 0.02) * 1.2 else ():
+        for other in replicate_families(delivery.columns, delivery.column_labels):
+            if names[-1].rpartition(".")[2] not in other.columns and misfit(sampled, other.columns) < own / 2:
+                raise _error(
+                    f"{other} average out to the weight more closely than those that {KEY}.columns names. "
+                    f"Use {other.pattern}, or else state {KEY}.multipliers as false."
+                )
+
+
 def _read(sampled: Sampled, names: Sequence[str], times: Sequence[str]) -> Iterator[tuple[str, Floats]]:
-    step = max(_CELLS_AT_ONCE // (len(sampled.joined) * (2 if times else 1)), 10)
+    step = sampled.columns_at_once // (2 if times else 1)
     for start in range(0, len(names), step):
         own, factors = names[start : start + step], times[start : start + step]
         joined = sampled.look([*own, *factors])
@@ -187,6 +204,12 @@ def _base(sampled: Sampled, stated: Replicates, mean: Floats, noise: float) -> F
     # Implied decimals, or halves that were not doubled. Only the number of poor depends on it.
     power = 10.0 ** round(math.log10(size))
     size = power if _SAME_SCALE[0] < size / power < _SAME_SCALE[1] else size
+    ratio = max(size, 1 / size)
+    if stated.multipliers is None and size != power and abs(ratio / round(ratio) - 1) > 0.03:
+        raise _error(
+            f"The replicates add up to {size:.3g} times the weight. If other columns say how often a row "
+            f"was drawn, name them as {KEY}.times. Or else state {KEY}.multipliers as true or false."
+        )
     message = f"The replicates add up to {size:.3g} times the weight, and are divided by that."
     sampled.tell("replicates_scaled", KEY, message, is_note=True)
     return base / size

@@ -14,6 +14,7 @@ from pip_assets.ingest.harmonise.units import Amounts
 from pip_assets.model.findings import Finding
 
 Look = Callable[[Sequence[str]], Joined]  # Reads the delivery again, with these further columns.
+_CELLS_AT_ONCE = 20_000_000  # A reader holds several copies of what it reads.
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,11 @@ class Sampled:
     amounts: Amounts
     look: Look
     findings: list[Finding]
+    unfiltered: Callable[[], Joined]  # With the rows that `keep_rows` leaves out.
+
+    @property
+    def columns_at_once(self) -> int:
+        return max(_CELLS_AT_ONCE // len(self.joined), 10)
 
     @property
     def kept(self) -> NDArray[np.bool_]:

@@ -6,10 +6,13 @@ from contextlib import suppress
 
 import numpy as np
 
+from pip_assets.config.dataset import MAIN
+from pip_assets.config.dataset_parts import STACKED_FILE
 from pip_assets.estimates.design import Design
 from pip_assets.formats.deliveries.delivery import DeliveryError
 from pip_assets.formats.deliveries.options import name_key
 from pip_assets.ingest.harmonise.families import MANY, Family, numbered_families, replicate_families
+from pip_assets.ingest.harmonise.households import codes_of
 from pip_assets.ingest.harmonise.keys import Floats
 from pip_assets.ingest.harmonise.sampled import Sampled, numbers_of
 
@@ -38,26 +41,58 @@ def unnamed_replicates(sampled: Sampled) -> str:
     families = sorted([*called, *others], key=lambda f: (f.stem != own, f not in called, -len(f.columns)))
     families = families[:_MOST_FAMILIES]
     values = dict(_numbers(sampled, [name for family in families for name in family.columns[-MANY:]]))
-    for family in families:
-        if all(name in values for name in family.columns[-MANY:]):
-            columns = np.nan_to_num([values[name] for name in family.columns[-MANY:]], posinf=0, neginf=0)
-            if _are_replicates(columns, sampled.weight, family in called):
-                return family.pattern
-    return ""
+    found = [
+        family
+        for family in families
+        if all(name in values for name in family.columns[-MANY:])
+        and _are_replicates(
+            np.nan_to_num([values[name] for name in family.columns[-MANY:]], posinf=0, neginf=0),
+            sampled.weight,
+            family in called,
+        )
+    ]
+    if len(found) > 1 and found[0].stem != own:  # A file may have those of persons and of households.
+        found.sort(key=lambda family: misfit(sampled, family.columns))
+    return found[0].pattern if found else ""
+
+
+def misfit(sampled: Sampled, names: Sequence[str]) -> float:
+    """How far the mean of these columns is from being in proportion to the weight. It is 0 to 2."""
+    total, weight, step = np.zeros(len(sampled.weight)), sampled.weight, sampled.columns_at_once
+    for start in range(0, len(names), step):
+        for _, values in _numbers(sampled, names[start : start + step]):
+            total += np.nan_to_num(values, posinf=0, neginf=0)
+    return float(np.abs(total / (total.sum() or 1) - weight / weight.sum()).sum())
 
 
 def _are_replicates(columns: Floats, weight: Floats, are_called_so: bool) -> bool:
     totals, mean = columns.sum(axis=1), columns.mean(axis=0)
     if not totals.min() > 0 or totals.max() > 2 * totals.min() or (columns == columns[0]).all():
         return False  # Each replicate stands for everyone, and differs from the next.
+    follows_weight = bool(np.ptp(weight) and np.ptp(mean) and np.corrcoef(mean, weight)[0, 1] > 0.3)
+    is_on_scale = bool((np.abs(totals / weight.sum() - 1) < 0.15).all())
     if are_called_so:
-        return True
+        is_half = len(columns) >= MANY and abs(mean.mean() - 0.5) < 0.1  # Marks of half-samples.
+        return (
+            follows_weight or abs(mean.mean() - 1) < 0.15 or is_half or 0.4 < mean.sum() / weight.sum() < 1.25
+        )
     if len(columns) < MANY:  # They are the whole family, and a jackknife's mean is the weight itself.
         return bool(np.allclose(mean, weight, rtol=0.01))
-    is_on_scale = bool((np.abs(totals / weight.sum() - 1) < 0.15).all())
     if np.ptp(weight) and np.ptp(mean):
-        return is_on_scale and bool(np.corrcoef(mean, weight)[0, 1] > 0.3)
+        return is_on_scale and follows_weight
     return is_on_scale and weight[0] > 5  # Answers that are coded 0, 1 and 2 may average 1 by chance.
+
+
+def recurring_units(sampled: Sampled, design: Design) -> str:
+    """The columns of the unit, if one has rows in two files that are said to cover different people."""
+    dataset = sampled.dataset
+    is_added = dataset.weight and dataset.weight.stacked == "add" and dataset.is_keyed_by_file(MAIN)
+    unit = dataset.design.psu or dataset.sources_of("psu")
+    if not (is_added and unit) or dataset.ids_are_lasting or "design.psu" in dataset.confirmed:
+        return ""
+    files = codes_of(sampled.joined, [STACKED_FILE])[sampled.kept]
+    pairs = np.unique(design.unit_of_row * (files.max() + 1) + files)
+    return ", ".join(unit) if len(pairs) > len(design.stratum_of_unit) else ""
 
 
 def unnamed_frame(sampled: Sampled, design: Design) -> str:

@@ -276,3 +276,78 @@ def test_a_revision_is_set_against_the_margin_of_its_replicates(tmp_path):
     (mean,) = (c for c in Workspace(tmp_path).diff(name, "current").sampling if c.measure == "mean_ppp")
     assert mean.margin == pytest.approx(2.200985 * row["mean_ppp_se"])  # With 11 degrees of freedom.
     assert "12 replicate weights" in mean.design
+
+
+@pytest.mark.parametrize("name", ["V1028{:03}", "WHM01{:02}", "repwt1{:02}"])
+def test_replicates_are_seen_however_they_are_numbered(tmp_path, name):
+    table = replicated().rename(columns={f"wt{n}": name.format(n) for n in range(1, 13)})
+    ended = command(built(tmp_path, table, {}), "estimates", "--se", *LINE)
+    pattern = ended.err.split("{columns: '")[1].partition("'")[0]
+    design = {"replicates": {"columns": pattern, "method": "jk1"}}
+    assert_is_the_jackknife(estimated(built(tmp_path, table, design), *LINE)[0])
+
+
+def test_the_family_of_the_weight_is_offered_and_another_refused(tmp_path):
+    table = households()
+    other = table.wt * np.random.default_rng(1).uniform(0.7, 1.3, 120)
+    table = table.assign(**replicates(table, "repwt", other), **replicates(table, "repwtp"))
+    assert "repwtp[0-9]+" in command(built(tmp_path, table, {}), "estimates", "--se", *LINE).err
+    assert "Use repwtp[0-9]+" in refusal(
+        tmp_path, table, {"replicates": {"columns": "repwt[0-9]+", "method": "jk1"}}
+    )
+
+
+def test_replicates_that_lack_their_counts_are_refused(tmp_path):
+    table = households().assign(**replicates(households(), weight=households().wt * 0.632))
+    assert "design.replicates.times" in refusal(tmp_path, table, JACKKNIFE)
+
+
+def test_columns_that_are_only_called_weights_raise_no_question(tmp_path):
+    rng = np.random.default_rng(0)
+    table = households().assign(**{f"weight{n}": rng.uniform(5, 25, 120) for n in range(1, 9)})
+    assert estimated(built(tmp_path, table, UNITS), *LINE)[0]["headcount_se"] > 0
+
+
+@pytest.mark.parametrize(("design", "method"), [({"psu": "unit"}, "bootstrap"), ({}, "jk1")])
+def test_one_unit_has_no_error_though_each_replicate_is_calibrated(tmp_path, design, method):
+    table, rng = households().assign(isle=lambda t: t.unit == 0), np.random.default_rng(0)
+    table = table.assign(**{k: v * rng.uniform(0.95, 1.05, 120) for k, v in replicates(table).items()})
+    root = built(tmp_path, table, design | {"replicates": {"columns": "wt[0-9]+", "method": method}})
+    rows = estimated(root, *LINE, "--by", "isle")
+    assert [row["headcount_se"] is None for row in rows] == [False, True, False]
+
+
+@pytest.mark.parametrize(("kept", "frame"), [(2, 6), (3, 4), (1, None)])
+def test_filtered_units_stay_in_the_design_where_their_number_counts(tmp_path, kept, frame):
+    table = households().assign(place=lambda t: t.unit % 4, n=frame or 0)
+    design = UNITS | ({"fpc": "n"} if frame else {})
+    (row,) = estimated(built(tmp_path, table, design, keep_rows={"place": {"max": kept - 1}}), *LINE)
+    people, is_poor = table.wt * table["size"] * (table.place < kept), table.income < 1000
+    totals = (
+        (people * (is_poor - np.average(is_poor, weights=people)) / people.sum()).groupby(table.unit).sum()
+    )
+    variance = (4 * totals.groupby(totals.index // 4).var()).sum() * (1 - 4 / (frame or np.inf))
+    assert row["headcount_se"] == pytest.approx(variance**0.5, abs=1e-12)
+
+
+def test_certain_units_may_have_a_fraction_of_their_own(tmp_path):
+    table = households().assign(sure=lambda t: 1 * (t.unit % 4 == 0), share=0.25)
+    design = UNITS | {"fpc": "share", "certainty": "sure"}
+    plain = estimated(built(tmp_path, table, design), *LINE)[0]["headcount_se"]
+    coded = table.assign(share=np.where(table.sure, 1, 0.25))
+    assert estimated(built(tmp_path, coded, design), *LINE)[0]["headcount_se"] == plain > 0
+
+
+def test_units_whose_numbers_restart_in_each_file_stop_the_errors(tmp_path):
+    table = households()
+    whole = estimated(built(tmp_path, table, {"psu": "unit"}), *LINE)[0]["headcount_se"]
+    for name, half in (("a.csv", table[:60]), ("b.csv", table[60:])):
+        half.assign(unit=half.unit % 6).to_csv(tmp_path / name, index=False)
+    keys = {
+        "current_file": ["a.csv", "b.csv"],
+        "weight": {"column": "wt", "per": "household", "stacked": "add"},
+    }
+    ended = command(built(tmp_path, table, {"psu": "unit"}, **keys), "estimates", "--se", *LINE)
+    assert ended.status and "`design.psu: [stacked_file, unit]`" in ended.err
+    root = built(tmp_path, table, {"psu": ["stacked_file", "unit"]}, **keys)
+    assert estimated(root, *LINE)[0]["headcount_se"] == pytest.approx(whole)
