@@ -14,7 +14,7 @@ VERSIONS = {
     "recode_spec": "7373aca000c82c20",
     "metadata": "3768143f3caec116",
     "deflate": "9427a741e052e2f7",
-    "estimates": "cc7e0e707f21152f",
+    "estimates": "8bc4616817ecb01c",
     "lineup": "8d7621ac7029dd49",
     "totals": "7ec12b73418ed8e2",
 }
