@@ -5,9 +5,9 @@ import sys
 import time
 from pathlib import Path
 
-from pip_assets.engine.execution.run import run
-from pip_assets.engine.planning.request import Request
+from pip_assets.runs.run import run
 from pip_assets.steps import open_project
+from pip_assets.surveys.request import Request
 
 _AS_FAR_AS_R = ("acquire", "validate", "clean", "metadata", "deflate")
 

@@ -18,8 +18,8 @@ from pip_assets.cli.main import app
 from pip_assets.config.dataset_parts import Reading
 from pip_assets.config.key_checks import ANY_NAME
 from pip_assets.config.schemas import MODELS, Schema, json_schema, model_schema
-from pip_assets.engine.results.fields import TABLES, TYPE_NAMES, Fields
 from pip_assets.ingest.fields import STANDARD_FIELDS
+from pip_assets.inventories.fields import TABLES, TYPE_NAMES, Fields
 from pip_assets.steps import STEPS
 
 DOCS = Path(__file__).parent

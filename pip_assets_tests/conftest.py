@@ -15,6 +15,8 @@ for inherited in ("DAGSTER_HOME", "DATALIBWEB_TOKEN", "PIP_ASSETS_WORKSPACE"):
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=50)
 settings.load_profile("seeded")
 
+pytest.register_assert_rewrite("pip_assets_tests.support.pipeline")
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
@@ -38,6 +40,19 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip("the reference data is not in ../shared")
     return SHARED
+
+
+@pytest.fixture
+def unbuilt(tmp_path):
+    from pip_assets_tests.support.pipeline import three_surveys
+
+    return three_surveys(tmp_path / "workspace")
+
+
+@pytest.fixture
+def pipeline(unbuilt):
+    assert unbuilt.run().outcome == "success"
+    return unbuilt
 
 
 @pytest.fixture(scope="session", autouse=True)

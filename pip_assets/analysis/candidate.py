@@ -10,13 +10,13 @@ from msgspec.structs import replace
 
 from pip_assets.config.poverty_lines import STANDARD_LINES, lines_in
 from pip_assets.config.settings import Settings
-from pip_assets.engine.project import Project
 from pip_assets.estimates.query import Lines, Query, dollar_lines, make_query, query_of
 from pip_assets.lineup.methods import MethodName
 from pip_assets.model.decisions import Decision
 from pip_assets.model.errors import UsageError
 from pip_assets.model.ids import ID_EXAMPLE
 from pip_assets.sources.file_names import survey_id_of
+from pip_assets.surveys.project import Project
 
 
 @dataclass(frozen=True)

@@ -14,15 +14,15 @@ from pip_assets.auxiliary.files import has_table
 from pip_assets.auxiliary.tables import AuxiliaryTables
 from pip_assets.disclosure.estimates import protected, published
 from pip_assets.disclosure.policy import Policy
-from pip_assets.engine.planning.request import Names
-from pip_assets.engine.results.fields import ESTIMATES, SAMPLING_ERRORS, Fields, types_of
-from pip_assets.engine.results.inventories import Table
 from pip_assets.estimates.provenance import Provenance, preferred
 from pip_assets.estimates.query import Estimate, Query
 from pip_assets.estimates.stated_design import UNSTATED
+from pip_assets.inventories.fields import ESTIMATES, SAMPLING_ERRORS, Fields, types_of
+from pip_assets.inventories.tables import Table
 from pip_assets.model.errors import SurveyError, TableError, UsageError
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import some_of
+from pip_assets.surveys.request import Names
 
 
 class Estimates(Struct, frozen=True):

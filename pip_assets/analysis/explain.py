@@ -10,8 +10,6 @@ from msgspec.structs import replace
 
 from pip_assets.analysis.snapshots import StoreSnapshot
 from pip_assets.auxiliary.tables import Origin
-from pip_assets.engine.project import Project
-from pip_assets.engine.results.outputs import deflated_output
 from pip_assets.engine.step import WORLD, Key
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import ANY_LINE, Estimate, Query
@@ -24,6 +22,8 @@ from pip_assets.model.input_names import input_name
 from pip_assets.model.nodes import Reason, Value
 from pip_assets.stages.deflators import by_area
 from pip_assets.store.state import State, acquisition_key
+from pip_assets.surveys.outputs import deflated_output
+from pip_assets.surveys.project import Project
 
 
 class Cell(Struct, frozen=True):

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from pip_assets.analysis.snapshots import Snapshot
-from pip_assets.engine.planning.request import Names, names
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.model.errors import NotBuiltError, TableError, UsageError
 from pip_assets.model.regions import chosen_countries
 from pip_assets.model.wording import did_you_mean, years_in_words
+from pip_assets.surveys.request import Names, names
 
 Years = int | str | Iterable[int | str] | None
 _RENAMED_BY_CLEANING = {"urban": "area", "male": "gender", "sim": "imputation_id", "subnatid": "subnatid1"}

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from pip_assets.analysis.plausibility import warnings_of
 from pip_assets.analysis.snapshots import StoreSnapshot
-from pip_assets.engine.project import Project
 from pip_assets.model.findings import Finding
 from pip_assets.model.nodes import node_key
 from pip_assets.model.outcomes import RunResult
 from pip_assets.model.wording import some_of
 from pip_assets.quality.plausibility.units import is_unit_error
 from pip_assets.store.state import State
+from pip_assets.surveys.project import Project
 
 _UNIT_ERRORS_TOLD, _GAPS_TOLD = 5, 2
 

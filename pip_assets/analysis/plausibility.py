@@ -9,16 +9,16 @@ from pip_assets.analysis.snapshots import StoreSnapshot
 from pip_assets.analysis.versions import CURRENT
 from pip_assets.disclosure.estimates import published
 from pip_assets.disclosure.policy import Policy
-from pip_assets.engine.project import Project
-from pip_assets.engine.results.inventories import Row, report_row
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import ANY_LINE, Query, query_of
+from pip_assets.inventories.tables import Row, report_row
 from pip_assets.model.errors import SurveyError, TableError, UsageError
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import SurveyKey
 from pip_assets.quality.plausibility.check import check_plausibility
 from pip_assets.quality.plausibility.subject import Profile, Subject
 from pip_assets.store.state import State
+from pip_assets.surveys.project import Project
 
 
 def warnings_of(snapshot: StoreSnapshot, progress: Progress | None = None) -> list[Finding]:

@@ -10,10 +10,7 @@ from typing import TYPE_CHECKING
 
 from pip_assets.analysis.world.stored import why_no_world, world_in
 from pip_assets.analysis.world.world import World
-from pip_assets.engine.decisions.effects import Decisions
 from pip_assets.engine.execution.memory import surveys_at_once
-from pip_assets.engine.project import Project
-from pip_assets.engine.results.current import CurrentReceipts
 from pip_assets.estimates.provenance import Provenance, Slot, preferred
 from pip_assets.estimates.query import Estimate, Query, rows_for
 from pip_assets.model.cleaning import Negatives
@@ -23,6 +20,9 @@ from pip_assets.steps.estimates import EstimateFacts, Estimates, identity
 from pip_assets.store.artifacts import Artifacts
 from pip_assets.store.receipts import Receipt
 from pip_assets.store.state import State
+from pip_assets.surveys.current import CurrentReceipts
+from pip_assets.surveys.decisions.effects import Decisions
+from pip_assets.surveys.project import Project
 
 if TYPE_CHECKING:
     import pyarrow as pa

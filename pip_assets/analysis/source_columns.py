@@ -9,7 +9,6 @@ from pip_assets.analysis.line_columns import annual_line, size_columns
 from pip_assets.analysis.snapshots import MISSING_COLUMN, Snapshot, StoreSnapshot
 from pip_assets.analysis.source_labels import source_variables
 from pip_assets.config.dataset import Dataset
-from pip_assets.engine.project import Project
 from pip_assets.estimates.measure import LINE_PREFIX, further_columns, measured_columns
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Query
@@ -21,6 +20,7 @@ from pip_assets.model.errors import SurveyError
 from pip_assets.stages.clean import clean_places, ordering_columns
 from pip_assets.store.artifacts import Artifacts
 from pip_assets.store.state import State
+from pip_assets.surveys.project import Project
 
 if TYPE_CHECKING:
     from pip_assets.ingest.harmonise.delivered import Delivered

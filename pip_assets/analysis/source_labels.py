@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
-from pip_assets.engine.project import Project
-from pip_assets.engine.results.outputs import Output
 from pip_assets.formats.stata.value_labels import read_variables
 from pip_assets.formats.stata.variable import Variable
 from pip_assets.stages.kept_columns import shift_subnational
 from pip_assets.stages.recode_spec import FLAGS, GROUPS, LABELS, QUANTILES
 from pip_assets.store.artifacts import Artifacts
+from pip_assets.surveys.outputs import Output
+from pip_assets.surveys.project import Project
 
 # Cleaning makes these, so what the file says of a column of the same name is not true of them.
 _MADE = frozenset({"welfare", "weight", "imputation_id", *LABELS, *GROUPS, *FLAGS, *QUANTILES})

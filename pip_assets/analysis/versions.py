@@ -8,13 +8,13 @@ from itertools import islice
 from msgspec import Struct
 
 from pip_assets.analysis.snapshots import StoreSnapshot
-from pip_assets.engine.decisions.effects import Decisions
-from pip_assets.engine.project import Project
 from pip_assets.model.errors import NotBuiltError, UsageError
 from pip_assets.store.artifacts import ReadOnlyArtifacts
 from pip_assets.store.manifest import file_name
 from pip_assets.store.state import State
 from pip_assets.store.store import Store
+from pip_assets.surveys.decisions.effects import Decisions
+from pip_assets.surveys.project import Project
 
 CURRENT, PREVIOUS = "current", "previous"
 

@@ -12,16 +12,11 @@ from pip_assets.analysis.snapshots import StoreSnapshot
 from pip_assets.analysis.versions import CURRENT
 from pip_assets.analysis.world.stored import waiting_for, world_in
 from pip_assets.analysis.world.world import World
-from pip_assets.engine.decisions.effects import Decisions
-from pip_assets.engine.decisions.pinned_files import last_acquisition
 from pip_assets.engine.execution.checkpoints import Checkpoints, Observer
 from pip_assets.engine.execution.compute import compute
 from pip_assets.engine.execution.executor import Executor
 from pip_assets.engine.execution.pools import Pools
-from pip_assets.engine.planning.planner import Planner
-from pip_assets.engine.planning.request import Request
-from pip_assets.engine.planning.scope import Scope
-from pip_assets.engine.project import Project
+from pip_assets.engine.scope import Scope
 from pip_assets.engine.step import Key, Place
 from pip_assets.formats.atomic import as_store_error, open_to_read
 from pip_assets.formats.local_file import LocalFile, chunks_of
@@ -32,6 +27,11 @@ from pip_assets.store.artifacts import ReadOnlyArtifacts, entity_of, folder_of
 from pip_assets.store.receipts import Acquisition, Artifact
 from pip_assets.store.state import State, acquisition_key
 from pip_assets.store.storage import Storage
+from pip_assets.surveys.decisions.effects import Decisions
+from pip_assets.surveys.decisions.pinned_files import last_acquisition
+from pip_assets.surveys.planner import Planner
+from pip_assets.surveys.project import Project
+from pip_assets.surveys.request import Request
 
 
 class _InMemory(ReadOnlyArtifacts):

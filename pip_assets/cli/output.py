@@ -10,8 +10,8 @@ from pip_assets.model.errors import UsageError
 from pip_assets.model.wording import counted
 
 if TYPE_CHECKING:
-    from pip_assets.engine.results.fields import Fields
-    from pip_assets.engine.results.inventories import Table
+    from pip_assets.inventories.fields import Fields
+    from pip_assets.inventories.tables import Table
     from pip_assets.workspace import Workspace
 
 
@@ -46,8 +46,8 @@ class Output:
 
 
 def _write(table: "Table", fields: "Fields", path: Path) -> None:
-    from pip_assets.engine.results.fields import stata_variables
     from pip_assets.formats.export import write_table
+    from pip_assets.inventories.fields import stata_variables
 
     format = path.suffix.lower().removeprefix(".")
     write_table(table.to_arrow(), path.expanduser(), format, stata_variables(fields))  # type: ignore[arg-type]

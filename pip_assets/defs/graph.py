@@ -3,9 +3,9 @@
 from collections.abc import Container
 from typing import NamedTuple
 
-from pip_assets.engine.planning.code_versions import CodeVersions
-from pip_assets.engine.results.invariants import TableName
+from pip_assets.code_versions.hashing import CodeVersions
 from pip_assets.engine.step import Key, Step
+from pip_assets.inventories.invariants import TableName
 from pip_assets.model.nodes import Fingerprint, digest
 from pip_assets.steps import STEPS
 

@@ -23,9 +23,9 @@ from pip_assets.defs.recording.inventories import (
 from pip_assets.defs.recording.recorder import Recorder
 from pip_assets.defs.recording.shown import NEVER_STALE
 from pip_assets.defs.resources import STORE_POOL, WorkspaceResource, as_failure
-from pip_assets.engine.results.fields import TABLES, TYPE_NAMES, Field, Fields, key_of
-from pip_assets.engine.results.invariants import INVARIANTS, TableName
-from pip_assets.engine.results.inventories import arrow_schema
+from pip_assets.inventories.fields import TABLES, TYPE_NAMES, Field, Fields, key_of
+from pip_assets.inventories.invariants import INVARIANTS, TableName
+from pip_assets.inventories.tables import arrow_schema
 from pip_assets.quality.controls import KINDS
 
 GROUP = "inventories"

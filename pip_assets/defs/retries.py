@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 import msgspec
 from msgspec import Struct
 
-from pip_assets.engine.decisions.effects import Decisions
-from pip_assets.engine.planning.plan import Plan, PlannedNode
-from pip_assets.engine.planning.planner import context_of
-from pip_assets.engine.planning.request import Request
-from pip_assets.engine.project import Project
 from pip_assets.model.errors import BootstrapNeededError, NewerFormatError
 from pip_assets.model.nodes import digest, node_key
+from pip_assets.runs.plan import Plan, PlannedNode
 from pip_assets.store.state import State
+from pip_assets.surveys.decisions.effects import Decisions
+from pip_assets.surveys.planner import context_of
+from pip_assets.surveys.project import Project
+from pip_assets.surveys.request import Request
 
 FORMAT_VERSION = 1
 # After the first launch for the same work. Then it is left to a person, or to a change of its inputs.

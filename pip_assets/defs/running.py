@@ -17,12 +17,12 @@ from pip_assets.defs.recording.active_run import ActiveRun
 from pip_assets.defs.recording.recorder import Recorder
 from pip_assets.defs.resources import WorkspaceResource, as_failure
 from pip_assets.defs.retries import work_in
-from pip_assets.engine.planning.request import MAX_WORKERS, Request
 from pip_assets.engine.step import Key
 from pip_assets.model.errors import PipAssetsError, UsageError
 from pip_assets.model.ids import is_survey_id
 from pip_assets.model.outcomes import Problem, RunResult
 from pip_assets.model.wording import some_of, visible
+from pip_assets.surveys.request import MAX_WORKERS, Request
 from pip_assets.workspace import Workspace
 
 FORCE_TAG = "pip_assets/force"

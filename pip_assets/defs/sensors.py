@@ -15,14 +15,14 @@ from pip_assets.defs.resources import STORE_POOL, WorkspaceResource, as_failure
 from pip_assets.defs.retries import Launches, Work, work_in
 from pip_assets.defs.running import BuildConfig, build
 from pip_assets.defs.step_assets import register
-from pip_assets.engine.planning.selection import resolve
-from pip_assets.engine.project import Project
 from pip_assets.engine.step import Key
 from pip_assets.model.catalog import Catalog
 from pip_assets.model.errors import PipAssetsError
 from pip_assets.model.ids import SurveyId, is_survey_id, parse_survey_id
 from pip_assets.store import lease
 from pip_assets.store.state import State
+from pip_assets.surveys.project import Project
+from pip_assets.surveys.selection import resolve
 from pip_assets.workspace import Workspace
 
 _INTERVAL_SECONDS = 30

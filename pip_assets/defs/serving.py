@@ -11,10 +11,10 @@ from pip_assets.defs import dead_runs
 from pip_assets.defs.internals.database import cause_of
 from pip_assets.defs.internals.instance import database_of, open_instance, run_services
 from pip_assets.defs.recording.recorder import Recorder, home_lock
-from pip_assets.engine.project import Project
 from pip_assets.formats.atomic import rename
 from pip_assets.formats.file_errors import why
 from pip_assets.model.errors import PipAssetsError, StoreError, UsageError
+from pip_assets.surveys.project import Project
 
 HOST = "127.0.0.1"
 

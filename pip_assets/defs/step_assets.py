@@ -6,6 +6,7 @@ from inspect import cleandoc
 
 import dagster as dg
 
+from pip_assets.code_versions.hashing import CodeVersions, code_versions
 from pip_assets.defs import graph
 from pip_assets.defs.internals.instance import database_of, outputs_without_events
 from pip_assets.defs.inventories import column_schema
@@ -15,7 +16,6 @@ from pip_assets.defs.recording.checks import checks_of
 from pip_assets.defs.recording.recorder import Recorder
 from pip_assets.defs.resources import NO_VALUE, STORE_POOL, WorkspaceResource, as_failure
 from pip_assets.defs.running import BuildConfig, build
-from pip_assets.engine.planning.code_versions import CodeVersions, code_versions
 from pip_assets.engine.step import Key
 from pip_assets.model.errors import UsageError
 from pip_assets.model.ids import ID_EXAMPLE, is_survey_id

@@ -17,7 +17,7 @@ from pip_assets.store.receipts import Artifact, Changes, Receipt, StepReceipt
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from pip_assets.engine.planning.scope import Scope
+    from pip_assets.engine.scope import Scope
     from pip_assets.model.columns import AnyTable, Columns
 
 FORCED = Reason("forced", "requested")

@@ -13,10 +13,10 @@ from pip_assets.store.receipts import Changes, Receipt, StepReceipt
 
 if TYPE_CHECKING:
     from pip_assets.engine.node import Node
-    from pip_assets.engine.planning.scope import Scope
-    from pip_assets.engine.project import Project
-    from pip_assets.engine.results.fields import Field
+    from pip_assets.engine.scope import Scope
+    from pip_assets.inventories.fields import Field
     from pip_assets.store.state import State
+    from pip_assets.surveys.project import Project
 
 RECEIPTS = "receipts"
 WORLD = "world"  # The entity of a step that is keyed by nothing.

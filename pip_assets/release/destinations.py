@@ -7,11 +7,11 @@ from pathlib import Path
 from pip_assets.auxiliary.files import TABLES
 from pip_assets.config.dataset import delivery_path
 from pip_assets.config.loading import DATASETS_FOLDER
-from pip_assets.engine.project import DECISIONS_FILE, Project
 from pip_assets.ingest.paths import DELIVERIES, REGISTRY
 from pip_assets.model.errors import UsageError
 from pip_assets.release.frozen.manifest import SEAL
 from pip_assets.sources.file_names import survey_id_of
+from pip_assets.surveys.project import DECISIONS_FILE, Project
 
 
 def require_safe_destination(project: Project, path: Path) -> None:

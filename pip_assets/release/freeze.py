@@ -9,7 +9,6 @@ import pyarrow as pa
 from msgspec import Struct
 
 from pip_assets.analysis.parallel import Progress
-from pip_assets.engine.project import Project
 from pip_assets.model.errors import StoreError
 from pip_assets.model.release_check import ReleaseCheck
 from pip_assets.release.contents.figures import Layouts, publishable, write_figures
@@ -30,6 +29,7 @@ from pip_assets.release.gates.candidate import release_name
 from pip_assets.release.review import Review, review_release
 from pip_assets.report.paths import without_folders
 from pip_assets.store.receipts import now
+from pip_assets.surveys.project import Project
 
 
 class BlockedError(ReleaseError):

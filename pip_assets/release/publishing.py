@@ -5,7 +5,6 @@ from pathlib import Path
 from msgspec import Struct
 
 from pip_assets.analysis.parallel import Progress
-from pip_assets.engine.project import Project
 from pip_assets.formats.atomic import read_bytes
 from pip_assets.model.errors import UsageError
 from pip_assets.model.wording import counted
@@ -25,6 +24,7 @@ from pip_assets.release.frozen.manifest import (
 )
 from pip_assets.release.remote import Remote
 from pip_assets.release.upload import Upload
+from pip_assets.surveys.project import Project
 
 
 class Exported(Struct, frozen=True):

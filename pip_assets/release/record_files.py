@@ -12,8 +12,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pip_assets.analysis.source_labels import source_variables
-from pip_assets.engine.project import Project
-from pip_assets.engine.results.outputs import Output
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.formats.export import Format, write_table
 from pip_assets.formats.parquet import from_parquet
@@ -25,6 +23,8 @@ from pip_assets.release.contents.labels import coded_places, without_stata
 from pip_assets.release.contents.stata import OWN_COLUMN, for_stata
 from pip_assets.release.frozen.manifest import read_checked
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
+from pip_assets.surveys.outputs import Output
+from pip_assets.surveys.project import Project
 
 
 class _Records(NamedTuple):

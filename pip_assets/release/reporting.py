@@ -6,7 +6,6 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from pip_assets.engine.project import Project
 from pip_assets.formats.atomic import write_atomically
 from pip_assets.model.auxiliary import Country
 from pip_assets.model.errors import UsageError
@@ -16,6 +15,7 @@ from pip_assets.release.frozen.manifest import PUBLIC, ReleaseError, read_checke
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
 from pip_assets.release.review import review_release
 from pip_assets.report import Report
+from pip_assets.surveys.project import Project
 
 FILE_NAME = "report.html"
 _OPTION = re.compile(r'<option value="([A-Z]{3}(?: [A-Z]{3})*)">([^<]*)</option>')

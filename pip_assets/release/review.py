@@ -5,13 +5,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from pip_assets.analysis.snapshots import StoreSnapshot
-from pip_assets.engine.project import Project
 from pip_assets.model.release_check import ReleaseCheck
 from pip_assets.release.frozen.folder import ReleaseFolder
 from pip_assets.release.frozen.manifest import ReleaseError
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
 from pip_assets.release.gates.candidate import Candidate, release_name
 from pip_assets.release.gates.check import check_release
+from pip_assets.surveys.project import Project
 
 
 class Review(NamedTuple):

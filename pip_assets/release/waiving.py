@@ -4,8 +4,6 @@ from collections.abc import Callable
 from datetime import date
 from fnmatch import fnmatchcase
 
-from pip_assets.engine.planning.request import Names, names
-from pip_assets.engine.project import Project
 from pip_assets.ingest.registry import editing_registries
 from pip_assets.model.errors import UsageError
 from pip_assets.model.release_check import GATES, GateFinding
@@ -13,6 +11,8 @@ from pip_assets.model.signing import end_date, note_in, own_words
 from pip_assets.model.wording import did_you_mean
 from pip_assets.release.gates.waivers import add_waivers
 from pip_assets.release.review import review_release
+from pip_assets.surveys.project import Project
+from pip_assets.surveys.request import Names, names
 
 
 def waive(

@@ -6,10 +6,10 @@ from contextlib import suppress
 
 from pip_assets.analysis.world.tables import group_names
 from pip_assets.analysis.world.world import World
-from pip_assets.engine.project import Project
 from pip_assets.lineup.inputs import WORLD_CODE
 from pip_assets.model.auxiliary import Country
 from pip_assets.model.errors import TableError
+from pip_assets.surveys.project import Project
 
 
 def country_of(subject: str, codes: Container[str] = ()) -> str:

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from pip_assets.engine.results.outputs import current_outputs
-from pip_assets.engine.results.warnings import findings_of_output
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.model.findings import Finding
 from pip_assets.model.release_check import ReleaseCheck
 from pip_assets.report.kinds import SEVERITIES, SOURCES, Kind, kind_at_gate, kind_of
+from pip_assets.runs.warnings import findings_of_output
 from pip_assets.store.state import State
+from pip_assets.surveys.outputs import current_outputs
 
 # Room for them is shared among the groups. It keeps the page small enough to send by mail.
 MOST_LISTED = 8000

@@ -11,7 +11,6 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from pip_assets.engine.project import Project
 from pip_assets.model.decisions import Decision
 from pip_assets.model.outcomes import NODE_ENDS
 from pip_assets.model.release_check import Waiver
@@ -19,6 +18,7 @@ from pip_assets.model.wording import counted, line_name, visible
 from pip_assets.quality.controls import KINDS
 from pip_assets.report import coverage, kinds, line_chart, measures, movers, trends
 from pip_assets.report.paths import Relative, without_folders
+from pip_assets.surveys.project import Project
 
 _COMMAND = re.compile(r"`([^`]+)`")
 # The folders of any other path that starts at a root, a drive or a share.

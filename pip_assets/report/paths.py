@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from pip_assets.engine.project import Project
+from pip_assets.surveys.project import Project
 
 Relative = Callable[[str], str]
 _SLASHES = r"[\\/]+"  # Either kind, and as JSON doubles them.

@@ -14,9 +14,8 @@ from pip_assets.analysis.estimates import estimate_outputs
 from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.disclosure.policy import Policy
 from pip_assets.disclosure.words import public_check, public_decisions
-from pip_assets.engine.project import Project
-from pip_assets.engine.results.run_log import latest_attempts, latest_controls
 from pip_assets.estimates.query import Estimate, Query, query_of
+from pip_assets.inventories.run_log import latest_attempts, latest_controls
 from pip_assets.model.auxiliary import Country
 from pip_assets.model.decisions import KINDS
 from pip_assets.model.errors import TableError
@@ -32,6 +31,7 @@ from pip_assets.report.page import fill_page
 from pip_assets.report.trends import trends_of, widest_rows
 from pip_assets.report.waterfall import moves_of
 from pip_assets.report.world_trend import trend_of
+from pip_assets.surveys.project import Project
 
 MOST_RECORDS = 20_000_000  # Standard errors are not stored, and a report must not take minutes.
 

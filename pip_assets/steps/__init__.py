@@ -3,10 +3,10 @@
 from pathlib import Path
 from pkgutil import resolve_name
 
+from pip_assets.code_versions.hashing import compute_versions
 from pip_assets.config.loading import load_settings
-from pip_assets.engine.planning.code_versions import compute_versions
-from pip_assets.engine.project import Project
 from pip_assets.engine.step import Step, in_order
+from pip_assets.surveys.project import Project
 
 
 def _step(name: str) -> Step:

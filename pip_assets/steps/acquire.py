@@ -4,10 +4,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from pip_assets.engine.decisions.pinned_files import last_acquisition
 from pip_assets.engine.node import FORCED, Node
-from pip_assets.engine.planning.scope import Scope
-from pip_assets.engine.planning.staleness import RETRY
+from pip_assets.engine.scope import Scope
+from pip_assets.engine.staleness import RETRY
 from pip_assets.engine.step import Blocked, Key, NotHere, Place, Skipped, Step
 from pip_assets.formats.local_file import LocalFile
 from pip_assets.model.catalog import CatalogEntry, Source
@@ -16,6 +15,7 @@ from pip_assets.model.nodes import Fingerprint, Reason
 from pip_assets.model.outcomes import Problem
 from pip_assets.store.receipts import Acquisition, Artifact, Changes
 from pip_assets.store.state import acquisition_key
+from pip_assets.surveys.decisions.pinned_files import last_acquisition
 
 _NOT_DOWNLOADED, _STILL_COPYING = "module_not_downloaded", StillCopyingError.error_type
 

@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 
 from pip_assets.engine.node import Node
-from pip_assets.engine.planning.scope import Scope
-from pip_assets.engine.results.fields import CLEAN
+from pip_assets.engine.scope import Scope
 from pip_assets.engine.step import Blocked, Key, Skipped, Step
+from pip_assets.inventories.fields import CLEAN
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.fingerprints import pfw_fields
 from pip_assets.model.ids import WELFARE_MODULES

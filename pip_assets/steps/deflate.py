@@ -3,9 +3,9 @@
 from typing import Any
 
 from pip_assets.engine.node import Node
-from pip_assets.engine.planning.scope import Scope
-from pip_assets.engine.results.fields import DEFLATED
+from pip_assets.engine.scope import Scope
 from pip_assets.engine.step import Key, Step
+from pip_assets.inventories.fields import DEFLATED
 from pip_assets.model.fingerprints import DEFLATOR_TABLES, ONLY_PPP_YEAR, cells, pfw_fields, values_in
 from pip_assets.model.nodes import Fingerprint
 from pip_assets.stages.deflators import Deflators, only_version_of, select_deflators, usable_versions

@@ -8,18 +8,18 @@ from pip_assets.config.poverty_lines import require_same_year
 from pip_assets.disclosure.estimates import published
 from pip_assets.disclosure.policy import Policy
 from pip_assets.engine.node import Node
-from pip_assets.engine.project import Project
-from pip_assets.engine.results.fields import ESTIMATES
 from pip_assets.engine.step import Key, Skipped, Step
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate, Query, query_of
 from pip_assets.estimates.survey_mean import SurveyMean
+from pip_assets.inventories.fields import ESTIMATES
 from pip_assets.model.auxiliary import AuxiliaryValues, Framework
 from pip_assets.model.fingerprints import cells, pfw_fields
 from pip_assets.model.nodes import Fingerprint
 from pip_assets.quality.plausibility.subject import Profile
 from pip_assets.store.receipts import StepReceipt
 from pip_assets.store.state import State
+from pip_assets.surveys.project import Project
 
 if TYPE_CHECKING:
     from pip_assets.model.columns import Columns

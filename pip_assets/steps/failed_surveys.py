@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from contextlib import suppress
 
-from pip_assets.engine.decisions.effects import NEVER_CLEANED, Decisions
-from pip_assets.engine.project import Project
-from pip_assets.engine.results.current import CurrentReceipts
 from pip_assets.model.errors import SurveyError, TableError
 from pip_assets.model.ids import WELFARE_MODULES, parse_survey_id
 from pip_assets.model.nodes import node_key
 from pip_assets.model.wording import some_of
 from pip_assets.store.state import State
+from pip_assets.surveys.current import CurrentReceipts
+from pip_assets.surveys.decisions.effects import NEVER_CLEANED, Decisions
+from pip_assets.surveys.project import Project
 
 
 def awaited_surveys(project: Project, state: State, decisions: Decisions, country: str = "") -> list[str]:

@@ -8,10 +8,9 @@ from msgspec.structs import asdict, replace
 
 from pip_assets.auxiliary.tables import require_uncut
 from pip_assets.engine.node import Node
-from pip_assets.engine.project import Project
-from pip_assets.engine.results.world_fields import LINEUP
 from pip_assets.engine.step import Blocked, Key, Skipped, Step
 from pip_assets.estimates.query import query_of
+from pip_assets.inventories.world_fields import LINEUP
 from pip_assets.lineup.inputs import REGION_COLUMN, CountryInputs, Series
 from pip_assets.lineup.methods import Method, method_named
 from pip_assets.lineup.results import CountryLineup, Terms
@@ -23,6 +22,7 @@ from pip_assets.model.wording import some_of
 from pip_assets.steps.estimates import Estimates
 from pip_assets.steps.failed_surveys import awaited_surveys, unestimated_surveys
 from pip_assets.store.receipts import StepReceipt
+from pip_assets.surveys.project import Project
 
 FIRST_YEAR = 1981
 # No country's figures use these settings.

@@ -3,9 +3,8 @@
 from typing import Any
 
 from pip_assets.engine.node import Node
-from pip_assets.engine.project import Project
-from pip_assets.engine.results.world_fields import TOTALS
 from pip_assets.engine.step import Blocked, Key, Skipped, Step
+from pip_assets.inventories.world_fields import TOTALS
 from pip_assets.lineup.inputs import MOST_LACKING, REGION_COLUMN, Economy, Series
 from pip_assets.lineup.results import Terms, WorldTotals
 from pip_assets.model.errors import SurveyError
@@ -24,6 +23,7 @@ from pip_assets.steps.lineup import (
     terms_of,
 )
 from pip_assets.store.receipts import StepReceipt
+from pip_assets.surveys.project import Project
 
 
 class Totals(Step):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pip_assets.engine.node import Node
-from pip_assets.engine.planning.scope import Scope
+from pip_assets.engine.scope import Scope
 from pip_assets.engine.step import Key, Step
 from pip_assets.model.findings import Finding
 from pip_assets.model.geography import Geography

@@ -5,9 +5,9 @@ from copy import copy
 from typing import Self
 
 from pip_assets.config.loading import given_settings, workspace_root
-from pip_assets.engine.project import Project
 from pip_assets.formats.leftovers import remove_leftovers
 from pip_assets.steps import open_project
+from pip_assets.surveys.project import Project
 
 
 class WorkspaceBase:

@@ -7,20 +7,21 @@ from msgspec.structs import replace
 
 from pip_assets.analysis.parallel import Progress
 from pip_assets.analysis.plausibility import warning_rows
-from pip_assets.engine.planning.selection import resolve
-from pip_assets.engine.project import Project
-from pip_assets.engine.results import inventories, run_log
-from pip_assets.engine.results.inventories import Row, Table
-from pip_assets.engine.results.outputs import deflated_output
-from pip_assets.engine.results.run_log import StageAttempt
-from pip_assets.engine.results.warnings import findings_of_output
+from pip_assets.inventories import run_log
+from pip_assets.inventories import tables as inventories
+from pip_assets.inventories.run_log import StageAttempt
+from pip_assets.inventories.tables import Row, Table
 from pip_assets.model.controls import Control
 from pip_assets.model.errors import NotBuiltError, UsageError
 from pip_assets.model.ids import SurveyId, parse_survey_id
 from pip_assets.model.nodes import node_key
 from pip_assets.model.wording import did_you_mean
+from pip_assets.runs.warnings import findings_of_output
 from pip_assets.store.artifacts import Listing
 from pip_assets.store.state import State
+from pip_assets.surveys.outputs import deflated_output
+from pip_assets.surveys.project import Project
+from pip_assets.surveys.selection import resolve
 from pip_assets.workspace.base import WorkspaceBase
 
 if TYPE_CHECKING:

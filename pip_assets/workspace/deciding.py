@@ -4,9 +4,6 @@ from datetime import date
 
 from msgspec.structs import replace
 
-from pip_assets.engine.decisions.pinned_files import last_acquisition
-from pip_assets.engine.planning.selection import resolve
-from pip_assets.engine.project import DECISIONS_FILE, Project
 from pip_assets.model.decisions import KINDS, NOT_IN_RELEASE, Decision
 from pip_assets.model.errors import UsageError
 from pip_assets.model.ids import SurveyId, is_survey_id, parse_survey_id
@@ -14,6 +11,9 @@ from pip_assets.model.signing import end_date, note_in, own_words
 from pip_assets.model.wording import did_you_mean
 from pip_assets.store.lease import user_name
 from pip_assets.store.state import State
+from pip_assets.surveys.decisions.pinned_files import last_acquisition
+from pip_assets.surveys.project import DECISIONS_FILE, Project
+from pip_assets.surveys.selection import resolve
 from pip_assets.workspace.base import WorkspaceBase
 
 
@@ -33,7 +33,7 @@ class Deciding(WorkspaceBase):
         It replaces an earlier decision of the same kind. `until` is the first day on which it no longer
         holds. The reason and author stay inside the team; a release's public part shows only `public_note`.
         """
-        from pip_assets.engine.decisions.file import edit_decisions
+        from pip_assets.surveys.decisions.file import edit_decisions
 
         project = self.project()
         if (kind := decision.strip().lower()) not in KINDS:
@@ -49,7 +49,7 @@ class Deciding(WorkspaceBase):
 
     def undo_decision(self, survey_id: str, decision: str | None = None) -> list[Decision]:
         """Take back every decision about a survey, or the one of this kind. Returns what was removed."""
-        from pip_assets.engine.decisions.file import edit_decisions
+        from pip_assets.surveys.decisions.file import edit_decisions
 
         name, kind = survey_id.strip().upper().removesuffix(".DTA"), (decision or "").strip().lower()
 

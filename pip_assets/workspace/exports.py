@@ -11,14 +11,14 @@ from pip_assets.analysis.parallel import Progress, in_parallel
 from pip_assets.analysis.snapshots import StoreSnapshot
 from pip_assets.analysis.versions import CURRENT, store_snapshot
 from pip_assets.auxiliary.files import has_table
-from pip_assets.engine.planning.request import Names
-from pip_assets.engine.project import Project
-from pip_assets.engine.results.outputs import Output, deflated_output
 from pip_assets.formats.atomic import as_store_error, make_folder
 from pip_assets.formats.leftovers import remove_abandoned
 from pip_assets.model.errors import NotBuiltError, UsageError
 from pip_assets.release.frozen.folder import ReleaseFolder
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
+from pip_assets.surveys.outputs import Output, deflated_output
+from pip_assets.surveys.project import Project
+from pip_assets.surveys.request import Names
 from pip_assets.workspace.base import WorkspaceBase
 
 if TYPE_CHECKING:

@@ -23,8 +23,6 @@ from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.analysis.versions import CURRENT, Version, store_snapshot, versions, whole_state
 from pip_assets.analysis.what_if import awaited_renames, snapshots_of, table_faults
 from pip_assets.analysis.world.tables import chosen_years
-from pip_assets.engine.planning.request import Names, names
-from pip_assets.engine.project import Project
 from pip_assets.estimates.query import Lines, Query, query_of
 from pip_assets.model.decisions import Decision
 from pip_assets.model.errors import UsageError
@@ -34,6 +32,8 @@ from pip_assets.release.frozen.folder import ReleaseFolder, looks_like_release
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
 from pip_assets.store.lease import user_name
 from pip_assets.store.state import State
+from pip_assets.surveys.project import Project
+from pip_assets.surveys.request import Names, names
 from pip_assets.workspace.base import WorkspaceBase
 from pip_assets.workspace.deciding import new_decision
 

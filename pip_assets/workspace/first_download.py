@@ -2,12 +2,12 @@
 
 import sys
 
-from pip_assets.engine.planning.request import Request
-from pip_assets.engine.project import Project
-from pip_assets.engine.results.outcomes import Tally
 from pip_assets.model.errors import CancelledError, StoreError
 from pip_assets.model.outcomes import Problem, RunResult
 from pip_assets.model.wording import visible
+from pip_assets.runs.outcomes import Tally
+from pip_assets.surveys.project import Project
+from pip_assets.surveys.request import Request
 
 
 def refusal(project: Project, request: Request) -> RunResult | None:

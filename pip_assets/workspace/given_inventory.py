@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from pip_assets.engine.planning.request import Request
-from pip_assets.engine.project import Project
 from pip_assets.model.errors import UsageError
 from pip_assets.model.wording import some_of
+from pip_assets.surveys.project import Project
+from pip_assets.surveys.request import Request
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from pip_assets.config.dataset import dataset_file
-from pip_assets.engine.planning.request import Request
-from pip_assets.engine.project import Project
 from pip_assets.ingest.harmonise.harmonise import Facts
 from pip_assets.ingest.source.prices import price_warnings
 from pip_assets.model.errors import StillCopyingError, StoreError, SurveyError
 from pip_assets.model.findings import Finding
 from pip_assets.model.outcomes import RunResult
 from pip_assets.sources.combined import RecordedSource
+from pip_assets.surveys.project import Project
+from pip_assets.surveys.request import Request
 
 
 class Ingested(Struct, frozen=True):

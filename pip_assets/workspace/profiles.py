@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from pip_assets.analysis.profile.choice import output_named
 from pip_assets.analysis.versions import CURRENT, store_snapshot
-from pip_assets.engine.planning.request import Names, names
 from pip_assets.estimates.query import Lines, query_of
+from pip_assets.surveys.request import Names, names
 from pip_assets.workspace.base import WorkspaceBase
 
 if TYPE_CHECKING:

@@ -2,11 +2,11 @@
 
 import os
 
-from pip_assets.engine.planning.request import Request
-from pip_assets.engine.project import Project
 from pip_assets.model.findings import Finding
 from pip_assets.model.outcomes import RunResult
 from pip_assets.store.state import State
+from pip_assets.surveys.project import Project
+from pip_assets.surveys.request import Request
 
 # Set to 0, it leaves Dagster to catch up later, which it does from the manifest.
 RECORD_VARIABLE = "PIP_ASSETS_RECORD"

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from pip_assets.analysis.parallel import Progress
 from pip_assets.config.loading import FILE_NAME
-from pip_assets.engine.planning.request import Names
 from pip_assets.model.errors import UsageError
+from pip_assets.surveys.request import Names
 from pip_assets.workspace.base import WorkspaceBase
 from pip_assets.workspace.recording import record_release
 

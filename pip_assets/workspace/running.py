@@ -6,18 +6,18 @@ from msgspec.structs import replace
 
 from pip_assets.analysis.notices import notices_after
 from pip_assets.engine.execution.checkpoints import Observer
-from pip_assets.engine.execution.run import Checkpointing, finish, start_run
-from pip_assets.engine.planning.plan import Plan, plan, plan_with
-from pip_assets.engine.planning.planner import Planner
-from pip_assets.engine.planning.preflight import discover
-from pip_assets.engine.planning.request import Names, Request
-from pip_assets.engine.project import Project
-from pip_assets.engine.results.outcomes import Tally
 from pip_assets.model.catalog import Catalog
 from pip_assets.model.errors import UsageError
 from pip_assets.model.nodes import Stage
 from pip_assets.model.outcomes import RunResult
 from pip_assets.release.frozen.folder import remember_releases
+from pip_assets.runs.outcomes import Tally
+from pip_assets.runs.plan import Plan, plan, plan_with
+from pip_assets.runs.preflight import discover
+from pip_assets.runs.run import Checkpointing, finish, start_run
+from pip_assets.surveys.planner import Planner
+from pip_assets.surveys.project import Project
+from pip_assets.surveys.request import Names, Request
 from pip_assets.workspace import first_download
 from pip_assets.workspace.base import WorkspaceBase
 from pip_assets.workspace.given_inventory import limited_to

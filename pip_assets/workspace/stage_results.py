@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec.structs import asdict
 
-from pip_assets.engine.project import Project
-from pip_assets.engine.results import inventories
-from pip_assets.engine.results.inventories import Table
+from pip_assets.inventories import tables as inventories
+from pip_assets.inventories.tables import Table
 from pip_assets.model.errors import StoreError
 from pip_assets.model.nodes import Stage
 from pip_assets.model.outcomes import ArtifactFact, Failure, LogFact, Outcome, RunResult
 from pip_assets.store.state import State
+from pip_assets.surveys.project import Project
 
 if TYPE_CHECKING:
     import pandas as pd

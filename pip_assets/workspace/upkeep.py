@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pip_assets.engine.results.invariants import TableName, check_invariants, table_copies
-from pip_assets.engine.results.inventory_files import publish
-from pip_assets.engine.results.verify import Verification, verify
+from pip_assets.inventories.copies import publish
+from pip_assets.inventories.invariants import TableName, check_invariants, table_copies
 from pip_assets.model.errors import StoreError
 from pip_assets.model.findings import Finding
 from pip_assets.store.gc import KEPT_VERSIONS, Garbage, collect_garbage
 from pip_assets.store.probe import ProbeResult, probe
 from pip_assets.store.writer import writing
+from pip_assets.surveys.verify import Verification, verify
 from pip_assets.workspace.base import WorkspaceBase
 
 if TYPE_CHECKING:

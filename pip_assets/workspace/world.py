@@ -12,10 +12,10 @@ from pip_assets.analysis.world.stale import stale_world
 from pip_assets.analysis.world.stored import require_world
 from pip_assets.analysis.world.tables import Figures, lineup_figures, totals_figures
 from pip_assets.analysis.world.world import World
-from pip_assets.engine.planning.request import Names
 from pip_assets.estimates.query import Lines
 from pip_assets.model.errors import TableError
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
+from pip_assets.surveys.request import Names
 from pip_assets.workspace.base import WorkspaceBase
 from pip_assets.workspace.figures import snapshot_named
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from pip_assets import Workspace
-from pip_assets_tests.engine.pipeline import files_in
 from pip_assets_tests.support.command import command
+from pip_assets_tests.support.pipeline import files_in
 from pip_assets_tests.support.sampling import clustered, standard_error
 from pip_assets_tests.support.workspace_builder import WorkspaceBuilder
 

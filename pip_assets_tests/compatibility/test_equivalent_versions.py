@@ -15,9 +15,9 @@ import msgspec
 import pytest
 
 from pip_assets import Workspace
-from pip_assets.engine.planning import code_versions
-from pip_assets.engine.planning.equivalent_versions import EQUIVALENT
-from pip_assets.engine.planning.syntax import spell_out
+from pip_assets.code_versions import hashing as code_versions
+from pip_assets.code_versions.equivalent import EQUIVALENT
+from pip_assets.code_versions.syntax import spell_out
 from pip_assets.steps import STEPS
 from pip_assets.store.store import Store
 from pip_assets_tests.compatibility.conftest import unpacked

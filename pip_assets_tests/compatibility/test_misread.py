@@ -5,8 +5,8 @@ import re
 import pytest
 
 from pip_assets_tests.compatibility.conftest import unpacked
-from pip_assets_tests.engine.pipeline import files_in
 from pip_assets_tests.support.command import command
+from pip_assets_tests.support.pipeline import files_in
 
 MISREAD, SOUND = "XAA_2018_HBS_V01_M_V01_A_GMD_GPWG", "XAB_2018_HBS_V01_M_V01_A_GMD_GPWG"
 FIRST, SECOND = "20220909_2017_TEST", "20230328_2017_TEST"

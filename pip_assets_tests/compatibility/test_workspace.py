@@ -5,7 +5,7 @@ import yaml
 
 from pip_assets import Workspace
 from pip_assets.steps import open_project
-from pip_assets_tests.engine.pipeline import files_in
+from pip_assets_tests.support.pipeline import files_in
 
 # A change here rebuilds every user's surveys. If results are the same, declare the new code equivalent.
 VERSIONS = {

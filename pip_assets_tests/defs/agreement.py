@@ -3,8 +3,8 @@
 from pip_assets import Workspace
 from pip_assets.analysis.plausibility import warnings_of
 from pip_assets.analysis.snapshots import StoreSnapshot
-from pip_assets.engine.results.invariants import check_invariants
 from pip_assets.estimates.query import query_of
+from pip_assets.inventories.invariants import check_invariants
 from pip_assets.steps.failed_surveys import awaited_surveys
 from pip_assets_tests.defs.site import LIST
 

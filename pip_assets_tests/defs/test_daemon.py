@@ -7,9 +7,9 @@ import pytest
 
 from pip_assets import Workspace
 from pip_assets.engine.execution.checkpoints import Observer
-from pip_assets.engine.planning.request import Request
 from pip_assets.steps import open_project
 from pip_assets.store.writer import writing
+from pip_assets.surveys.request import Request
 from pip_assets.workspace.running import run_and_record
 from pip_assets_tests.defs.compose import REPOSITORY, Compose
 from pip_assets_tests.defs.served import PATIENCE_SECONDS, eventually, served_ui

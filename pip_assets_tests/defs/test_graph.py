@@ -3,10 +3,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from pip_assets import definitions as entry_point
+from pip_assets.code_versions.hashing import code_versions
 from pip_assets.defs import step_assets
-from pip_assets.engine import project
-from pip_assets.engine.planning.code_versions import code_versions
 from pip_assets.steps import STEPS
+from pip_assets.surveys import project
 from pip_assets_tests.defs.site import NOT_SELECTED, PARTITIONED, STAGES, A, B, C, definitions
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from pip_assets import Workspace
 from pip_assets.defs.internals.instance import open_instance
-from pip_assets.engine.results.invariants import INVARIANTS, check_invariants, table_copies
+from pip_assets.inventories.invariants import INVARIANTS, check_invariants, table_copies
 from pip_assets.store.receipts import Changes
 from pip_assets.store.writer import writing
 from pip_assets_tests.defs.site import A, B, Site, definitions, small_workspace

@@ -8,10 +8,10 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 from hypothesis.strategies import booleans, integers, sampled_from
 
-from pip_assets.engine.results.verify import verify
 from pip_assets.store.gc import collect_garbage
+from pip_assets.surveys.verify import verify
 from pip_assets_tests.engine.consumed import inputs_by_node
-from pip_assets_tests.engine.pipeline import (
+from pip_assets_tests.support.pipeline import (
     COL,
     COL_17,
     COL_NEXT,

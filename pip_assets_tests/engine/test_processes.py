@@ -12,8 +12,8 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from pip_assets_tests.engine.pipeline import Pipeline
 from pip_assets_tests.engine.writer_process import WriterProcess, receipts_in
+from pip_assets_tests.support.pipeline import Pipeline
 
 SURVEYS = [f"XAA_{year}_HBS_V01_M_V01_A_GMD_GPWG" for year in range(2001, 2007)]
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals or limits")

@@ -9,14 +9,14 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from pip_assets.engine.execution.run import run
-from pip_assets.engine.planning.plan import plan
-from pip_assets.engine.planning.request import Request
-from pip_assets.engine.results.outputs import deflated_output
-from pip_assets.engine.results.verify import verify
 from pip_assets.model.errors import NotBuiltError
+from pip_assets.runs.plan import plan
+from pip_assets.runs.run import run
 from pip_assets.steps import open_project
-from pip_assets_tests.engine.pipeline import (
+from pip_assets.surveys.outputs import deflated_output
+from pip_assets.surveys.request import Request
+from pip_assets.surveys.verify import verify
+from pip_assets_tests.support.pipeline import (
     build_afresh,
     built,
     ended,

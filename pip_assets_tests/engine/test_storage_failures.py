@@ -11,9 +11,9 @@ from itertools import count
 import pytest
 
 from pip_assets.engine.execution.checkpoints import Observer
-from pip_assets.engine.results.verify import verify
 from pip_assets.store import storage
-from pip_assets_tests.engine.pipeline import COL, COL_17, COL_NEXT, Pipeline, build_afresh, built, offered
+from pip_assets.surveys.verify import verify
+from pip_assets_tests.support.pipeline import COL, COL_17, COL_NEXT, Pipeline, build_afresh, built, offered
 
 
 class Fault:

@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 from pip_assets.engine.execution.checkpoints import Observer
-from pip_assets.engine.execution.run import run
-from pip_assets.engine.planning.request import Request
+from pip_assets.runs.run import run
 from pip_assets.steps import open_project
+from pip_assets.surveys.request import Request
 
 
 def receipts_in(records):

@@ -3,12 +3,12 @@
 import pytest
 
 from pip_assets.auxiliary.tables import AuxiliaryTables
-from pip_assets.engine.decisions.file import read_decisions
 from pip_assets.formats.deliveries.delivery import DeliveryError
 from pip_assets.formats.deliveries.read import read_delivery
 from pip_assets.ingest.questions.question_file import read_questions
 from pip_assets.model.errors import TableError
 from pip_assets.release.gates.waivers import read_waivers
+from pip_assets.surveys.decisions.file import read_decisions
 from pip_assets_tests.auxiliary.sample import TEXTS
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from pip_assets_tests.engine.pipeline import files_in
 from pip_assets_tests.support.intake import A, in_folder
+from pip_assets_tests.support.pipeline import files_in
 from pip_assets_tests.support.workspace_builder import survey_table
 
 site = pytest.fixture(in_folder)

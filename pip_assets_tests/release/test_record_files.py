@@ -10,7 +10,7 @@ import pyreadstat
 import pytest
 
 from pip_assets import Workspace
-from pip_assets.engine.results.fields import ESTIMATES
+from pip_assets.inventories.fields import ESTIMATES
 from pip_assets.release.contents.fields import standard_column
 from pip_assets.stages.recode_spec import FLAGS, GROUPS, LABELS
 from pip_assets_tests.support.command import command

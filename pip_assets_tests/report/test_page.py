@@ -6,7 +6,7 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 from pip_assets import Workspace
-from pip_assets.engine.results.run_log import latest_attempts
+from pip_assets.inventories.run_log import latest_attempts
 from pip_assets.model.outcomes import Failure
 from pip_assets.report import rendering
 from pip_assets.steps import open_project

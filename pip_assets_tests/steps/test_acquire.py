@@ -7,10 +7,10 @@ import yaml
 
 from pip_assets import Workspace
 from pip_assets.demo.generate import write_demo
-from pip_assets_tests.engine.pipeline import files_in
 from pip_assets_tests.support.command import command
 from pip_assets_tests.support.datalibweb_server import CATALOG, EVERYTHING, DatalibwebServer
 from pip_assets_tests.support.intake import SURVEYS, A, B, C, failed, served
+from pip_assets_tests.support.pipeline import files_in
 
 site = pytest.fixture(served)
 ALL_YES = dict.fromkeys(SURVEYS, "Yes")

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from pip_assets.engine.results.outputs import deflated_output
 from pip_assets.model.errors import NotBuiltError
-from pip_assets_tests.engine.pipeline import (
+from pip_assets.surveys.outputs import deflated_output
+from pip_assets_tests.support.pipeline import (
     COL,
     COL_ID,
     COL_NEXT,

@@ -2,14 +2,14 @@ import shutil
 
 import pytest
 
-from pip_assets.engine.results.verify import verify
 from pip_assets.formats.local_file import LocalFile
 from pip_assets.model.errors import BootstrapNeededError, LeaseHeldError, StoreError, UsageError
 from pip_assets.store.gc import collect_garbage
 from pip_assets.store.manifest import file_name
 from pip_assets.store.store import Store
 from pip_assets.store.writer import writing
-from pip_assets_tests.engine.pipeline import COL, COL_ID, IDN, IDN_ID, damage, files_in, project_of
+from pip_assets.surveys.verify import verify
+from pip_assets_tests.support.pipeline import COL, COL_ID, IDN, IDN_ID, damage, files_in, project_of
 
 
 def revise(pipeline, times):

@@ -3,7 +3,7 @@ import pytest
 from pip_assets.store.manifest import SEGMENTS_PER_SNAPSHOT, file_name
 from pip_assets.store.receipts import Changes, Segment, now
 from pip_assets.store.writer import writing
-from pip_assets_tests.engine.pipeline import damage
+from pip_assets_tests.support.pipeline import damage
 
 
 def count_to(store, last):

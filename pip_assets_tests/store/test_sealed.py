@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from pip_assets.engine.results.outputs import current_outputs
 from pip_assets.model.errors import NewerFormatError
 from pip_assets.model.nodes import Reason
 from pip_assets.store.gc import collect_garbage
 from pip_assets.store.receipts import Changes
 from pip_assets.store.store import Store
 from pip_assets.store.writer import writing
-from pip_assets_tests.engine.pipeline import files_in
+from pip_assets.surveys.outputs import current_outputs
+from pip_assets_tests.support.pipeline import files_in
 
 SURVEY, PIP_ID = "XAA_2018_HBS_V01_M_V02_A_GMD_GROUP", "XAA_2018_HBS_CON_GROUP"
 

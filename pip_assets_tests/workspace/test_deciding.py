@@ -3,7 +3,7 @@ from datetime import date, timedelta
 import pandas as pd
 import pytest
 
-from pip_assets.engine import project
+from pip_assets.surveys import project
 from pip_assets_tests.release.gates.released import OTHERS, OUTPUT, V1, V2, V3, Released
 
 LATER = date.today() + timedelta(30)

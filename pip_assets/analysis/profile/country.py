@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import pycountry
 
-from pip_assets.engine.project import Project
 from pip_assets.model.errors import TableError
+from pip_assets.surveys.project import Project
 
 
 def country_name(project: Project, code: str) -> str:

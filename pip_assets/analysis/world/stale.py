@@ -4,7 +4,6 @@ from pip_assets.analysis.snapshots import StoreSnapshot
 from pip_assets.analysis.versions import whole_state
 from pip_assets.analysis.world.stored import waiting_for
 from pip_assets.analysis.world.world import World
-from pip_assets.engine.decisions.effects import Decisions
 from pip_assets.engine.step import WORLD
 from pip_assets.model.errors import NotBuiltError
 from pip_assets.model.findings import Finding
@@ -12,6 +11,7 @@ from pip_assets.model.nodes import node_key
 from pip_assets.steps.failed_surveys import why_waiting
 from pip_assets.steps.totals import Totals
 from pip_assets.store.artifacts import ReadOnlyArtifacts
+from pip_assets.surveys.decisions.effects import Decisions
 
 
 def last_whole(snapshot: StoreSnapshot, decisions: Decisions | None = None) -> StoreSnapshot | None:

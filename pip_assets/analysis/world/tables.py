@@ -9,11 +9,10 @@ import msgspec
 from pip_assets.analysis.filters import Years, year_spans
 from pip_assets.analysis.world.world import World
 from pip_assets.auxiliary.countries import column_name
-from pip_assets.engine.planning.request import Names, names
-from pip_assets.engine.results.fields import Fields, types_of
-from pip_assets.engine.results.inventories import Row, Table
-from pip_assets.engine.results.world_fields import LINEUP, TOTALS
 from pip_assets.estimates.query import Lines, dollar_lines
+from pip_assets.inventories.fields import Fields, types_of
+from pip_assets.inventories.tables import Row, Table
+from pip_assets.inventories.world_fields import LINEUP, TOTALS
 from pip_assets.lineup.inputs import REGION_COLUMN, WORLD_CODE
 from pip_assets.lineup.results import LinedUp, Poverty, Terms, Total
 from pip_assets.lineup.totals import nation_of
@@ -21,6 +20,7 @@ from pip_assets.model.errors import UsageError
 from pip_assets.model.findings import Finding
 from pip_assets.model.regions import chosen_countries
 from pip_assets.model.wording import did_you_mean, years_in_words
+from pip_assets.surveys.request import Names, names
 
 
 class Figures(NamedTuple):

@@ -12,7 +12,7 @@ from pip_assets.model.outcomes import NODE_ENDS
 from pip_assets.model.wording import counted, some_of
 
 if TYPE_CHECKING:
-    from pip_assets.engine.results.run_log import StageAttempt
+    from pip_assets.inventories.run_log import StageAttempt
 
 app = typer.Typer()
 _NO_RUN = "No run has finished yet. Start one with `pip-assets run`."
@@ -139,7 +139,7 @@ def export(
     json: Json = False,
 ) -> None:
     """Write outputs' records, a file for each, from the store or from a frozen release."""
-    from pip_assets.engine.planning.request import names
+    from pip_assets.surveys.request import names
 
     named, opened = names(pip_id or None, "PIP_ID"), workspace(ctx)
     if not (named or countries or years or release or everything):

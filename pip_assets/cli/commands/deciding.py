@@ -71,7 +71,7 @@ def decide(
 
 def _run(opened: "Workspace") -> None:
     from pip_assets.cli.screens.run import conclude, run_with_progress
-    from pip_assets.engine.planning.request import Request
+    from pip_assets.surveys.request import Request
 
     conclude(run_with_progress(opened, Request(), json=False), json=False)
 

@@ -163,7 +163,7 @@ def _options(ctx: typer.Context) -> dict[str, Any]:
 
 def _execute(ctx: typer.Context, **fixed: str) -> None:
     from pip_assets.cli.screens.run import conclude, run_with_progress
-    from pip_assets.engine.planning.request import Request
+    from pip_assets.surveys.request import Request
 
     request, json = Request.of(**_options(ctx), **fixed), ctx.params["json"]
     may_create = ctx.params.get("create_inventory", request.inventory is None)

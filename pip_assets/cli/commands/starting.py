@@ -24,7 +24,7 @@ def demo(ctx: typer.Context, directory: Directory = None, json: Json = False) ->
     from pip_assets.cli.commands.report import say_where
     from pip_assets.cli.screens.run import as_document, exit_for, print_summary, run_with_progress
     from pip_assets.demo.generate import write_demo
-    from pip_assets.engine.planning.request import Request
+    from pip_assets.surveys.request import Request
     from pip_assets.workspace import Workspace
 
     root = write_demo(directory or ctx.obj or DEMO_FOLDER)

@@ -5,7 +5,7 @@ from functools import partial
 
 from pip_assets.cli.printing import print_findings, print_list, say
 from pip_assets.cli.screenful import MOST_LINES
-from pip_assets.engine.results.inventories import Row
+from pip_assets.inventories.tables import Row
 from pip_assets.model.findings import WORST_FIRST, Finding
 from pip_assets.model.wording import counted
 

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from pip_assets.cli.printing import print_findings, print_list, print_table, say
-from pip_assets.engine.planning.plan import Plan
 from pip_assets.model.nodes import Reason, Value
 from pip_assets.model.wording import counted
+from pip_assets.runs.plan import Plan
 
 _SHOWN, _INPUTS_SHOWN = 20, 8
 _HASH = re.compile(r"[0-9a-fA-F]{16,}")

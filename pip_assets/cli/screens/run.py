@@ -10,9 +10,9 @@ from pip_assets.auxiliary.tables import NO_PPP_TABLE
 from pip_assets.cli.options import FAILED, INTERRUPTED, PARTIAL
 from pip_assets.cli.printing import print_findings, print_json, print_list, print_table, say
 from pip_assets.engine.execution.checkpoints import Observer
-from pip_assets.engine.planning.request import Request
-from pip_assets.engine.results.warnings import RETIRED
 from pip_assets.model.outcomes import NODE_ENDS, RunResult
+from pip_assets.runs.warnings import RETIRED
+from pip_assets.surveys.request import Request
 from pip_assets.workspace import Workspace
 from pip_assets.workspace.verbose import Verbose
 

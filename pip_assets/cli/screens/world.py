@@ -6,7 +6,7 @@ from typing import Any
 from pip_assets.analysis.world.tables import Figures
 from pip_assets.cli.printing import print_figures, print_finding, print_list, say
 from pip_assets.cli.screenful import screen
-from pip_assets.engine.results.inventories import Row
+from pip_assets.inventories.tables import Row
 from pip_assets.lineup.inputs import WORLD_CODE
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import counted, in_millions, line_name, some_of

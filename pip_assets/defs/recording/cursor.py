@@ -4,11 +4,11 @@ import msgspec
 from msgspec import Struct
 
 from pip_assets.defs.recording.releases import folder_version
-from pip_assets.engine.project import Project
 from pip_assets.engine.step import WORLD
 from pip_assets.model.errors import NewerFormatError
 from pip_assets.model.nodes import digest
 from pip_assets.store.manifest import Manifest
+from pip_assets.surveys.project import Project
 
 FORMAT_VERSION = 1
 

@@ -10,20 +10,20 @@ from pip_assets.defs.recording.metadata import in_words
 from pip_assets.defs.recording.partition import Partition, failed, skipped
 from pip_assets.defs.recording.table_rows import table_rows
 from pip_assets.defs.retries import worth_trying
-from pip_assets.engine.planning.plan import PlannedNode, as_planned, planned_scopes, retirements
-from pip_assets.engine.planning.planner import Planner
-from pip_assets.engine.planning.request import Request
-from pip_assets.engine.planning.survey_tables import SurveyTables
-from pip_assets.engine.project import Project
 from pip_assets.engine.step import WORLD, Key, Step
 from pip_assets.model.catalog import Catalog
 from pip_assets.model.errors import ConfigError
 from pip_assets.model.ids import parse_survey_id
 from pip_assets.model.nodes import digest
 from pip_assets.model.wording import some_of
+from pip_assets.runs.plan import PlannedNode, as_planned, planned_scopes, retirements
 from pip_assets.store.artifacts import Listing
 from pip_assets.store.receipts import Acquisition, Artifact, Receipt, Skip
 from pip_assets.store.state import State
+from pip_assets.surveys.planner import Planner
+from pip_assets.surveys.project import Project
+from pip_assets.surveys.request import Request
+from pip_assets.surveys.tables import SurveyTables
 
 GONE = Skip("removed", "It is no longer in the catalog.")
 NOT_ACQUIRED = "unavailable"  # The planner skips a file whose download failed. Dagster shows the failure.

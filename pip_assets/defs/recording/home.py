@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from pip_assets.defs.internals.database import our_sqlite, sqlite_files
 from pip_assets.defs.recording.cursor import Cursor, changed_since, context_of
 from pip_assets.defs.recording.recorder import Recorder, home_lock
-from pip_assets.engine.project import Project
 from pip_assets.store.state import State
+from pip_assets.surveys.project import Project
 
 # A copy of the cursor, for a storage that only Dagster can open.
 _CURSOR_FILE = "pip-assets-cursor.json"

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from pip_assets.defs.events import Check
 from pip_assets.defs.graph import INVENTORIES
 from pip_assets.defs.recording.partition import Partition
-from pip_assets.engine.project import Project
-from pip_assets.engine.results.invariants import is_up_to_date, table_copies
-from pip_assets.engine.results.run_log import latest_attempts
-from pip_assets.engine.results.standing_controls import standing_checks
+from pip_assets.inventories.invariants import is_up_to_date, table_copies
+from pip_assets.inventories.run_log import latest_attempts
+from pip_assets.inventories.standing_controls import standing_checks
 from pip_assets.model.controls import Control
 from pip_assets.model.findings import Finding
 from pip_assets.model.outcomes import Problem
 from pip_assets.model.wording import some_of
 from pip_assets.quality.controls import CATALOG, Checked, check_source, tally_controls
 from pip_assets.store.state import State
+from pip_assets.surveys.project import Project
 
 # The inventory that shows each quality control.
 CONTROLS = {

@@ -20,12 +20,12 @@ from pip_assets.defs.recording.from_store import FromStore
 from pip_assets.defs.recording.shown import Shown
 from pip_assets.defs.recording.stale_list import check_of, stale_list
 from pip_assets.defs.recording.table_files import table_observations
-from pip_assets.engine.project import Project
-from pip_assets.engine.results.invariants import check_invariants
 from pip_assets.engine.step import Key
+from pip_assets.inventories.invariants import check_invariants
 from pip_assets.model.catalog import Catalog
 from pip_assets.model.ids import is_survey_id
 from pip_assets.store.state import State
+from pip_assets.surveys.project import Project
 
 _CURSOR_KEY = "pip_assets/cursor"
 _LOCK_SECONDS = 600

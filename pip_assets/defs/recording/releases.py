@@ -10,13 +10,13 @@ from pip_assets.defs.graph import FROZEN, PROMOTED, RELEASES, STALE, UNVERSIONED
 from pip_assets.defs.internals.event_log import EventLog
 from pip_assets.defs.recording.partition import Partition, failed, skipped
 from pip_assets.defs.recording.shown import Shown
-from pip_assets.engine.project import Project
 from pip_assets.model.errors import PipAssetsError
 from pip_assets.model.nodes import digest
 from pip_assets.release.frozen.folder import ReleaseFolder
 from pip_assets.release.frozen.manifest import PUBLIC, read_manifest
 from pip_assets.store.receipts import Changes, Skip, now
 from pip_assets.store.state import State
+from pip_assets.surveys.project import Project
 
 CHECK_AGAIN = "The store, a table, a setting or a waiver has changed since the gates were run."
 

@@ -7,12 +7,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pip_assets.defs.internals.event_log import EventLog
-from pip_assets.engine.planning.preflight import discover
-from pip_assets.engine.planning.request import Request
-from pip_assets.engine.project import Project
 from pip_assets.model.catalog import SIZE_AND_TIME, Catalog, CatalogEntry
 from pip_assets.model.errors import PipAssetsError
+from pip_assets.runs.preflight import discover
 from pip_assets.store.state import State
+from pip_assets.surveys.project import Project
+from pip_assets.surveys.request import Request
 
 _KEY = "pip_assets/source"
 

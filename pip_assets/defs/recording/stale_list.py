@@ -7,11 +7,11 @@ from pip_assets.defs.events import Check, Table
 from pip_assets.defs.recording.from_store import GONE, FromStore
 from pip_assets.defs.recording.metadata import short
 from pip_assets.defs.recording.partition import Partition
-from pip_assets.engine.planning.plan import PlannedNode
 from pip_assets.engine.step import WORLD
 from pip_assets.model.ids import is_survey_id
 from pip_assets.model.nodes import digest
 from pip_assets.model.wording import counted, some_of
+from pip_assets.runs.plan import PlannedNode
 
 CHECK, CLAIM = "up_to_date", "Nothing is out of date, apart from what failed and has not changed since."
 _MOST_ROWS = 500

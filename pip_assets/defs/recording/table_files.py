@@ -7,8 +7,8 @@ from pip_assets.auxiliary.files import find_tables
 from pip_assets.defs.events import OBSERVATION, Event
 from pip_assets.defs.graph import TABLES
 from pip_assets.defs.internals.event_log import EventLog
-from pip_assets.engine.project import Project
 from pip_assets.model.errors import TableError
+from pip_assets.surveys.project import Project
 
 
 def table_observations(project: Project, log: EventLog) -> Iterator[Event]:

@@ -6,11 +6,11 @@ import msgspec
 
 from pip_assets.defs.graph import FRAMEWORK, Asset
 from pip_assets.defs.recording.partition import Partition
-from pip_assets.engine.planning.survey_tables import SurveyTables
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.ids import parse_survey_id
 from pip_assets.model.nodes import digest
 from pip_assets.stages.framework_fields import CLEAN_FRAMEWORK_FIELDS
+from pip_assets.surveys.tables import SurveyTables
 
 
 def table_rows(asset: Asset, survey_id: str, tables: SurveyTables) -> Partition:

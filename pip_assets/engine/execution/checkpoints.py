@@ -4,12 +4,12 @@ import math
 import time
 from collections.abc import Callable, Sequence
 
-from pip_assets.engine.planning.request import Request
-from pip_assets.engine.planning.scope import Entry
+from pip_assets.engine.scope import Entry
 from pip_assets.model.nodes import Stage, node_key
 from pip_assets.model.outcomes import NodeOutcome
 from pip_assets.store.receipts import Changes
 from pip_assets.store.state import State
+from pip_assets.surveys.request import Request
 
 
 class Observer:

@@ -4,10 +4,10 @@ import sys
 import traceback
 from pathlib import Path
 
+from pip_assets.code_versions.hashing import require_loaded
 from pip_assets.engine.execution.files import Files
 from pip_assets.engine.node import Node
-from pip_assets.engine.planning.code_versions import require_loaded
-from pip_assets.engine.planning.scope import Scope
+from pip_assets.engine.scope import Scope
 from pip_assets.engine.step import Blocked, NotHere, Place, Skipped
 from pip_assets.model.errors import ConfigError, PipAssetsError, StoreError
 from pip_assets.model.outcomes import Problem

@@ -6,9 +6,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pip_assets.engine.execution.checkpoints import Checkpoints
 from pip_assets.engine.execution.compute import compute
 from pip_assets.engine.execution.pools import Pools
-from pip_assets.engine.planning.planner import Planner
-from pip_assets.engine.planning.scope import Scope
+from pip_assets.engine.scope import Scope
 from pip_assets.engine.step import Place
+from pip_assets.surveys.planner import Planner
 
 # Windows delivers Ctrl-C only between waits.
 _LONGEST_WAIT_SECONDS = 1.0

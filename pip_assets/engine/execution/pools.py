@@ -10,7 +10,7 @@ from pip_assets.engine.execution.cluster import Cluster
 from pip_assets.engine.execution.compute import compute, compute_in_worker, peak_memory
 from pip_assets.engine.execution.workers import Workers
 from pip_assets.engine.node import Node
-from pip_assets.engine.planning.scope import Scope
+from pip_assets.engine.scope import Scope
 from pip_assets.engine.step import Place
 from pip_assets.formats.leftovers import remove_abandoned, scratch_folder
 from pip_assets.model.outcomes import Problem

@@ -8,10 +8,10 @@ import msgspec
 import pyarrow as pa
 
 from pip_assets.disclosure.words import LEFT_OUT, public_check
-from pip_assets.engine.results.fields import stata_variables
-from pip_assets.engine.results.inventories import Table
 from pip_assets.formats.export import write_table
 from pip_assets.formats.parquet import to_parquet
+from pip_assets.inventories.fields import stata_variables
+from pip_assets.inventories.tables import Table
 from pip_assets.release.contents import guide
 from pip_assets.release.contents.microdata import Written
 from pip_assets.release.contents.public_table import PublicTable

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from pip_assets.engine.results.fields import Fields
-from pip_assets.engine.results.inventories import Table
 from pip_assets.formats.export import Format
+from pip_assets.inventories.fields import Fields
+from pip_assets.inventories.tables import Table
 from pip_assets.release.frozen.manifest import Reference
 
 # For those who have a spreadsheet, or Stata.

@@ -10,12 +10,11 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from pip_assets.analysis.estimates import estimates_table
-from pip_assets.engine.results import inventories
-from pip_assets.engine.results.fields import ESTIMATES
-from pip_assets.engine.results.inventories import Row, Schema, Table
-from pip_assets.engine.results.warnings import findings_of_output
 from pip_assets.estimates.provenance import Provenance, preferred
 from pip_assets.estimates.query import Estimate
+from pip_assets.inventories import tables as inventories
+from pip_assets.inventories.fields import ESTIMATES
+from pip_assets.inventories.tables import Row, Schema, Table
 from pip_assets.model.auxiliary import MEASURES
 from pip_assets.model.release_check import ReleaseCheck
 from pip_assets.release.contents.microdata import Written, records_path
@@ -24,6 +23,7 @@ from pip_assets.release.contents.world import WorldWithBins
 from pip_assets.release.contents.world_tables import economy_tables, world_tables
 from pip_assets.release.frozen.manifest import Reference
 from pip_assets.release.review import Review
+from pip_assets.runs.warnings import findings_of_output
 
 _OF_SURVEYS = (Reference("pip_id", "surveys"),)
 _TYPES: Schema = {

@@ -9,9 +9,9 @@ from pip_assets.analysis.world.tables import lineup_figures, totals_figures
 from pip_assets.analysis.world.world import World
 from pip_assets.disclosure.bins import Bins
 from pip_assets.disclosure.lineup import has_few_on_a_side
-from pip_assets.engine.results.fields import Field, Fields, key_of, types_of
-from pip_assets.engine.results.inventories import Row, Table, arrow_schema
-from pip_assets.engine.results.world_fields import LINEUP
+from pip_assets.inventories.fields import Field, Fields, key_of, types_of
+from pip_assets.inventories.tables import Row, Table, arrow_schema
+from pip_assets.inventories.world_fields import LINEUP
 from pip_assets.lineup.distributions import Key
 from pip_assets.lineup.inputs import income_group
 from pip_assets.lineup.results import Chosen, Poverty, Terms

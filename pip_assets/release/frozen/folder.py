@@ -8,7 +8,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from pip_assets.engine.project import Project
 from pip_assets.formats.atomic import write_atomically
 from pip_assets.model.errors import StoreError, UsageError
 from pip_assets.model.wording import did_you_mean
@@ -18,6 +17,7 @@ from pip_assets.store.lease import user_name
 from pip_assets.store.receipts import new_id, now
 from pip_assets.store.sealed import seal, unseal
 from pip_assets.store.storage import DRAFTS, Storage
+from pip_assets.surveys.project import Project
 
 LATEST, REGISTER = "latest.txt", ".register"
 _NAME = re.compile(r"[0-9]{8}_[0-9]{4}_(PROD|INT|TEST)")

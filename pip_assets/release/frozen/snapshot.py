@@ -11,8 +11,6 @@ from msgspec import Struct
 
 from pip_assets.analysis.snapshots import MISSING_COLUMN, Snapshot
 from pip_assets.analysis.world.world import World
-from pip_assets.engine.decisions.effects import Decisions
-from pip_assets.engine.project import Project
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate, Query, rows_for
 from pip_assets.model.cleaning import Negatives
@@ -28,6 +26,8 @@ from pip_assets.release.frozen.manifest import (
     read_manifest,
 )
 from pip_assets.release.frozen.world import BinnedWorld, read_world
+from pip_assets.surveys.decisions.effects import Decisions
+from pip_assets.surveys.project import Project
 
 if TYPE_CHECKING:
     import pyarrow as pa

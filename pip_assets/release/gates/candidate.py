@@ -8,12 +8,6 @@ from pip_assets.analysis.snapshots import Snapshot, StoreSnapshot
 from pip_assets.analysis.versions import CURRENT
 from pip_assets.disclosure.estimates import published
 from pip_assets.disclosure.policy import Policy
-from pip_assets.engine.decisions.effects import NEVER_CLEANED
-from pip_assets.engine.planning.plan import Plan, plan_with
-from pip_assets.engine.planning.planner import Planner
-from pip_assets.engine.planning.preflight import discover
-from pip_assets.engine.planning.request import Request
-from pip_assets.engine.project import Project
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate, query_of
 from pip_assets.model.catalog import Catalog
@@ -23,7 +17,13 @@ from pip_assets.model.ids import SurveyId, parse_survey_id
 from pip_assets.model.nodes import digest
 from pip_assets.model.release_check import GateFinding
 from pip_assets.model.wording import some_of
+from pip_assets.runs.plan import Plan, plan_with
+from pip_assets.runs.preflight import discover
 from pip_assets.store.state import State, acquisition_key
+from pip_assets.surveys.decisions.effects import NEVER_CLEANED
+from pip_assets.surveys.planner import Planner
+from pip_assets.surveys.project import Project
+from pip_assets.surveys.request import Request
 
 
 def release_name(project: Project) -> str:

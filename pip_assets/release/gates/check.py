@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.config.loading import load_settings
-from pip_assets.engine.project import Project
 from pip_assets.model.decisions import KINDS
 from pip_assets.model.release_check import GATES, GateFinding, GateSummary, ReleaseCheck
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
@@ -17,6 +16,7 @@ from pip_assets.release.gates.continuity import Continuity
 from pip_assets.release.gates.waivers import apply_waivers, read_waivers
 from pip_assets.report.paths import Relative, without_folders
 from pip_assets.store.receipts import now
+from pip_assets.surveys.project import Project
 
 # No release can be made in spite of these.
 _NOT_WAIVABLE = ("empty", "manifest_damaged", "unsigned_decision")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from pip_assets.analysis.plausibility import profile_in, warnings_of
-from pip_assets.engine.results.standing_controls import standing_checks
+from pip_assets.inventories.standing_controls import standing_checks
 from pip_assets.model.controls import Control
 from pip_assets.model.findings import Finding, Severity
 from pip_assets.model.release_check import GateFinding

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from pip_assets.config.key_checks import is_slip
-from pip_assets.engine.planning.plan import Plan, PlannedNode
-from pip_assets.engine.results.invariants import check_invariants
+from pip_assets.inventories.invariants import check_invariants
 from pip_assets.model.nodes import Reason, node_key
 from pip_assets.model.release_check import GateFinding
 from pip_assets.model.wording import some_of
 from pip_assets.release.gates.candidate import Candidate, found
 from pip_assets.release.gates.remedies import for_failure, running
+from pip_assets.runs.plan import Plan, PlannedNode
 from pip_assets.store.manifest import file_name
 from pip_assets.store.probe import has_passed_probe
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pip_assets.analysis.profile.profile import Profile
-from pip_assets.engine.project import Project
 from pip_assets.formats.atomic import write_atomically
 from pip_assets.model.errors import UsageError
 from pip_assets.report.profile.page import profile_page
 from pip_assets.report.profile.workbook import profile_workbook
+from pip_assets.surveys.project import Project
 
 _CREATOR = "pip-assets profile"  # Both files name it, and so can be told from a user's own.
 

@@ -1,11 +1,11 @@
 import pytest
 
-from pip_assets.engine.planning import code_versions
-from pip_assets.engine.project import Project
+from pip_assets.code_versions import hashing as code_versions
 from pip_assets.estimates import measure
 from pip_assets.model.errors import UsageError
 from pip_assets.stages import deflate
 from pip_assets.steps import STEPS
+from pip_assets.surveys.project import Project
 from pip_assets_tests.analysis.varied import (
     AREAS,
     AREAS_ID,

@@ -4,8 +4,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from pip_assets.engine import project
 from pip_assets.model.errors import UsageError
+from pip_assets.surveys import project
 from pip_assets_tests.release.gates.released import OUTPUT, V1, V2, Released
 
 

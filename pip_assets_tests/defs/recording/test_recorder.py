@@ -5,8 +5,8 @@ import shutil
 import dagster as dg
 import pytest
 
-from pip_assets.engine.execution.run import run
-from pip_assets.engine.planning.request import Request
+from pip_assets.runs.run import run
+from pip_assets.surveys.request import Request
 from pip_assets_tests.defs.site import NOT_SELECTED, PARTITIONED, STAGES, A, B, C, Site
 from pip_assets_tests.support.workspace_builder import survey_table
 

@@ -9,7 +9,7 @@ import pytest
 from pip_assets.engine.execution import cluster
 from pip_assets.engine.execution.checkpoints import Observer
 from pip_assets_tests.engine.execution.test_workers import make_fatal
-from pip_assets_tests.engine.pipeline import COL_17, build_afresh, built, offered, three_surveys
+from pip_assets_tests.support.pipeline import COL_17, build_afresh, built, offered, three_surveys
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.skipif(os.name == "nt" and "WINEPREFIX" in os.environ, reason="It hangs under Wine.")

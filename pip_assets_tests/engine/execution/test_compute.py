@@ -6,7 +6,7 @@ import pytest
 from pip_assets.formats.stata import read as stata
 from pip_assets.stages import clean, deflate
 from pip_assets.steps import metadata
-from pip_assets_tests.engine.pipeline import (
+from pip_assets_tests.support.pipeline import (
     COL,
     COL_17_ID,
     COL_ID,

@@ -3,7 +3,7 @@ import threading
 from pip_assets.engine.execution.checkpoints import Observer
 from pip_assets.stages import clean
 from pip_assets.store.artifacts import Artifacts
-from pip_assets_tests.engine.pipeline import built
+from pip_assets_tests.support.pipeline import built
 
 
 def test_finished_work_is_committed_in_time_while_a_slow_job_runs(unbuilt, monkeypatch):

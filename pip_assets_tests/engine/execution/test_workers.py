@@ -5,7 +5,7 @@ import pytest
 
 from pip_assets.engine.execution.pools import Pools
 from pip_assets.engine.execution.workers import MemoryBudget
-from pip_assets_tests.engine.pipeline import COL_17, COL_17_ID, COL_ID, IDN_ID, built, chain, offered
+from pip_assets_tests.support.pipeline import COL_17, COL_17_ID, COL_ID, IDN_ID, built, chain, offered
 
 
 class Fatal:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import get_args, get_type_hints
 
 import pip_assets
-from pip_assets.engine.results.invariants import INVARIANTS
+from pip_assets.inventories.invariants import INVARIANTS
 from pip_assets.model import catalog
 from pip_assets.model.release_check import Expected
 from pip_assets.quality.plausibility.subject import DESCRIPTIONS

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pip_assets.engine.results.invariants import table_copies
+from pip_assets.inventories.invariants import table_copies
 from pip_assets.store.receipts import Changes
 from pip_assets.store.writer import writing
 from pip_assets_tests.release.gates.released import OTHERS, OUTPUT, V1, V2, V3

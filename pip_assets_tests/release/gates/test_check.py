@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import pytest
 
 from pip_assets import Workspace
-from pip_assets.engine.results.invariants import table_copies
+from pip_assets.inventories.invariants import table_copies
 from pip_assets.model.release_check import GATES
 from pip_assets.release.review import review_release
 from pip_assets.steps import open_project

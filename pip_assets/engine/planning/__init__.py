@@ -1,1 +1,0 @@
-"""Decides which nodes are out of date, and why."""

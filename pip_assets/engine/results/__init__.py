@@ -1,1 +1,0 @@
-"""What runs leave behind: current outputs, inventories, logs and their checks."""

@@ -1,0 +1,78 @@
+"""Which receipts of any step still describe the outputs before them."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from pip_assets.engine.step import RECEIPTS, WORLD, Key, Step
+from pip_assets.model.nodes import Stage, node_key
+from pip_assets.store.receipts import Receipt
+from pip_assets.store.state import State
+from pip_assets.surveys.outputs import Output, current_outputs
+
+
+class CurrentReceipts:
+    """As of the last run. A receipt is left out if its rebuild failed, or what it read has been rebuilt."""
+
+    def __init__(self, steps: Iterable[Step], state: State) -> None:
+        self._steps, self._state = {step.name: step for step in steps}, state
+        self._of_stage: dict[Stage, dict[str, Receipt]] = {}
+        self._of_country: dict[Stage, dict[str, dict[str, Receipt]]] = {}
+
+    @cached_property
+    def outputs(self) -> dict[str, Output]:
+        return current_outputs(self._state)
+
+    def of(self, stage: Stage) -> dict[str, Receipt]:
+        """By entity. Empty for a step that the workspace does without."""
+        if stage not in self._of_stage:
+            self._of_stage[stage] = self._find(self._steps[stage]) if stage in self._steps else {}
+        return self._of_stage[stage]
+
+    def within(self, entity_id: str, stage: Stage) -> dict[str, Receipt]:
+        """Those of a finer step that belong to one survey, one country or the world."""
+        if entity_id == WORLD:
+            return self.of(stage)
+        if stage not in self._of_country:
+            self._of_country[stage] = {}
+            for name, receipt in self.of(stage).items():
+                self._of_country[stage].setdefault(name[:3].upper(), {})[name] = receipt
+        found = self._of_country[stage].get(entity_id[:3].upper(), {})
+        cleaned = self._state.clean.get(entity_id)
+        return {name: found[name] for name in cleaned.outputs if name in found} if cleaned else found
+
+    def _find(self, step: Step) -> dict[str, Receipt]:
+        state = self._state
+        if step.table == "acquisitions":
+            return {held.entry.survey_id: held for held in state.acquisitions.values() if held.raw}
+        if step.table == "validations":
+            return {**state.validations}
+        if step.table == "clean":
+            return {output.survey.text: output.receipt for output in self.outputs.values()}
+        if step.table != RECEIPTS:
+            return {
+                name: found for name, output in self.outputs.items() if (found := getattr(output, step.table))
+            }
+        prefix = node_key(step.name, "")
+        own = (
+            (key.removeprefix(prefix), each) for key, each in state.receipts.items() if key.startswith(prefix)
+        )
+        return {
+            name: receipt
+            for name, receipt in sorted(own)
+            if prefix + name not in state.failures
+            and all(self._has_read(step, name, receipt, s) for s in step.reads)
+        }
+
+    def _has_read(self, step: Step, entity_id: str, receipt: Receipt, stage: Stage) -> bool:
+        key, used = self._steps[stage].keyed_by, receipt.fingerprint
+        if key.is_finer_than(step.keyed_by):
+            now = {
+                f"{stage}.{name}": each.output_hash(name)
+                for name, each in self.within(entity_id, stage).items()
+            }
+            return now == {part: value for part, value in used.items() if part.startswith(f"{stage}.")}
+        name = entity_id
+        if key is Key.SURVEY and step.keyed_by is Key.PIP_ID:
+            name = self.outputs[entity_id].survey.text if entity_id in self.outputs else ""
+        parent = self.of(stage).get(name)
+        return parent is not None and parent.output_hash(entity_id) == used.get(stage)

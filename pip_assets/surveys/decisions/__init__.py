@@ -1,0 +1,1 @@
+"""Decisions to use, admit or withhold a survey."""

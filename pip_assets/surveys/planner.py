@@ -1,0 +1,180 @@
+"""Divides a request into scopes: each survey with its versions, then each country, then the world."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from pip_assets.code_versions.hashing import CodeVersions
+from pip_assets.config.settings import Settings
+from pip_assets.engine.execution.memory import memory_limit
+from pip_assets.engine.scope import Scope
+from pip_assets.engine.step import WORLD, Key, Step
+from pip_assets.model.catalog import Catalog
+from pip_assets.model.ids import SurveyId
+from pip_assets.model.nodes import Fingerprint, Stage
+from pip_assets.model.outcomes import Problem
+from pip_assets.store.artifacts import Artifacts, Listing
+from pip_assets.store.receipts import Acquisition
+from pip_assets.store.state import State, acquisition_key
+from pip_assets.surveys.current import CurrentReceipts
+from pip_assets.surveys.decisions.effects import Decisions
+from pip_assets.surveys.project import Project
+from pip_assets.surveys.request import Request
+from pip_assets.surveys.selection import Family, select
+from pip_assets.surveys.tables import SurveyTables
+
+
+@dataclass(frozen=True)
+class Context:
+    """What every node of a run shares. It is sent to the workers."""
+
+    settings: Settings
+    code: CodeVersions
+    request: Request
+    inventory: str
+    decisions: Decisions
+    steps: tuple[Step, ...]
+    stages: tuple[Stage, ...]  # Those that are selected.
+    builds: bool  # Whether it goes beyond taking files in, and so needs the auxiliary tables.
+    versions: Mapping[Stage, Fingerprint]  # The parts of each step's fingerprint that come from `code`.
+    keys: Mapping[Stage, Key]
+    ancestors: Mapping[Stage, tuple[Stage, ...]]
+    memory: float  # In bytes, for all the work together.
+
+
+def context_of(project: Project, request: Request, decisions: Decisions, has_catalog: bool = True) -> Context:
+    steps = project.steps
+    selected = [step for step in request.selected(project) if has_catalog or step.name != "acquire"]
+    ancestors: dict[Stage, tuple[Stage, ...]] = {}
+    for step in steps:
+        ancestors[step.name] = tuple({a: None for p in step.parents for a in (*ancestors[p], p)})
+    return Context(
+        project.settings,
+        project.code,
+        request,
+        request.inventory or project.settings.inventory,
+        decisions,
+        steps,
+        tuple(step.name for step in selected),
+        not all(step.intake for step in selected),
+        {
+            s.name: {name: project.code[s.name if name == "code" else name] for name in s.versions}
+            for s in steps
+        },
+        {step.name: step.keyed_by for step in steps},
+        ancestors,
+        memory_limit(project.settings),
+    )
+
+
+class Planner:
+    """`catalog` is None when the source was not asked, or did not answer."""
+
+    def __init__(
+        self,
+        project: Project,
+        request: Request,
+        state: State,
+        catalog: Catalog | None,
+        artifacts: Artifacts | None = None,
+    ) -> None:
+        self.project, self.request, self.state, self.catalog = project, request, state, catalog
+        self.context = context = context_of(project, request, project.decisions(state), catalog is not None)
+        for step in (step for step in context.steps if step.name in context.stages):
+            step.check_settings(project, state)
+        self.artifacts = artifacts or project.store.artifacts
+        self.listing = Listing(self.artifacts)
+        self.families = select(self._known_surveys(), request, self.pip_ids, self._regions)
+        needed = {name for stage in context.stages for name in (stage, *context.ancestors[stage])}
+        self.steps_of = {
+            key: tuple(step for step in context.steps if step.keyed_by.scope is key and step.name in needed)
+            for key in (Key.SURVEY, Key.COUNTRY, Key.NOTHING)
+        }
+        self.refusals: dict[Stage, Problem] = {}  # Once a server refuses the token, it is asked no more.
+        # In a plan: by stage, the countries whose outputs a run may change, and the world with any of them.
+        self.changing: defaultdict[Stage, set[str]] = defaultdict(set)
+        self.current = CurrentReceipts(context.steps, state)
+
+    @cached_property
+    def withheld(self) -> set[str]:
+        """The pip_ids that are withheld. Ask only once the surveys' phase has ended."""
+        return {
+            pip_id for each in self.context.decisions.withheld(self.state).values() for pip_id in each.pip_ids
+        }
+
+    def phases(self) -> Iterator[Iterator[Scope]]:
+        """Each phase reads what those before it built, so commit one before starting the next."""
+        yield (Scope(self, Key.SURVEY, family.name, family) for family in self.families)
+        for key in (Key.COUNTRY, Key.NOTHING):
+            if any(step.name in self.context.stages for step in self.steps_of[key]):
+                self.current = CurrentReceipts(self.context.steps, self.state)
+                yield (Scope(self, key, name) for name in self._entities(key))
+
+    def totals(self) -> dict[Stage, int]:
+        """How many nodes to expect in each selected stage."""
+        counts, countries = Counter({Key.NOTHING: 1}), set()
+        for family in self.families:
+            counts[Key.SURVEY] += sum(map(self.is_listed, family.selected))
+            if self.context.builds and (newest := self.newest(family)) in family.selected and newest:
+                counts[Key.PIP_ID] += (outputs := len(self.pip_ids(newest)))
+                countries |= {newest.country_code} if outputs else set()
+        counts[Key.COUNTRY] = len(countries)
+        return {stage: counts[self.context.keys[stage]] for stage in self.context.stages}
+
+    def held(self, survey: SurveyId) -> Acquisition | None:
+        return self.state.acquisitions.get(acquisition_key(self.context.inventory, survey.text))
+
+    def is_listed(self, survey: SurveyId) -> bool:
+        return survey.text in self.catalog.entries if self.catalog else self.held(survey) is not None
+
+    def newest(self, family: Family, waiting: Collection[str] = ()) -> SurveyId | None:
+        """The version to build: the pinned one, or the latest.
+
+        One that is being copied, or is not selected, supersedes nothing yet.
+        """
+        late = {*waiting, *(self.catalog.waiting if self.catalog else ())}
+        listed = [s for s in family.members if self.is_listed(s) and (s.text not in late or self.held(s))]
+        if pin := self.context.decisions.pin(family.members[0]):
+            listed = [s for s in listed if s.version == pin.survey.version] or listed
+        if listed and listed[-1] not in family.selected:
+            listed = [s for s in listed if s.text in self.state.clean] or listed
+        return listed[-1] if listed else None
+
+    def pip_ids(self, survey: SurveyId) -> list[str]:
+        return SurveyTables(self.project, self.state).pip_ids(survey, self.state)
+
+    def _entities(self, key: Key) -> list[str]:
+        """Those that have something to read, or something on record."""
+        steps = self.steps_of[key]
+        stages = {stage for step in steps for stage in step.parents} - {step.name for step in steps}
+        own = {step.name for step in steps}
+        names = {
+            *(name for stage in stages for name in self.current.of(stage)),
+            *(name for stage in stages for name in self.changing.get(stage, ()) if name != WORLD),
+            *(
+                k.partition(":")[2]
+                for k in (*self.state.receipts, *self.state.failures)
+                if k.partition(":")[0] in own
+            ),
+        }
+        if key is Key.NOTHING:
+            return [WORLD] if names else []
+        countries = {name[:3].upper() for name in names}
+        if self.request.surveys is not None or self.request.countries is not None:
+            countries &= {family.members[0].country_code for family in self.families}
+        return sorted(countries)
+
+    def _regions(self) -> dict[str, str]:
+        return {code: country.region for code, country in self.project.auxiliary.countries().items()}
+
+    def _known_surveys(self) -> set[str]:
+        state = self.state
+        return {
+            *(self.catalog.entries if self.catalog else ()),
+            *state.inventory(self.context.inventory),
+            *state.validations,
+            *state.clean,
+            *state.skips,
+            *(failure.survey_id for failure in state.survey_failures().values()),
+        }
