@@ -21,6 +21,14 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
 @pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that uses the browser needs no marker of its own."""
+    for item in items:
+        if "browser_page" in item.fixturenames:
+            item.add_marker(pytest.mark.services)
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
     """A Dagster instance takes seconds to make, so runs are recorded only in the tests about Dagster."""
     about_dagster = "defs" in item.path.parts or item.path.stem in ("test_recording", "test_ui")

@@ -5,9 +5,12 @@ import subprocess
 
 import pytest
 
-needs_libreoffice = pytest.mark.skipif(
-    not (shutil.which("soffice") and shutil.which("pdftoppm")), reason="soffice or pdftoppm is not on PATH"
-)
+
+def needs_libreoffice(test):
+    is_absent = not (shutil.which("soffice") and shutil.which("pdftoppm"))
+    return pytest.mark.services(
+        pytest.mark.skipif(is_absent, reason="soffice or pdftoppm is not on PATH")(test)
+    )
 
 
 def converted(paths, format, folder):

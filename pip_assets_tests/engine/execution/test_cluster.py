@@ -12,7 +12,10 @@ from pip_assets_tests.engine.execution.test_workers import make_fatal
 from pip_assets_tests.support.pipeline import COL_17, build_afresh, built, offered, three_surveys
 
 distributed = pytest.importorskip("distributed")
-pytestmark = pytest.mark.skipif(os.name == "nt" and "WINEPREFIX" in os.environ, reason="It hangs under Wine.")
+pytestmark = [
+    pytest.mark.services,
+    pytest.mark.skipif(os.name == "nt" and "WINEPREFIX" in os.environ, reason="It hangs under Wine."),
+]
 SCHEDULER = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
 
 
