@@ -14,6 +14,7 @@ import pip_assets
 from benchmarks import (
     bounded_memory,
     link,
+    parquet_encoder,
     per_survey,
     rebuilding,
     replicates,
@@ -28,6 +29,7 @@ CASES = {
     "wide": per_survey.wide_survey,
     "eight": partial(per_survey.whole_command, count=8),
     "twenty-four": partial(per_survey.whole_command, count=24),
+    "encoder": parquet_encoder.parquet_encoder,
     "link": link.link,
     "memory": bounded_memory.bounded_memory,
     "corpus": rebuilding.corpus,

@@ -81,6 +81,11 @@ def test_an_empty_table_has_no_row_group_and_keeps_its_columns(table):
     assert from_parquet(data).equals(table[:0])
 
 
+def test_a_long_tables_footer_holds_no_minimum_or_maximum(table):
+    group = pq.read_metadata(pa.BufferReader(to_parquet(with_codes(table)))).row_group(0)
+    assert [group.column(at).is_stats_set for at in range(group.num_columns)] == [False] * table.num_columns
+
+
 def test_labels_keep_their_order_and_those_that_no_row_has():
     labels = pa.DictionaryArray.from_arrays(pa.array([2, None, 0] * ROWS, pa.int8()), ["z", "unused", "a"])
     read_back = from_parquet(to_parquet(pa.table({"label": labels})))["label"].combine_chunks()

@@ -1,6 +1,7 @@
-"""Encodes a column of up to 256 values as Parquet's dictionary pages, ten times as fast as Arrow does.
+"""Encodes a column of up to 256 values as Parquet's dictionary pages.
 
 Most of a clean table's columns are such, and Arrow would widen and hash each of their values again.
+This saves about a sixth of a whole run on large surveys, which `python -m benchmarks encoder` measures.
 """
 
 import struct
