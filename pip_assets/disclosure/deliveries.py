@@ -1,4 +1,4 @@
-"""Applies the policy to a delivery's columns, for its profile and the questions to its provider."""
+"""Applies the policy to a delivery's columns, for its codebook and the questions to its provider."""
 
 from typing import Any, cast
 

@@ -22,7 +22,7 @@ def dataset_path(root: Path, dataset: str) -> Path:
 
 
 def dataset_folder(root: Path, dataset: str) -> Path:
-    """The folder beside a dataset file that holds its profile, questions and findings."""
+    """The folder beside a dataset file that holds its codebook, questions and findings."""
     return root / DATASETS_FOLDER / dataset
 
 

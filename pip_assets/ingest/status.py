@@ -60,8 +60,8 @@ def _add_files(root: Path, status: DatasetStatus, tracked: Row) -> None:
     status.open_questions = sum(row["status"] in UNSETTLED for row in read_questions(root, name))
     status.open_blockers = len(open_blockers(root, name))
     if not path.exists():
-        has_profile = name in dataset_names(root)
-        status.next = "" if status.holding else "dataset scaffold" if has_profile else "dataset explore"
+        has_codebook = name in dataset_names(root)
+        status.next = "" if status.holding else "dataset scaffold" if has_codebook else "dataset explore"
     elif todo := todo_keys(values):
         status.next = f"decide {some_of(todo, 3)}"
     else:

@@ -6,7 +6,7 @@ from pip_assets.workspace.datasets import Datasets
 from pip_assets.workspace.deciding import Deciding
 from pip_assets.workspace.exports import Exports
 from pip_assets.workspace.figures import Figures
-from pip_assets.workspace.profiles import Profiles
+from pip_assets.workspace.poverty_profiles import PovertyProfiles
 from pip_assets.workspace.releases import Releases
 from pip_assets.workspace.running import Running
 from pip_assets.workspace.upkeep import Upkeep
@@ -22,7 +22,7 @@ class Workspace(
     Datasets,
     Deciding,
     Figures,
-    Profiles,
+    PovertyProfiles,
     WorldFigures,
     Releases,
 ):

@@ -10,8 +10,8 @@ from pip_assets.workspace.base import WorkspaceBase
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from pip_assets.ingest.codebook.explore import Exploration
     from pip_assets.ingest.dataset_file.scaffold import Scaffolding
-    from pip_assets.ingest.profile.explore import Exploration
     from pip_assets.ingest.questions.pull import Pull
     from pip_assets.ingest.questions.push import Push
     from pip_assets.ingest.status import DatasetStatus
@@ -28,13 +28,13 @@ class Datasets(WorkspaceBase):
         note: str = "",
         **reading: Any,
     ) -> "Exploration":
-        """Profile a delivery's files or URLs, the main one first, and ask what they cannot tell.
+        """Write a codebook of a delivery's files or URLs, the main one first, and ask what they cannot tell.
 
         A `holding` is registered and raises no questions. `reading` takes the keys of a dataset file
         that say how to read: `format`, `sheet`, `fwf_widths` and so on.
         """
         from pip_assets.disclosure.deliveries import delivery_policy
-        from pip_assets.ingest.profile.explore import explore
+        from pip_assets.ingest.codebook.explore import explore
 
         paths = [os.fspath(source) for source in sources]
         root, policy = self._checked_root(), delivery_policy(self.project().settings.estimates.min_households)
@@ -50,7 +50,7 @@ class Datasets(WorkspaceBase):
         )
 
     def scaffold_dataset(self, name: str, *, survey_id: str | None = None) -> "Scaffolding":
-        """Write datasets/NAME.yml from the profile. In an edited file, only TODOs are filled in."""
+        """Write datasets/NAME.yml from the codebook. In an edited file, only TODOs are filled in."""
         from pip_assets.ingest.dataset_file.scaffold import scaffold
 
         return scaffold(self.root, self._dataset(name), survey_id=survey_id)

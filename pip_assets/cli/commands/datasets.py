@@ -48,9 +48,9 @@ def explore(
     show_all: ShowAll = False,
     json: Json = False,
 ) -> None:
-    """Profile a delivery, and turn what it cannot tell into questions."""
+    """Write a delivery's codebook, and turn what it cannot tell into questions."""
     from pip_assets.config.dataset_parts import Reading
-    from pip_assets.ingest.profile.page import field_text, table_facts, values_text
+    from pip_assets.ingest.codebook.page import field_text, table_facts, values_text
 
     if note and not holding:
         raise UsageError("--note is a remark on a holding. Add --holding, or leave it out.")
@@ -89,7 +89,7 @@ def scaffold(
     survey_id: Annotated[str | None, typer.Option(metavar="ID", help="The survey that it becomes.")] = None,
     json: Json = False,
 ) -> None:
-    """Write the dataset file from the profile and the answers so far. Edits are never overwritten."""
+    """Write the dataset file from the codebook and the answers so far. Edits are never overwritten."""
     ws = workspace(ctx)
     result = ws.scaffold_dataset(name, survey_id=survey_id)
     if json:

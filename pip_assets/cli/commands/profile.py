@@ -11,7 +11,7 @@ from pip_assets.cli.printing import print_json, say
 from pip_assets.model.wording import some_of
 
 if TYPE_CHECKING:
-    from pip_assets.analysis.profile.profile import Profile
+    from pip_assets.analysis.poverty_profile.contents import PovertyProfile
 
 app = typer.Typer()
 _PARTS = {"histogram": "The distribution", "lorenz": "The Lorenz curve", "growth": "Growth incidence"}
@@ -70,8 +70,8 @@ def profile(
     return print_json(written) if json else _print_summary(written)
 
 
-def _print_summary(written: "Profile") -> None:
-    from pip_assets.report.profile.wording import Wording
+def _print_summary(written: "PovertyProfile") -> None:
+    from pip_assets.report.poverty_profile.wording import Wording
 
     words, rate = Wording(written), written.headline.headcount
     say(f"{written.pip_id}. {words.line}")
@@ -95,9 +95,9 @@ def _print_summary(written: "Profile") -> None:
     say(f"\nWorkbook: {written.workbook}\nPage:     {written.page}")
 
 
-def _hints(written: "Profile") -> Iterator[str]:
+def _hints(written: "PovertyProfile") -> Iterator[str]:
     """How to replace a code that the profile had to print."""
-    from pip_assets.report.profile.names import is_named
+    from pip_assets.report.poverty_profile.names import is_named
 
     if written.country == written.pip_id[:3]:
         yield (

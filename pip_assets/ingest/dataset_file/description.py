@@ -10,8 +10,8 @@ from pip_assets.config.dataset_parts import Metadata
 from pip_assets.config.document import Document, is_todo, read_document
 from pip_assets.config.editing import set_values
 from pip_assets.config.loading import DATASETS_FOLDER
+from pip_assets.ingest.codebook.codebook_file import CODEBOOK_FILE, read_codebook
 from pip_assets.ingest.paths import dataset_path
-from pip_assets.ingest.profile.profile_file import PROFILE_FILE, read_profile
 from pip_assets.model.errors import UsageError
 from pip_assets.model.wording import did_you_mean
 
@@ -25,10 +25,10 @@ class Description(NamedTuple):
 
 
 def dataset_names(root: Path) -> list[str]:
-    """The datasets that have a dataset file, a profile or questions."""
+    """The datasets that have a dataset file, a codebook or questions."""
     folder = root / DATASETS_FOLDER
     folders = {
-        path.parent.name for name in (PROFILE_FILE, "questions.csv") for path in folder.glob(f"*/{name}")
+        path.parent.name for name in (CODEBOOK_FILE, "questions.csv") for path in folder.glob(f"*/{name}")
     }
     return sorted(folders | dataset_files(root).keys())
 
@@ -55,8 +55,8 @@ def open_dataset_file(root: Path, dataset: str) -> Document:
 def read_description(root: Path, dataset: str) -> Description:
     document = open_dataset_file(root, dataset)
     provider = _text(document.at("provider"))
-    if not provider and (profile := read_profile(root, dataset)):
-        provider = profile.provider
+    if not provider and (codebook := read_codebook(root, dataset)):
+        provider = codebook.provider
     metadata = {name: _text(document.at("metadata", name)) for name in Metadata.model_fields}
     return Description(provider, _text(document.at("survey_id")), metadata)
 

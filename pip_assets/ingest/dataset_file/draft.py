@@ -1,4 +1,4 @@
-"""Words a dataset file from the profile and the answers, with TODOs for the rest."""
+"""Words a dataset file from the codebook and the answers, with TODOs for the rest."""
 
 import re
 import textwrap
@@ -9,12 +9,12 @@ from pip_assets.config.dataset_checks import OWN_KEYS
 from pip_assets.config.dataset_parts import Metadata
 from pip_assets.config.document import TODO
 from pip_assets.config.editing import inline
+from pip_assets.ingest.codebook.assignment import CodebookColumn, FieldAssignment
+from pip_assets.ingest.codebook.codebook_file import Codebook, Table
+from pip_assets.ingest.codebook.matching import names_a_line
 from pip_assets.ingest.dataset_file.proposals import proposed_fields
 from pip_assets.ingest.dictionary import Dictionary
 from pip_assets.ingest.doubts.doubt import Doubt
-from pip_assets.ingest.profile.assignment import FieldAssignment, ProfiledColumn
-from pip_assets.ingest.profile.matching import names_a_line
-from pip_assets.ingest.profile.profile_file import Profile, Table
 from pip_assets.model.ids import ID_EXAMPLE, is_survey_id
 
 _COMMENT_COLUMN = 34
@@ -36,7 +36,7 @@ _ON_DOUBT = (
 class Draft:
     def __init__(
         self,
-        profile: Profile,
+        codebook: Codebook,
         paths: Mapping[str, list[str]],
         dictionary: Dictionary,
         decided: Mapping[str, str],
@@ -44,8 +44,8 @@ class Draft:
         """`paths` holds each table's files, and `decided` what people have said, such as `welfare.period`."""
         self._paths = paths
         self._doubts: Sequence[Doubt] = ()
-        self._profile, self._dictionary, self._decided = profile, dictionary, decided
-        self._assignment = FieldAssignment(profile)
+        self._codebook, self._dictionary, self._decided = codebook, dictionary, decided
+        self._assignment = FieldAssignment(codebook)
         self._proposed = proposed_fields(self._assignment, dictionary, decided.values())
         placed = {*decided.values(), *(each.source for each in self._proposed)}
         placed |= {name for family in self._assignment.replicates for name in family.columns}
@@ -67,13 +67,13 @@ class Draft:
         return "\n\n".join(filter(None, ("\n".join(part()) for part in parts))) + "\n"
 
     def _files(self) -> Iterator[str]:
-        main, *others = self._profile.tables
+        main, *others = self._codebook.tables
         stem = PurePosixPath(main.file).stem
         survey_id = self._decided.get("survey_id", stem if is_survey_id(stem) else TODO)
         yield "# Decide each placeholder, then run `pip-assets dataset ingest`. Scaffolding keeps your edits."
-        yield _line("dataset_name", self._profile.dataset)
+        yield _line("dataset_name", self._codebook.dataset)
         yield _line("survey_id", survey_id, f"Such as {ID_EXAMPLE}" if survey_id == TODO else "")
-        yield _line("provider", self._profile.provider or None, "Whose workbook gets the questions")
+        yield _line("provider", self._codebook.provider or None, "Whose workbook gets the questions")
         yield from _reading(main, self._paths[main.name], "current_file", "")
         if main.keys:
             yield _line("key_columns", main.keys[0])
@@ -124,7 +124,7 @@ class Draft:
         yield _line(
             "  per", self._decided.get("weight.per", TODO), "person or household: what they add up to"
         )
-        if len(self._paths[self._profile.tables[0].name]) > 1:
+        if len(self._paths[self._codebook.tables[0].name]) > 1:
             stacked = self._decided.get("weight.stacked", TODO)
             yield _line("  stacked", stacked, "average if each file stands for everyone, or else add")
         yield from self._doubted("weight.")
@@ -187,7 +187,7 @@ class Draft:
                 found = f"{column.name} often holds {inline(column.missing_codes)}"
                 yield _comment(f"{found}. If that means missing, use missing_values.")
 
-    def _crosswalk(self, field: str, assigned: ProfiledColumn) -> str:
+    def _crosswalk(self, field: str, assigned: CodebookColumn) -> str:
         column, codes = assigned.column, self._dictionary[field].codes
         entry: dict[str, object] = {"from": assigned.source}
         remarks = [column.label]
@@ -217,7 +217,7 @@ class Draft:
             yield _comment(f"  {line}")
 
     def _prices(self) -> Iterator[str]:
-        period = self._profile.tables[0].coverage.period
+        period = self._codebook.tables[0].coverage.period
         start, end = period if period and "-" in period[0] else ("YYYY-MM", "YYYY-MM")
         kind = self._decided.get("framework.welfare_type", "income or consumption")
         yield "# Only for a survey that the price framework or the CPI table lacks:"

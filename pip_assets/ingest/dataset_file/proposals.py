@@ -7,11 +7,11 @@ from typing import NamedTuple
 from pip_assets.config.dataset_checks import OWN_WELFARE
 from pip_assets.config.dataset_parts import STACKED_FILE
 from pip_assets.config.value_types import FIELD_NAME
+from pip_assets.ingest.codebook.assignment import CodebookColumn, FieldAssignment
+from pip_assets.ingest.codebook.codebook_file import Column, Table
+from pip_assets.ingest.codebook.matching import names_a_line, plain_name
 from pip_assets.ingest.dictionary import Dictionary
 from pip_assets.ingest.paths import safe_name
-from pip_assets.ingest.profile.assignment import FieldAssignment, ProfiledColumn
-from pip_assets.ingest.profile.matching import names_a_line, plain_name
-from pip_assets.ingest.profile.profile_file import Column, Table
 from pip_assets.stages.recode import RECODE_SOURCES
 from pip_assets.stages.recode_spec import QUANTILES
 
@@ -49,7 +49,7 @@ def proposed_fields(
 
 def _worth_keeping(
     assignment: FieldAssignment, dictionary: Dictionary, used: Collection[str]
-) -> Iterator[tuple[ProfiledColumn, str, dict[str, object]]]:
+) -> Iterator[tuple[CodebookColumn, str, dict[str, object]]]:
     breakdowns = 0
     for each in (each for each in assignment.unplaced if each.source not in used):
         column = each.column

@@ -11,13 +11,13 @@ from pip_assets.config.dataset import MAIN, Dataset
 from pip_assets.config.dataset_parts import Coded
 from pip_assets.formats.deliveries.delivery import DeliveryError
 from pip_assets.formats.deliveries.options import name_key
+from pip_assets.ingest.codebook.matching import Match, match_field, names_a_line
 from pip_assets.ingest.dictionary import Dictionary
 from pip_assets.ingest.harmonise.families import replicate_families
 from pip_assets.ingest.harmonise.joins import Joined
 from pip_assets.ingest.harmonise.keys import NONE, Floats, Indices, key_codes
 from pip_assets.ingest.harmonise.units import Amounts, amounts
 from pip_assets.ingest.harmonise.welfare import parts_of
-from pip_assets.ingest.profile.matching import Match, match_field, names_a_line
 from pip_assets.model.arrays import Array
 
 LARGEST_MEAN_SIZE = 20

@@ -14,10 +14,10 @@ from pip_assets.formats.deliveries.delivery import DeliveryError
 from pip_assets.formats.deliveries.options import find_column, name_key
 from pip_assets.formats.labels import named
 from pip_assets.formats.stata.dates import as_dates
+from pip_assets.ingest.codebook.matching import standard_code
 from pip_assets.ingest.fields import Field
 from pip_assets.ingest.harmonise.joins import Column
 from pip_assets.ingest.harmonise.stacking import Stack
-from pip_assets.ingest.profile.matching import standard_code
 from pip_assets.model.arrays import Array
 from pip_assets.model.findings import Finding
 

@@ -77,7 +77,7 @@ def test_odd_names_and_labels_stay_text(own):
     assert (values["in_release"], values["columns"]["head_age"]) == (False, {"from": "age"})
 
 
-def test_an_untouched_file_follows_the_profile(own):
+def test_an_untouched_file_follows_the_codebook(own):
     scaffolded(own)
     assert own.workspace.scaffold_dataset("BUDGET.yml").outcome == "unchanged"
     own.deliver([row | {"electricity": 1} for row in households()])
@@ -110,9 +110,9 @@ def test_plain_answers_fill_placeholders_and_nothing_else(own):
     assert own.file.read_text("utf-8") == text.replace("period: TODO", "period: month")
 
 
-def test_it_needs_a_profile(own):
+def test_it_needs_a_codebook(own):
     own.describe()
-    with pytest.raises(UsageError, match="has no profile"):
+    with pytest.raises(UsageError, match="has no codebook"):
         own.workspace.scaffold_dataset("budget")
     with pytest.raises(UsageError, match="Did you mean budget"):
         own.workspace.scaffold_dataset("budgte")

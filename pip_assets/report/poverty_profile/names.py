@@ -2,7 +2,7 @@
 
 import re
 
-from pip_assets.analysis.profile.profile import Breakdown, Group
+from pip_assets.analysis.poverty_profile.contents import Breakdown, Group
 from pip_assets.stages.recode_spec import FLAGS, LABELS, QUANTILES
 
 # Of the standard columns.

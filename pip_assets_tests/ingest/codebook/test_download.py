@@ -3,7 +3,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from pip_assets.ingest.profile import download
+from pip_assets.ingest.codebook import download
 from pip_assets.model.errors import DownloadError
 from pip_assets_tests.support.own_survey import files_in
 

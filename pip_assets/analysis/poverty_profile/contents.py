@@ -81,7 +81,7 @@ class Growth(Struct, frozen=True):
     against_name: str  # Such as "HBS survey of 2015".
 
 
-class Profile(Struct, frozen=True, kw_only=True):
+class PovertyProfile(Struct, frozen=True, kw_only=True):
     """Amounts are PPP dollars a day or local currency a year, as `line_unit` says."""
 
     pip_id: str

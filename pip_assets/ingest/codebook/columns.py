@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 from pip_assets.config.value_types import Code
 from pip_assets.disclosure.deliveries import ColumnValues
 from pip_assets.formats.deliveries.delivery import Delivery
+from pip_assets.ingest.codebook.codebook_file import Column, Common, Role
+from pip_assets.ingest.codebook.matching import hidden_role, match_field, standard_code
 from pip_assets.ingest.dictionary import Dictionary
 from pip_assets.ingest.fields import Field
-from pip_assets.ingest.profile.matching import hidden_role, match_field, standard_code
-from pip_assets.ingest.profile.profile_file import Column, Common, Role
 from pip_assets.model.arrays import Array
 
 MAX_CATEGORIES = 60

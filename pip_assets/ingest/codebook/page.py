@@ -1,26 +1,26 @@
-"""Writes a profile as a page of Markdown."""
+"""Writes a codebook as a page of Markdown."""
 
 import re
 from collections.abc import Iterator
 
 from pip_assets.disclosure.deliveries import ROWS_OF_A_HOUSEHOLD
 from pip_assets.disclosure.policy import Policy
-from pip_assets.ingest.profile.profile_file import Column, Profile, Table
+from pip_assets.ingest.codebook.codebook_file import Codebook, Column, Table
 from pip_assets.model.wording import counted, visible
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&!#~$]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)")
 _HEADINGS = "| Column | Label | Type | Missing | Distinct | Standard field | Values |"
 
 
-def profile_page(profile: Profile, policy: Policy) -> str:
+def codebook_page(codebook: Codebook, policy: Policy) -> str:
     least = policy.min_households
     privacy = (
         f"This page shows no minimum, maximum or identifier. A value appears only when {least} households "
         f"share it, or {least * ROWS_OF_A_HOUSEHOLD} rows where households cannot be told apart. Quartiles "
         "and totals have 2 significant digits."
     )
-    lines = [f"# Profile of {_escaped(profile.dataset)}", "", privacy]
-    for table in profile.tables:
+    lines = [f"# Codebook of {_escaped(codebook.dataset)}", "", privacy]
+    for table in codebook.tables:
         lines += ["", f"## {_escaped(table.file)}", ""]
         lines += [f"- {_escaped(fact)}" for fact in table_facts(table)]
         lines += ["", _HEADINGS, "|---" * 7 + "|"]

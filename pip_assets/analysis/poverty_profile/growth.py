@@ -1,9 +1,9 @@
 """Real growth since an earlier survey, or the reason why it cannot be given."""
 
-from pip_assets.analysis.profile.choice import survey_name
-from pip_assets.analysis.profile.curves import Draw, growth_incidence
-from pip_assets.analysis.profile.draws import NO_CURVE, draws_of
-from pip_assets.analysis.profile.profile import Growth
+from pip_assets.analysis.poverty_profile.choice import survey_name
+from pip_assets.analysis.poverty_profile.contents import Growth
+from pip_assets.analysis.poverty_profile.curves import Draw, growth_incidence
+from pip_assets.analysis.poverty_profile.draws import NO_CURVE, draws_of
 from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.disclosure.policy import Policy
 from pip_assets.estimates.measure import measured_columns, sample_of

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pip_assets.analysis.profile.profile import Breakdown, Figure, Group
+from pip_assets.analysis.poverty_profile.contents import Breakdown, Figure, Group
 from pip_assets.disclosure import crossed
 from pip_assets.disclosure.policy import Policy
 from pip_assets.estimates.query import TOTAL, Estimate

@@ -11,11 +11,11 @@ from pip_assets.disclosure.deliveries import ColumnValues
 from pip_assets.disclosure.policy import Policy
 from pip_assets.formats.deliveries.delivery import Delivery
 from pip_assets.formats.deliveries.options import find_column
+from pip_assets.ingest.codebook.assignment import best_match
+from pip_assets.ingest.codebook.codebook_file import Column, Coverage, Table
+from pip_assets.ingest.codebook.columns import add_values, count_column
 from pip_assets.ingest.dictionary import Dictionary
 from pip_assets.ingest.harmonise.keys import count_orphans, join_codes, key_codes, repeated_rows
-from pip_assets.ingest.profile.assignment import best_match
-from pip_assets.ingest.profile.columns import add_values, count_column
-from pip_assets.ingest.profile.profile_file import Column, Coverage, Table
 
 MAX_KEY_CANDIDATES = 8
 MAX_KEY_COLUMNS = 3

@@ -1,4 +1,4 @@
-"""`dataset explore`: profiles a delivery, and raises questions about what it cannot tell."""
+"""`dataset explore`: writes a delivery's codebook, and raises questions about what it cannot tell."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -13,14 +13,20 @@ from pip_assets.disclosure.policy import Policy
 from pip_assets.formats.atomic import write_atomically
 from pip_assets.formats.deliveries.delivery import Delivery, DeliveryError
 from pip_assets.formats.deliveries.read import read_delivery
+from pip_assets.ingest.codebook.codebook_file import (
+    Codebook,
+    Table,
+    codebook_path,
+    read_codebook,
+    write_codebook,
+)
+from pip_assets.ingest.codebook.download import download, is_url
+from pip_assets.ingest.codebook.open_questions import open_questions
+from pip_assets.ingest.codebook.page import codebook_page, coverage_text
+from pip_assets.ingest.codebook.tables import describe, link
 from pip_assets.ingest.dataset_file.description import dataset_names
 from pip_assets.ingest.dictionary import Dictionary, load_dictionary
 from pip_assets.ingest.paths import found_file, safe_name, stored_path
-from pip_assets.ingest.profile.download import download, is_url
-from pip_assets.ingest.profile.open_questions import open_questions
-from pip_assets.ingest.profile.page import coverage_text, profile_page
-from pip_assets.ingest.profile.profile_file import Profile, Table, profile_path, read_profile, write_profile
-from pip_assets.ingest.profile.tables import describe, link
 from pip_assets.ingest.questions.question_file import raise_questions
 from pip_assets.ingest.tracker import record_stage, register_holding
 from pip_assets.model.errors import UsageError
@@ -31,8 +37,8 @@ _SETTING = re.compile(rf"`({'|'.join(Reading.model_fields)})\b:?")
 
 
 class Exploration(Struct, frozen=True):
-    profile: Profile
-    page: Path  # The profile for people.
+    profile: Codebook  # Named after its files, `profile.json` and `profile.md`.
+    page: Path  # The codebook for people.
     new_questions: list[str]
     holding: bool
 
@@ -48,7 +54,7 @@ def explore(
     reading: Mapping[str, object],
     policy: Policy,
 ) -> Exploration:
-    """Profiles the files, the main one first. `reading` holds keys of a dataset file, such as `sheet`."""
+    """Describes the files, the main one first. `reading` holds keys of a dataset file, such as `sheet`."""
     if not sources:
         raise UsageError("Name a file or a web address to explore.")
     options, dictionary = _checked(reading), load_dictionary(root)
@@ -58,25 +64,25 @@ def explore(
         if not is_url(source) and path.suffix.lower() in (".zip", ".gz", ".7z", ".rar"):
             raise UsageError(f"{path} is an archive. Unpack it, and name the files that were in it.")
     dataset = dataset or _own_name(root, paths[0])
-    if earlier := read_profile(root, dataset):
+    if earlier := read_codebook(root, dataset):
         provider = earlier.provider if provider is None else provider
         was = earlier.tables[0]
         if was.path == stored_path(root, paths[0]):  # What was said about this file still holds.
             options = _checked(was.reading | options.model_dump(exclude_defaults=True))
     tables = _tables(root, paths, options, dictionary, policy)
-    profile = Profile(dataset, (provider or "").strip(), tables)
-    page = profile_path(root, dataset).with_suffix(".md")
-    write_profile(root, profile)
-    write_atomically(page, profile_page(profile, policy).encode())
+    codebook = Codebook(dataset, (provider or "").strip(), tables)
+    page = codebook_path(root, dataset).with_suffix(".md")
+    write_codebook(root, codebook)
+    write_atomically(page, codebook_page(codebook, policy).encode())
     main, new_questions = tables[0], []
     if holding:
         size = {"rows": str(main.rows), "columns": str(len(main.columns)), "coverage": coverage_text(main)}
         files = {"file": "; ".join(table.file for table in tables), "format": main.format}
-        register_holding(root, dataset, {"provider": profile.provider, **files, **size, "note": note})
+        register_holding(root, dataset, {"provider": codebook.provider, **files, **size, "note": note})
     else:
-        new_questions = raise_questions(root, dataset, "explore", open_questions(profile, dictionary))
+        new_questions = raise_questions(root, dataset, "explore", open_questions(codebook, dictionary))
     record_stage(root, dataset, "explore", detail=f"{main.rows:,} rows, {len(main.columns):,} columns")
-    return Exploration(profile, page, new_questions, holding)
+    return Exploration(codebook, page, new_questions, holding)
 
 
 def _checked(reading: Mapping[str, object]) -> Reading:
@@ -101,12 +107,12 @@ def _given_name(root: Path, name: str) -> str:
 
 def _own_name(root: Path, path: Path) -> str:
     """The dataset that this file was explored as before, or else a new one named after it."""
-    profiles = {each: read_profile(root, each) for each in dataset_names(root)}
-    for each, profile in profiles.items():
-        if profile and profile.tables[0].path == stored_path(root, path):
+    codebooks = {each: read_codebook(root, each) for each in dataset_names(root)}
+    for each, codebook in codebooks.items():
+        if codebook and codebook.tables[0].path == stored_path(root, path):
             return each
     name = _given_name(root, safe_name(path.stem))
-    if other := profiles.get(name):
+    if other := codebooks.get(name):
         raise UsageError(
             f"The dataset {name} was explored from {other.tables[0].path}. Add --name {name} if this is "
             "a new delivery of it, or give another --name."

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pip_assets.analysis.profile.profile import Bin, Histogram, Point
+from pip_assets.analysis.poverty_profile.contents import Bin, Histogram, Point
 from pip_assets.disclosure.policy import FINE, Policy, rounded
 from pip_assets.estimates.distribution import Distribution, Floats
 from pip_assets.estimates.exposure import Households

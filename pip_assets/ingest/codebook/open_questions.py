@@ -1,28 +1,28 @@
-"""Words the questions for a provider about what a profile cannot tell."""
+"""Words the questions for a provider about what a codebook cannot tell."""
 
 from collections.abc import Iterator, Sequence
 
+from pip_assets.ingest.codebook.assignment import CodebookColumn, FieldAssignment
+from pip_assets.ingest.codebook.codebook_file import Codebook, Table
 from pip_assets.ingest.dictionary import Dictionary
-from pip_assets.ingest.profile.assignment import FieldAssignment, ProfiledColumn
-from pip_assets.ingest.profile.profile_file import Profile, Table
 from pip_assets.ingest.questions.question_file import Question
 from pip_assets.model.wording import some_of
 
 MAX_NAMED = 30
 
 
-def open_questions(profile: Profile, dictionary: Dictionary) -> Iterator[Question]:
+def open_questions(codebook: Codebook, dictionary: Dictionary) -> Iterator[Question]:
     """Where the dataset file has a key for the answer, the topic is that key: `welfare.period`."""
-    assignment = FieldAssignment(profile)
+    assignment = FieldAssignment(codebook)
     yield from _about_welfare(assignment)
     yield from _about_weights(assignment)
-    yield from _about_period(profile.tables[0])
+    yield from _about_period(codebook.tables[0])
     for field, assigned in assignment.fields.items():
         yield from _about_field(field, assigned, dictionary)
     for each in assignment.of_head:
         yield from _about_missing_codes(each)
-    for table in profile.tables:
-        yield from _about_table(table, profile.tables[0])
+    for table in codebook.tables:
+        yield from _about_table(table, codebook.tables[0])
     unknown = [each for each in assignment.unplaced if each not in assignment.of_head]
     if unplaced := [c for c in unknown if not c.column.label and c.column.role != "empty"]:
         names = _listed(unplaced)
@@ -34,7 +34,7 @@ def open_questions(profile: Profile, dictionary: Dictionary) -> Iterator[Questio
         )
 
 
-def _listed(columns: Sequence[ProfiledColumn]) -> str:
+def _listed(columns: Sequence[CodebookColumn]) -> str:
     return some_of((each.described for each in columns), MAX_NAMED)
 
 
@@ -94,7 +94,7 @@ def _about_period(main: Table) -> Iterator[Question]:
     )
 
 
-def _about_field(field: str, assigned: ProfiledColumn, dictionary: Dictionary) -> Iterator[Question]:
+def _about_field(field: str, assigned: CodebookColumn, dictionary: Dictionary) -> Iterator[Question]:
     column = assigned.column
     if dictionary[field].codes and (not column.recode or any(code is None for _, code in column.recode)):
         open_values = ", ".join(str(value) for value, code in column.recode if code is None)
@@ -114,7 +114,7 @@ def _about_field(field: str, assigned: ProfiledColumn, dictionary: Dictionary) -
         )
 
 
-def _about_missing_codes(assigned: ProfiledColumn) -> Iterator[Question]:
+def _about_missing_codes(assigned: CodebookColumn) -> Iterator[Question]:
     column = assigned.column
     if column.missing_codes:
         codes = ", ".join(map(str, column.missing_codes))

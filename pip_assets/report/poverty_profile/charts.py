@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from pip_assets.analysis.profile.profile import Breakdown, Figure, Growth, Histogram, Point
+from pip_assets.analysis.poverty_profile.contents import Breakdown, Figure, Growth, Histogram, Point
 from pip_assets.model.wording import visible
 from pip_assets.report.line_chart import scale, ticks
 from pip_assets.report.measures import round_people
-from pip_assets.report.profile.names import group_name
+from pip_assets.report.poverty_profile.names import group_name
 
 WIDTH, MARGIN, LINE = 480, 10, 15
 LEFT, RIGHT, TOP, BOTTOM, HEIGHT = 56, 446, 22, 232, 278  # Of a curve, below its title.

@@ -19,7 +19,7 @@ from openpyxl.worksheet.pagebreak import Break
 
 from pip_assets.ingest.questions.workbook import as_sent
 from pip_assets.model.wording import visible
-from pip_assets.report.profile.wording import Format
+from pip_assets.report.poverty_profile.wording import Format
 
 Cell = str | tuple[float | None, Format] | None
 

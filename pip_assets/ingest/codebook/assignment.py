@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pip_assets.ingest.codebook.codebook_file import Codebook, Column, Table
 from pip_assets.ingest.fields import PERSONAL_FIELDS
 from pip_assets.ingest.harmonise.families import replicate_families
 from pip_assets.ingest.paths import safe_name
-from pip_assets.ingest.profile.profile_file import Column, Profile, Table
 
 # A wrong pick here changes every figure, so a second candidate leaves the choice to a person.
 _NEEDS_SOLE_CANDIDATE = ("welfare", "weight")
@@ -15,7 +15,7 @@ _HEAD = re.compile(r"(?:^|_)(?:head|hhh|hoh|householder|chef|cm|jefe|jefa|chefe|
 _ROWS_PER_HOUSEHOLD = 1.1  # Fewer are households, of which some were entered twice.
 
 
-class ProfiledColumn(NamedTuple):
+class CodebookColumn(NamedTuple):
     table: Table
     column: Column
     source: str  # As a dataset file names it.
@@ -26,17 +26,17 @@ class ProfiledColumn(NamedTuple):
 
 
 class FieldAssignment:
-    def __init__(self, profile: Profile) -> None:
-        main = profile.tables[0]
-        self.columns: list[ProfiledColumn] = []
+    def __init__(self, codebook: Codebook) -> None:
+        main = codebook.tables[0]
+        self.columns: list[CodebookColumn] = []
         seen: set[str] = set()
-        for table in profile.tables:
+        for table in codebook.tables:
             joined = {name.casefold() for name in table.joins}
             for column in table.columns:
                 is_repeated = table is not main and column.name.casefold() in seen
                 source = f"{table.name}.{column.name}" if is_repeated else column.name
                 if column.name.casefold() not in joined:
-                    self.columns.append(ProfiledColumn(table, column, source))
+                    self.columns.append(CodebookColumn(table, column, source))
             seen |= {column.name.casefold() for column in table.columns}
         # Columns such as sex and age that describe a household's head, and so must fill no person's field.
         self.of_head = [each for each in self.columns if _describes_head(each, main)]
@@ -45,20 +45,20 @@ class FieldAssignment:
         self._in_family = {name for family in self.replicates for name in family.columns}
         wanted = dict.fromkeys(each.column.field for each in self.columns if each.column.field)
         self.fields = {field: assigned for field in wanted if (assigned := self._choose(field))}
-        self.has_persons = "pid" in self.fields or any(table.rows > main.rows for table in profile.tables)
+        self.has_persons = "pid" in self.fields or any(table.rows > main.rows for table in codebook.tables)
         taken = {each.source for each in self.fields.values()}
         rest = [each for each in self.columns if each.source not in taken]
-        keys = {name for table in profile.tables for key in table.keys[:1] for name in key}
+        keys = {name for table in codebook.tables for key in table.keys[:1] for name in key}
         self.identifiers = [each for each in rest if each.column.name in keys]
         self.unplaced = [each for each in rest if each.column.name not in keys]
 
-    def candidates(self, field: str) -> list[ProfiledColumn]:
+    def candidates(self, field: str) -> list[CodebookColumn]:
         matches = (each for each in self.columns if each.column.field == field and each not in self.of_head)
         return [
             each for each in matches if each.column.role != "empty" and each.source not in self._in_family
         ]
 
-    def _choose(self, field: str) -> ProfiledColumn | None:
+    def _choose(self, field: str) -> CodebookColumn | None:
         candidates = self.candidates(field)
         chosen = best_match([each.column for each in candidates])
         is_plain = chosen and chosen.match == "name" and field == "welfare"
@@ -67,7 +67,7 @@ class FieldAssignment:
         return next((each for each in candidates if each.column is chosen), None)
 
 
-def _describes_head(each: ProfiledColumn, main: Table) -> bool:
+def _describes_head(each: CodebookColumn, main: Table) -> bool:
     column = each.column
     if not PERSONAL_FIELDS.fullmatch(column.field):
         return False

@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from pip_assets.analysis.profile.choice import output_named
+from pip_assets.analysis.poverty_profile.choice import output_named
 from pip_assets.analysis.versions import CURRENT, store_snapshot
 from pip_assets.estimates.query import Lines, query_of
 from pip_assets.surveys.request import Names, names
 from pip_assets.workspace.base import WorkspaceBase
 
 if TYPE_CHECKING:
-    from pip_assets.analysis.profile.profile import Profile
+    from pip_assets.analysis.poverty_profile.contents import PovertyProfile
 
 
-class Profiles(WorkspaceBase):
+class PovertyProfiles(WorkspaceBase):
     def profile(
         self,
         pip_id: str | None = None,
@@ -29,7 +29,7 @@ class Profiles(WorkspaceBase):
         against: str | None = None,
         price_ratio: float | None = None,
         out: str | os.PathLike[str] | None = None,
-    ) -> "Profile":
+    ) -> "PovertyProfile":
         """Writes one survey's poverty profile as a workbook and an HTML page, and returns its figures.
 
         `pip_id` may be a survey's id or a dataset's name, or be left out if there is one output. A profile
@@ -38,9 +38,9 @@ class Profiles(WorkspaceBase):
         `price_ratio`: this survey's prices over that one's. `out` is a folder, or either file. The result's
         `workbook` and `page` are the two paths.
         """
-        from pip_assets.analysis.profile.build import build_profile
+        from pip_assets.analysis.poverty_profile.build import build_profile
         from pip_assets.release.destinations import require_safe_destination
-        from pip_assets.report.profile.files import profile_paths, write_profile
+        from pip_assets.report.poverty_profile.files import profile_paths, write_profile
 
         project = self.project()
         query = query_of(

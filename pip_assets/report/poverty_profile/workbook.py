@@ -7,17 +7,17 @@ from collections.abc import Iterable, Sequence
 
 from openpyxl import Workbook
 
-from pip_assets.analysis.profile.profile import Breakdown, Growth, Histogram, Point, Profile
-from pip_assets.report.profile import names
-from pip_assets.report.profile.charts import rate_ticks
-from pip_assets.report.profile.sheet import Cell, Sheet
-from pip_assets.report.profile.wording import PERCENT, SHARE, WHOLE, Wording
+from pip_assets.analysis.poverty_profile.contents import Breakdown, Growth, Histogram, Point, PovertyProfile
+from pip_assets.report.poverty_profile import names
+from pip_assets.report.poverty_profile.charts import rate_ticks
+from pip_assets.report.poverty_profile.sheet import Cell, Sheet
+from pip_assets.report.poverty_profile.wording import PERCENT, SHARE, WHOLE, Wording
 
 _ERRORS = ("Standard error", "95% interval, from", "95% interval, to")
 _LONGEST_NAME = 29  # Of a sheet. Excel allows 31, and a repeated name gets a number.
 
 
-def profile_workbook(profile: Profile, creator: str) -> bytes:
+def profile_workbook(profile: PovertyProfile, creator: str) -> bytes:
     book, words = Workbook(), Wording(profile)
     book.remove(book.worksheets[0])
     book.properties.creator = creator
@@ -36,7 +36,7 @@ def profile_workbook(profile: Profile, creator: str) -> bytes:
     return data.getvalue()
 
 
-def _headline(book: Workbook, profile: Profile, words: Wording) -> None:
+def _headline(book: Workbook, profile: PovertyProfile, words: Wording) -> None:
     sheet = Sheet(book, "Headline", words.title, f"{words.source}. {words.line}")
     rows: list[Sequence[Cell]] = [
         [name, *((value, written) for value in (figure.value, figure.se, figure.low, figure.high))]
@@ -47,7 +47,7 @@ def _headline(book: Workbook, profile: Profile, words: Wording) -> None:
     sheet.below(filter(None, [words.errors(), words.negatives(), *profile.cautions]))
 
 
-def _breakdown(book: Workbook, profile: Profile, table: Breakdown, words: Wording) -> None:
+def _breakdown(book: Workbook, profile: PovertyProfile, table: Breakdown, words: Wording) -> None:
     subject = names.subject(table)
     name = textwrap.wrap("By " + re.sub(r"[^\w-]+", " ", subject), _LONGEST_NAME)[0]
     if name.casefold() in map(str.casefold, book.sheetnames):  # Two columns can have one label.
@@ -74,7 +74,7 @@ def _breakdown(book: Workbook, profile: Profile, table: Breakdown, words: Wordin
     sheet.rates_chart((len(headings) - 1, len(headings)) if has_errors else None, rate_ticks(table)[-1])
 
 
-def _distribution(book: Workbook, profile: Profile, histogram: Histogram, words: Wording) -> None:
+def _distribution(book: Workbook, profile: PovertyProfile, histogram: Histogram, words: Wording) -> None:
     height = words.height(histogram)
     about = f"{words.line} The last two columns are the chart's heights: {height.lower()} that a row spans."
     sheet = Sheet(book, "Distribution", f"Distribution of {profile.welfare_type}", about)
@@ -101,7 +101,7 @@ def _distribution(book: Workbook, profile: Profile, histogram: Histogram, words:
     sheet.histogram_chart((5, 6), names.capital(words.unit), height)
 
 
-def _lorenz(book: Workbook, profile: Profile, points: list[Point], words: Wording) -> None:
+def _lorenz(book: Workbook, profile: PovertyProfile, points: list[Point], words: Wording) -> None:
     sheet = Sheet(book, "Lorenz curve", "Lorenz curve", f"{words.source}.")
     rows = [[(point.rank, SHARE), (point.value, PERCENT), (point.rank, SHARE)] for point in points]
     share = f"Share of all {profile.welfare_type}"

@@ -10,8 +10,8 @@ from pip_assets.formats.atomic import read_bytes, write_atomically
 from pip_assets.ingest.paths import dataset_folder
 from pip_assets.model.errors import ConfigError, NewerFormatError
 
-PROFILE_FILE = "profile.json"
-PROFILE_VERSION = 1
+CODEBOOK_FILE = "profile.json"
+CODEBOOK_VERSION = 1
 
 Role = Literal["identifier", "personal", "measure", "category", "text", "date", "empty"]
 
@@ -72,35 +72,35 @@ class Table(Struct, omit_defaults=True):
         return self.path.rpartition("/")[2]
 
 
-class Profile(Struct):
+class Codebook(Struct):
     dataset: str
     provider: str
     tables: list[Table]  # The main file first.
-    version: int = PROFILE_VERSION
+    version: int = CODEBOOK_VERSION
 
 
 class _Versioned(Struct):
     version: int
 
 
-def profile_path(root: Path, dataset: str) -> Path:
-    return dataset_folder(root, dataset) / PROFILE_FILE
+def codebook_path(root: Path, dataset: str) -> Path:
+    return dataset_folder(root, dataset) / CODEBOOK_FILE
 
 
-def write_profile(root: Path, profile: Profile) -> None:
-    text = msgspec.json.format(msgspec.json.encode(profile))
-    write_atomically(profile_path(root, profile.dataset), text + b"\n")
+def write_codebook(root: Path, codebook: Codebook) -> None:
+    text = msgspec.json.format(msgspec.json.encode(codebook))
+    write_atomically(codebook_path(root, codebook.dataset), text + b"\n")
 
 
-def read_profile(root: Path, dataset: str) -> Profile | None:
-    path = profile_path(root, dataset)
+def read_codebook(root: Path, dataset: str) -> Codebook | None:
+    path = codebook_path(root, dataset)
     try:
         text = read_bytes(path).decode("utf-8-sig")
-        if (version := msgspec.json.decode(text, type=_Versioned).version) > PROFILE_VERSION:
+        if (version := msgspec.json.decode(text, type=_Versioned).version) > CODEBOOK_VERSION:
             raise NewerFormatError(
-                f"{path} has version {version}, and this pip-assets reads {PROFILE_VERSION}. Upgrade it."
+                f"{path} has version {version}, and this pip-assets reads {CODEBOOK_VERSION}. Upgrade it."
             )
-        return msgspec.json.decode(text, type=Profile)
+        return msgspec.json.decode(text, type=Codebook)
     except FileNotFoundError:
         return None
     except (OSError, UnicodeError, msgspec.MsgspecError) as error:

@@ -10,13 +10,13 @@ from typing import Literal
 from msgspec.structs import replace
 
 from pip_assets.analysis.filters import breakdown_column
-from pip_assets.analysis.profile.breakdown import Measured, breakdowns, figure_of
-from pip_assets.analysis.profile.choice import cautions_about, earlier_output
-from pip_assets.analysis.profile.country import country_name
-from pip_assets.analysis.profile.curves import Draw, histogram, lorenz
-from pip_assets.analysis.profile.draws import NO_CURVE, draws_of
-from pip_assets.analysis.profile.growth import growth_since
-from pip_assets.analysis.profile.profile import Figure, Headline, Profile
+from pip_assets.analysis.poverty_profile.breakdown import Measured, breakdowns, figure_of
+from pip_assets.analysis.poverty_profile.choice import cautions_about, earlier_output
+from pip_assets.analysis.poverty_profile.contents import Figure, Headline, PovertyProfile
+from pip_assets.analysis.poverty_profile.country import country_name
+from pip_assets.analysis.poverty_profile.curves import Draw, histogram, lorenz
+from pip_assets.analysis.poverty_profile.draws import NO_CURVE, draws_of
+from pip_assets.analysis.poverty_profile.growth import growth_since
 from pip_assets.analysis.snapshots import MISSING_COLUMN, StoreSnapshot
 from pip_assets.analysis.source_columns import column_labels, records_for
 from pip_assets.disclosure.estimates import published
@@ -44,7 +44,7 @@ def build_profile(
     by: Sequence[str] | None = None,
     against: str | None = None,
     price_ratio: float | None = None,
-) -> Profile:
+) -> PovertyProfile:
     """`query` has one line, and asks for standard errors."""
     policy = Policy(query.min_households)
     comparability = {}
@@ -91,7 +91,7 @@ def build_profile(
         left_out["growth"], earlier = growth, None
     negatives, dataset = snapshot.negatives(output), snapshot.project.datasets.get(output.survey_id)
     tables = list(_tables(snapshot, output, query, by))
-    return Profile(
+    return PovertyProfile(
         pip_id=output.pip_id,
         survey_id=output.survey_id,
         country=country_name(snapshot.project, output.survey.country_code),

@@ -1,13 +1,13 @@
 """A profile as one offline HTML page."""
 
-from pip_assets.analysis.profile.profile import Profile
+from pip_assets.analysis.poverty_profile.contents import PovertyProfile
 from pip_assets.report.page import fill_page
-from pip_assets.report.profile import charts, names
-from pip_assets.report.profile.wording import PERCENT, SHARE, WHOLE, Wording
+from pip_assets.report.poverty_profile import charts, names
+from pip_assets.report.poverty_profile.wording import PERCENT, SHARE, WHOLE, Wording
 from pip_assets.surveys.project import Project
 
 
-def profile_page(project: Project, profile: Profile, creator: str) -> str:
+def profile_page(project: Project, profile: PovertyProfile, creator: str) -> str:
     return fill_page(
         project,
         "profile.html",

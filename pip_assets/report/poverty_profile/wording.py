@@ -6,7 +6,15 @@ They are printed for readers who know neither this program nor the survey's file
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pip_assets.analysis.profile.profile import Bin, Breakdown, Figure, Growth, Histogram, Point, Profile
+from pip_assets.analysis.poverty_profile.contents import (
+    Bin,
+    Breakdown,
+    Figure,
+    Growth,
+    Histogram,
+    Point,
+    PovertyProfile,
+)
 from pip_assets.model.wording import counted
 
 _NEGATIVES = {"dropped": "are left out", "zero": "count as zero", "kept": "count as they are"}
@@ -33,7 +41,7 @@ CENTS, DOLLARS = Format("{:,.2f}", "#,##0.00"), Format("${:,.2f}", '"$"#,##0.00'
 class Wording:
     BLANK = "Not shown"
 
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: PovertyProfile) -> None:
         self._profile, is_local = profile, profile.line_unit == "lcu_per_year"
         self.money = (WHOLE if profile.poverty_line >= 1000 else CENTS) if is_local else DOLLARS
         person = "equivalent adult" if profile.is_equivalised else "person"

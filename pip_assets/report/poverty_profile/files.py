@@ -7,11 +7,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from pip_assets.analysis.profile.profile import Profile
+from pip_assets.analysis.poverty_profile.contents import PovertyProfile
 from pip_assets.formats.atomic import write_atomically
 from pip_assets.model.errors import UsageError
-from pip_assets.report.profile.page import profile_page
-from pip_assets.report.profile.workbook import profile_workbook
+from pip_assets.report.poverty_profile.page import profile_page
+from pip_assets.report.poverty_profile.workbook import profile_workbook
 from pip_assets.surveys.project import Project
 
 _CREATOR = "pip-assets profile"  # Both files name it, and so can be told from a user's own.
@@ -35,7 +35,7 @@ def profile_paths(root: Path, out: str | os.PathLike[str] | None, pip_id: str) -
     return (other, path) if is_page else (path, other)
 
 
-def write_profile(project: Project, profile: Profile, workbook: Path, page: Path) -> Profile:
+def write_profile(project: Project, profile: PovertyProfile, workbook: Path, page: Path) -> PovertyProfile:
     """Returns the profile with its paths."""
     text = profile_page(project, profile, _CREATOR)
     write_atomically(workbook, profile_workbook(profile, _CREATOR))  # First, since Excel may hold it open.

@@ -68,7 +68,7 @@ def test_a_fixed_width_file_needs_its_widths_once(own):
     assert "format: fwf\ncurrent_file: deliveries/b.dat\nfwf_widths: [4, 6, 2]\n" in text
 
 
-def test_a_sas_file_is_profiled(own, shared):
+def test_a_sas_file_is_described(own, shared):
     result = own.workspace.explore_dataset(shared / "data" / "sas-spss" / "sample.sas7bdat")
     assert (result.profile.tables[0].rows, columns(result)["mydate"].missing) == (5, 1)
 
@@ -151,7 +151,7 @@ def test_a_mistake_is_explained_and_leaves_nothing(own, arguments, status, words
     assert not (own.root / "datasets").exists()
 
 
-def test_a_newer_profile_is_refused(own):
+def test_a_newer_codebook_is_refused(own):
     path = own.explore().page.with_suffix(".json")
     path.write_text('{"version": 2}', "utf-8")
     with pytest.raises(NewerFormatError):

@@ -7,7 +7,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from pip_assets.analysis.profile.country import country_name
+from pip_assets.analysis.poverty_profile.country import country_name
 from pip_assets_tests.support.command import command
 from pip_assets_tests.support.office import LINE, add_dataset, office_rows
 from pip_assets_tests.support.own_survey import OwnSurvey
