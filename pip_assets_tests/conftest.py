@@ -1,3 +1,4 @@
+import compileall
 import os
 from pathlib import Path
 
@@ -18,6 +19,15 @@ settings.load_profile("seeded")
 pytest.register_assert_rewrite("pip_assets_tests.support.pipeline")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def pytest_configure(config):
+    from pip_assets.engine.execution.garbage_collection import collect_garbage_rarely
+
+    collect_garbage_rarely()  # As the command does.
+    if not hasattr(config, "workerinput"):
+        # Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile the package again.
+        compileall.compile_dir(Path(__file__).parents[1] / "pip_assets", quiet=2)
 
 
 @pytest.hookimpl(tryfirst=True)

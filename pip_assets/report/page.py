@@ -8,7 +8,8 @@ from functools import partial
 from importlib.metadata import version
 from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import BytecodeCache, Environment, PackageLoader, StrictUndefined
+from jinja2.bccache import Bucket
 from markupsafe import Markup, escape
 
 from pip_assets.model.decisions import Decision
@@ -25,6 +26,22 @@ _COMMAND = re.compile(r"`([^`]+)`")
 _FOLDERS = re.compile(r"""(?<![^\s("'`])(?:/|[A-Za-z]:[\\/]|\\\\)(?:[^\s\\/]+[\\/]+)+""")
 
 
+class _CompiledTemplates(BytecodeCache):
+    """Keeps templates in memory for the next page, since compiling them takes longer than filling them in."""
+
+    def __init__(self) -> None:
+        self._compiled: dict[str, bytes] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.bytecode_from_string(self._compiled.get(bucket.key, b""))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._compiled[bucket.key] = bucket.bytecode_to_string()
+
+
+_COMPILED = _CompiledTemplates()
+
+
 def fill_page(
     project: Project,
     template: str = "page.html",
@@ -36,6 +53,7 @@ def fill_page(
     plain = partial(_without_paths, relative=without_folders(project))
     environment = Environment(
         loader=PackageLoader(__package__),
+        bytecode_cache=_COMPILED,
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
