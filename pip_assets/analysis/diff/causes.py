@@ -42,28 +42,28 @@ class Causes:
         self.of_part |= {table: self._cause_of(table) for table in TABLES if any(self._cells(table))}
 
     @property
-    def players(self) -> list[Cause]:
+    def changed(self) -> list[Cause]:
         return [cause for cause in CAUSES if cause in self.of_part.values()]
 
     @property
-    def lead(self) -> Cause:
+    def main_cause(self) -> Cause:
         """The cause that decides which values the output needs."""
         return (
-            self.of_part.get("framework") or self.of_part.get("records") or next(iter(self.players), "code")
+            self.of_part.get("framework") or self.of_part.get("records") or next(iter(self.changed), "code")
         )
 
-    def tie_to_lead(self) -> None:
-        """For a mix that cannot be computed: a table whose levels changed moves with what asked for them."""
-        lead = self.lead
+    def tie_to_main_cause(self) -> None:
+        """Counts a table whose levels changed under the main cause, since it cannot change by itself."""
+        main_cause = self.main_cause
         for table, snapshots in self._used.items():
             if table in self.of_part and len({frozenset(map(level_of, used)) for used in snapshots}) > 1:
-                self.of_part[table] = lead
+                self.of_part[table] = main_cause
 
-    def mixed(self, renewed: Collection[Cause]) -> tuple[Provenance, bool]:
+    def counterfactual(self, updated: Collection[Cause]) -> tuple[Provenance, bool]:
         """The inputs with those of these causes new and the others old, and whether the records are new."""
 
         def source(part: Part) -> Provenance:
-            return self._new if part not in self.of_part or self.of_part[part] in renewed else self._old
+            return self._new if part not in self.of_part or self.of_part[part] in updated else self._old
 
         values = replace(
             self._new.values, **{table: getattr(source(table).values, table) for table in TABLES}

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from pip_assets.analysis.diff.attribution import (
     ROUNDING,
     Attribution,
-    Located,
     Rows,
+    SnapshotOutput,
     by_level_and_line,
     scale_of,
 )
@@ -196,7 +196,9 @@ class _Comparison:
         found, (before, after) = _Found(), pair
         attribution = None
         if before and after and not self._gap(before) and not self._gap(after):
-            attribution = Attribution(Located(self._old, before), Located(self._new, after), self._query)
+            attribution = Attribution(
+                SnapshotOutput(self._old, before), SnapshotOutput(self._new, after), self._query
+            )
             if not (attribution.has_cause or self._rebasing or before.levels != after.levels):
                 return found
         old, new = self._rows(self._old, before, found), self._rows(self._new, after, found)
@@ -217,7 +219,7 @@ class _Comparison:
             for at, c in enumerate(found.changed)
             if c.measure == "headcount" and c.causes
         }
-        ends = Located(self._old, before), Located(self._new, after)
+        ends = SnapshotOutput(self._old, before), SnapshotOutput(self._new, after)
         parts = growth_parts(*ends, (old_query, self._query), list(moved.values()))
         for at, growth in zip(moved, parts, strict=True):
             change = found.changed[at]
@@ -268,7 +270,7 @@ class _Comparison:
             other, counterpart = (self._old, before) if is_added else (self._new, after)
             if why := why_no_figures(counterpart, year):
                 return why
-            cause = causes_between(self._old, self._new, before, after, year).lead
+            cause = causes_between(self._old, self._new, before, after, year).main_cause
             decision = decision_behind(self._old, self._new, before, after) if cause == "decision" else None
             return Why(cause, decision or f"It has other reporting levels in {other.name}.")
         output = before or after

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from pip_assets.analysis.diff.attribution import ROUNDING, Located, by_level_and_line
+from pip_assets.analysis.diff.attribution import ROUNDING, SnapshotOutput, by_level_and_line
 from pip_assets.estimates.query import INEQUALITY, Estimate, Line, Query
 from pip_assets.model.errors import SurveyError
 
@@ -12,7 +12,7 @@ Move = tuple[Estimate, Estimate]  # The old row and the new.
 
 
 def growth_parts(
-    old: Located, new: Located, queries: tuple[Query, Query], moves: Sequence[Move]
+    old: SnapshotOutput, new: SnapshotOutput, queries: tuple[Query, Query], moves: Sequence[Move]
 ) -> list[float | None]:
     """The part of each move that is due to the mean, relative to the line. The rest is redistribution.
 
@@ -41,7 +41,7 @@ def growth_parts(
     return parts
 
 
-def _at_other_mean(held: Located, query: Query, moves: Sequence[Move]) -> list[float | None]:
+def _at_other_mean(held: SnapshotOutput, query: Query, moves: Sequence[Move]) -> list[float | None]:
     """Each first row's headcount with the second's mean and line. Scaling welfare is scaling the line."""
     wanted = [
         (own.reporting_level, other.poverty_line * ((own.mean_ppp or 0) / (other.mean_ppp or 1)))

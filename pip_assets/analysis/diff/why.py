@@ -48,7 +48,7 @@ def why_disappeared(old: Snapshot, new: Snapshot, output: Provenance, ppp_year: 
 def causes_between(
     old: Snapshot, new: Snapshot, before: Provenance, after: Provenance, ppp_year: int
 ) -> Causes:
-    """For an output and the one in its place. `players` are the causes, and `lead` the main one."""
+    """For an output and the one in its place."""
     return Causes(before, after, ppp_year, decision_behind(old, new, before, after) is not None)
 
 

@@ -21,11 +21,11 @@ from pip_assets.model.wording import did_you_mean
 
 
 class Part(Struct, frozen=True, kw_only=True):
-    """A region's or a country's people in a total. Without data, they have their region's rate."""
+    """A region's or a country's part of a total. A country without data has its region's rate."""
 
     code: str
     name: str
-    population: float | None  # None for a total that is not given.
+    population: float | None  # None for an incomplete total.
     headcount: float | None
     poor: int | None
     coverage: float  # Percent.
@@ -71,7 +71,7 @@ class TotalExplanation(Struct, frozen=True, kw_only=True):
     regions: list[Part] = []
     countries: list[Part] = []  # Those with the most poor come first.
     levels: list[Level] = []
-    region: str | None = None  # These three are a country's.
+    region: str | None = None  # This and the next two are set only for a country.
     income_group: str | None = None
     withheld_surveys: list[str] = []
     findings: list[Finding] = []
@@ -81,7 +81,7 @@ def explain_total(
     world: World, name: str, year: int | None, line: float | None, tables: AuxiliaryTables | None
 ) -> TotalExplanation:
     """`name` is WLD, a region or a country. The year is by default the world's last that is not withheld."""
-    code, terms, titles = name.strip().upper(), world.terms, group_names(world)
+    code, terms, name_of = name.strip().upper(), world.terms, group_names(world)
     code = WORLD_CODE if code == "WORLD" else code
     known = {*world.economies, *world.countries, *(each.group for each in world.stored.rows)}
     if code not in known:
@@ -102,13 +102,13 @@ def explain_total(
     }
 
     def country(code: str) -> Part:
-        return _country(world, code, rows.get(code, []), totals, year)
+        return _country_part(world, code, rows.get(code, []), totals, year)
 
     if code in totals:
         members = [e.code for e in world.economies.values() if e.region and code in (WORLD_CODE, e.region)]
-        regions = [_group(each, titles) for each in totals.values() if code == WORLD_CODE != each.group]
+        regions = [_group_part(each, name_of) for each in totals.values() if code == WORLD_CODE != each.group]
         return TotalExplanation(
-            subject=_group(totals[code], titles),
+            subject=_group_part(totals[code], name_of),
             regions=sorted(regions, key=lambda part: -(part.poor or 0)),
             countries=sorted(map(country, members), key=lambda part: -(part.poor or 0)),
             findings=[
@@ -130,10 +130,10 @@ def explain_total(
     )
 
 
-def _group(total: Total, titles: dict[str, str]) -> Part:
+def _group_part(total: Total, name_of: dict[str, str]) -> Part:
     return Part(
         code=total.group,
-        name=titles.get(total.group, total.group),
+        name=name_of.get(total.group, total.group),
         population=total.population if total.is_whole else None,
         headcount=total.poverty[0].headcount if total.poverty else None,
         poor=total.poor(0),
@@ -143,25 +143,25 @@ def _group(total: Total, titles: dict[str, str]) -> Part:
     )
 
 
-def _country(world: World, code: str, rows: list[LinedUp], totals: dict[str, Total], year: int) -> Part:
-    """Those whom no survey stands for, such as rural people beside an urban survey, get the region's rate."""
+def _country_part(world: World, code: str, rows: list[LinedUp], totals: dict[str, Total], year: int) -> Part:
+    """People whom no survey represents, such as the rural beside an urban survey, get the region's rate."""
     economy, rows = world.economies.get(code), [row for row in rows if row.in_totals]
     lined_up = sum(row.population or 0 for row in rows)
     people = economy.population.get(year, lined_up) if economy else lined_up
-    stand_ins = (totals.get(economy.region), totals[WORLD_CODE]) if economy and economy.region else ()
-    assumed = next((each.poverty[0].headcount for each in stand_ins if each and each.poverty), None)
-    own = figures["poverty"][0].headcount if (figures := averaged(rows)) else None
-    poor = (own or 0) * lined_up + (assumed or 0) * (people - lined_up)
+    fallbacks = (totals.get(economy.region), totals[WORLD_CODE]) if economy and economy.region else ()
+    fallback_rate = next((each.poverty[0].headcount for each in fallbacks if each and each.poverty), None)
+    own_rate = figures["poverty"][0].headcount if (figures := averaged(rows)) else None
+    poor = (own_rate or 0) * lined_up + (fallback_rate or 0) * (people - lined_up)
     return Part(
         code=code,
         name=economy.name if economy else code,
         population=people,
-        headcount=assumed if own is None else own,
-        poor=None if own is None and assumed is None else round(poor),
+        headcount=fallback_rate if own_rate is None else own_rate,
+        poor=None if own_rate is None and fallback_rate is None else round(poor),
         coverage=min(100 * sum(row.population or 0 for row in rows if row.covered) / people, 100)
         if people
         else 0,
-        has_data=own is not None,
+        has_data=own_rate is not None,
         surveys=list(dict.fromkeys(each.pip_id for row in rows for each in row.surveys)),
     )
 
@@ -179,11 +179,13 @@ def _level(world: World, code: str, row: LinedUp, tables: AuxiliaryTables | None
         population=row.population,
         covered=row.covered,
         in_totals=row.in_totals,
-        values=list(_values(world, code, row, tables)),
+        values=list(_table_values(world, code, row, tables)),
     )
 
 
-def _values(world: World, code: str, row: LinedUp, tables: AuxiliaryTables | None) -> Iterator[TableValue]:
+def _table_values(
+    world: World, code: str, row: LinedUp, tables: AuxiliaryTables | None
+) -> Iterator[TableValue]:
     inputs = world.countries[code].inputs
     chosen = [
         each

@@ -1,4 +1,4 @@
-"""The economies that have lost their place, their own figure or a table value since a release."""
+"""Finds the economies that have lost their region, their own estimate or a table value since a release."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,11 +19,15 @@ class Loss(NamedTuple):
 
 
 def losses(before: World, now: World, release: str) -> Iterator[Loss]:
-    """Each of these moves the world's figure, often by less than the limit on its rate."""
+    """Each moves the world's total, but often too little for the check on how far a total moved."""
     yield from _gone_from_regions(before, now, release)
     years = {each.year for each in now.stored.rows if each.group == WORLD_CODE and each.poverty}
     for code in sorted(before.countries.keys() & before.economies.keys() & now.economies.keys()):
-        if lost := sorted(each for each in _counted(before, code) - _counted(now, code) if each[0] in years):
+        if lost := sorted(
+            each
+            for each in _years_and_areas_counted(before, code) - _years_and_areas_counted(now, code)
+            if each[0] in years
+        ):
             when = years_in_words({year for year, _ in lost})
             message = (
                 f"{code} had its own figure in {when} in {release}. Now its people, or those of one area, "
@@ -32,7 +36,7 @@ def losses(before: World, now: World, release: str) -> Iterator[Loss]:
             )
             yield Loss("own_figure_gone", code, message, (release, lost))
         elif cells := _lost_accounts(before, now, code, years):
-            named = " and ".join(f"{table} in {years_in_words(own)}" for table, own in cells.items())
+            named = " and ".join(f"{table} in {years_in_words(span)}" for table, span in cells.items())
             message = (
                 f"{code} had {named} in {release}, and now has none there, so its means follow another "
                 "series or survey. Restore the values, or waive it."
@@ -46,18 +50,19 @@ def _gone_from_regions(before: World, now: World, release: str) -> Iterator[Loss
         if economy.region and (code not in now.economies or now.economies[code].region != economy.region):
             gone[economy.region].append(code)
     for region, codes in gone.items():
-        places = [now.economies[code].region if code in now.economies else None for code in codes]
+        new_regions = [now.economies[code].region if code in now.economies else None for code in codes]
         named = (
-            f"{code} ({f'now in {to}' if to else 'no row'})" for code, to in zip(codes, places, strict=True)
+            f"{code} ({f'now in {to}' if to else 'no row'})"
+            for code, to in zip(codes, new_regions, strict=True)
         )
         message = (
             f"{region} has lost economies that it had in {release}: {some_of(named)}. Correct country_list, "
             "or waive it."
         )
-        yield Loss("economy_gone", region, message, (release, codes, places))
+        yield Loss("economy_gone", region, message, (release, codes, new_regions))
 
 
-def _counted(world: World, code: str) -> set[tuple[int, str]]:
+def _years_and_areas_counted(world: World, code: str) -> set[tuple[int, str]]:
     """The years and areas in which the totals count the country's own figure."""
     rows = world.countries[code].rows if code in world.countries else ()
     return {
@@ -81,16 +86,16 @@ def _lost_accounts(before: World, now: World, code: str, years: set[int]) -> dic
         if any(year in was[level] and year not in has.get(level, {}) for level in levels):
             lost[table].append(year)
     groups = new.inputs.income_groups
-    unclassed = [
+    unclassified = [
         year for year in old.inputs.income_groups if year in years and not income_group(groups, year)
     ]
-    if unclassed and now.terms.method.gdp_income_groups:
-        lost["income_groups"] = unclassed
+    if unclassified and now.terms.method.gdp_income_groups:
+        lost["income_groups"] = unclassified
     return dict(lost)
 
 
 def lost_values(before: Snapshot, now: Snapshot, ppp_year: int) -> Iterator[Loss]:
-    """The surveys for which a lesser value stands in for one that the tables had. One for each country."""
+    """By country, the surveys that now use a fallback because a table has lost their value."""
     lost = defaultdict[str, list[str]](list)
     for pip_id in sorted(before.outputs.keys() & now.outputs.keys()):
         old, new = before.outputs[pip_id], now.outputs[pip_id]

@@ -24,7 +24,7 @@ from pip_assets.surveys.request import Names, names
 
 
 class Figures(NamedTuple):
-    """Rows with the columns of `fields`, and what their reader should be told."""
+    """Rows with the columns of `fields`, and the findings to show beside them."""
 
     fields: Fields
     rows: list[Row]
@@ -32,7 +32,7 @@ class Figures(NamedTuple):
     findings: list[Finding]
 
     def table(self) -> Table:
-        """For a file, in which a row's surveys are JSON text."""
+        """The rows for writing to a file, with each row's surveys as JSON text."""
         rows = [
             row | {"surveys": msgspec.json.encode(row["surveys"]).decode()} if "surveys" in row else row
             for row in self.rows
@@ -49,41 +49,44 @@ def lineup_figures(
         chosen_lines(world, lines),
     )
     rows = [
-        row for code in codes for row in _of_country(world, code, world.rows(code, amounts, wanted), amounts)
+        row
+        for code in codes
+        for row in _country_rows(world, code, world.rows(code, amounts, wanted), amounts)
     ]
     findings = [each for each in world.findings_in(wanted) if countries is None or each.key in (None, *codes)]
     return Figures(LINEUP, rows, world.terms, findings)
 
 
 def totals_figures(world: World, years: Years = None, lines: Lines = None, by: str | None = None) -> Figures:
-    wanted, amounts, column = chosen_years(world, years), chosen_lines(world, lines), _column(world, by)
-    titles = group_names(world, column)
+    wanted, amounts, column = chosen_years(world, years), chosen_lines(world, lines), _group_column(world, by)
+    name_of = group_names(world, column)
     rows = [
-        _in_order(
+        _row(
             TOTALS,
             group=each.group,
-            group_name=titles.get(each.group),
+            group_name=name_of.get(each.group),
             coverage=each.coverage,
             low_income_coverage=each.low_income_coverage,
             withheld=each.withheld,
-            **_figures(each, at, line, world.terms),
+            **_shared_columns(each, at, line, world.terms),
         )
         for each in world.totals(amounts, wanted, column)
         for at, line in enumerate(amounts)
     ]
     findings = world.findings_in(wanted)
-    if blank := sum(column not in each.groups for each in world.economies.values()) * (
-        column != REGION_COLUMN
-    ):
+    blank = sum(column not in each.groups for each in world.economies.values())
+    if blank and column != REGION_COLUMN:
         message = f"{column} is blank for {blank:,} of the economies, which are in none of its groups."
         findings.append(Finding("note", "ungrouped", message, count=blank))
     return Figures(TOTALS, rows, world.terms, findings)
 
 
 def group_names(world: World, column: str = REGION_COLUMN) -> dict[str, str]:
-    """A column of codes has its names in the column without `_code`."""
-    groups, words = (each.groups for each in world.economies.values()), column.removesuffix("_code")
-    return {g[column]: g[words] for g in groups if column in g and words in g} | {WORLD_CODE: "World"}
+    """Each group's name by its code. The names are in the column of the same name without `_code`."""
+    groups, name_column = (each.groups for each in world.economies.values()), column.removesuffix("_code")
+    return {g[column]: g[name_column] for g in groups if column in g and name_column in g} | {
+        WORLD_CODE: "World"
+    }
 
 
 def chosen_lines(world: World, lines: Lines) -> tuple[float, ...]:
@@ -107,12 +110,13 @@ def _countries(world: World, countries: Names) -> list[str]:
     if (typed := names(countries, "--countries")) is None:
         return sorted(world.countries)
     regions = {code: economy.region for code, economy in world.economies.items()}
-    has_rate = all(code.upper() in world.economies for code in typed)
-    lack = "{} has no survey to line up" + ". Totals give it its region's rate" * has_rate
+    lack = "{} has no survey to line up"
+    if all(code.upper() in world.economies for code in typed):
+        lack += ". Totals give it its region's rate"
     return sorted(world.countries.keys() & chosen_countries(typed, world.countries, lambda: regions, lack))
 
 
-def _column(world: World, by: str | None) -> str:
+def _group_column(world: World, by: str | None) -> str:
     if by is None:
         return REGION_COLUMN
     known = sorted({column for economy in world.economies.values() for column in economy.groups})
@@ -122,7 +126,7 @@ def _column(world: World, by: str | None) -> str:
     return name
 
 
-def _of_country(world: World, code: str, rows: list[LinedUp], lines: Sequence[float]) -> Iterator[Row]:
+def _country_rows(world: World, code: str, rows: list[LinedUp], lines: Sequence[float]) -> Iterator[Row]:
     economy = world.economies.get(code)
     for _, of_year in groupby(sorted(rows, key=lambda row: row.year), lambda row: row.year):
         levels = list(of_year)
@@ -130,7 +134,7 @@ def _of_country(world: World, code: str, rows: list[LinedUp], lines: Sequence[fl
             levels.insert(0, nation_of(levels))
         for row in levels:
             for at, line in enumerate(lines):
-                yield _in_order(
+                yield _row(
                     LINEUP,
                     country_code=code,
                     country_name=economy and economy.groups.get("country_name"),
@@ -144,11 +148,11 @@ def _of_country(world: World, code: str, rows: list[LinedUp], lines: Sequence[fl
                     covered=row.covered,
                     in_totals=row.in_totals and bool(economy and economy.region),
                     after_last_survey=row.after_last_survey,
-                    **_figures(row, at, line, world.terms),
+                    **_shared_columns(row, at, line, world.terms),
                 )
 
 
-def _figures(row: LinedUp | Total, at: int, line: float, terms: Terms) -> Row:
+def _shared_columns(row: LinedUp | Total, at: int, line: float, terms: Terms) -> Row:
     poverty = row.poverty[at]._asdict() if row.poverty else dict.fromkeys(Poverty._fields)
     is_counted = row.poverty and row.population is not None
     return {
@@ -165,5 +169,5 @@ def _figures(row: LinedUp | Total, at: int, line: float, terms: Terms) -> Row:
     }
 
 
-def _in_order(fields: Fields, **values: object) -> Row:
+def _row(fields: Fields, **values: object) -> Row:
     return {field.name: values[field.name] for field in fields}

@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 
 class World:
-    """`read` gives a country's table of distributions, and `code` is the version of the line-up's rules."""
+    """The line-up of every country, and the totals.
+
+    `read` gives a country's table of distributions, and `code` is the version of the line-up's rules.
+    """
 
     def __init__(
         self,
@@ -33,39 +36,39 @@ class World:
         self.read, self.code, self.findings = read, code, list(findings)
 
     def distributions(self, code: str) -> "Distributions":
-        """Raises `SurveyError` if their file is lost."""
+        """A country's survey distributions. Raises `SurveyError` if their file is lost."""
         from pip_assets.lineup.distributions import distributions_in
 
         inputs = self.countries[code].inputs
         return distributions_in(self.read(code), inputs.grouped) if inputs.surveys else {}
 
     def rows(self, code: str, lines: Sequence[float], years: Sequence[int] | None = None) -> list[LinedUp]:
-        """A country's, with their poverty at these lines. Only a new line opens its distributions."""
+        """A country's rows at these lines. Its distributions are read only for a line that is not stored."""
         rows = [row for row in self.countries[code].rows if years is None or row.year in years]
         if not rows or tuple(lines) == self.terms.lines:
             return rows
         if set(lines) <= set(self.terms.lines):
-            places = [self.terms.lines.index(line) for line in lines]
-            return [replace(row, poverty=tuple(row.poverty[at] for at in places)) for row in rows]
+            positions = [self.terms.lines.index(line) for line in lines]
+            return [replace(row, poverty=tuple(row.poverty[at] for at in positions)) for row in rows]
         from pip_assets.lineup.poverty import at_lines
 
         return at_lines(rows, self.distributions(code), lines, self.terms.method.floor)
 
     def findings_in(self, years: Sequence[int] | None) -> list[Finding]:
-        """Without the gaps in national accounts and population that lie in other years."""
+        """The findings, less those about national accounts or population that other years lack."""
 
         def has_gap(code: str) -> bool:
             rows = self.countries[code].rows
             levels = {row.level for row in rows}
             return not rows or sum(row.year in (years or ()) for row in rows) < len(levels) * len(years or ())
 
-        partial = {
+        incomplete_groups = {
             each.group for each in self.stored.rows if not each.is_whole and each.year in (years or ())
         }
 
         def applies(finding: Finding) -> bool:
             if finding.code == NOT_WHOLE:
-                return finding.key in partial
+                return finding.key in incomplete_groups
             return finding.code != NO_ACCOUNTS or has_gap(str(finding.key))
 
         return [each for each in self.findings if years is None or applies(each)]
@@ -82,11 +85,11 @@ class World:
         by: str = REGION_COLUMN,
         rows: dict[str, list[LinedUp]] | None = None,
     ) -> list[Total]:
-        """`rows` are those of `all_rows`, if the caller has them."""
+        """Pass the result of `all_rows` as `rows` to avoid computing it again."""
         if by == REGION_COLUMN and set(lines) <= set(self.terms.lines):
-            places = [self.terms.lines.index(line) for line in lines]
+            positions = [self.terms.lines.index(line) for line in lines]
             found = [
-                replace(each, poverty=tuple(each.poverty[at] for at in places if each.poverty))
+                replace(each, poverty=tuple(each.poverty[at] for at in positions if each.poverty))
                 for each in self.stored.rows
             ]
         else:
