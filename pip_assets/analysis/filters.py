@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
 
+from pip_assets.analysis.countries import countries_in
 from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.estimates.provenance import Provenance
-from pip_assets.model.errors import NotBuiltError, TableError, UsageError
-from pip_assets.model.regions import chosen_countries
+from pip_assets.model.errors import NotBuiltError, UsageError
+from pip_assets.model.regions import chosen_countries, regions_of
 from pip_assets.model.wording import did_you_mean, years_in_words
 from pip_assets.surveys.request import Names, names
 
@@ -52,21 +52,7 @@ def country_codes(countries: Names, snapshots: Sequence[Snapshot]) -> tuple[str,
     if (typed := names(countries, "--countries")) is None:
         return None
     known = {pip_id[:3] for snapshot in snapshots for pip_id in (*snapshot.outputs, *snapshot.absent)}
-    return chosen_countries(typed, known, lambda: regions_of(snapshots), "no output is from {}")
-
-
-def regions_of(snapshots: Iterable[Snapshot]) -> dict[str, str]:
-    """By country: as a snapshot's totals group it, or else as the workspace's tables do."""
-    regions: dict[str, str] = {}
-    for snapshot in snapshots:
-        if snapshot.world:
-            regions |= {code: economy.region for code, economy in snapshot.world.economies.items()}
-        elif snapshot.project:
-            with suppress(TableError):  # The figures are those of a run, whatever the tables hold now.
-                regions |= {
-                    code: each.region for code, each in snapshot.project.auxiliary.countries().items()
-                }
-    return regions
+    return chosen_countries(typed, known, lambda: regions_of(countries_in(snapshots)), "no output is from {}")
 
 
 def breakdown_column(typed: str, outputs: Collection[Provenance], has_datasets: bool = False) -> str:

@@ -2,8 +2,14 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 
+from pip_assets.model.auxiliary import Country
 from pip_assets.model.errors import UsageError
 from pip_assets.model.wording import did_you_mean
+
+
+def regions_of(countries: Mapping[str, Country]) -> dict[str, str]:
+    """Each country's region, by its code."""
+    return {code: country.region for code, country in countries.items()}
 
 
 def chosen_countries(

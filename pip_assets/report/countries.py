@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
-from contextlib import suppress
 
+from pip_assets.analysis.countries import countries_in_tables, countries_in_world
 from pip_assets.analysis.world.tables import group_names
 from pip_assets.analysis.world.world import World
 from pip_assets.lineup.inputs import WORLD_CODE
 from pip_assets.model.auxiliary import Country
-from pip_assets.model.errors import TableError
 from pip_assets.surveys.project import Project
 
 
@@ -28,11 +27,8 @@ def known_countries(
     known: dict[str, Country] = {}
     for world in worlds:
         known |= {code: Country(code, code) for code in world.countries}
-        known |= {code: Country(code, each.name, each.region) for code, each in world.economies.items()}
-    known |= earlier
-    with suppress(TableError):  # The gates report a faulty table.
-        known |= project.auxiliary.countries()
-    return known
+        known |= countries_in_world(world)
+    return {**known, **earlier, **countries_in_tables(project)}
 
 
 def named_countries(codes: Iterable[str], known: Mapping[str, Country]) -> dict[str, Country]:

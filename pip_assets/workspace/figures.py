@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from pip_assets.analysis.candidate import Candidate, lines_in_both, method_name, survey_files
+from pip_assets.analysis.countries import countries_in
 from pip_assets.analysis.diff.changes import HEADLINE_MEASURES, Diff
 from pip_assets.analysis.diff.compare import diff
 from pip_assets.analysis.diff.narrowing import narrowed
 from pip_assets.analysis.estimates import Estimates, chosen_estimates, estimates_table
 from pip_assets.analysis.explain import Explanation, explain
-from pip_assets.analysis.filters import Years, country_codes, no_such_year, regions_of, year_spans
+from pip_assets.analysis.filters import Years, country_codes, no_such_year, year_spans
 from pip_assets.analysis.parallel import Progress
 from pip_assets.analysis.plausibility import warnings_of
 from pip_assets.analysis.snapshots import Snapshot
@@ -195,7 +196,7 @@ class Figures(WorkspaceBase):
             result.findings.extend(awaited_renames(current, trial, result.removed))
             result.findings.extend(table_faults(trial, candidate.auxiliary))
         result = replace(result, rebuilt=list(trial.rebuilt()))
-        return options.written(narrowed(result, regions_of((current, trial)) if countries else {}))
+        return options.written(narrowed(result, countries_in((current, trial)) if countries else {}))
 
     def plausibility(self) -> list[Finding]:
         """Warnings about outputs that pass every check of form and still look wrong. `key` is the pip_id."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from pip_assets.analysis.countries import countries_in
 from pip_assets.analysis.diff.attribution import (
     ROUNDING,
     Attribution,
@@ -25,7 +26,7 @@ from pip_assets.analysis.diff.sampling import with_sampling_errors
 from pip_assets.analysis.diff.summary import summarize
 from pip_assets.analysis.diff.why import Why, causes_between, why_appeared, why_disappeared, why_no_figures
 from pip_assets.analysis.estimates import finding_of
-from pip_assets.analysis.filters import Years, regions_of, year_spans
+from pip_assets.analysis.filters import Years, year_spans
 from pip_assets.analysis.parallel import Progress, in_parallel
 from pip_assets.analysis.snapshots import Snapshot, StoreSnapshot
 from pip_assets.analysis.versions import CURRENT
@@ -113,7 +114,7 @@ def diff(
         result, summary=summarize(result, query.lines[0].amount, "headcount" in measures, counted)
     )
     result = _with_totals(with_sampling_errors(result, new, query), old, new, query, years)
-    return result if countries is None else narrowed(result, regions_of((old, new)))
+    return result if countries is None else narrowed(result, countries_in((old, new)))
 
 
 def _with_totals(result: Diff, old: Snapshot, new: Snapshot, query: Query, years: Years) -> Diff:

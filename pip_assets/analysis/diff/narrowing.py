@@ -7,15 +7,18 @@ from msgspec.structs import replace
 
 from pip_assets.analysis.diff.changes import Diff, Rebuilt
 from pip_assets.lineup.inputs import WORLD_CODE
+from pip_assets.model.auxiliary import Country
+from pip_assets.model.regions import regions_of
 
 # A country, a region, or a name that starts with a country.
 _PLACE = re.compile(r"[A-Z]{3}(?![A-Za-z0-9])")
 
 
-def narrowed(diff: Diff, regions: Mapping[str, str]) -> Diff:
-    """`regions` is by country. What is about no place, such as a table or the world, stays."""
+def narrowed(diff: Diff, countries: Mapping[str, Country]) -> Diff:
+    """What is about no place, such as a table or the world, stays."""
     if diff.countries is None:
         return diff
+    regions = regions_of(countries)
     asked = {*diff.countries, *(regions.get(code) for code in diff.countries), WORLD_CODE}
 
     def is_asked(name: str | None) -> bool:

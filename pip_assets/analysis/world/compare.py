@@ -90,10 +90,12 @@ def _compared_lines(old: Snapshot, before: World, query: Query) -> tuple[Sequenc
     return paired_lines(tuple(was), before.terms.ppp_year, tuple(now), query.ppp_year)
 
 
-def _findings(old: Snapshot, new: Snapshot, unmatched_years: list[int]) -> Iterator[Finding]:
+def _findings(old: Snapshot, new: Snapshot, unshared: list[int]) -> Iterator[Finding]:
     assert old.world and new.world
-    if unmatched_years:
-        message = f"Totals are not compared in {years_in_words(unmatched_years)}, which only one of the two lines up."
+    if unshared:
+        message = (
+            f"Totals are not compared in {years_in_words(unshared)}, which only one of the two lines up."
+        )
         yield Finding("note", "years_not_compared", message)
     known = set(old.world.findings)
     yield from (finding for finding in new.world.findings if finding not in known)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from pip_assets.analysis.countries import countries_in_world
 from pip_assets.analysis.filters import Years, year_spans
 from pip_assets.analysis.world.world import World
 from pip_assets.auxiliary.countries import column_name
@@ -18,7 +19,7 @@ from pip_assets.lineup.results import LinedUp, Poverty, Terms, Total
 from pip_assets.lineup.totals import nation_of
 from pip_assets.model.errors import UsageError
 from pip_assets.model.findings import Finding
-from pip_assets.model.regions import chosen_countries
+from pip_assets.model.regions import chosen_countries, regions_of
 from pip_assets.model.wording import did_you_mean, years_in_words
 from pip_assets.surveys.request import Names, names
 
@@ -109,7 +110,7 @@ def chosen_years(world: World, years: Years) -> list[int] | None:
 def _countries(world: World, countries: Names) -> list[str]:
     if (typed := names(countries, "--countries")) is None:
         return sorted(world.countries)
-    regions = {code: economy.region for code, economy in world.economies.items()}
+    regions = regions_of(countries_in_world(world))
     lack = "{} has no survey to line up"
     if all(code.upper() in world.economies for code in typed):
         lack += ". Totals give it its region's rate"

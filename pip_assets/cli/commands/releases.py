@@ -53,7 +53,7 @@ def check(
     if json:
         print_json(result)
     else:
-        print_check(result, show_all)
+        print_check(result)
     exit_unless(result.passed)
 
 
@@ -148,7 +148,7 @@ def freeze(
             failure = {"outcome": "failed", "error_type": error.error_type, "message": str(error)}
             print_json(failure | asdict(error.check))
         else:
-            print_check(error.check, show_all=False)
+            print_check(error.check)
         say("Nothing was frozen.", "red", stderr=True)
         raise typer.Exit(FAILED) from None
     if json:
