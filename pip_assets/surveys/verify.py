@@ -97,15 +97,15 @@ def _copy_findings(store: Store, state: State) -> Iterator[Finding]:
 
 
 def _compare_readers(store: Store, raw: Artifact) -> Finding | None:
-    from pip_assets.formats.stata.read import read_stata
+    from pip_assets.formats.stata.read import open_stata
 
     data = store.artifacts.read(raw)
     try:
-        tuned = read_stata(data, raw.path)
+        tuned = open_stata(data, raw.path).to_table()
     except SurveyError:
         return None  # It fails in every run, with its own message.
     try:
-        other = read_stata(data, raw.path, reader="pyreadstat")
+        other = open_stata(data, raw.path, reader="pyreadstat").to_table()
     except SurveyError as error:
         return Finding("warning", "readers_differ", f"Only the tuned reader reads it. {error}", file=raw.path)
     names = dict.fromkeys([*tuned.column_names, *other.column_names])

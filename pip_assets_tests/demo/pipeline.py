@@ -5,13 +5,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from pip_assets.auxiliary.tables import AuxiliaryTables
-from pip_assets.formats.stata.read import read_stata
 from pip_assets.model.cleaning import CleanFacts
 from pip_assets.model.ids import parse_survey_id
 from pip_assets.quality.validation.validate import validate
 from pip_assets.stages.clean import clean
 from pip_assets.stages.deflate import deflate
 from pip_assets.stages.deflators import select_deflators
+from pip_assets_tests.support.stata import read_stata
 
 
 class Output(NamedTuple):

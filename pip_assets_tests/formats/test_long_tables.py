@@ -119,6 +119,6 @@ def test_a_stata_file_read_in_slices_is_what_pyreadstat_reads(table, tmp_path, m
     write.write_stata(table, file := io.BytesIO())
     (tmp_path / "t.dta").write_bytes(file.getvalue())
     ours = read.open_stata(LocalFile.of([file.getvalue()]), "t.dta", most_bytes=most_bytes).to_table()
-    assert ours.equals(read.read_stata(file.getvalue(), "t.dta", reader="pyreadstat"))
+    assert ours.equals(read.open_stata(file.getvalue(), "t.dta", reader="pyreadstat").to_table())
     theirs = pyreadstat.read_dta(str(tmp_path / "t.dta"))[0]
     pd.testing.assert_series_equal(ours["amount"].to_pandas(), theirs["amount"], check_names=False)

@@ -11,9 +11,9 @@ import pytest
 
 from pip_assets.formats.hashing import content_hash
 from pip_assets.formats.parquet import from_parquet, to_parquet
-from pip_assets.formats.stata.read import read_stata
 from pip_assets.formats.versions import READER_VERSION, WRITER_VERSION
 from pip_assets_tests.formats.stata.dta_bytes import READERS, survey
+from pip_assets_tests.support.stata import read_stata
 
 STORED = pa.table(
     {

@@ -4,7 +4,6 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from pip_assets.formats.stata.read import read_stata
 from pip_assets.stages.clean import clean, cleaning_columns
 from pip_assets.stages.framework_fields import CLEAN_FRAMEWORK_FIELDS
 from pip_assets_tests.stages.surveys import (
@@ -17,6 +16,7 @@ from pip_assets_tests.stages.surveys import (
     refusal,
     survey,
 )
+from pip_assets_tests.support.stata import read_stata
 
 INCOME = framework()
 CONSUMPTION = framework(welfare_type="consumption", welfare_column="pcexp")

@@ -115,11 +115,11 @@ def test_the_readers_are_compared_on_the_stored_files(pipeline, monkeypatch):
     verification = verify(pipeline.project, readers=True)
     assert (verification.compared, verification.findings) == (3, [])
 
-    def misread(data, name, reader="tuned", real=stata.read_stata):
+    def misread(data, name, reader="tuned", real=stata.open_stata):
         table = real(data, name, reader=reader)
-        return table if reader == "tuned" else table.drop(["age"]).append_column("age", pa.nulls(20))
+        return table if reader == "tuned" else table.adding({"age": lambda: pa.nulls(20)})
 
-    monkeypatch.setattr(stata, "read_stata", misread)
+    monkeypatch.setattr(stata, "open_stata", misread)
     findings = verify(pipeline.project, readers=True).findings
     assert [finding.message.partition(".")[0] for finding in findings] == ["The readers differ on age"] * 3
 

@@ -18,7 +18,7 @@ from pip_assets.formats.deliveries.options import catalog_of
 from pip_assets.formats.progress import counting
 from pip_assets.formats.stata.dates import as_dates, unit_of
 from pip_assets.formats.stata.layout import Cursor
-from pip_assets.formats.stata.read import read_stata
+from pip_assets.formats.stata.read import open_stata
 from pip_assets.formats.stata.readstat import call_pyreadstat
 from pip_assets.formats.stata.structure import read_layout
 from pip_assets.model.arrays import Array
@@ -109,7 +109,7 @@ class StataReader(ReadstatReader):
 
     def read(self, names: dict[int, str]) -> Delivery:
         with mmap.mmap(self.file.fileno(), 0, access=mmap.ACCESS_READ) as mapped, memoryview(mapped) as data:
-            table = read_stata(data, self.name, lambda own: [own[n] for n in names])
+            table = open_stata(data, self.name, lambda own: [own[n] for n in names]).to_table()
         arrays = {
             name: standard_type(table[self.own_names[n]])
             for n, name in counting(f"Reading {self.name}", names.items())

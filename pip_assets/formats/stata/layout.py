@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import BinaryIO, Literal, NamedTuple
 
 from pip_assets.formats.local_file import LocalFile
@@ -24,6 +25,11 @@ FIRST_MISSING = {"i1": 101, "i2": 32_741, "i4": 2_147_483_621, "f4": 2.0**127, "
 
 def corrupt(name: str, cause: str, next_step: str = FETCH_AGAIN) -> CorruptFileError:
     return CorruptFileError(f"{name}: {cause}. {next_step}")
+
+
+def borrowed(data: bytes | Data) -> AbstractContextManager[Data]:
+    """A view that is released on leaving, so that it cannot keep an mmap open."""
+    return nullcontext(data) if isinstance(data, LocalFile) else memoryview(data)
 
 
 class Cursor:

@@ -1,4 +1,4 @@
-"""Reads a Stata file into an Arrow table."""
+"""Reads a Stata file into Arrow columns."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -6,10 +6,9 @@ from typing import Literal
 
 import pyarrow as pa
 
-from pip_assets.formats.local_file import LocalFile
 from pip_assets.formats.spill import Spill
 from pip_assets.formats.stata.columns import decode_columns
-from pip_assets.formats.stata.layout import LONG_TEXT, Column, Cursor, Data, Layout
+from pip_assets.formats.stata.layout import LONG_TEXT, Column, Cursor, Data, Layout, borrowed
 from pip_assets.formats.stata.long_strings import read_long_strings
 from pip_assets.formats.stata.readstat import read_with_pyreadstat
 from pip_assets.formats.stata.structure import read_layout
@@ -26,42 +25,41 @@ Select = Callable[[Sequence[str]], Sequence[str]] | None
 Reader = Literal["tuned", "pyreadstat"]
 
 
-def read_stata(
-    data: bytes | memoryview, name: str, select: Select = None, reader: Reader = "tuned"
-) -> pa.Table:
-    """Decode the whole file `data`, which messages call `name`.
+def open_stata(
+    data: bytes | Data,
+    name: str,
+    select: Select = None,
+    reader: Reader = "tuned",
+    most_bytes: float = math.inf,
+) -> Columns:
+    """Decodes the file `data`, which messages call `name`. Text that repeats comes as codes.
 
-    `select` is given every column name and returns those to decode; the table keeps the file's order.
+    `select` is given every column name and returns those to decode, which keep the file's order.
+    Columns that take more than `most_bytes` are kept on the local disk.
     Nothing refers to `data` afterwards, even after an error, so an mmap behind it can be closed.
     """
-    with memoryview(data) as view:
+    with borrowed(data) as view:
         del data  # A traceback would keep this argument, and so the caller's mmap, in use.
         layout, columns = _chosen(view, name, select, reader)
-        if not columns:
-            placeholder = pa.Array.from_buffers(pa.null(), layout.rows, [None])
-            return pa.Table.from_arrays([placeholder], ["rows"]).select([])
-        arrays = _decode(view, name, layout, columns, reader, as_codes=False)
-    return pa.Table.from_arrays([arrays[c.name] for c in columns], [c.name for c in columns])
-
-
-def open_stata(
-    file: LocalFile, name: str, select: Select = None, reader: Reader = "tuned", most_bytes: float = math.inf
-) -> Columns:
-    """The same, with text as codes. Columns that take more than `most_bytes` are kept on the local disk."""
-    layout, columns = _chosen(file, name, select, reader)
-    sliced = [column for column in columns if column.kind != LONG_TEXT and _is_tuned(layout, reader)]
-    width = sum(column.width for column in sliced)
-    sliced = sliced if layout.rows * width > most_bytes else []
-    others = [column for column in columns if column not in sliced] if sliced else columns
-    arrays, spill = _decode(file, name, layout, others, reader, layout.rows > _FEW_ROWS), Spill()
-    step = max(_SLICE_BYTES // max(width, 1), _FEW_ROWS)
-    for start in range(0, layout.rows if sliced else 0, step):
-        first = layout.records_start + start * layout.record_width
-        part = layout._replace(rows=min(step, layout.rows - start), records_start=first)
-        decoded = decode_columns(file, part, sliced, as_codes=True)
-        spill.append({key: _as_codes(column) for key, column in decoded.items()})
-    found = spill.columns(layout.rows).adding({key: held(array) for key, array in arrays.items()})
+        spilled = [column for column in columns if column.kind != LONG_TEXT and _is_tuned(layout, reader)]
+        if layout.rows * sum(column.width for column in spilled) <= most_bytes:
+            spilled = []
+        arrays = _decode(view, name, layout, [column for column in columns if column not in spilled], reader)
+        found = _spill(view, layout, spilled).adding({key: held(array) for key, array in arrays.items()})
     return found.select(column.name for column in columns)
+
+
+def _spill(data: Data, layout: Layout, columns: Sequence[Column]) -> Columns:
+    """Decodes a slice of the rows at a time, onto the local disk."""
+    spill = Spill()
+    if columns:
+        step = max(_SLICE_BYTES // sum(column.width for column in columns), _FEW_ROWS)
+        for start in range(0, layout.rows, step):
+            first = layout.records_start + start * layout.record_width
+            part = layout._replace(rows=min(step, layout.rows - start), records_start=first)
+            decoded = decode_columns(data, part, columns, as_codes=True)
+            spill.append({key: _as_codes(column) for key, column in decoded.items()})
+    return spill.columns(layout.rows)
 
 
 def _chosen(data: Data, name: str, select: Select, reader: Reader) -> tuple[Layout, list[Column]]:
@@ -78,7 +76,7 @@ def _is_tuned(layout: Layout, reader: Reader) -> bool:
 
 
 def _decode(
-    data: Data, name: str, layout: Layout, columns: Sequence[Column], reader: Reader, as_codes: bool
+    data: Data, name: str, layout: Layout, columns: Sequence[Column], reader: Reader
 ) -> dict[str, Array | ChunkedArray]:
     fixed = [column for column in columns if column.kind != LONG_TEXT]
     # pyreadstat fails on a long string that is not UTF-8, and blanks one that it cannot find.
@@ -87,7 +85,7 @@ def _decode(
     if long_texts:
         arrays |= read_long_strings(data, name, layout, long_texts)
     if fixed and _is_tuned(layout, reader):
-        arrays |= decode_columns(data, layout, fixed, as_codes)
+        arrays |= decode_columns(data, layout, fixed, as_codes=layout.rows > _FEW_ROWS)
     elif fixed:
         arrays |= read_with_pyreadstat(data, name, layout, fixed)
     return arrays

@@ -2,9 +2,7 @@
 
 import struct
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import nullcontext
 
-from pip_assets.formats.local_file import LocalFile
 from pip_assets.formats.stata.dates import unit_of
 from pip_assets.formats.stata.layout import (
     FIRST_MISSING,
@@ -12,6 +10,7 @@ from pip_assets.formats.stata.layout import (
     Cursor,
     Data,
     Layout,
+    borrowed,
     decode,
     unpadded,
 )
@@ -28,8 +27,8 @@ def read_variables(
 
     Text has no value labels. `of_text` gives it those that are named after it, as Stata's `encode` does.
     """
-    with nullcontext(data) if isinstance(data, LocalFile) else memoryview(data) as view:
-        del data  # As in `read_stata`.
+    with borrowed(data) as view:
+        del data  # As in `open_stata`.
         layout = read_layout(cursor := Cursor.over(view, name))
         formats, set_names, labels = (_fields(cursor, layout, *each) for each in descriptors(layout))
         chosen = {at: c for at, c in enumerate(layout.columns) if columns is None or c.name in columns}

@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 
 from pip_assets.config.dataset import Dataset, delivery_path
 from pip_assets.formats.deliveries.delivery import DeliveryError
-from pip_assets.formats.stata.read import read_stata
+from pip_assets.formats.stata.read import open_stata
 from pip_assets.formats.stata.write import write_stata
 from pip_assets.ingest.dataset_file.checks import checked_dataset
 from pip_assets.ingest.dictionary import Dictionary, share_staged_fields
@@ -101,7 +101,7 @@ def _as_survey(dataset: Dataset, result: Harmonised, max_missing_share: float) -
     """The errors for which `run` classifies the ingested file as invalid. No answer or rule lifts them."""
     survey, table = parse_survey_id(dataset.survey_id), result.table
     write_stata(table.select(validation_columns(table.column_names, survey.module)), file := io.BytesIO())
-    for finding in validate(read_stata(file.getvalue(), survey.text), survey, max_missing_share):
+    for finding in validate(open_stata(file.getvalue(), survey.text).to_table(), survey, max_missing_share):
         if finding.severity == "error":
             message = f"A release would withhold it as an invalid {survey.module} file. {finding.message}"
             yield structs.replace(finding, code="invalid_survey", message=message)

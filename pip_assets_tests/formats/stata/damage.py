@@ -12,9 +12,9 @@ resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
 
 import pyreadstat  # noqa: E402, F401 - its import is not to be timed
 
-from pip_assets.formats.stata.read import read_stata  # noqa: E402
 from pip_assets.model.errors import CorruptFileError  # noqa: E402
 from pip_assets_tests.formats.stata.dta_bytes import READERS  # noqa: E402
+from pip_assets_tests.support.stata import read_stata  # noqa: E402
 
 EXTREMES = (b"\xff\xff\xff\x7f", b"\x7f\xff\xff\xff", b"\xff" * 8, bytes(4), b"\x80", b"\xff\x7f")
 

@@ -7,8 +7,8 @@ import pyarrow as pa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pip_assets.formats.stata.read import read_stata
 from pip_assets_tests.formats.stata.dta_bytes import READERS, Variable, dta_bytes, survey
+from pip_assets_tests.support.stata import read_stata
 
 MISSING = st.sampled_from([".", ".a", ".m", ".z"])
 NUMBERS = {

@@ -3,7 +3,7 @@ import pyreadstat
 import pytest
 
 from pip_assets.formats.export import write_table
-from pip_assets.formats.stata.read import read_stata
+from pip_assets_tests.support.stata import read_stata
 
 
 @pytest.mark.parametrize(

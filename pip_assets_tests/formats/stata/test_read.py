@@ -8,9 +8,11 @@ import pytest
 
 from pip_assets.formats.stata import columns as tuned
 from pip_assets.formats.stata import long_strings, readstat
-from pip_assets.formats.stata.read import read_stata
+from pip_assets.formats.stata.read import open_stata
+from pip_assets.model.columns import Columns
 from pip_assets.model.errors import CorruptFileError, UsageError
 from pip_assets_tests.formats.stata.dta_bytes import READERS, Variable, dta_bytes, survey
+from pip_assets_tests.support.stata import read_stata
 
 both_readers = pytest.mark.parametrize("reader", READERS)
 
@@ -135,10 +137,10 @@ def test_an_mmap_can_be_closed_while_the_table_or_the_error_lives(reader, data, 
         mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as view,
     ):
         try:
-            outcome = read_stata(memoryview(view), "a.dta", reader=reader)
+            outcome = open_stata(memoryview(view), "a.dta", reader=reader)
         except CorruptFileError as error:
             outcome = error
-    assert isinstance(outcome, pa.Table) == (data == survey())
+    assert isinstance(outcome, Columns) == (data == survey())
 
 
 def test_an_unknown_reader_is_refused():
@@ -155,8 +157,8 @@ from pip_assets.formats.stata.structure import check_structure
 check_structure(path, "a.dta")
 assert not {"numpy", "pyarrow"} & set(sys.modules)
 from pip_assets.formats import hashing, parquet
-from pip_assets.formats.stata.read import read_stata
-table = read_stata(path.read_bytes(), "a.dta")
+from pip_assets.formats.stata.read import open_stata
+table = open_stata(path.read_bytes(), "a.dta").to_table()
 hashing.content_hash(parquet.from_parquet(parquet.to_parquet(table)))
 assert not {"pandas", "pyreadstat"} & set(sys.modules)
 """

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from pip_assets.formats.deliveries.read import read_delivery
-from pip_assets.formats.stata.read import read_stata
 from pip_assets.formats.stata.redated import redated
+from pip_assets_tests.support.stata import read_stata
 
 
 @pytest.mark.parametrize("version", [114, 117, 118])

@@ -4,9 +4,9 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from pip_assets.formats.stata.read import read_stata
 from pip_assets.formats.stata.structure import check_structure
 from pip_assets_tests.formats.stata.dta_bytes import READERS
+from pip_assets_tests.support.stata import read_stata
 
 # pandas 2 does not read formats 104 and 110, or big-endian long strings.
 BEYOND_PANDAS = {"stata-compat-104.dta", "stata-compat-110.dta", "stata12_be_118.dta"}

@@ -2,10 +2,10 @@ import gzip
 
 import pytest
 
-from pip_assets.formats.stata.read import read_stata
 from pip_assets.formats.stata.structure import check_structure
 from pip_assets.model.errors import CorruptFileError
 from pip_assets_tests.formats.stata.dta_bytes import READERS, Variable, dta_bytes, survey
+from pip_assets_tests.support.stata import read_stata
 
 REFUSED = {
     "empty": (b"", "the file is empty"),

@@ -6,9 +6,9 @@ import pyarrow as pa
 import pyreadstat
 import pytest
 
-from pip_assets.formats.stata.read import read_stata
 from pip_assets.formats.stata.variable import Variable
 from pip_assets.formats.stata.write import LONG_TABLE_ROWS, stata_names, write_stata
+from pip_assets_tests.support.stata import read_stata
 
 
 def written(columns):

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pip_assets.formats.stata.read import read_stata
 from pip_assets.model.ids import parse_survey_id
 from pip_assets.quality.validation.checks import CHECKS
 from pip_assets.quality.validation.validate import validate, validation_columns
+from pip_assets_tests.support.stata import read_stata
 
 ROWS = 20
 SECRET = 7431
