@@ -11,7 +11,8 @@ from pip_assets_tests.support.manual import example
 TESTS = Path(__file__).parent
 SPENDING = example("development.md", "python")
 NATIONAL = '''
-from pip_assets.engine.step import Key, Step
+from pip_assets.engine.step import Key
+from pip_assets.surveys.step import Step
 
 
 class National(Step):
@@ -23,11 +24,12 @@ class National(Step):
         return {"setting.threshold": node.settings.estimates.diff_threshold}
 
     def compute(self, node):
-        parts = [self.facts_of(each)["dollars"] for each in node.parents("spending").values()]
+        parts = [each.facts["dollars"] for each in node.parents("spending").values()]
         return node.result({"dollars": sum(parts)})
 '''
 GLOBAL = '''
-from pip_assets.engine.step import Key, Step
+from pip_assets.engine.step import Key
+from pip_assets.surveys.step import Step
 
 
 class Everywhere(Step):
@@ -39,7 +41,7 @@ class Everywhere(Step):
         return "This workspace has no world." if (project.root / "no-world").exists() else None
 
     def compute(self, node):
-        parts = [self.facts_of(each)["dollars"] for each in node.parents("national").values()]
+        parts = [each.facts["dollars"] for each in node.parents("national").values()]
         return node.result({"dollars": sum(parts)})
 '''
 

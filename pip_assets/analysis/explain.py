@@ -21,9 +21,10 @@ from pip_assets.model.findings import Finding
 from pip_assets.model.input_names import input_name
 from pip_assets.model.nodes import Reason, Value
 from pip_assets.stages.deflators import by_area
-from pip_assets.store.state import State, acquisition_key
+from pip_assets.store.state import State
 from pip_assets.surveys.outputs import deflated_output
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.receipts import ACQUISITIONS, acquisition_key
 
 
 class Cell(Struct, frozen=True):
@@ -109,9 +110,9 @@ def explain(project: Project, pip_id: str, ppp_year: int) -> Explanation:
     return Explanation(
         pip_id=stored.pip_id,
         survey_id=output.survey_id,
-        raw_file=str(project.store.path(stored.validation.raw)),
+        raw_file=str(project.store.path(stored.validation.facts.raw)),
         raw_sha256=output.raw_sha256,
-        validation=stored.validation.status,
+        validation=stored.validation.facts.status,
         delivery=_delivery(project, state, output.survey_id),
         built_at=stored.deflate.created_at,
         framework=output.framework,
@@ -147,12 +148,12 @@ def _nodes(snapshot: StoreSnapshot, output: Provenance) -> Iterator[Built]:
 
 
 def _delivery(project: Project, state: State, survey_id: str) -> list[str]:
-    held = state.acquisitions.get(acquisition_key(project.settings.inventory, survey_id))
-    if held is None or not held.entry.is_dataset:
+    held = ACQUISITIONS.of(state).get(acquisition_key(project.settings.inventory, survey_id))
+    if held is None or not held.facts.entry.is_dataset:
         return []
     from pip_assets.ingest.source.conversions import conversions
 
-    return conversions(project.root, survey_id, held.entry.checksum)
+    return conversions(project.root, survey_id, held.facts.entry.checksum)
 
 
 class _Tracer:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pip_assets.analysis.plausibility import warnings_of
 from pip_assets.analysis.snapshots import StoreSnapshot
 from pip_assets.model.findings import Finding
-from pip_assets.model.nodes import node_key
 from pip_assets.model.outcomes import RunResult
 from pip_assets.model.wording import some_of
 from pip_assets.quality.plausibility.units import is_unit_error
@@ -22,7 +21,7 @@ def notices_after(result: RunResult, project: Project, state: State) -> Iterator
     if names := [name for name, each in withheld.items() if name in built or each.reason == "decision"]:
         message = f"Withheld from releases: {some_of(names, 3)}. `pip-assets release check` says why."
         yield Finding("warning", "surveys_withheld", message, count=len(names))
-    yield from _of_world(result, state)
+    yield from _of_world(result, project, state)
     estimated = {n.entity_id for n in result.nodes if (n.stage, n.end) == ("estimates", "succeeded")}
     if not estimated:
         return
@@ -45,12 +44,12 @@ def notices_after(result: RunResult, project: Project, state: State) -> Iterator
             yield Finding("warning", code, message, count=len(names))
 
 
-def _of_world(result: RunResult, state: State) -> Iterator[Finding]:
+def _of_world(result: RunResult, project: Project, state: State) -> Iterator[Finding]:
     """The gaps in the line-up and totals that were built, the first few of each kind."""
     by_code = defaultdict(list)
     for node in result.nodes:
         if node.end == "succeeded" and not node.survey_id:
-            for finding in state.receipts[node_key(node.stage, node.entity_id)].findings:
+            for finding in project.step(node.stage).receipts.of(state)[node.entity_id].findings:
                 by_code[finding.code].append(finding)
     for code, findings in by_code.items():
         yield from findings[:_GAPS_TOLD]

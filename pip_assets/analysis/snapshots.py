@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from pip_assets.analysis.world.stored import why_no_world, world_in
 from pip_assets.analysis.world.world import World
-from pip_assets.engine.execution.memory import surveys_at_once
 from pip_assets.estimates.provenance import Provenance, Slot, preferred
 from pip_assets.estimates.query import Estimate, Query, rows_for
 from pip_assets.model.cleaning import Negatives
@@ -22,6 +21,7 @@ from pip_assets.store.receipts import Receipt
 from pip_assets.store.state import State
 from pip_assets.surveys.current import CurrentReceipts
 from pip_assets.surveys.decisions.effects import Decisions
+from pip_assets.surveys.memory import surveys_at_once
 from pip_assets.surveys.project import Project
 
 if TYPE_CHECKING:
@@ -163,7 +163,7 @@ class StoreSnapshot(Snapshot):
         from pip_assets.formats.parquet import open_parquet
         from pip_assets.stages.deflate import deflation_columns
 
-        file = self.artifacts.copy(self.stored[output.pip_id].clean.artifact)
+        file = self.artifacts.copy(self.stored[output.pip_id].clean_file)
         return open_parquet(file, columns or deflation_columns(output.columns, output.deflators)).to_table()
 
     @cached_property
@@ -183,7 +183,7 @@ class StoreSnapshot(Snapshot):
     def estimate_facts(self, output: Provenance) -> EstimateFacts | None:
         """What the estimates step found, if it has run since the output was built."""
         receipt = self._estimates_receipt(output)
-        return Estimates().facts_of(receipt) if receipt else None
+        return receipt.facts if receipt else None
 
     def stored_estimates(self, output: Provenance, query: Query) -> list[Estimate] | None:
         facts = self.estimate_facts(output)

@@ -21,6 +21,7 @@ from pip_assets.stages.clean import clean_places, ordering_columns
 from pip_assets.store.artifacts import Artifacts
 from pip_assets.store.state import State
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.receipts import ACQUISITIONS, VALIDATIONS
 
 if TYPE_CHECKING:
     from pip_assets.ingest.harmonise.delivered import Delivered
@@ -121,19 +122,23 @@ class SourceColumns:
         return output.survey_id in self._project.datasets
 
     def _stored_file(self, output: Provenance) -> LocalFile | None:
-        validation = self._state.validations.get(output.survey_id)
-        if output.survey.is_grouped or not validation or validation.raw.content_hash != output.raw_sha256:
+        validation = VALIDATIONS.of(self._state).get(output.survey_id)
+        if (
+            output.survey.is_grouped
+            or not validation
+            or validation.facts.raw.content_hash != output.raw_sha256
+        ):
             return None
-        return self._artifacts.copy(validation.raw)
+        return self._artifacts.copy(validation.facts.raw)
 
     def dataset(self, output: Provenance) -> Dataset:
         """Its file, provided that this and the delivery are still those that the output was built from."""
         assert self._project.dataset_files is not None
         checked = self._project.dataset_files.by_survey[output.survey_id]
         held = {
-            each.entry.survey_id: each.entry
-            for each in self._state.acquisitions.values()
-            if each.raw and each.raw.content_hash == output.raw_sha256
+            each.facts.entry.survey_id: each.facts.entry
+            for each in ACQUISITIONS.of(self._state).values()
+            if each.files and each.content_hash == output.raw_sha256
         }
         entry = self._project.dataset_source.discover(held).entries[output.survey_id]
         if (

@@ -23,7 +23,9 @@ def source_variables(
     if not wanted or output.survey.is_grouped:
         return {}
     dataset = project.datasets.get(output.survey.text)
-    found = read_variables(artifacts.copy(output.validation.raw), output.survey.text, of_text=bool(dataset))
+    found = read_variables(
+        artifacts.copy(output.validation.facts.raw), output.survey.text, of_text=bool(dataset)
+    )
     # Of several spellings cleaning takes the one in lower case, or else the first.
     spellings = sorted(found, key=lambda name: (name != name.lower(), name), reverse=True)
     lowered: dict[str, Any] = {name.lower(): found[name] for name in spellings}

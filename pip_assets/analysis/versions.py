@@ -15,6 +15,7 @@ from pip_assets.store.state import State
 from pip_assets.store.store import Store
 from pip_assets.surveys.decisions.effects import Decisions
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.receipts import DEFLATIONS, changes_outputs
 
 CURRENT, PREVIOUS = "current", "previous"
 
@@ -35,17 +36,10 @@ def versions(store: Store) -> Iterator[Version]:
     last, deflated, retired, failed, has_changed = None, 0, 0, 0, False
     for segment in filter(None, map(store.manifest.segment, reversed(store.manifest.numbers()[0]))):
         last, changes = last or segment, segment.changes
-        deflated += sum(map(bool, changes.deflate.values()))
+        deflated += sum(map(bool, DEFLATIONS.changed_by(changes).values()))
         retired += sum(map(bool, changes.retired.values()))
         failed += sum(map(bool, changes.failures.values()))
-        has_changed |= bool(
-            changes.clean
-            or changes.metadata
-            or changes.deflate
-            or changes.failures
-            or changes.receipts
-            or changes.decisions
-        )
+        has_changed |= bool(changes_outputs(changes) or changes.failures or changes.decisions)
         if segment.holder:
             if has_changed:
                 yield Version(last.number, last.written_at, segment.holder.user, deflated, retired, failed)

@@ -15,8 +15,7 @@ from pip_assets.analysis.world.world import World
 from pip_assets.engine.execution.checkpoints import Checkpoints, Observer
 from pip_assets.engine.execution.compute import compute
 from pip_assets.engine.execution.executor import Executor
-from pip_assets.engine.execution.pools import Pools
-from pip_assets.engine.scope import Scope
+from pip_assets.engine.staleness import next_node
 from pip_assets.engine.step import Key, Place
 from pip_assets.formats.atomic import as_store_error, open_to_read
 from pip_assets.formats.local_file import LocalFile, chunks_of
@@ -24,14 +23,16 @@ from pip_assets.model.catalog import CatalogEntry
 from pip_assets.model.errors import NotBuiltError
 from pip_assets.model.findings import Finding
 from pip_assets.store.artifacts import ReadOnlyArtifacts, entity_of, folder_of
-from pip_assets.store.receipts import Acquisition, Artifact
-from pip_assets.store.state import State, acquisition_key
+from pip_assets.store.receipts import Artifact
+from pip_assets.store.state import State
 from pip_assets.store.storage import Storage
 from pip_assets.surveys.decisions.effects import Decisions
 from pip_assets.surveys.decisions.pinned_files import last_acquisition
 from pip_assets.surveys.planner import Planner
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.receipts import ACQUISITIONS, acquisition, acquisition_key, held_in
 from pip_assets.surveys.request import Request
+from pip_assets.surveys.scope import Scope, phases
 
 
 class _InMemory(ReadOnlyArtifacts):
@@ -81,7 +82,7 @@ class _Scratch(_InMemory):
     def _build(self, pip_id: str) -> dict[str, LocalFile]:
         family, files = self._families[pip_id], _InMemory(self._storage, self._delivered)
         scope = Scope(self._planner, Key.SURVEY, family.name, family)
-        while scope.next_node():
+        while next_node(scope):
             compute(scope, Place.WORKER, files)
         return files.written
 
@@ -91,7 +92,7 @@ def snapshots_of(
 ) -> tuple[StoreSnapshot, "Trial"]:
     """The store as the last run left it, and as the next would leave it with this candidate."""
     tried = candidate.applied_to(project)
-    if not state.acquisitions:
+    if not ACQUISITIONS.of(state):
         raise NotBuiltError("There are no figures to compare with yet. `pip-assets run` builds them.")
     for decision in candidate.decisions:
         is_given = any(path.stem.upper() == decision.survey_id.upper() for path in candidate.surveys)
@@ -114,22 +115,20 @@ def _with_pinned_files(project: Project, before: State) -> State:
     state = before.only()
     for pin in project.decisions(before).pins:
         if held := last_acquisition(project.store, before, pin.survey_id):
-            state.acquisitions.setdefault(
-                acquisition_key(project.settings.inventory, held.entry.survey_id), held
-            )
+            key = acquisition_key(project.settings.inventory, held.facts.entry.survey_id)
+            if key not in ACQUISITIONS.of(state):
+                state.update(ACQUISITIONS.setting(key, held))
     return state
 
 
 def _deliver(path: Path, state: State, inventory: str, files: _InMemory) -> None:
     """Puts a survey's file in a copy of the manifest, as acquiring it would."""
-    known = {name.upper(): name for name in state.inventory(inventory)}
+    known = {name.upper(): name for name in held_in(state, inventory)}
     survey_id = known.get(path.stem.upper(), path.stem)
     with as_store_error(path), open_to_read(path) as file:
         raw = files.put("raw", survey_id.upper(), LocalFile.of(chunks_of(file)))
     entry = CatalogEntry(survey_id, path.name, raw.content_hash)
-    state.acquisitions[acquisition_key(inventory, survey_id)] = Acquisition(
-        fingerprint={"checksum": raw.content_hash}, reasons=(), entry=entry, raw=raw
-    )
+    state.update(ACQUISITIONS.setting(acquisition_key(inventory, survey_id), acquisition(entry, raw)))
 
 
 class Trial(StoreSnapshot):
@@ -143,14 +142,17 @@ class Trial(StoreSnapshot):
         surveys: Iterable[Path] = (),
     ) -> None:
         stages = tuple(step.name for step in project.steps if step.name != "acquire")
-        request, state = Request(stages, countries=countries), _with_pinned_files(project, before)
+        request, state = Request(stages, countries=countries, workers=0), _with_pinned_files(project, before)
         delivered = _InMemory(project.store.storage)
         for path in surveys:
             _deliver(path, state, project.settings.inventory, delivered)
         scratch = _Scratch(Planner(project, request, state.only(), None, delivered), delivered.written)
-        checkpoints = Checkpoints(state.update, request, Observer())
-        with Pools(project.settings, 0, THREADS) as pools:
-            list(Executor(Planner(project, request, state, None, scratch), pools, checkpoints).run())
+        checkpoints = Checkpoints(
+            state.update, Observer(), request.checkpoint_size, request.checkpoint_seconds
+        )
+        planner = Planner(project, request, state, None, scratch)
+        with planner.pools(THREADS) as pools:
+            list(Executor(pools, checkpoints).run(phases(planner)))
         self._before, self._nodes = before, checkpoints.outcomes.values()
         super().__init__("the candidate", project, state, scratch)
 
@@ -165,7 +167,7 @@ class Trial(StoreSnapshot):
             for node in self._nodes:
                 if node.stage == step.name and node.end in ("succeeded", "failed"):
                     receipts = (
-                        state.receipts.get(step.slot(node.entity_id)) for state in (self._before, self.state)
+                        step.receipts.of(state).get(node.entity_id) for state in (self._before, self.state)
                     )
                     old, new = (
                         step.summary(r, node.entity_id) if r and step.has_plain_facts else {}

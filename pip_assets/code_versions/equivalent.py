@@ -8,8 +8,8 @@ if rebuilding the stored workspaces runs every statement of the stage's rules, a
 """
 
 EQUIVALENT: dict[str, dict[str, str]] = {
-    "clean": {"60f7a681f9d1b27c": "e404b0d887a63319"},
+    "clean": {"50451c8a96bd1bb1": "e404b0d887a63319"},
     "recode_spec": {"28c91289a46998c3": "7373aca000c82c20"},
-    "metadata": {"3845324b8124446f": "3768143f3caec116"},
-    "deflate": {"41b9fac17d36f50c": "9427a741e052e2f7"},
+    "metadata": {"e3b1571385d75346": "3768143f3caec116"},
+    "deflate": {"cb82993c21ebd334": "9427a741e052e2f7"},
 }

@@ -22,6 +22,7 @@ from pip_assets.model.errors import PipAssetsError, UsageError
 from pip_assets.model.ids import is_survey_id
 from pip_assets.model.outcomes import Problem, RunResult
 from pip_assets.model.wording import some_of, visible
+from pip_assets.surveys.receipts import CLEANINGS, VALIDATIONS, held_in
 from pip_assets.surveys.request import MAX_WORKERS, Request
 from pip_assets.workspace import Workspace
 
@@ -92,7 +93,12 @@ def _requests(workspace: Workspace, request: Request, run: ActiveRun, scope: Key
     """A partition outlives its file, and one unknown name would make the planner refuse the whole range."""
     project = workspace.project()
     state, keys = project.store.read(), {key for key in run.keys if key}
-    known = {*state.inventory(project.settings.inventory), *state.validations, *state.clean, *state.skips}
+    known = {
+        *held_in(state, project.settings.inventory),
+        *VALIDATIONS.of(state),
+        *CLEANINGS.of(state),
+        *state.skips,
+    }
     if scope is Key.SURVEY:
         if keys - known and "acquire" in (request.stages or ()):
             known.update(workspace.catalog().entries)

@@ -22,6 +22,7 @@ from pip_assets.model.ids import SurveyId, is_survey_id, parse_survey_id
 from pip_assets.store import lease
 from pip_assets.store.state import State
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.receipts import held_in
 from pip_assets.surveys.selection import resolve
 from pip_assets.workspace import Workspace
 
@@ -129,7 +130,7 @@ def _from_source(context: dg.SensorEvaluationContext, workspace: Workspace, stat
     register(context.instance, catalog.entries)
     if project.settings.source.type != "folder":  # The tick has looked at a folder already.
         _catch_up(context, project, catalog)
-    gone = state.inventory(project.settings.inventory).keys() - catalog.entries.keys()
+    gone = held_in(state, project.settings.inventory).keys() - catalog.entries.keys()
     return dict.fromkeys(gone, "gone") | work_in(workspace.plan_from(catalog), project, from_source=True)
 
 

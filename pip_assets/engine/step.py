@@ -1,24 +1,23 @@
 """The step: the unit that is planned, run, cached, explained and shown in Dagster."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from enum import Enum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 import msgspec
 
-from pip_assets.model.input_names import input_name
-from pip_assets.model.nodes import Fingerprint, node_key
-from pip_assets.store.receipts import Changes, Receipt, StepReceipt
+from pip_assets.model.nodes import Fingerprint, Reason
+from pip_assets.store.receipts import Changes, Receipt
+from pip_assets.store.state import State
+from pip_assets.store.typed_receipts import Receipts
 
 if TYPE_CHECKING:
-    from pip_assets.engine.node import Node
-    from pip_assets.engine.scope import Scope
-    from pip_assets.inventories.fields import Field
-    from pip_assets.store.state import State
-    from pip_assets.surveys.project import Project
+    import typing_extensions
 
-RECEIPTS = "receipts"
+    N = typing_extensions.TypeVar("N", default=Any)  # The kind of node that a step works on.
+else:
+    N = TypeVar("N")
 WORLD = "world"  # The entity of a step that is keyed by nothing.
 
 
@@ -67,7 +66,7 @@ class NotHere(Exception):
     """The node has been given another `place`, and is to be computed there."""
 
 
-class Step:
+class Step(Generic[N]):
     """Subclass this, set `name` and `keyed_by`, and write `compute`.
 
     The subclass's docstring describes its asset in Dagster.
@@ -75,86 +74,88 @@ class Step:
 
     name: str
     keyed_by: Key
-    asset = ""  # Its name in Dagster, if that differs.
-    # The assets in Dagster that show the tables that it uses: a survey's own rows, or else whole tables.
-    table_assets: tuple[str, ...] = ("survey_auxiliary",)
-    fields: "tuple[Field, ...]" = ()  # The main columns of its result, for Dagster's catalog.
     reads: tuple[str, ...] = ()  # Earlier steps. Their outputs are parts of the fingerprint.
     after: tuple[str, ...] = ()  # Earlier steps that only have to succeed first.
-    # Parts of the fingerprint from `Project.code`. "code" is the hash of `compute` and the rules it calls.
+    # The names of the code versions in its fingerprint. "code" is the hash of `compute` and what it calls.
     versions: tuple[str, ...] = ("code",)
+    facts: Any = dict[str, Any]  # The type of the facts in its receipts.
     stores: str | None = None  # The folder under artifacts/, if it stores a file.
     holds_records = True  # Whether that file has a row for each record, and so is too large to keep.
-    facts: Any = dict[str, Any]  # The type of what it keeps in the manifest.
-    table = RECEIPTS  # The manifest's table for its receipts.
     runs_in = Place.WORKER
     action: Literal["rebuild", "refresh"] = "refresh"  # What `plan` calls building it again.
     fault_reason = "auxiliary_row_unusable"  # The reason that `plan` gives when `inputs` raises.
     intake = False  # Whether it only takes files in: it needs no auxiliary table, and --force leaves it.
+    deletes_own_receipts = False  # Or else a node's receipt goes when it is skipped, or its entity has gone.
+    # For its asset in Dagster.
+    asset = ""  # Its name, if that differs.
+    table_assets: tuple[str, ...] = ()  # Those that show the tables that it uses.
+    fields: tuple[Any, ...] = ()  # The main columns of its result.
 
     @cached_property
     def parents(self) -> tuple[str, ...]:
         return (*self.reads, *self.after)
 
+    @cached_property
+    def receipts(self) -> Receipts[Any]:
+        return Receipts(self.name, self.facts)
+
     @property
     def has_plain_facts(self) -> bool:
         """Whether its facts are just named figures, which `explain` and `what-if` then print."""
-        return self.table == RECEIPTS and self.facts is Step.facts
+        return self.facts is Step.facts
 
-    def why_disabled(self, project: "Project") -> str | None:
+    @property
+    def possible_change(self) -> str:
+        """What a plan tells the steps that read it, when it is to be built again."""
+        return f"output of {self.name}, if that stage changes it"
+
+    def why_disabled(self, project: Any) -> str | None:
         """A sentence if the workspace does without this step."""
         return None
 
-    def check_settings(self, project: "Project", state: "State") -> None:
+    def check_settings(self, project: Any, state: State) -> None:
         """Raises `UsageError`, before any work, if the settings allow no node of this step."""
 
-    def admit(self, node: "Node") -> None:
+    def node(self, scope: Any, entity_id: str, survey_id: str) -> N:
+        raise NotImplementedError
+
+    def slot(self, node: N) -> str | None:
+        """The name that a node's receipt is kept under, if that is not its entity's."""
+        return None
+
+    def admit(self, node: N) -> None:
         """Raises `Skipped` if the node is not to be built, whatever became of the steps before it."""
 
-    def inputs(self, node: "Node") -> Fingerprint:
+    def inputs(self, node: N) -> Fingerprint:
         """The table values and settings that `compute` uses. A change in one is a reason to rebuild.
 
         It reads no records. It may raise `Skipped`, `Blocked` or `SurveyError`.
         """
         return {}
 
-    def label(self, node: "Node", part: str) -> str:
-        """What people call a part of the fingerprint."""
-        year = node.framework.survey_year if self.keyed_by is Key.PIP_ID else None
-        return input_name(self.name, part, node.survey if node.survey_id else None, year)
+    def differences(self, node: N, old: Fingerprint, new: Fingerprint) -> list[Reason]:
+        """A reason for each part in which two fingerprints differ."""
+        parts = (part for part in {**old, **new} if old.get(part) != new.get(part))
+        return [Reason("input_changed", part, old.get(part), new.get(part)) for part in parts]
 
-    def review(self, node: "Node") -> None:
+    def review(self, node: N) -> None:
         """Called on a node that is out of date, to edit its `reasons` or raise the error it would meet."""
 
-    def columns(self, node: "Node", names: Sequence[str]) -> Sequence[str]:
-        """Those of the Stata file's columns that `compute` needs, so that steps can share one decode."""
-        return ()
-
-    def compute(self, node: "Node") -> Receipt:
+    def compute(self, node: N) -> Receipt:
         """Builds the node, and returns `node.result(...)`. Raises `SurveyError` to fail it."""
         raise NotImplementedError
 
-    def record(self, node: "Node") -> Changes | None:
-        """Further changes to the manifest once a node has ended, in whichever way."""
-        if node.end == "skipped" and node.receipt and self.table == RECEIPTS:
-            return Changes(receipts={node.key: None})
-        return None
-
-    def tidy(self, scope: "Scope") -> Changes | None:
+    def changes_before(self, scope: Any) -> Changes | None:
         """Changes to the manifest before the scope's nodes are looked at, such as retirements."""
         return None
 
-    def summary(self, receipt: Any, entity_id: str) -> Mapping[str, Any]:
+    def changes_after(self, node: N) -> Changes | None:
+        """Further changes to the manifest once a node has ended, in whichever way."""
+        return None
+
+    def summary(self, receipt: Receipt, entity_id: str) -> Mapping[str, Any]:
         """Named figures for Dagster, `explain` and `what-if`. They must hold no household's values."""
-        return msgspec.to_builtins(self.facts_of(receipt))
-
-    def facts_of(self, receipt: Receipt) -> Any:
-        assert isinstance(receipt, StepReceipt)
-        return msgspec.json.decode(receipt.facts, type=self.facts)
-
-    def slot(self, entity_id: str, inventory: str = "") -> str:
-        """The key of an entity's receipt in `table`."""
-        return node_key(self.name, entity_id) if self.table == RECEIPTS else entity_id
+        return msgspec.to_builtins(receipt.facts)
 
 
 def in_order(*steps: Step) -> tuple[Step, ...]:

@@ -16,12 +16,13 @@ from pip_assets.store.state import State
 from pip_assets.store.storage import Storage
 from pip_assets.store.store import INVENTORIES
 from pip_assets.store.writer import Writer
+from pip_assets.surveys.receipts import ACQUISITIONS, CLEANINGS, DEFLATIONS, METADATA, VALIDATIONS
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_VALIDATION_TABLES = ("validations",)
-_OUTPUT_TABLES = ("validations", "clean", "metadata", "deflate", "failures")
+_VALIDATION_TABLES = (VALIDATIONS.stage,)
+_OUTPUT_TABLES = (*(each.stage for each in (VALIDATIONS, CLEANINGS, METADATA, DEFLATIONS)), "failures")
 NOT_REACHED = ArtifactFact(success=False)
 
 
@@ -29,7 +30,7 @@ class Copy(NamedTuple):
     stage: Stage
     role: str  # Its name among the stage's artifact facts.
     name: str
-    follows: tuple[str, ...]  # The manifest's tables that it is derived from.
+    follows: tuple[str, ...]  # The manifest's steps and tables that it is derived from.
     parts: Callable[[State], Iterable[Table]]
 
     @property
@@ -55,7 +56,7 @@ def copies(inventory: str, release: str) -> list[Copy]:
             "acquire",
             "inventory",
             inventory,
-            ("acquisitions",),
+            (ACQUISITIONS.stage,),
             lambda s: [inventories.acquisition_inventory(s, inventory)],
         ),
         Copy("validate", "report", "validation_report", _VALIDATION_TABLES, inventories.report_parts),

@@ -15,8 +15,9 @@ from pip_assets.inventories.copies import Copy, copies
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import some_of
 from pip_assets.store.artifacts import Listing
-from pip_assets.store.state import State, acquisition_key
+from pip_assets.store.state import State
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.receipts import ACQUISITIONS, acquisition_key
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -152,9 +153,9 @@ def _current_acquisitions(published: Published) -> Iterator[str]:
     held = {("{}_{}_{}_{}_M_{}_A_{}_{}".format(*row).upper(), row[-2]) for row in rows if row[-1] == "Yes"}
     own = acquisition_key(published.project.settings.inventory, "")
     held |= {  # A run may have been given another inventory.
-        (other.entry.survey_id.upper(), other.entry.checksum)
-        for key, other in published.state.acquisitions.items()
-        if other.raw and not key.startswith(own)
+        (other.facts.entry.survey_id.upper(), other.facts.entry.checksum)
+        for key, other in ACQUISITIONS.of(published.state).items()
+        if other.file() and not key.startswith(own)
     }
     for survey_id, checksum in published.rows("validation_inventory", "survey_id", "Checksum"):
         if (str(survey_id).upper(), checksum) not in held:

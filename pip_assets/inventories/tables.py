@@ -11,6 +11,7 @@ from pip_assets.store.artifacts import Listing
 from pip_assets.store.receipts import Artifact, Receipt
 from pip_assets.store.state import State
 from pip_assets.surveys.outputs import Output, current_outputs
+from pip_assets.surveys.receipts import VALIDATIONS, held_in
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,8 +49,8 @@ class Table(NamedTuple):
 
 def acquisition_inventory(state: State, name: str) -> Table:
     rows = []
-    for survey_id, acquisition in sorted(state.inventory(name).items()):
-        survey, entry = parse_survey_id(survey_id), acquisition.entry
+    for survey_id, acquisition in sorted(held_in(state, name).items()):
+        survey, entry = parse_survey_id(survey_id), acquisition.facts.entry
         values = (
             *survey.key,
             survey.vermast.upper(),
@@ -59,7 +60,7 @@ def acquisition_inventory(state: State, name: str) -> Table:
             entry.file_name,
             entry.checksum or "unreadable",
             "dta",
-            "Yes" if acquisition.raw else "No",
+            "Yes" if acquisition.file() else "No",
         )
         rows.append({**entry.columns, **dict(zip(ACQUISITION, values, strict=True))})
     extra = sorted({column for row in rows for column in row} - set(ACQUISITION))
@@ -71,17 +72,17 @@ def validation_inventory(state: State, root: Path | None = None) -> Table:
     rows = [
         {
             "survey_id": survey_id,
-            "pipeline_version": validation.pipeline_version,
-            "latest_version_id": validation.raw_version_id,
-            "content_hash": validation.raw.content_hash,
-            "file_path": _path(validation.raw, root),
-            "Checksum": validation.checksum,
-            "status": validation.status,
+            "pipeline_version": validation.facts.pipeline_version,
+            "latest_version_id": validation.facts.raw_version_id,
+            "content_hash": validation.facts.raw.content_hash,
+            "file_path": _path(validation.facts.raw, root),
+            "Checksum": validation.facts.checksum,
+            "status": validation.facts.status,
             "data_available": "Yes",
             "date_validated": validation.created_at,
             **parse_survey_id(survey_id).parts(),
         }
-        for survey_id, validation in sorted(state.validations.items())
+        for survey_id, validation in sorted(VALIDATIONS.of(state).items())
     ]
     return _table(VALIDATION, rows)
 
@@ -89,8 +90,8 @@ def validation_inventory(state: State, root: Path | None = None) -> Table:
 def validation_report(state: State, survey_ids: Iterable[str] | None = None) -> Table:
     """Of these surveys, which have been validated, or of all."""
     rows: list[Row] = []
-    for survey_id in sorted(state.validations if survey_ids is None else survey_ids):
-        distinct = set(_report_rows(survey_id, state.validations[survey_id].findings))
+    for survey_id in sorted(VALIDATIONS.of(state) if survey_ids is None else survey_ids):
+        distinct = set(_report_rows(survey_id, VALIDATIONS.of(state)[survey_id].findings))
         # By type, message and description, then the other columns.
         ordered = sorted(distinct, key=lambda row: (row[2], row[1], row[3], str(row[4:])))
         rows += (dict(zip(REPORT, row, strict=True)) for row in ordered)
@@ -99,7 +100,7 @@ def validation_report(state: State, survey_ids: Iterable[str] | None = None) -> 
 
 def report_parts(state: State) -> Iterator[Table]:
     """The whole report in order, a few surveys at a time, since it has dozens of rows for each."""
-    survey_ids = sorted(state.validations)
+    survey_ids = sorted(VALIDATIONS.of(state))
     for start in range(0, len(survey_ids) or 1, _SURVEYS_IN_A_PART):
         yield validation_report(state, survey_ids[start : start + _SURVEYS_IN_A_PART])
 
@@ -143,16 +144,16 @@ def _pip_row(output: Output, release: str, root: Path | None) -> Row:
         "pip_id": output.pip_id,
         **output.survey.parts(),
         "welfare_type": output.pip_id.split("_")[3],
-        **described("data", output.receipt, output.clean.artifact),
+        **described("data", output.receipt, output.clean_file),
         **(described("metadata", metadata, metadata.artifact) if metadata else {}),
         "deflated": deflate is not None,
         **(described("deflated", deflate, deflate.artifact) if deflate else {}),
-        "pipeline_version_dlw": validation.pipeline_version,
-        "latest_version_id_dlw": validation.raw_version_id,
-        "content_hash_dlw": validation.raw.content_hash,
-        "path_dlw": _path(validation.raw, root),
-        "Checksum_dlw": validation.checksum,
-        "status": validation.status,
+        "pipeline_version_dlw": validation.facts.pipeline_version,
+        "latest_version_id_dlw": validation.facts.raw_version_id,
+        "content_hash_dlw": validation.facts.raw.content_hash,
+        "path_dlw": _path(validation.facts.raw, root),
+        "Checksum_dlw": validation.facts.checksum,
+        "status": validation.facts.status,
         "data_available": "Yes",
         "date_validated": validation.created_at,
         "first_release_version_id": output.clean.first_release,

@@ -81,7 +81,7 @@ class StoreFiles(RecordFiles):
         columns = self._texts | shared_columns(self._datasets.get(stored.survey.text))
         own = [name for name in table.column_names if self._format == "dta" or not standard_column(name)]
         delivered = source_variables(self._project, store.artifacts, stored, [*own, *coded_places(table)])
-        return _Records(table, output, columns, store.path(stored.clean.artifact), delivered)
+        return _Records(table, output, columns, store.path(stored.clean_file), delivered)
 
 
 class ReleaseFiles(RecordFiles):
@@ -118,7 +118,7 @@ def _own_texts(project: Project, outputs: Collection[Output]) -> dict[str, Colum
     for output in outputs:
         if own := [name for name in output.clean.facts.columns if not standard_column(name)]:
             with suppress(OSError, pa.ArrowException):  # Reading its records reports the damage.
-                schema = pq.read_schema(project.store.path(output.clean.artifact))
+                schema = pq.read_schema(project.store.path(output.clean_file))
                 texts |= {n: Column("string", OWN_COLUMN) for n in own if _is_text(schema.field(n).type)}
     return texts
 

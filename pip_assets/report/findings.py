@@ -11,6 +11,7 @@ from pip_assets.report.kinds import SEVERITIES, SOURCES, Kind, kind_at_gate, kin
 from pip_assets.runs.warnings import findings_of_output
 from pip_assets.store.state import State
 from pip_assets.surveys.outputs import current_outputs
+from pip_assets.surveys.receipts import VALIDATIONS
 
 # Room for them is shared among the groups. It keeps the page small enough to send by mail.
 MOST_LISTED = 8000
@@ -70,8 +71,8 @@ def is_out_of_date(check: ReleaseCheck) -> bool:
 def statuses_of(check: ReleaseCheck, state: State) -> dict[str, str]:
     """By survey_id and pip_id in upper case, such as "invalid admitted". A search goes by these words."""
     words = defaultdict[str, list[str]](list)
-    for survey_id, validation in state.validations.items():
-        words[survey_id.upper()].append(validation.status)
+    for survey_id, validation in VALIDATIONS.of(state).items():
+        words[survey_id.upper()].append(validation.facts.status)
     for held in check.withheld:
         words[held.survey_id.upper()].append("withheld")
     for each in check.decisions:
@@ -161,10 +162,10 @@ def _of_gates(check: ReleaseCheck) -> Iterator[Found]:
 
 
 def _of_validation(state: State) -> Iterator[Found]:
-    for survey_id, validation in state.validations.items():
+    for survey_id, validation in VALIDATIONS.of(state).items():
         # A column with too many missing values also fails the check for any.
         too_many = {f.key for f in validation.findings if f.code == "threshold" and f.severity != "success"}
-        for finding in (*validation.findings, *validation.geography):
+        for finding in (*validation.findings, *validation.facts.geography):
             is_implied = finding.code == "complete" and finding.key in too_many
             if finding.severity == "error" or (finding.severity != "success" and not is_implied):
                 yield _plain("validation", survey_id, finding)

@@ -7,15 +7,17 @@ from typing import Literal
 from msgspec import Struct
 
 from pip_assets.engine.node import FORCED, Node
-from pip_assets.engine.scope import Scope
-from pip_assets.engine.step import RECEIPTS, WORLD
+from pip_assets.engine.staleness import next_node
+from pip_assets.engine.step import WORLD
 from pip_assets.model.decisions import Decision
 from pip_assets.model.findings import Finding
 from pip_assets.model.nodes import Reason, Stage, digest
 from pip_assets.runs.preflight import discover, mass_retirement, provenance_message, warnings_about
 from pip_assets.surveys.planner import Planner
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.receipts import CLEANINGS, changes_outputs
 from pip_assets.surveys.request import Request
+from pip_assets.surveys.scope import Scope, phases
 
 
 class PlannedNode(Struct, frozen=True):
@@ -50,7 +52,7 @@ def plan_with(planner: Planner) -> Plan:
     stages, nodes, retired = planner.context.stages, list[PlannedNode](), list[Retirement]()
     for scope in planned_scopes(planner):
         nodes += (
-            as_planned(node)
+            as_planned(scope, node)
             for stage in stages
             for node in scope.nodes.get(stage, ())
             if node.end in ("planned", "failed")
@@ -67,9 +69,9 @@ def plan_with(planner: Planner) -> Plan:
 
 def planned_scopes(planner: Planner) -> Iterator[Scope]:
     """Every scope with its nodes decided. Those that a run would compute end as "planned"."""
-    for phase in planner.phases():
+    for phase in phases(planner):
         for scope in phase:
-            while node := scope.next_node():
+            while node := next_node(scope):
                 node.end, scope.has_planned = "planned", True
             for stage in _changing_stages(scope):
                 planner.changing[stage] |= {scope.name[:3], WORLD}
@@ -79,26 +81,26 @@ def planned_scopes(planner: Planner) -> Iterator[Scope]:
 def _changing_stages(scope: Scope) -> Iterator[Stage]:
     """Those whose outputs would be built, changed or taken away."""
     before, after = scope.planner.state, scope.state
-    loses_outputs = any(changes and (changes.clean or changes.receipts) for changes, _ in scope.entries)
+    loses_outputs = any(changes and changes_outputs(changes) for changes, _ in scope.entries)
     newly_fails = after is not before and not after.failures.keys() <= before.failures.keys()
     for stage, nodes in scope.nodes.items():
-        if loses_outputs or newly_fails or any(_may_differ(node) for node in nodes):
+        if loses_outputs or newly_fails or any(_may_differ(scope, node) for node in nodes):
             yield stage
 
 
-def _may_differ(node: Node) -> bool:
-    """One that fails as it did last time stays out."""
+def _may_differ(scope: Scope, node: Node) -> bool:
+    """Its output cannot change if a node of its scope is bound to fail as it did last time."""
     return node.may_change and not any(
-        _repeated_failure(earlier) for nodes in node.scope.nodes.values() for earlier in nodes
+        _repeated_failure(scope, earlier) for nodes in scope.nodes.values() for earlier in nodes
     )
 
 
-def _repeated_failure(node: Node) -> str | None:
-    last = node.scope.planner.state.failures.get(node.key)
+def _repeated_failure(scope: Scope, node: Node) -> str | None:
+    last = scope.planner.state.failures.get(node.key)
     return last.message if last and last.inputs == digest(node.fingerprint) else None
 
 
-def as_planned(node: Node) -> PlannedNode:
+def as_planned(scope: Scope, node: Node) -> PlannedNode:
     is_new = any(reason.reason == "new_entity" for reason in node.reasons)
     return PlannedNode(
         node.step.name,
@@ -107,13 +109,13 @@ def as_planned(node: Node) -> PlannedNode:
         "create" if is_new else node.step.action,
         "forced" if FORCED in node.reasons else "stale",
         node.reasons,
-        node.problem.message if node.problem else _repeated_failure(node),
+        node.problem.message if node.problem else _repeated_failure(scope, node),
     )
 
 
 def retirements(scope: Scope) -> Iterator[Retirement]:
     for changes, outcome in scope.entries:
-        for survey_id in changes.clean if changes else ():
+        for survey_id in CLEANINGS.changed_by(changes) if changes else ():
             is_listed = any(survey.text == survey_id for survey in scope.listed)
             why = scope.why_superseded() if is_listed else "no longer in the catalog"
             yield Retirement(survey_id, outcome.message if outcome else why)
@@ -127,8 +129,7 @@ def _sweeping_code_changes(nodes: list[PlannedNode], planner: Planner) -> Iterat
         and any(reason.reason.endswith(("_code_changed", "recode_spec_changed")) for reason in node.reasons)
     )
     for step in (step for step in planner.context.steps if affected[step.name] and not step.intake):
-        prefix = step.slot("") if step.table == RECEIPTS else ""
-        total = sum(key.startswith(prefix) for key in getattr(planner.state, step.table))
+        total = len(step.receipts.of(planner.state))
         if affected[step.name] > total / 2:
             yield Finding(
                 "warning",

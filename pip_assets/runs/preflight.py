@@ -12,6 +12,7 @@ from pip_assets.store.state import State
 from pip_assets.surveys.decisions.pinned_files import with_pinned
 from pip_assets.surveys.planner import Planner
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.receipts import CLEANINGS, held_in
 from pip_assets.surveys.request import Request
 
 # Retiring more than _MOST_RETIRED surveys, or more than _FEW that are over this share, needs a flag.
@@ -22,8 +23,8 @@ def discover(project: Project, request: Request, state: State) -> Catalog | None
     """None when the request leaves the source alone."""
     if request.stages is not None and "acquire" not in map(str.lower, request.stages):
         return None
-    held = state.inventory(request.inventory or project.settings.inventory)
-    known = {survey_id: acquisition.entry for survey_id, acquisition in held.items()}
+    held = held_in(state, request.inventory or project.settings.inventory)
+    known = {survey_id: acquisition.facts.entry for survey_id, acquisition in held.items()}
     catalog = project.source.discover(known, rehash=request.rehash)
     return with_pinned(catalog, project.decisions(state), project.store, state)
 
@@ -35,12 +36,12 @@ def mass_retirement(planner: Planner) -> str | None:
         return None
     causes = {}
     for family in planner.families:
-        if built := [survey for survey in family.selected if survey.text in state.clean]:
+        if built := [survey for survey in family.selected if survey.text in CLEANINGS.of(state)]:
             if (newest := planner.newest(family)) is None and planner.catalog:
                 causes[built[0].text] = "are no longer in the source"
             elif newest and "clean" in planner.context.stages and _is_unselected(planner, newest):
                 causes[built[0].text] = "are no longer in the price framework"
-    count, total = len(causes), len(state.clean)
+    count, total = len(causes), len(CLEANINGS.of(state))
     if not (count > _MOST_RETIRED or count == total > 1 or (count > _FEW and count > total * _SHARE_RETIRED)):
         return None
     why = " and ".join(f"{number:,} {cause}" for cause, number in Counter(causes.values()).items())

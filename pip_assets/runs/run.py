@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from pip_assets.engine.execution.checkpoints import Checkpoints, Observer
 from pip_assets.engine.execution.executor import Executor
-from pip_assets.engine.execution.pools import Pools
 from pip_assets.inventories.copies import not_published, publish
 from pip_assets.inventories.run_log import RunLog, Started
 from pip_assets.model.catalog import DATASET_FAILED, Catalog
@@ -28,7 +27,9 @@ from pip_assets.store.writer import Writer, writing
 from pip_assets.surveys.decisions.effects import Decisions
 from pip_assets.surveys.planner import Context, Planner, context_of
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.receipts import VALIDATIONS, held_in
 from pip_assets.surveys.request import Request
+from pip_assets.surveys.scope import phases
 
 Checkpointing = Generator[State, None, RunResult]
 
@@ -104,7 +105,7 @@ class _Run:
 
     def _write(self, writer: Writer, lost: set[int]) -> Iterator[State]:
         catalog = self._discover(writer.state)
-        has_input = catalog is not None or bool(writer.state.inventory(self._inventory))
+        has_input = catalog is not None or bool(held_in(writer.state, self._inventory))
         planner = self._planner(writer.state, catalog) if has_input else None
         self._log = RunLog(writer.store, self._started)
         self._log.begin(writer.state.number)
@@ -170,11 +171,13 @@ class _Run:
     def _execute(self, planner: Planner, writer: Writer) -> Iterator[State]:
         self._totals = planner.totals() | ({} if planner.catalog else {"acquire": 0})
         self._observer.began(self._totals)
-        checkpoints = Checkpoints(writer.commit, self._request, self._observer)
+        checkpoints = Checkpoints(
+            writer.commit, self._observer, self._request.checkpoint_size, self._request.checkpoint_seconds
+        )
         try:
-            with Pools(self._project.settings, self._request.workers) as pools:
+            with planner.pools() as pools:
                 try:
-                    for _ in Executor(planner, pools, checkpoints).run():
+                    for _ in Executor(pools, checkpoints).run(phases(planner)):
                         self._observer.committed(writer.state)
                         yield writer.state
                 except BaseException as error:
@@ -209,8 +212,10 @@ class _Run:
         if self._log is None:
             return result
         names = (n.survey_id for n in nodes if n.stage == "validate" and n.end == "succeeded")
-        validated = {name: self._state.validations[name] for name in names if name in self._state.validations}
-        statuses = Counter(record.status for record in validated.values())
+        validated = {
+            name: VALIDATIONS.of(self._state)[name] for name in names if name in VALIDATIONS.of(self._state)
+        }
+        statuses = Counter(record.facts.status for record in validated.values())
         classified = {"valid": statuses["valid"], "invalid": statuses["invalid"]}
         variables = [c for name, v in validated.items() for c in controls.check_variables(name, v.findings)]
         log = self._log.finish(result, checks, variables, settings.source.type, classified)
@@ -219,6 +224,6 @@ class _Run:
     def _checks_of_nodes(self) -> Iterator[Checked]:
         for node in (node for node in self._tally.nodes if node.survey_id):
             yield from controls.check_node(node, self._remote)
-            record = self._state.validations.get(node.survey_id)
+            record = VALIDATIONS.of(self._state).get(node.survey_id)
             if record and (node.stage, node.end) == ("validate", "succeeded"):
-                yield from controls.check_validation(node.survey_id, record.findings, record.geography)
+                yield from controls.check_validation(node.survey_id, record.findings, record.facts.geography)

@@ -10,6 +10,7 @@ from pip_assets.formats.permissions import limit_access
 from pip_assets.model.catalog import Catalog, CatalogEntry
 from pip_assets.store.state import State
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.receipts import ACQUISITIONS
 
 
 def limit_store_access(project: Project, catalog: Catalog, state: State) -> None:
@@ -17,7 +18,11 @@ def limit_store_access(project: Project, catalog: Catalog, state: State) -> None
 
     A store that a group has been writing stays theirs, since a colleague's umask may have closed a file.
     """
-    held = {(each.entry.survey_id, each.entry.checksum) for each in state.acquisitions.values() if each.raw}
+    held = {
+        (each.facts.entry.survey_id, each.facts.entry.checksum)
+        for each in ACQUISITIONS.of(state).values()
+        if each.file()
+    }
     coming = [each for each in catalog.entries.values() if (each.survey_id, each.checksum) not in held]
     if not coming or os.name == "nt":
         return

@@ -10,6 +10,7 @@ from pip_assets.model.wording import some_of
 from pip_assets.stages.metadata import cpi_stand_in
 from pip_assets.store.receipts import Tombstone
 from pip_assets.store.state import State
+from pip_assets.surveys.receipts import CLEANINGS, DEFLATIONS, METADATA, VALIDATIONS
 
 RETIRED = "outputs_retired"
 _NO_PPP_YEAR = "missing_ppp_year"
@@ -17,10 +18,10 @@ _NO_PPP_YEAR = "missing_ppp_year"
 
 def findings_of_output(state: State, survey_id: str, pip_id: str, ppp_year: int) -> Iterator[Finding]:
     """What cleaning, metadata and deflation found in one output."""
-    yield from state.clean[survey_id].outputs[pip_id].facts.findings
-    if metadata := state.metadata.get(pip_id):
+    yield from CLEANINGS.of(state)[survey_id].facts[pip_id].facts.findings
+    if metadata := METADATA.of(state).get(pip_id):
         yield from cpi_stand_in(framework_in(metadata.fingerprint), values_in(metadata.fingerprint))
-    if deflation := state.deflate.get(pip_id):
+    if deflation := DEFLATIONS.of(state).get(pip_id):
         yield from deflation.facts.findings
         if not any(name.startswith(f"welfare_ppp_{ppp_year}") for name in deflation.facts.welfare_vars):
             message = f"{pip_id} has no welfare in {ppp_year} PPP dollars. Add its CPI and PPP for that year."
@@ -39,14 +40,14 @@ def notices(
             yield Finding("warning", node.code, f"The step {node.stage}: {node.message}")
         if node.end != "succeeded":
             continue
-        validation, clean = state.validations.get(node.survey_id), state.clean.get(node.survey_id)
-        if node.stage == "validate" and validation and validation.status == "invalid":
+        validation, clean = VALIDATIONS.of(state).get(node.survey_id), CLEANINGS.of(state).get(node.survey_id)
+        if node.stage == "validate" and validation and validation.facts.status == "invalid":
             invalid.add(node.survey_id)
-        if node.stage == "deflate" and clean and node.entity_id in clean.outputs:
+        if node.stage == "deflate" and clean and node.entity_id in clean.facts:
             for finding in findings_of_output(state, node.survey_id, node.entity_id, ppp_year):
                 if finding.severity == "warning":
                     (unpriced if finding.code == _NO_PPP_YEAR else doubted).add(node.entity_id)
-    offered = {pip_id for receipt in state.clean.values() for pip_id in receipt.outputs}
+    offered = {pip_id for receipt in CLEANINGS.of(state).values() for pip_id in receipt.facts}
     retired = {
         gone.pip_id for key, gone in state.retired.items() if gone != retired_before.get(key)
     } - offered

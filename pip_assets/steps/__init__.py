@@ -5,8 +5,9 @@ from pkgutil import resolve_name
 
 from pip_assets.code_versions.hashing import compute_versions
 from pip_assets.config.loading import load_settings
-from pip_assets.engine.step import Step, in_order
+from pip_assets.engine.step import in_order
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.step import Step
 
 
 def _step(name: str) -> Step:

@@ -4,18 +4,26 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from pip_assets.engine.node import FORCED, Node
-from pip_assets.engine.scope import Scope
-from pip_assets.engine.staleness import RETRY
-from pip_assets.engine.step import Blocked, Key, NotHere, Place, Skipped, Step
+from pip_assets.engine.node import FORCED, RETRY
+from pip_assets.engine.step import Blocked, Key, NotHere, Place, Skipped
 from pip_assets.formats.local_file import LocalFile
 from pip_assets.model.catalog import CatalogEntry, Source
 from pip_assets.model.errors import StillCopyingError, SurveyError, TokenError
 from pip_assets.model.nodes import Fingerprint, Reason
 from pip_assets.model.outcomes import Problem
-from pip_assets.store.receipts import Acquisition, Artifact, Changes
-from pip_assets.store.state import acquisition_key
+from pip_assets.store.receipts import Artifact, Changes
 from pip_assets.surveys.decisions.pinned_files import last_acquisition
+from pip_assets.surveys.node import Node
+from pip_assets.surveys.receipts import (
+    ACQUISITIONS,
+    VALIDATIONS,
+    Acquired,
+    Acquisition,
+    acquisition,
+    acquisition_key,
+)
+from pip_assets.surveys.scope import Scope
+from pip_assets.surveys.step import Step
 
 _NOT_DOWNLOADED, _STILL_COPYING = "module_not_downloaded", StillCopyingError.error_type
 
@@ -24,12 +32,13 @@ class Acquire(Step):
     """The survey's Stata file, kept in the store as it was delivered, perhaps compressed."""
 
     name, asset, keyed_by = "acquire", "acquired", Key.SURVEY
-    stores, table, versions = "raw", "acquisitions", ()
+    stores, facts, versions = "raw", Acquired, ()
+    deletes_own_receipts = True
     runs_in, intake = Place.THREAD, True
 
     def admit(self, node: Node) -> None:
         planner, held, survey = node.scope.planner, node.receipt, node.survey
-        has_file = bool(held and held.raw)
+        has_file = bool(held and held.files)
         if planner.catalog is None:
             if not has_file:
                 raise Skipped("unavailable", "Its file has not been acquired.")
@@ -38,7 +47,7 @@ class Acquire(Step):
         if survey.text in planner.catalog.waiting:
             message = f"{entry.file_name} is still being copied. A later run will take it."
             raise Skipped(_STILL_COPYING, message, alone=has_file)
-        unchanged = held is not None and entry.is_same_file(held.entry)
+        unchanged = held is not None and entry.is_same_file(held.facts.entry)
         if not planner.project.source.delivers(survey.module) and not (unchanged and has_file):
             raise Skipped(_NOT_DOWNLOADED, f"Files of module {survey.module} are not downloaded.")
         if unchanged and not has_file and not planner.request.check_missing:
@@ -71,15 +80,17 @@ class Acquire(Step):
         planner = scope.planner
         if planner.catalog and node.survey_id in planner.catalog.kept:
             held = last_acquisition(planner.project.store, planner.state, node.survey_id)
-            assert held and held.raw
-            scope.files.copy(held.raw)  # It fails if the store's copy, the last one, is damaged.
-            return _receipt(node, held.entry, held.raw)
+            assert held
+            scope.files.copy(held.artifact)  # It fails if the store's copy, the last one, is damaged.
+            return _receipt(node, held.facts.entry, held.file())
         try:
             if self.name not in planner.refusals:
                 return _fetched(node, planner.project.source)
         except StillCopyingError as error:
             scope.newest = planner.newest(scope.family, [node.survey_id])
-            raise Skipped(_STILL_COPYING, str(error), alone=bool(node.receipt and node.receipt.raw)) from None
+            raise Skipped(
+                _STILL_COPYING, str(error), alone=bool(node.receipt and node.receipt.files)
+            ) from None
         except TokenError as error:
             planner.refusals.setdefault(self.name, Problem.of(error))
             planner.project.source.stop()
@@ -88,34 +99,36 @@ class Acquire(Step):
                 raise
         raise Blocked("the server had refused the token", TokenError.error_type)
 
-    def record(self, node: Node) -> Changes | None:
+    def changes_after(self, node: Node) -> Changes | None:
         held, entry = _held(node.scope, node.survey_id), _listed(node)
         if node.end == "succeeded":
             new = node.receipt
         elif node.end in ("failed", "blocked") and node.reasons != (FORCED,):
-            new = held if held and held.raw is None and held.entry == entry else _receipt(node, entry, None)
+            new = (
+                held if held and not held.files and held.facts.entry == entry else _receipt(node, entry, None)
+            )
         elif node.code == _NOT_DOWNLOADED:
             new = None
-        elif held is None or held.entry == entry or node.code == _STILL_COPYING:
+        elif held is None or held.facts.entry == entry or node.code == _STILL_COPYING:
             return None
         else:  # A file that was only touched, moved or described anew keeps its receipt.
-            new = replace(held, entry=entry)
+            new = replace(held, facts=replace(held.facts, entry=entry))
         return _replacing(node.scope, node.survey_id, new)
 
-    def tidy(self, scope: Scope) -> Changes | None:
+    def changes_before(self, scope: Scope) -> Changes | None:
         gone = (survey for survey in scope.family.selected if survey not in scope.listed)
         return Changes.merged(_replacing(scope, survey.text, None) for survey in gone)
 
     def summary(self, receipt: Acquisition, entity_id: str) -> dict[str, Any]:
-        entry, raw = receipt.entry, receipt.raw
+        entry, raw = receipt.facts.entry, receipt.file()
         return {
             "file": entry.file_name,
             "bytes": raw.uncompressed_size or raw.size if raw else 0,
             "checksum": entry.checksum,
         }
 
-    def slot(self, entity_id: str, inventory: str = "") -> str:
-        return acquisition_key(inventory, entity_id)
+    def slot(self, node: Node) -> str:
+        return acquisition_key(node.scope.context.inventory, node.survey_id)
 
 
 def delivery(node: Node) -> tuple[str, str]:
@@ -124,13 +137,13 @@ def delivery(node: Node) -> tuple[str, str]:
     held = acquired.receipt
     if acquired.end == "planned":
         listed = _listed(node).checksum or "not hashed yet"
-        if not (held and held.raw and _listed(node).is_same_file(held.entry)):
+        if not (held and held.files and _listed(node).is_same_file(held.facts.entry)):
             return listed, listed
-    return held.entry.checksum, held.raw.content_hash
+    return held.facts.entry.checksum, held.content_hash
 
 
 def _fetched(node: Node, source: Source) -> Acquisition:
-    files, file, raw = node.scope.files, LocalFile(), node.receipt and node.receipt.raw
+    files, file, raw = node.scope.files, LocalFile(), node.receipt and node.receipt.file()
     entry = source.fetch(_listed(node), file)
     if not (raw and raw.content_hash == file.sha256() and not node.scope.damage(raw)):
         put = files.artifacts.put_compressed if len(file) else files.artifacts.put
@@ -142,9 +155,9 @@ def _fetched(node: Node, source: Source) -> Acquisition:
 def _why_again(node: Node, held: Acquisition) -> tuple[Reason, ...]:
     """The reasons to fetch a file whose checksum is the one on record."""
     entry, planner = _listed(node), node.scope.planner
-    if changes := entry.changes_since(held.entry):
+    if changes := entry.changes_since(held.facts.entry):
         return tuple(Reason("dlw_changed", name, *values) for name, values in changes.items())
-    if not held.raw:
+    if not held.file():
         return (RETRY,)
     # A folder's files were hashed as they were listed. A server's have to be downloaded for that.
     is_doubted = planner.request.rehash and planner.catalog and entry.is_on_a_server
@@ -155,35 +168,33 @@ def _listed(node: Node) -> CatalogEntry:
     known = node.scope.listed_as  # A worker has no catalog.
     if node.survey_id not in known:
         catalog = node.scope.planner.catalog
-        known[node.survey_id] = catalog.entries[node.survey_id] if catalog else node.receipt.entry
+        known[node.survey_id] = catalog.entries[node.survey_id] if catalog else node.receipt.facts.entry
     return known[node.survey_id]
 
 
 def _held(scope: Scope, survey_id: str) -> Acquisition | None:
-    return scope.state.acquisitions.get(acquisition_key(scope.context.inventory, survey_id))
+    return ACQUISITIONS.of(scope.state).get(acquisition_key(scope.context.inventory, survey_id))
 
 
 def _receipt(node: Node, entry: CatalogEntry, raw: Artifact | None) -> Acquisition:
     held, first = _held(node.scope, node.survey_id), ""
-    if held and held.entry.checksum == entry.checksum:
-        first = held.first_sha256 or (held.raw.content_hash if held.raw else "")
-    return Acquisition(
-        fingerprint={"checksum": entry.checksum},
-        reasons=node.reasons,
-        entry=entry,
-        raw=raw,
-        first_sha256=first,
-    )
+    if held and held.facts.entry.checksum == entry.checksum:
+        first = held.facts.first_sha256 or held.content_hash
+    return acquisition(entry, raw, node.reasons, first)
 
 
 def _replacing(scope: Scope, survey_id: str, new: Acquisition | None) -> Changes:
     """A validation never outlives the file that it describes, so it goes in the same commit."""
     held, changes = _held(scope, survey_id), Changes()
     if held != new:
-        changes.acquisitions[acquisition_key(scope.context.inventory, survey_id)] = new
-    validation = scope.state.validations.get(survey_id)
-    if held and validation and validation.checksum == held.entry.checksum:
-        same_file = new and new.raw == validation.raw and new.entry.checksum == validation.checksum
+        changes = ACQUISITIONS.setting(acquisition_key(scope.context.inventory, survey_id), new)
+    validation = VALIDATIONS.of(scope.state).get(survey_id)
+    if held and validation and validation.facts.checksum == held.facts.entry.checksum:
+        same_file = (
+            new
+            and new.file() == validation.facts.raw
+            and new.facts.entry.checksum == validation.facts.checksum
+        )
         if not same_file:
-            changes.validations[survey_id] = None
+            changes.receipts |= VALIDATIONS.setting(survey_id, None).receipts
     return changes

@@ -6,9 +6,7 @@ from typing import Any
 
 import msgspec
 
-from pip_assets.engine.node import Node
-from pip_assets.engine.scope import Scope
-from pip_assets.engine.step import Blocked, Key, Skipped, Step
+from pip_assets.engine.step import Blocked, Key, Skipped
 from pip_assets.inventories.fields import CLEAN
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.fingerprints import pfw_fields
@@ -16,8 +14,12 @@ from pip_assets.model.ids import WELFARE_MODULES
 from pip_assets.model.nodes import Fingerprint
 from pip_assets.stages.framework_fields import CLEAN_FRAMEWORK_FIELDS
 from pip_assets.steps.acquire import delivery
-from pip_assets.store.receipts import Changes, CleanOutput, CleanReceipt, Skip, Tombstone, now
+from pip_assets.store.receipts import Changes, Skip, Tombstone, hash_of_outputs, now
 from pip_assets.store.state import State
+from pip_assets.surveys.node import Node
+from pip_assets.surveys.receipts import CLEANINGS, Cleaning, CleanOutput
+from pip_assets.surveys.scope import Scope
+from pip_assets.surveys.step import Step
 
 _UNPROVEN = "unknown_provenance"
 _READ_LATER = ("welfare", "weight", "area", "imputation_id", "group_mean", "hhid", "hsize")
@@ -32,7 +34,10 @@ class Clean(Step):
 
     name, keyed_by = "clean", Key.SURVEY
     after = ("acquire", "validate")
-    stores, table, versions = "clean", "clean", ("recode_spec", "code", "code.reader", "code.writer")
+    facts, deletes_own_receipts = dict[str, CleanOutput], True
+    # Waivers hold a digest of a failed survey's reasons, so this must stay as it is.
+    possible_change = "clean table, if cleaning changes it"
+    stores, versions = "clean", ("recode_spec", "code", "code.reader", "code.writer")
     action, fault_reason = "rebuild", "pfw_changed"
     table_assets, fields = ("survey_framework",), CLEAN
 
@@ -71,31 +76,30 @@ class Clean(Step):
         with suppress(SurveyError):
             if node.survey == node.scope.newest and (rows := node.scope.tables.outputs(node.survey)):
                 # A dataset's file holds only the columns that are to go on.
-                is_dataset = node.parent("acquire").entry.is_dataset
+                is_dataset = node.parent("acquire").facts.entry.is_dataset
                 return names if is_dataset else cleaning_columns(names, node.survey, list(rows.values()))
         return ()
 
-    def compute(self, node: Node) -> CleanReceipt:
+    def compute(self, node: Node) -> Cleaning:
         from pip_assets.formats.spill import Spill
         from pip_assets.model.columns import held as in_memory
         from pip_assets.stages.clean import clean
 
         held, frameworks = node.parent("acquire"), list(node.scope.tables.outputs(node.survey).values())
-        table = node.scope.files.stata(node, held.raw)
+        table = self.delivered(node, held.artifact)[0]
         keep = in_memory if node.scope.files.fits(_MADE_BYTES_PER_ROW * table.num_rows) else Spill().keep
-        tables = clean(table, node.survey, frameworks, held.entry.is_dataset, keep)
-        earlier = node.receipt.outputs if node.receipt else {}
-        outputs = {
-            pip_id: CleanOutput(
-                node.store(table, pip_id, hold=_READ_LATER),
-                facts,
-                earlier[pip_id].first_release if pip_id in earlier else node.settings.release_name,
-            )
-            for pip_id, (table, facts) in tables.items()
-        }
-        return CleanReceipt(outputs=outputs, **node.provenance)
+        tables = clean(table, node.survey, frameworks, held.facts.entry.is_dataset, keep)
+        earlier = node.receipt.facts if node.receipt else {}
+        files, outputs = {}, {}
+        for pip_id, (table, facts) in tables.items():
+            files[pip_id] = node.store(table, pip_id, hold=_READ_LATER)
+            release = earlier[pip_id].first_release if pip_id in earlier else node.settings.release_name
+            outputs[pip_id] = CleanOutput(facts, release)
+        return node.receipt_for(
+            outputs, hash_of_outputs([file.content_hash for file in files.values()]), files
+        )
 
-    def record(self, node: Node) -> Changes | None:
+    def changes_after(self, node: Node) -> Changes | None:
         scope, state, survey_id = node.scope, node.scope.state, node.survey_id
         if node.inherited:
             return None
@@ -103,7 +107,7 @@ class Clean(Step):
         parts = [Changes(skips={survey_id: skip}) if state.skips.get(survey_id) != skip else None]
         if node.end in ("failed", "blocked") or node.code == _UNPROVEN:
             return parts[0]
-        kept = () if skip else node.receipt.outputs
+        kept = () if skip else node.receipt.facts
         if node.end != "cached":
             parts.append(_retiring(state, survey_id, node.code, kept))
         if node.survey == scope.newest:
@@ -111,7 +115,7 @@ class Clean(Step):
             parts.append(scope.dropping(Key.PIP_ID, set(scope.family.pip_ids) - set(kept)))
         return Changes.merged(parts)
 
-    def tidy(self, scope: Scope) -> Changes | None:
+    def changes_before(self, scope: Scope) -> Changes | None:
         """Retires what has left the catalog, and older versions that a selection left out."""
         family, newest, parts = scope.family, scope.newest, list[Changes | None]()
         for survey in family.members:
@@ -125,8 +129,8 @@ class Clean(Step):
             parts.append(scope.dropping(Key.PIP_ID, family.pip_ids))
         return Changes.merged(parts)
 
-    def summary(self, receipt: CleanReceipt, entity_id: str) -> dict[str, Any]:
-        facts = receipt.outputs[entity_id].facts
+    def summary(self, receipt: Cleaning, entity_id: str) -> dict[str, Any]:
+        facts = receipt.facts[entity_id].facts
         return {
             "rows": facts.rows,
             "rows_read": facts.rows_read,
@@ -151,19 +155,17 @@ def _validity(node: Node) -> str | None:
     if validated.end == "planned":
         return "planned"
     record = None if validated.stops else validated.receipt
-    return record.status if record and record.raw.content_hash == delivery(node)[1] else None
+    return record.facts.status if record and record.content_hash == delivery(node)[1] else None
 
 
 def _retiring(state: State, survey_id: str, reason: str, keeping: Collection[str] = ()) -> Changes:
     """Takes a survey's outputs off the current list, except those kept. Their files and history stay."""
     changes, reason = Changes(), "superseded" if reason == "superseded" else "output_removed"
-    if receipt := state.clean.get(survey_id):
-        for pip_id in receipt.outputs.keys() - set(keeping):
-            tombstone = Tombstone(
-                survey_id, pip_id, reason, now(), receipt.version_id, receipt.outputs[pip_id].artifact
-            )
+    if receipt := CLEANINGS.of(state).get(survey_id):
+        for pip_id in receipt.facts.keys() - set(keeping):
+            tombstone = Tombstone(survey_id, pip_id, reason, now(), receipt.version_id, receipt.files[pip_id])
             changes.retired[f"{survey_id}/{pip_id}"] = tombstone
         if not keeping:
-            changes.clean[survey_id] = None
+            changes.receipts |= CLEANINGS.setting(survey_id, None).receipts
     changes.retired |= {key: None for pip_id in keeping if (key := f"{survey_id}/{pip_id}") in state.retired}
     return changes

@@ -2,14 +2,16 @@
 
 from typing import Any
 
-from pip_assets.engine.node import Node
-from pip_assets.engine.scope import Scope
-from pip_assets.engine.step import Key, Step
+from pip_assets.engine.step import Key
 from pip_assets.inventories.fields import DEFLATED
+from pip_assets.model.cleaning import DeflateFacts
 from pip_assets.model.fingerprints import DEFLATOR_TABLES, ONLY_PPP_YEAR, cells, pfw_fields, values_in
 from pip_assets.model.nodes import Fingerprint
 from pip_assets.stages.deflators import Deflators, only_version_of, select_deflators, usable_versions
-from pip_assets.store.receipts import Changes, DeflateReceipt
+from pip_assets.store.receipts import OWN, Changes, Receipt
+from pip_assets.surveys.node import Node
+from pip_assets.surveys.scope import Scope
+from pip_assets.surveys.step import Step
 
 _FIELDS = ("cpi_data_level", "ppp_data_level", "pop_data_level", "imputed")
 _PRICES = ("aux_cpi_changed", "aux_ppp_changed")
@@ -20,7 +22,8 @@ class Deflate(Step):
 
     name, asset, keyed_by = "deflate", "deflated", Key.PIP_ID
     reads, after = ("clean",), ("metadata",)
-    stores, table, versions = "deflated", "deflate", ("code", "code.writer")
+    deletes_own_receipts = True
+    stores, facts, versions = "deflated", DeflateFacts, ("code", "code.writer")
     fields = DEFLATED
 
     def inputs(self, node: Node) -> Fingerprint:
@@ -48,7 +51,7 @@ class Deflate(Step):
                 node.framework.survey_year,
             )
 
-    def compute(self, node: Node) -> DeflateReceipt:
+    def compute(self, node: Node) -> Receipt[DeflateFacts]:
         from pip_assets.stages.deflate import deflate, deflation_columns
 
         deflators = _deflators(node, _only_year(node))
@@ -56,16 +59,17 @@ class Deflate(Step):
         table, facts = deflate(clean, deflators, node.survey, node.framework.survey_year)
         dollars = [name for name in facts.welfare_vars if f"_{node.settings.ppp_year}_" in name][:1]
         read_later = ("welfare_lcu", "weight", "area", "pop_fact", "imputation_id", *dollars)
-        return DeflateReceipt(artifact=node.store(table, hold=read_later), facts=facts, **node.provenance)
+        artifact = node.store(table, hold=read_later)
+        return node.receipt_for(facts, artifact.content_hash, {OWN: artifact})
 
-    def tidy(self, scope: Scope) -> Changes | None:
+    def changes_before(self, scope: Scope) -> Changes | None:
         """A bootstrap that rebuilds all three files of an output accounts for it again."""
         family, unaccounted = scope.family, scope.state.unaccounted
         if unaccounted and family.may_bootstrap and {"clean", "metadata"} <= set(scope.context.stages):
             return Changes(unaccounted={pip_id: None for pip_id in family.pip_ids if pip_id in unaccounted})
         return None
 
-    def summary(self, receipt: DeflateReceipt, entity_id: str) -> dict[str, Any]:
+    def summary(self, receipt: Receipt[DeflateFacts], entity_id: str) -> dict[str, Any]:
         values, facts = values_in(receipt.fingerprint), receipt.facts
         return {
             "rows": facts.rows,

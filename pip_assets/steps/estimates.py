@@ -7,8 +7,7 @@ from msgspec import Struct
 from pip_assets.config.poverty_lines import require_same_year
 from pip_assets.disclosure.estimates import published
 from pip_assets.disclosure.policy import Policy
-from pip_assets.engine.node import Node
-from pip_assets.engine.step import Key, Skipped, Step
+from pip_assets.engine.step import Key, Skipped
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import Estimate, Query, query_of
 from pip_assets.estimates.survey_mean import SurveyMean
@@ -17,9 +16,11 @@ from pip_assets.model.auxiliary import AuxiliaryValues, Framework
 from pip_assets.model.fingerprints import cells, pfw_fields
 from pip_assets.model.nodes import Fingerprint
 from pip_assets.quality.plausibility.subject import Profile
-from pip_assets.store.receipts import StepReceipt
+from pip_assets.store.receipts import Receipt
 from pip_assets.store.state import State
+from pip_assets.surveys.node import Node
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.step import Step
 
 if TYPE_CHECKING:
     from pip_assets.model.columns import Columns
@@ -49,9 +50,9 @@ class Estimates(Step):
     stores, holds_records = "quantiles", False
 
     def check_settings(self, project: Project, state: State) -> None:
-        settings, prefix = project.settings, self.slot("")
+        settings = project.settings
         query_of(settings)
-        used = (each.fingerprint for key, each in state.receipts.items() if key.startswith(prefix))
+        used = (each.fingerprint for each in self.receipts.of(state).values())
         built = {(str(each["setting.ppp_year"]), str(each["setting.lines"])) for each in used}
         require_same_year(
             settings.estimates.lines,
@@ -74,7 +75,7 @@ class Estimates(Step):
         if is_known and (why := _provenance(node).lacks(node.settings.ppp_year)):
             raise Skipped("missing_ppp_year", why)
 
-    def compute(self, node: Node) -> StepReceipt:
+    def compute(self, node: Node) -> Receipt:
         from pip_assets.estimates.measure import measure_sample, measured_columns, sample_of
         from pip_assets.estimates.quantiles import quantiles_of
         from pip_assets.quality.plausibility.profile import profile_columns, profile_of
@@ -85,9 +86,9 @@ class Estimates(Step):
         rows, (means, quantiles) = measure_sample(sample, output, query), quantiles_of(sample, output)
         return node.result(EstimateFacts(query, rows, profile, means), quantiles)
 
-    def summary(self, receipt: StepReceipt, entity_id: str) -> dict[str, Any]:
+    def summary(self, receipt: Receipt, entity_id: str) -> dict[str, Any]:
         """The first row's figures stand alone, so that Dagster can plot them."""
-        facts: EstimateFacts = self.facts_of(receipt)
+        facts: EstimateFacts = receipt.facts
         # Rows that earlier code stored cannot be judged, and are shown once a run has computed them again.
         judged = (row for row in facts.rows if row.exposure or row.households is None)
         rows = [

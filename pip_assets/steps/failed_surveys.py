@@ -11,13 +11,14 @@ from pip_assets.store.state import State
 from pip_assets.surveys.current import CurrentReceipts
 from pip_assets.surveys.decisions.effects import NEVER_CLEANED, Decisions
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.receipts import CLEANINGS
 
 
 def awaited_surveys(project: Project, state: State, decisions: Decisions, country: str = "") -> list[str]:
     """Those that failed or lost their prices, and would take part once mended."""
     names = (failure.survey_id for failure in state.survey_failures().values())
     failed = {name for name in names if name.upper().startswith(country)}
-    failed |= _without_estimates(state, project.settings.ppp_year, country)
+    failed |= _without_estimates(project, state, country)
     return _taking_part(project, state, decisions, failed)
 
 
@@ -33,8 +34,8 @@ def unestimated_surveys(
         output = current.outputs[pip_id].provenance() if pip_id in current.outputs else None
         return not (output and output.lacks(year))
 
-    own = (name for name in state.clean if name.upper().startswith(country))
-    behind = [name for name in own if any(map(is_behind, state.clean[name].outputs))]
+    own = (name for name in CLEANINGS.of(state) if name.upper().startswith(country))
+    behind = [name for name in own if any(map(is_behind, CLEANINGS.of(state)[name].facts))]
     return _taking_part(project, state, decisions, behind)
 
 
@@ -42,7 +43,7 @@ def _taking_part(project: Project, state: State, decisions: Decisions, surveys: 
     if not surveys:
         return []
     withheld = decisions.withheld(state)
-    built = {survey.family: survey for survey in map(parse_survey_id, state.clean)}
+    built = {survey.family: survey for survey in map(parse_survey_id, CLEANINGS.of(state))}
 
     def would_take_part(survey_id: str) -> bool:
         survey, skip = parse_survey_id(survey_id), state.skips.get(survey_id)
@@ -60,18 +61,19 @@ def _taking_part(project: Project, state: State, decisions: Decisions, surveys: 
     return sorted(filter(would_take_part, surveys))
 
 
-def _without_estimates(state: State, ppp_year: int, country: str) -> set[str]:
+def _without_estimates(project: Project, state: State, country: str) -> set[str]:
     """Of those lined up in this PPP year. A blank CPI or PPP skips their estimates, and fails nothing."""
-    prefix = node_key("lineup", country)
     lost = {
         part.removeprefix("estimates.")
-        for key, receipt in state.receipts.items()
-        if key.startswith(prefix) and receipt.fingerprint.get("setting.ppp_year") == ppp_year
+        for receipt in project.step("lineup").receipts.of(state, country).values()
+        if receipt.fingerprint.get("setting.ppp_year") == project.settings.ppp_year
         for part in receipt.fingerprint
         if part.startswith("estimates.") and node_key(*part.split(".", 1)) not in state.receipts
     }
     return (
-        {name for name, each in state.clean.items() if not lost.isdisjoint(each.outputs)} if lost else set()
+        {name for name, each in CLEANINGS.of(state).items() if not lost.isdisjoint(each.facts)}
+        if lost
+        else set()
     )
 
 

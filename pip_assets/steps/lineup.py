@@ -7,8 +7,7 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from pip_assets.auxiliary.tables import require_uncut
-from pip_assets.engine.node import Node
-from pip_assets.engine.step import Blocked, Key, Skipped, Step
+from pip_assets.engine.step import Blocked, Key, Skipped
 from pip_assets.estimates.query import query_of
 from pip_assets.inventories.world_fields import LINEUP
 from pip_assets.lineup.inputs import REGION_COLUMN, CountryInputs, Series
@@ -19,10 +18,11 @@ from pip_assets.model.errors import SurveyError
 from pip_assets.model.input_names import country_input_name
 from pip_assets.model.nodes import Fingerprint
 from pip_assets.model.wording import some_of
-from pip_assets.steps.estimates import Estimates
 from pip_assets.steps.failed_surveys import awaited_surveys, unestimated_surveys
-from pip_assets.store.receipts import StepReceipt
+from pip_assets.store.receipts import Receipt
+from pip_assets.surveys.node import Node
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.step import Step
 
 FIRST_YEAR = 1981
 # No country's figures use these settings.
@@ -74,7 +74,7 @@ class Lineup(Step):
     def label(self, node: Node, part: str) -> str:
         return country_input_name(self.name, node.entity_id, part)
 
-    def compute(self, node: Node) -> StepReceipt:
+    def compute(self, node: Node) -> Receipt:
         import pyarrow as pa
 
         from pip_assets.lineup.distributions import distributions_in
@@ -86,11 +86,7 @@ class Lineup(Step):
             terms_of(planner.project),
             [pip_id for pip_id in outputs if pip_id in planner.withheld],
         )
-        means = {
-            pip_id: Estimates().facts_of(receipt).means
-            for pip_id, receipt in outputs.items()
-            if pip_id not in withheld
-        }
+        means = {pip_id: receipt.facts.means for pip_id, receipt in outputs.items() if pip_id not in withheld}
         country = replace(
             _table_values(node, terms), surveys=[each for own in means.values() for each in own]
         )
@@ -102,10 +98,10 @@ class Lineup(Step):
         facts = CountryLineup(inputs=country, rows=rows, withheld=withheld)
         return node.result(facts, table, findings)
 
-    def summary(self, receipt: StepReceipt, entity_id: str) -> dict[str, Any]:
+    def summary(self, receipt: Receipt, entity_id: str) -> dict[str, Any]:
         from pip_assets.lineup.totals import averaged
 
-        facts: CountryLineup = self.facts_of(receipt)
+        facts: CountryLineup = receipt.facts
         year = max((row.year for row in facts.rows if row.in_totals), default=None)
         figures = averaged([row for row in facts.rows if row.year == year and row.in_totals])
         shown: dict[str, Any] = {

@@ -5,14 +5,15 @@ from typing import Any
 import msgspec
 
 from pip_assets.auxiliary.tables import NO_PPP_TABLE
-from pip_assets.engine.node import Node
-from pip_assets.engine.step import Key, Place, Skipped, Step
+from pip_assets.engine.step import Key, Place, Skipped
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.fingerprints import TABLES, cells, pfw_fields
 from pip_assets.model.nodes import Fingerprint, digest
 from pip_assets.stages.metadata import build_metadata
 from pip_assets.steps.clean import without_recodes_if_grouped
-from pip_assets.store.receipts import MetadataReceipt
+from pip_assets.store.receipts import OWN, Receipt
+from pip_assets.surveys.node import Node
+from pip_assets.surveys.step import Step
 
 
 class Metadata(Step):
@@ -20,7 +21,8 @@ class Metadata(Step):
 
     name, keyed_by = "metadata", Key.PIP_ID
     reads = ("clean",)
-    stores, table, versions = "metadata", "metadata", ("recode_spec", "code")
+    deletes_own_receipts = True
+    stores, facts, versions = "metadata", type(None), ("recode_spec", "code")
     runs_in, holds_records = Place.ANYWHERE, False
     table_assets = ("survey_framework", "survey_auxiliary")
 
@@ -43,13 +45,13 @@ class Metadata(Step):
             **without_recodes_if_grouped(node),
         }
 
-    def compute(self, node: Node) -> MetadataReceipt:
+    def compute(self, node: Node) -> Receipt[None]:
         recodes = str(node.scope.context.code["recode_spec"])
         record = build_metadata(node.survey, node.framework, node.clean_facts, node.values, recodes)
         artifact = node.store_bytes(msgspec.json.format(msgspec.json.encode(record)) + b"\n")
-        return MetadataReceipt(artifact=artifact, **node.provenance)
+        return node.receipt_for(None, artifact.content_hash, {OWN: artifact})
 
-    def summary(self, receipt: MetadataReceipt, entity_id: str) -> dict[str, Any]:
+    def summary(self, receipt: Receipt[None], entity_id: str) -> dict[str, Any]:
         return {}
 
 

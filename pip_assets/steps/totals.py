@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from pip_assets.engine.node import Node
-from pip_assets.engine.step import Blocked, Key, Skipped, Step
+from pip_assets.engine.step import Blocked, Key, Skipped
 from pip_assets.inventories.world_fields import TOTALS
 from pip_assets.lineup.inputs import MOST_LACKING, REGION_COLUMN, Economy, Series
 from pip_assets.lineup.results import Terms, WorldTotals
@@ -22,8 +21,10 @@ from pip_assets.steps.lineup import (
     spans_of,
     terms_of,
 )
-from pip_assets.store.receipts import StepReceipt
+from pip_assets.store.receipts import Receipt
+from pip_assets.surveys.node import Node
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.step import Step
 
 
 class Totals(Step):
@@ -69,11 +70,11 @@ class Totals(Step):
             return country_input_name(self.name, code, f"{kind}.{rest[0]}".rstrip("."))
         return country_input_name(self.name, "", part)
 
-    def compute(self, node: Node) -> StepReceipt:
+    def compute(self, node: Node) -> Receipt:
         from pip_assets.lineup.totals import gaps, require_areas, totals
 
         terms = terms_of(node.scope.planner.project)
-        rows = {code: Lineup().facts_of(receipt).rows for code, receipt in node.parents("lineup").items()}
+        rows = {code: receipt.facts.rows for code, receipt in node.parents("lineup").items()}
         economies = _economies(node, terms)
         results = totals(economies, rows, terms)
         require_areas(economies, rows, results)
@@ -87,8 +88,8 @@ class Totals(Step):
             findings.append(Finding("warning", "people_not_listed", message, count=len(unlisted)))
         return node.result(facts, None, findings)
 
-    def summary(self, receipt: StepReceipt, entity_id: str) -> dict[str, Any]:
-        facts: WorldTotals = self.facts_of(receipt)
+    def summary(self, receipt: Receipt, entity_id: str) -> dict[str, Any]:
+        facts: WorldTotals = receipt.facts
         if (world := facts.headline()) is None:
             return {"method": facts.terms.method.name}
         return {

@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pip_assets.engine.node import Node
-from pip_assets.engine.scope import Scope
-from pip_assets.engine.step import Key, Step
+from pip_assets.engine.step import Key
 from pip_assets.model.findings import Finding
 from pip_assets.model.geography import Geography
 from pip_assets.model.ids import parse_survey_id
 from pip_assets.model.nodes import Fingerprint
 from pip_assets.quality.geography_match import compare_geography, matches
 from pip_assets.steps.acquire import delivery
-from pip_assets.store.receipts import Changes, KnownGeography, Validation
-from pip_assets.store.state import acquisition_key
+from pip_assets.store.receipts import Changes, KnownGeography
+from pip_assets.surveys.node import Node
+from pip_assets.surveys.receipts import ACQUISITIONS, VALIDATIONS, Validated, Validation, acquisition_key
+from pip_assets.surveys.scope import Scope
+from pip_assets.surveys.step import Step
 
 
 class Validate(Step):
@@ -23,8 +24,8 @@ class Validate(Step):
     """
 
     name, asset, keyed_by = "validate", "validated", Key.SURVEY
-    after = ("acquire",)
-    table, versions, intake = "validations", ("code", "code.reader"), True
+    after, deletes_own_receipts = ("acquire",), True
+    facts, versions, intake = Validated, ("code", "code.reader"), True
 
     def inputs(self, node: Node) -> Fingerprint:
         checksum, raw = delivery(node)
@@ -45,41 +46,40 @@ class Validate(Step):
         from pip_assets.quality.validation.validate import validate
 
         held = node.parent("acquire")
-        table = node.scope.files.stata(node, held.raw)
+        table, labels = self.delivered(node, held.artifact)
         findings = (
             *validate(table, node.survey, node.settings.validation.max_missing_share),
-            *check_labels(table, node.scope.files.value_labels[held.raw.path]),
+            *check_labels(table, labels),
         )
         version = node.scope.state.pipeline_versions.get(node.survey_id, 0) + 1
         node.changes = Changes(pipeline_versions={node.survey_id: version})
-        return Validation(
-            checksum=held.entry.checksum,
-            raw=held.raw,
+        facts = Validated(
+            checksum=held.facts.entry.checksum,
+            raw=held.artifact,
             raw_version_id=held.version_id,
             status="invalid" if any(finding.severity == "error" for finding in findings) else "valid",
             pipeline_version=version,
-            findings=findings,
-            geography=_match_geography(node, held.raw.content_hash, geography_of(table), node.changes),
-            **node.provenance,
+            geography=_match_geography(node, held.content_hash, geography_of(table), node.changes),
         )
+        return node.receipt_for(facts, held.content_hash, {}, findings)
 
-    def record(self, node: Node) -> Changes | None:
+    def changes_after(self, node: Node) -> Changes | None:
         # A failure to validate is no classification, so it leaves no row.
-        return Changes(validations={node.survey_id: None}) if node.end == "failed" and node.receipt else None
+        return VALIDATIONS.setting(node.survey_id, None) if node.end == "failed" and node.receipt else None
 
-    def tidy(self, scope: Scope) -> Changes | None:
+    def changes_before(self, scope: Scope) -> Changes | None:
         """Drops the validations of files that the store no longer holds."""
-        state, dropped = scope.state, dict[str, Validation | None]()
+        state, dropped = scope.state, list[Changes]()
         for survey in scope.family.selected:
-            held = state.acquisitions.get(acquisition_key(scope.context.inventory, survey.text))
-            if survey.text in state.validations and not (held and held.raw):
-                dropped[survey.text] = None
-        return Changes(validations=dropped) if dropped else None
+            held = ACQUISITIONS.of(state).get(acquisition_key(scope.context.inventory, survey.text))
+            if survey.text in VALIDATIONS.of(state) and not (held and held.file()):
+                dropped.append(VALIDATIONS.setting(survey.text, None))
+        return Changes.merged(dropped)
 
     def summary(self, receipt: Validation, entity_id: str) -> dict[str, Any]:
         severities = [finding.severity for finding in receipt.findings]
         counts = {"errors": severities.count("error"), "warnings": severities.count("warning")}
-        return {"status": receipt.status, "checks": len(severities), **counts}
+        return {"status": receipt.facts.status, "checks": len(severities), **counts}
 
 
 def _match_geography(node: Node, raw_sha256: str, found: Geography, changes: Changes) -> tuple[Finding, ...]:

@@ -9,6 +9,7 @@ from pip_assets.store.receipts import Segment
 from pip_assets.store.sealed import seal, unseal
 from pip_assets.store.state import State
 from pip_assets.store.storage import Storage
+from pip_assets.store.upgrade import upgraded
 
 FOLDER = "manifest"
 SEGMENTS_PER_SNAPSHOT = 32
@@ -23,6 +24,7 @@ class Manifest:
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
         self.known: KnownFolder | None = None  # Where a workspace notes the last version that it saw.
+        self._conversions, self._is_slow_to_read = 0, False
 
     def read(self, version: int | None = None) -> State:
         """The state now, or as it was at `version`. Takes no lease."""
@@ -44,7 +46,7 @@ class Manifest:
             self.known.saw(state.store_id, state.number)
 
     def _read(self, version: int | None) -> State:
-        segments, snapshots = self.numbers()
+        (segments, snapshots), conversions = self.numbers(), self._conversions
         last = max([0, *segments, *snapshots]) if version is None else version
         state = next(filter(None, (self.snapshot(n) for n in reversed(snapshots) if n <= last)), State())
         for number in range(state.number + 1, last + 1):
@@ -54,6 +56,8 @@ class Manifest:
             else:
                 state.newly_lost.add(number)
         state.number = last
+        if version is None:
+            self._is_slow_to_read = self._conversions > conversions
         return state
 
     def numbers(self) -> tuple[list[int], list[int]]:
@@ -66,12 +70,16 @@ class Manifest:
 
     def segment(self, number: int) -> Segment | None:
         name = file_name(number)
-        segment = unseal(self._storage.read(name), Segment, name)
+        segment = unseal(self._storage.read(name), Segment, name, self._upgraded)
         return segment if segment and segment.number == number else None
 
     def snapshot(self, number: int) -> State | None:
         name = file_name(number, "snapshot")
-        return unseal(self._storage.read(name), State, name)
+        return unseal(self._storage.read(name), State, name, self._upgraded)
+
+    def _upgraded(self, body: memoryview) -> bytes:
+        self._conversions += 1
+        return upgraded(body)
 
     def history(self, after: int = 0) -> Iterator[Segment]:
         """The readable segments, oldest first."""
@@ -91,9 +99,9 @@ class Manifest:
         return True
 
     def compact(self, state: State) -> None:
-        """Write a snapshot if enough segments have piled up since the last."""
+        """Write a snapshot if enough segments have piled up since the last, or reading must convert some."""
         snapshots = self.numbers()[1]
-        if state.number - max(snapshots, default=0) >= SEGMENTS_PER_SNAPSHOT:
+        if state.number - max(snapshots, default=0) >= SEGMENTS_PER_SNAPSHOT or self._is_slow_to_read:
             self._storage.write(file_name(state.number, "snapshot"), seal(state))
             for number in snapshots[:-1]:  # One stays for readers that have just listed it.
                 self._storage.delete(file_name(number, "snapshot"))

@@ -1,23 +1,29 @@
 """What the manifest holds. These are a stored format: add fields with defaults, and rename none."""
 
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+import msgspec
 from msgspec import Raw, Struct, field
 from msgspec.structs import force_setattr
 
-from pip_assets.model.catalog import CatalogEntry
-from pip_assets.model.cleaning import CleanFacts, DeflateFacts
 from pip_assets.model.decisions import Decision
 from pip_assets.model.findings import Finding
 from pip_assets.model.geography import Geography
 from pip_assets.model.nodes import Fingerprint, Reason, digest
 
-# Returns an equal value seen before. Findings and column names repeat, and would be 40% of a state's memory.
+# Returns an equal value seen before. Findings repeat, and would be much of a state's memory.
 _shared = lru_cache(maxsize=4096)(lambda value: value)
+if TYPE_CHECKING:
+    import typing_extensions
+
+    F = typing_extensions.TypeVar("F", default=Any)
+else:
+    F = TypeVar("F")
+OWN = ""
 
 
 def now() -> datetime:
@@ -41,83 +47,45 @@ class Artifact(Struct, frozen=True, gc=False, omit_defaults=True):
     uncompressed_size: int = 0  # Set if it is compressed as a whole.
 
 
-class Receipt(Struct, frozen=True, kw_only=True):
-    """One completed piece of work: what it consumed, and why it ran."""
+class Receipt(Struct, Generic[F], frozen=True, kw_only=True):
+    """One completed piece of work: what it consumed, why it ran, and what came of it."""
 
     fingerprint: Fingerprint
     reasons: tuple[Reason, ...]
     version_id: str = field(default_factory=new_id)
     created_at: datetime = field(default_factory=now)
     manifest_version: int = 0  # The one that the work started from.
+    facts: F  # Of a type that its step owns.
+    content_hash: str  # Of its output. When it changes, the steps that read that are stale.
+    files: dict[str, Artifact] = {}  # Its file under OWN, or else one for each of its outputs.
+    findings: tuple[Finding, ...] = ()
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "findings", tuple(map(_shared, self.findings)))
+
+    @property
+    def artifact(self) -> Artifact:
+        """The file of a step that always stores one."""
+        return self.files[OWN]
+
+    def file(self, entity_id: str = OWN) -> Artifact | None:
+        return self.files.get(entity_id) or self.files.get(OWN)
+
+    def artifacts(self) -> list[Artifact]:
+        return list(self.files.values())
+
+    def output_hash(self, entity_id: str) -> str:
+        own = self.files.get(entity_id) if entity_id else None
+        return own.content_hash if own else self.content_hash
 
     def is_later_than(self, other: "Receipt") -> bool:
         """By the manifest's order, as clocks differ. The time decides only within one version."""
         return (self.manifest_version, self.created_at) > (other.manifest_version, other.created_at)
 
-    def file(self, entity_id: str) -> Artifact | None:
-        """The file that it stored for an entity, if any."""
-        return getattr(self, "artifact", None)
 
-    def artifacts(self) -> list[Artifact]:
-        return [file] if (file := self.file("")) else []
-
-    def output_hash(self, entity_id: str) -> str:
-        """A hash of the outputs. When it changes, the steps that read them are stale."""
-        return file.content_hash if (file := self.file(entity_id)) else self.version_id
-
-
-class StepReceipt(Receipt, frozen=True, kw_only=True):
-    """The receipt of any step without a table of its own. `facts` is JSON that only its step reads."""
-
-    facts: Raw
-    content_hash: str
-    artifact: Artifact | None = None
-    findings: tuple[Finding, ...] = ()
-
-    def __post_init__(self) -> None:
-        force_setattr(self, "facts", self.facts.copy())  # Or it would keep its whole segment in memory.
-
-    @classmethod
-    def of(cls, facts: Raw, artifact: Artifact | None, findings: tuple[Finding, ...], **rest: Any) -> Self:
-        content_hash = digest([facts, artifact and artifact.content_hash])
-        return cls(facts=facts, content_hash=content_hash, artifact=artifact, findings=findings, **rest)
-
-    def output_hash(self, entity_id: str) -> str:
-        return self.content_hash
-
-
-class Acquisition(Receipt, frozen=True, kw_only=True):
-    entry: CatalogEntry
-    raw: Artifact | None  # None while the listed file could not be fetched.
-    first_sha256: str = ""  # Once it is fetched again: that of the first file with the entry's checksum.
-
-    @property
-    def file_version(self) -> str:
-        """The entry's checksum, with the file's hash if another file has come under that checksum."""
-        if self.raw and self.first_sha256 not in ("", self.raw.content_hash):
-            return f"{self.entry.checksum} {self.raw.content_hash}"
-        return self.entry.checksum
-
-    def file(self, entity_id: str) -> Artifact | None:
-        return self.raw
-
-
-class Validation(Receipt, frozen=True, kw_only=True):
-    """A survey's row of the validation inventory and its rows of the report, committed together."""
-
-    checksum: str
-    raw: Artifact
-    raw_version_id: str
-    status: Literal["valid", "invalid"]
-    pipeline_version: int
-    findings: tuple[Finding, ...]
-    geography: tuple[Finding, ...] = ()  # What the bbox-match control compared.
-
-    def __post_init__(self) -> None:
-        force_setattr(self, "findings", tuple(map(_shared, self.findings)))
-
-    def output_hash(self, entity_id: str) -> str:
-        return self.raw.content_hash
+def hash_of_outputs(hashes: Collection[str]) -> str:
+    """The content hash of a receipt that has a file for each of several outputs."""
+    return digest(sorted(hashes)) if len(hashes) > 1 else min(hashes)
 
 
 class KnownGeography(Struct, frozen=True):
@@ -127,40 +95,6 @@ class KnownGeography(Struct, frozen=True):
     raw_sha256: str
     geography: Geography
     earlier: Geography | None
-
-
-class CleanOutput(Struct, frozen=True):
-    artifact: Artifact
-    facts: CleanFacts
-    first_release: str
-
-    def __post_init__(self) -> None:
-        force_setattr(self.facts, "columns", _shared(self.facts.columns))
-
-
-class CleanReceipt(Receipt, frozen=True, kw_only=True):
-    outputs: dict[str, CleanOutput]  # By pip_id.
-
-    def file(self, entity_id: str) -> Artifact | None:
-        return self.outputs[entity_id].artifact if entity_id in self.outputs else None
-
-    def artifacts(self) -> list[Artifact]:
-        return [output.artifact for output in self.outputs.values()]
-
-    def output_hash(self, entity_id: str) -> str:
-        hashes = {pip_id: output.artifact.content_hash for pip_id, output in self.outputs.items()}
-        return hashes.get(entity_id) or (
-            digest(sorted(hashes.values())) if len(hashes) > 1 else min(hashes.values())
-        )
-
-
-class MetadataReceipt(Receipt, frozen=True, kw_only=True):
-    artifact: Artifact
-
-
-class DeflateReceipt(Receipt, frozen=True, kw_only=True):
-    artifact: Artifact
-    facts: DeflateFacts
 
 
 class FailedAttempt(Struct, frozen=True):
@@ -211,14 +145,9 @@ class Holder(Struct, frozen=True):
 class Changes(Struct, omit_defaults=True):
     """Records to set, by key; None deletes one. Each field is a table of `State`."""
 
-    acquisitions: dict[str, Acquisition | None] = {}
-    validations: dict[str, Validation | None] = {}
+    receipts: dict[str, Raw] = {}  # See `State.receipts`.
     pipeline_versions: dict[str, int] = {}
     geographies: dict[str, KnownGeography] = {}
-    clean: dict[str, CleanReceipt | None] = {}
-    metadata: dict[str, MetadataReceipt | None] = {}
-    deflate: dict[str, DeflateReceipt | None] = {}
-    receipts: dict[str, StepReceipt | None] = {}
     decisions: dict[str, Decision | None] = {}
     failures: dict[str, FailedAttempt | None] = {}
     skips: dict[str, Skip | None] = {}
@@ -226,12 +155,18 @@ class Changes(Struct, omit_defaults=True):
     unaccounted: dict[str, bool | None] = {}
     tables: dict[str, PublishedTable] = {}
 
+    def __post_init__(self) -> None:
+        deleted = (
+            key for key, each in self.receipts.items() if isinstance(each, Raw) and len(each) == len("null")
+        )
+        self.receipts.update(dict.fromkeys(list(deleted)))  # type: ignore[arg-type]
+
     def __bool__(self) -> bool:
         return any(getattr(self, table) for table in self.__struct_fields__)
 
     @classmethod
-    def of(cls, table: str, key: str, record: Any) -> "Changes":
-        return cls(**{table: {key: record}})
+    def of_receipt(cls, key: str, receipt: Receipt | None) -> "Changes":
+        return cls(receipts={key: receipt})  # type: ignore[dict-item]
 
     @classmethod
     def merged(cls, parts: "Iterable[Changes | None]") -> "Changes | None":
@@ -245,14 +180,20 @@ class Changes(Struct, omit_defaults=True):
         return whole
 
     def artifacts(self) -> Iterator[Artifact]:
-        return artifacts_in(self)
+        return artifacts_in(self.receipts)
 
 
-def artifacts_in(tables: object) -> Iterator[Artifact]:
-    """The files named by the receipts of a `Changes` or a `State`."""
-    for table in ("acquisitions", "clean", "metadata", "deflate", "receipts"):
-        for receipt in filter(None, getattr(tables, table).values()):
-            yield from receipt.artifacts()
+class _Files(Struct, gc=False):
+    files: dict[str, Artifact] = {}
+
+
+_FILES = msgspec.json.Decoder(_Files)
+
+
+def artifacts_in(receipts: Mapping[str, Raw | Receipt | None]) -> Iterator[Artifact]:
+    for receipt in receipts.values():
+        if receipt is not None:
+            yield from (_FILES.decode(receipt) if isinstance(receipt, Raw) else receipt).files.values()
 
 
 class Segment(Struct, omit_defaults=True):

@@ -1,14 +1,14 @@
 """The file format of the manifest: a line with the version and a checksum, then a line of JSON."""
 
 import hashlib
+from collections.abc import Callable
 from typing import TypeVar
 
 import msgspec
 
 from pip_assets.model.errors import NewerFormatError
 
-# Version 2 added the tables `receipts` and `decisions`. Files of version 1 are read as they are.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 T = TypeVar("T")
 
 
@@ -40,15 +40,17 @@ def seal(value: object) -> bytearray:
     return data
 
 
-def unseal(data: bytes | None, kind: type[T], name: str) -> T | None:
-    """Checks and decodes a file. None when it is absent or damaged."""
+def unseal(
+    data: bytes | None, kind: type[T], name: str, upgrade: Callable[[memoryview], bytes] = bytes
+) -> T | None:
+    """Checks and decodes a file. None when it is absent or damaged. `upgrade` converts an earlier format."""
     if not data:
         return None
     start = data.find(b"\n") + 1 or len(data)
     header, body = read_header(data[:start], name), memoryview(data)[start:]
     if header is None or header.sha256 != hashlib.sha256(body).hexdigest():
         return None
-    return msgspec.json.decode(body, type=kind)
+    return msgspec.json.decode(body if header.format_version == FORMAT_VERSION else upgrade(body), type=kind)
 
 
 def _header(body: bytes | memoryview) -> bytes:

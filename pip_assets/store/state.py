@@ -2,31 +2,21 @@
 
 from collections.abc import Collection, Iterator
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from pip_assets.model.decisions import Decision
 from pip_assets.store.receipts import (
-    Acquisition,
     Artifact,
     Changes,
-    CleanReceipt,
-    DeflateReceipt,
     FailedAttempt,
     Holder,
     KnownGeography,
-    MetadataReceipt,
     PublishedTable,
     Segment,
     Skip,
-    StepReceipt,
     Tombstone,
-    Validation,
     artifacts_in,
 )
-
-
-def acquisition_key(inventory: str, survey_id: str) -> str:
-    return f"{inventory}/{survey_id}"
 
 
 class State(Struct):
@@ -35,15 +25,13 @@ class State(Struct):
     holder: Holder | None = None  # The last writer, which may have ended.
     lost: set[int] = set()  # Missing or damaged segments that a writer has put on record.
     newly_lost: set[int] = set()  # Missing or damaged segments not yet on record.
-    changed_at: dict[str, int] = {}  # The version at which each table below last changed.
+    changed_at: dict[
+        str, int
+    ] = {}  # The version at which each table below, and each step's receipts, last changed.
 
-    acquisitions: dict[str, Acquisition] = {}  # By acquisition_key.
-    validations: dict[str, Validation] = {}  # By survey_id, as are the next two.
-    pipeline_versions: dict[str, int] = {}  # Kept after the validation is deleted.
-    clean: dict[str, CleanReceipt] = {}
-    metadata: dict[str, MetadataReceipt] = {}  # By pip_id, as is the next.
-    deflate: dict[str, DeflateReceipt] = {}
-    receipts: dict[str, StepReceipt] = {}  # Of every other step, by node_key.
+    # By node_key. Each stays JSON until `Receipts` reads it, so that opening a store decodes almost nothing.
+    receipts: dict[str, Raw] = {}
+    pipeline_versions: dict[str, int] = {}  # By survey_id. Kept after the validation is deleted.
     decisions: dict[str, Decision] = {}  # As the last run found them, by `Decision.key`.
     geographies: dict[str, KnownGeography] = {}  # By family.
     failures: dict[str, FailedAttempt] = {}  # By node_key.
@@ -64,7 +52,7 @@ class State(Struct):
         for name in Changes.__struct_fields__:
             table = getattr(self, name)
             for key, record in getattr(changes, name).items():
-                self.changed_at[name] = self.number
+                self.changed_at[key.partition(":")[0] if name == "receipts" else name] = self.number
                 if record is None:
                     table.pop(key, None)
                 else:
@@ -81,13 +69,9 @@ class State(Struct):
     def survey_failures(self) -> dict[str, FailedAttempt]:
         return {key: failure for key, failure in self.failures.items() if failure.survey_id}
 
-    def inventory(self, name: str) -> dict[str, Acquisition]:
-        """One acquisition inventory, by survey_id."""
-        prefix = acquisition_key(name, "")
-        return {a.entry.survey_id: a for key, a in self.acquisitions.items() if key.startswith(prefix)}
-
     def artifacts(self) -> Iterator[Artifact]:
-        return artifacts_in(self)
+        return artifacts_in(self.receipts)
 
-    def last_change(self, *tables: str) -> int:
-        return max(self.changed_at.get(table, 0) for table in tables)
+    def last_change(self, *parts: str) -> int:
+        """Of these tables, or the receipts of these steps."""
+        return max(self.changed_at.get(part, 0) for part in parts)

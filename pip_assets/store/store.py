@@ -8,7 +8,7 @@ import msgspec
 
 from pip_assets.formats.leftovers import remove_abandoned
 from pip_assets.store import lease, manifest
-from pip_assets.store.artifacts import DAMAGE_MARKS, Artifacts, entity_of
+from pip_assets.store.artifacts import DAMAGE_MARKS, Artifacts, entity_of, folder_of
 from pip_assets.store.manifest import Manifest
 from pip_assets.store.receipts import Artifact, Holder
 from pip_assets.store.sealed import FORMAT_VERSION, read_header
@@ -83,11 +83,10 @@ class Store:
 
     def _outputs_without_records(self, state: State) -> set[str]:
         retired = {tombstone.pip_id for tombstone in state.retired.values()}
-        cleaned = {pip_id for receipt in state.clean.values() for pip_id in receipt.outputs}
-        recorded = {"clean": cleaned, "metadata": state.metadata, "deflated": state.deflate}
+        recorded = {(folder_of(each.path), entity_of(each.path)) for each in state.artifacts()}
         return {
             pip_id
-            for kind, records in recorded.items()
+            for kind in KINDS[1:]
             for pip_id in map(entity_of, self.storage.names(f"artifacts/{kind}"))
-            if pip_id and pip_id not in records and pip_id not in retired
+            if pip_id and (kind, pip_id) not in recorded and pip_id not in retired
         }

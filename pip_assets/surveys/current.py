@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from pip_assets.engine.step import RECEIPTS, WORLD, Key, Step
+from pip_assets.engine.step import WORLD, Key, Step
 from pip_assets.model.nodes import Stage, node_key
 from pip_assets.store.receipts import Receipt
 from pip_assets.store.state import State
 from pip_assets.surveys.outputs import Output, current_outputs
+from pip_assets.surveys.receipts import ACQUISITIONS, CLEANINGS, DEFLATIONS, METADATA, VALIDATIONS
 
 
 class CurrentReceipts:
@@ -37,30 +38,28 @@ class CurrentReceipts:
             for name, receipt in self.of(stage).items():
                 self._of_country[stage].setdefault(name[:3].upper(), {})[name] = receipt
         found = self._of_country[stage].get(entity_id[:3].upper(), {})
-        cleaned = self._state.clean.get(entity_id)
-        return {name: found[name] for name in cleaned.outputs if name in found} if cleaned else found
+        cleaned = CLEANINGS.of(self._state).get(entity_id)
+        return {name: found[name] for name in cleaned.facts if name in found} if cleaned else found
 
     def _find(self, step: Step) -> dict[str, Receipt]:
         state = self._state
-        if step.table == "acquisitions":
-            return {held.entry.survey_id: held for held in state.acquisitions.values() if held.raw}
-        if step.table == "validations":
-            return {**state.validations}
-        if step.table == "clean":
-            return {output.survey.text: output.receipt for output in self.outputs.values()}
-        if step.table != RECEIPTS:
+        if step.name == ACQUISITIONS.stage:
             return {
-                name: found for name, output in self.outputs.items() if (found := getattr(output, step.table))
+                held.facts.entry.survey_id: held for held in ACQUISITIONS.of(state).values() if held.files
             }
-        prefix = node_key(step.name, "")
-        own = (
-            (key.removeprefix(prefix), each) for key, each in state.receipts.items() if key.startswith(prefix)
-        )
+        if step.name == VALIDATIONS.stage:
+            return {**VALIDATIONS.of(state)}
+        if step.name == CLEANINGS.stage:
+            return {output.survey.text: output.receipt for output in self.outputs.values()}
+        if step.name in (METADATA.stage, DEFLATIONS.stage):
+            return {
+                name: found for name, output in self.outputs.items() if (found := getattr(output, step.name))
+            }
         return {
             name: receipt
-            for name, receipt in sorted(own)
-            if prefix + name not in state.failures
-            and all(self._has_read(step, name, receipt, s) for s in step.reads)
+            for name, receipt in sorted(step.receipts.of(state).items())
+            if node_key(step.name, name) not in state.failures
+            and all(self._has_read(step, name, receipt, stage) for stage in step.reads)
         }
 
     def _has_read(self, step: Step, entity_id: str, receipt: Receipt, stage: Stage) -> bool:

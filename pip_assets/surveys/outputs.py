@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.model.auxiliary import AuxiliaryValues
+from pip_assets.model.cleaning import DeflateFacts
 from pip_assets.model.errors import DamagedArtifactError, NotBuiltError
 from pip_assets.model.fingerprints import DEFLATOR_TABLES, ONLY_PPP_YEAR, cells, framework_in, values_in
 from pip_assets.model.ids import SurveyId, parse_survey_id
@@ -16,8 +17,17 @@ from pip_assets.model.wording import did_you_mean
 from pip_assets.stages.deflators import only_version_of, select_deflators
 from pip_assets.store.artifacts import Artifacts, Listing
 from pip_assets.store.manifest import file_name
-from pip_assets.store.receipts import CleanOutput, CleanReceipt, DeflateReceipt, MetadataReceipt, Validation
+from pip_assets.store.receipts import Artifact, Receipt
 from pip_assets.store.state import State
+from pip_assets.surveys.receipts import (
+    CLEANINGS,
+    DEFLATIONS,
+    METADATA,
+    VALIDATIONS,
+    Cleaning,
+    CleanOutput,
+    Validation,
+)
 
 if TYPE_CHECKING:
     from pip_assets.model.columns import Columns
@@ -31,13 +41,17 @@ class Output(Struct, frozen=True):
     survey: SurveyId
     pip_id: str
     validation: Validation
-    receipt: CleanReceipt
-    metadata: MetadataReceipt | None
-    deflate: DeflateReceipt | None
+    receipt: Cleaning
+    metadata: Receipt[None] | None
+    deflate: Receipt[DeflateFacts] | None
 
     @property
     def clean(self) -> CleanOutput:
-        return self.receipt.outputs[self.pip_id]
+        return self.receipt.facts[self.pip_id]
+
+    @property
+    def clean_file(self) -> Artifact:
+        return self.receipt.files[self.pip_id]
 
     def provenance(self) -> Provenance | None:
         """None until both its metadata and its deflated table are built."""
@@ -52,8 +66,8 @@ class Output(Struct, frozen=True):
         code["deflate"] = self.deflate.fingerprint["code"]
         return Provenance(
             survey_id=self.survey.text,
-            raw_sha256=self.validation.raw.content_hash,
-            clean_hash=self.clean.artifact.content_hash,
+            raw_sha256=self.validation.facts.raw.content_hash,
+            clean_hash=self.clean_file.content_hash,
             deflated_hash=self.deflate.artifact.content_hash,
             columns=self.clean.facts.columns,
             areas=self.clean.facts.areas,
@@ -72,8 +86,8 @@ class Output(Struct, frozen=True):
         own = next(each for each in frameworks if self.survey.pip_id(each.welfare_type) == self.pip_id)
         return Provenance(
             survey_id=self.survey.text,
-            raw_sha256=self.validation.raw.content_hash,
-            clean_hash=self.clean.artifact.content_hash,
+            raw_sha256=self.validation.facts.raw.content_hash,
+            clean_hash=self.clean_file.content_hash,
             columns=self.clean.facts.columns,
             areas=self.clean.facts.areas,
             framework=replace(own, pop_data_level="national"),  # Its weights are the survey's own.
@@ -83,7 +97,7 @@ class Output(Struct, frozen=True):
     def read_undeflated(self, artifacts: Artifacts, columns: Sequence[str]) -> "Columns":
         from pip_assets.formats.parquet import open_parquet
 
-        table = open_parquet(artifacts.copy(self.clean.artifact), ["welfare", *columns])
+        table = open_parquet(artifacts.copy(self.clean_file), ["welfare", *columns])
         return table.adding({"welfare_lcu": table.makers["welfare"]}).select(columns)
 
     def read(self, artifacts: Artifacts, columns: Sequence[str] | None = None) -> "Columns":
@@ -102,7 +116,7 @@ class Output(Struct, frozen=True):
             table = with_prices(table, output.deflators, output.usable_versions())
         wanted = dict.fromkeys([*table.makers, *self.clean.facts.columns] if columns is None else columns)
         if further := [name for name in wanted if name not in table.makers]:
-            table = table.adding(open_parquet(artifacts.copy(self.clean.artifact), further).makers)
+            table = table.adding(open_parquet(artifacts.copy(self.clean_file), further).makers)
         return table.select(wanted)
 
     def load(self, artifacts: Artifacts) -> "Columns":
@@ -113,41 +127,41 @@ class Output(Struct, frozen=True):
             raise NotBuiltError(f"{self.pip_id} cannot be read. {error}", error.error_type) from error
 
 
-def _welfare_types(receipt: CleanReceipt) -> list[object]:
+def _welfare_types(receipt: Cleaning) -> list[object]:
     return [value for part, value in receipt.fingerprint.items() if part.endswith(".welfare_type")]
 
 
 def current_outputs(state: State, listing: Listing | None = None) -> dict[str, Output]:
     """By pip_id, as of the last run. With a listing, missing and damaged files are left out too."""
     outputs = {}
-    for survey_id in state.clean:
+    for survey_id in CLEANINGS.of(state):
         outputs.update(outputs_of(state, survey_id, listing))
     return dict(sorted(outputs.items()))
 
 
 def outputs_of(state: State, survey_id: str, listing: Listing | None = None) -> dict[str, Output]:
-    receipt, validation = state.clean.get(survey_id), state.validations.get(survey_id)
-    if not receipt or not validation or validation.raw.content_hash != receipt.fingerprint["raw"]:
+    receipt, validation = CLEANINGS.of(state).get(survey_id), VALIDATIONS.of(state).get(survey_id)
+    if not receipt or not validation or validation.facts.raw.content_hash != receipt.fingerprint["raw"]:
         return {}
     if any(node_key(stage, survey_id) in state.failures for stage in _SURVEY_STAGES):
         return {}
     survey = parse_survey_id(survey_id)
     return {
         pip_id: Output(
-            survey, pip_id, validation, receipt, *_later(state, survey_id, pip_id, output, listing)
+            survey, pip_id, validation, receipt, *_later(state, survey_id, pip_id, receipt, listing)
         )
-        for pip_id, output in receipt.outputs.items()
-        if not (listing and listing.damage(output.artifact))
+        for pip_id in receipt.facts
+        if not (listing and listing.damage(receipt.files[pip_id]))
     }
 
 
 def _later(
-    state: State, survey_id: str, pip_id: str, output: CleanOutput, listing: Listing | None
-) -> tuple[MetadataReceipt | None, DeflateReceipt | None]:
+    state: State, survey_id: str, pip_id: str, cleaning: Cleaning, listing: Listing | None
+) -> tuple[Receipt[None] | None, Receipt[DeflateFacts] | None]:
     if node_key("metadata", pip_id) in state.failures:
         return None, None
-    metadata, deflate = state.metadata.get(pip_id), state.deflate.get(pip_id)
-    table = output.artifact.content_hash
+    metadata, deflate = METADATA.of(state).get(pip_id), DEFLATIONS.of(state).get(pip_id)
+    table, output = cleaning.output_hash(pip_id), cleaning.facts[pip_id]
     if metadata and (metadata.fingerprint["clean"], metadata.fingerprint["survey_id"]) != (table, survey_id):
         metadata = None
     if deflate and (deflate.fingerprint["clean"] != table or node_key("deflate", pip_id) in state.failures):
@@ -196,7 +210,7 @@ def deflated_output(state: State, pip_id: str) -> Output:
         return matches[0]
     if cause := _why_absent(state, name):
         raise NotBuiltError(f"{pip_id} has no current output. {cause}")
-    if matches or name in state.deflate:
+    if matches or name in DEFLATIONS.of(state):
         raise NotBuiltError(f"{pip_id} is not up to date. `pip-assets run` builds it.")
     hint = did_you_mean(name, outputs) or " `pip-assets inventory pip` lists them."
     raise NotBuiltError(f"There is no output named {pip_id}.{hint}")

@@ -1,70 +1,74 @@
-"""Divides a request into scopes: each survey with its versions, then each country, then the world."""
+"""What a request covers: which surveys, which of their versions, and then which countries."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from pip_assets.code_versions.hashing import CodeVersions
+from pip_assets.code_versions.hashing import CodeVersions, require_loaded
 from pip_assets.config.settings import Settings
-from pip_assets.engine.execution.memory import memory_limit
-from pip_assets.engine.scope import Scope
-from pip_assets.engine.step import WORLD, Key, Step
+from pip_assets.engine import scope as engine
+from pip_assets.engine.execution.pools import Pools, PoolSettings
+from pip_assets.engine.step import WORLD, Key
 from pip_assets.model.catalog import Catalog
 from pip_assets.model.ids import SurveyId
-from pip_assets.model.nodes import Fingerprint, Stage
+from pip_assets.model.nodes import Stage
 from pip_assets.model.outcomes import Problem
 from pip_assets.store.artifacts import Artifacts, Listing
-from pip_assets.store.receipts import Acquisition
-from pip_assets.store.state import State, acquisition_key
+from pip_assets.store.state import State
 from pip_assets.surveys.current import CurrentReceipts
 from pip_assets.surveys.decisions.effects import Decisions
+from pip_assets.surveys.memory import memory_limit
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.receipts import (
+    ACQUISITIONS,
+    CLEANINGS,
+    VALIDATIONS,
+    Acquisition,
+    acquisition_key,
+    held_in,
+)
 from pip_assets.surveys.request import Request
 from pip_assets.surveys.selection import Family, select
 from pip_assets.surveys.tables import SurveyTables
 
 
 @dataclass(frozen=True)
-class Context:
-    """What every node of a run shares. It is sent to the workers."""
-
+class Context(engine.Context):
     settings: Settings
     code: CodeVersions
     request: Request
     inventory: str
     decisions: Decisions
-    steps: tuple[Step, ...]
-    stages: tuple[Stage, ...]  # Those that are selected.
     builds: bool  # Whether it goes beyond taking files in, and so needs the auxiliary tables.
-    versions: Mapping[Stage, Fingerprint]  # The parts of each step's fingerprint that come from `code`.
-    keys: Mapping[Stage, Key]
     ancestors: Mapping[Stage, tuple[Stage, ...]]
-    memory: float  # In bytes, for all the work together.
+
+    def require_same_code(self) -> None:
+        require_loaded(self.code, self.steps)
 
 
 def context_of(project: Project, request: Request, decisions: Decisions, has_catalog: bool = True) -> Context:
     steps = project.steps
-    selected = [step for step in request.selected(project) if has_catalog or step.name != "acquire"]
+    selected = [step for step in request.selected(project) if has_catalog or step.name != ACQUISITIONS.stage]
     ancestors: dict[Stage, tuple[Stage, ...]] = {}
     for step in steps:
         ancestors[step.name] = tuple({a: None for p in step.parents for a in (*ancestors[p], p)})
     return Context(
-        project.settings,
-        project.code,
-        request,
-        request.inventory or project.settings.inventory,
-        decisions,
-        steps,
-        tuple(step.name for step in selected),
-        not all(step.intake for step in selected),
-        {
+        steps=steps,
+        stages=tuple(step.name for step in selected),
+        versions={
             s.name: {name: project.code[s.name if name == "code" else name] for name in s.versions}
             for s in steps
         },
-        {step.name: step.keyed_by for step in steps},
-        ancestors,
-        memory_limit(project.settings),
+        keys={step.name: step.keyed_by for step in steps},
+        memory=memory_limit(project.settings),
+        settings=project.settings,
+        code=project.code,
+        request=request,
+        inventory=request.inventory or project.settings.inventory,
+        decisions=decisions,
+        builds=not all(step.intake for step in selected),
+        ancestors=ancestors,
     )
 
 
@@ -103,13 +107,17 @@ class Planner:
             pip_id for each in self.context.decisions.withheld(self.state).values() for pip_id in each.pip_ids
         }
 
-    def phases(self) -> Iterator[Iterator[Scope]]:
-        """Each phase reads what those before it built, so commit one before starting the next."""
-        yield (Scope(self, Key.SURVEY, family.name, family) for family in self.families)
-        for key in (Key.COUNTRY, Key.NOTHING):
-            if any(step.name in self.context.stages for step in self.steps_of[key]):
-                self.current = CurrentReceipts(self.context.steps, self.state)
-                yield (Scope(self, key, name) for name in self._entities(key))
+    def pools(self, threads: int = 1) -> Pools:
+        """Where its nodes are computed. Asking for a number of workers turns the cluster off."""
+        settings, asked = self.context.settings, self.request.workers
+        cluster = settings.cluster.address if asked is None else None
+        store = (cluster and settings.cluster.store) or str(self.project.store.root)
+        workers = settings.workers if asked is None else asked
+        return Pools(
+            PoolSettings(store, workers, settings.source.downloads, cluster and str(cluster)),
+            self.artifacts,
+            threads,
+        )
 
     def totals(self) -> dict[Stage, int]:
         """How many nodes to expect in each selected stage."""
@@ -123,7 +131,7 @@ class Planner:
         return {stage: counts[self.context.keys[stage]] for stage in self.context.stages}
 
     def held(self, survey: SurveyId) -> Acquisition | None:
-        return self.state.acquisitions.get(acquisition_key(self.context.inventory, survey.text))
+        return ACQUISITIONS.of(self.state).get(acquisition_key(self.context.inventory, survey.text))
 
     def is_listed(self, survey: SurveyId) -> bool:
         return survey.text in self.catalog.entries if self.catalog else self.held(survey) is not None
@@ -138,14 +146,15 @@ class Planner:
         if pin := self.context.decisions.pin(family.members[0]):
             listed = [s for s in listed if s.version == pin.survey.version] or listed
         if listed and listed[-1] not in family.selected:
-            listed = [s for s in listed if s.text in self.state.clean] or listed
+            listed = [s for s in listed if s.text in CLEANINGS.of(self.state)] or listed
         return listed[-1] if listed else None
 
     def pip_ids(self, survey: SurveyId) -> list[str]:
         return SurveyTables(self.project, self.state).pip_ids(survey, self.state)
 
-    def _entities(self, key: Key) -> list[str]:
-        """Those that have something to read, or something on record."""
+    def entities(self, key: Key) -> list[str]:
+        """Those that have something to read, or something on record. Ask once the phase before has ended."""
+        self.current = CurrentReceipts(self.context.steps, self.state)
         steps = self.steps_of[key]
         stages = {stage for step in steps for stage in step.parents} - {step.name for step in steps}
         own = {step.name for step in steps}
@@ -172,9 +181,9 @@ class Planner:
         state = self.state
         return {
             *(self.catalog.entries if self.catalog else ()),
-            *state.inventory(self.context.inventory),
-            *state.validations,
-            *state.clean,
+            *held_in(state, self.context.inventory),
+            *VALIDATIONS.of(state),
+            *CLEANINGS.of(state),
             *state.skips,
             *(failure.survey_id for failure in state.survey_failures().values()),
         }

@@ -25,6 +25,7 @@ from pip_assets.store.known_folder import KnownFolder
 from pip_assets.store.state import State
 from pip_assets.store.store import Store
 from pip_assets.surveys.decisions.effects import Decisions
+from pip_assets.surveys.receipts import ACQUISITIONS
 
 if TYPE_CHECKING:
     from pip_assets.ingest.source.dataset_files import DatasetFiles, DatasetSurvey
@@ -185,7 +186,10 @@ class Project:
         return Decisions.judged(self.decision_rows, state, self.today)
 
     def held_entries(self) -> dict[str, CatalogEntry]:
-        return {held.entry.survey_id: held.entry for held in self.store.read().acquisitions.values()}
+        return {
+            held.facts.entry.survey_id: held.facts.entry
+            for held in ACQUISITIONS.of(self.store.read()).values()
+        }
 
     @cached_property
     def code(self) -> CodeVersions:

@@ -11,6 +11,7 @@ from pip_assets.model.ids import WELFARE_MODULES, SurveyId
 from pip_assets.model.outcomes import Problem
 from pip_assets.store.state import State
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.receipts import CLEANINGS, METADATA
 
 T = TypeVar("T")
 
@@ -45,7 +46,7 @@ class SurveyTables:
             self._project.auxiliary.require_ppp_table(survey)
             if problem := self._found.get((survey.text, MISSING_FRAMEWORK)):
                 raise SurveyError(problem.message, problem.error_type)
-            stored = self._state.metadata.get(survey.pip_id(framework.welfare_type))
+            stored = METADATA.of(self._state).get(survey.pip_id(framework.welfare_type))
             return self._project.auxiliary.values(survey, framework, stored.fingerprint if stored else None)
 
         return self._once((survey.text, framework.welfare_type), look_up)
@@ -55,7 +56,7 @@ class SurveyTables:
         try:
             return list(self.outputs(survey))
         except SurveyError:
-            return list(state.clean[survey.text].outputs) if survey.text in state.clean else []
+            return list(CLEANINGS.of(state)[survey.text].facts) if survey.text in CLEANINGS.of(state) else []
 
     def prefetch(self, survey: SurveyId) -> None:
         with suppress(SurveyError):
@@ -67,7 +68,7 @@ class SurveyTables:
         try:
             return self._project.auxiliary.frameworks(survey)
         except SurveyError as error:
-            was_priced = any(pip_id in self._state.metadata for pip_id in survey.possible_pip_ids())
+            was_priced = any(pip_id in METADATA.of(self._state) for pip_id in survey.possible_pip_ids())
             if error.error_type != MISSING_FRAMEWORK or was_priced:
                 raise
             # Enough to clean a dataset, for lines in local currency. It gets no prices on this guess.

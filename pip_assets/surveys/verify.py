@@ -14,6 +14,7 @@ from pip_assets.store.state import State
 from pip_assets.store.store import INVENTORIES, Store
 from pip_assets.surveys.current import CurrentReceipts
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.receipts import ACQUISITIONS
 
 _READERS = 4  # Hashing releases the interpreter's lock, and a share serves several reads at once.
 _NEXT_RUN = "The next `pip-assets run` repairs it."
@@ -53,7 +54,8 @@ def verify(project: Project, *, readers: bool = False) -> Verification:
             store.artifacts.mark_damaged(path)
     for path in store.artifacts.marks() & (artifacts.keys() - damaged):
         store.artifacts.clear_mark(path)  # It was restored by hand, or one read went wrong.
-    raws = [a.raw for a in state.acquisitions.values() if readers and a.raw and a.raw.path not in damaged]
+    held = (each.artifact for each in ACQUISITIONS.of(state).values() if readers and each.files)
+    raws = [raw for raw in held if raw.path not in damaged]
     findings += filter(None, (_compare_readers(store, raw) for raw in raws))
     passed = all(finding.severity != "error" for finding in findings)
     return Verification(passed, len(artifacts), sum(a.size for a in artifacts.values()), len(raws), findings)

@@ -21,6 +21,7 @@ from pip_assets.store.artifacts import Listing
 from pip_assets.store.state import State
 from pip_assets.surveys.outputs import deflated_output
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.receipts import ACQUISITIONS, CLEANINGS, VALIDATIONS
 from pip_assets.surveys.selection import resolve
 from pip_assets.workspace.base import WorkspaceBase
 
@@ -75,8 +76,8 @@ class Contents(WorkspaceBase):
         """The rows behind `findings`."""
         project = self.project()
         state = project.store.read()
-        wanted = state.validations.keys() if survey_id is None else _validated(state, survey_id)
-        report = inventories.validation_report(state, state.validations.keys() & wanted)
+        wanted = VALIDATIONS.of(state).keys() if survey_id is None else _validated(state, survey_id)
+        report = inventories.validation_report(state, VALIDATIONS.of(state).keys() & wanted)
         report.rows.extend(_later_rows(state, sorted(wanted), project.settings.ppp_year))
         # After a loss in the manifest, the figures are not known until a run has mended it.
         if plausibility and not state.newly_lost:
@@ -89,9 +90,9 @@ class Contents(WorkspaceBase):
 def _later_rows(state: State, survey_ids: list[str], ppp_year: int) -> Iterator[Row]:
     """The warnings that are no part of the validation report."""
     for survey_id in survey_ids:
-        validation, clean = state.validations.get(survey_id), state.clean.get(survey_id)
-        found = [("Geography", finding) for finding in (validation.geography if validation else ())]
-        for pip_id in clean.outputs if clean else ():
+        validation, clean = VALIDATIONS.of(state).get(survey_id), CLEANINGS.of(state).get(survey_id)
+        found = [("Geography", finding) for finding in (validation.facts.geography if validation else ())]
+        for pip_id in clean.facts if clean else ():
             found += [
                 ("Processing", finding) for finding in findings_of_output(state, survey_id, pip_id, ppp_year)
             ]
@@ -102,9 +103,9 @@ def _later_rows(state: State, survey_ids: list[str], ppp_year: int) -> Iterator[
 
 
 def _validated(state: State, survey_id: str) -> Collection[str]:
-    surveys = [parse_survey_id(held.entry.survey_id) for held in state.acquisitions.values()]
+    surveys = [parse_survey_id(held.facts.entry.survey_id) for held in ACQUISITIONS.of(state).values()]
     wanted = resolve([survey_id.strip()], "findings", surveys, SurveyId.possible_pip_ids)
-    if not wanted & state.validations.keys():
+    if not wanted & VALIDATIONS.of(state).keys():
         keys = (node_key(stage, survey) for survey in wanted for stage in ("acquire", "validate"))
         causes = [state.failures[key].message for key in keys if key in state.failures]
         cause = causes[0] if causes else "`pip-assets validate` does that."
@@ -113,7 +114,7 @@ def _validated(state: State, survey_id: str) -> Collection[str]:
 
 
 def _inventory_named(project: Project, state: State, name: str | None) -> str:
-    known = sorted({key.partition("/")[0] for key in state.acquisitions})
+    known = sorted({key.partition("/")[0] for key in ACQUISITIONS.of(state)})
     if name is not None and name not in known:
         raise UsageError(f"There is no acquisition inventory {name}.{did_you_mean(name, known)}")
     return name or project.settings.inventory

@@ -13,6 +13,7 @@ from pip_assets.store.lease import user_name
 from pip_assets.store.state import State
 from pip_assets.surveys.decisions.pinned_files import last_acquisition
 from pip_assets.surveys.project import DECISIONS_FILE, Project
+from pip_assets.surveys.receipts import ACQUISITIONS, CLEANINGS, VALIDATIONS
 from pip_assets.surveys.selection import resolve
 from pip_assets.workspace.base import WorkspaceBase
 
@@ -87,12 +88,12 @@ def new_decision(
 def survey_named(project: Project, state: State, typed: str) -> SurveyId:
     """By its survey_id or, if it is built, by a pip_id. It may have left the source, or be new there."""
     name = typed.strip().upper().removesuffix(".DTA")
-    for survey_id, receipt in state.clean.items():
-        if name in receipt.outputs:
+    for survey_id, receipt in CLEANINGS.of(state).items():
+        if name in receipt.facts:
             return parse_survey_id(survey_id)
     if is_survey_id(name) and (held := last_acquisition(project.store, state, name)):
-        return parse_survey_id(held.entry.survey_id)
-    known = {each.entry.survey_id: each.entry for each in state.acquisitions.values()}
+        return parse_survey_id(held.facts.entry.survey_id)
+    known = {each.facts.entry.survey_id: each.facts.entry for each in ACQUISITIONS.of(state).values()}
     if name not in map(str.upper, known):
         known |= project.source.discover(known).entries
     found = resolve([name], "decide", list(map(parse_survey_id, known)), lambda survey: ())
@@ -100,9 +101,9 @@ def survey_named(project: Project, state: State, typed: str) -> SurveyId:
 
 
 def _invalid_file(state: State, survey: SurveyId) -> str:
-    validation = state.validations.get(survey.text)
+    validation = VALIDATIONS.of(state).get(survey.text)
     if validation is None:
         raise UsageError(f"{survey} has not been validated, so it cannot be admitted. Run `pip-assets run`.")
-    if validation.status != "invalid":
+    if validation.facts.status != "invalid":
         raise UsageError(f"{survey} is valid, so it needs no admission.")
-    return validation.raw.content_hash[:20]
+    return validation.facts.raw.content_hash[:20]

@@ -7,6 +7,7 @@ from pip_assets.model.outcomes import Problem, RunResult
 from pip_assets.model.wording import visible
 from pip_assets.runs.outcomes import Tally
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.receipts import held_in
 from pip_assets.surveys.request import Request
 
 
@@ -20,7 +21,7 @@ def refusal(project: Project, request: Request) -> RunResult | None:
     project.require_release()
     _ = project.source  # A missing token is a set-up error, which comes before any question.
     try:
-        if project.store.read().inventory(name):
+        if held_in(project.store.read(), name):
             return None
     except StoreError:
         return None  # The run reports it.

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from pip_assets.model.errors import UsageError
 from pip_assets.model.wording import some_of
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.receipts import VALIDATIONS
 from pip_assets.surveys.request import Request
 
 if TYPE_CHECKING:
@@ -18,8 +19,8 @@ def limited_to(inventory: "pd.DataFrame", request: Request, project: Project) ->
         raise UsageError("inventory should be a name, or a DataFrame with a survey_id column.")
     if request.surveys is not None:
         raise UsageError("An inventory and surveys both choose the surveys. Give one.")
-    surveys, validations = list(map(str, inventory["survey_id"])), project.store.read().validations
-    held = {survey: record.raw.content_hash for survey, record in validations.items()}
+    surveys, validations = list(map(str, inventory["survey_id"])), VALIDATIONS.of(project.store.read())
+    held = {survey: record.facts.raw.content_hash for survey, record in validations.items()}
     listed = inventory["content_hash"] if "content_hash" in inventory.columns else map(held.get, surveys)
     if other := [s for s, file in zip(surveys, listed, strict=True) if s not in held or held[s] != str(file)]:
         raise UsageError(

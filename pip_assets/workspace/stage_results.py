@@ -12,6 +12,7 @@ from pip_assets.model.nodes import Stage
 from pip_assets.model.outcomes import ArtifactFact, Failure, LogFact, Outcome, RunResult
 from pip_assets.store.state import State
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.receipts import VALIDATIONS, held_in
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,9 +52,9 @@ def intake_result(project: Project, inventory: str, result: RunResult) -> Intake
     except StoreError:
         state = State()
     acquired = validated = None
-    if state.inventory(inventory):
+    if held_in(state, inventory):
         acquired = inventories.acquisition_inventory(state, inventory)
-    if "validations" in state.changed_at:
+    if VALIDATIONS.stage in state.changed_at:
         validated = inventories.validation_inventory(state, project.store.root)
     acquisition = _stage_result("acquire", result, acquired, {})
     validation = _stage_result("validate", result, validated, _classified(state, result))
@@ -75,7 +76,9 @@ def _stage_result(stage: Stage, result: RunResult, table: Table | None, more: di
 
 def _classified(state: State, result: RunResult) -> dict[str, int]:
     done = {node.survey_id for node in result.nodes if (node.stage, node.end) == ("validate", "succeeded")}
-    statuses = [record.status for survey_id, record in state.validations.items() if survey_id in done]
+    statuses = [
+        record.facts.status for survey_id, record in VALIDATIONS.of(state).items() if survey_id in done
+    ]
     return {"valid": statuses.count("valid"), "invalid": statuses.count("invalid")}
 
 

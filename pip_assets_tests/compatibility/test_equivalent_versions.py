@@ -20,7 +20,9 @@ from pip_assets.code_versions.equivalent import EQUIVALENT
 from pip_assets.code_versions.syntax import spell_out
 from pip_assets.steps import STEPS
 from pip_assets.store.store import Store
+from pip_assets.surveys.receipts import CLEANINGS
 from pip_assets_tests.compatibility.conftest import unpacked
+from pip_assets_tests.support.receipts import receipts_of
 
 PACKAGE = code_versions._PACKAGE_FOLDER
 SOURCES = code_versions._sources(PACKAGE)
@@ -38,13 +40,19 @@ def outputs_in(root):
     """By node: the hash of its file and its facts, or the type of its error. Messages may be reworded."""
     state = Store(root / "store").read()
     found = {key: failure.error_type for key, failure in state.failures.items()}
-    made = {f"clean:{name}": each for r in state.clean.values() for name, each in r.outputs.items()}
+    made = {
+        f"clean:{name}": (receipt.files[name], each.facts)
+        for receipt in CLEANINGS.of(state).values()
+        for name, each in receipt.facts.items()
+    }
     for stage in ("metadata", "deflate"):
-        made |= {f"{stage}:{name}": receipt for name, receipt in getattr(state, stage).items()}
-    for key, each in made.items():
-        facts = msgspec.to_builtins(getattr(each, "facts", {}))
+        made |= {
+            f"{stage}:{name}": (each.artifact, each.facts) for name, each in receipts_of(stage, state).items()
+        }
+    for key, (file, own) in made.items():
+        facts = msgspec.to_builtins(own) or {}
         findings = [{**finding, "message": ""} for finding in facts.get("findings", ())]
-        found[key] = each.artifact.content_hash, {"weight_source": "weight", **facts, "findings": findings}
+        found[key] = file.content_hash, {"weight_source": "weight", **facts, "findings": findings}
     return {key: value for key, value in found.items() if key.partition(":")[0] in EQUIVALENT}
 
 

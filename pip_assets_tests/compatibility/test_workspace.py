@@ -9,14 +9,14 @@ from pip_assets_tests.support.pipeline import files_in
 
 # A change here rebuilds every user's surveys. If results are the same, declare the new code equivalent.
 VERSIONS = {
-    "validate": "7ba3378952d77e63",
+    "validate": "ffc6bd3d57e99464",
     "clean": "e404b0d887a63319",
     "recode_spec": "7373aca000c82c20",
     "metadata": "3768143f3caec116",
     "deflate": "9427a741e052e2f7",
     "estimates": "8bc4616817ecb01c",
-    "lineup": "8d7621ac7029dd49",
-    "totals": "7ec12b73418ed8e2",
+    "lineup": "d3e2f6ff0b9de563",
+    "totals": "97a9bde6a09f1b56",
 }
 
 

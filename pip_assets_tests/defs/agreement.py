@@ -6,7 +6,9 @@ from pip_assets.analysis.snapshots import StoreSnapshot
 from pip_assets.estimates.query import query_of
 from pip_assets.inventories.invariants import check_invariants
 from pip_assets.steps.failed_surveys import awaited_surveys
+from pip_assets.surveys.receipts import CLEANINGS, VALIDATIONS, held_in
 from pip_assets_tests.defs.site import LIST
+from pip_assets_tests.support.receipts import receipts_of
 
 # A survey's stages, each of which needs those before it.
 _BEFORE = ("acquire", "validate", "clean", "metadata", "deflate", "estimates")
@@ -27,23 +29,18 @@ class Truth:
             (key.partition(":")[0], failure.survey_id or key.partition(":")[2]): failure
             for key, failure in self.state.failures.items()
         }
-        self.held = self.state.inventory(self.project.settings.inventory)
+        self.held = held_in(self.state, self.project.settings.inventory)
 
     def receipts(self, stage, name):
         state = self.state
-        if stage in ("lineup", "totals"):
-            found = [state.receipts.get(f"{stage}:{name}")]
-        elif stage == "acquire":
-            found = [held for held in [self.held.get(name)] if held and held.raw]
-        elif stage in ("validate", "clean"):
-            found = [(state.validations if stage == "validate" else state.clean).get(name)]
+        if stage == "acquire":
+            found = [held for held in [self.held.get(name)] if held and held.files]
+        elif stage in ("validate", "clean", "lineup", "totals"):
+            found = [receipts_of(stage, state).get(name)]
         else:
-            table = {"metadata": state.metadata, "deflate": state.deflate}.get(stage, state.receipts)
-            prefix, outputs = (
-                "estimates:" * (stage == "estimates"),
-                getattr(state.clean.get(name), "outputs", ()),
+            found = list(
+                map(receipts_of(stage, state).get, getattr(CLEANINGS.of(state).get(name), "files", ()))
             )
-            found = [table.get(prefix + pip_id) for pip_id in outputs]
         return list(filter(None, found))
 
     def colours(self, stage, name):
@@ -51,7 +48,7 @@ class Truth:
         if stage in _BEFORE:
             chain = _BEFORE[: _BEFORE.index(stage) + 1]
             is_left_out = (
-                stage not in _BEFORE[:2] and name in self.state.skips and name not in self.state.clean
+                stage not in _BEFORE[:2] and name in self.state.skips and name not in CLEANINGS.of(self.state)
             )
             has_failed = not is_left_out and any((each, name) in self.failed for each in chain)
             # `plan` names a stage that is sure to fail, and not those that wait for it.
@@ -107,7 +104,7 @@ class Truth:
                 elif not receipts:
                     continue
                 elif check == "is_valid":
-                    must[asset, check, key] = state.validations[key].status == "valid"
+                    must[asset, check, key] = VALIDATIONS.of(state)[key].facts.status == "valid"
                 elif check == "output_check":
                     files = receipts[0].artifacts()
                     must[asset, check, key] = all(self.project.store.path(file).is_file() for file in files)
@@ -115,8 +112,8 @@ class Truth:
                     must[asset, check, key] = not {"warning", "error"} & set(findings)
                 elif check == "coverage":
                     must[asset, check, key] = any(not r.withheld for r in self._world_rows(receipts[0]))
-                elif doubted is not None and set(state.clean[key].outputs) <= snapshot.outputs.keys():
-                    must[asset, check, key] = not doubted & {None, *state.clean[key].outputs}
+                elif doubted is not None and set(CLEANINGS.of(state)[key].files) <= snapshot.outputs.keys():
+                    must[asset, check, key] = not doubted & {None, *CLEANINGS.of(state)[key].files}
         kinds = {
             (stage, failure.error_type) for (stage, _), failure in self.failed.items() if failure.survey_id
         }
@@ -135,7 +132,7 @@ class Truth:
         return must | {(f.key, f.code, None): f.severity == "success" for f in invariants}
 
     def _world_rows(self, receipt):
-        return [row for row in self.project.step("totals").facts_of(receipt).rows if row.group == "WLD"]
+        return [row for row in receipt.facts.rows if row.group == "WLD"]
 
 
 def assert_agreement(site, api, *, refused=(), mistyped=(), after_a_look=True):

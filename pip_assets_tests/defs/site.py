@@ -11,6 +11,7 @@ from pip_assets.defs.internals.instance import database_of, open_instance
 from pip_assets.defs.recording.recorder import Recorder
 from pip_assets.defs.resources import WorkspaceResource
 from pip_assets.steps import STEPS, open_project
+from pip_assets_tests.support.receipts import receipts_of
 from pip_assets_tests.support.workspace_builder import WorkspaceBuilder
 
 A = "XAA_2018_HBS_V01_M_V01_A_GMD_GPWG"
@@ -142,8 +143,10 @@ class Site:
 def versions_in(root):
     """The version_id of every receipt, by stage and entity."""
     state = open_project(root).store.read()
-    tables = ("acquisitions", "validations", "clean", "metadata", "deflate")
-    return {(t, key): receipt.version_id for t in tables for key, receipt in getattr(state, t).items()}
+    tables = {"acquisitions": "acquire", "validations": "validate"} | {
+        s: s for s in ("clean", "metadata", "deflate")
+    }
+    return {(t, key): each.version_id for t in tables for key, each in receipts_of(tables[t], state).items()}
 
 
 def rebuilt(before, after):

@@ -11,6 +11,7 @@ from pip_assets.defs.internals.instance import open_instance
 from pip_assets.inventories.invariants import INVARIANTS, check_invariants, table_copies
 from pip_assets.store.receipts import Changes
 from pip_assets.store.writer import writing
+from pip_assets.surveys.receipts import CLEANINGS
 from pip_assets_tests.defs.site import A, B, Site, definitions, small_workspace
 
 TABLES = ("acquisition_inventory", "validation_report", "validation_inventory", "pip_inventory")
@@ -58,8 +59,8 @@ def repeating_a_row(table, **changed):
 
 
 def delete_a_clean_table(site):
-    [output] = site.project().store.read().clean[A].outputs.values()
-    site.project().store.path(output.artifact).unlink()
+    [output] = CLEANINGS.of(site.project().store.read())[A].files.values()
+    site.project().store.path(output).unlink()
 
 
 def commit_without_publishing(site):

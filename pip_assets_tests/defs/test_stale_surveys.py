@@ -3,6 +3,7 @@
 import pytest
 
 from pip_assets import Workspace
+from pip_assets.surveys.receipts import VALIDATIONS
 from pip_assets_tests.defs.agreement import assert_agreement
 from pip_assets_tests.defs.in_process import local_api
 from pip_assets_tests.defs.site import LIST, NOT_SELECTED, STAGES, A, B, C, Site, rebuilt
@@ -79,7 +80,7 @@ def test_an_invalid_a_skipped_a_removed_and_a_new_survey_each_say_what_they_are(
 
     shown, [broken] = (
         api.partitions(),
-        [f for f in built.project().store.read().validations[A].findings if f.severity == "error"],
+        [f for f in VALIDATIONS.of(built.project().store.read())[A].findings if f.severity == "error"],
     )
     invalid = built.check("validated", "is_valid", A)
     assert (invalid.passed, invalid.metadata["rules"].value) == (False, broken.code)

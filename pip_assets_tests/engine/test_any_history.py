@@ -9,6 +9,7 @@ from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_a
 from hypothesis.strategies import booleans, integers, sampled_from
 
 from pip_assets.store.gc import collect_garbage
+from pip_assets.surveys.receipts import ACQUISITIONS, CLEANINGS, DEFLATIONS, METADATA
 from pip_assets.surveys.verify import verify
 from pip_assets_tests.engine.consumed import inputs_by_node
 from pip_assets_tests.support.pipeline import (
@@ -118,10 +119,14 @@ class History(RuleBasedStateMachine):
         store = self.pipeline.store
         state = store.read()
         makers = {
-            **{f"acquire:{a.entry.survey_id}": [a.raw] for a in state.acquisitions.values() if a.raw},
-            **{f"clean:{name}": [o.artifact for o in r.outputs.values()] for name, r in state.clean.items()},
-            **{f"metadata:{name}": [receipt.artifact] for name, receipt in state.metadata.items()},
-            **{f"deflate:{name}": [receipt.artifact] for name, receipt in state.deflate.items()},
+            **{
+                f"acquire:{a.facts.entry.survey_id}": [a.artifact]
+                for a in ACQUISITIONS.of(state).values()
+                if a.files
+            },
+            **{f"clean:{name}": r.artifacts() for name, r in CLEANINGS.of(state).items()},
+            **{f"metadata:{name}": [receipt.artifact] for name, receipt in METADATA.of(state).items()},
+            **{f"deflate:{name}": [receipt.artifact] for name, receipt in DEFLATIONS.of(state).items()},
         }
         node = sorted(makers)[pick % len(makers)]
         damage(store.path(makers[node][pick % len(makers[node])]), how)
@@ -164,7 +169,9 @@ class History(RuleBasedStateMachine):
         return result
 
     def has_unseen_files(self, inputs):
-        entries = (acquisition.entry for acquisition in self.pipeline.store.read().acquisitions.values())
+        entries = (
+            acquisition.facts.entry for acquisition in ACQUISITIONS.of(self.pipeline.store.read()).values()
+        )
         held = {f"acquire:{entry.survey_id}": entry.checksum for entry in entries}
         return held != {node: file for node, file in inputs.items() if node.startswith("acquire:")}
 

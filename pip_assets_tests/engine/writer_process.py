@@ -9,12 +9,13 @@ from pip_assets.engine.execution.checkpoints import Observer
 from pip_assets.runs.run import run
 from pip_assets.steps import open_project
 from pip_assets.surveys.request import Request
+from pip_assets_tests.support.receipts import receipts_of
 
 
 def receipts_in(records):
     """Of a `State` or of `Changes`: the version_id of each receipt, by table and key."""
-    tables = ("acquisitions", "validations", "clean", "metadata", "deflate")
-    return {f"{t}:{key}": r.version_id for t in tables for key, r in getattr(records, t).items() if r}
+    tables = ("acquire", "validate", "clean", "metadata", "deflate")
+    return {f"{t}:{key}": r.version_id for t in tables for key, r in receipts_of(t, records).items() if r}
 
 
 class WriterProcess:

@@ -98,7 +98,7 @@ def test_an_uncertain_commit_is_settled_by_rereading(site, took_effect):
     real = Storage.create
 
     def create(storage, name, data):
-        if b'"validations"' not in data:
+        if b'"validate:' not in data:
             return real(storage, name, data)
         if took_effect:
             real(storage, name, data)

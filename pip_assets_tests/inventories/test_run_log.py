@@ -159,6 +159,6 @@ def test_neither_the_result_nor_the_log_keeps_a_table(site):
 def test_a_newer_log_is_refused(site):
     site.take_in()
     path = latest_log(site)
-    path.write_bytes(path.read_bytes().replace(b'"format_version":2', b'"format_version":99'))
+    path.write_bytes(path.read_bytes().replace(b'"format_version":3', b'"format_version":99'))
     with pytest.raises(NewerFormatError, match="Upgrade"):
         site.workspace.log()

@@ -14,10 +14,12 @@ from pip_assets.steps import open_project
 from pip_assets.store import writer
 from pip_assets.store.probe import probe
 from pip_assets.store.writer import writing
+from pip_assets.surveys.receipts import CLEANINGS
 from pip_assets.surveys.request import Request
 from pip_assets.surveys.verify import verify
 from pip_assets_tests.engine.writer_process import receipts_in
 from pip_assets_tests.support.pipeline import COL, COL_ID, built, files_in, offered, priced, project_of
+from pip_assets_tests.support.receipts import receipts_of
 
 UNCHANGED_RUN = """
 import json, sys
@@ -80,9 +82,9 @@ def test_checkpoints_keep_to_their_size_and_no_receipt_comes_before_its_parents(
     made = {}
     for segment in unbuilt.store.manifest.history():
         receipts = receipts_in(segment.changes)
-        assert len(segment.changes.clean) <= size
+        assert len(CLEANINGS.changed_by(segment.changes)) <= size
         made |= dict.fromkeys(receipts, segment.number)
-    assert made[f"acquisitions:dlw_gmd_inv/{COL}"] <= made[f"validations:{COL}"] <= made[f"clean:{COL}"]
+    assert made[f"acquire:dlw_gmd_inv/{COL}"] <= made[f"validate:{COL}"] <= made[f"clean:{COL}"]
     assert made[f"clean:{COL}"] <= min(made[f"metadata:{COL_ID}"], made[f"deflate:{COL_ID}"])
 
 
@@ -92,7 +94,7 @@ def test_success_is_told_only_after_its_commit(unbuilt):
 
         def ended(self, outcome):
             if outcome.stage in ("clean", "metadata", "deflate"):
-                assert outcome.entity_id in getattr(unbuilt.store.read(), outcome.stage)
+                assert outcome.entity_id in receipts_of(outcome.stage, unbuilt.store.read())
                 self.told += 1
 
     unbuilt.run(observer := Checking())

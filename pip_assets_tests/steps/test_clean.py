@@ -4,6 +4,7 @@ import pytest
 
 from pip_assets.model.errors import NotBuiltError
 from pip_assets.surveys.outputs import deflated_output
+from pip_assets.surveys.receipts import DEFLATIONS
 from pip_assets_tests.support.pipeline import (
     COL,
     COL_ID,
@@ -15,6 +16,7 @@ from pip_assets_tests.support.pipeline import (
     intake,
     offered,
 )
+from pip_assets_tests.support.receipts import receipts_of
 
 
 def retired(pipeline):
@@ -58,7 +60,7 @@ def test_a_removed_output_is_retired_and_its_history_kept(pipeline, remove):
     assert pipeline.plan().retirements == []
     with pytest.raises(NotBuiltError, match="has no current output"):
         deflated_output(pipeline.store.read(), IDN_ID)
-    assert pipeline.store.manifest.read(version).deflate[IDN_ID] == before.deflate
+    assert receipts_of("deflate", pipeline.store.manifest.read(version))[IDN_ID] == before.deflate
     assert pipeline.store.artifacts.read(before.deflate.artifact)
 
 
@@ -66,7 +68,7 @@ def test_a_change_of_welfare_type_retires_the_old_pip_id(pipeline):
     pipeline.set_pfw(COL, datatype="I")
     pipeline.assert_builds(chain(COL, "COL_2018_GEIH_INC_GPWG"))
     assert retired(pipeline) == {(COL, COL_ID, "output_removed")}
-    assert COL_ID not in pipeline.store.read().deflate
+    assert COL_ID not in DEFLATIONS.of(pipeline.store.read())
 
 
 def test_a_source_that_cannot_be_listed_retires_nothing(pipeline):

@@ -1,7 +1,6 @@
 import pytest
 
 from pip_assets.store.store import Store
-from pip_assets_tests.engine.conftest import pipeline, unbuilt  # noqa: F401
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from pip_assets.store.store import Store
 from pip_assets.store.writer import writing
 from pip_assets.surveys.verify import verify
 from pip_assets_tests.support.pipeline import COL, COL_ID, IDN, IDN_ID, damage, files_in, project_of
+from pip_assets_tests.support.receipts import receipts_of
 
 
 def revise(pipeline, times):
@@ -19,7 +20,7 @@ def revise(pipeline, times):
         if time:
             pipeline.replace_survey(COL)
             pipeline.run()
-        [quantiles] = pipeline.store.read().receipts[f"estimates:{COL_ID}"].artifacts()
+        [quantiles] = receipts_of("estimates", pipeline.store.read())[COL_ID].artifacts()
         files = {kind: pipeline.path(COL_ID, kind) for kind in ("raw", "clean", "deflate")}
         versions.append(files | {"quantiles": pipeline.store.path(quantiles)})
     return versions

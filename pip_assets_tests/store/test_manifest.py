@@ -3,6 +3,7 @@ import pytest
 from pip_assets.store.manifest import SEGMENTS_PER_SNAPSHOT, file_name
 from pip_assets.store.receipts import Changes, Segment, now
 from pip_assets.store.writer import writing
+from pip_assets.surveys.receipts import CLEANINGS
 from pip_assets_tests.support.pipeline import damage
 
 
@@ -75,4 +76,4 @@ def test_the_files_of_a_first_run_that_begins_during_a_read_are_not_unaccounted(
 
     monkeypatch.setattr(store.manifest, "read", read_then_stall)
     state = store.read()
-    assert (len(state.clean), state.unaccounted) == (3, {})
+    assert (len(CLEANINGS.of(state)), state.unaccounted) == (3, {})

@@ -34,7 +34,11 @@ def test_a_manifest_of_format_1_opens_and_takes_more_commits(golden, with_snapsh
 
     assert (state.newly_lost, state.unaccounted, state.holder.purpose) == (set(), {}, "a run")
     output = current_outputs(state)[PIP_ID]
-    assert (output.survey.text, output.validation.status, output.clean.facts.rows) == (SURVEY, "valid", 10)
+    assert (output.survey.text, output.validation.facts.status, output.clean.facts.rows) == (
+        SURVEY,
+        "valid",
+        10,
+    )
     assert output.deflate.reasons == (Reason("aux_cpi_changed", "CPI XAA HBS 2018, 2017 base", 1.25, 1.5),)
     assert output.metadata.fingerprint["cpi.2017_national"] == 1.5
     assert [tombstone.reason for tombstone in state.retired.values()] == ["superseded"]
@@ -50,7 +54,7 @@ def test_a_manifest_of_format_1_opens_and_takes_more_commits(golden, with_snapsh
 @pytest.mark.parametrize("pattern", ["store.json", "manifest/*.snapshot", "manifest/*.segment"])
 def test_a_newer_format_is_refused_and_nothing_is_changed(golden, pattern):
     path = max(golden.root.glob(pattern))
-    path.write_bytes(path.read_bytes().replace(b'"format_version":1', b'"format_version":3', 1))
+    path.write_bytes(path.read_bytes().replace(b'"format_version":1', b'"format_version":4', 1))
     before = files_in(golden.root)
 
     for action in (
@@ -58,6 +62,6 @@ def test_a_newer_format_is_refused_and_nothing_is_changed(golden, pattern):
         writing(golden, "a run").__enter__,
         lambda: collect_garbage(golden, apply=True),
     ):
-        with pytest.raises(NewerFormatError, match=r"format version 3.*Upgrade pip-assets"):
+        with pytest.raises(NewerFormatError, match=r"format version 4.*Upgrade pip-assets"):
             action()
     assert files_in(golden.root) == before

@@ -68,8 +68,8 @@ def offered(store):
         pip_id: (
             output.survey.text,
             *(
-                part and part.artifact.content_hash
-                for part in (output.clean, output.metadata, output.deflate)
+                part and part.output_hash(pip_id)
+                for part in (output.receipt, output.metadata, output.deflate)
             ),
         )
         for pip_id, output in current_outputs(store.read(), Listing(store.artifacts)).items()
@@ -121,7 +121,8 @@ class Pipeline(WorkspaceBuilder):
     def path(self, pip_id, kind):
         """`kind` is raw, clean, metadata or deflate."""
         output = self.output(pip_id)
-        return self.store.path(output.validation.raw if kind == "raw" else getattr(output, kind).artifact)
+        files = {"raw": output.validation.facts.raw, "clean": output.clean_file}
+        return self.store.path(files.get(kind) or getattr(output, kind).artifact)
 
     def assert_builds(self, expected, **options):
         """The plan and the run agree on these nodes, and nothing is then left to do."""

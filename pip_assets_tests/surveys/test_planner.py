@@ -26,6 +26,7 @@ from pip_assets_tests.support.pipeline import (
     priced,
     reasons,
 )
+from pip_assets_tests.support.receipts import receipts_of
 
 UPSTREAM = "upstream_output_changed"
 
@@ -67,7 +68,7 @@ def test_a_metadata_refresh_reads_no_household_data(pipeline, monkeypatch):
     assert pipeline.output(COL_ID).deflate is None
 
     assert built(pipeline.run()) == deflated(COL_ID)
-    assert read == [pipeline.output(COL_ID).clean.artifact.path]
+    assert read == [pipeline.output(COL_ID).clean_file.path]
 
 
 @pytest.mark.parametrize(
@@ -123,7 +124,7 @@ def test_an_output_without_the_ppp_year_has_no_estimates_and_fails_nothing(pipel
     result = pipeline.run()
     assert result.failures == []
     assert [node.code for node in result.nodes if node.end == "skipped"] == ["missing_ppp_year"] * 3
-    assert pipeline.store.read().receipts == {}
+    assert not receipts_of("estimates", pipeline.store.read())
 
 
 def test_what_worker_processes_built_is_current(unbuilt):

@@ -31,8 +31,7 @@ def test_forcing_records_new_versions_of_the_same_bytes(pipeline):
 
     for part in ("receipt", "metadata", "deflate"):
         assert getattr(before, part).version_id != getattr(after, part).version_id
-    for part in ("clean", "metadata", "deflate"):
-        assert getattr(before, part).artifact == getattr(after, part).artifact
+        assert getattr(before, part).files == getattr(after, part).files
 
 
 def test_forcing_keeps_to_the_selection(pipeline):

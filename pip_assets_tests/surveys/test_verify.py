@@ -9,6 +9,7 @@ from pip_assets.formats.stata import read as stata
 from pip_assets.model.errors import BootstrapNeededError, DamagedArtifactError, NotBuiltError
 from pip_assets.store.manifest import file_name
 from pip_assets.surveys.outputs import deflated_output
+from pip_assets.surveys.receipts import DEFLATIONS
 from pip_assets.surveys.verify import verify
 from pip_assets_tests.support.pipeline import (
     COL,
@@ -157,7 +158,11 @@ def test_acquiring_first_does_not_get_round_the_bootstrap(pipeline):
 def test_an_earlier_output_does_not_stand_in_for_one_whose_record_is_lost(pipeline):
     pipeline.set_cpi(COL, 2.0)
     pipeline.run()
-    lost = [segment.number for segment in pipeline.store.manifest.history() if segment.changes.deflate][-1]
+    lost = [
+        segment.number
+        for segment in pipeline.store.manifest.history()
+        if DEFLATIONS.changed_by(segment.changes)
+    ][-1]
     damage(pipeline.store.root / file_name(lost), "resized")
 
     with pytest.raises(NotBuiltError, match="is missing or damaged"):

@@ -17,11 +17,11 @@ from pip_assets.surveys.decisions.effects import Decisions
 def last_whole(snapshot: StoreSnapshot, decisions: Decisions | None = None) -> StoreSnapshot | None:
     """The store as it was when its totals were last built, by default with the decisions of that time."""
     project, key = snapshot.project, node_key(Totals.name, WORLD)
-    if (receipt := snapshot.state.receipts.get(key)) is None:
+    if (receipt := Totals().receipts.of(snapshot.state).get(WORLD)) is None:
         return None
     # Other countries may have been lined up again since, so all of it comes from the totals' own time.
     state = whole_state(project.store, receipt.manifest_version)
-    state.receipts[key] = receipt
+    state.update(Totals().receipts.setting(WORLD, receipt))
     state.failures.pop(key, None)
     artifacts = ReadOnlyArtifacts(project.store.storage)
     decisions = decisions or Decisions(state.decisions.values())

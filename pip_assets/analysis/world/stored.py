@@ -12,7 +12,7 @@ from pip_assets.model.wording import some_of
 from pip_assets.steps.failed_surveys import awaited_surveys, why_waiting
 from pip_assets.steps.lineup import Lineup
 from pip_assets.steps.totals import Totals
-from pip_assets.store.receipts import StepReceipt
+from pip_assets.store.receipts import Receipt
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -21,11 +21,9 @@ if TYPE_CHECKING:
 
 
 def world_in(snapshot: "StoreSnapshot") -> World | None:
-    if not isinstance(receipt := snapshot.receipts.of(Totals.name).get(WORLD), StepReceipt):
+    if not isinstance(receipt := snapshot.receipts.of(Totals.name).get(WORLD), Receipt):
         return None
-    receipts = {
-        code: r for code, r in snapshot.receipts.of(Lineup.name).items() if isinstance(r, StepReceipt)
-    }
+    receipts = {code: r for code, r in snapshot.receipts.of(Lineup.name).items() if isinstance(r, Receipt)}
 
     def read(code: str) -> "pa.Table":
         from pip_assets.formats.parquet import from_parquet
@@ -35,8 +33,8 @@ def world_in(snapshot: "StoreSnapshot") -> World | None:
         return from_parquet(snapshot.artifacts.read(artifact))
 
     world = World(
-        Totals().facts_of(receipt),
-        {code: Lineup().facts_of(each) for code, each in receipts.items()},
+        receipt.facts,
+        {code: each.facts for code, each in receipts.items()},
         read,
         " ".join(sorted({str(each.fingerprint["code"]) for each in receipts.values()})),
         [finding for each in (*receipts.values(), receipt) for finding in each.findings],

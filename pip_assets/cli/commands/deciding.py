@@ -10,6 +10,7 @@ from pip_assets.cli.printing import print_json, print_table, say
 from pip_assets.model.decisions import Decision
 from pip_assets.model.errors import UsageError
 from pip_assets.model.ids import parse_survey_id
+from pip_assets.surveys.receipts import CLEANINGS
 
 if TYPE_CHECKING:
     from pip_assets.workspace import Workspace
@@ -95,6 +96,6 @@ def _warn_of_other_modules(opened: "Workspace", made: Decision) -> None:
     project = opened.project()
     state = project.store.read()
     withheld = project.decisions(state).withheld(state)
-    for other in map(parse_survey_id, state.clean):
+    for other in map(parse_survey_id, CLEANINGS.of(state)):
         if other.key == made.survey.key and other.text not in withheld and other.module != made.survey.module:
             say(f"{other} is another module of the same survey, and stays in releases.", "yellow")

@@ -11,7 +11,7 @@ from pip_assets.defs.graph import Asset
 from pip_assets.defs.recording.from_store import FromStore
 from pip_assets.defs.recording.partition import Partition
 from pip_assets.defs.recording.shown import FULL_CHECK
-from pip_assets.engine.step import RECEIPTS, WORLD
+from pip_assets.engine.step import WORLD
 from pip_assets.estimates.query import query_of
 from pip_assets.lineup.inputs import WORLD_CODE
 from pip_assets.lineup.results import WorldTotals
@@ -20,7 +20,7 @@ from pip_assets.model.findings import Finding
 from pip_assets.model.ids import parse_survey_id
 from pip_assets.model.wording import some_of, years_in_words
 from pip_assets.quality import output_check
-from pip_assets.steps.totals import Totals
+from pip_assets.surveys.receipts import CLEANINGS
 
 
 class CheckSpec(NamedTuple):
@@ -40,7 +40,7 @@ _OWN = {"validate": [_VALID], "clean": [_OUTPUT], "estimates": [_PLAUSIBLE], "to
 
 def checks_of(asset: Asset) -> list[CheckSpec]:
     step = asset.step
-    return _OWN.get(step.name, [_FINDINGS] if step.table == RECEIPTS else []) if step else []
+    return _OWN.get(step.name, [_FINDINGS] if not step.deletes_own_receipts else []) if step else []
 
 
 class Checks:
@@ -64,7 +64,7 @@ class Checks:
             metadata = {FULL_CHECK: ", ".join(output_check.COLUMNS)} if read_tables else {}
             return Check(spec.name, not problems, description, metadata)
         if spec is _COVERAGE:
-            return _coverage(Totals().facts_of(partition.receipts[WORLD]))
+            return _coverage(partition.receipts[WORLD].facts)
         if spec is _PLAUSIBLE:
             if not (self._with_plausibility and partition.receipts.keys() <= self._warnings.keys()):
                 return None
@@ -84,16 +84,17 @@ class Checks:
         store, survey_id, frameworks = self._store, str(partition.key), {}
         with suppress(SurveyError):
             frameworks = {} if store.table_error else store.tables.outputs(parse_survey_id(survey_id))
-        for pip_id, output in store.state.clean[survey_id].outputs.items():
+        for pip_id, output in CLEANINGS.of(store.state)[survey_id].facts.items():
+            file = CLEANINGS.of(store.state)[survey_id].files[pip_id]
             problems = list(output_check.problems_in_facts(output.facts, frameworks.get(pip_id)))
-            if damage := store.planner.listing.damage(output.artifact):
+            if damage := store.planner.listing.damage(file):
                 problems.append(f"its file is {'missing' if damage == 'output_missing' else 'damaged'}")
             elif read_tables:
                 from pip_assets.formats.parquet import from_parquet
 
                 columns = [name for name in output_check.COLUMNS if name in output.facts.columns]
                 try:
-                    table = from_parquet(store.project.store.artifacts.read(output.artifact), columns)
+                    table = from_parquet(store.project.store.artifacts.read(file), columns)
                     problems += output_check.problems_in_values(table, output.facts, frameworks.get(pip_id))
                 except DamagedArtifactError:
                     problems.append("its file is damaged")

@@ -59,10 +59,7 @@ def changed_since(manifest: Manifest, cursor: Cursor) -> Changed:
         if segment.lost or segment.number != last.number + 1:
             return _everything(manifest)
         new, last = segment.changes, segment
-        keys = (
-            *(*new.acquisitions, *new.validations, *new.clean, *new.metadata, *new.deflate),
-            *(*new.receipts, *new.failures, *new.skips, *new.retired, *new.decisions),
-        )
+        keys = (*(*new.receipts, *new.failures, *new.skips, *new.retired, *new.decisions),)
         # A key ends in its entity, after any inventory, survey or stage.
         countries |= {country_of(key.replace(":", "/").rpartition("/")[2]) for key in keys}
         countries |= {""} if new.tables else set()

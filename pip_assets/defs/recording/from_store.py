@@ -18,10 +18,11 @@ from pip_assets.model.nodes import digest
 from pip_assets.model.wording import some_of
 from pip_assets.runs.plan import PlannedNode, as_planned, planned_scopes, retirements
 from pip_assets.store.artifacts import Listing
-from pip_assets.store.receipts import Acquisition, Artifact, Receipt, Skip
+from pip_assets.store.receipts import Artifact, Receipt, Skip
 from pip_assets.store.state import State
 from pip_assets.surveys.planner import Planner
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.receipts import CLEANINGS, held_in
 from pip_assets.surveys.request import Request
 from pip_assets.surveys.tables import SurveyTables
 
@@ -48,7 +49,7 @@ class FromStore:
     ) -> None:
         """Plans these countries, or all. Without a catalog, only the files that the store holds."""
         self.project, self.state, self.tables = project, state, SurveyTables(project, state)
-        self.held = state.inventory(project.settings.inventory)
+        self.held = held_in(state, project.settings.inventory)
         wanted = None if countries is None else tuple({key[:3].upper() for key in self.held} & {*countries})
         self.planner = Planner(project, Request(countries=wanted), state, catalog)
         self.in_source = set(catalog.entries if catalog else self.held)
@@ -83,7 +84,7 @@ class FromStore:
             for node in (node for nodes in scope.nodes.values() for node in nodes if node.end != "cached"):
                 place = node.step.name, node.survey_id or node.entity_id
                 if node.end in ("planned", "failed"):
-                    planned.append(as_planned(node))
+                    planned.append(as_planned(scope, node))
                 if node.end == "blocked":
                     self._blocked[place] = node.message
                 if node.end != "skipped":  # One that is blocked has no reasons, only a message.
@@ -104,7 +105,7 @@ class FromStore:
     def left_unestimated(self) -> dict[str, Skip]:
         """The surveys that are clean and that a later step skips, as for want of a PPP table."""
         skips = reversed(self._skips.items())  # The first step to skip one says why.
-        return {name: skip for (_, name), skip in skips if name in self.state.clean}
+        return {name: skip for (_, name), skip in skips if name in CLEANINGS.of(self.state)}
 
     def partition(self, asset: Asset, key: str | None, shown: Partition | None) -> Partition | None:
         """None if there is nothing to show, as for a step that has not been attempted."""
@@ -167,7 +168,7 @@ class FromStore:
         """The manifest keeps the skips of whole surveys. The planner knows those of single steps."""
         if step.intake:
             return None
-        if name not in self.state.clean:
+        if name not in CLEANINGS.of(self.state):
             skip = self.state.skips.get(name) or self._skips.get(("clean", name))
             if skip or name in self._superseded:
                 return skip or _SUPERSEDED
@@ -177,12 +178,15 @@ class FromStore:
     def _entities(self, step: Step, name: str) -> Collection[str]:
         if step.keyed_by is not Key.PIP_ID:
             return [name]
-        return self.state.clean[name].outputs if name in self.state.clean else ()
+        return CLEANINGS.of(self.state)[name].facts if name in CLEANINGS.of(self.state) else ()
 
     def _receipts(self, step: Step, name: str) -> dict[str, Receipt]:
-        table, found = getattr(self.state, step.table), dict[str, Receipt]()
+        table, found = (
+            self.held if step.name == "acquire" else step.receipts.of(self.state),
+            dict[str, Receipt](),
+        )
         for entity in self._entities(step, name):
-            receipt = table.get(step.slot(entity, self.project.settings.inventory))
-            if receipt and not (isinstance(receipt, Acquisition) and receipt.raw is None):
-                found |= dict.fromkeys(getattr(receipt, "outputs", [entity]), receipt)
+            receipt = table.get(entity)
+            if receipt and (receipt.files or step.name != "acquire"):
+                found |= dict.fromkeys(receipt.files if step.name == "clean" else [entity], receipt)
         return found

@@ -12,6 +12,7 @@ from pip_assets.model.errors import PipAssetsError
 from pip_assets.runs.preflight import discover
 from pip_assets.store.state import State
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.receipts import held_in
 from pip_assets.surveys.request import Request
 
 _KEY = "pip_assets/source"
@@ -35,11 +36,11 @@ def look_at_source(project: Project, state: State, log: EventLog) -> Catalog | N
 
 def remember(project: Project, state: State, log: EventLog, catalog: Catalog | None) -> None:
     """None says that the store holds what the source lists."""
-    held, differences = state.inventory(project.settings.inventory), {}
+    held, differences = held_in(state, project.settings.inventory), {}
     for name in sorted(held.keys() | catalog.entries.keys()) if catalog else ():
         assert catalog
         entry, own = catalog.entries.get(name), held.get(name)
-        if name not in catalog.waiting and not (entry and own and entry.is_same_file(own.entry)):
+        if name not in catalog.waiting and not (entry and own and entry.is_same_file(own.facts.entry)):
             compared = {k: v for k, v in entry.columns.items() if k in SIZE_AND_TIME} if entry else {}
             listed = replace(entry, columns=compared) if entry else None
             differences[name] = _Difference(listed, own.version_id if own else None)
@@ -53,8 +54,8 @@ def remembered(project: Project, state: State, log: EventLog) -> Catalog | None:
         _ = project.source
     except PipAssetsError:
         return None
-    held = state.inventory(project.settings.inventory)
-    entries: dict[str, CatalogEntry | None] = {name: each.entry for name, each in held.items()}
+    held = held_in(state, project.settings.inventory)
+    entries: dict[str, CatalogEntry | None] = {name: each.facts.entry for name, each in held.items()}
     for name, each in msgspec.json.decode(log.value(_KEY) or "{}", type=dict[str, _Difference]).items():
         if each.held == (held[name].version_id if name in held else None):
             entries[name] = each.listed

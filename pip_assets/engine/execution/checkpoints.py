@@ -9,7 +9,6 @@ from pip_assets.model.nodes import Stage, node_key
 from pip_assets.model.outcomes import NodeOutcome
 from pip_assets.store.receipts import Changes
 from pip_assets.store.state import State
-from pip_assets.surveys.request import Request
 
 
 class Observer:
@@ -29,9 +28,12 @@ class Observer:
 
 
 class Checkpoints:
-    def __init__(self, commit: Callable[[Changes], None], request: Request, observer: Observer) -> None:
+    def __init__(
+        self, commit: Callable[[Changes], None], observer: Observer, size: int, seconds: float
+    ) -> None:
+        """A commit is due once `size` scopes have finished, or `seconds` after the last."""
         self.outcomes: dict[str, NodeOutcome] = {}
-        self._commit, self._request, self._observer = commit, request, observer
+        self._commit, self._observer, self._size, self._seconds = commit, observer, size, seconds
         self._pending: list[Entry] = []
         self._scopes = 0  # Those that have finished with something to commit.
         self._last = time.monotonic()
@@ -48,9 +50,9 @@ class Checkpoints:
 
     def seconds_left(self) -> float:
         """Until the next commit is due."""
-        if self._scopes >= self._request.checkpoint_size:
+        if self._scopes >= self._size:
             return 0
-        return self._last + self._request.checkpoint_seconds - time.monotonic() if self._pending else math.inf
+        return self._last + self._seconds - time.monotonic() if self._pending else math.inf
 
     def commit(self) -> bool:
         """Returns whether there was anything to commit."""

@@ -4,10 +4,10 @@ import sys
 import traceback
 from pathlib import Path
 
-from pip_assets.code_versions.hashing import require_loaded
 from pip_assets.engine.execution.files import Files
 from pip_assets.engine.node import Node
 from pip_assets.engine.scope import Scope
+from pip_assets.engine.staleness import next_node
 from pip_assets.engine.step import Blocked, NotHere, Place, Skipped
 from pip_assets.model.errors import ConfigError, PipAssetsError, StoreError
 from pip_assets.model.outcomes import Problem
@@ -24,11 +24,11 @@ def compute(scope: Scope, place: Place, artifacts: Artifacts, threads: int = 1) 
     """Returns when a node has to run elsewhere, or the scope has to start over. A `StoreError` is raised."""
     scope.files, restarts = Files(artifacts, scope.local, scope.context.memory, threads), scope.restarts
     try:
-        while scope.restarts == restarts and (node := scope.next_node()):
+        while scope.restarts == restarts and (node := next_node(scope)):
             if node.place not in (place, Place.ANYWHERE):
                 break
-            require_loaded(scope.context.code, scope.context.steps)
-            _compute_node(node)
+            scope.context.require_same_code()
+            _compute_node(scope, node)
     finally:
         scope.local = scope.files.local if place is Place.THREAD else {}
         del scope.files
@@ -50,12 +50,10 @@ def compute_in_worker(scope: Scope, store: str, threads: int = 1) -> Scope:
             arrow.default_memory_pool().release_unused()
 
 
-def peak_memory(node: Node) -> int:
+def peak_memory(scope: Scope, node: Node) -> int:
     """A generous estimate, in bytes, from the files that the node starts from."""
-    parents = (each for stage in node.step.parents for each in node.scope.nodes_before(node, stage))
-    catalog = node.scope.planner.catalog
-    coming = catalog.sizes.get(node.survey_id, 0) if catalog and not node.step.parents else 0
-    return coming * _PEAK_PER_STATA_BYTE + sum(
+    parents = (each for stage in node.step.parents for each in scope.nodes_before(node, stage))
+    return scope.bytes_to_fetch(node) * _PEAK_PER_STATA_BYTE + sum(
         (file.uncompressed_size or file.size)
         * (_PEAK_PER_PARQUET_BYTE if file.path.endswith(".parquet") else _PEAK_PER_STATA_BYTE)
         for parent in parents
@@ -63,8 +61,7 @@ def peak_memory(node: Node) -> int:
     )
 
 
-def _compute_node(node: Node) -> None:
-    scope = node.scope
+def _compute_node(scope: Scope, node: Node) -> None:
     try:
         node.receipt = node.step.compute(node)
     except NotHere:

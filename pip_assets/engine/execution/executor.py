@@ -1,28 +1,28 @@
 """Keeps the workers busy with scopes, and commits their receipts at checkpoints."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 from pip_assets.engine.execution.checkpoints import Checkpoints
 from pip_assets.engine.execution.compute import compute
 from pip_assets.engine.execution.pools import Pools
 from pip_assets.engine.scope import Scope
+from pip_assets.engine.staleness import next_node
 from pip_assets.engine.step import Place
-from pip_assets.surveys.planner import Planner
 
 # Windows delivers Ctrl-C only between waits.
 _LONGEST_WAIT_SECONDS = 1.0
 
 
 class Executor:
-    def __init__(self, planner: Planner, pools: Pools, checkpoints: Checkpoints) -> None:
-        self._planner, self._pools, self._checkpoints = planner, pools, checkpoints
+    def __init__(self, pools: Pools, checkpoints: Checkpoints) -> None:
+        self._pools, self._checkpoints = pools, checkpoints
         self._running: dict[Future[Scope], Scope] = {}
 
-    def run(self) -> Iterator[None]:
+    def run(self, phases: Iterable[Iterator[Scope]]) -> Iterator[None]:
         """Builds whatever is out of date. It yields after each commit, so that a caller can show it."""
         checkpoints = self._checkpoints
-        for scopes in self._planner.phases():
+        for scopes in phases:
             while True:
                 # Only a few scopes are under way, so first results come early and memory stays flat.
                 if len(self._running) < self._pools.capacity and (scope := next(scopes, None)):
@@ -38,16 +38,16 @@ class Executor:
 
     def _advance(self, scope: Scope) -> None:
         """Goes as far as it can here, and sends the scope on if a node has to run elsewhere."""
-        while (node := scope.next_node()) and node.place is Place.ANYWHERE:
-            compute(scope, Place.ANYWHERE, self._planner.artifacts)
+        while (node := next_node(scope)) and node.place is Place.ANYWHERE:
+            compute(scope, Place.ANYWHERE, self._pools.artifacts)
         entries = scope.take_entries()
         for changes, outcome in entries:
             if changes and outcome and outcome.end == "succeeded":
-                self._planner.listing.note_written(changes.artifacts(), is_repair=scope.restarts > 0)
+                scope.listing.note_written(changes.artifacts(), is_repair=scope.restarts > 0)
         self._checkpoints.add(entries, is_last=node is None)
         if node:
             scope.detach()
-            self._running[self._pools.submit(node)] = scope
+            self._running[self._pools.submit(scope, node)] = scope
 
     def _collect(self, seconds: float) -> None:
         done = wait(self._running, seconds, FIRST_COMPLETED).done
@@ -57,6 +57,5 @@ class Executor:
         for future in [future for future in self._running if future in done][:1]:
             sent = self._running.pop(future)
             scope = self._pools.result(future, sent)
-            scope.planner, scope.context = self._planner, self._planner.context
-            scope.tables.attach(self._planner.project, self._planner.state)
+            scope.attach(sent)
             self._advance(scope)

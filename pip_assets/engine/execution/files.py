@@ -1,18 +1,18 @@
 """The files that one survey's steps read and write while they run together."""
 
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from pip_assets.engine.execution.memory import SHARE_FOR_COLUMNS
 from pip_assets.formats.local_file import Bytes, LocalFile
 from pip_assets.store.artifacts import Artifacts
 from pip_assets.store.receipts import Artifact
 
 if TYPE_CHECKING:
-    from pip_assets.engine.node import Node
-    from pip_assets.formats.stata.value_labels import ValueLabels
     from pip_assets.model.arrays import ChunkedArray
     from pip_assets.model.columns import AnyTable, Columns, Maker
+
+# A survey's decoded columns stay in memory if they take no more than this share of it.
+_SHARE_FOR_COLUMNS = 0.15
 
 
 class Files:
@@ -25,10 +25,9 @@ class Files:
         self, artifacts: Artifacts, local: dict[str, LocalFile], memory: float, threads: int = 1
     ) -> None:
         self.artifacts, self.local = artifacts, {path: file for path, file in local.items() if file.exists()}
-        self._most_bytes, self._threads = memory * SHARE_FOR_COLUMNS, threads
-        self._decoded: dict[str, Columns] = {}
+        self.most_bytes, self._threads = memory * _SHARE_FOR_COLUMNS, threads
+        self.decoded: dict[str, Any] = {}  # By path: what one step has decoded for the next.
         self._held: dict[str, Columns] = {}
-        self.value_labels: dict[str, ValueLabels] = {}  # By path, of the columns that `stata` has decoded.
 
     def copy(self, artifact: Artifact) -> LocalFile:
         if artifact.path not in self.local:
@@ -71,27 +70,4 @@ class Files:
 
     def fits(self, size: int) -> bool:
         """Whether columns of so many bytes can stay in memory."""
-        return size <= self._most_bytes
-
-    def stata(self, node: "Node", raw: Artifact) -> "Columns":
-        """Decodes a delivery once, with the columns of this step and of those to come."""
-        from pip_assets.formats.stata.read import open_stata
-        from pip_assets.formats.stata.value_labels import read_value_labels
-
-        steps = [node.step, *node.scope.steps_to_come]
-        table = self._decoded.pop(raw.path, None)
-        if table is None:
-            file, name = self.copy(raw), f"{node.survey}.dta"
-            del self.local[raw.path]
-            table = open_stata(
-                file,
-                name,
-                lambda names: [name for step in steps for name in step.columns(node, names)],
-                node.settings.reader,
-                self._most_bytes,
-            )
-            self.value_labels[raw.path] = read_value_labels(file, name, set(table.column_names))
-        # The last step to need it holds the only reference, and so can free it.
-        if any(step.columns(node, table.column_names) for step in steps[1:]):
-            self._decoded[raw.path] = table
-        return table
+        return size <= self.most_bytes

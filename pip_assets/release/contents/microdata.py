@@ -83,7 +83,7 @@ def write_records(
             stored.select(name for name in columns if name in stored.makers and name in own[pip_id]),
             len(stored),
         )
-        originals = project.originals(project.store.path(snapshot.stored[pip_id].clean.artifact))
+        originals = project.originals(project.store.path(snapshot.stored[pip_id].clean_file))
         file, filled = _as_parquet(held, own[pip_id], columns)
         draft.write(path, file, rows, pip_id, originals)
         written.breaches[path] = list(check.breaches(path, pip_id, rows, file))

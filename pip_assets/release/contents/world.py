@@ -20,7 +20,7 @@ from pip_assets.release.frozen.world import KeptWorld, distributions_path
 from pip_assets.release.gates.candidate import Candidate
 from pip_assets.report.paths import Relative
 from pip_assets.steps.lineup import Lineup
-from pip_assets.store.receipts import StepReceipt
+from pip_assets.store.receipts import Receipt
 
 
 class WorldWithBins(NamedTuple):
@@ -68,10 +68,10 @@ def write_distributions(draft: DraftFolder, candidate: Candidate, world: World) 
     project, snapshot = candidate.project, candidate.snapshot
     for code, country in world.countries.items():
         receipt = snapshot.receipts.of(Lineup.name)[code]
-        if isinstance(receipt, StepReceipt) and receipt.artifact:
+        if isinstance(receipt, Receipt) and receipt.artifact:
             # A small survey's distribution is its records, so it is as confidential as they are.
             surveys = country.inputs.surveys
-            cleaned = (project.store.path(snapshot.stored[each.pip_id].clean.artifact) for each in surveys)
+            cleaned = (project.store.path(snapshot.stored[each.pip_id].clean_file) for each in surveys)
             originals = list({path for each in cleaned for path in project.originals(each)})
             data = snapshot.artifacts.read(receipt.artifact)
             draft.write(distributions_path(code), data, originals=originals)

@@ -11,7 +11,6 @@ from msgspec import Struct
 
 from pip_assets.analysis.parallel import Progress, in_parallel
 from pip_assets.config.settings import Settings
-from pip_assets.engine.execution.memory import surveys_at_once
 from pip_assets.formats.atomic import open_to_read
 from pip_assets.formats.file_errors import why
 from pip_assets.formats.local_file import LocalFile, chunks_of
@@ -30,6 +29,7 @@ from pip_assets.release.frozen.manifest import (
 )
 from pip_assets.release.frozen.record_check import STATED, Breach, RecordCheck, opened
 from pip_assets.release.frozen.rounding import unlike_exact
+from pip_assets.surveys.memory import surveys_at_once
 
 CLAUSES = {
     "manifest": "The manifest is whole, and of a format that we know.",

@@ -19,10 +19,11 @@ from pip_assets.model.release_check import GateFinding
 from pip_assets.model.wording import some_of
 from pip_assets.runs.plan import Plan, plan_with
 from pip_assets.runs.preflight import discover
-from pip_assets.store.state import State, acquisition_key
+from pip_assets.store.state import State
 from pip_assets.surveys.decisions.effects import NEVER_CLEANED
 from pip_assets.surveys.planner import Planner
 from pip_assets.surveys.project import Project
+from pip_assets.surveys.receipts import ACQUISITIONS, acquisition_key, file_version, held_in
 from pip_assets.surveys.request import Request
 
 
@@ -133,13 +134,13 @@ class Candidate:
     @cached_property
     def _versions(self) -> dict[object, list[SurveyId]]:
         versions: dict[object, list[SurveyId]] = {}
-        for survey in map(parse_survey_id, self.state.inventory(self.project.settings.inventory)):
+        for survey in map(parse_survey_id, held_in(self.state, self.project.settings.inventory)):
             versions.setdefault(survey.family, []).append(survey)
         return versions
 
     def checksum(self, survey_id: str) -> str | None:
-        held = self.state.acquisitions.get(acquisition_key(self.project.settings.inventory, survey_id))
-        return held.file_version if held else None
+        held = ACQUISITIONS.of(self.state).get(acquisition_key(self.project.settings.inventory, survey_id))
+        return file_version(held) if held else None
 
 
 def found(

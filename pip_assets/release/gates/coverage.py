@@ -25,6 +25,7 @@ from pip_assets.release.gates.remedies import (
     for_wrong_output,
     running,
 )
+from pip_assets.surveys.receipts import VALIDATIONS, held_in
 
 
 class Coverage:
@@ -35,7 +36,7 @@ class Coverage:
         self._files: defaultdict[SurveyKey, list[str]] = defaultdict(list)
         failed = (failure.survey_id for failure in state.survey_failures().values())
         arriving = (node.survey_id for node in candidate.plan.nodes if node.survey_id)
-        held = state.inventory(project.settings.inventory)
+        held = held_in(state, project.settings.inventory)
         for survey_id in sorted({*held, *failed, *arriving, *project.datasets}):
             if (survey := parse_survey_id(survey_id)).module in WELFARE_MODULES:
                 self._files[survey.key].append(survey_id)
@@ -211,8 +212,8 @@ def _unsigned(candidate: Candidate) -> Iterator[GateFinding]:
                 f"{each.survey_id}. Write your own words there."
             )
             remedies = deciding(each.survey_id, each.decision, *_until(each))
-            validation = candidate.state.validations.get(each.survey_id)
-            if each.decision == "admit" and validation and validation.status != "invalid":
+            validation = VALIDATIONS.of(candidate.state).get(each.survey_id)
+            if each.decision == "admit" and validation and validation.facts.status != "invalid":
                 remedies = [f"pip-assets decide {each.survey_id} admit --undo"]
             subject = f"{each.survey_id} {each.decision}"
             yield found("admissible", "unsigned_decision", subject, message, remedies=remedies)

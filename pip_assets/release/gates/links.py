@@ -9,6 +9,7 @@ from pip_assets.model.release_check import GateFinding, Link
 from pip_assets.release.gates.candidate import Candidate, data_of, found
 from pip_assets.release.gates.coverage import Coverage
 from pip_assets.release.gates.remedies import building, deciding
+from pip_assets.surveys.receipts import ACQUISITIONS, VALIDATIONS
 
 _YEARLY = "country_code, reporting_year, level"
 _LACKS = {
@@ -22,7 +23,7 @@ _LACKS = {
 
 def measure_links(candidate: Candidate, coverage: Coverage) -> list[Link]:
     state, outputs, year = candidate.state, candidate.snapshot.outputs, str(candidate.query.ppp_year)
-    acquired = {each.entry.survey_id for each in state.acquisitions.values()}
+    acquired = {each.facts.entry.survey_id for each in ACQUISITIONS.of(state).values()}
     keys = {
         name: survey.key for name in acquired if (survey := parse_survey_id(name)).module in WELFARE_MODULES
     }
@@ -46,7 +47,7 @@ def measure_links(candidate: Candidate, coverage: Coverage) -> list[Link]:
         _link(
             "validation-acquisition",
             *("validation_inventory", "acquisition_inventory", "survey_id", True),
-            {survey_id: survey_id in acquired for survey_id in state.validations},
+            {survey_id: survey_id in acquired for survey_id in VALIDATIONS.of(state)},
         ),
         _link(
             "acquisition-pfw",
@@ -60,7 +61,7 @@ def measure_links(candidate: Candidate, coverage: Coverage) -> list[Link]:
         ),
         of_surveys(
             *("validation", "validation_inventory", "survey_id", True),
-            [output.survey_id in state.validations for output in each],
+            [output.survey_id in VALIDATIONS.of(state) for output in each],
         ),
         of_surveys(
             *("pfw", "pfw", "country_code, surveyid_year, survey_acronym", False),

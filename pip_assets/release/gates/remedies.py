@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.model.ids import SurveyId, is_survey_id, parse_survey_id
 from pip_assets.release.gates.candidate import Candidate
+from pip_assets.surveys.receipts import VALIDATIONS
 
 # Failures that every version of a survey would meet, since their cause is in an auxiliary table.
 _OF_TABLES = (
@@ -42,7 +43,7 @@ def pinning(candidate: Candidate, survey: SurveyId) -> list[str]:
 
 def admitting(candidate: Candidate, survey_id: str) -> list[str]:
     """A wrong figure is worse than a missing one, so only where every error is in another column."""
-    validation = candidate.state.validations.get(survey_id)
+    validation = VALIDATIONS.of(candidate.state).get(survey_id)
     if validation is None or survey_id in candidate.failure_types:
         return []
     columns = (each.key for each in validation.findings if each.severity == "error")
@@ -90,9 +91,9 @@ def _table_values(output: Provenance) -> Iterator[tuple[tuple[str, str], float]]
 
 def _is_sound(candidate: Candidate, survey: SurveyId) -> bool:
     """Whether a pin could bring this version into the release."""
-    validation = candidate.state.validations.get(survey.text)
+    validation = VALIDATIONS.of(candidate.state).get(survey.text)
     if survey.text in candidate.failure_types:
         return False
-    if validation and validation.status == "invalid":
-        return bool(candidate.decisions.admission(survey.text, validation.raw.content_hash))
+    if validation and validation.facts.status == "invalid":
+        return bool(candidate.decisions.admission(survey.text, validation.facts.raw.content_hash))
     return True

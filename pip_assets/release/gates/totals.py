@@ -54,7 +54,7 @@ def gaps(candidate: Candidate) -> Iterator[GateFinding]:
             yield found("complete", code, each.key or _TOTALS, each.message, each.message, severity)
         if failed:
             message = f"The totals are those of an earlier run. {why_waiting(failed)}"
-            data = failed, candidate.state.last_change("receipts")
+            data = failed, candidate.state.last_change("estimates", "lineup", "totals")
             yield found("complete", "stale_totals", _TOTALS, message, data, remedies=remedies)
     elif why := candidate.why_no_totals:
         message = f"The release would have no line-up and no totals. {why_waiting(failed) if failed else why}"

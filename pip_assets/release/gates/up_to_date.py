@@ -13,6 +13,7 @@ from pip_assets.release.gates.remedies import for_failure, running
 from pip_assets.runs.plan import Plan, PlannedNode
 from pip_assets.store.manifest import file_name
 from pip_assets.store.probe import has_passed_probe
+from pip_assets.surveys.receipts import ACQUISITIONS, file_version
 
 _OF_WORLD = ("lineup", "totals")
 
@@ -21,7 +22,7 @@ def current(candidate: Candidate) -> Iterator[GateFinding]:
     """Asks the planner, so this gate and `pip-assets plan` agree."""
     (catalog, why_unread), plan = candidate.listing, candidate.plan
     if why_unread:
-        held = {key: each.file_version for key, each in candidate.state.acquisitions.items()}
+        held = {key: file_version(each) for key, each in ACQUISITIONS.of(candidate.state).items()}
         message = f"The source was not read, so it may hold newer surveys. {why_unread}"
         yield found("current", "source_unread", "catalog", message, held)
     yield from _unfinished(candidate, plan)

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from pip_assets.model.decisions import NOT_IN_RELEASE, Decision
 from pip_assets.model.ids import SurveyId, parse_survey_id
 from pip_assets.model.release_check import Withheld
-from pip_assets.store.receipts import Acquisition, Changes
+from pip_assets.store.receipts import Changes
 from pip_assets.store.state import State
+from pip_assets.surveys.receipts import ACQUISITIONS, CLEANINGS, VALIDATIONS, Acquisition
 
 NEVER_CLEANED = ("module", "module_not_downloaded", "superseded", "not_selected")
 _EARLIER_FILE = "an earlier file"
@@ -33,8 +34,8 @@ class Decisions:
     def judged(cls, rows: Iterable[Decision], state: State, today: date) -> "Decisions":
         """Rows of the file, as they stand against a store on a day."""
         rows, held = list(rows), dict[str, Acquisition]()
-        for each in state.acquisitions.values() if rows else ():
-            held[each.entry.survey_id.upper()] = each
+        for each in ACQUISITIONS.of(state).values() if rows else ():
+            held[each.facts.entry.survey_id.upper()] = each
         return cls(_judged(row, state, held, today) for row in rows)
 
     @property
@@ -77,12 +78,12 @@ class Decisions:
         return Changes(decisions={key: now.get(key) for key in sorted(keys)}) or None
 
     def _withheld(self, state: State) -> Iterator[Withheld]:
-        known = {*state.validations, *state.clean}
+        known = {*VALIDATIONS.of(state), *CLEANINGS.of(state)}
         if self._in_force:
-            known.update(each.entry.survey_id for each in state.acquisitions.values())
+            known.update(each.facts.entry.survey_id for each in ACQUISITIONS.of(state).values())
             known.update(d.survey_id for d in self._in_force.values() if d.decision == NOT_IN_RELEASE)
         for survey_id in sorted(known):
-            validation, skip = state.validations.get(survey_id), state.skips.get(survey_id)
+            validation, skip = VALIDATIONS.of(state).get(survey_id), state.skips.get(survey_id)
             hold = self.hold(parse_survey_id(survey_id)) if self._in_force else None
             if hold and hold.decision == NOT_IN_RELEASE:
                 reason, message = NOT_IN_RELEASE, f"It is withheld, as {hold.reason}."
@@ -93,8 +94,8 @@ class Decisions:
                     "" if hold.survey_id == survey_id.upper() else f" as a later version of {hold.survey_id},"
                 )
                 reason, message = "decision", f"It is withheld{named} {hold.signed}."
-            elif validation and validation.status == "invalid":
-                if self.admission(survey_id, validation.raw.content_hash):
+            elif validation and validation.facts.status == "invalid":
+                if self.admission(survey_id, validation.facts.raw.content_hash):
                     continue
                 reason, message = (
                     "invalid",
@@ -102,7 +103,7 @@ class Decisions:
                 )
             else:
                 continue
-            outputs = state.clean[survey_id].outputs if survey_id in state.clean else ()
+            outputs = CLEANINGS.of(state)[survey_id].facts if survey_id in CLEANINGS.of(state) else ()
             yield Withheld(survey_id, tuple(sorted(outputs)), reason, message)
 
 
@@ -112,7 +113,7 @@ def _judged(row: Decision, state: State, held: dict[str, Acquisition], today: da
     acquisition = held.get(row.survey_id.upper())
     if row.decision == "admit":
         row = replace(row, sha256=row.sha256 or _file_meant(row, state, acquisition))
-        if acquisition and acquisition.raw and not acquisition.raw.content_hash.startswith(row.sha256):
+        if acquisition and acquisition.files and not acquisition.content_hash.startswith(row.sha256):
             return replace(row, status="lapsed")
     return row if acquisition or row.decision == NOT_IN_RELEASE else replace(row, status="unknown survey")
 
@@ -122,8 +123,8 @@ def _file_meant(row: Decision, state: State, acquisition: Acquisition | None) ->
     recorded = state.decisions.get(row.key)
     if recorded and recorded.sha256 and (recorded.author, recorded.date) == (row.author, row.date):
         return recorded.sha256
-    if not (acquisition and acquisition.raw):
+    if not (acquisition and acquisition.files):
         return ""
     was_replaced = any(reason.reason != "new_entity" and reason.old for reason in acquisition.reasons)
     is_newer = row.date and acquisition.created_at.astimezone().date() > row.date
-    return _EARLIER_FILE if was_replaced and is_newer else acquisition.raw.content_hash
+    return _EARLIER_FILE if was_replaced and is_newer else acquisition.content_hash

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from pip_assets.formats.local_file import LocalFile
 from pip_assets.formats.parquet import from_parquet, to_parquet
-from pip_assets.store.receipts import Changes
 from pip_assets.store.writer import writing
+from pip_assets.surveys.receipts import CLEANINGS
 from pip_assets_tests.defs.site import A, B, C
 
 OUTPUT = "XAA_2018_HBS_CON_GPWG"
@@ -22,17 +22,15 @@ def swap_output(site, survey_id, change_table=lambda table: table, **facts):
     """As if cleaning had gone wrong: the checksums are right."""
     store = site.project().store
     with writing(store, "a test") as writer:
-        receipt = writer.state.clean[survey_id]
-        pip_id, output = next(iter(receipt.outputs.items()))
-        table = change_table(from_parquet(store.artifacts.read(output.artifact)))
+        receipt = CLEANINGS.of(writer.state)[survey_id]
+        pip_id, output = next(iter(receipt.facts.items()))
+        table = change_table(from_parquet(store.artifacts.read(old := receipt.files[pip_id])))
         file = store.artifacts.put(
-            "clean", pip_id, LocalFile.of([memoryview(to_parquet(table))]), output.artifact.content_hash
+            "clean", pip_id, LocalFile.of([memoryview(to_parquet(table))]), old.content_hash
         )
-        outputs = {
-            **receipt.outputs,
-            pip_id: replace(output, artifact=file, facts=replace(output.facts, **facts)),
-        }
-        writer.commit(Changes(clean={survey_id: replace(receipt, outputs=outputs)}))
+        outputs = {**receipt.facts, pip_id: replace(output, facts=replace(output.facts, **facts))}
+        swapped = replace(receipt, facts=outputs, files=receipt.files | {pip_id: file})
+        writer.commit(CLEANINGS.setting(survey_id, swapped))
 
 
 def with_first(table, **values):
@@ -44,7 +42,7 @@ def with_first(table, **values):
 
 def test_a_lost_file_fails_it_until_a_run_has_rebuilt_that(built):
     project = built.project()
-    project.store.path(project.store.read().clean[A].outputs[OUTPUT].artifact).unlink()
+    project.store.path(CLEANINGS.of(project.store.read())[A].files[OUTPUT]).unlink()
     built.observe()
     assert [problem(built, key) for key in (A, B, C)] == [f"{OUTPUT}: its file is missing.", None, None]
     built.run()
@@ -77,7 +75,7 @@ def test_on_its_own_it_reads_the_values_and_a_quick_look_does_not_undo_that(buil
 
 def test_on_its_own_it_finds_a_changed_byte(built):
     project = built.project()
-    path = project.store.path(project.store.read().clean[A].outputs[OUTPUT].artifact)
+    path = project.store.path(CLEANINGS.of(project.store.read())[A].files[OUTPUT])
     path.write_bytes(path.read_bytes().replace(b"PAR1", b"PAR2"))
     built.run_check("clean", "output_check", A)
     assert problem(built, A) == f"{OUTPUT}: its file is damaged."

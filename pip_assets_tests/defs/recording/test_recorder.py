@@ -6,6 +6,7 @@ import dagster as dg
 import pytest
 
 from pip_assets.runs.run import run
+from pip_assets.surveys.receipts import CLEANINGS
 from pip_assets.surveys.request import Request
 from pip_assets_tests.defs.site import NOT_SELECTED, PARTITIONED, STAGES, A, B, C, Site
 from pip_assets_tests.support.workspace_builder import survey_table
@@ -20,8 +21,8 @@ def test_a_run_shows_every_partition_as_materialized_and_fresh(built):
     assert built.stale() == set()
     [shown] = built.instance.get_runs()
     assert (shown.job_name, shown.status) == ("pip_assets_run", dg.DagsterRunStatus.SUCCESS)
-    [output] = built.project().store.read().clean[A].outputs.values()
-    assert built.materializations("clean", A)[0].tags["dagster/data_version"] == output.artifact.content_hash
+    [output] = CLEANINGS.of(built.project().store.read())[A].files.values()
+    assert built.materializations("clean", A)[0].tags["dagster/data_version"] == output.content_hash
     assert built.metadata("pip_inventory")["path"].endswith("pip_inventory.parquet")
     assert built.check("validation_inventory", "corrupt_files").metadata["total"].value == 4
 

@@ -8,6 +8,7 @@ import pytest
 
 from pip_assets.engine.execution import cluster
 from pip_assets.engine.execution.checkpoints import Observer
+from pip_assets.surveys.receipts import CLEANINGS
 from pip_assets_tests.engine.execution.test_workers import make_fatal
 from pip_assets_tests.support.pipeline import COL_17, build_afresh, built, offered, three_surveys
 
@@ -54,7 +55,7 @@ class AtFirstCleanTable(Observer):
         self.action = action
 
     def committed(self, state):
-        if state.clean and self.action:
+        if CLEANINGS.of(state) and self.action:
             action, self.action = self.action, None
             action()
 

@@ -3,6 +3,7 @@ import threading
 from pip_assets.engine.execution.checkpoints import Observer
 from pip_assets.stages import clean
 from pip_assets.store.artifacts import Artifacts
+from pip_assets.surveys.receipts import ACQUISITIONS, DEFLATIONS
 from pip_assets_tests.support.pipeline import built
 
 
@@ -23,7 +24,7 @@ def test_first_surveys_are_committed_before_the_last_begin(unbuilt):
     for year in range(1980, 2007):
         unbuilt.add_survey(f"XAA_{year}_HBS_V01_M_V01_A_GMD_GPWG")
     observer, counts = Observer(), []
-    observer.committed = lambda state: counts.append((len(state.deflate), len(state.acquisitions)))
+    observer.committed = lambda state: counts.append((len(DEFLATIONS.of(state)), len(ACQUISITIONS.of(state))))
     unbuilt.run(observer, checkpoint_size=5)
     assert [done for done, _ in counts] == [5, 10, 15, 20, 25, 30]
     assert max(begun - done for done, begun in counts) <= 6

@@ -21,9 +21,9 @@ def _end_any_process_but(pid):
 
 
 def make_fatal(monkeypatch, survey_id):
-    def submit(self, node, real=Pools.submit):
+    def submit(self, scope, node, real=Pools.submit):
         node.scope.fatal = Fatal() if node.survey_id == survey_id else None
-        return real(self, node)
+        return real(self, scope, node)
 
     monkeypatch.setattr(Pools, "submit", submit)
 

@@ -10,6 +10,7 @@ from pip_assets.ingest.harmonise import harmonise
 from pip_assets.ingest.tracker import read_tracker
 from pip_assets.model.errors import NotBuiltError
 from pip_assets.steps import open_project
+from pip_assets.surveys.receipts import ACQUISITIONS
 from pip_assets_tests.support.command import command, command_process
 from pip_assets_tests.support.delivered_survey import (
     PIP_ID,
@@ -179,7 +180,7 @@ def test_ingest_shows_its_counts_and_needs_no_other_source(root):
     assert "can give it under `cpi`" in ended.out
     again = command(root, "dataset", "ingest", "lcs", "--json").json
     assert again["changed"] is False and again["facts"]["links"]["persons"]["orphans"] == 1
-    assert len(open_project(root).store.read().acquisitions) == 3
+    assert len(ACQUISITIONS.of(open_project(root).store.read())) == 3
 
 
 def test_ingest_tells_a_mistake_in_the_file_from_one_in_the_delivery(root):

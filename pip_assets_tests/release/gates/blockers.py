@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from pip_assets.inventories.invariants import table_copies
 from pip_assets.store.receipts import Changes
 from pip_assets.store.writer import writing
+from pip_assets.surveys.receipts import CLEANINGS
 from pip_assets_tests.release.gates.released import OTHERS, OUTPUT, V1, V2, V3
 from pip_assets_tests.support.held_file import held
 from pip_assets_tests.support.own_survey import OwnSurvey, households, write_rows
@@ -176,7 +177,7 @@ for kind, name, edit in (
 @case("inventories receipts_resolve", "run", run=False)
 def clean_table_deleted(site):
     store = site.workspace.project().store
-    (store.root / store.read().clean[V1].outputs[OUTPUT].artifact.path).unlink()
+    (store.root / CLEANINGS.of(store.read())[V1].files[OUTPUT].path).unlink()
 
 
 @case("keys repeated_estimate", f"{RIVAL} withhold", f"{V1} withhold")
@@ -277,13 +278,17 @@ def no_ppp_of_the_round(site):
     site.set_ppp("XAB", None)
 
 
-def forget(table, site):
+def forget(stage, site):
     with writing(site.workspace.project().store, "a test") as writer:
-        writer.commit(Changes(**{table: {key: None for key in getattr(writer.state, table) if V1 in key}}))
+        writer.commit(
+            Changes(
+                receipts={key: None for key in writer.state.receipts if key.startswith(stage) and V1 in key}
+            )
+        )
 
 
-case("links validation-acquisition", "run", run=False)(partial(forget, "acquisitions"))
-case("complete not_built", "run", run=False)(partial(forget, "validations"))
+case("links validation-acquisition", "run", run=False)(partial(forget, "acquire"))
+case("complete not_built", "run", run=False)(partial(forget, "validate"))
 
 
 @case("links surveys-estimates", "run", f"{V1} withhold", run=False)

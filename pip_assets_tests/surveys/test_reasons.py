@@ -2,7 +2,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from pip_assets.engine.reasons import differences
 from pip_assets.model.auxiliary import Framework
 from pip_assets.model.ids import parse_survey_id
 from pip_assets.model.nodes import Reason
@@ -30,5 +29,5 @@ NODE = SimpleNamespace(
 def test_a_value_that_comes_or_goes_is_named_with_its_row(part, reason, described):
     without = {"clean": "the same"}
     given = {**without, part: 1.5}
-    assert differences(NODE, without, given) == [Reason(reason, described, None, 1.5)]
-    assert differences(NODE, given, without) == [Reason(reason, described, 1.5, None)]
+    assert NODE.step.differences(NODE, without, given) == [Reason(reason, described, None, 1.5)]
+    assert NODE.step.differences(NODE, given, without) == [Reason(reason, described, 1.5, None)]

@@ -7,8 +7,6 @@ from pip_assets.config.settings import Settings
 _SHARE_OF_FREE_MEMORY = 0.7
 PROCESS_BYTES = 200_000_000  # Python with its libraries.
 BYTES_PER_ROW = 70  # The few columns that are in memory at once.
-# A survey's decoded columns stay in memory if they take no more than this share of it.
-SHARE_FOR_COLUMNS = 0.15
 
 
 def memory_limit(settings: Settings | None) -> float:

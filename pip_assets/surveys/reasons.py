@@ -1,6 +1,7 @@
 """Turns the difference between two fingerprints into reasons that people can read."""
 
-from pip_assets.engine.node import Node
+from collections.abc import Callable
+
 from pip_assets.engine.step import Step
 from pip_assets.model.catalog import DATASET_MARK
 from pip_assets.model.nodes import Fingerprint, Reason
@@ -20,13 +21,11 @@ _CODES = {
 }
 
 
-def differences(node: Node, old: Fingerprint, new: Fingerprint) -> list[Reason]:
+def differences(step: Step, old: Fingerprint, new: Fingerprint, label: Callable[[str], str]) -> list[Reason]:
     """A part that only one of them has, such as a CPI row that came late, is None in the other."""
-    if old == new:
-        return []
     old, new = _in_parts(old, new), _in_parts(new, old)
     return [
-        Reason(_code(node.step, part), node.step.label(node, part), old.get(part), new.get(part))
+        Reason(_code(step, part), label(part), old.get(part), new.get(part))
         for part in {**old, **new}
         if old.get(part) != new.get(part)
     ]
