@@ -128,7 +128,7 @@ def _python_page() -> str:
     errors = [
         (f"`{each.__name__}`", _listed(base.__name__ for base in each.__bases__), inspect.getdoc(each) or "")
         for each in exported
-        if issubclass(each, Exception)
+        if isinstance(each, type) and issubclass(each, Exception)
     ]
     return _page(
         "Python",

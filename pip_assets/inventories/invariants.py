@@ -4,7 +4,6 @@ The Parquet copies are checked as they lie in the store, since those are what ot
 """
 
 import hashlib
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
@@ -56,6 +55,7 @@ class Published:
         self.state = state or project.store.read()
         self.copies = table_copies(project)
         self._tables: dict[TableName, pa.Table] = {}
+        self._breaches: dict[TableName, list[Finding]] = {}
 
     @cached_property
     def files(self) -> dict[TableName, bytes | None]:
@@ -74,6 +74,14 @@ class Published:
             except (pa.ArrowException, OSError):
                 raise _Unreadable(f"{copy.path} is not a whole Parquet file") from None
         return self._tables[name]
+
+    def breaches(self, name: TableName) -> list[Finding]:
+        """Of the table's pandera schema."""
+        from pip_assets.inventories.schemas import breaches, table_schema  # pandera is slow to import.
+
+        if name not in self._breaches:
+            self._breaches[name] = breaches(table_schema(name), self.table(name))
+        return self._breaches[name]
 
     def rows(self, name: TableName, *columns: str) -> list[tuple[Any, ...]]:
         table = self.table(name)
@@ -111,10 +119,14 @@ def _empty(name: TableName) -> "pa.Table":
     return inventories.Table(fields.types_of(fields.TABLES[name]), []).to_arrow()
 
 
-def _schema(name: TableName, published: Published) -> Iterator[str]:
-    from pip_assets.inventories.schemas import schema_problems  # pandera takes a second to import.
-
-    return schema_problems(published.table(name), fields.TABLES[name])
+def _of_schema(table: TableName, name: str, description: str) -> Invariant:
+    """The part of the table's schema that is reported under this name."""
+    return Invariant(
+        table,
+        name,
+        description,
+        lambda published: [f.message for f in published.breaches(table) if f.code == name],
+    )
 
 
 def _matches_manifest(name: TableName, published: Published) -> Iterator[str]:
@@ -124,21 +136,6 @@ def _matches_manifest(name: TableName, published: Published) -> Iterator[str]:
         yield f"{copy.path} is behind the manifest, as after a run that was cut short"
     elif (known.sha256 if known else None) != (None if data is None else hashlib.sha256(data).hexdigest()):
         yield f"{copy.path} is not the file on record"
-
-
-def _unique(name: TableName, columns: tuple[str, ...], published: Published) -> Iterator[str]:
-    for key, rows in Counter(published.rows(name, *columns)).items():
-        if any(part in (None, "") for part in key):
-            yield f"a row has a blank in {', '.join(columns)}"
-        elif rows > 1:
-            yield f"{' '.join(map(str, key))} has {rows} rows"
-
-
-def _one_checksum(published: Published) -> Iterator[str]:
-    pairs = published.rows("acquisition_inventory", "FileName", "Checksum")
-    yield from (f"{name} has no checksum" for name, checksum in pairs if not checksum)
-    checksums = Counter(name for name, _ in {(str(name).upper(), checksum) for name, checksum in pairs})
-    yield from (f"{name} has {count} checksums" for name, count in checksums.items() if count > 1)
 
 
 def _covers_inventory(published: Published) -> Iterator[str]:
@@ -175,16 +172,13 @@ def _receipts_resolve(published: Published) -> Iterator[str]:
 _KEYS = {name: key for name in TABLE_NAMES if (key := fields.key_of(fields.TABLES[name]))}
 _SCHEMA = "It has every column, each of its type and with the values that it may hold."
 INVARIANTS = (
-    *(Invariant(name, "schema", _SCHEMA, partial(_schema, name)) for name in TABLE_NAMES),
+    *(_of_schema(name, "schema", _SCHEMA) for name in TABLE_NAMES),
     *(
         Invariant(name, "matches_manifest", "It is the copy on record.", partial(_matches_manifest, name))
         for name in TABLE_NAMES
     ),
-    *(
-        Invariant(name, "unique_keys", f"One row for each {', '.join(key)}.", partial(_unique, name, key))
-        for name, key in _KEYS.items()
-    ),
-    Invariant("acquisition_inventory", "one_checksum_per_file", "Each file has one checksum.", _one_checksum),
+    *(_of_schema(name, "unique_keys", f"One row for each {', '.join(key)}.") for name, key in _KEYS.items()),
+    _of_schema("acquisition_inventory", "one_checksum_per_file", "Each file has one checksum."),
     Invariant(
         "validation_report",
         "covers_inventory",

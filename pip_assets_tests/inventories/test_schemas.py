@@ -2,12 +2,14 @@ from typing import get_args, get_type_hints
 
 import pyarrow as pa
 import pytest
+from pandera.config import config_context
+from pandera.errors import SchemaErrors
 
-from pip_assets import Workspace
+from pip_assets import UsageError, Workspace, table_schema
 from pip_assets.analysis.estimates import estimates_table
 from pip_assets.estimates.query import Estimate
 from pip_assets.inventories import fields
-from pip_assets.inventories.schemas import schema_problems
+from pip_assets.inventories.schemas import breaches, schema_problems
 from pip_assets_tests.support.workspace_builder import WorkspaceBuilder
 
 
@@ -48,6 +50,7 @@ def test_each_kind_of_breach_is_named(tables):
     for name, values in {"reason": ["lost"], "pip_id": pa.nulls(1, pa.string()), "retired_at": [1]}.items():
         table = table.append_column(name, [values])
     assert sorted(schema_problems(table, fields.RETIRED)) == [
+        "a row has a blank in survey_id, pip_id",
         "the column path_data is missing",
         "the column pip_id has blanks",
         "the column reason has a value other than superseded, output_removed",
@@ -55,6 +58,39 @@ def test_each_kind_of_breach_is_named(tables):
     ]
     twice = table.append_column("reason", [["lost"]])
     assert list(schema_problems(twice, fields.RETIRED)) == ["the column reason is there twice"]
+
+
+@pytest.mark.parametrize("name", fields.TABLES)
+def test_a_frame_with_the_ordinary_types_of_pandas_fits(tables, name):
+    frame = tables[name].to_pandas()
+    assert len(table_schema(name).validate(frame)) == len(frame)
+    assert frame.equals(tables[name].to_pandas())
+
+
+def test_a_users_frame_is_not_coerced_into_fitting(tables):
+    frame = tables["validation_inventory"].to_pandas().assign(surveyid_year=2018.5, module=1, status="fine")
+    with pytest.raises(SchemaErrors) as raised:
+        table_schema("validation_inventory").validate(frame, lazy=True)
+    assert set(raised.value.failure_cases["column"]) == {"surveyid_year", "module", "status"}
+    with pytest.raises(UsageError, match="Choose one of acquisition_inventory"):
+        table_schema("inventory")
+
+
+@pytest.mark.parametrize("setting", [{}, {"validation_enabled": False}, {"validation_depth": "SCHEMA_ONLY"}])
+def test_each_named_check_fails_however_pandera_is_set(tables, setting):
+    table = tables["acquisition_inventory"]
+    copy = table.slice(0, 1).set_column(table.column_names.index("Checksum"), "Checksum", [["abc"]])
+    with config_context(**setting):
+        found = breaches(table_schema("acquisition_inventory"), pa.concat_tables([table, copy]))
+    assert [finding.code for finding in found] == ["unique_keys", "one_checksum_per_file"]
+
+
+def test_a_rule_that_cannot_run_does_not_pass(tables):
+    found = breaches(table_schema("pip_inventory"), tables["pip_inventory"].drop_columns("pip_id"))
+    assert [(finding.code, finding.message) for finding in found] == [
+        ("schema", "the column pip_id is missing"),
+        ("unique_keys", "it could not be checked that pip_inventory must have one row for each pip_id"),
+    ]
 
 
 def test_the_dictionary_has_each_field_of_an_estimate():

@@ -37,9 +37,10 @@ def not_a_welfare_type(column: Array) -> int:
     return int(pc.is_in(text, pa.array([*MISSING, *WELFARE_TYPES])).false_count)
 
 
-def repeated_keys(first: Array, second: Array) -> int:
-    """Rows that repeat an earlier row's pair. A row that lacks a key is incomplete, not repeated."""
-    firsts, seconds = _key_numbers(first), _key_numbers(second)
+def repeated_keys(first: Array, second: Array, draws: Array | None = None) -> int:
+    """Rows that repeat an earlier row's pair in its draw. A row that lacks a key is not repeated."""
+    seconds = _key_numbers(second) if draws is None else _within_draws(second, draws)
+    firsts = _key_numbers(first)
     bits = int(seconds.max(initial=0)).bit_length()
     pairs: NDArray[np.signedinteger] = firsts.astype(
         np.int32 if (int(firsts.max(initial=0)) + 1) << bits <= 2**31 else np.int64, copy=False
@@ -50,6 +51,15 @@ def repeated_keys(first: Array, second: Array) -> int:
     pairs.sort()
     pairs = pairs[np.searchsorted(pairs, 0) :]
     return int(np.count_nonzero(pairs[1:] == pairs[:-1]))
+
+
+def _within_draws(column: Array, draws: Array) -> NDArray[np.int32]:
+    """As `_key_numbers`, with other numbers in each draw. Rows without a draw form one of their own."""
+    keys = _key_numbers(column)
+    pairs = _key_numbers(draws).astype(np.int64)
+    pairs <<= 32
+    pairs |= keys
+    return _key_numbers(pa.array(pairs, mask=keys < 0))
 
 
 def _key_numbers(column: Array) -> NDArray[np.int32]:

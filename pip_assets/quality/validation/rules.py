@@ -1,105 +1,149 @@
-"""Which checks each module gets, as data. `*` in a column name stands for any text."""
+"""The pandera schema of each module. `*` in a column name stands for any text."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cache
 
+import pandera.pandas as pandera
+
+from pip_assets.model.errors import UsageError
 from pip_assets.model.findings import Severity
+from pip_assets.quality.validation import checks
+from pip_assets.quality.validation.checks import COMPLETE, NUMERIC, POSITIVE, TEXT, MissingLimit
+from pip_assets.quality.validation.schema import Schema, column
 
 
-class Rule(NamedTuple):
-    check: str
-    columns: tuple[str, ...]
-    severity: Severity = "warning"
-    never: tuple[str, ...] = ()  # Columns that match but are not meant.
-    beside: str | None = None  # Applies only when this column exists too.
+def _numbers(varlist: str, limit: MissingLimit, beyond_limit: Severity) -> pandera.Column:
+    positive = checks.POSITIVE_BUT_URBAN if "urban" in varlist else POSITIVE
+    return column(
+        varlist, NUMERIC, positive, COMPLETE, limit.rule(beyond_limit), but="welfare*type weight*type"
+    )
 
 
-def _required(*columns: str) -> list[Rule]:
-    return [Rule("available", columns, "error")]
+def _texts(varlist: str, limit: MissingLimit, beyond_limit: Severity) -> pandera.Column:
+    return column(varlist, TEXT, COMPLETE, limit.rule(beyond_limit))
 
 
-def _filled(severity: Severity, *columns: str, never: tuple[str, ...] = ()) -> list[Rule]:
-    return [Rule("complete", columns, never=never), Rule("threshold", columns, severity, never)]
+def _schema(module: str, required: str, *columns: pandera.Column) -> Schema:
+    """A name such as welfareother does not pass for `welfare`, but weight_p does for `weight*`."""
+    return Schema(
+        {each.name: each for each in columns},
+        [checks.NOT_EMPTY, *map(checks.has_column, required.split())],
+        name=f"A file of module {module}",
+        metadata={"required": required.split()},
+    )
 
 
-def _numbers(severity: Severity, *columns: str) -> list[Rule]:
-    text = ("welfare*type", "weight*type")
-    return [
-        Rule("numeric", columns, never=text),
-        Rule("positive", columns, never=(*text, "urban")),  # An urban of 0 means rural.
-        *_filled(severity, *columns, never=text),
-    ]
+_URBAN = column("urban", checks.URBAN_OR_RURAL)
+_COUNTRY = column("countrycode", TEXT)
+_HHID = column("hhid", COMPLETE)
+_PID = column("pid", checks.with_hhid(COMPLETE), checks.with_hhid(checks.ONE_ROW_EACH))
 
 
-def _texts(severity: Severity, *columns: str) -> list[Rule]:
-    return [Rule("text", columns), *_filled(severity, *columns)]
-
-
-# A name such as welfareother must not pass for welfare, but weight_p does stand in for weight.
-_WELFARE = [*_required("weight*", "welfare"), *_numbers("error", "welfare*", "weight*")]
-_URBAN = Rule("urban", ("urban",))
-_COUNTRY = Rule("text", ("countrycode",))
-_IDS = [
-    Rule("complete", ("hhid",)),
-    Rule("complete", ("pid",), beside="hhid"),
-    Rule("unique", ("pid",), beside="hhid"),
-]
-
-# Where two rules give a column the same check, the first decides its severity.
-MODULE_RULES = {
-    "GPWG": [
-        *_WELFARE,
-        *_numbers("warning", "year", "*hsize", "*welfshprosperity"),
+def _gpwg(share: float) -> Schema:
+    limit = MissingLimit(share)
+    return _schema(
+        "GPWG",
+        "weight* welfare",
+        _numbers("welfare* weight*", limit, "error"),
+        _numbers("year *hsize *welfshprosperity", limit, "warning"),
         _COUNTRY,
         _URBAN,
-        *_IDS,
-    ],
-    "GROUP": [
-        *_WELFARE,
-        *_texts("error", "*code*", "*type"),
-        *_numbers("warning", "*urban*"),
+        _HHID,
+        _PID,
+    )
+
+
+def _group(share: float) -> Schema:
+    limit = MissingLimit(share, at_least=1)  # A tenth of so few rows may round to none.
+    return _schema(
+        "GROUP",
+        "weight* welfare",
+        _numbers("welfare* weight*", limit, "error"),
+        _texts("*code* *type", limit, "error"),
+        _numbers("*urban*", limit, "warning"),
         _URBAN,
-        Rule("allowed", ("welfare_type",)),
-    ],
-    "BIN": [
-        *_required("bins*"),
-        *_WELFARE,
-        *_numbers("warning", "year", "*share"),
-        *_texts("warning", "*code", "*verm", "*vera", "region*", "country*"),
-    ],
-    "HIST": [
-        *_WELFARE,
-        *_texts("error", "*code", "*survname"),
-        *_numbers("warning", "*urban", "year", "*hsize", "*datayear", "*type"),
+        column("welfare_type", checks.WELFARE_TYPE),
+    )
+
+
+def _bin(share: float) -> Schema:
+    limit = MissingLimit(share, at_least=1)
+    return _schema(
+        "BIN",
+        "bins* weight* welfare",
+        _numbers("welfare* weight*", limit, "error"),
+        _numbers("year *share", limit, "warning"),
+        _texts("*code *verm *vera region* country*", limit, "warning"),
+    )
+
+
+def _hist(share: float) -> Schema:
+    limit = MissingLimit(share, at_least=1)
+    return _schema(
+        "HIST",
+        "weight* welfare",
+        _numbers("welfare* weight*", limit, "error"),
+        _texts("*code *survname", limit, "error"),
+        _numbers("*urban year *hsize *datayear *type", limit, "warning"),
         _URBAN,
-    ],
-    "ALL": [
-        *_required("age*"),
-        *_WELFARE,
+    )
+
+
+def _all(share: float) -> Schema:
+    limit = MissingLimit(share)
+    return _schema(
+        "ALL",
+        "age* weight* welfare",
+        _numbers("welfare* weight*", limit, "error"),
         _URBAN,
-        Rule("non_negative", ("age",)),
-        Rule("age_range", ("age",)),
-        Rule("gender", ("male",)),
-        *_filled("error", "male*"),
+        column("age", checks.NOT_NEGATIVE, checks.AGE),
+        column("male", checks.MALE_OR_FEMALE),
+        column("male*", COMPLETE, limit.rule("error")),
         # Young children have no schooling to report, so these are often missing in a sound file.
-        *_filled("warning", "educat*", "school*"),
-    ],
-    "ASPIRE": [
-        *_required("hhweight*"),
-        *_numbers("error", "*hhweight"),
-        *_numbers("warning", "year", "*hsize"),
+        column("educat* school*", COMPLETE, limit.rule("warning")),
+    )
+
+
+def _aspire(share: float) -> Schema:
+    limit = MissingLimit(share, has_spares=False)
+    return _schema(
+        "ASPIRE",
+        "hhweight*",
+        _numbers("*hhweight", limit, "error"),
+        _numbers("year *hsize", limit, "warning"),
         _URBAN,
-    ],
-    "L": [
-        *_required("lstatus*", "empstat*"),
-        *_numbers("warning", "year", "*whours"),
-        _COUNTRY,
-        *_IDS,
-    ],
+    )
+
+
+def _labour(share: float) -> Schema:
+    limit = MissingLimit(share, has_spares=False)
+    return _schema(
+        "L", "lstatus* empstat*", _numbers("year *whours", limit, "warning"), _COUNTRY, _HHID, _PID
+    )
+
+
+_MODULES: dict[str, Callable[[float], Schema]] = {
+    "GPWG": _gpwg,
+    "GROUP": _group,
+    "BIN": _bin,
+    "HIST": _hist,
+    "ALL": _all,
+    "ASPIRE": _aspire,
+    "L": _labour,
 }
+_OTHER = Schema(checks=[checks.HAS_ROWS], name="A file of another module", metadata={"required": []})
 
-# Harmonized files hold an empty column for a variable that the survey lacks. Such a column counts as
-# absent when one of those that cleaning would use instead has values.
-USED_INSTEAD = {"welfare*": ("welfare",), "weight*": ("weight", "weight_p", "weight_h")}
 
-# These files can be so short that a tenth of their rows rounds to none.
-ONE_MISSING_ALLOWED = ("GROUP", "BIN", "HIST")
+def survey_schema(module: str, max_missing_share: float = 0.10) -> Schema:
+    """The pandera schema that a file of this module is validated with."""
+    if module.upper() not in _MODULES:
+        raise UsageError(f"Module {module} has no schema. Choose one of {', '.join(_MODULES)}.")
+    if not 0 <= max_missing_share <= 1:
+        raise UsageError(f"max_missing_share is {max_missing_share}. Give a share from 0 to 1, such as 0.1.")
+    return _MODULES[module.upper()](max_missing_share)
+
+
+@cache
+def schema_of(module: str, max_missing_share: float = 0.10) -> Schema:
+    """For a file of any module. Callers share it, so they must not change it."""
+    return _MODULES[module](max_missing_share) if module in _MODULES else _OTHER

@@ -1,6 +1,6 @@
 """The consumer contract. It reads a release's folder and nothing else, as an outsider would."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import chain
 from pathlib import Path
@@ -27,7 +27,7 @@ from pip_assets.release.frozen.manifest import (
     ReleaseError,
     read_manifest,
 )
-from pip_assets.release.frozen.record_check import STATED, Breach, RecordCheck, opened
+from pip_assets.release.frozen.record_check import STATED, Breach, LayoutCheck, RecordCheck
 from pip_assets.release.frozen.rounding import unlike_exact
 from pip_assets.surveys.memory import surveys_at_once
 
@@ -127,7 +127,7 @@ class _Reader:
         first = [path for path in self.files if path.startswith(PUBLIC) or path in self._layouts]
         for path in first:
             yield from self._of_file(path)
-        yield from self._of_keys()
+        yield from self._of_references()
         is_rounded = bool(self._manifest.internal)
         exact = {n: t for n, t in self._tables.items() if n not in self._manifest.internal} | self._internal
         self._records = RecordCheck(self._manifest.microdata, exact, self._manifest.query.floor)
@@ -168,21 +168,16 @@ class _Reader:
             yield "checksums", f"{path} has been altered"
         elif path in self._layouts:
             name, layout, read = self._layouts[path]
-            table, found = opened(path, data, layout, file.rows)
+            table, found = LayoutCheck(layout).opened(path, data, file.rows)
             yield from found
             if table is not None:
                 read[name] = table.to_table()
         elif path.endswith(".parquet"):
             yield from self._records.breaches(path, file.pip_id, file.rows, data)
 
-    def _of_keys(self) -> Iterator[Breach]:
+    def _of_references(self) -> Iterator[Breach]:
         for name, table in self._tables.items():
             layout = self._manifest.tables[name]
-            for key, rows in Counter(
-                zip(*(table[part].to_pylist() for part in layout.key), strict=True)
-            ).items():
-                if rows > 1 or None in key:
-                    yield "keys", f"{name} has {rows} rows with the key {', '.join(map(str, key))}"
             for to in (to for to in layout.references if to.table in self._tables):
                 known = set(self._tables[to.table][to.column].to_pylist())
                 used: list[Any] = table[to.column].drop_null().unique().to_pylist()

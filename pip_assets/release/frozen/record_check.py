@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,10 +11,13 @@ import pyarrow.parquet as pq
 
 from pip_assets.formats.local_file import LocalFile
 from pip_assets.formats.parquet import open_parquet
-from pip_assets.model.columns import Columns, is_coded, whole
+from pip_assets.model.columns import Columns
 from pip_assets.model.errors import CorruptFileError
-from pip_assets.release.frozen.manifest import MISSING_TEXTS, PARTITIONS, TableLayout
+from pip_assets.release.frozen.manifest import PARTITIONS, ReleaseError, TableLayout
 from pip_assets.release.frozen.recomputing import Row, wrong_conversions, wrong_estimates
+
+if TYPE_CHECKING:
+    from pip_assets.quality.validation.schema import Schema
 
 Breach = tuple[str, str]  # A clause, and what breaks it.
 STATED = ("surveys", "estimates", "auxiliary_values")
@@ -23,12 +27,12 @@ class RecordCheck:
     """`tables` are the public ones, of which it needs those `STATED`."""
 
     def __init__(self, layout: TableLayout, tables: Mapping[str, pa.Table], floor: float) -> None:
-        self._layout, self._floor = layout, floor
+        self._files, self._floor = LayoutCheck(layout), floor
         self.rows = {name: _by_output(tables[name]) for name in STATED} if set(STATED) <= set(tables) else {}
         self.recomputed: set[str] = set()
 
     def breaches(self, path: str, pip_id: str | None, rows: int | None, file: LocalFile) -> Iterator[Breach]:
-        records, found = opened(path, file, self._layout, rows)
+        records, found = self._files.opened(path, file, rows)
         yield from found
         if records is None or not (pip_id and self.rows and self.rows["surveys"].get(pip_id)):
             return
@@ -42,45 +46,41 @@ class RecordCheck:
         self.recomputed.add(pip_id)
 
 
-def opened(
-    path: str, file: LocalFile, layout: TableLayout, rows: int | None
-) -> tuple[Columns | None, list[Breach]]:
-    """The table, unless it is unreadable or not as laid out, and what is wrong with it."""
-    try:
-        table = open_parquet(file)
-        with file.open() as source:
-            schema = pq.read_schema(source)
-        if misfits := [("schemas", f"{path} {each}") for each in _misfits(schema, len(table), layout, rows)]:
-            return None, misfits
-        return table, [("missing_values", f"{path} has some in {name}") for name in _spelt_missing(table)]
-    except CorruptFileError:
-        return None, [("schemas", f"{path} is not a Parquet file")]
+class LayoutCheck:
+    """Holds files to the pandera schema of a layout."""
 
+    def __init__(self, layout: TableLayout) -> None:
+        self._layout = layout
+        self._misfits = lru_cache(self._misfits_of)  # Thousands of files of records have the same columns.
 
-def _misfits(schema: pa.Schema, found_rows: int, layout: TableLayout, rows: int | None) -> Iterator[str]:
-    found = {field.name: str(field.type) for field in schema}
-    for name in dict.fromkeys([*layout.columns, *found]):
-        if found.get(name) != layout.columns.get(name):
-            yield f"has {name} as {found.get(name, 'no column')}, not {layout.columns.get(name, 'absent')}"
-    if found_rows != rows:
-        yield f"has {found_rows:,} rows, not {rows}"
+    def opened(self, path: str, file: LocalFile, rows: int | None) -> tuple[Columns | None, list[Breach]]:
+        """The table, unless it is unreadable or not as laid out, and what is wrong with it."""
+        try:
+            table = open_parquet(file)
+            with file.open() as source:
+                misfits = self._misfits(pq.read_schema(source).remove_metadata())
+            if len(table) != rows:
+                misfits = [*misfits, f"it has {len(table):,} rows, not {rows}"]
+            if misfits:
+                return None, [("schemas", f"in {path}, {each}") for each in misfits]
+            return table, [(each.code, f"in {path}, {each.message}") for each in self._schema.findings(table)]
+        except CorruptFileError:
+            return None, [("schemas", f"{path} is not a Parquet file")]
+        except ReleaseError as error:
+            return None, [("schemas", str(error).rstrip("."))]
 
+    @cached_property
+    def _schema(self) -> "Schema":
+        from pip_assets.release.frozen.schemas import layout_schema  # pandera is slow to import.
 
-def _spelt_missing(table: Columns) -> Iterator[str]:
-    spellings = pa.array(MISSING_TEXTS)
-    for name in table.column_names:
-        column: Any = table[name]
-        if column.null_count == len(column):
-            continue
-        if is_coded(column.type):
-            spelt = pc.is_in(pc.utf8_trim_whitespace((column := whole(column)).dictionary), spellings)
-            if spelt.true_count and spelt.take(column.indices).true_count:
-                yield name
-        elif column.type == pa.string():
-            if pc.any(pc.is_in(pc.utf8_trim_whitespace(column), spellings)).as_py():
-                yield name
-        elif pa.types.is_floating(column.type) and pc.any(pc.is_nan(column)).as_py():
-            yield name
+        return layout_schema(self._layout)
+
+    def _misfits_of(self, columns: pa.Schema) -> list[str]:
+        from pip_assets.inventories.schemas import breaches
+
+        return [
+            each.message for each in breaches(self._schema, columns.empty_table()) if each.code == "schema"
+        ]
 
 
 def _by_output(table: pa.Table) -> defaultdict[str, list[Row]]:

@@ -7,9 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pip_assets import survey_schema
 from pip_assets.model.ids import parse_survey_id
-from pip_assets.quality.validation.checks import CHECKS
+from pip_assets.quality.validation.checks import DRAWS
 from pip_assets.quality.validation.validate import validate, validation_columns
+from pip_assets.stages.kept_columns import IMPUTATION_IDS
 from pip_assets_tests.support.stata import read_stata
 
 ROWS = 20
@@ -38,8 +40,8 @@ def survey(module):
     return parse_survey_id(f"COL_2018_GEIH_V01_M_V01_A_GMD_{module}")
 
 
-def report(module, changes=(), rows=ROWS, **options):
-    """Of a Stata file. A list replaces a column's first values, None removes it, and a constant fills it."""
+def frame(module, changes=(), rows=ROWS):
+    """A list replaces a column's first values, None removes it, and a constant fills it."""
     columns = {name: [value] * rows for name, value in SOUND[module].items()}
     columns |= {"hhid": [f"h{row}" for row in range(rows)], "pid": [1] * rows}
     for name, change in dict(changes).items():
@@ -47,10 +49,15 @@ def report(module, changes=(), rows=ROWS, **options):
             del columns[name]
         else:
             columns[name] = (
-                [*change, *columns[name][len(change) :]] if type(change) is list else [change] * rows
+                [*change, *columns.get(name, [])[len(change) :]] if type(change) is list else [change] * rows
             )
+    return pd.DataFrame(columns)
+
+
+def report(module, changes=(), rows=ROWS, **options):
+    """Of the frame as a Stata file."""
     file = io.BytesIO()
-    pd.DataFrame(columns).to_stata(file, write_index=False, version=118)
+    frame(module, changes, rows).to_stata(file, write_index=False, version=118)
     table = read_stata(file.getvalue(), "survey.dta", lambda names: validation_columns(names, module))
     return validate(table, survey(module), **options)
 
@@ -114,7 +121,9 @@ def test_a_fault_is_told_by_column_and_rows_and_never_by_value(module, changes, 
 
 
 def test_every_check_has_a_file_that_trips_it():
-    assert {trip[2] for trip in TRIPS} | {"non_empty"} == CHECKS.keys()
+    schemas = [survey_schema(module) for module in SOUND if module != "INC"]
+    rules = {rule.name for s in schemas for part in (s, *s.columns.values()) for rule in part.checks}
+    assert {trip[2] for trip in TRIPS} | {"non_empty"} == rules
 
 
 def test_the_descriptions_are_those_that_reports_are_searched_for():
@@ -214,3 +223,46 @@ def test_repeated_keys_agree_with_a_set(pairs):
         f for f in validate(pa.table({"hhid": hhid, "pid": pid}), survey("L")) if f.code == "unique"
     )
     assert finding.count == len(whole) - len(set(whole))
+
+
+TWO_DRAWS = {"hhid": [f"h{row % 10}" for row in range(ROWS)]}
+DRAW = [row // 10 for row in range(ROWS)]
+
+
+@pytest.mark.parametrize(
+    ("draws", "repeats"),
+    [
+        ({}, 10),
+        ({"imputation_id": DRAW}, 0),
+        ({"SIM": list(map(str, DRAW))}, 0),
+        ({"imputation_id": nan, "sim": DRAW}, 0),
+        ({"sim": nan}, 10),
+        ({"sim": [1, *DRAW[1:]]}, 1),
+    ],
+)
+def test_a_person_may_repeat_only_in_another_draw(draws, repeats):
+    found = failures(report("GPWG", TWO_DRAWS | draws))
+    assert found == ({("unique", "hhid, pid"): ("warning", repeats)} if repeats else {})
+
+
+def test_the_draw_is_the_one_that_cleaning_takes():
+    assert DRAWS == IMPUTATION_IDS
+
+
+@given(st.lists(st.tuples(*[st.sampled_from([1, 2, 3, None])] * 3)))
+def test_repeats_within_draws_agree_with_a_set(rows):
+    whole = [row for row in rows if None not in row[:2]]
+    names = ("hhid", "pid", "sim")
+    table = pa.table({name: pa.array([row[n] for row in rows], pa.int8()) for n, name in enumerate(names)})
+    (finding,) = (f for f in validate(table, survey("L")) if f.code == "unique")
+    assert finding.count == len(whole) - len(set(whole))
+
+
+def test_findings_come_rule_by_rule_and_once_for_a_column_that_two_patterns_match():
+    table = pa.table(dict.fromkeys(("weight", "welfareshare", "welfare", "bins", "share"), pa.array([1.0])))
+    rules, amounts = ("numeric", "positive", "complete", "threshold"), ("welfare", "welfareshare", "weight")
+    assert [(f.code, f.key) for f in validate(table, survey("BIN"))] == [
+        *(("available", name) for name in ("bins", "weight", "welfare")),
+        *((rule, name) for rule in rules for name in amounts),
+        *((rule, "share") for rule in rules),
+    ]

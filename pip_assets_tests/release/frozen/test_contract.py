@@ -1,6 +1,9 @@
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
+from pandera.errors import SchemaErrors
 
+from pip_assets import UsageError, release_schema
 from pip_assets_tests.release.frozen_workspace import NEW, OLD, records_file, reseal, rewrite
 from pip_assets_tests.support.command import command
 from pip_assets_tests.support.two_surveys import FIRST_OUTPUT
@@ -29,6 +32,14 @@ def without_a_column(folder):
     reseal(folder)
 
 
+def recast(change):
+    def freeze(folder):
+        pq.write_table(change(pq.ParquetFile(records(folder)).read()), records(folder))
+        reseal(folder)
+
+    return freeze
+
+
 BREACHES = [
     ("manifest", lambda folder: (folder / "public" / "manifest.json").unlink()),
     ("manifest", lambda folder: flip_a_byte(folder / "public" / "manifest.json")),
@@ -37,6 +48,9 @@ BREACHES = [
     ("checksums", lambda folder: flip_a_byte(folder / "public" / "report.html")),
     ("checksums", lambda folder: (folder / "public" / "notes.txt").write_text("Added later")),
     ("schemas", without_a_column),
+    ("schemas", recast(lambda table: table.append_column("name", table["hhid"]))),
+    ("schemas", recast(lambda table: table.drop_columns("age").append_column("age", table["hhid"]))),
+    ("schemas", recast(lambda table: table.append_column("age", table["age"]))),
     ("keys", frozen_with("estimates", lambda rows: rows.assign(reporting_level="national"))),
     ("keys", frozen_with("field_coverage", lambda rows: rows.replace({"field": {"age": "years"}}))),
     ("missing_values", frozen_with("records", lambda rows: rows.assign(hhid="NA"))),
@@ -66,3 +80,19 @@ def test_a_later_format_is_refused(root):
     reseal(root / "releases" / NEW, format_version=4)
     ended = command(root, "release", "test")
     assert ended.status != 0 and "format version 4" in ended.err and "Upgrade" in ended.err
+
+
+def test_a_reader_can_hold_each_table_to_its_schema(root):
+    folder = root / "releases" / NEW
+    files = {path.stem: path for path in (folder / "public").glob("*.parquet")} | {
+        "microdata": records(folder)
+    }
+    assert len(files) > 10
+    for name, path in files.items():
+        release_schema(folder, name).validate(pd.read_parquet(path), lazy=True)
+    with pytest.raises(SchemaErrors, match="hhid has text or NaN in place of a null"):
+        release_schema(folder, "microdata").validate(
+            pd.read_parquet(records(folder)).assign(hhid="NA"), lazy=True
+        )
+    with pytest.raises(UsageError, match="has no table estimate"):
+        release_schema(folder, "estimate")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pip_assets import Workspace
+from pip_assets import Workspace, table_schema
 from pip_assets.model.errors import DamagedArtifactError
 from pip_assets.release.contents.guide import RECIPE
 from pip_assets.release.frozen.contract import run_contract
@@ -200,3 +200,10 @@ def test_the_contract_needs_the_tables_of_a_lineup(folder):
     findings = {each.code: each for each in run_contract(folder).findings}
     assert "it has no table populations" in findings["schemas"].message
     assert findings["totals"].severity == "note"
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", ["lineup", "totals"])
+def test_the_figures_fit_their_schema_as_the_workspace_gives_them(root, name):
+    frame = getattr(Workspace(root), name)()
+    assert len(table_schema(name).validate(frame)) == len(frame) > 0
