@@ -9,6 +9,7 @@ os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
 # Without keys, publishing refuses a bucket before it connects. The tests that need one start a server.
 for inherited in [name for name in os.environ if name.startswith(("AWS_", "FSSPEC_"))]:
     del os.environ[inherited]
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Its idle threads spin, in each process that a test starts.
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 for inherited in ("DAGSTER_HOME", "DATALIBWEB_TOKEN", "PIP_ASSETS_WORKSPACE"):
     os.environ.pop(inherited, None)
@@ -67,10 +68,54 @@ def unbuilt(tmp_path):
     return three_surveys(tmp_path / "workspace")
 
 
+@pytest.fixture(scope="session")
+def pipeline_once(tmp_path_factory):
+    """A fixture whose name ends in `_once` is built once. Copy it, and never change it."""
+    from pip_assets_tests.support.pipeline import three_surveys
+
+    pipeline = three_surveys(tmp_path_factory.mktemp("pipeline"))
+    assert pipeline.run().outcome == "success"
+    return pipeline
+
+
 @pytest.fixture
-def pipeline(unbuilt):
-    assert unbuilt.run().outcome == "success"
-    return unbuilt
+def pipeline(pipeline_once, tmp_path):
+    return pipeline_once.copy(tmp_path / "workspace")
+
+
+@pytest.fixture(scope="session")
+def two_surveys_once(tmp_path_factory):
+    from pip_assets_tests.support.command import command
+    from pip_assets_tests.support.two_surveys import two_surveys
+
+    builder = two_surveys(tmp_path_factory.mktemp("two"))
+    assert command(builder.root, "run").status == 0
+    return builder
+
+
+@pytest.fixture(scope="session")
+def world_once(tmp_path_factory):
+    from pip_assets import Workspace
+    from pip_assets_tests.support.world_builder import small_world
+
+    world = small_world(tmp_path_factory.mktemp("world"))
+    assert Workspace(world.root).run().outcome == "success"
+    return world
+
+
+@pytest.fixture(scope="session")
+def released_once(tmp_path_factory):
+    from pip_assets_tests.release.gates.released import Released
+
+    return Released(tmp_path_factory.mktemp("released"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_wait_for_the_disk():
+    """Flushing guards against a loss of power, which no test can cause."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", os.fstat)  # It still refuses a file that is closed.
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,8 +1,5 @@
 """A built workspace with one survey of each kind."""
 
-import copy
-import shutil
-
 from pip_assets import Workspace
 from pip_assets_tests.support.workspace_builder import WorkspaceBuilder, survey_table
 
@@ -19,12 +16,6 @@ class Varied(WorkspaceBuilder):
 
     def run(self):
         return self.workspace.run()
-
-    def copy(self, root):
-        twin = copy.deepcopy(self)
-        twin.root = shutil.copytree(self.root, root, ignore=shutil.ignore_patterns("cache"))
-        twin.paths = {name: root / path.relative_to(self.root) for name, path in self.paths.items()}
-        return twin
 
     def snapshot(self):
         return {p: (p.stat().st_mtime_ns, p.is_file() and p.read_bytes()) for p in self.root.rglob("*")}

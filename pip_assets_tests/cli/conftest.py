@@ -1,6 +1,5 @@
 import pytest
 
-from pip_assets_tests.support.command import command
 from pip_assets_tests.support.two_surveys import two_surveys
 
 
@@ -10,6 +9,5 @@ def builder(tmp_path):
 
 
 @pytest.fixture
-def built(builder):
-    assert command(builder.root, "run").status == 0
-    return builder
+def built(two_surveys_once, tmp_path):
+    return two_surveys_once.copy(tmp_path / "workspace")

@@ -1,15 +1,12 @@
 """A small world that has been run, and a copy of it to change."""
 
-import copy
-import shutil
-
 import pytest
 
 from pip_assets import Workspace
 from pip_assets_tests.support.world_builder import small_world
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def built(tmp_path_factory):
     builder = small_world(tmp_path_factory.mktemp("world"))
     assert Workspace(builder.root).run(workers=1).outcome == "success"
@@ -18,6 +15,4 @@ def built(tmp_path_factory):
 
 @pytest.fixture
 def world(built, tmp_path):
-    builder = copy.deepcopy(built)
-    builder.root = shutil.copytree(built.root, tmp_path / "world")
-    return builder
+    return built.copy(tmp_path / "world")

@@ -56,6 +56,7 @@ def test_a_failed_survey_leaves_the_totals_as_they_were_until_it_is_decided(worl
 
 def test_there_are_no_first_totals_while_a_survey_has_failed(world):
     shutil.rmtree(world.root / "store")
+    Workspace(world.root).forget_store()
     world.remove_cpi(survey_id("XAB", 2014))
     run(world)
     refused = command(world.root, "totals")

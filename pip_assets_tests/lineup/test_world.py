@@ -107,6 +107,7 @@ def test_a_new_line_is_within_0_005_points_of_the_records_and_needs_none_of_them
 def test_without_country_list_nothing_is_lined_up(world):
     (world.root / "auxiliary" / "country_list.csv").unlink()
     shutil.rmtree(world.root / "store")
+    Workspace(world.root).forget_store()
     result = run(world)
     assert result.outcome == "success"
     assert list(result.stages) == ["acquire", "validate", "clean", "metadata", "deflate", "estimates"]

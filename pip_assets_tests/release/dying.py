@@ -8,11 +8,11 @@ import os
 import shutil
 import signal
 import sys
+import tempfile
 from pathlib import Path
 
-import pip_assets.release.freeze
-import pip_assets.release.publishing  # noqa: F401
 from pip_assets.cli.main import main
+from pip_assets_tests.support.command import command
 
 _CHANGES = ("os.mkdir", "os.rename", "os.link", "os.remove", "os.rmdir")
 
@@ -30,6 +30,9 @@ def die_at(step, folder):
 
 if __name__ == "__main__":
     source, copies, stride, *words = sys.argv[1:]
+    # One whole go loads the libraries and templates, so that no fork has to.
+    with tempfile.TemporaryDirectory(dir=Path(source).parent) as folder:
+        assert command(shutil.copytree(source, Path(folder, "whole")), *words).status == 0
     for step in itertools.count(1, int(stride)):
         root = shutil.copytree(source, Path(copies, str(step)))
         if (child := os.fork()) == 0:

@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-from pip_assets_tests.release.gates.released import OTHERS, OUTPUT, V1, V2, Released
+from pip_assets_tests.release.gates.released import OTHERS, OUTPUT, V1, V2
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    site = Released(tmp_path_factory.mktemp("changes"))
+def site(released_once, tmp_path_factory):
+    site = released_once.copy(tmp_path_factory.mktemp("changes"))
     site.set_config("estimates.lines", 6.85)
     site.add_survey(V2, site.surveys[V1].assign(welfare=lambda table: table.welfare**1.5 / 120))
     site.release("20240101")

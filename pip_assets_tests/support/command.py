@@ -6,9 +6,15 @@ import os
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
+from functools import cache
 from typing import NamedTuple
 
+import typer.main
+
 from pip_assets.cli.main import main
+
+# Typer would build the parser of every command again for each call.
+typer.main.get_command = cache(typer.main.get_command)
 
 
 class Ended(NamedTuple):

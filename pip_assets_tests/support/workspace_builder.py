@@ -17,9 +17,11 @@ area for GROUP). `expected_mean_ppp` works from the builder's own record, with n
 it knows nothing of imputation draws or of weights other than `weight`.
 """
 
+import copy
 import math
 import os
 import random
+import shutil
 import zlib
 from datetime import datetime
 from pathlib import Path
@@ -35,6 +37,7 @@ from pip_assets.demo.layouts import (
     urban_rural_fields,
     write_csv,
 )
+from pip_assets.store.known_folder import KnownFolder
 
 # The rows above the data. Population has two rows of years before its header.
 HEADER_ROWS = dict.fromkeys(TABLES, 1) | {"pop": 3}
@@ -119,6 +122,21 @@ class WorkspaceBuilder:
             (self.root / folder).mkdir(parents=True, exist_ok=True)
         self._write_config()
         self._write_tables(*TABLES)
+
+    def copy(self, root):
+        """The same workspace in another folder, which is much quicker than building it again."""
+        twin = copy.deepcopy(self)
+        twin.root = Path(shutil.copytree(self.root, root, dirs_exist_ok=True))
+        twin.paths = {name: twin.root / path.relative_to(self.root) for name, path in self.paths.items()}
+        # A workspace remembers its folders by their full paths. The copy is to remember its own.
+        for holds in ("store", "releases"):
+            original, own = (KnownFolder(twin.root, each.root / holds, holds) for each in (self, twin))
+            if original._note.exists():
+                own.remember()
+            if any(seen := original.last_seen()):
+                own.saw(*seen)
+            original.forget()
+        return twin
 
     # Surveys
 

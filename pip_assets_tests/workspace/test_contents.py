@@ -5,16 +5,14 @@ import pandas as pd
 import pytest
 
 from pip_assets import NotBuiltError, UsageError, Workspace
-from pip_assets_tests.support.two_surveys import FIRST, FIRST_OUTPUT, two_surveys
+from pip_assets_tests.support.two_surveys import FIRST, FIRST_OUTPUT
 
 WELFARE = "welfare_ppp_2017_01_02"
 
 
 @pytest.fixture
-def built(tmp_path):
-    builder = two_surveys(tmp_path / "workspace")
-    Workspace(builder.root).run()
-    return builder
+def built(two_surveys_once, tmp_path):
+    return two_surveys_once.copy(tmp_path / "workspace")
 
 
 def test_load_sets_clean_and_deflated_columns_side_by_side(built):

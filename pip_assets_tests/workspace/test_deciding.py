@@ -4,14 +4,14 @@ import pandas as pd
 import pytest
 
 from pip_assets.surveys import project
-from pip_assets_tests.release.gates.released import OTHERS, OUTPUT, V1, V2, V3, Released
+from pip_assets_tests.release.gates.released import OTHERS, OUTPUT, V1, V2, V3
 
 LATER = date.today() + timedelta(30)
 
 
 @pytest.fixture
-def site(tmp_path):
-    return Released(tmp_path / "workspace")
+def site(released_once, tmp_path):
+    return released_once.copy(tmp_path / "workspace")
 
 
 def included(site):

@@ -2,14 +2,14 @@ import shutil
 
 import pytest
 
-from pip_assets_tests.release.gates.released import OUTPUT, V1, Released
+from pip_assets_tests.release.gates.released import OUTPUT, V1
 
 RENAMED, NEW_ID = V1.replace("HBS", "LSMS"), OUTPUT.replace("HBS", "LSMS")
 
 
 @pytest.fixture
-def site(tmp_path):
-    return Released(tmp_path / "workspace")
+def site(released_once, tmp_path):
+    return released_once.copy(tmp_path / "workspace")
 
 
 @pytest.mark.parametrize("factor", [1, 2])

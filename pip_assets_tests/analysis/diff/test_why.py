@@ -6,12 +6,12 @@ import pytest
 
 from pip_assets.model.errors import UsageError
 from pip_assets.surveys import project
-from pip_assets_tests.release.gates.released import OUTPUT, V1, V2, Released
+from pip_assets_tests.release.gates.released import OUTPUT, V1, V2
 
 
 @pytest.fixture
-def site(tmp_path):
-    return Released(tmp_path / "workspace")
+def site(released_once, tmp_path):
+    return released_once.copy(tmp_path / "workspace")
 
 
 def figures(diff):

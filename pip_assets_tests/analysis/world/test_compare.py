@@ -8,17 +8,15 @@ import pytest
 
 from pip_assets import Workspace
 from pip_assets_tests.support.command import command
-from pip_assets_tests.support.world_builder import even_records, small_world, survey_id
+from pip_assets_tests.support.world_builder import even_records, survey_id
 
 POOR = 1_062_500 + 200_000
 LATEST = survey_id("XAA", 2016)
 
 
 @pytest.fixture
-def world(tmp_path):
-    world = small_world(tmp_path / "world")
-    assert Workspace(world.root).run().outcome == "success"
-    return world
+def world(world_once, tmp_path):
+    return world_once.copy(tmp_path / "world")
 
 
 def in_2016(diff, group="WLD"):

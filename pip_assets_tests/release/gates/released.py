@@ -22,6 +22,11 @@ class Released(WorkspaceBuilder):
             self.add_survey(survey_id)
         self.release("20230101")
 
+    def copy(self, root):
+        twin = super().copy(root)
+        twin.workspace = Workspace(root)
+        return twin
+
     def release(self, next_date):
         self.workspace.run()
         self.workspace.freeze_release()

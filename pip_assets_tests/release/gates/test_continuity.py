@@ -5,15 +5,15 @@ from datetime import date, timedelta
 import pandas as pd
 import pytest
 
-from pip_assets_tests.release.gates.released import OUTPUT, V1, V2, Released
+from pip_assets_tests.release.gates.released import OUTPUT, V1, V2
 from pip_assets_tests.support.workspace_builder import survey_table
 
 PIN = f'pip-assets decide {V1} use --reason "..." --run'
 
 
 @pytest.fixture
-def site(tmp_path):
-    return Released(tmp_path / "workspace")
+def site(released_once, tmp_path):
+    return released_once.copy(tmp_path / "workspace")
 
 
 @pytest.mark.parametrize("old_file", ["stays", "goes"])
@@ -175,10 +175,10 @@ class History:
     "seeds", [range(4), pytest.param(range(4, 64), marks=pytest.mark.thorough)], ids=["few", "many"]
 )
 @pytest.mark.timeout(1800)
-def test_a_passing_check_means_each_figure_is_present_or_accounted_for(tmp_path, seeds):
+def test_a_passing_check_means_each_figure_is_present_or_accounted_for(released_once, tmp_path, seeds):
     passed = []
     for seed in seeds:
-        history = History(Released(tmp_path / str(seed)), seed)
+        history = History(released_once.copy(tmp_path / str(seed)), seed)
         for _ in range(10):
             history.step()
             if history.random.random() < 0.85:

@@ -10,8 +10,8 @@ def standings(site, code):
     return [f.in_last_release for f in site.workspace.check_release().findings if f.code == code]
 
 
-def test_a_warning_is_new_until_it_has_been_released_and_again_with_a_new_file(tmp_path):
-    site = Released(tmp_path)
+def test_a_warning_is_new_until_it_has_been_released_and_again_with_a_new_file(released_once, tmp_path):
+    site = released_once.copy(tmp_path)
 
     def make_heavy(name, factor):
         site.replace_survey(name, site.surveys[name].assign(weight=lambda table: table.weight * factor))
@@ -45,8 +45,8 @@ def test_a_countrys_warning_is_new_when_it_covers_more_years(tmp_path):
     assert standings(site, "missing_national_accounts") == [False]
 
 
-def test_a_jump_is_new_when_it_has_grown_or_cannot_be_compared(tmp_path):
-    site = Released(tmp_path)
+def test_a_jump_is_new_when_it_has_grown_or_cannot_be_compared(released_once, tmp_path):
+    site = released_once.copy(tmp_path)
     cpi = site.cpi(V1)
     site.set_cpi(V1, cpi / 1.9)
     site.release("20240101")

@@ -1,8 +1,6 @@
 """Every kind of blocker is provoked, and each command that it offers is typed."""
 
-import copy
 import shlex
-import shutil
 
 import pytest
 
@@ -22,8 +20,8 @@ QUICK = (
 
 
 @pytest.fixture(scope="module")
-def plain(tmp_path_factory):
-    return Released(tmp_path_factory.mktemp("plain"))
+def plain(released_once):
+    return released_once
 
 
 @pytest.fixture(scope="module")
@@ -36,9 +34,8 @@ def world(tmp_path_factory):
 
 
 def copy_of(site, root):
-    other = copy.deepcopy(site)
-    other.root, other.workspace = shutil.copytree(site.root, root), Workspace(root)
-    other.paths = {name: root / path.relative_to(site.root) for name, path in site.paths.items()}
+    other = site.copy(root)
+    other.workspace = Workspace(root)
     return other
 
 

@@ -1,8 +1,5 @@
 """The gates on the line-up and totals, in the small world. XAD is all of STH, and 2/7 of the world."""
 
-import copy
-import shutil
-
 import pytest
 
 from pip_assets import Workspace
@@ -26,10 +23,7 @@ def _released(tmp_path_factory):
 
 @pytest.fixture
 def world(_released, tmp_path):
-    builder = copy.deepcopy(_released)
-    builder.root = shutil.copytree(_released.root, tmp_path / "workspace")
-    builder.paths = {name: builder.root / "surveys" / path.name for name, path in builder.paths.items()}
-    return builder
+    return _released.copy(tmp_path / "workspace")
 
 
 def findings(world, run=True):
