@@ -16,7 +16,7 @@ from pip_assets.model.errors import SurveyError, TableError, UsageError
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import SurveyKey
 from pip_assets.quality.plausibility.check import check_plausibility
-from pip_assets.quality.plausibility.subject import Profile, Subject
+from pip_assets.quality.plausibility.subject import CleanSummary, Subject
 from pip_assets.store.state import State
 from pip_assets.surveys.project import Project
 
@@ -93,7 +93,7 @@ def _subject(
         framework=output.framework,
         values=output.values,
         facts=facts,
-        profile=profile_in(snapshot, output),
+        clean_summary=clean_summary_of(snapshot, output),
         preferred=is_preferred,
         is_dominated=is_dominated,
         level=output.areas[0] if is_one_area else "national",
@@ -103,14 +103,14 @@ def _subject(
     )
 
 
-def profile_in(snapshot: StoreSnapshot, output: Provenance) -> Profile:
+def clean_summary_of(snapshot: StoreSnapshot, output: Provenance) -> CleanSummary:
     """The one stored with its estimates, or else one from its records."""
     if estimated := snapshot.estimate_facts(output):
-        return estimated.profile
-    from pip_assets.quality.plausibility.profile import profile_columns, profile_of
+        return estimated.clean_summary
+    from pip_assets.quality.plausibility.clean_summary import summarise_clean, summary_columns
 
     facts = snapshot.stored[output.pip_id].clean.facts
-    return profile_of(snapshot.clean(output, profile_columns(facts)), facts)
+    return summarise_clean(snapshot.clean(output, summary_columns(facts)), facts)
 
 
 def warning_rows(project: Project, state: State, progress: Progress | None = None) -> Iterator[Row]:

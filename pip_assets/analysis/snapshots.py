@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from pip_assets.analysis.world.stored import why_no_world, world_in
+from pip_assets.analysis.world.stored import stored_world, why_no_world
 from pip_assets.analysis.world.world import World
 from pip_assets.estimates.provenance import Provenance, Slot, preferred
 from pip_assets.estimates.query import Estimate, Query, rows_for
@@ -168,7 +168,7 @@ class StoreSnapshot(Snapshot):
 
     @cached_property
     def world(self) -> World | None:
-        return world_in(self)
+        return stored_world(self)
 
     @cached_property
     def stored_files(self) -> tuple[State, Artifacts]:

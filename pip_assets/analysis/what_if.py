@@ -10,7 +10,7 @@ from pip_assets.analysis.diff.changes import RENAME_AWAITED, Entry, Rebuilt
 from pip_assets.analysis.parallel import THREADS
 from pip_assets.analysis.snapshots import StoreSnapshot
 from pip_assets.analysis.versions import CURRENT
-from pip_assets.analysis.world.stored import waiting_for, world_in
+from pip_assets.analysis.world.stored import blocking_surveys, stored_world
 from pip_assets.analysis.world.world import World
 from pip_assets.engine.execution.checkpoints import Checkpoints, Observer
 from pip_assets.engine.execution.compute import compute
@@ -159,7 +159,7 @@ class Trial(StoreSnapshot):
     @cached_property
     def world(self) -> World | None:
         """Totals that wait for a survey are left from an earlier run, and say nothing of the candidate."""
-        return None if waiting_for(self) else world_in(self)
+        return None if blocking_surveys(self) else stored_world(self)
 
     def rebuilt(self) -> Iterator[Rebuilt]:
         """The nodes that the run computed, in the order of the steps."""

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from pip_assets.config.poverty_lines import require_same_year
 from pip_assets.disclosure.estimates import published
@@ -15,7 +15,7 @@ from pip_assets.inventories.fields import ESTIMATES
 from pip_assets.model.auxiliary import AuxiliaryValues, Framework
 from pip_assets.model.fingerprints import cells, pfw_fields
 from pip_assets.model.nodes import Fingerprint
-from pip_assets.quality.plausibility.subject import Profile
+from pip_assets.quality.plausibility.subject import CleanSummary
 from pip_assets.store.receipts import Receipt
 from pip_assets.store.state import State
 from pip_assets.surveys.node import Node
@@ -35,7 +35,7 @@ class EstimateFacts(Struct, frozen=True):
 
     query: Query
     rows: list[Estimate]
-    profile: Profile  # For the plausibility checks.
+    clean_summary: CleanSummary = field(name="profile")  # For the plausibility checks.
     means: list[SurveyMean] = []  # Those of the distributions in its file.
 
 
@@ -78,13 +78,13 @@ class Estimates(Step):
     def compute(self, node: Node) -> Receipt:
         from pip_assets.estimates.measure import measure_sample, measured_columns, sample_of
         from pip_assets.estimates.quantiles import quantiles_of
-        from pip_assets.quality.plausibility.profile import profile_columns, profile_of
+        from pip_assets.quality.plausibility.clean_summary import summarise_clean, summary_columns
 
         query, output, facts = query_of(node.settings), _provenance(node), node.clean_facts
-        profile = profile_of(node.columns("clean", profile_columns(facts)), facts)
+        clean_summary = summarise_clean(node.columns("clean", summary_columns(facts)), facts)
         sample = sample_of(_records(node, measured_columns(output, query)), output, query)
         rows, (means, quantiles) = measure_sample(sample, output, query), quantiles_of(sample, output)
-        return node.result(EstimateFacts(query, rows, profile, means), quantiles)
+        return node.result(EstimateFacts(query, rows, clean_summary, means), quantiles)
 
     def summary(self, receipt: Receipt, entity_id: str) -> dict[str, Any]:
         """The first row's figures stand alone, so that Dagster can plot them."""

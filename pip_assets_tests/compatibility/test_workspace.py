@@ -14,7 +14,7 @@ VERSIONS = {
     "recode_spec": "7373aca000c82c20",
     "metadata": "3768143f3caec116",
     "deflate": "9427a741e052e2f7",
-    "estimates": "8bc4616817ecb01c",
+    "estimates": "b72491e1aafb44fb",
     "lineup": "d3e2f6ff0b9de563",
     "totals": "97a9bde6a09f1b56",
 }

@@ -26,7 +26,7 @@ def test_every_asset_is_described_grouped_and_versioned():
         ("clean", "6f3ef44cc27c4dc7", "survey_framework validated"),
         ("metadata", "ea5589abdab9ff82", "clean survey_auxiliary survey_framework"),
         ("deflated", "f119219180e49f17", "clean metadata survey_auxiliary"),
-        ("estimates", "8bc4616817ecb01c", "clean deflated survey_auxiliary"),
+        ("estimates", "b72491e1aafb44fb", "clean deflated survey_auxiliary"),
     ],
 )
 def test_versions_and_parents_stay_since_a_change_makes_existing_homes_stale(asset, version, parents):

@@ -30,8 +30,8 @@ from pip_assets.analysis.filters import Years, year_spans
 from pip_assets.analysis.parallel import Progress, in_parallel
 from pip_assets.analysis.snapshots import Snapshot, StoreSnapshot
 from pip_assets.analysis.versions import CURRENT
-from pip_assets.analysis.world.stale import last_whole
-from pip_assets.analysis.world.stored import waiting_for
+from pip_assets.analysis.world.stale import at_last_totals
+from pip_assets.analysis.world.stored import blocking_surveys
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.query import MEASURES, POVERTY, Estimate, Query
 from pip_assets.model.errors import NotBuiltError, SurveyError, UsageError
@@ -120,12 +120,17 @@ def diff(
 def _with_totals(result: Diff, old: Snapshot, new: Snapshot, query: Query, years: Years) -> Diff:
     if not (old.world or new.world or (isinstance(new, StoreSnapshot) and new.project.has_country_list())):
         return result
-    if new.world and isinstance(new, StoreSnapshot) and new.name == CURRENT and (failed := waiting_for(new)):
+    if (
+        new.world
+        and isinstance(new, StoreSnapshot)
+        and new.name == CURRENT
+        and (failed := blocking_surveys(new))
+    ):
         message = f"The totals in {new.name} are those of an earlier run. {why_waiting(failed)}"
         result = replace(result, findings=[*result.findings, Finding("warning", _STALE, message)])
     if new.world and not old.world and isinstance(old, StoreSnapshot):
         with suppress(NotBuiltError):  # That version of the manifest is lost.
-            if then := last_whole(old):
+            if then := at_last_totals(old):
                 message = f"The old totals are the last whole totals before {old.name}, which has none."
                 result = replace(result, findings=[*result.findings, Finding("note", _EARLIER, message)])
                 old = then

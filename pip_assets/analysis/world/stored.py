@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from pip_assets.analysis.snapshots import Snapshot, StoreSnapshot
 
 
-def world_in(snapshot: "StoreSnapshot") -> World | None:
+def stored_world(snapshot: "StoreSnapshot") -> World | None:
     if not isinstance(receipt := snapshot.receipts.of(Totals.name).get(WORLD), Receipt):
         return None
     receipts = {code: r for code, r in snapshot.receipts.of(Lineup.name).items() if isinstance(r, Receipt)}
@@ -39,12 +39,12 @@ def world_in(snapshot: "StoreSnapshot") -> World | None:
         " ".join(sorted({str(each.fingerprint["code"]) for each in receipts.values()})),
         [finding for each in (*receipts.values(), receipt) for finding in each.findings],
     )
-    world.findings += _left_out(snapshot, world)
+    world.findings += _omission_warnings(snapshot, world)
     return world
 
 
-def waiting_for(snapshot: "StoreSnapshot") -> list[str]:
-    """The failed surveys that hold the totals up, unless those have a fault of their own."""
+def blocking_surveys(snapshot: "StoreSnapshot") -> list[str]:
+    """The failed surveys that keep the totals from being built. Empty if the totals themselves failed."""
     if Totals().why_disabled(snapshot.project) or node_key(Totals.name, WORLD) in snapshot.state.failures:
         return []
     return awaited_surveys(snapshot.project, snapshot.state, snapshot.decisions)
@@ -59,7 +59,7 @@ def why_no_world(snapshot: "StoreSnapshot") -> str:
     )
     if failures:
         return f"The totals were not built. {some_of(failures, 3, ' ')}"
-    if failed := waiting_for(snapshot):
+    if failed := blocking_surveys(snapshot):
         return why_waiting(failed)
     if snapshot.name != "current":
         return f"There are none in {snapshot.name}."
@@ -72,21 +72,25 @@ def require_world(snapshot: "Snapshot") -> World:
     return snapshot.world
 
 
-def _left_out(snapshot: "StoreSnapshot", world: World) -> Iterator[Finding]:
-    taken = {each.pip_id for country in world.countries.values() for each in country.inputs.surveys}
-    held = {pip_id for country in world.countries.values() for pip_id in country.withheld}
-    if decided := sorted((taken & snapshot.withheld.keys()) | (held - snapshot.withheld.keys())):
+def _omission_warnings(snapshot: "StoreSnapshot", world: World) -> Iterator[Finding]:
+    lined_up = {each.pip_id for country in world.countries.values() for each in country.inputs.surveys}
+    withheld = {pip_id for country in world.countries.values() for pip_id in country.withheld}
+    if decided := sorted((lined_up & snapshot.withheld.keys()) | (withheld - snapshot.withheld.keys())):
         message = (
             f"These figures do not yet follow the decision about {some_of(decided, 3)}. `pip-assets run` "
             "applies it."
         )
         yield Finding("warning", "decision_not_applied", message, count=len(decided))
     failed = {failure.survey_id for failure in snapshot.state.survey_failures().values()}
-    unpriced = {pip_id for pip_id in snapshot.stored if pip_id not in taken and pip_id not in held}
-    unpriced -= {pip_id for pip_id in unpriced if snapshot.stored[pip_id].survey.text in failed}
+    without_estimates = {
+        pip_id for pip_id in snapshot.stored if pip_id not in lined_up and pip_id not in withheld
+    }
+    without_estimates -= {
+        pip_id for pip_id in without_estimates if snapshot.stored[pip_id].survey.text in failed
+    }
     for code, names, why in (
         ("not_built", failed, "failed (see `pip-assets log`)"),
-        ("no_estimates", unpriced, f"have no estimates in {world.terms.ppp_year} PPPs"),
+        ("no_estimates", without_estimates, f"have no estimates in {world.terms.ppp_year} PPPs"),
     ):
         if names:
             message = f"The line-up leaves out surveys that {why}: {some_of(sorted(names), 3)}."

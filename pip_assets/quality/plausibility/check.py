@@ -41,8 +41,8 @@ def is_gross_error(finding: Finding) -> bool:
 def _duplicates(subjects: Sequence[Subject]) -> Iterator[Finding]:
     by_signature = defaultdict(list)
     for subject in subjects:
-        if subject.profile.signature:
-            by_signature[subject.profile.signature].append(subject)
+        if subject.clean_summary.signature:
+            by_signature[subject.clean_summary.signature].append(subject)
     for alike in by_signature.values():
         for subject in alike:
             # The modules of one survey are meant to share their data.

@@ -8,7 +8,7 @@ from pip_assets.model.findings import Finding
 from pip_assets.model.ids import SurveyId
 
 
-class Profile(Struct, frozen=True):
+class CleanSummary(Struct, frozen=True):
     """A clean table's totals and signature. The totals are of one draw, before scaling to the population."""
 
     weight: float
@@ -22,7 +22,7 @@ class Subject(Struct, frozen=True, kw_only=True, eq=False):
     framework: Framework
     values: AuxiliaryValues
     facts: CleanFacts
-    profile: Profile
+    clean_summary: CleanSummary
     preferred: bool
     level: str  # The widest reporting level that it has figures for.
     mean: float | None  # PPP dollars a day.

@@ -39,7 +39,7 @@ def _population(subject: Subject) -> float | None:
 def _against_population(
     subject: Subject, kept: float, share: float, limits: Plausibility
 ) -> Iterator[Finding]:
-    total, persons = subject.profile.weight, subject.profile.persons
+    total, persons = subject.clean_summary.weight, subject.clean_summary.persons
     ratio = kept / total
     if _is_near(ratio, 1, 1 + limits.max_weight_gap):
         return
@@ -59,7 +59,7 @@ def _against_population(
 
 
 def _cause(subject: Subject, ratio: float) -> str:
-    total, persons = subject.profile.weight, subject.profile.persons
+    total, persons = subject.clean_summary.weight, subject.clean_summary.persons
     if any(_is_near(total, scale, 1.1) for scale in (1, 100, subject.facts.rows)):
         return "weights scaled to the sample, which leaves the figures as they are"
     if slip := next((slip for slip in _SLIPS if _is_near(max(ratio, 1 / ratio), slip, 1.2)), None):

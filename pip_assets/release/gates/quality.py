@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from pip_assets.analysis.plausibility import profile_in, warnings_of
+from pip_assets.analysis.plausibility import clean_summary_of, warnings_of
 from pip_assets.inventories.standing_controls import standing_checks
 from pip_assets.model.controls import Control
 from pip_assets.model.findings import Finding, Severity
@@ -72,7 +72,7 @@ def _originals(candidate: Candidate, warnings: list[Finding]) -> set[str]:
     """Outputs that were released as they are, and whose data a new file has copied. The copy blocks."""
     outputs, alike = candidate.snapshot.outputs, defaultdict(list)
     for output in (outputs[str(each.key)] for each in warnings if each.code == "duplicate_data"):
-        alike[profile_in(candidate.snapshot, output).signature].append(output)
+        alike[clean_summary_of(candidate.snapshot, output).signature].append(output)
     originals = set()
     for twins in alike.values():
         old = [

@@ -7,17 +7,17 @@ import pyarrow.compute as pc
 
 from pip_assets.model.cleaning import CleanFacts
 from pip_assets.model.columns import AnyTable, decoded
-from pip_assets.quality.plausibility.subject import Profile
+from pip_assets.quality.plausibility.subject import CleanSummary
 
 _DISTINCT_VALUES_NEEDED = 4
 _SIZES_NEEDED = 0.9
 
 
-def profile_columns(facts: CleanFacts) -> list[str]:
+def summary_columns(facts: CleanFacts) -> list[str]:
     return [name for name in ("welfare", "weight", "hsize", "imputation_id") if name in facts.columns]
 
 
-def profile_of(table: AnyTable, facts: CleanFacts) -> Profile:
+def summarise_clean(table: AnyTable, facts: CleanFacts) -> CleanSummary:
     welfare, weight = (np.asarray(table[name].to_numpy(), np.float64) for name in ("welfare", "weight"))
     total, persons = float(weight.sum()), None
     if facts.distribution_type == "imputed" and "imputation_id" in table.column_names:
@@ -27,7 +27,9 @@ def profile_of(table: AnyTable, facts: CleanFacts) -> Profile:
         if (known := ~np.isnan(sizes)).mean() >= _SIZES_NEEDED:
             sizes, weights = (sizes, weight) if known.all() else (sizes[known], weight[known])
             persons = total * float(np.average(sizes, weights=weights))
-    return Profile(total, persons, _signature(np.r_[welfare, weight] if facts.gd_type else welfare * 365))
+    return CleanSummary(
+        total, persons, _signature(np.r_[welfare, weight] if facts.gd_type else welfare * 365)
+    )
 
 
 def _signature(values: np.ndarray) -> str | None:
