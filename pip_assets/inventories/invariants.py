@@ -77,10 +77,10 @@ class Published:
 
     def breaches(self, name: TableName) -> list[Finding]:
         """Of the table's pandera schema."""
-        from pip_assets.inventories.schemas import breaches, table_schema  # pandera is slow to import.
+        from pip_assets.inventories.schemas import breaches, shared_schema  # pandera is slow to import.
 
         if name not in self._breaches:
-            self._breaches[name] = breaches(table_schema(name), self.table(name))
+            self._breaches[name] = breaches(shared_schema(name), self.table(name))
         return self._breaches[name]
 
     def rows(self, name: TableName, *columns: str) -> list[tuple[Any, ...]]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import pandas as pd
@@ -28,6 +29,10 @@ def table_schema(name: str) -> Schema:
     if name not in tables:
         raise UsageError(f"There is no table {name}. Choose one of {', '.join(tables)}.")
     return pandera_schema(tables[name], name)
+
+
+# For our own checks. A user gets a new schema each time, and so may change it.
+shared_schema = cache(table_schema)
 
 
 def pandera_schema(fields: Fields, name: str = "The table") -> Schema:

@@ -27,7 +27,7 @@ from pip_assets.release.frozen.manifest import (
     ReleaseError,
     read_manifest,
 )
-from pip_assets.release.frozen.record_check import STATED, Breach, LayoutCheck, RecordCheck
+from pip_assets.release.frozen.record_check import STATED, Breach, RecordCheck, opened
 from pip_assets.release.frozen.rounding import unlike_exact
 from pip_assets.surveys.memory import surveys_at_once
 
@@ -168,7 +168,7 @@ class _Reader:
             yield "checksums", f"{path} has been altered"
         elif path in self._layouts:
             name, layout, read = self._layouts[path]
-            table, found = LayoutCheck(layout).opened(path, data, file.rows)
+            table, found = opened(path, data, layout, file.rows)
             yield from found
             if table is not None:
                 read[name] = table.to_table()

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
+import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -27,12 +28,12 @@ class RecordCheck:
     """`tables` are the public ones, of which it needs those `STATED`."""
 
     def __init__(self, layout: TableLayout, tables: Mapping[str, pa.Table], floor: float) -> None:
-        self._files, self._floor = LayoutCheck(layout), floor
+        self._layout, self._floor = layout, floor
         self.rows = {name: _by_output(tables[name]) for name in STATED} if set(STATED) <= set(tables) else {}
         self.recomputed: set[str] = set()
 
     def breaches(self, path: str, pip_id: str | None, rows: int | None, file: LocalFile) -> Iterator[Breach]:
-        records, found = self._files.opened(path, file, rows)
+        records, found = opened(path, file, self._layout, rows)
         yield from found
         if records is None or not (pip_id and self.rows and self.rows["surveys"].get(pip_id)):
             return
@@ -46,41 +47,40 @@ class RecordCheck:
         self.recomputed.add(pip_id)
 
 
-class LayoutCheck:
-    """Holds files to the pandera schema of a layout."""
+def opened(
+    path: str, file: LocalFile, layout: TableLayout, rows: int | None
+) -> tuple[Columns | None, list[Breach]]:
+    """The table, unless it is unreadable or not as laid out, and how it breaks the layout's schema."""
+    layout_json = msgspec.json.encode(layout)  # A layout itself cannot be the key of a cache.
+    try:
+        table = open_parquet(file)
+        with file.open() as source:
+            misfits = _misfits(layout_json, pq.read_schema(source).remove_metadata())
+        if len(table) != rows:
+            misfits += (f"it has {len(table):,} rows, not {rows}",)
+        if misfits:
+            return None, [("schemas", f"in {path}, {each}") for each in misfits]
+        return table, [(f.code, f"in {path}, {f.message}") for f in _schema(layout_json).findings(table)]
+    except CorruptFileError:
+        return None, [("schemas", f"{path} is not a Parquet file")]
+    except ReleaseError as error:
+        return None, [("schemas", str(error).rstrip("."))]
 
-    def __init__(self, layout: TableLayout) -> None:
-        self._layout = layout
-        self._misfits = lru_cache(self._misfits_of)  # Thousands of files of records have the same columns.
 
-    def opened(self, path: str, file: LocalFile, rows: int | None) -> tuple[Columns | None, list[Breach]]:
-        """The table, unless it is unreadable or not as laid out, and what is wrong with it."""
-        try:
-            table = open_parquet(file)
-            with file.open() as source:
-                misfits = self._misfits(pq.read_schema(source).remove_metadata())
-            if len(table) != rows:
-                misfits = [*misfits, f"it has {len(table):,} rows, not {rows}"]
-            if misfits:
-                return None, [("schemas", f"in {path}, {each}") for each in misfits]
-            return table, [(each.code, f"in {path}, {each.message}") for each in self._schema.findings(table)]
-        except CorruptFileError:
-            return None, [("schemas", f"{path} is not a Parquet file")]
-        except ReleaseError as error:
-            return None, [("schemas", str(error).rstrip("."))]
+@lru_cache
+def _schema(layout_json: bytes) -> "Schema":
+    from pip_assets.release.frozen.schemas import layout_schema  # pandera is slow to import.
 
-    @cached_property
-    def _schema(self) -> "Schema":
-        from pip_assets.release.frozen.schemas import layout_schema  # pandera is slow to import.
+    return layout_schema(msgspec.json.decode(layout_json, type=TableLayout))
 
-        return layout_schema(self._layout)
 
-    def _misfits_of(self, columns: pa.Schema) -> list[str]:
-        from pip_assets.inventories.schemas import breaches
+@lru_cache
+def _misfits(layout_json: bytes, columns: pa.Schema) -> tuple[str, ...]:
+    """Cached, since thousands of files of records have the same columns."""
+    from pip_assets.inventories.schemas import breaches
 
-        return [
-            each.message for each in breaches(self._schema, columns.empty_table()) if each.code == "schema"
-        ]
+    found = breaches(_schema(layout_json), columns.empty_table())
+    return tuple(each.message for each in found if each.code == "schema")
 
 
 def _by_output(table: pa.Table) -> defaultdict[str, list[Row]]:
