@@ -4,7 +4,7 @@ RUN python -m venv /opt/venv
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md ./
 COPY pip_assets pip_assets
-RUN /opt/venv/bin/pip install --no-cache-dir --constraint constraints.txt '.[postgres,cluster]'
+RUN /opt/venv/bin/pip install --no-cache-dir --constraint constraints.txt '.[postgres,cluster,s3]'
 
 FROM python:3.11-slim
 COPY --from=build /opt/venv /opt/venv

@@ -9,6 +9,10 @@ concurrency:
     granularity: run
     default_limit: 1
 
+# Or every tick of a sensor prints lines of DEBUG.
+python_logs:
+  python_log_level: INFO
+
 telemetry:
   enabled: false
 

@@ -104,7 +104,9 @@ services:
   dask-worker:
     <<: *image
     profiles: [cluster]
-    command: [dask, worker, "tcp://dask-scheduler:8786", --nthreads, "1", --dashboard-address, "127.0.0.1:8790"]
+    # Dask would kill a worker at one core's share of the machine. With no limit of its own, memory_gb holds.
+    command: [dask, worker, "tcp://dask-scheduler:8786", --nthreads, "1", --memory-limit, "0",
+              --dashboard-address, "127.0.0.1:8790"]
     volumes: [*workspace]
     deploy:
       replicas: ${PIP_ASSETS_DASK_WORKERS:-2}
@@ -128,6 +130,7 @@ configs:
             password: {env: POSTGRES_PASSWORD}
       concurrency:
         pools: {granularity: run, default_limit: 1}
+      python_logs: {python_log_level: INFO}
       telemetry: {enabled: false}
       nux: {enabled: false}
   locations:

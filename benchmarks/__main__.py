@@ -54,8 +54,7 @@ def main() -> None:
         parser.error(f"there is no case {', '.join(unknown)}")
     if not (options.tools / "baseline.R").is_file():
         parser.error(f"{options.tools} does not hold the peers' scripts; name their folder with --tools")
-    for inherited in ("DAGSTER_HOME", "PIP_ASSETS_RECORD"):
-        os.environ.pop(inherited, None)
+    os.environ.pop("DAGSTER_HOME", None)
     compileall.compile_dir(Path(pip_assets.__file__).parent, quiet=1)  # As pip does when it installs.
     memory = psutil.virtual_memory().total / 2**30
     print(

@@ -39,13 +39,6 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.services)
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_runtest_setup(item):
-    """A Dagster instance takes seconds to make, so runs are recorded only in the tests about Dagster."""
-    about_dagster = "defs" in item.path.parts or item.path.stem in ("test_recording", "test_ui")
-    os.environ["PIP_ASSETS_RECORD"] = "1" if about_dagster else "0"
-
-
 @pytest.fixture(scope="session", autouse=True)
 def _local_data(tmp_path_factory):
     """Dagster's homes go there, and not among the data of whoever runs the tests."""

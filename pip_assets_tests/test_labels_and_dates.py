@@ -58,9 +58,7 @@ def gmd(tmp_path_factory):
                 "youth": {0: "Not asked"},
             },
         )
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PIP_ASSETS_RECORD", "0")
-        assert Workspace(root).run().outcome == "success"
+    assert Workspace(root).run().outcome == "success"
     return root
 
 

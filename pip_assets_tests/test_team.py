@@ -1,12 +1,11 @@
 """Two real users, each with a umask of their own, in one workspace."""
 
 import os
-import sqlite3
 import stat
 import subprocess
 import sys
 import tempfile
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -41,17 +40,16 @@ class Office:
             os.chown(path, user, TEAM)
             path.chmod(folders if path.is_dir() else files)
 
-    def command(self, user, *words, umask=0o077, record=False):
-        done = self._as(user, [self._python, "-m", "pip_assets", *map(str, words)], umask, record)
+    def command(self, user, *words, umask=0o077):
+        done = self._as(user, [self._python, "-m", "pip_assets", *map(str, words)], umask)
         assert "Traceback" not in done.stderr, done.stderr
         return Ended(done.returncode, done.stdout, " ".join(done.stderr.split()))
 
-    def _as(self, user, words, umask, record):
+    def _as(self, user, words, umask):
         environment = {
             "HOME": str(self.folder / str(user)),
             "USER": f"user{user}",
             "PYTHONPATH": os.pathsep.join([str(Path(pip_assets.__file__).parents[1]), *_PACKAGES]),
-            "PIP_ASSETS_RECORD": str(int(record)),
             "DAGSTER_DISABLE_TELEMETRY": "1",
         }
         identity = {"user": user, "group": user, "extra_groups": [TEAM], "umask": umask}
@@ -63,7 +61,7 @@ class Office:
         """Root's own Python may be in a folder that others cannot open."""
         for python in (sys.executable, "/usr/bin/python{}.{}".format(*sys.version_info)):
             with suppress(OSError):
-                if self._as(ANA, [python, "-c", "import pip_assets, msgspec"], 0o022, False).returncode == 0:
+                if self._as(ANA, [python, "-c", "import pip_assets, msgspec"], 0o022).returncode == 0:
                     return python
         pytest.skip("Other users cannot read this Python or this checkout.")
 
@@ -96,11 +94,10 @@ def test_in_a_teams_folder_each_carries_on_the_others_work(office):
     office.builder.add_survey(THIRD)
     office.builder.corrupt_survey(THIRD)
     succeeds(office.command(BEN, "decide", FIRST, "--undo"))
-    ran = office.command(BEN, "run", "--json", umask=0o027, record=True).json
+    ran = office.command(BEN, "run", "--json", umask=0o027).json
     assert (ran["stages"]["deflate"]["counts"]["succeeded"], ran["warnings"]) == (1, [])
-    (database,) = (office.folder / str(BEN)).rglob("runs.db")
-    with closing(sqlite3.connect(database)) as runs:
-        assert set(runs.execute("SELECT pipeline_name FROM runs")) == {("pip_assets_run",)}
+    home = succeeds(office.command(BEN, "rebuild-dagster", "--json")).json["dagster_home"]
+    assert Path(home).is_relative_to(office.folder / str(BEN))
     for turn, gate in enumerate(sorted(blocking_gates(office))):
         words = "release", "waive", gate, "--all", "--reason", "Agreed", "--who", "Both"
         succeeds(office.command((BEN, ANA)[turn % 2], *words))
@@ -138,8 +135,7 @@ def test_elsewhere_the_second_user_is_told_which_permission_is_missing(office):
         assert f"you may not write to {place}, {owned}" in " ".join((ended.out + ended.err).split()), ended
 
     (home := office.folder / str(ANA)).chmod(0o500)
-    (warning,) = office.command(ANA, "run", "--json", record=True).json["warnings"]
-    assert f"you may not write to {home}, {owned}" in warning["message"]
+    assert f"you may not write to {home}, {owned}" in office.command(ANA, "rebuild-dagster").err
 
     (office.root / "store").chmod(0o700)
     for words in (["plan"], ["release", "check"]):

@@ -6,7 +6,7 @@ import dagster as dg
 import pytest
 
 from pip_assets.defs.sensors import stale_sensor
-from pip_assets_tests.defs.site import Site, definitions, failure_of
+from pip_assets_tests.defs.site import Site, definitions
 from pip_assets_tests.defs.test_sensors import Ticker
 from pip_assets_tests.support.command import command
 from pip_assets_tests.support.workspace_builder import WorkspaceBuilder
@@ -87,7 +87,7 @@ def test_the_commands(builder):
     assert ask("store", "verify")["passed"]
 
 
-def test_dagster(builder, monkeypatch):
+def test_dagster(builder):
     def shown():
         places = zip(TOYS, (A, "XAA", None), strict=True)
         return {name: site.metadata(name, key)["dollars"] for name, key in places}
@@ -103,10 +103,8 @@ def test_dagster(builder, monkeypatch):
     ]
     assert specs["spending"].description == "What everyone spends in a day."
     assert dg.AssetKey("deflated") in [dep.asset_key for dep in specs["spending"].deps]
-    mapping = definitions().resolve_asset_graph().get_partition_mapping(*map(dg.AssetKey, TOYS[1::-1]))
-    assert mapping == dg.AllPartitionMapping()  # Or Dagster refuses a backfill of both.
+    assert [dep.asset_key for dep in specs["national_inputs"].deps] == [dg.AssetKey("spending")]
 
-    monkeypatch.setenv("PIP_ASSETS_RECORD", "1")
     site = Site(builder)
     site.run()
     assert (shown(), site.stale()) == (expected(builder), set())
@@ -114,11 +112,10 @@ def test_dagster(builder, monkeypatch):
     assert [site.check("spending", "findings", key).passed for key in (A, B)] == [True, False]
 
     builder.set_pop("XAA", 2018, 3000)
-    assert "it is not current" in failure_of(site.materialize(["national"], "XAA"))
     site.observe()
-    assert stale() == {("spending", A), ("national", "XAA"), ("everywhere", None)}
+    assert stale() == {("spending", A)}
     assert site.materialize(["metadata", "estimates", "spending"], A).success
-    assert stale() == {("national", "XAA"), ("everywhere", None)}
+    assert ("national", "XAA") in stale()
     assert site.materialize(["national"], "XAA", "XAB").success
     assert site.materialize(["everywhere"]).success
     assert (shown(), site.stale()) == (expected(builder, (3000, 200, 50)), set())
@@ -130,8 +127,8 @@ def test_dagster(builder, monkeypatch):
     builder.set_config("estimates.diff_threshold", 0.5)  # No survey uses it.
     assert (ticker.launch(), ticker.result.success) == ([], True)
     built = [e.partition for e in ticker.result.asset_materializations_for_node("refresh")]
-    assert (built, site.stale(), ticker.tick()) == (["XAA", "XAB", None], set(), None)
+    assert (built, site.stale(), ticker.tick()) == (["XAA", "XAB"], set(), None)
 
     (builder.root / "no-world").touch()
     assert site.materialize(["everywhere"]).success
-    assert site.materializations("everywhere")[0].description == "Skipped: This workspace has no world."
+    assert site.observed("everywhere") == "This workspace has no world."

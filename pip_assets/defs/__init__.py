@@ -1,1 +1,8 @@
-"""Dagster's view of a workspace. Nothing outside this package and definitions.py imports Dagster."""
+"""The Dagster project. The store's manifest decides what is current; Dagster records what happened.
+
+Definitions: `step_assets`, `inventories`, `releases` and `sensors`, with `resources`, `io_manager` and
+`frames`. `graph` names the assets of each step.
+
+A run calls the same engine as the command, in `building`. `reporting` turns the store's receipts
+(`results`) and the planner's view of today's inputs (`outlook`) into events, whoever did the work.
+"""

@@ -1,23 +1,27 @@
-"""The assets' names, parents and code versions, from the list of steps. Dagster is not imported here."""
+"""The two assets of each step: its result, and the inputs that we observe for it.
 
-from collections.abc import Container
+A step's fingerprint has three kinds of part, and Dagster has a term for each:
+
+    the code that it ran             the asset's code version
+    the outputs of earlier steps     the data versions of its parents
+    a file, table cells, settings    the data version of its inputs asset
+
+No two steps share an inputs asset, or a GDP cell that only `metadata` reads would mark `deflated` too.
+"""
+
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from pip_assets.code_versions.hashing import CodeVersions
+import dagster as dg
+
 from pip_assets.engine.step import Key, Step
-from pip_assets.inventories.invariants import TableName
-from pip_assets.model.nodes import Fingerprint, digest
+from pip_assets.model.nodes import Fingerprint, Value, digest
 from pip_assets.steps import STEPS
 
-CATALOG, FRAMEWORK, AUXILIARY = "catalog", "survey_framework", "survey_auxiliary"
-# Every partition depends on the catalog, so a version that changed would make them all look stale.
-CATALOG_VERSION = "registered"
-STALE = "stale_surveys"
+CATALOG, STALE = "catalog", "stale_surveys"
 CANDIDATE, FROZEN, PROMOTED = "release_candidate", "frozen_release", "promoted_release"
-# Nor should a new list, or another check of the gates, make what comes after it look stale.
-FIXED_VERSIONS = {CATALOG: CATALOG_VERSION, STALE: "listed", CANDIDATE: "checked"}
-UNVERSIONED = "1"
-# The tables that the steps of countries and of the world read. People edit them, so they are external assets.
+SOURCE_FILE = "survey_file"
+PARTITIONS = {scope: dg.DynamicPartitionsDefinition(name=scope.value) for scope in (Key.SURVEY, Key.COUNTRY)}
 TABLES = {
     "country_list": "The economies of the world, and their regions. Without it there is no line-up.",
     "income_groups": "Each country's income group in each year.",
@@ -25,70 +29,79 @@ TABLES = {
     "pce": "Household consumption per person, which carries a survey's mean to other years.",
     "pop": "Each country's population in each year.",
 }
-# Dagster's version of an external asset that was given none. One of our own would make an edit to one
-# country's cell show every country as stale.
-TABLE_VERSION = "INITIAL"
+_INPUTS_NAMES = {"acquire": SOURCE_FILE, "clean": "survey_framework", "metadata": "survey_auxiliary"}
+_PARTS_OF_THE_FILE = ("raw", "checksum")
+
+PartitionKey = str | None  # None for an asset without partitions.
+AssetPartition = tuple[str, PartitionKey]
 
 
-class Asset(NamedTuple):
-    name: str
-    scope: Key = Key.NOTHING  # What it has a partition for. The value names the partitions in Dagster.
-    parents: tuple[str, ...] = ()
-    step: Step | None = None
+class StepAsset(NamedTuple):
+    step: Step
 
-    def is_shown_with(self, steps: Container[Step]) -> bool:
-        """A workspace lacks the assets of countries and of the world whose steps it does without."""
-        return self.scope is Key.SURVEY or self.step in steps
+    @property
+    def name(self) -> str:
+        return self.step.asset or self.step.name
 
-    def code_version(self, code: CodeVersions, *used: Fingerprint) -> str:
-        """That of today's code, or of the code that made receipts with these fingerprints.
+    @property
+    def inputs_name(self) -> str:
+        return _INPUTS_NAMES.get(self.step.name, f"{self.step.name}_inputs")
 
-        A part that a receipt lacks counts as today's: grouped data is not recoded, for example.
+    @property
+    def scope(self) -> Key:
+        """What it has a partition for."""
+        return self.step.keyed_by.scope
+
+    @property
+    def parents(self) -> list[str]:
+        return [each.name for each in self._upstream if not self._is_behind_inputs(each)]
+
+    @property
+    def parents_of_inputs(self) -> list[str]:
+        if not self.step.parents:
+            return [CATALOG]
+        tables = [name for name in self.step.table_assets if name in TABLES]
+        return [*(each.name for each in self._upstream if self._is_behind_inputs(each)), *tables]
+
+    def code_version(self, fingerprint: Fingerprint) -> str:
+        parts = {name: value for name, value in fingerprint.items() if name.partition(".")[0] == "code"}
+        return str(*parts.values()) if len(parts) == 1 else digest(parts)
+
+    def current_code_version(self, code: Mapping[str, Value]) -> str:
+        step = self.step
+        return self.code_version({p: code[step.name if p == "code" else p] for p in step.versions})
+
+    def inputs_in(self, fingerprint: Fingerprint) -> Fingerprint:
+        """The parts that neither the code version nor a parent's data version stands for."""
+        others = {"code"}
+        # Dagster does not compare a parent with 100 partitions, so wider steps keep their parents' hashes.
+        if self.scope is Key.SURVEY and self.step.parents:
+            others.update(self.step.reads, _PARTS_OF_THE_FILE)
+        return {name: value for name, value in fingerprint.items() if name.partition(".")[0] not in others}
+
+    @property
+    def _upstream(self) -> list["StepAsset"]:
+        """A step that it only waits for is no parent, since a change there does not make it stale."""
+        return [BY_STEP[name] for name in self.step.reads or self.step.after[-1:]]
+
+    def _is_behind_inputs(self, parent: "StepAsset") -> bool:
+        """Dagster cannot map surveys to their countries.
+
+        With a direct edge, one survey would make every country stale, or fail every country in a backfill.
         """
-        if not (self.step and self.step.versions):
-            return UNVERSIONED
-        today = {part: code[self.step.name if part == "code" else part] for part in self.step.versions}
-        older = {p: each[p] for each in used for p, value in today.items() if each.get(p, value) != value}
-        parts = today | older
-        return digest(parts) if len(parts) > 1 else str(*parts.values())
+        return self.scope is Key.COUNTRY and parent.scope is Key.SURVEY
 
 
-def _asset_of(step: Step) -> Asset:
-    """Dagster's staleness is not transitive, so a step's parents are all that it reads."""
-    steps = {each.name: each for each in STEPS}
-    implied = {name for parent in step.parents for name in steps[parent].parents} - set(step.reads)
-    parents = [steps[name].asset or name for name in step.parents if name not in implied]
-    # Dagster overlooks a parent with 100 partitions, so a wider step needs another to be stale through.
-    if not parents or step.keyed_by.scope is not Key.SURVEY:
-        # "Materialize unsynced" selects the world's assets with the list, whose work has to come first.
-        parents += [STALE] if step.keyed_by is Key.NOTHING else []
-        parents += [*(name for name in step.table_assets if name in TABLES), CATALOG]
-    elif not step.intake:
-        parents += step.table_assets
-    return Asset(step.asset or step.name, step.keyed_by.scope, tuple(parents), step)
-
-
-# Parents come first.
-ASSETS = (Asset(FRAMEWORK, Key.SURVEY), Asset(AUXILIARY, Key.SURVEY), *map(_asset_of, STEPS))
+BY_STEP = {step.name: StepAsset(step) for step in STEPS}
+ASSETS = tuple(BY_STEP.values())  # Parents come first.
 SCOPES = tuple(dict.fromkeys(asset.scope for asset in ASSETS))
-INVENTORIES: dict[TableName, Asset] = {
-    "acquisition_inventory": Asset("acquisition_inventory", parents=("acquired",)),
-    "validation_report": Asset("validation_report", parents=("validated",)),
-    "validation_inventory": Asset("validation_inventory", parents=("validated",)),
-    "pip_inventory": Asset("pip_inventory", parents=("deflated",)),
-}
-STALE_LIST = Asset(STALE, parents=(CATALOG,))
-RELEASES = {
-    CANDIDATE: Asset(CANDIDATE, parents=(*INVENTORIES, STALE)),
-    FROZEN: Asset(FROZEN, parents=(CANDIDATE,)),
-    PROMOTED: Asset(PROMOTED, parents=(FROZEN,)),
-}
 
 
-def assets_of(scope: Key) -> list[Asset]:
+def assets_of(scope: Key) -> list[StepAsset]:
     return [asset for asset in ASSETS if asset.scope is scope]
 
 
-def built_assets(with_source: bool) -> list[str]:
-    """The assets of the steps, with or without the one that asks the source."""
-    return [asset.name for asset in ASSETS if asset.step and (with_source or asset.step.name != "acquire")]
+def asset_partition(stage: str, survey_id: str, entity_id: str) -> AssetPartition:
+    """Where one of the engine's nodes belongs. A survey's two outputs share its partition."""
+    asset = BY_STEP[stage]
+    return asset.name, None if asset.scope is Key.NOTHING else survey_id or entity_id

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic, sleep
-from typing import cast
 
 import dagster as dg
 from pydantic import Field
@@ -13,7 +12,6 @@ from pip_assets.store import lease
 from pip_assets.workspace import Workspace
 
 # Steps that write to the store name this pool, so that their runs wait in Dagster's queue.
-NO_VALUE = cast(dg.DagsterType, dg.Nothing)  # For an asset that hands Dagster no value to store.
 STORE_POOL = "store"
 _POLL_SECONDS = 1.0
 
@@ -46,7 +44,7 @@ class WorkspaceResource(dg.ConfigurableResource):  # type: ignore[type-arg]
 
 @contextmanager
 def as_failure() -> Iterator[None]:
-    """Our errors say all there is to say, so Dagster shows the message without their traceback."""
+    """Shows our errors without a traceback, since their messages name the cause and the next step."""
     try:
         yield
     except PipAssetsError as error:

@@ -6,20 +6,18 @@ from collections.abc import Mapping, Sequence
 import msgspec
 from msgspec import Struct
 
+from pip_assets.engine.step import Step
 from pip_assets.model.errors import BootstrapNeededError, NewerFormatError
 from pip_assets.model.nodes import digest, node_key
 from pip_assets.runs.plan import Plan, PlannedNode
 from pip_assets.store.state import State
-from pip_assets.surveys.decisions.effects import Decisions
-from pip_assets.surveys.planner import context_of
 from pip_assets.surveys.project import Project
-from pip_assets.surveys.request import Request
 
 FORMAT_VERSION = 1
 # After the first launch for the same work. Then it is left to a person, or to a change of its inputs.
 RETRY_SECONDS = (60, 300, 1500, 7500)
-_PASSING_TROUBLE = ("worker_died", "out_of_memory", "damaged_artifact")
-_NEWS_FROM_THE_SOURCE = ("dlw_changed", "new_entity")
+_TRANSIENT_ERRORS = ("worker_died", "out_of_memory", "damaged_artifact")
+_REASONS_FROM_THE_SOURCE = ("dlw_changed", "new_entity")
 
 Work = dict[str, str]  # By survey_id, country or "world": a digest of what is to be done.
 
@@ -29,8 +27,7 @@ def work_in(plan: Plan, project: Project, *, from_source: bool = False) -> Work:
     for warning in plan.warnings:
         if warning.code == "unknown_provenance":
             raise BootstrapNeededError(warning.message)
-    ancestors = context_of(project, Request(), Decisions([])).ancestors
-    promising = worth_trying(plan.nodes, project.store.read(), ancestors)
+    promising = worth_trying(plan.nodes, project.store.read(), project.steps)
     work = {
         name: digest([(node.stage, node.entity_id, node.reasons) for node in nodes])
         for name, nodes in promising.items()
@@ -41,10 +38,13 @@ def work_in(plan: Plan, project: Project, *, from_source: bool = False) -> Work:
 
 
 def worth_trying(
-    nodes: Sequence[PlannedNode], state: State, ancestors: Mapping[str, Sequence[str]]
+    nodes: Sequence[PlannedNode], state: State, steps: Sequence[Step]
 ) -> dict[str, list[PlannedNode]]:
     """By survey_id, country or "world". Without those that failed on the same inputs, or wait for one."""
-    hopeless = {(node.stage, node.entity_id) for node in nodes if _has_failed_for_good(node, state)}
+    ancestors: dict[str, set[str]] = {}
+    for step in steps:
+        ancestors[step.name] = {name for parent in step.parents for name in (parent, *ancestors[parent])}
+    hopeless = {(node.stage, node.entity_id) for node in nodes if _would_fail_again(node, state)}
     promising = defaultdict[str, list[PlannedNode]](list)
     for node in nodes:
         stages, names = (node.stage, *ancestors[node.stage]), (node.entity_id, node.survey_id)
@@ -54,12 +54,14 @@ def worth_trying(
 
 
 def _is_from_source(node: PlannedNode) -> bool:
-    return node.stage == "acquire" or any(reason.reason in _NEWS_FROM_THE_SOURCE for reason in node.reasons)
+    return node.stage == "acquire" or any(
+        reason.reason in _REASONS_FROM_THE_SOURCE for reason in node.reasons
+    )
 
 
-def _has_failed_for_good(node: PlannedNode, state: State) -> bool:
+def _would_fail_again(node: PlannedNode, state: State) -> bool:
     failure = state.failures.get(node_key(node.stage, node.entity_id))
-    if failure is None or node.stage == "acquire" or failure.error_type in _PASSING_TROUBLE:
+    if failure is None or node.stage == "acquire" or failure.error_type in _TRANSIENT_ERRORS:
         return False
     return failure.message == node.expected_failure
 
@@ -74,6 +76,7 @@ class Launches(Struct):
     """A sensor's cursor: how often it has launched the work that is still waiting."""
 
     surveys: dict[str, _Attempts] = {}
+    reported: str = ""  # See `catch_up`.
     format_version: int = FORMAT_VERSION
 
     @classmethod

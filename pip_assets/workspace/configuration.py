@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from pip_assets.workspace.base import WorkspaceBase
-from pip_assets.workspace.running import run_and_record
+from pip_assets.workspace.running import run_with_notices
 
 if TYPE_CHECKING:
     from pip_assets.ingest.dataset_file.checks import ConfigCheck
@@ -29,4 +29,4 @@ class Configuration(WorkspaceBase):
         """
         from pip_assets.workspace.ingesting import ingest
 
-        return ingest(self.project(), name, run_and_record)
+        return ingest(self.project(), name, run_with_notices)

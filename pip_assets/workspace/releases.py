@@ -11,7 +11,6 @@ from pip_assets.config.loading import FILE_NAME
 from pip_assets.model.errors import UsageError
 from pip_assets.surveys.request import Names
 from pip_assets.workspace.base import WorkspaceBase
-from pip_assets.workspace.recording import record_release
 
 if TYPE_CHECKING:
     from pip_assets.model.release_check import GateFinding, ReleaseCheck
@@ -63,9 +62,7 @@ class Releases(WorkspaceBase):
         """Passes the gates, then writes the release whole or not at all. Raises if they block it."""
         from pip_assets.release.freeze import freeze
 
-        frozen = freeze(project := self.project(), stata=stata, progress=progress)
-        record_release(project)
-        return frozen
+        return freeze(self.project(), stata=stata, progress=progress)
 
     def test_release(
         self,
@@ -91,9 +88,7 @@ class Releases(WorkspaceBase):
         """Runs the contract, and only then moves latest.txt. Naming an earlier release rolls back."""
         from pip_assets.release.publishing import promote
 
-        promotion = promote(project := self.project(), self._release_folder(name), progress)
-        record_release(project)
-        return promotion
+        return promote(self.project(), self._release_folder(name), progress)
 
     def releases(self) -> "list[Listed]":
         """Every name that has been used, oldest first."""

@@ -21,7 +21,6 @@ from pip_assets.surveys.request import Names, Request
 from pip_assets.workspace import first_download
 from pip_assets.workspace.base import WorkspaceBase
 from pip_assets.workspace.given_inventory import limited_to
-from pip_assets.workspace.recording import record_in_dagster
 from pip_assets.workspace.stage_results import IntakeResult, StageResult, intake_result
 from pip_assets.workspace.verbose import Verbose
 
@@ -191,20 +190,18 @@ class Running(WorkspaceBase):
     def execute(
         self, request: Request, observer: Observer | None = None, *, create_inventory: bool = True
     ) -> RunResult:
-        """Run a request, and record it in Dagster. The methods above and the commands call this."""
+        """Run a request. The methods above and the commands call this."""
         project = self.project()
         refused = None if create_inventory else first_download.refusal(project, request)
-        return refused or run_and_record(project, request, observer)
+        return refused or run_with_notices(project, request, observer)
 
     def start(self, request: Request) -> Checkpointing:
-        """The same run for a Dagster step, which shows each checkpoint itself."""
+        """The same run as a generator, which yields the state after each checkpoint."""
         return start_run(self.project(), request)
 
 
-def run_and_record(project: Project, request: Request, observer: Observer | None = None) -> RunResult:
+def run_with_notices(project: Project, request: Request, observer: Observer | None = None) -> RunResult:
     result, state = finish(start_run(project, request, observer))
     remember_releases(project)
     told = notices_after(result, project, state) if state else ()
-    return replace(
-        result, warnings=[*result.warnings, *told, *record_in_dagster(project, request, result, state)]
-    )
+    return replace(result, warnings=[*result.warnings, *told])

@@ -82,21 +82,19 @@ def test_a_terminal_counts_the_lines_that_wrap(capsys, monkeypatch):
 @pytest.fixture(scope="module")
 def world(tmp_path_factory):
     """63 surveys, whose PPPs have all been revised."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PIP_ASSETS_RECORD", "0")
-        world = WorldBuilder(tmp_path_factory.mktemp("screens"))
-        world.set_config("workers", 0)
-        for at, code in enumerate(COUNTRIES):
-            world.add_economy(code, "NTH" if at % 2 else "STH", 1_000_000)
-            for year in YEARS:
-                world.add_even_survey(code, year, 4 + at + year % 10 / 10, rows=20)
-        Workspace(world.root).run()
-        (world.root / "before").mkdir()
-        (world.root / "before" / "ppp.csv").write_bytes((world.root / "auxiliary" / "ppp.csv").read_bytes())
-        write_csv(world.root / "wide.csv", [[f"v{n}" for n in range(70)], *[list(range(70))] * 12])
-        for code in COUNTRIES:
-            world.set_ppp(code, 1.5)
-        Workspace(world.root).run()
+    world = WorldBuilder(tmp_path_factory.mktemp("screens"))
+    world.set_config("workers", 0)
+    for at, code in enumerate(COUNTRIES):
+        world.add_economy(code, "NTH" if at % 2 else "STH", 1_000_000)
+        for year in YEARS:
+            world.add_even_survey(code, year, 4 + at + year % 10 / 10, rows=20)
+    Workspace(world.root).run()
+    (world.root / "before").mkdir()
+    (world.root / "before" / "ppp.csv").write_bytes((world.root / "auxiliary" / "ppp.csv").read_bytes())
+    write_csv(world.root / "wide.csv", [[f"v{n}" for n in range(70)], *[list(range(70))] * 12])
+    for code in COUNTRIES:
+        world.set_ppp(code, 1.5)
+    Workspace(world.root).run()
     return world
 
 

@@ -8,7 +8,6 @@ N is 1 for commit 1ed47a7, and 2 for c56abed. Never make those files again: put 
 
 import ast
 import json
-import os
 import shutil
 import sys
 import tempfile
@@ -191,7 +190,6 @@ def misread(site, number):
 
 
 if __name__ == "__main__":
-    os.environ["PIP_ASSETS_RECORD"] = "0"
     for fill in (rules, misread):
         with tempfile.TemporaryDirectory() as folder:
             site = WorkspaceBuilder(Path(folder) / "workspace")

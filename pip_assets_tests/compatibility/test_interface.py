@@ -7,7 +7,7 @@ from pip_assets_tests.compatibility import interface
 
 OFFERED = json.loads(Path(__file__).with_name("interface_1.json").read_bytes())
 # Removed on purpose. CHANGELOG.md gives the step for each.
-REMOVED = {"Workspace.estimates * total"}
+REMOVED = {"op frozen_release", "op promoted_release", "Workspace.estimates * total"}
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
+import copy
 import shutil
 
 import pytest
 
-from pip_assets.defs.internals.instance import open_instance
-from pip_assets_tests.defs.in_process import local_api
+from pip_assets.defs.home import open_instance
 from pip_assets_tests.defs.site import Site, small_workspace
 from pip_assets_tests.support.world_builder import small_world
 
@@ -16,32 +16,45 @@ def empty_home(tmp_path_factory):
     return home
 
 
+@pytest.fixture(scope="session")
+def originals(tmp_path_factory, empty_home):
+    """Makes each kind of workspace once."""
+    made = {}
+
+    def original(make, is_built):
+        if (make, is_built) not in made:
+            builder = made[make, is_built] = make(tmp_path_factory.mktemp("original"))
+            builder.set_config("workers", 0)
+            builder.set_config("dagster_home", "home")
+            shutil.copytree(empty_home, builder.root / "home")
+            if is_built:
+                with (site := Site(builder)).instance:
+                    site.run()
+        return made[make, is_built]
+
+    return original
+
+
+def copy_of(original, root):
+    builder = copy.deepcopy(original)
+    builder.root = shutil.copytree(original.root, root, dirs_exist_ok=True)
+    builder.paths = {name: root / path.relative_to(original.root) for name, path in original.paths.items()}
+    with (site := Site(builder)).instance:
+        yield site
+
+
 @pytest.fixture
-def site(tmp_path, empty_home):
+def site(originals, tmp_path):
     """Four surveys, none built."""
-    shutil.copytree(empty_home, tmp_path / ".pip-assets" / "dagster")
-    site = Site(small_workspace(tmp_path))
-    yield site
-    site.instance.dispose()
+    yield from copy_of(originals(small_workspace, False), tmp_path)
 
 
 @pytest.fixture
-def built(site):
-    site.run()
-    return site
+def built(originals, tmp_path):
+    yield from copy_of(originals(small_workspace, True), tmp_path)
 
 
 @pytest.fixture
-def world(tmp_path, empty_home):
-    """Four surveys of three countries, with a line-up and totals; none built."""
-    shutil.copytree(empty_home, tmp_path / ".pip-assets" / "dagster")
-    site = Site(small_world(tmp_path))
-    site.builder.set_config("workers", 0)
-    yield site
-    site.instance.dispose()
-
-
-@pytest.fixture
-def api(site):
-    with local_api(site) as api:
-        yield api
+def world(originals, tmp_path):
+    """Four surveys of three countries, built through to the totals."""
+    yield from copy_of(originals(small_world, True), tmp_path)

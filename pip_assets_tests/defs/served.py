@@ -1,36 +1,29 @@
 """Dagster's real services as processes, and their GraphQL API."""
 
-import json
 import os
 import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
+from pathlib import Path
 
 import psutil
 import requests
 
-from pip_assets_tests.defs.site import PARTITIONED
+import pip_assets
+from pip_assets.defs.runless import CHECKS_JOB
+from pip_assets_tests.defs.site import STAGES
 
 LOCATION = "pip_assets.definitions"
 PATIENCE_SECONDS = 240
-_REPOSITORY = {"repositoryLocationName": LOCATION, "repositoryName": "__repository__"}
-_EVENT = """{ partition runId timestamp metadataEntries {
-    label ... on TextMetadataEntry { text } ... on TableMetadataEntry { table { records } } } }"""
-_NODES = f"""{{ assetNodes {{
-    assetKey {{ path }} isMaterializable isPartitioned partitionKeys staleStatus
-    assetPartitionStatuses {{ ... on DefaultPartitionStatuses {{ failedPartitions }} }}
-    assetMaterializations(limit: 1) {_EVENT} }} }}"""
-_BY_PARTITION = f"""query($key: AssetKeyInput!) {{ assetNodeOrError(assetKey: $key) {{
-    ... on AssetNode {{ staleStatusByPartition latestMaterializationByPartition {_EVENT} }} }} }}"""
-_RUNS = """query($keys: [AssetKeyInput!]!) {
-    assetsLatestInfo(assetKeys: $keys) { assetKey { path } latestRun { id status endTime } } }"""
-_CHECKS = """{ assetNodes { assetKey { path } assetChecksOrError { ... on AssetChecks { checks {
-    name last: executionForLatestMaterialization { status }
-    partitionStatuses { ... on AssetCheckDefaultPartitionStatuses { succeededPartitions failedPartitions } }
-} } } } }"""
+# The daemon would wait 30 seconds between the steps of a backfill, and between a sensor's ticks.
+_HURRY = """import sys
+if "daemon" in " ".join(sys.orig_argv[:3]) and "run" in sys.orig_argv:
+    from dagster._daemon import controller, sensor
+    controller.DEFAULT_DAEMON_INTERVAL_SECONDS = 2
+    sensor.is_under_min_interval = lambda *_: False
+"""
 
 
 def free_port():
@@ -67,11 +60,18 @@ def process(command, environment=None, **options):
         assert not stubborn, f"{command} did not end when asked."
 
 
+def hurried(folder, *first):
+    """An environment in which the daemon does not dawdle. Python looks in `first` before anywhere else."""
+    (folder := folder / "hurry").mkdir()
+    (folder / "sitecustomize.py").write_text(_HURRY, encoding="utf-8")
+    return {"PYTHONPATH": os.pathsep.join(map(str, [*first, folder, Path(pip_assets.__file__).parents[1]]))}
+
+
 @contextmanager
-def served_ui(root, environment=None):
+def served_ui(root, environment=None, *arguments, **options):
     port = free_port()
-    command = [sys.executable, "-m", "pip_assets", "--workspace", root, "ui", "--port", port]
-    with process(command, environment, cwd=root) as ui:
+    command = [sys.executable, "-m", "pip_assets", "--workspace", root, "ui", "--port", port, *arguments]
+    with process(command, environment, cwd=root, **options) as ui:
         api = Api(port)
         eventually(lambda: ui.poll() is not None or api.is_up(), "the webserver")
         assert ui.poll() is None
@@ -105,7 +105,7 @@ class Api:
         return {node["assetKey"]["path"][0]: node for node in nodes}
 
     def stale(self):
-        nodes = self._assets("partitionKeys staleStatusByPartition", PARTITIONED)
+        nodes = self._assets("partitionKeys staleStatusByPartition", STAGES)
         return {
             (asset, key)
             for asset, node in nodes.items()
@@ -121,30 +121,46 @@ class Api:
             (asset, key) for asset, node in nodes.items() for key in node["assetPartitionStatuses"][field]
         }
 
-    def red(self):
-        return self._statuses("failedPartitions", PARTITIONED)
+    def red(self, assets=STAGES):
+        return self._statuses("failedPartitions", assets)
 
     def green(self, asset):
         return {key for _, key in self._statuses("materializedPartitions", [asset])}
 
     def runs(self):
-        """Newest first."""
-        return self.ask("{ runsOrError { ... on Runs { results { runId jobName status } } } }")["results"]
+        """Newest first, and without those that only hold the results of checks."""
+        runs = self.ask("{ runsOrError { ... on Runs { results { runId jobName status } } } }")["results"]
+        return [run for run in runs if run["jobName"] != CHECKS_JOB]
 
     def is_idle(self):
         return all(run["status"] in ("SUCCESS", "FAILURE") for run in self.runs())
+
+    def _sensor(self, name):
+        query = "{ repositoriesOrError { ... on RepositoryConnection { nodes { name location { name } } } } }"
+        [own] = self.ask(query)["nodes"]
+        return {
+            "repositoryLocationName": own["location"]["name"],
+            "repositoryName": own["name"],
+            "sensorName": name,
+        }
+
+    def stop_sensor(self, name):
+        query = "query($s: SensorSelector!) { sensorOrError(sensorSelector: $s) { ... on Sensor { id } } }"
+        mutation = "mutation($id: String!) { stopSensor(id: $id) { __typename } }"
+        stopped = self.ask(mutation, id=self.ask(query, s=self._sensor(name))["id"])
+        assert stopped == {"__typename": "StopSensorMutationResult"}
 
     def start_sensor(self, name):
         mutation = (
             "mutation($sensor: SensorSelector!) { startSensor(sensorSelector: $sensor) { __typename } }"
         )
-        assert self.ask(mutation, sensor={**_REPOSITORY, "sensorName": name}) == {"__typename": "Sensor"}
+        assert self.ask(mutation, sensor=self._sensor(name)) == {"__typename": "Sensor"}
 
     def last_tick(self, name):
         """Why it launched nothing, if it did not."""
         query = """query($sensor: SensorSelector!) { sensorOrError(sensorSelector: $sensor) {
             ... on Sensor { sensorState { ticks(limit: 1) { skipReason } } } } }"""
-        ticks = self.ask(query, sensor={**_REPOSITORY, "sensorName": name})["sensorState"]["ticks"]
+        ticks = self.ask(query, sensor=self._sensor(name))["sensorState"]["ticks"]
         return "".join(tick["skipReason"] or "" for tick in ticks)
 
     def reload(self):
@@ -179,53 +195,34 @@ class Api:
         eventually(lambda: self.backfill_status(backfill_id) != "REQUESTED", "the backfill")
         return self.backfill_status(backfill_id)
 
-    def partitions(self):
-        """By asset and partition, which is None for an asset without any."""
-        nodes = {node["assetKey"]["path"][0]: node for node in self.ask(_NODES) if node["isMaterializable"]}
-        keys = [node["assetKey"] for node in nodes.values() if not node["isPartitioned"]]
-        last_runs = {each["assetKey"]["path"][0]: each["latestRun"] for each in self.ask(_RUNS, keys=keys)}
-        shown = {}
-        for asset, node in nodes.items():
-            if node["isPartitioned"]:
-                red = node["assetPartitionStatuses"]["failedPartitions"]
-                statuses = self.ask(_BY_PARTITION, key=node["assetKey"])
-                events = {e["partition"]: e for e in statuses["latestMaterializationByPartition"] if e}
-                for key, status in zip(
-                    node["partitionKeys"], statuses["staleStatusByPartition"], strict=True
-                ):
-                    shown[asset, key] = _shown(key in red, status, events.get(key))
-            else:  # The UI's own rule: the last run that planned it failed, and did not materialize it.
-                run, [event] = last_runs[asset], node["assetMaterializations"] or [None]
-                is_red = run and run["status"] == "FAILURE" and not (event and event["runId"] == run["id"])
-                is_red = is_red and not (event and float(event["timestamp"]) > run["endTime"] * 1000)
-                shown[asset, None] = _shown(is_red, node["staleStatus"], event)
-        return shown
+    def events(self, asset, key=None):
+        """Its materializations and observations, newest first."""
+        query = """query($key: AssetKeyInput!, $partitions: [String!]) { assetOrError(assetKey: $key) {
+            ... on Asset { assetEventHistory(limit: 99, partitions: $partitions,
+                eventTypeSelectors: [MATERIALIZATION, OBSERVATION]) { results { __typename
+                    ... on MaterializationEvent { runId description }
+                    ... on ObservationEvent { runId description } } } } } }"""
+        found = self.ask(query, key={"path": [asset]}, partitions=key and [key])
+        return found["assetEventHistory"]["results"] if found else []
 
-    def checks(self):
-        """Whether each passed, by asset, name and partition. Without those that show no result."""
-        results = {}
-        for node in self.ask(_CHECKS):
-            for check in node["assetChecksOrError"]["checks"]:
-                place, last = (node["assetKey"]["path"][0], check["name"]), check["last"]
-                if statuses := check["partitionStatuses"]:
-                    for field, passed in (("succeededPartitions", True), ("failedPartitions", False)):
-                        results |= {(*place, key): passed for key in statuses[field]}
-                elif last and last["status"] in ("SUCCEEDED", "FAILED"):
-                    results[*place, None] = last["status"] == "SUCCEEDED"
-        return results
+    def materializing_runs(self, asset, key=None):
+        return [
+            each["runId"] for each in self.events(asset, key) if each["__typename"] == "MaterializationEvent"
+        ]
 
+    def says_a_run_failed(self, asset, key):
+        """The rule by which a partition's page shows "Run … failed, and did not materialize this asset"."""
+        query = """query($key: AssetKeyInput!, $partition: String!) { assetNodeOrError(assetKey: $key) {
+            ... on AssetNode { latestRunForPartition(partition: $partition) { id status } } } }"""
+        run = self.ask(query, key={"path": [asset]}, partition=key)["latestRunForPartition"]
+        return bool(
+            run and run["status"] == "FAILURE" and [run["id"]] != self.materializing_runs(asset, key)[:1]
+        )
 
-class Shown(NamedTuple):
-    colour: str  # red, missing, unsynced or green.
-    metadata: dict  # The text of its last materialization, and its tables as lists of rows.
-
-
-def _shown(is_red, status, event):
-    metadata = {}
-    for entry in event["metadataEntries"] if event else ():
-        if "table" in entry:
-            metadata[entry["label"]] = list(map(json.loads, entry["table"]["records"]))
-        elif "text" in entry:
-            metadata[entry["label"]] = entry["text"]
-    colour = {"MISSING": "missing", "STALE": "unsynced", "FRESH": "green"}[status]
-    return Shown("red" if is_red else colour, metadata)
+    def check(self, asset, name):
+        """The status of a check that has no partitions, if it has one."""
+        fields = """assetChecksOrError { ... on AssetChecks {
+            checks { name executionForLatestMaterialization { status } } } }"""
+        checks = self._assets(fields, [asset])[asset]["assetChecksOrError"]["checks"]
+        [last] = (each["executionForLatestMaterialization"] for each in checks if each["name"] == name)
+        return last and last["status"]

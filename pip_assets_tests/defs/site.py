@@ -3,15 +3,14 @@
 import dagster as dg
 from dagster._core.definitions.data_version import CachingStaleStatusResolver
 from dagster._core.loader import LoadingContextForTest
-from dagster._core.storage.partition_status_cache import get_and_update_asset_status_cache_value
 
 from pip_assets import Workspace
 from pip_assets.definitions import defs
-from pip_assets.defs.internals.instance import database_of, open_instance
-from pip_assets.defs.recording.recorder import Recorder
+from pip_assets.defs.catch_up import catch_up
+from pip_assets.defs.home import open_instance
 from pip_assets.defs.resources import WorkspaceResource
 from pip_assets.steps import STEPS, open_project
-from pip_assets_tests.support.receipts import receipts_of
+from pip_assets.surveys.current import CurrentReceipts
 from pip_assets_tests.support.workspace_builder import WorkspaceBuilder
 
 A = "XAA_2018_HBS_V01_M_V01_A_GMD_GPWG"
@@ -21,7 +20,6 @@ NOT_SELECTED = "XAD_2015_HBS_V01_M_V01_A_GMD_GPWG"
 STAGES = ("acquired", "validated", "clean", "metadata", "deflated", "estimates")
 LIST = "stale_surveys"
 SURVEYS = dg.DynamicPartitionsDefinition(name="survey_id")
-PARTITIONED = ("survey_framework", "survey_auxiliary", *STAGES)
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
@@ -33,6 +31,7 @@ def definitions():
 def small_workspace(root):
     builder = WorkspaceBuilder(root)
     builder.set_config("workers", 0)
+    builder.set_config("dagster_home", "home")
     builder.add_survey(A)
     builder.add_survey(B, two_measures=True, urban_rural=True)
     builder.add_survey(C)
@@ -50,13 +49,14 @@ class Site:
         return open_project(self.builder.root)
 
     def run(self, **options):
-        """As the command does."""
+        """The command, and then a tick of watch_sensor."""
         result = Workspace(self.builder.root).run(**options)
-        assert "dagster_not_recorded" not in [warning.code for warning in result.warnings], result.warnings
+        self.observe()
         return result
 
     def observe(self):
-        return Recorder(self.project(), database_of(self.instance)).catch_up()
+        """Returns how many events it reported."""
+        return catch_up(self.instance, self.project()).events
 
     def execute(self, job, config=None, **options):
         return job.execute_in_process(
@@ -86,16 +86,23 @@ class Site:
         job = job.get_subset(asset_selection=set(), asset_check_selection=checks)
         return self.execute(job, tags={"dagster/partition": key} if key else {})
 
-    def red(self, asset):
+    def partitions(self, name="survey_id"):
+        return self.instance.get_dynamic_partitions(name)
+
+    def _with_status(self, asset, status):
         partitions = definitions().resolve_asset_graph().get(dg.AssetKey(asset)).partitions_def
-        status = get_and_update_asset_status_cache_value(self.instance, dg.AssetKey(asset), partitions)
-        return set(status.deserialize_failed_partition_subsets(partitions).subset) if status else set()
+        keys = self.partitions(partitions.name)
+        statuses = self.instance.get_status_by_partition(dg.AssetKey(asset), keys, partitions) or {}
+        return {key for key, each in statuses.items() if each and each.name == status}
+
+    def red(self, asset):
+        return self._with_status(asset, "FAILED")
 
     def green(self, asset):
-        return self.instance.get_materialized_partitions(dg.AssetKey(asset)) - self.red(asset)
+        return self._with_status(asset, "MATERIALIZED")
 
     def all_red(self):
-        return {(asset, key) for asset in PARTITIONED for key in self.red(asset)}
+        return {(asset, key) for asset in STAGES for key in self.red(asset)}
 
     def stale(self, defs=None):
         """Each stale asset and partition; an unpartitioned asset has None."""
@@ -104,19 +111,27 @@ class Site:
         return {
             (node.key.to_user_string(), key)
             for node in graph.asset_nodes
-            if node.group_name != "release" and node.key.path != [LIST]
-            for key in (
-                self.instance.get_dynamic_partitions(node.partitions_def.name)
-                if node.is_partitioned
-                else [None]
-            )
+            if node.is_materializable and node.group_name != "release"
+            for key in (self.partitions(node.partitions_def.name) if node.is_partitioned else [None])
             if resolver.get_status(node.key, key).value == "STALE"
         }
 
     def planned(self):
         """What `plan` lists, as assets and partitions."""
         assets = {step.name: step.asset or step.name for step in STEPS}
-        return {(assets[node.stage], node.survey_id) for node in Workspace(self.builder.root).plan().nodes}
+        nodes = Workspace(self.builder.root).plan().nodes
+        return {(assets[node.stage], node.survey_id or _key(node.entity_id)) for node in nodes}
+
+    def listed(self, table="stale"):
+        """The rows of a table on the page of stale_surveys."""
+        wanted = dg.AssetKey(LIST)
+        records = [
+            *self.instance.fetch_materializations(wanted, 1).records,
+            *self.instance.fetch_observations(wanted, 1).records,
+        ]
+        last = max(records, key=lambda record: record.storage_id)
+        event = last.asset_materialization or last.asset_observation
+        return [dict(row.data) for row in event.metadata[table].records]
 
     def materializations(self, asset, key=None):
         """Newest first."""
@@ -140,18 +155,20 @@ class Site:
         return versions_in(self.builder.root)
 
 
+def _key(entity):
+    return None if entity == "world" else entity
+
+
 def versions_in(root):
-    """The version_id of every receipt, by stage and entity."""
-    state = open_project(root).store.read()
-    tables = {"acquisitions": "acquire", "validations": "validate"} | {
-        s: s for s in ("clean", "metadata", "deflate")
-    }
-    return {(t, key): each.version_id for t in tables for key, each in receipts_of(tables[t], state).items()}
+    """The version_id of each current receipt up to deflation, by stage and entity."""
+    current = CurrentReceipts(STEPS, open_project(root).store.read())
+    stages = ("acquire", "validate", "clean", "metadata", "deflate")
+    return {(s, key): receipt.version_id for s in stages for key, receipt in current.of(s).items()}
 
 
 def rebuilt(before, after):
     """The stage and country of each new receipt."""
-    return {(stage, key.rpartition("/")[2][:3]) for (stage, key), _ in after.items() - before.items()}
+    return {(stage, key[:3]) for (stage, key), _ in after.items() - before.items()}
 
 
 def failure_of(result):

@@ -1,146 +1,155 @@
-"""Sensors and backfills under a real daemon. Each test takes minutes."""
+"""`pip-assets ui` as people use it, with its real daemon. The tests share one, and each leaves all green."""
 
-import shutil
-import threading
+import re
+import time
+from types import SimpleNamespace
 
 import pytest
 
 from pip_assets import Workspace
-from pip_assets.engine.execution.checkpoints import Observer
-from pip_assets.steps import open_project
-from pip_assets.store.writer import writing
-from pip_assets.surveys.request import Request
-from pip_assets.workspace.running import run_and_record
-from pip_assets_tests.defs.compose import REPOSITORY, Compose
-from pip_assets_tests.defs.served import PATIENCE_SECONDS, eventually, served_ui
-from pip_assets_tests.defs.site import (
-    NOT_SELECTED,
-    STAGES,
-    A,
-    B,
-    C,
-    Site,
-    rebuilt,
-    small_workspace,
-    versions_in,
-)
-from pip_assets_tests.support.workspace_builder import WorkspaceBuilder
+from pip_assets_tests.defs.served import eventually, hurried, served_ui
+from pip_assets_tests.defs.site import STAGES, rebuilt, versions_in
+from pip_assets_tests.support.chromium import chromium_page, find_chromium
+from pip_assets_tests.support.command import command
+from pip_assets_tests.support.manual import example
+from pip_assets_tests.support.world_builder import small_world, survey_id
 
-pytestmark = [pytest.mark.thorough, pytest.mark.timeout(1800)]
-NEW = "XAE_2020_HBS_V01_M_V01_A_GMD_GPWG"
+pytestmark = [pytest.mark.services, pytest.mark.timeout(900)]
+XAA, XAB = survey_id("XAA", 2016), survey_id("XAB", 2014)
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    """After a first "Materialize all", with the manual's own asset and a file that is superseded."""
+    folder = tmp_path_factory.mktemp("daemon")
+    builder = small_world(folder / "workspace")
+    builder.set_config("workers", 0)
+    builder.add_even_survey("XAD", 2011, 20, version=2)
+    (own := folder / "my_assets.py").write_text(example("how-to/use-dagster.md", "python"), "utf-8")
+    with (
+        (log := folder / "ui.log").open("w") as out,
+        served_ui(builder.root, hurried(folder), "--definitions", own, stdout=out, stderr=out) as api,
+    ):
+        outcome = api.backfill_outcome(api.materialize_all())
+        yield SimpleNamespace(api=api, builder=builder, root=builder.root, log=log, first_outcome=outcome)
 
 
 @pytest.fixture
-def code(tmp_path):
-    """A copy of the package for the services to load, which a test may edit."""
-    shutil.copytree(REPOSITORY / "pip_assets", tmp_path / "code" / "pip_assets")
-    return tmp_path / "code"
+def api(served):
+    yield served.api
+    served.api.start_sensor("watch_sensor")
+    Workspace(served.root).run()
+    eventually(lambda: is_all_green(served.api), "everything to be green")
 
 
-@pytest.mark.parametrize("storage", ["sqlite", "postgres"])
-def test_sensors_follow_the_source_the_tables_and_the_code(tmp_path, code, storage, monkeypatch):
-    monkeypatch.setenv("PIP_ASSETS_RECORD", "0")
-    builder, environment = small_workspace(tmp_path / "workspace"), {"PYTHONPATH": str(code)}
-    root = builder.root
-    Workspace(root).run()
-    if storage == "sqlite":
-        services = served_ui(root, environment)
-    else:
-        services = Compose(tmp_path / "home", root, environment).up()
-
-    def settled(condition):
-        return lambda: condition() and api.is_idle()
-
-    with services as api:
-        assert api.green("deflated") == {A, B, C, NOT_SELECTED}
-        api.start_sensor("catalog_sensor")
-        api.start_sensor("stale_sensor")
-        before = versions_in(root)
-        with writing(open_project(root).store, "a test"):  # So that no tick meets a half-written table.
-            [pip_id] = builder.add_survey(NEW)
-        eventually(settled(lambda: NEW in api.green("deflated")), "the new file to be deflated")
-        assert {country for _, country in rebuilt(before, versions_in(root))} == {"XAE"}
-        assert Workspace(root).load(pip_id).shape[0] == 20
-
-        before, runs = versions_in(root), len(api.runs())
-        with writing(open_project(root).store, "a test"):  # Holds the refresh back.
-            builder.set_cpi(A, 1.9)
-            assert eventually(api.stale, "staleness") == {(asset, A) for asset in STAGES[3:]}
-            assert len(api.runs()) == runs
-        eventually(settled(lambda: not api.stale()), "the refresh")
-        assert rebuilt(before, versions_in(root)) == {("metadata", "XAA"), ("deflate", "XAA")}
-
-        before = versions_in(root)
-        with writing(open_project(root).store, "a test"):
-            with (code / "pip_assets" / "stages" / "deflate.py").open("a", encoding="utf-8") as rules:
-                rules.write("\nA_NEW_RULE = 1\n")
-            api.reload()
-            stale = api.stale() - {("deflated", NOT_SELECTED)}
-            assert {key for asset, key in stale if asset == "deflated"} == {A, B, C, NEW}
-            assert {asset for asset, _ in stale} <= {"deflated", "estimates"}  # The next tick marks those.
-        eventually(settled(lambda: not api.stale()), "the rebuild")
-        assert {stage for stage, _ in rebuilt(before, versions_in(root))} == {"deflate"}
-        assert api.red() == set()
-        assert {run["status"] for run in api.runs()} == {"SUCCESS"}
-
-
-class Pausing(Observer):
-    """Keeps a run at its first checkpoint until it is told to go on."""
-
-    def __init__(self):
-        self.working, self.go_on = threading.Event(), threading.Event()
-
-    def committed(self, state):
-        self.working.set()
-        self.go_on.wait(PATIENCE_SECONDS)
-
-
-def test_backfills_of_a_hundred_partitions(tmp_path, code):
-    builder = WorkspaceBuilder(tmp_path / "workspace")
-    root, keys = (
-        builder.root,
-        [f"X{c}A_{y}_HBS_V01_M_V01_A_GMD_GPWG" for c in "ABCDEFGHIJ" for y in range(2005, 2015)],
+def is_all_green(api):
+    troubled = (
+        api.red([*STAGES, "lineup"]) or api.stale() or api.check("stale_surveys", "up_to_date") == "FAILED"
     )
-    for key in keys:
-        builder.add_survey(key)
-    builder.corrupt_survey(corrupt := keys[41])
+    return api.is_idle() and XAA in api.green("estimates") and not troubled
 
-    def new_receipts(before):
-        return sorted(key for key, _ in versions_in(root).items() - before.items())
 
-    with (site := Site(builder)).instance:
-        assert site.materialize(["catalog"]).success
-    with served_ui(root, {"PYTHONPATH": str(code)}) as api:
-        assert api.backfill_outcome(api.backfill(STAGES, keys)) == "COMPLETED_FAILED"
-        assert api.green("deflated") == set(keys) - {corrupt}
-        assert api.red() == {(asset, corrupt) for asset in STAGES[1:]}
+def stop_watching(api):
+    api.stop_sensor("watch_sensor")
+    time.sleep(3)  # For a tick that is under way.
 
-        before = versions_in(root)
-        builder.mend_survey(corrupt)
-        assert api.backfill_outcome(api.backfill(STAGES, keys)) == "COMPLETED_SUCCESS"
-        assert [corrupt[:8] in entity for _, entity in new_receipts(before)] == [True] * 5
-        assert (len(api.green("deflated")), api.red()) == (100, set())
 
-        before = versions_in(root)
-        forced = api.backfill(STAGES, keys[10:20], **{"pip_assets/force": "true"})
-        assert api.backfill_outcome(forced) == "COMPLETED_SUCCESS"
-        assert len(new_receipts(before)) == 30
-        assert rebuilt(before, versions_in(root)) == {(s, "XBA") for s in ("clean", "metadata", "deflate")}
+def test_materialize_all_builds_everything_and_makes_no_release(served, api):
+    assert (served.first_outcome, Workspace(served.root).plan().nodes) == ("COMPLETED_SUCCESS", [])
+    assert survey_id("XAD", 2011) not in api.green("acquired")
+    assert all(api.materializing_runs(asset) for asset in ("totals", "release_candidate", "poorest_surveys"))
+    assert api.events("frozen_release") == api.events("promoted_release") == []
+    assert api.check("frozen_release", "checksums") is None
+    assert Workspace(served.root).releases() == []
 
-        pause, runs = Pausing(), len(api.runs())
-        command = threading.Thread(
-            target=run_and_record, args=(open_project(root), Request(force=True, workers=0), pause)
-        )
-        command.start()
-        try:
-            assert pause.working.wait(PATIENCE_SECONDS)
-            scattered = api.backfill(
-                STAGES, [key for start in range(0, 100, 20) for key in keys[start : start + 3]]
-            )
-            waiting = ["QUEUED"] * 4 + ["STARTED"]
-            eventually(lambda: sorted(run["status"] for run in api.runs()[:-runs]) == waiting, "five runs")
-        finally:
-            pause.go_on.set()
-            command.join()
-        assert api.backfill_outcome(scattered) == "COMPLETED_SUCCESS"
-        assert (len(api.green("deflated")), api.red(), api.stale()) == (100, set(), set())
+
+def test_a_file_truncated_unseen_is_red_stops_only_its_country_and_is_mended_by_the_command(served, api):
+    earlier = {country: api.materializing_runs("lineup", country) for country in ("XAA", "XAD")}
+    totals = api.materializing_runs("totals")
+    stop_watching(api)
+    served.builder.corrupt_survey(XAB)
+    assert api.backfill_outcome(api.materialize_all()) == "COMPLETED_FAILED"
+    assert api.red([*STAGES, "lineup"]) == {*((asset, XAB) for asset in STAGES[1:]), ("lineup", "XAB")}
+    assert XAB in api.events("validated", XAB)[0]["description"]
+    assert XAB in api.events("lineup", "XAB")[0]["description"]
+    assert all(api.materializing_runs("lineup", country)[1:] == runs for country, runs in earlier.items())
+    assert api.materializing_runs("totals") == totals
+    assert api.says_a_run_failed("clean", XAB)
+
+    served.builder.mend_survey(XAB)
+    served.builder.set_cpi(XAA, 1.25)  # Another partition of the run that failed.
+    assert command(served.root, "run").status == 0
+    api.start_sensor("watch_sensor")
+    eventually(lambda: is_all_green(api), "the mended survey to be green")
+    assert not [(a, key) for a in STAGES for key in (XAA, XAB) if api.says_a_run_failed(a, key)]
+
+
+def test_a_file_replaced_unseen_and_a_new_survey_are_built(served, api):
+    before = versions_in(served.root)
+    stop_watching(api)
+    served.builder.replace_survey(XAB, served.builder.surveys[XAB].assign(weight=12_000.0))
+    new = served.builder.add_even_survey("XAA", 2013, 6)
+    assert api.backfill_outcome(api.materialize_all()) == "COMPLETED_SUCCESS"
+    assert {country for _, country in rebuilt(before, versions_in(served.root))} == {"XAA", "XAB"}
+    assert (Workspace(served.root).plan().nodes, new in api.green("estimates")) == ([], True)
+
+
+def test_a_red_partition_that_was_never_built_has_its_cause_and_a_sensor_mends_it(served, api):
+    new = served.builder.add_even_survey("XAC", 2012, 5)
+    served.builder.remove_cpi(new)
+    eventually(lambda: api.events("survey_file", new), "the new partition")
+    assert api.backfill_outcome(api.backfill(STAGES, [new])) == "COMPLETED_FAILED"
+    assert api.red() == {("deflated", new), ("estimates", new)}
+    assert all("CPI" in api.events(asset, new)[0]["description"].upper() for asset in STAGES[4:])
+
+    served.builder.set_cpi(new, 1.0)
+    api.start_sensor("stale_sensor")
+    eventually(lambda: new in api.green("estimates") and api.is_idle(), "the sensor's run")
+    api.stop_sensor("stale_sensor")
+    assert api.runs()[0]["jobName"] == "refresh_surveys"
+    assert not any(api.says_a_run_failed(asset, new) for asset in STAGES)
+
+
+def test_a_decision_shows_with_no_sensor_started_by_hand(served, api):
+    for words in (("withhold", "--reason", "Under embargo"), ("--undo",)):
+        shown, runs = len(api.materializing_runs("totals")), api.runs()
+        assert command(served.root, "decide", XAA, *words).status == 0
+        eventually(lambda shown=shown: len(api.materializing_runs("totals")) > shown, "the new totals")
+        assert api.runs() == runs
+
+
+def test_without_its_store_nothing_is_green(served, api):
+    (served.root / "store").rename(served.root / "away")
+    eventually(lambda: not any(api.green(asset) for asset in (*STAGES, "lineup")), "the wipe")
+    eventually(lambda: "is now missing or empty" in api.last_tick("watch_sensor"), "the tick's reason")
+    (served.root / "away").rename(served.root / "store")
+
+
+def test_a_partition_is_materialized_by_clicking(served, api):
+    find_chromium()
+    served.builder.set_cpi(XAB, 0.9)
+    before = versions_in(served.root)
+    eventually(api.stale, "staleness")
+    with chromium_page() as page:
+        page.set_default_timeout(90_000)
+        page.goto(f"{api.url}/assets/stale_surveys")
+        page.get_by_text(re.compile("Out of date: 1 survey")).first.wait_for()
+        page.goto(address := f"{api.url}/assets/metadata?view=partitions&partition={XAB}")
+        page.get_by_text("Unsynced").first.wait_for()
+        page.locator('button:has-text("Materialize")').first.click()
+        page.get_by_role("button", name="Launch 1 run").click()
+        page.get_by_text("Launched run").wait_for()
+        page.goto(f"{api.url}/runs/{api.runs()[0]['runId']}")
+        page.get_by_text(re.compile("^RUN_(SUCCESS|FAILURE)$")).wait_for()
+        assert page.get_by_text("RUN_SUCCESS").is_visible()
+        page.goto(address)
+        page.get_by_text(re.compile("aux_cpi_changed.* to 0.9")).wait_for()
+    assert rebuilt(before, versions_in(served.root)) == {("metadata", "XAB")}
+
+
+def test_it_is_quiet(served, api):
+    eventually(lambda: api.last_tick("watch_sensor") == "Nothing has changed.", "a tick without news")
+    printed = served.log.read_text("utf-8")
+    assert "Starting Dagster" in printed and "DEBUG" not in printed
+    time.sleep(11)  # Two more ticks.
+    assert served.log.read_text("utf-8") == printed

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 
@@ -24,6 +25,13 @@ def test_services_are_watched_unprivileged_and_reachable_from_this_machine_only(
             assert not variable.endswith(("PASSWORD", "TOKEN")) or value == f"${{{variable}:-}}"
 
 
+def test_the_image_can_publish_and_dask_leaves_memory_to_the_workspace():
+    [extras] = re.findall(r"'\.\[(.*)\]'", (REPOSITORY / "Dockerfile").read_text("utf-8"))
+    assert set(extras.split(",")) == {"postgres", "cluster", "s3"}
+    command = COMPOSE["services"]["dask-worker"]["command"]
+    assert command[command.index("--memory-limit") + 1] == "0"
+
+
 def test_the_workspace_file_names_the_entry_point():
     [location] = yaml.safe_load((REPOSITORY / "workspace.yaml").read_text(encoding="utf-8"))["load_from"]
     assert location["python_module"]["module_name"] == LOCATION
@@ -44,7 +52,7 @@ def test_compose_accepts_the_file():
     assert [port["host_ip"] for port in resolved["services"]["webserver"]["ports"]] == ["127.0.0.1"]
 
 
-@pytest.mark.thorough
+@pytest.mark.services
 @pytest.mark.timeout(900)
 def test_the_cluster_profile_does_the_work(tmp_path):
     builder = small_workspace(tmp_path / "workspace")

@@ -7,11 +7,10 @@ import pandas as pd
 import pytest
 
 from pip_assets import Workspace
-from pip_assets.defs.internals.instance import open_instance
+from pip_assets.defs.home import open_instance
 from pip_assets.inventories.invariants import INVARIANTS, check_invariants, table_copies
-from pip_assets.store.receipts import Changes
 from pip_assets.store.writer import writing
-from pip_assets.surveys.receipts import CLEANINGS
+from pip_assets.surveys.receipts import CLEANINGS, VALIDATIONS
 from pip_assets_tests.defs.site import A, B, Site, definitions, small_workspace
 
 TABLES = ("acquisition_inventory", "validation_report", "validation_inventory", "pip_inventory")
@@ -24,7 +23,7 @@ def sound(tmp_path_factory, empty_home):
     for module in ("ASPIRE", "L", "OTHER"):
         builder.add_survey(f"XAF_2019_LFS_V01_M_V01_A_GMD_{module}", in_pfw=False)
     builder.corrupt_survey(B)
-    home = shutil.copytree(empty_home, root / ".pip-assets" / "dagster")
+    home = shutil.copytree(empty_home, root / "home")
     Workspace(root).run()
     shutil.copytree(root / "store", root / "backup")
     with open_instance(home) as instance:
@@ -65,7 +64,7 @@ def delete_a_clean_table(site):
 
 def commit_without_publishing(site):
     with writing(site.project().store, "a run that is killed") as writer:
-        writer.commit(Changes(validations={A: None}))
+        writer.commit(VALIDATIONS.setting(A, None))
 
 
 BREAKAGES = [

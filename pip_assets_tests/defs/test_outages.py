@@ -4,12 +4,11 @@ import pytest
 
 from pip_assets.defs import sensors
 from pip_assets.defs.sensors import catalog_sensor, stale_sensor, watch_sensor
-from pip_assets_tests.defs.served import eventually, served_ui
-from pip_assets_tests.defs.site import LIST, NOT_SELECTED, STAGES, A, B, C, rebuilt
+from pip_assets_tests.defs.site import LIST, NOT_SELECTED, A, B, C, rebuilt
 from pip_assets_tests.defs.test_sensors import Ticker
 from pip_assets_tests.support.datalibweb_server import CATALOG, EVERYTHING, DatalibwebServer
 
-EVERY = {A, B, C, NOT_SELECTED}
+EVERY = {A, B, C}
 OUTAGE = "acquisition_inventory", "third_party_outage"
 
 
@@ -33,7 +32,8 @@ def test_the_catalog_sensor_waits_out_each_failure_and_fetches_only_what_it_lack
     monkeypatch.setattr(sensors, "time", lambda: 0)
     assert (ticker.launch(), ticker.result.success) == ([A, B, C, NOT_SELECTED], False)
     assert (ticker.launch(), ticker.result.success) == ([B], False)  # Its work is now a retry.
-    assert site.all_red() == {(asset, B) for asset in STAGES}
+    assert B in site.check(LIST, "no_failures").description
+    assert site.green("estimates") == {A, C}
     assert not site.check(*OUTAGE).passed
 
     server.mend()
@@ -54,7 +54,8 @@ def test_a_new_size_under_the_same_checksum_is_shown_and_fetched(site, server):
     ticker = Ticker(site, catalog_sensor)
     assert site.materialize(["catalog"]).success
     Ticker(site, watch_sensor).tick()
-    assert site.stale() == {(asset, A) for asset in STAGES}
+    assert (site.stale(), [row["name"] for row in site.listed()]) == ({("acquired", A)}, [A])
+    assert site.observe() == 0
     assert (ticker.launch(), site.stale()) == ([A], set())
 
 
@@ -73,30 +74,9 @@ def test_an_outage_retires_nothing_and_holds_up_no_revision(site, server):
     assert (ticker.launch(), ticker.result.success, Ticker(site, watch_sensor).tick()) == ([A], True, None)
     assert len(server.requests) == asked
     assert rebuilt(before, site.versions()) == {("metadata", "XAA"), ("deflate", "XAA")}
-    assert (site.stale(), site.all_red()) == ({(asset, C) for asset in STAGES}, set())
+    assert (site.stale(), site.all_red()) == ({("acquired", C)}, set())
     assert not site.check(*OUTAGE).passed
 
     server.mend()
     assert site.materialize([LIST]).success
     assert (site.stale(), site.planned(), site.check(*OUTAGE).passed) == (set(), set(), True)
-
-
-@pytest.mark.thorough
-@pytest.mark.timeout(1800)
-def test_under_the_daemon(site, server):
-    server.misbehave(CATALOG, "status")
-    with served_ui(site.builder.root) as api:
-        api.start_sensor("catalog_sensor")
-        eventually(lambda: "503" in api.last_tick("catalog_sensor"), "a tick that gives the outage")
-        assert api.runs() == []
-
-        server.mend()
-        server.misbehave(B, "status", times=1)
-        eventually(lambda: api.runs() and api.is_idle(), "the first run")
-        eventually(lambda: api.green("estimates") == EVERY and api.is_idle(), "the retry")
-        assert [(run["jobName"], run["status"]) for run in api.runs()] == [
-            ("refresh_surveys", "SUCCESS"),
-            ("refresh_surveys", "FAILURE"),
-        ]
-        assert (api.red(), api.stale(), api.checks()[*OUTAGE, None]) == (set(), set(), True)
-    assert sorted(server.downloads()) == [A, B, B, C, NOT_SELECTED]

@@ -18,15 +18,16 @@ def test_the_asset_and_partition_pages_of_2070_surveys(shared, tmp_path):
     find_chromium()
     root = make_corpus(shared, tmp_path / "corpus")
     assert command(root, "run").status == 0
+    assert command(root, "rebuild-dagster").status == 0
     cpi = pd.read_csv(root / "auxiliary" / "cpi.csv", dtype=str, keep_default_na=False)
     cpi.loc[0, "cpi2017"] = "1.2345"
     cpi.to_csv(root / "auxiliary" / "cpi.csv", index=False)
     (survey,) = {node["survey_id"] for node in command(root, "plan", "--json").json["nodes"]}
     pages = {
-        "graph": (f"/locations/{LOCATION}/asset-groups/surveys/lineage", "survey_auxiliary"),
+        "graph": (f"/locations/{LOCATION}/asset-groups/surveys/lineage", "validated"),
         "asset": ("/assets/estimates", "_GMD_"),
         "partitions": ("/assets/estimates?view=partitions", r"Materialized \(2,?070\)"),
-        "partition": (f"/assets/deflated?view=partitions&partition={survey}", "aux_cpi_changed.*1.2345"),
+        "partition": (f"/assets/deflated?view=partitions&partition={survey}", "Unsynced"),
         "stale": ("/assets/stale_surveys", "Out of date: 1 survey"),
     }
     with served_ui(root) as api, chromium_page() as page:

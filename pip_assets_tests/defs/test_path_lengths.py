@@ -33,8 +33,9 @@ root, survey, paths = sys.argv[1], sys.argv[2], set()
 places = {"open": 0, "os.mkdir": 0, "os.rename": 1, "os.link": 1, "sqlite3.connect": 0}
 sys.addaudithook(lambda event, values: event in places and paths.add((event, str(values[places[event]]))))
 workspace = Workspace(root)
-assert not [each for each in workspace.run().warnings if each.code == "dagster_not_recorded"]
-assert Site(SimpleNamespace(root=Path(root))).materialize(STAGES, survey).success
+site = Site(SimpleNamespace(root=Path(root)))
+site.run()
+assert site.materialize(STAGES, survey).success
 store = workspace.project().store
 for artifact in store.read().artifacts():
     store.artifacts.mark_damaged(artifact.path)

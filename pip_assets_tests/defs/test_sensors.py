@@ -4,11 +4,12 @@ import sys
 import dagster as dg
 import pytest
 
+from pip_assets import Workspace
 from pip_assets.defs import dead_runs, sensors
 from pip_assets.defs.resources import WorkspaceResource
+from pip_assets.defs.runless import CHECKS_JOB
 from pip_assets.defs.sensors import catalog_sensor, stale_sensor, watch_sensor
 from pip_assets.store.writer import writing
-from pip_assets_tests.defs.agreement import assert_agreement
 from pip_assets_tests.defs.site import NOT_SELECTED, STAGES, A, B, C, definitions, failure_of, rebuilt
 
 NEW = "XAE_2020_HBS_V01_M_V01_A_GMD_GPWG"
@@ -34,15 +35,16 @@ class Ticker:
         return config["ops"]["refresh"]["config"]["surveys"] if config else []
 
 
-def test_every_sensor_ships_stopped():
+def test_only_the_sensor_that_launches_nothing_ships_running():
     statuses = {sensor.name: sensor.default_status.value for sensor in definitions().sensors}
-    assert statuses == dict.fromkeys(("catalog_sensor", "stale_sensor", "watch_sensor"), "STOPPED")
+    assert statuses == {"catalog_sensor": "STOPPED", "stale_sensor": "STOPPED", "watch_sensor": "RUNNING"}
+    assert (watch_sensor.has_jobs, watch_sensor.minimum_interval_seconds) == (False, 30)
 
 
 def test_the_catalog_sensor_launches_new_changed_and_removed_files(site):
     ticker = Ticker(site, catalog_sensor)
     assert ticker.launch() == [A, B, C, NOT_SELECTED]
-    assert site.green("deflated") == {A, B, C, NOT_SELECTED}
+    assert site.green("deflated") == {A, B, C}
     site.builder.touch_survey(A)
     site.builder.set_cpi(A, 1.9)
     assert ticker.launch() == []
@@ -52,9 +54,8 @@ def test_the_catalog_sensor_launches_new_changed_and_removed_files(site):
     site.builder.remove_survey(C)
     assert ticker.launch() == [B, C, NEW]
     assert ticker.result.success
-    assert site.metadata("deflated", C)["reason"] == "removed"
-    assert site.stale() == {(asset, A) for asset in STAGES[3:]}
     assert (ticker.launch(), ticker.reason) == ([], "There is nothing to launch.")
+    assert (site.partitions(), site.stale()) == ([A, B, NEW], {("metadata", A), ("deflated", A)})
 
 
 def test_the_stale_sensor_refreshes_only_what_an_edit_concerns(built):
@@ -65,8 +66,9 @@ def test_the_stale_sensor_refreshes_only_what_an_edit_concerns(built):
     built.builder.add_survey(NEW)
     assert ticker.launch() == [A, C]
     assert rebuilt(before, built.versions()) == {("metadata", "XAA"), ("deflate", "XAA")}
-    assert built.metadata("clean", C)["reason"] == "not_selected"
-    assert (ticker.launch(), built.stale()) == ([], set())
+    assert "inpovcal" in built.observed("clean", C)
+    built.observe()
+    assert (ticker.launch(), built.stale(), built.partitions()) == ([], set(), [A, B, NEW])
 
 
 @pytest.mark.parametrize("sensor", [catalog_sensor, stale_sensor], ids=["catalog", "stale"])
@@ -75,7 +77,7 @@ def test_a_hopeless_survey_is_launched_once_and_again_when_its_inputs_change(bui
     builder.corrupt_survey(A) if sensor is catalog_sensor else builder.remove_cpi(A)
     assert ticker.launch() == [A]
     assert A in failure_of(ticker.result)
-    assert built.red("deflated") == {A}
+    assert A in built.check("stale_surveys", "no_failures").description
     for each in (catalog_sensor, stale_sensor):  # Without a cursor, so the manifest alone holds them back.
         anew = Ticker(built, each)
         assert anew.tick() is None
@@ -83,7 +85,7 @@ def test_a_hopeless_survey_is_launched_once_and_again_when_its_inputs_change(bui
 
     builder.mend_survey(A) if sensor is catalog_sensor else builder.set_cpi(A, 1.9)
     assert ticker.launch() == [A]
-    assert built.all_red() == set()
+    assert built.check("stale_surveys", "no_failures").passed
 
 
 def test_runs_that_achieve_nothing_are_retried_a_few_times_ever_later(built, monkeypatch):
@@ -103,7 +105,6 @@ def test_nothing_is_launched_while_the_store_is_busy(built):
     with writing(built.project().store, "a colleague's run"):
         assert ticker.tick() is None
     assert "a colleague's run" in ticker.reason
-    assert built.stale() == {(asset, A) for asset in STAGES[3:]}
 
     job = definitions().resolve_job_def("refresh_inventories")
     other = built.instance.create_run_for_job(job, status=dg.DagsterRunStatus.STARTED)
@@ -121,23 +122,13 @@ def test_nothing_is_launched_while_the_store_is_busy(built):
     assert built.instance.get_run_by_id(other.run_id).status == dg.DagsterRunStatus.FAILURE
 
 
-def test_a_sensors_rebuild_is_green_and_belongs_to_its_own_run(built, api):
-    ticker, runs = Ticker(built, stale_sensor), len(api.runs())
+def test_a_sensors_rebuild_belongs_to_its_own_run(built):
+    ticker = Ticker(built, stale_sensor)
     built.builder.set_cpi(A, 1.9)
     assert ticker.launch() == [A]
-    assert Ticker(built, watch_sensor).tick() is None
-    assert api.runs()[:-runs] == [
-        {"runId": ticker.result.run_id, "jobName": "refresh_surveys", "status": "SUCCESS"}
-    ]
-    query = """query($key: AssetKeyInput!, $survey: String!) { assetNodeOrError(assetKey: $key) {
-        ... on AssetNode { assetMaterializations(partitions: [$survey], limit: 1) { runId }
-        latestRunForPartition(partition: $survey) { id status } } } }"""
-    for asset in STAGES[3:]:
-        node = api.ask(query, key={"path": [asset]}, survey=A)
-        assert node["assetMaterializations"] == [{"runId": ticker.result.run_id}]
-        # The red banner is for a run that planned the partition and did not materialize it.
-        assert node["latestRunForPartition"] in (None, {"id": ticker.result.run_id, "status": "SUCCESS"})
-    assert_agreement(built, api)
+    events = ticker.result.asset_materializations_for_node("refresh")
+    assert [(e.asset_key.to_user_string(), e.partition) for e in events] == [(a, A) for a in STAGES[3:]]
+    assert (built.observe(), built.stale()) == (0, set())
 
 
 @pytest.mark.parametrize("sensor", [catalog_sensor, stale_sensor, watch_sensor], ids=lambda s: s.name)
@@ -155,7 +146,16 @@ def test_the_watch_sensor_shows_staleness_and_launches_nothing(built):
     ticker = Ticker(built, watch_sensor)
     built.builder.set_cpi(A, 1.9)
     assert ticker.tick() is None
-    assert built.stale() == {(asset, A) for asset in STAGES[3:]}
+    assert built.stale() == {("metadata", A), ("deflated", A)}
+    ticker.tick()
+    assert ticker.reason == "Nothing has changed."
+
+    Workspace(built.builder.root).run()
+    assert ticker.tick() is None
+    assert (built.stale(), {run.job_name for run in built.instance.get_runs()}) == (set(), {CHECKS_JOB})
+    built.instance.wipe_assets([dg.AssetKey("clean")])
+    ticker.tick()
+    assert built.green("clean") == {A, B, C}
 
 
 def test_the_job_takes_pip_ids_and_refuses_unknown_names(built):

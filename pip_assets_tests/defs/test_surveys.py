@@ -5,23 +5,23 @@ import threading
 import dagster as dg
 import pytest
 
-from pip_assets.defs import running
+from pip_assets import Workspace
+from pip_assets.defs import building
 from pip_assets.defs.resources import WorkspaceResource
 from pip_assets.store.writer import writing
 from pip_assets_tests.defs.site import (
-    NOT_SELECTED,
-    PARTITIONED,
     STAGES,
     A,
     B,
     C,
     Site,
-    definitions,
     failure_of,
     rebuilt,
     small_workspace,
 )
+from pip_assets_tests.support.workspace_builder import survey_table
 
+OUTPUT = "XAA_2018_HBS_CON_GPWG"
 DURABLE = ("clean", "metadata", "deflate")
 
 
@@ -37,7 +37,7 @@ def events_in(site, result):
 
 
 def test_the_catalog_registers_and_one_partition_builds_alone(listed):
-    assert listed.instance.get_dynamic_partitions("survey_id") == [A, B, C, NOT_SELECTED]
+    assert listed.instance.get_dynamic_partitions("survey_id") == [A, B, C]
     assert listed.versions() == {}
 
     assert listed.materialize(STAGES, B).success
@@ -50,26 +50,28 @@ def test_the_catalog_registers_and_one_partition_builds_alone(listed):
 
 def test_one_failure_in_a_range_keeps_the_rest_and_the_repair_builds_only_it(listed):
     listed.builder.corrupt_survey(B)
-    result = listed.materialize(PARTITIONED, A, NOT_SELECTED)
-    assert failure_of(result).startswith(f"1 of 4 surveys failed. What was built is kept.\n{B}")
+    result = listed.materialize(STAGES, A, C)
+    assert failure_of(result).startswith(f"{B} failed. What was built is kept.\n{B}")
     assert listed.all_red() == {(asset, B) for asset in STAGES[1:]}
-    assert listed.green("deflated") == {A, C, NOT_SELECTED}
-    assert listed.check("clean", "output_check", NOT_SELECTED).passed
+    assert listed.green("deflated") == {A, C}
+    assert B in listed.observed("validated", B)
+    assert listed.observed("validated", B) in listed.observed("estimates", B)
+    assert listed.check("clean", "output_check", C).passed
     assert listed.check("validation_report", "covers_inventory").passed
 
     before = listed.versions()
     listed.builder.mend_survey(B)
-    result = listed.materialize(PARTITIONED, A, NOT_SELECTED)
+    result = listed.materialize(STAGES, A, C)
     assert result.success
     assert {country for _, country in rebuilt(before, listed.versions())} == {"XAB"}
     # A backfill fails unless its run has an event for each asset and partition.
-    assert events_in(listed, result) == sorted((a, k) for a in PARTITIONED for k in (A, B, C, NOT_SELECTED))
-    assert listed.materializations("clean", A)[0].description.startswith("Not rebuilt.")
+    assert events_in(listed, result) == sorted((a, k) for a in STAGES for k in (A, B, C))
+    assert listed.materializations("clean", A)[0].description.startswith("Found current")
     assert listed.all_red() == listed.stale() == set()
 
 
 def test_partitions_turn_green_during_a_run_and_get_one_event_each(listed, monkeypatch):
-    monkeypatch.setattr(running, "_SECONDS_BETWEEN_UPDATES", 0)
+    monkeypatch.setattr(building, "_SECONDS_BETWEEN_UPDATES", 0)
     result = listed.materialize(STAGES, A, C)
     assert [e for e in events_in(listed, result) if e[0] in STAGES] == sorted(
         (asset, key) for asset in STAGES for key in (A, B, C)
@@ -98,25 +100,38 @@ def test_one_stage_is_built_alone_and_needs_those_before_it(listed):
     assert "Materialize" in failure_of(listed.materialize(["deflated"], A))
     listed.observe()
     assert listed.all_red() == {("deflated", A)}
+    assert "an earlier stage has not been built" in listed.observed("deflated", A)
     for count, asset in enumerate(STAGES, 1):
         assert listed.materialize([asset], A).success
         assert len(listed.versions()) == min(count, 5)
     assert listed.all_red() == listed.stale() == set()
 
 
-def test_materializing_the_auxiliary_slice_marks_staleness_and_builds_nothing(built):
-    before = built.versions()
+def test_a_run_has_events_only_for_what_it_was_asked(built):
     built.builder.set_cpi(A, 1.9)
-    assert built.materialize(["survey_auxiliary"], A, C).success
-    assert built.stale() == {(asset, A) for asset in STAGES[3:]}
-    assert built.versions() == before
+    built.builder.set_cpi(C, 1.9)
+    Workspace(built.builder.root).run(surveys=[C])
+    result = built.materialize(["metadata", "deflated"], A, B)
+    assert events_in(built, result) == [("deflated", A), ("deflated", B), ("metadata", A), ("metadata", B)]
+    assert built.metadata("deflated", C)["deflators"]["cpi"]["2017_national"] == 1.9
+    assert built.stale() == {("estimates", A)}
 
 
-def test_a_partition_whose_file_has_gone_is_skipped(listed):
+def test_work_done_elsewhere_does_not_hide_the_runs_own_failure(listed):
+    Workspace(listed.builder.root).run()
+    listed.builder.corrupt_survey(B)
+    assert not listed.materialize(STAGES, A, C).success
+    listed.observe()
+    assert listed.all_red() == {(asset, B) for asset in STAGES[1:]}
+
+
+def test_a_partition_whose_file_has_gone_is_not_materialized_and_then_dropped(listed):
     listed.builder.remove_survey(B)
-    assert listed.materialize(STAGES, A, C).success
-    assert listed.metadata("deflated", B)["reason"] == "removed"
-    assert listed.materialize(["deflated"], B).success
+    result = listed.materialize(STAGES, A, C)
+    assert result.success and {key for _, key in events_in(listed, result)} == {A, C}
+    assert listed.observed("deflated", B) == "It is no longer in the catalog."
+    listed.observe()
+    assert listed.partitions() == [A, C]
 
 
 def test_a_partition_that_names_no_survey_is_refused(listed):
@@ -127,7 +142,7 @@ def test_a_partition_that_names_no_survey_is_refused(listed):
 def test_a_table_that_cannot_be_read_fails_the_run_with_its_cause(built):
     cpi = built.builder.root / "auxiliary" / "cpi.csv"
     cpi.rename(cpi.with_name("away.bak"))
-    assert "cpi" in failure_of(built.materialize(PARTITIONED, A))
+    assert "cpi" in failure_of(built.materialize(STAGES, A))
     assert "cpi" in built.observed("deflated", A)
     cpi.with_name("away.bak").rename(cpi)
     built.observe()
@@ -165,32 +180,44 @@ def test_a_check_can_be_run_without_its_asset(built):
     assert events_in(built, result) == []
 
 
-def test_dagsters_own_function_gets_the_events(listed):
-    listed.builder.corrupt_survey(B)
-    [assets] = [each for each in definitions().assets if dg.AssetKey("acquired") in getattr(each, "keys", ())]
-    options = {
-        "instance": listed.instance,
-        "resources": {"workspace": listed.resource},
-        "raise_on_error": False,
-    }
-    built = dg.materialize([assets], partition_key=A, **options)
-    events = built.asset_materializations_for_node("surveys")
-    assert [(e.asset_key.to_user_string(), e.partition) for e in events] == [(a, A) for a in PARTITIONED]
-    assert [(e.check_name, e.partition) for e in built.get_asset_check_evaluations()] == [
-        (name, A) for name in ("is_valid", "output_check", "is_plausible")
-    ]
-    failed = dg.materialize([assets], partition_key=B, **options)
-    assert len(failed.asset_observations_for_node("surveys")) == len(STAGES[1:])
+def test_a_range_is_built_estimated_and_checked_in_one_run(listed):
+    listed.builder.replace_survey(A, survey_table(A).assign(weight=3.0))
+    result = listed.materialize(STAGES, A, C)
+    assert [
+        (e.check_name, e.partition) for e in result.get_asset_check_evaluations() if e.partition == A
+    ] == [(name, A) for name in ("is_valid", "output_check", "is_plausible")]
+    assert listed.metadata("estimates", A)["mean_ppp"] == pytest.approx(
+        listed.builder.expected_mean_ppp(OUTPUT)
+    )
+    assert {"gini (INC)", "gini (CON)"} <= set(listed.metadata("estimates", B))
+    doubted = listed.check("estimates", "is_plausible", A)
+    assert (doubted.passed, doubted.severity.value) == (False, "WARN")
+    assert "weights_miss_population" in doubted.metadata["codes"].value
+    assert listed.stale() == set()
 
 
+def test_estimates_alone_after_a_cpi_edit_are_refused(built):
+    built.builder.set_cpi(A, 1.9)
+    why = failure_of(built.materialize(["estimates"], A))
+    assert "its deflate stage is not current. Materialize it together with the assets before it" in why
+    built.observe()
+    assert built.all_red() == {("estimates", A)}
+
+    assert built.materialize(STAGES[3:], A).success
+    assert built.stale() == built.all_red() == set()
+    assert built.metadata("estimates", A)["mean_ppp"] == pytest.approx(
+        built.builder.expected_mean_ppp(OUTPUT)
+    )
+
+
+@pytest.mark.thorough
 def test_dagsters_default_storage_serves_too(tmp_path):
     (home := tmp_path / "home").mkdir()
     with dg.DagsterInstance.local_temp(str(home), overrides={"telemetry": {"enabled": False}}) as instance:
         site = Site(small_workspace(tmp_path), instance)
-        site.builder.set_config("dagster_home", "home")
-        site.builder.corrupt_survey(B)
         site.materialize(["catalog"])
         assert ("deflated", A) in events_in(site, site.materialize(STAGES, A))
         site.run()
-        assert (site.green("deflated"), site.red("deflated")) == ({A, C, NOT_SELECTED}, {B})
-        assert len(instance.all_logs(instance.get_runs()[0].run_id)) > 10
+        site.builder.set_cpi(A, 1.9)
+        site.observe()
+        assert (site.green("deflated"), site.stale()) == ({A, B, C}, {("metadata", A), ("deflated", A)})

@@ -7,6 +7,7 @@ from pip_assets.definitions import build_definitions
 from pip_assets.defs.sensors import stale_sensor
 from pip_assets_tests.defs.site import failure_of
 from pip_assets_tests.defs.test_sensors import Ticker
+from pip_assets_tests.support.world_builder import survey_id
 
 COUNTRIES = {"XAA", "XAB", "XAD"}
 TABLES = {"country_list", "income_groups", "gdp", "pce", "pop"}
@@ -22,19 +23,20 @@ def parents(site):
 
 def test_the_assets_are_there_only_with_a_country_list(world):
     with_list = parents(world)
-    assert with_list["lineup"] >= {"estimates", *TABLES}
+    assert with_list["lineup_inputs"] == {"estimates", *TABLES}
     assert "totals" in with_list["release_candidate"]
 
     (world.builder.root / "auxiliary" / "country_list.csv").unlink()
-    assert with_list.keys() - parents(world).keys() == {"lineup", "totals", *TABLES}
-    world.run()
-    assert not {"lineup", "totals", *TABLES} & {
-        key.to_user_string() for key in world.instance.get_asset_keys()
+    assert with_list.keys() - parents(world).keys() == {
+        "lineup",
+        "totals",
+        "lineup_inputs",
+        "totals_inputs",
+        *TABLES,
     }
 
 
 def test_a_run_is_recorded_and_a_gdp_cell_makes_one_country_and_the_world_stale(world):
-    world.run()
     assert (world.green("lineup"), world.stale()) == (COUNTRIES, set())
     shown = world.metadata("totals")
     assert (shown["reporting_year"], shown["poverty_line"], shown["poor"]) == (2016, 2.0, POOR)
@@ -48,9 +50,11 @@ def test_a_run_is_recorded_and_a_gdp_cell_makes_one_country_and_the_world_stale(
 
     world.builder.set_gdp("XAB", 2016, 2000)
     world.observe()
-    assert world.stale() == {("lineup", "XAB"), ("totals", None)}
-    assert "1000.0 to 2000.0" in world.metadata("lineup", "XAB")["stale_because"]
-    assert "not current" in failure_of(world.materialize(["totals"]))
+    assert world.stale() == {("lineup", "XAB")}
+    assert [(row["name"], row["old"], row["new"]) for row in world.listed()] == [
+        ("XAB", "1000.0", "2000.0"),
+        ("world", "", ""),
+    ]
     assert world.materialize(["lineup"], "XAA", "XAD").success
     assert world.stale() == {("totals", None)}
     assert world.materialize(["totals"]).success
@@ -58,7 +62,6 @@ def test_a_run_is_recorded_and_a_gdp_cell_makes_one_country_and_the_world_stale(
 
 
 def test_the_sensor_rebuilds_only_that_country_and_the_world(world):
-    world.run()
     ticker = Ticker(world, stale_sensor)
     world.builder.set_gdp("XAB", 2016, 2000)
     assert (ticker.launch(), ticker.result.success) == ([], True)
@@ -88,15 +91,37 @@ def test_the_checks_fail_on_low_coverage_and_on_a_country_that_is_not_listed(wor
 
 
 def test_a_country_that_fails_is_red_and_stops_the_totals(world):
-    world.run()
     world.builder.set_gdp("XAB", 2016, "n/k")
-    world.run()
+    assert not world.materialize(["lineup"], "XAA", "XAD").success
     assert (world.red("lineup"), world.green("lineup")) == ({"XAB"}, COUNTRIES - {"XAB"})
+    assert "XAB" in failure_of(world.materialize(["totals"]))
     assert "XAB" in world.observed("totals")
-    assert not world.check("totals", "coverage").passed
-    assert not world.materialize(["totals"]).success
 
     world.builder.set_gdp("XAB", 2016, 1000)
     world.run()
-    assert (world.green("lineup"), world.stale()) == (COUNTRIES, set())
+    assert (world.green("lineup"), world.stale(), world.observe()) == (COUNTRIES, set(), 0)
     assert world.metadata("totals")["poor"] == POOR and world.check("totals", "coverage").passed
+    assert len(world.materializations("totals")) == 2  # Or it would stay red.
+
+
+def test_a_failed_survey_leaves_its_country_and_the_totals_stale_and_unchanged(world):
+    name = survey_id("XAA", 2016)
+    world.builder.set_cpi(name, "1.O")
+    world.run()
+    assert {("lineup", "XAA"), ("totals", None)} <= world.stale()
+    assert ("lineup", "XAB") not in world.stale()
+    assert world.metadata("totals")["poor"] == POOR
+    [seen] = world.instance.fetch_observations(dg.AssetKey("totals_inputs"), 1).records
+    assert name in seen.asset_observation.metadata["world"].value["problem"]
+
+    world.builder.set_cpi(name, 1.0)
+    world.run()
+    assert (world.stale(), world.metadata("totals")["poor"]) == (set(), POOR)
+
+
+def test_observing_the_inputs_of_the_totals_marks_them(world):
+    assert world.materialize(["totals_inputs"]).success
+    assert world.stale() == set()
+    world.builder.set_pop("XAC", 2016, 5)
+    assert world.materialize(["totals_inputs"]).success
+    assert world.stale() == {("totals", None)}

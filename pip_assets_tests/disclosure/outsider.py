@@ -14,6 +14,7 @@ import openpyxl
 import pandas as pd
 
 from pip_assets import Workspace
+from pip_assets.defs.serving import catch_up_home
 from pip_assets.model.errors import UsageError
 from pip_assets_tests.disclosure.lopsided import ENOUGH, FLOOR, LINES, RARE_LABEL, VERY_FEW
 from pip_assets_tests.disclosure.subtractions import AMONG_FEW, Equations, People, last_digit
@@ -141,13 +142,15 @@ class Outsider:
 
     def dagster(self):
         """What its database has gained since the last look."""
+        catch_up_home(self.workspace.project())
         [path] = self.workspace.project().dagster_home.rglob("event_log.db")
         with closing(sqlite3.connect(path)) as database:
             query = "select id, asset_key, event from event_logs where id > ? order by id"
             events = database.execute(query, [self._events_read]).fetchall()
         self._events_read, equations = events[-1][0], self._kept
         for _, asset, event in events:
-            if asset == '["estimates"]' and "pip_id" in (shown := _metadata_in(event)):
+            is_estimate = asset == '["estimates"]' and '"materialization"' in event
+            if is_estimate and "pip_id" in (shown := _metadata_in(event)):
                 rows = pd.DataFrame(shown.get("all_rows") or [shown]).assign(pip_id=shown["pip_id"])
                 self._add_estimates(equations, rows, self._floor)
         yield from self._solved("Dagster", equations)

@@ -43,8 +43,7 @@ def everything(outsider):
         pytest.param([4, 5], True, marks=pytest.mark.thorough),
     ],
 )
-def test_no_household_is_recovered(tmp_path, monkeypatch, seeds, floor):
-    monkeypatch.setenv("PIP_ASSETS_RECORD", "1")
+def test_no_household_is_recovered(tmp_path, seeds, floor):
     outsider = Outsider(LopsidedWorld(tmp_path, seeds, floor=floor))
 
     leaks = list(everything(outsider))

@@ -56,8 +56,7 @@ def delivered(own):
     own.deliver([*members, {"hhid": "6060842", "pid": 1, "clan": "Wumpus"}], "members.csv")
 
 
-def test_no_telltale_value_leaves_the_store(own, monkeypatch):
-    monkeypatch.setenv("PIP_ASSETS_RECORD", "1")
+def test_no_telltale_value_leaves_the_store(own):
     builder = WorkspaceBuilder(own.root)
     builder.add_survey("XTU_2024_OTHER_V01_M_V01_A_GMD_GPWG")
     builder.set_config("workers", 0)
@@ -103,6 +102,7 @@ def test_no_telltale_value_leaves_the_store(own, monkeypatch):
         "dataset status",
         "questions list",
         "questions push --apply",
+        "rebuild-dagster",
     ):
         step(*words.split())
 

@@ -8,18 +8,14 @@ from pip_assets_tests.support.chromium import chromium_page
 
 @pytest.fixture(scope="package")
 def story(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PIP_ASSETS_RECORD", "0")
-        story = Story(tmp_path_factory.mktemp("report") / "the workspace")
+    story = Story(tmp_path_factory.mktemp("report") / "the workspace")
     story.report = Workspace(story.root).report()
     return story
 
 
 @pytest.fixture(scope="package")
 def mishaps(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PIP_ASSETS_RECORD", "0")
-        mishaps = Mishaps(tmp_path_factory.mktemp("report") / "mishaps")
+    mishaps = Mishaps(tmp_path_factory.mktemp("report") / "mishaps")
     mishaps.report = Workspace(mishaps.root).report()
     return mishaps
 

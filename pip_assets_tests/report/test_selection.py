@@ -31,31 +31,29 @@ def name_regions(world):
 @pytest.fixture(scope="module")
 def world(tmp_path_factory):
     """Three surveys are invalid, XAV and XAC each lack a population, and a mean has hardly moved."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PIP_ASSETS_RECORD", "0")
-        world = small_world(tmp_path_factory.mktemp("selection") / "workspace")
-        world.set_config("workers", 0)
-        name_regions(world)
-        workspace = Workspace(world.root)
-        workspace.run()
-        workspace.freeze_release()
-        world.set_config("release", "20230328")
-        for name in (LEFT, ADMITTED, EMBARGOED):
-            table = survey_table(name)
-            table.loc[:9, "welfare"] = None
-            world.add_survey(name, table)
-        world.set_ppp("XAB", 1.0)
-        world.set_pop("XAC", 2013, None)
-        world.add_economy("XAV", "STH", 100)
-        world.set_pop("XAV", 2015, None)
-        name_regions(world)
-        world.set_cpi(survey_id("XAA", 2010), 1.00001)
-        workspace.run()
-        workspace.decide(ADMITTED, "admit", reason="The gaps are random", author="ana")
-        workspace.decide(EMBARGOED, "withhold", reason="Embargo", author="ana")
-        workspace.decide(survey_id("XAB", 2014), "use", reason="The next version is invalid", author="ana")
-        workspace.run()
-        world.report = workspace.report()
+    world = small_world(tmp_path_factory.mktemp("selection") / "workspace")
+    world.set_config("workers", 0)
+    name_regions(world)
+    workspace = Workspace(world.root)
+    workspace.run()
+    workspace.freeze_release()
+    world.set_config("release", "20230328")
+    for name in (LEFT, ADMITTED, EMBARGOED):
+        table = survey_table(name)
+        table.loc[:9, "welfare"] = None
+        world.add_survey(name, table)
+    world.set_ppp("XAB", 1.0)
+    world.set_pop("XAC", 2013, None)
+    world.add_economy("XAV", "STH", 100)
+    world.set_pop("XAV", 2015, None)
+    name_regions(world)
+    world.set_cpi(survey_id("XAA", 2010), 1.00001)
+    workspace.run()
+    workspace.decide(ADMITTED, "admit", reason="The gaps are random", author="ana")
+    workspace.decide(EMBARGOED, "withhold", reason="Embargo", author="ana")
+    workspace.decide(survey_id("XAB", 2014), "use", reason="The next version is invalid", author="ana")
+    workspace.run()
+    world.report = workspace.report()
     return world
 
 

@@ -23,22 +23,20 @@ MINUS = "\N{MINUS SIGN}"
 def reports(tmp_path_factory):
     """Before the first release, just after it, and after a revision."""
     folder = tmp_path_factory.mktemp("world")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PIP_ASSETS_RECORD", "0")
-        world = small_world(folder / "workspace")
-        world.set_config("workers", 0)
-        world.set_config("lineup.projected_from", 2015)
-        world.add_economy("XAE", MARKUP, 700_000, income_group="HIC")
-        Workspace(world.root).run()
-        first = Workspace(world.root).report(folder / "first.html")
-        frozen = command(world.root, "release", "freeze")
-        assert frozen.status == 0, frozen
-        world.set_config("release", "20230328")
-        same = Workspace(world.root).report(folder / "same.html")
-        world.set_cpi(survey_id("XAB", 2014), 1.25)
-        world.set_cpi(survey_id("XAA", 2010), 2.0)
-        Workspace(world.root).run()
-        return {"first": first, "same": same, "revised": Workspace(world.root).report()}
+    world = small_world(folder / "workspace")
+    world.set_config("workers", 0)
+    world.set_config("lineup.projected_from", 2015)
+    world.add_economy("XAE", MARKUP, 700_000, income_group="HIC")
+    Workspace(world.root).run()
+    first = Workspace(world.root).report(folder / "first.html")
+    frozen = command(world.root, "release", "freeze")
+    assert frozen.status == 0, frozen
+    world.set_config("release", "20230328")
+    same = Workspace(world.root).report(folder / "same.html")
+    world.set_cpi(survey_id("XAB", 2014), 1.25)
+    world.set_cpi(survey_id("XAA", 2010), 2.0)
+    Workspace(world.root).run()
+    return {"first": first, "same": same, "revised": Workspace(world.root).report()}
 
 
 @pytest.fixture

@@ -1,63 +1,35 @@
-"""The Dagster instance that dagster.yaml names, and SQL access to any instance's storage."""
+"""All that we use of Dagster beyond its documented API. Each dagster.yaml names this module."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import dagster as dg
 import sqlalchemy
 import yaml
-from dagster import AssetKey, DagsterEvent, DagsterInstance, OpExecutionContext, Output
 from dagster._core.definitions.asset_checks import asset_check_evaluation
 from dagster._core.definitions.source_asset import SYSTEM_METADATA_KEY_SOURCE_ASSET_OBSERVATION
 from dagster._core.events import AssetMaterializationPlannedData
+from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus
 from dagster._core.instance.ref import InstanceRef
-from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage, SqlEventLogStorage
+from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
 from dagster._core.storage.event_log.polling_event_watcher import SqlPollingEventWatcher
-from dagster._core.storage.event_log.sqlite import consolidated_sqlite_event_log, sqlite_event_log
-from dagster._core.storage.runs import SqlRunStorage
-from dagster._core.storage.runs.sqlite import sqlite_run_storage
-from dagster._core.storage.schedules.sqlite import sqlite_schedule_storage
 from dagster._serdes import ConfigurableClassData
 from sqlalchemy.dialects import registry
 
-from pip_assets.defs.events import Pointer
-from pip_assets.defs.internals.database import (
-    BUSY_SECONDS,
-    EVENTS_FOLDER,
-    Database,
-    Execute,
-    Row,
-    prepare_home,
-)
-from pip_assets.model.errors import ConfigError
+_BUSY_SECONDS = 60
 
 # For postgresql:// SQLAlchemy 2.1 takes psycopg 3, but dagster-postgres installs and needs psycopg2.
 registry.register("postgresql", "sqlalchemy.dialects.postgresql.psycopg2", "dialect")
 
 
-def _sqlite_url(base_dir: str, db_name: str) -> str:
-    path = Path(base_dir).absolute() / f"{db_name}.db"
-    return sqlalchemy.URL.create("sqlite", database=path.as_posix()).render_as_string()
-
-
-# Dagster puts a path into a URL unescaped, and so opens another file if the path has `%20` or `?` in it.
-for _module in (
-    consolidated_sqlite_event_log,
-    sqlite_event_log,
-    sqlite_run_storage,
-    sqlite_schedule_storage,
-):
-    vars(_module)["create_db_conn_string"] = _sqlite_url
-
-
 class EventStorage(ConsolidatedSqliteEventLogStorage):
-    """Keeps one engine where its parent builds one for each statement, which is five times slower."""
+    """Keeps one engine where its parent builds one for each statement, which is several times slower."""
 
     def __init__(self, base_dir: str, inst_data: ConfigurableClassData | None = None) -> None:
-        url = _sqlite_url(base_dir, "event_log")
-        self._engine = sqlalchemy.create_engine(url, connect_args={"timeout": BUSY_SECONDS}, max_overflow=-1)
+        url = sqlalchemy.URL.create("sqlite", database=str(Path(base_dir).absolute() / "event_log.db"))
+        self._engine = sqlalchemy.create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, max_overflow=-1)
         sqlalchemy.event.listen(self._engine, "connect", lambda c, _: c.execute("PRAGMA synchronous=NORMAL"))
         self._tables: set[str] = set()
         self._asset_columns: dict[str, bool] = {}
@@ -89,7 +61,7 @@ class EventStorage(ConsolidatedSqliteEventLogStorage):
         self._engine.dispose()
 
 
-class Instance(DagsterInstance):
+class Instance(dg.DagsterInstance):
     """Uses `EventStorage` unless dagster.yaml names a storage. So no path is written in that file."""
 
     @classmethod
@@ -98,7 +70,7 @@ class Instance(DagsterInstance):
 
     @staticmethod
     def config_defaults(base_dir: str) -> Mapping[str, ConfigurableClassData | None]:
-        folder = yaml.safe_dump({"base_dir": str(Path(base_dir) / EVENTS_FOLDER)})
+        folder = yaml.safe_dump({"base_dir": str(Path(base_dir) / "history" / "events")})
         defaults = {
             **InstanceRef.config_defaults(base_dir),
             "event_log_storage": ConfigurableClassData(__name__, EventStorage.__name__, folder),
@@ -114,11 +86,6 @@ class Instance(DagsterInstance):
         return {**defaults, "storage": storage}
 
 
-def open_instance(home: Path) -> DagsterInstance:
-    prepare_home(home)
-    return DagsterInstance.from_config(str(home))
-
-
 def run_services(arguments: list[str]) -> None:
     """`dagster dev`, in this process so that a signal to it stops the webserver, daemon and code server."""
     from dagster._cli.dev import dev_command
@@ -127,47 +94,39 @@ def run_services(arguments: list[str]) -> None:
         dev_command.main(arguments, standalone_mode=False)
 
 
-def check_target(materialization: Pointer) -> Any:
-    """What ties a check's result to one materialization. Dagster's own API does so only without a range."""
-    event_id, run_id, timestamp = materialization
+def check_target(storage_id: int, run_id: str, timestamp: float) -> Any:
+    """Ties a check's result to one materialization. `AssetCheckResult` cannot do so within a range."""
     target = asset_check_evaluation.AssetCheckEvaluationTargetMaterializationData
-    return target(storage_id=event_id, run_id=run_id, timestamp=timestamp)
+    return target(storage_id=storage_id, run_id=run_id, timestamp=timestamp)
 
 
-def report_planned(context: OpExecutionContext, asset: str, partition: str | None) -> None:
-    """Says that the run meant to materialize a partition, which turns it red if the run fails."""
-    planned = AssetMaterializationPlannedData(AssetKey(asset), partition)
-    event = DagsterEvent.build_asset_materialization_planned_event(context.job_name, context.op.name, planned)
-    context.instance.report_dagster_event(event, context.run_id)
+def outputs_without_events(
+    context: dg.OpExecutionContext, assets: Iterable[str]
+) -> Iterator[dg.Output[None]]:
+    """Lets the run's later steps start. A plain `Output` would give a whole range one data version."""
+    name_of = context.assets_def.get_output_name_for_asset_key
+    of_checks = context.selected_output_names - set(map(name_of, context.selected_asset_keys))
+    for name in (*(name_of(dg.AssetKey(asset)) for asset in assets), *sorted(of_checks)):
+        yield dg.Output(None, name, {SYSTEM_METADATA_KEY_SOURCE_ASSET_OBSERVATION: True})
 
 
-def outputs_without_events(context: OpExecutionContext, assets: Sequence[str]) -> Iterator[Output[None]]:
-    """Lets the steps below run. A plain output would materialize a whole range again, with one version."""
-    names = [context.assets_def.get_output_name_for_asset_key(AssetKey(asset)) for asset in assets]
-    for name in (*names, *sorted(context.selected_output_names - set(names))):  # The others are checks.
-        yield Output(None, name, {SYSTEM_METADATA_KEY_SOURCE_ASSET_OBSERVATION: True})
+def failed_attempt(instance: dg.DagsterInstance, asset: str, key: str | None) -> dg.RunRecord | None:
+    """The last run that planned to materialize a partition, if it failed or was canceled."""
+    planned = instance.get_latest_planned_materialization_info(dg.AssetKey(asset), key)
+    run = instance.get_run_record_by_id(planned.run_id) if planned and planned.run_id else None
+    return run if run and run.dagster_run.is_failure_or_canceled else None
 
 
-def database_of(instance: DagsterInstance) -> Database:
-    """SQLite or PostgreSQL, through the instance's own connections."""
-    events, runs = instance.event_log_storage, instance.run_storage
-    if not (isinstance(events, SqlEventLogStorage) and isinstance(runs, SqlRunStorage)):
-        raise ConfigError("Dagster's storage is neither SQLite nor PostgreSQL. Name one in dagster.yaml.")
-    return Database(
-        Path(instance.root_directory),
-        lambda: _executing(events.index_transaction()),
-        lambda: _executing(runs.connect()),
-        (lambda run_id: _executing(events.run_connection(run_id))) if events.is_run_sharded else None,
-        has_zones=type(events).__module__.startswith("dagster_postgres"),
-    )
+def report_attempt(instance: dg.DagsterInstance, asset: str, key: str) -> None:
+    """Says that the partition was attempted again, by something other than a run of its asset.
+
+    Its page describes the last attempt, and would go on saying that an earlier run failed to build it.
+    """
+    planned = AssetMaterializationPlannedData(dg.AssetKey(asset), key)
+    event = dg.DagsterEvent.build_asset_materialization_planned_event("", asset, planned)
+    instance.report_dagster_event(event, run_id="")
 
 
-@contextmanager
-def _executing(connecting: AbstractContextManager[Any]) -> Iterator[Execute]:
-    with connecting as connection:
-
-        def execute(statement: str, values: Sequence[Row]) -> list[Any]:
-            result = connection.execute(sqlalchemy.text(statement), list(values))
-            return result.fetchall() if result.returns_rows else []
-
-        yield execute
+def has_active_backfill(instance: dg.DagsterInstance) -> bool:
+    statuses = [BulkActionStatus.REQUESTED, BulkActionStatus.CANCELING, BulkActionStatus.FAILING]
+    return bool(instance.get_backfills(BulkActionsFilter(statuses=statuses), limit=1))

@@ -18,9 +18,7 @@ WELFARE = [100 * n + 7 for n in range(1, 201)]
 
 @pytest.fixture(scope="module")
 def office(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PIP_ASSETS_RECORD", "0")
-        return two_surveys(tmp_path_factory.mktemp("office")).workspace
+    return two_surveys(tmp_path_factory.mktemp("office")).workspace
 
 
 def groups(office, column):

@@ -47,9 +47,7 @@ def burkina(tmp_path_factory):
             key_columns=None,
             columns={"urban": "zone", "subnatid1": "reg"},
         )
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PIP_ASSETS_RECORD", "0")
-        assert office.workspace.run().outcome == "success"
+    assert office.workspace.run().outcome == "success"
     return office.workspace
 
 

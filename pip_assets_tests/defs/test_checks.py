@@ -43,7 +43,8 @@ def with_first(table, **values):
 def test_a_lost_file_fails_it_until_a_run_has_rebuilt_that(built):
     project = built.project()
     project.store.path(CLEANINGS.of(project.store.read())[A].files[OUTPUT]).unlink()
-    built.observe()
+    for key in (A, B):
+        built.run_check("clean", "output_check", key)
     assert [problem(built, key) for key in (A, B, C)] == [f"{OUTPUT}: its file is missing.", None, None]
     built.run()
     assert problem(built, A) is None
@@ -51,7 +52,7 @@ def test_a_lost_file_fails_it_until_a_run_has_rebuilt_that(built):
 
 def test_facts_that_do_not_fit_the_framework_fail_it(built):
     swap_output(built, B, areas=(), rows_read=99)
-    built.observe()
+    built.run_check("clean", "output_check", B)
     assert "it has no areas, and the price framework asks" in problem(built, B)
     assert "do not add up to the rows read" in problem(built, B)
 
