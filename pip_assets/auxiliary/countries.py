@@ -44,7 +44,7 @@ class CountryList:
     """Every total rests on all of it, so any faulty row raises `TableError`."""
 
     def __init__(self, path: Path) -> None:
-        table = self._table = Table(path, _COUNTRY_LIST)
+        table = self.table = Table(path, _COUNTRY_LIST)
         columns = {column_name(name): at for at, name in enumerate(table.names) if name} | table.columns
         del columns["country_code"]
         self.groups: dict[str, dict[str, str]] = {}  # By country and column.
@@ -63,10 +63,10 @@ class CountryList:
             raise TableError(f"{path} lists no country. Check that the whole table was saved.")
 
     def findings(self) -> list[Finding]:
-        return self._table.findings
+        return self.table.findings
 
     def _add(self, row: Row, columns: dict[str, int]) -> None:
-        table = self._table
+        table = self.table
         if row.misfit:
             raise table.fault(row, row.misfit)
         code, cells = table.country(row), {name: row.cells[at] for name, at in sorted(columns.items())}
@@ -101,7 +101,7 @@ class IncomeGroups:
     """Years go down or across. Any faulty row raises `TableError`."""
 
     def __init__(self, path: Path) -> None:
-        table = self._table = Table(path, _INCOME_GROUPS)
+        table = self.table = Table(path, _INCOME_GROUPS)
         self.by_country: dict[str, dict[int, str]] = {}
         self.path = path
         if not table.values and len(table.columns) < 3:
@@ -121,7 +121,7 @@ class IncomeGroups:
             raise TableError(str(fault)) from None
 
     def findings(self) -> list[Finding]:
-        return self._table.findings
+        return self.table.findings
 
     def countries(self) -> set[str]:
         return set(self.by_country)
@@ -130,7 +130,7 @@ class IncomeGroups:
         return {(year,) for year in self.by_country.get(country, ())}
 
     def _groups(self, row: Row) -> Iterator[tuple[int, str]]:
-        table = self._table
+        table = self.table
         if row.misfit:
             raise table.fault(row, row.misfit)
         if len(table.columns) == 3:

@@ -1,12 +1,15 @@
 """Finds the file of each auxiliary table."""
 
+import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from pip_assets.formats.atomic import open_to_read
 from pip_assets.formats.file_errors import why
-from pip_assets.model.errors import TableError
+from pip_assets.model.errors import StillCopyingError, TableError
 from pip_assets.model.findings import Finding
 
 REQUIRED = ("pfw", "cpi", "ppp", "pop")
@@ -69,7 +72,7 @@ def _scan(folder: Path) -> tuple[dict[str, Path], dict[Path, str]]:
     near: dict[Path, str] = {}
     for path in entries:
         name = path.stem.lower()
-        if name in TABLES and path.suffix.lower() in SUFFIXES:
+        if _is_table(path):
             if name in paths:
                 raise TableError(
                     f"{folder} has both {paths[name].name} and {path.name}. Remove the outdated one."
@@ -83,6 +86,37 @@ def _scan(folder: Path) -> tuple[dict[str, Path], dict[Path, str]]:
 def has_table(folder: Path, name: str) -> bool:
     """Without reading any. A folder that cannot be listed has none, and a run says why."""
     try:
-        return any(path.stem.lower() == name and path.suffix.lower() in SUFFIXES for path in folder.iterdir())
+        return any(path.stem.lower() == name and _is_table(path) for path in folder.iterdir())
     except OSError:
         return False
+
+
+def file_hashes(folder: Path) -> dict[str, str]:
+    """By name, the SHA-256 of each table, and nothing for a file that only seems meant as one."""
+    hashes = {}
+    with suppress(OSError):  # Reading the tables reports that.
+        for path in folder.iterdir():
+            if _STARTS_AS_TABLE.match(path.stem.lower()):
+                hashes[path.name] = ""
+            if _is_table(path):
+                with suppress(OSError), open_to_read(path) as file:
+                    hashes[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return hashes
+
+
+@contextmanager
+def unchanged(folder: Path) -> Iterator[dict[str, str]]:
+    """Gives its `file_hashes`, and raises `TableError` if a table changes before the block ends."""
+    before = file_hashes(folder)
+    try:
+        yield before
+    finally:  # Also in place of an error, which a table that is half written may well cause.
+        if changed := [name for name, sha256 in before.items() ^ file_hashes(folder).items() if sha256]:
+            raise TableError(
+                f"{folder / min(changed)} changed while it was read. Try again once it has been saved.",
+                StillCopyingError.error_type,
+            )
+
+
+def _is_table(path: Path) -> bool:
+    return path.stem.lower() in TABLES and path.suffix.lower() in SUFFIXES

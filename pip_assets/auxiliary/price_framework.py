@@ -46,7 +46,7 @@ _USUAL_YEAR_GAP = 2
 
 class PriceFramework:
     def __init__(self, path: Path) -> None:
-        table = self._table = Table(path, _LAYOUT)
+        table = self.table = Table(path, _LAYOUT)
         self.path = path
         self._index = Index(
             table, [table.country, lambda row: table.year(row, "surveyid_year"), table.acronym], {}
@@ -59,8 +59,8 @@ class PriceFramework:
 
     def unclosed_row(self) -> int | None:
         """The last row, if the file may have been cut off within a cell that is read."""
-        cell = self._table.unclosed_cell()
-        return cell[0] if cell and cell[1] in self._table.columns.values() else None
+        cell = self.table.unclosed_cell()
+        return cell[0] if cell and cell[1] in self.table.columns.values() else None
 
     def row_number(self, key: Key) -> int | None:
         return next((row.number for row in self._selected(key)[0]), None)
@@ -82,7 +82,7 @@ class PriceFramework:
         """By code, from the columns `ctryname` and `region`."""
         found: dict[str, dict[str, str]] = {}
         for column, alias in (("ctryname", "country_name"), ("region", "region_code")):
-            table = self._table.with_column(column, alias)
+            table = self.table.with_column(column, alias)
             for row in (row for row in table.rows if column in table.columns and not row.misfit):
                 with suppress(RowFault):
                     if text := table.text(row, column):
@@ -92,7 +92,7 @@ class PriceFramework:
         }
 
     def spells(self) -> dict[SurveyKey, str]:
-        table = self._table.with_column("comparability", "survey_comparability")
+        table = self.table.with_column("comparability", "survey_comparability")
         return {
             SurveyKey._make(key): spell
             for key, rows in self._index.rows.items()
@@ -122,11 +122,11 @@ class PriceFramework:
 
     def _is_selected(self, row: Row) -> bool:
         if row.misfit:
-            raise self._table.fault(row, row.misfit)
-        return self._table.choice(row, "inpovcal", _FLAGS)
+            raise self.table.fault(row, row.misfit)
+        return self.table.choice(row, "inpovcal", _FLAGS)
 
     def _outputs(self, row: Row) -> list[Framework]:
-        table = self._table
+        table = self.table
         main = Framework(
             welfare_type=table.choice(row, "datatype", _WELFARE_TYPES, "no_wlf_tp"),
             survey_year=table.survey_year(row, "ref_year"),
@@ -152,7 +152,7 @@ class PriceFramework:
         return [main, replace(main, welfare_type=welfare_type, welfare_column=column)]
 
     def _price_level(self, row: Row, measure: str) -> DataLevel:
-        table, variable = self._table, f"{measure}_domain_var"
+        table, variable = self.table, f"{measure}_domain_var"
         level = table.choice(row, f"{measure}_domain", _DOMAINS, "report_lvl")
         if level == "area" and table.text(row, variable).lower() != "urban":
             cause = f"must be urban when {measure}_domain is 2"
@@ -160,7 +160,7 @@ class PriceFramework:
         return level
 
     def _contradiction(self, key: Key, first: Row, row: Row, one: Framework, other: Framework) -> RowFault:
-        table, also = self._table, f"{describe(key)} is also in row {first.number}"
+        table, also = self.table, f"{describe(key)} is also in row {first.number}"
         if one.welfare_type != other.welfare_type:
             text = (
                 f"{also}, with another datatype. Keep one row, and give its second welfare measure in "
@@ -174,7 +174,7 @@ class PriceFramework:
         return table.fault(row, text, code="no_unq_pfw")
 
     def _warnings(self, key: Key) -> Iterator[Finding]:
-        table = self._table
+        table = self.table
         rows, frameworks = self._selected(key)
         if len(rows) > 1:
             yield self._index.repeat(key, rows)

@@ -35,7 +35,7 @@ def _layout(measure: str) -> Layout:
 class SeriesTable:
     def __init__(self, path: Path, measure: str) -> None:
         layout = _layout(measure)
-        table = self._table = Table(path, layout)
+        table = self.table = Table(path, layout)
         self._measure, self.path = measure, path
         self._level_column = layout.required[1]
         self._levels = _POPULATION_SERIES | _LEVEL_NAMES if measure == "pop" else _LEVEL_NAMES
@@ -86,7 +86,7 @@ class SeriesTable:
                 for key, own in self._index.rows.items()
             )
         else:
-            rows = ((int(year), row, at) for year, at in self._columns.items() for row in self._table.rows)
+            rows = ((int(year), row, at) for year, at in self._columns.items() for row in self.table.rows)
         filled = (
             year for year, row, at in sorted(rows, key=lambda each: -each[0]) if not is_blank(row.cells[at])
         )
@@ -104,7 +104,7 @@ class SeriesTable:
         return [*self._mistyped_years.values(), *self._index.unreadable_keys]
 
     def findings(self) -> Iterator[Finding]:
-        table = self._table
+        table = self.table
         yield from self._index.findings()
         for at, name in enumerate(table.names):
             if at in self._mistyped_years:
@@ -117,11 +117,11 @@ class SeriesTable:
             yield table.finding("note", "auxiliary_row_skipped", min(self._other_series), text)
 
     def _level(self, row: Row) -> str:
-        table = self._table
+        table = self.table
         if (at := table.columns.get("SCALE")) is not None and table.number(row, at):
             raise table.cell_fault(row, at, "must be 0, with the values in units and not in thousands")
         return table.choice(row, self._level_column, self._levels)
 
     def _is_other_series(self, row: Row) -> bool:
-        code = self._table.text(row, self._level_column).lower()
+        code = self.table.text(row, self._level_column).lower()
         return code not in self._levels and _SERIES_CODE.fullmatch(code) is not None

@@ -49,7 +49,7 @@ class Table:
         self.findings += shape_findings
         # Other separators are what spreadsheets write where a point marks thousands.
         points_are_usual = sheet.separator in ("", ",") and not layout.counts_persons
-        self._read_number = NumberParser(self._number_cells, "." if points_are_usual else None).read
+        self.numbers = NumberParser(self._number_cells, "." if points_are_usual else None)
 
     def unclosed_cell(self) -> tuple[int, int] | None:
         """The row and position of the file's last cell, if the file may have been cut off within it."""
@@ -101,7 +101,7 @@ class Table:
 
     def number(self, row: Row, at: int) -> float | None:
         try:
-            return self._read_number(row.cells[at])
+            return self.numbers.read(row.cells[at])
         except ValueError as error:
             raise self.cell_fault(row, at, str(error)) from None
 

@@ -12,11 +12,12 @@ from msgspec.structs import replace
 from pip_assets.auxiliary.countries import CountryList, IncomeGroups
 from pip_assets.auxiliary.files import find_tables
 from pip_assets.auxiliary.grouped_means import read_grouped_means
-from pip_assets.auxiliary.index import Key, Value
+from pip_assets.auxiliary.index import Index, Key, Value
 from pip_assets.auxiliary.price_framework import PriceFramework
 from pip_assets.auxiliary.prices import Conversion, CpiTable, PppTable
 from pip_assets.auxiliary.series import SeriesTable
 from pip_assets.auxiliary.slips import ByCountry, likely_slips
+from pip_assets.auxiliary.summary import EVERY_COUNTRY, Summary, digests_of
 from pip_assets.auxiliary.table import RowFault
 from pip_assets.model.auxiliary import LEVELS, AuxiliaryValues, Country, DataLevel, Framework
 from pip_assets.model.errors import SurveyError
@@ -27,6 +28,7 @@ from pip_assets.model.nodes import Fingerprint
 
 MISSING_FRAMEWORK, NO_PPP_TABLE = "missing_framework", "no_ppp_table"
 Values = dict[str, Value]
+AnyTable = PriceFramework | Index | SeriesTable | CountryList | IncomeGroups
 _AREAS = ("urban", "rural")
 
 
@@ -229,18 +231,25 @@ class AuxiliaryTables:
     @cached_property
     def findings(self) -> list[Finding]:
         """Every faulty or doubtful row, whether or not a survey needs it, by file and row."""
-        findings = list(self._file_findings)
-        optional = self._gdm, self.country_list, self._income_groups
-        required: dict[str, PriceFramework | CpiTable | PppTable | SeriesTable] = {
-            "pfw": self._pfw,
-            "cpi": self._cpi,
-            "ppp": self._ppp,
-            **self._series,
-        }
-        for table in (*(required[name] for name in required if name not in self._absent), *optional):
-            if table is not None:
-                findings += sorted(table.findings(), key=lambda finding: finding.line or 0)
-        return findings
+        return [*self._file_findings, *(finding for table in self._read() for finding in _findings(table))]
+
+    def summaries(self, known: Mapping[str, Summary]) -> dict[str, Summary]:
+        """By file name, after one of the folder itself. Those that are `known` are not made again."""
+        found = {"": Summary({EVERY_COUNTRY: ", ".join(self._absent.values())}, self._file_findings)}
+        for each in self._read():
+            if (name := each.path.name) in known:
+                found[name] = known[name]
+                continue
+            last_year = each.last_year() if isinstance(each, SeriesTable) else None  # It ends the line-up.
+            warnings = [finding for finding in _findings(each) if finding.severity != "note"]
+            found[name] = Summary(digests_of(each.table, last_year), warnings)
+        return found
+
+    def _read(self) -> list[AnyTable]:
+        """Without the empty ones that stand in for absent tables."""
+        required: dict[str, AnyTable] = {"pfw": self._pfw, "cpi": self._cpi, "ppp": self._ppp, **self._series}
+        present = (table for name, table in required.items() if name not in self._absent)
+        return [t for t in (*present, self._gdm, self.country_list, self._income_groups) if t is not None]
 
     def _values(self, survey: SurveyId, framework: Framework) -> tuple[dict[str, Values], float | None]:
         country, year = survey.country_code, framework.reporting_year
@@ -311,6 +320,10 @@ class AuxiliaryTables:
         data_level = "area" if framework.coverage in _AREAS else framework.pop_data_level
         found = _by_level(lambda level: means.lookup((*key, level)), _needed(framework, data_level))
         return {label.removeprefix("mean_"): cell for label, cell in found.items()}
+
+
+def _findings(table: AnyTable) -> list[Finding]:
+    return sorted(table.findings(), key=lambda finding: finding.line or 0)
 
 
 def _needed(framework: Framework, data_level: DataLevel) -> Sequence[str]:

@@ -39,7 +39,7 @@ class Scope:
     """
 
     files: Files  # Set while it is being computed.
-    has_planned = False  # Whether a plan has found work in it.
+    has_work = False  # Whether any of its nodes so far was out of date.
     can_travel = False  # Whether a worker can compute it, without the whole manifest.
     stays_behind: tuple[str, ...] = ("listing", "files")  # Attributes that are not sent to a worker.
 

@@ -22,6 +22,7 @@ def next_node(scope: Scope) -> Node | None:
         if (node := scope.queue[0]).end is None and not node.reasons:
             decide(scope, node)
         if node.end is None:
+            scope.has_work = True
             return node
         scope.queue.popleft()
     return None
@@ -75,7 +76,7 @@ def _find_reasons(scope: Scope, node: Node, parents: Sequence[Node]) -> None:
     else:
         is_same = not node.fingerprint or node.fingerprint == receipt.fingerprint
         reasons = [] if is_same else step.differences(node, receipt.fingerprint, node.fingerprint)
-        if scope.has_planned or not node.survey_id:
+        if scope.has_work or not node.survey_id:
             reasons[:0] = _possible_change(scope, node, parents)
         for file in receipt.artifacts():
             if damage := scope.damage(file):

@@ -129,7 +129,8 @@ class Step(Generic[N]):
     def inputs(self, node: N) -> Fingerprint:
         """The table values and settings that `compute` uses. A change in one is a reason to rebuild.
 
-        It reads no records. It may raise `Skipped`, `Blocked` or `SurveyError`.
+        It reads no records, and no other country's rows unless it is keyed by nothing.
+        It may raise `Skipped`, `Blocked` or `SurveyError`.
         """
         return {}
 

@@ -46,7 +46,7 @@ class NumberParser:
     @property
     def has_decimal_point(self) -> bool:
         """Whether 1.5 reads as one and a half."""
-        return self._meanings.get(".") != ""
+        return self.meanings.get(".") != ""
 
     def ambiguous_cell(self, cells: Collection[str]) -> str | None:
         """Finds a cell such as 12.500 that would be read as a fraction, in a column that also has 850.
@@ -57,7 +57,7 @@ class NumberParser:
         is_mixed = any(0 < len(cell.lstrip("0")) < 4 for cell in cells)
         if self._stated_mark or not is_mixed or not all(map(_AMBIGUOUS.fullmatch, marked)):
             return None
-        return next((c for c in marked if c.endswith("0") and self._meanings.get(c[-4]) == "."), None)
+        return next((c for c in marked if c.endswith("0") and self.meanings.get(c[-4]) == "."), None)
 
     def read(self, cell: object) -> float | None:
         """A cell's number, or None for a blank. A ValueError's text continues a sentence about the cell."""
@@ -77,7 +77,7 @@ class NumberParser:
     def _plain(self, text: str) -> str:
         if _AMBIGUOUS.fullmatch(text):
             mark = text[-4]
-            if (meaning := self._meanings.get(mark)) is None:
+            if (meaning := self.meanings.get(mark)) is None:
                 raise ValueError(
                     f"could be {text.replace(mark, '')} or {text.replace(mark, '.')}0, as the table's other "
                     f"numbers do not show what the {_MARK_NAMES[mark]} means"
@@ -87,16 +87,16 @@ class NumberParser:
             return text
         for mark in ".,":
             # In a table of decimal points, 1.039.512 is a slip of the hand.
-            if _DECIMAL[mark].fullmatch(text) and self._meanings.get(mark) != "":
+            if _DECIMAL[mark].fullmatch(text) and self.meanings.get(mark) != "":
                 return text.replace(",", ".")
-            if _GROUPED[mark].fullmatch(text) and self._meanings.get(mark) != ".":
+            if _GROUPED[mark].fullmatch(text) and self.meanings.get(mark) != ".":
                 return text.replace(mark, "").replace(",", ".")
         if _SPACED.fullmatch(text):
             return re.sub(f"[{_SPACES}]", "", text).replace(",", ".")
         raise ValueError("is not a number" + (" as this table writes them" if text[-1].isdigit() else ""))
 
     @cached_property
-    def _meanings(self) -> dict[str, str]:
+    def meanings(self) -> dict[str, str]:
         """What to put in a mark's place: a decimal point, or nothing. A mark in doubt has no key."""
         if self._stated_mark:
             return {self._stated_mark: ".", _OTHER_MARK[self._stated_mark]: ""}

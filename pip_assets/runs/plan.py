@@ -18,6 +18,7 @@ from pip_assets.surveys.project import Project
 from pip_assets.surveys.receipts import CLEANINGS, changes_outputs
 from pip_assets.surveys.request import Request
 from pip_assets.surveys.scope import Scope, phases
+from pip_assets.surveys.settled import Settled
 
 
 class PlannedNode(Struct, frozen=True):
@@ -45,7 +46,8 @@ class Plan(Struct, frozen=True):
 
 def plan(project: Project, request: Request) -> Plan:
     state = project.store.read()
-    return plan_with(Planner(project, request, state, discover(project, request, state)))
+    catalog = discover(project, request, state)
+    return plan_with(Planner(project, request, state, catalog, settled=Settled(project, request)))
 
 
 def plan_with(planner: Planner) -> Plan:
@@ -72,7 +74,7 @@ def planned_scopes(planner: Planner) -> Iterator[Scope]:
     for phase in phases(planner):
         for scope in phase:
             while node := next_node(scope):
-                node.end, scope.has_planned = "planned", True
+                node.end = "planned"
             for stage in _changing_stages(scope):
                 planner.changing[stage] |= {scope.name[:3], WORLD}
             yield scope

@@ -69,7 +69,7 @@ def warnings_about(planner: Planner, lost_segments: set[int]) -> list[Finding]:
     project = planner.project
     warnings = [*project.warnings, *(planner.catalog.findings if planner.catalog else ())]
     if planner.context.builds:  # Also of rows that no survey needs, which fail nothing.
-        warnings += [finding for finding in project.auxiliary.findings if finding.severity != "note"]
+        warnings += planner.settled.table_warnings()
     for each in planner.context.decisions.all:
         is_arriving = planner.catalog and each.survey_id in map(str.upper, planner.catalog.entries)
         if each.status == "unknown survey" and not is_arriving:

@@ -30,6 +30,7 @@ from pip_assets.surveys.project import Project
 from pip_assets.surveys.receipts import VALIDATIONS, held_in
 from pip_assets.surveys.request import Request
 from pip_assets.surveys.scope import phases
+from pip_assets.surveys.settled import Settled
 
 Checkpointing = Generator[State, None, RunResult]
 
@@ -48,9 +49,11 @@ def start_run(project: Project, request: Request, observer: Observer | None = No
     # Touched now, so that a missing token or table is refused before anything is written.
     _ = project.source if "acquire" in context.stages else None
     _ = project.decision_rows
+    settled = Settled(project, request)
     # A run that may wait reads the tables afterwards, lest it undo newer work with older values.
-    _ = project.auxiliary if context.builds and not request.wait_seconds else None
-    return _Run(project, context, observer or Observer()).perform()
+    if context.builds and not request.wait_seconds:
+        settled.require_readable_tables()
+    return _Run(project, context, settled, observer or Observer()).perform()
 
 
 def finish(running: Checkpointing) -> tuple[RunResult, State | None]:
@@ -64,7 +67,8 @@ def finish(running: Checkpointing) -> tuple[RunResult, State | None]:
 
 
 class _Run:
-    def __init__(self, project: Project, context: Context, observer: Observer) -> None:
+    def __init__(self, project: Project, context: Context, settled: Settled, observer: Observer) -> None:
+        self._settled = settled
         self._project, self._request, self._observer = project, context.request, observer
         self._stages, self._inventory, self._builds = context.stages, context.inventory, context.builds
         self._tally = Tally(project.steps, self._stages, artifacts=not_published(self._inventory).facts)
@@ -98,7 +102,7 @@ class _Run:
         return self._conclude()
 
     def _planner(self, state: State, catalog: Catalog | None) -> Planner:
-        planner = Planner(self._project, self._request, state, catalog)
+        planner = Planner(self._project, self._request, state, catalog, settled=self._settled)
         if message := provenance_message(planner):
             raise BootstrapNeededError(message)
         return planner
@@ -174,6 +178,7 @@ class _Run:
         checkpoints = Checkpoints(
             writer.commit, self._observer, self._request.checkpoint_size, self._request.checkpoint_seconds
         )
+        checkpoints.add([(None, outcome) for outcome in self._settled.outcomes()], is_last=True)
         try:
             with planner.pools() as pools:
                 try:
@@ -190,6 +195,7 @@ class _Run:
         finally:
             self._tally.nodes = list(checkpoints.outcomes.values())
             writer.store.remove_abandoned_drafts()
+        self._settled.remember(self._tally.nodes, planner.busy)
         for stage, refusal in planner.refusals.items():
             self._tally.fail(stage, "download", refusal)
         if writer.state.unaccounted and self._bootstraps_everything() and planner.catalog:
@@ -222,8 +228,9 @@ class _Run:
         return replace(result, log=log)
 
     def _checks_of_nodes(self) -> Iterator[Checked]:
-        for node in (node for node in self._tally.nodes if node.survey_id):
+        validations = VALIDATIONS.of(self._state)
+        for node in (node for node in self._tally.nodes if node.survey_id and node.end != "cached"):
             yield from controls.check_node(node, self._remote)
-            record = VALIDATIONS.of(self._state).get(node.survey_id)
-            if record and (node.stage, node.end) == ("validate", "succeeded"):
+            is_validated = (node.stage, node.end) == ("validate", "succeeded")
+            if is_validated and (record := validations.get(node.survey_id)):
                 yield from controls.check_validation(node.survey_id, record.findings, record.facts.geography)

@@ -47,10 +47,8 @@ def notices(
             for finding in findings_of_output(state, node.survey_id, node.entity_id, ppp_year):
                 if finding.severity == "warning":
                     (unpriced if finding.code == _NO_PPP_YEAR else doubted).add(node.entity_id)
-    offered = {pip_id for receipt in CLEANINGS.of(state).values() for pip_id in receipt.facts}
-    retired = {
-        gone.pip_id for key, gone in state.retired.items() if gone != retired_before.get(key)
-    } - offered
+    if retired := {gone.pip_id for key, gone in state.retired.items() if gone != retired_before.get(key)}:
+        retired -= {pip_id for receipt in CLEANINGS.of(state).values() for pip_id in receipt.facts}
     for code, names, what, advice in (
         (RETIRED, retired, "Retired", "`pip-assets inventory retired` says why. Their files are kept."),
         ("surveys_invalid", invalid, "Invalid", "`pip-assets findings` says why."),

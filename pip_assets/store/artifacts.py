@@ -128,7 +128,7 @@ class Listing:
         self._marked = artifacts.marks()
 
     def damage(self, artifact: Artifact) -> Damage | None:
-        size = self._folder(artifact).get(artifact.path)
+        size = self._folder(folder_of(artifact.path)).get(artifact.path)
         if size is None:
             return "output_missing"
         return "output_drift" if size != artifact.size or artifact.path in self._marked else None
@@ -139,12 +139,17 @@ class Listing:
         `is_repair` says that a worker may have marked them as damaged.
         """
         for artifact in artifacts:
-            self._folder(artifact)[artifact.path] = artifact.size
+            self._folder(folder_of(artifact.path))[artifact.path] = artifact.size
             if is_repair or artifact.path in self._marked:
                 self._marked.discard(artifact.path)
                 self._artifacts.clear_mark(artifact.path)
 
-    def _folder(self, artifact: Artifact) -> dict[str, int]:
-        if (kind := folder_of(artifact.path)) not in self._sizes:
+    def files(self, kinds: Iterable[str]) -> list[tuple[str, int | None]]:
+        """The path and size of each file, in order. One that is marked as damaged has no size."""
+        listed = (each for kind in kinds for each in self._folder(kind).items())
+        return sorted((path, None if path in self._marked else size) for path, size in listed)
+
+    def _folder(self, kind: str) -> dict[str, int]:
+        if kind not in self._sizes:
             self._sizes[kind] = self._artifacts.sizes([kind])
         return self._sizes[kind]

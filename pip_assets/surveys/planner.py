@@ -14,6 +14,7 @@ from pip_assets.model.catalog import Catalog
 from pip_assets.model.ids import SurveyId
 from pip_assets.model.nodes import Stage
 from pip_assets.model.outcomes import Problem
+from pip_assets.model.regions import regions_of
 from pip_assets.store.artifacts import Artifacts, Listing
 from pip_assets.store.state import State
 from pip_assets.surveys.current import CurrentReceipts
@@ -30,6 +31,7 @@ from pip_assets.surveys.receipts import (
 )
 from pip_assets.surveys.request import Request
 from pip_assets.surveys.selection import Family, select
+from pip_assets.surveys.settled import Settled, country_of
 from pip_assets.surveys.tables import SurveyTables
 
 
@@ -73,7 +75,10 @@ def context_of(project: Project, request: Request, decisions: Decisions, has_cat
 
 
 class Planner:
-    """`catalog` is None when the source was not asked, or did not answer."""
+    """`catalog` is None when the source was not asked, or did not answer.
+
+    It leaves out the countries that are `settled`.
+    """
 
     def __init__(
         self,
@@ -82,14 +87,22 @@ class Planner:
         state: State,
         catalog: Catalog | None,
         artifacts: Artifacts | None = None,
+        settled: Settled | None = None,
     ) -> None:
         self.project, self.request, self.state, self.catalog = project, request, state, catalog
         self.context = context = context_of(project, request, project.decisions(state), catalog is not None)
-        for step in (step for step in context.steps if step.name in context.stages):
-            step.check_settings(project, state)
         self.artifacts = artifacts or project.store.artifacts
         self.listing = Listing(self.artifacts)
-        self.families = select(self._known_surveys(), request, self.pip_ids, self._regions)
+        self.settled = settled or Settled(project)
+        self.settled.compare(state, catalog, context.decisions, self.listing)
+        self.busy: set[str] = set()  # The countries, and perhaps the world, in which work was found.
+        for step in context.steps if WORLD not in self.settled.countries else ():
+            if step.name in context.stages:
+                step.check_settings(project, state)
+        surveys = (name for name in self._known_surveys() if country_of(name) not in self.settled.countries)
+        self.families = select(
+            surveys, request, self.pip_ids, lambda: regions_of(project.auxiliary.countries())
+        )
         needed = {name for stage in context.stages for name in (stage, *context.ancestors[stage])}
         self.steps_of = {
             key: tuple(step for step in context.steps if step.keyed_by.scope is key and step.name in needed)
@@ -121,14 +134,15 @@ class Planner:
 
     def totals(self) -> dict[Stage, int]:
         """How many nodes to expect in each selected stage."""
-        counts, countries = Counter({Key.NOTHING: 1}), set()
+        counts, countries = Counter({Key.NOTHING: int(WORLD not in self.settled.countries)}), set()
         for family in self.families:
             counts[Key.SURVEY] += sum(map(self.is_listed, family.selected))
             if self.context.builds and (newest := self.newest(family)) in family.selected and newest:
                 counts[Key.PIP_ID] += (outputs := len(self.pip_ids(newest)))
                 countries |= {newest.country_code} if outputs else set()
         counts[Key.COUNTRY] = len(countries)
-        return {stage: counts[self.context.keys[stage]] for stage in self.context.stages}
+        settled = Counter(outcome.stage for outcome in self.settled.outcomes())
+        return {stage: counts[self.context.keys[stage]] + settled[stage] for stage in self.context.stages}
 
     def held(self, survey: SurveyId) -> Acquisition | None:
         return ACQUISITIONS.of(self.state).get(acquisition_key(self.context.inventory, survey.text))
@@ -154,6 +168,8 @@ class Planner:
 
     def entities(self, key: Key) -> list[str]:
         """Those that have something to read, or something on record. Ask once the phase before has ended."""
+        if WORLD in self.settled.countries:
+            return []
         self.current = CurrentReceipts(self.context.steps, self.state)
         steps = self.steps_of[key]
         stages = {stage for step in steps for stage in step.parents} - {step.name for step in steps}
@@ -169,13 +185,10 @@ class Planner:
         }
         if key is Key.NOTHING:
             return [WORLD] if names else []
-        countries = {name[:3].upper() for name in names}
+        countries = {name[:3].upper() for name in names} - self.settled.countries
         if self.request.surveys is not None or self.request.countries is not None:
             countries &= {family.members[0].country_code for family in self.families}
         return sorted(countries)
-
-    def _regions(self) -> dict[str, str]:
-        return {code: country.region for code, country in self.project.auxiliary.countries().items()}
 
     def _known_surveys(self) -> set[str]:
         state = self.state

@@ -1,13 +1,13 @@
 """A workspace's settings, with the store, source and tables that they name."""
 
 import os
-from contextlib import suppress
+from contextlib import nullcontext
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pip_assets.auxiliary.files import SUFFIXES, TABLES, has_table
+from pip_assets.auxiliary.files import file_hashes, has_table, unchanged
 from pip_assets.auxiliary.tables import AuxiliaryTables
 from pip_assets.code_versions.hashing import CodeVersions, code_versions
 from pip_assets.config.dagster_home import default_dagster_home
@@ -16,11 +16,10 @@ from pip_assets.config.settings import Settings
 from pip_assets.engine.step import Step
 from pip_assets.model.catalog import CatalogEntry, Source
 from pip_assets.model.decisions import NOT_IN_RELEASE, Decision
-from pip_assets.model.errors import ConfigError, StillCopyingError, TableError
+from pip_assets.model.errors import ConfigError, TableError
 from pip_assets.model.findings import Finding
 from pip_assets.sources.combined import CombinedSource
 from pip_assets.sources.folder import FolderSource
-from pip_assets.sources.settling import stamp_of
 from pip_assets.store.known_folder import KnownFolder
 from pip_assets.store.state import State
 from pip_assets.store.store import Store
@@ -47,6 +46,7 @@ class Project:
         self.all_steps = steps
         self.today = date.today()  # Embargoes and waivers end by it.
         self.notices: list[Finding] = []  # What ingesting datasets had to say, so far.
+        self._tables_read: dict[str, str] = {}
         self.known_store = KnownFolder(root, self.path(settings.store), "store")
         self.known_releases = KnownFolder(root, self.path(settings.releases.folder), "releases")
 
@@ -123,6 +123,10 @@ class Project:
     def auxiliary(self) -> AuxiliaryTables:
         return self.read_auxiliary()
 
+    def table_files(self) -> dict[str, str]:
+        """The `file_hashes` of the auxiliary folder. Once the tables are read, as they were then."""
+        return self._tables_read or file_hashes(self.path(self.settings.auxiliary))
+
     def has_country_list(self) -> bool:
         if "auxiliary" in vars(self):  # They have been read, or are a candidate's.
             return self.auxiliary.country_list is not None
@@ -132,15 +136,11 @@ class Project:
         """With the rows that dataset files give. Tables in `overrides` replace those of the same name."""
         own_rows = self.dataset_files.own_rows() if self.dataset_files else {}
         folder = self.path(self.settings.auxiliary)
-        before = _table_stamps(folder, overrides)
-        try:
-            return AuxiliaryTables(folder, overrides, own_rows, self._has_only_datasets)
-        finally:  # Also in place of an error, which a table that is half written may well cause.
-            if changed := before ^ _table_stamps(folder, overrides):
-                raise TableError(
-                    f"{min(changed)[0]} changed while it was read. Try again once it has been saved.",
-                    StillCopyingError.error_type,
-                )
+        with unchanged(folder) as hashes, unchanged(overrides) if overrides else nullcontext():
+            tables = AuxiliaryTables(folder, overrides, own_rows, self._has_only_datasets)
+        if not overrides and "auxiliary" not in vars(self):
+            self._tables_read = hashes
+        return tables
 
     def _has_only_datasets(self) -> bool:
         return bool(self.datasets) and all(entry.is_dataset for entry in self.held_entries().values())
@@ -199,13 +199,3 @@ class Project:
     def dagster_home(self) -> Path:
         named = os.environ.get("DAGSTER_HOME") or self.settings.dagster_home
         return self.path(named) if named else default_dagster_home(self.root)
-
-
-def _table_stamps(*folders: Path | None) -> set[tuple[Path, str]]:
-    stamps = set()
-    for folder in filter(None, folders):
-        with suppress(OSError):  # Reading the tables reports that.
-            for path in folder.iterdir():
-                if path.stem.lower() in TABLES and path.suffix.lower() in SUFFIXES:
-                    stamps.add((path, stamp_of(path.stat())))
-    return stamps

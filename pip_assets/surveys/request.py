@@ -65,6 +65,12 @@ class Request:
             except (TypeError, ValueError) as error:
                 raise UsageError(f"The inventory's name {error}.") from None
 
+    @property
+    def is_for_everything(self) -> bool:
+        """Whether it asks for all that is out of date, and nothing else."""
+        narrows = any(each is not None for each in (self.stages, self.surveys, self.countries))
+        return not (narrows or self.force or self.force_surveys or self.bootstrap or self.rehash)
+
     def selected(self, project: Project) -> tuple[Step, ...]:
         """The steps that it names, in the order of the list."""
         if self.stages is None:

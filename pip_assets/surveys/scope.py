@@ -14,15 +14,24 @@ from pip_assets.store.receipts import Changes, Receipt
 from pip_assets.surveys.planner import Context, Planner
 from pip_assets.surveys.receipts import acquisition_key
 from pip_assets.surveys.selection import Family
+from pip_assets.surveys.settled import country_of
 from pip_assets.surveys.tables import SurveyTables
 
 
 def phases(planner: Planner) -> Iterator[Iterator["Scope"]]:
     """Each phase reads what those before it built, so commit one before starting the next."""
-    yield (Scope(planner, Key.SURVEY, family.name, family) for family in planner.families)
+    yield _noting_work(Scope(planner, Key.SURVEY, family.name, family) for family in planner.families)
     for key in (Key.COUNTRY, Key.NOTHING):
         if any(step.name in planner.context.stages for step in planner.steps_of[key]):
-            yield (Scope(planner, key, name) for name in planner.entities(key))
+            yield _noting_work(Scope(planner, key, name) for name in planner.entities(key))
+
+
+def _noting_work(scopes: Iterable["Scope"]) -> Iterator["Scope"]:
+    for scope in scopes:
+        yield scope
+        # By the time that the next is asked for, this one has ended or has come to its first work.
+        if scope.has_work or scope.state is not scope.planner.state:
+            scope.planner.busy.add(country_of(scope.name))
 
 
 class Scope(engine.Scope):
