@@ -136,9 +136,7 @@ class StoreSnapshot(Snapshot):
         self.withheld = {pip_id: each for each in self.withheld_surveys.values() for pip_id in each.pip_ids}
         self.receipts = CurrentReceipts(project.steps, state)
         self._code = project.code[Estimates.name] if todays_code else None
-        self.stored = {
-            p: o for p, o in self.receipts.outputs.items() if countries is None or p[:3] in countries
-        }
+        self.stored = self.receipts.outputs if countries is None else self.receipts.outputs_in(countries)
         outputs = {pip_id: found for pip_id, each in self.stored.items() if (found := each.provenance())}
         lacking = (each for pip_id, each in self.stored.items() if pip_id not in outputs)
         self.undeflated = {each.pip_id: found for each in lacking if (found := each.undeflated())}
@@ -194,7 +192,7 @@ class StoreSnapshot(Snapshot):
         return str(receipt.fingerprint["code"] if receipt else self.project.code[Estimates.name])
 
     def _estimates_receipt(self, output: Provenance) -> Receipt | None:
-        receipt = self.receipts.of(Estimates.name).get(output.pip_id)
+        receipt = self.receipts.within(output.pip_id, Estimates.name).get(output.pip_id)
         parts = identity(output.survey_id, output.framework, output.values) | (
             {"code": self._code} if self._code else {}
         )

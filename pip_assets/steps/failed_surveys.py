@@ -3,12 +3,13 @@
 from collections.abc import Collection
 from contextlib import suppress
 
+from pip_assets.engine.step import WORLD
 from pip_assets.model.errors import SurveyError, TableError
 from pip_assets.model.ids import WELFARE_MODULES, parse_survey_id
 from pip_assets.model.nodes import node_key
 from pip_assets.model.wording import some_of
 from pip_assets.store.state import State
-from pip_assets.surveys.current import CurrentReceipts
+from pip_assets.surveys.current import CurrentReceipts, country_of
 from pip_assets.surveys.decisions.effects import NEVER_CLEANED, Decisions
 from pip_assets.surveys.project import Project
 from pip_assets.surveys.receipts import CLEANINGS
@@ -26,16 +27,16 @@ def unestimated_surveys(
     project: Project, state: State, decisions: Decisions, current: CurrentReceipts, country: str = ""
 ) -> list[str]:
     """Those that a run of some stages has left without current estimates."""
-    year, estimates = project.settings.ppp_year, current.of("estimates")
+    year, estimates = project.settings.ppp_year, current.within(country or WORLD, "estimates")
 
     def is_behind(pip_id: str) -> bool:
         if receipt := estimates.get(pip_id):
             return receipt.fingerprint["setting.ppp_year"] != year
-        output = current.outputs[pip_id].provenance() if pip_id in current.outputs else None
-        return not (output and output.lacks(year))
+        stored = current.outputs_in([country_of(pip_id)]).get(pip_id)
+        return not (stored and (output := stored.provenance()) and output.lacks(year))
 
-    own = (name for name in CLEANINGS.of(state) if name.upper().startswith(country))
-    behind = [name for name in own if any(map(is_behind, CLEANINGS.of(state)[name].facts))]
+    cleanings, own = CLEANINGS.of(state), current.on_record(CLEANINGS.stage, country)
+    behind = [name for name in own if any(map(is_behind, cleanings[name].facts))]
     return _taking_part(project, state, decisions, behind)
 
 
@@ -63,10 +64,11 @@ def _taking_part(project: Project, state: State, decisions: Decisions, surveys: 
 
 def _without_estimates(project: Project, state: State, country: str) -> set[str]:
     """Of those lined up in this PPP year. A blank CPI or PPP skips their estimates, and fails nothing."""
+    lineups = project.step("lineup").receipts.of(state)
     lost = {
         part.removeprefix("estimates.")
-        for receipt in project.step("lineup").receipts.of(state, country).values()
-        if receipt.fingerprint.get("setting.ppp_year") == project.settings.ppp_year
+        for receipt in ([lineups.get(country)] if country else lineups.values())
+        if receipt and receipt.fingerprint.get("setting.ppp_year") == project.settings.ppp_year
         for part in receipt.fingerprint
         if part.startswith("estimates.") and node_key(*part.split(".", 1)) not in state.receipts
     }

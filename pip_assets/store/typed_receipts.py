@@ -62,4 +62,4 @@ class _View(Mapping[str, Any]):
         return iter([key[start:] for key in list(self._table) if key.startswith(prefix)])
 
     def __len__(self) -> int:
-        return sum(1 for _ in self)
+        return len(list(iter(self)))

@@ -12,12 +12,12 @@ from pip_assets.engine.execution.pools import Pools, PoolSettings
 from pip_assets.engine.step import WORLD, Key
 from pip_assets.model.catalog import Catalog
 from pip_assets.model.ids import SurveyId
-from pip_assets.model.nodes import Stage
+from pip_assets.model.nodes import Stage, node_key
 from pip_assets.model.outcomes import Problem
 from pip_assets.model.regions import regions_of
 from pip_assets.store.artifacts import Artifacts, Listing
 from pip_assets.store.state import State
-from pip_assets.surveys.current import CurrentReceipts
+from pip_assets.surveys.current import CurrentReceipts, country_of
 from pip_assets.surveys.decisions.effects import Decisions
 from pip_assets.surveys.memory import memory_limit
 from pip_assets.surveys.project import Project
@@ -31,7 +31,7 @@ from pip_assets.surveys.receipts import (
 )
 from pip_assets.surveys.request import Request
 from pip_assets.surveys.selection import Family, select
-from pip_assets.surveys.settled import Settled, country_of
+from pip_assets.surveys.settled import Settled
 from pip_assets.surveys.tables import SurveyTables
 
 
@@ -99,7 +99,7 @@ class Planner:
         for step in context.steps if WORLD not in self.settled.countries else ():
             if step.name in context.stages:
                 step.check_settings(project, state)
-        surveys = (name for name in self._known_surveys() if country_of(name) not in self.settled.countries)
+        surveys = () if WORLD in self.settled.countries else self._unsettled_surveys()
         self.families = select(
             surveys, request, self.pip_ids, lambda: regions_of(project.auxiliary.countries())
         )
@@ -173,26 +173,24 @@ class Planner:
         self.current = CurrentReceipts(self.context.steps, self.state)
         steps = self.steps_of[key]
         stages = {stage for step in steps for stage in step.parents} - {step.name for step in steps}
-        own = {step.name for step in steps}
-        names = {
-            *(name for stage in stages for name in self.current.of(stage)),
-            *(name for stage in stages for name in self.changing.get(stage, ()) if name != WORLD),
-            *(
-                k.partition(":")[2]
-                for k in (*self.state.receipts, *self.state.failures)
-                if k.partition(":")[0] in own
-            ),
-        }
+        own = tuple(node_key(step.name, "") for step in steps)
+        current, records = self.current, (*self.state.receipts, *self.state.failures)
+        countries = {country_of(name) for name in records if name.startswith(own)}
+        for stage in stages:
+            countries |= self.changing.get(stage, set()) - {WORLD}
+            countries |= {
+                code for code in current.countries(stage) - countries if current.within(code, stage)
+            }
         if key is Key.NOTHING:
-            return [WORLD] if names else []
-        countries = {name[:3].upper() for name in names} - self.settled.countries
+            return [WORLD] if countries else []
+        countries -= self.settled.countries
         if self.request.surveys is not None or self.request.countries is not None:
             countries &= {family.members[0].country_code for family in self.families}
         return sorted(countries)
 
-    def _known_surveys(self) -> set[str]:
+    def _unsettled_surveys(self) -> set[str]:
         state = self.state
-        return {
+        known = {
             *(self.catalog.entries if self.catalog else ()),
             *held_in(state, self.context.inventory),
             *VALIDATIONS.of(state),
@@ -200,3 +198,4 @@ class Planner:
             *state.skips,
             *(failure.survey_id for failure in state.survey_failures().values()),
         }
+        return {name for name in known if country_of(name) not in self.settled.countries}

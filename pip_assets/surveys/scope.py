@@ -11,10 +11,10 @@ from pip_assets.model.catalog import CatalogEntry, Source
 from pip_assets.model.ids import SurveyId
 from pip_assets.model.nodes import node_key
 from pip_assets.store.receipts import Changes, Receipt
+from pip_assets.surveys.current import country_of
 from pip_assets.surveys.planner import Context, Planner
 from pip_assets.surveys.receipts import acquisition_key
 from pip_assets.surveys.selection import Family
-from pip_assets.surveys.settled import country_of
 from pip_assets.surveys.tables import SurveyTables
 
 

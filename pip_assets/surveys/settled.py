@@ -26,6 +26,7 @@ from pip_assets.sources.settling import stamp_of
 from pip_assets.store.artifacts import Listing
 from pip_assets.store.sealed import seal, unseal
 from pip_assets.store.state import State
+from pip_assets.surveys.current import country_of
 from pip_assets.surveys.decisions.effects import Decisions
 from pip_assets.surveys.project import Project
 from pip_assets.surveys.request import Request
@@ -53,12 +54,6 @@ class _Saved(Struct, frozen=True):
     table_files: dict[str, str] = {}  # As `Project.table_files` has them.
     summaries: dict[str, Summary] = {}  # By the table's file name.
     entries: dict[str, _Entry] = {}  # By country, and for the world.
-
-
-def country_of(key: str) -> str:
-    """Of an entity, of a file's path in the store, or of any key of the manifest. WORLD is its own."""
-    name = key.rpartition(":")[2].rpartition("/")[2]
-    return WORLD if name.startswith(WORLD) else name[:3].upper()
 
 
 class Settled:
