@@ -138,6 +138,9 @@ def _python_page() -> str:
         "and\nmodules may change. An argument means the same as the [command's option](commands.md) of that "
         "name, and\nseveral names may be given as a list or as text with commas.",
         *(part for name, method in methods.items() for part in _method_section(name, method)),
+        "## Schemas",
+        "`survey_schema`, `dataset_schema`, `table_schema` and `release_schema` give\n"
+        "[pandera schemas](../methods/validation.md#check-a-file-before-you-deposit-it).",
         "## Errors",
         _table(("Error", "Is a", "Meaning"), errors),
     )

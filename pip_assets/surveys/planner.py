@@ -9,7 +9,7 @@ from pip_assets.code_versions.hashing import CodeVersions, require_loaded
 from pip_assets.config.settings import Settings
 from pip_assets.engine import scope as engine
 from pip_assets.engine.execution.pools import Pools, PoolSettings
-from pip_assets.engine.step import WORLD, Key
+from pip_assets.engine.step import WORLD, Key, Step
 from pip_assets.model.catalog import Catalog
 from pip_assets.model.ids import SurveyId
 from pip_assets.model.nodes import Stage, node_key
@@ -39,6 +39,7 @@ from pip_assets.surveys.tables import SurveyTables
 class Context(engine.Context):
     settings: Settings
     code: CodeVersions
+    all_steps: tuple[Step, ...]  # With those that the workspace does without.
     request: Request
     inventory: str
     decisions: Decisions
@@ -46,7 +47,7 @@ class Context(engine.Context):
     ancestors: Mapping[Stage, tuple[Stage, ...]]
 
     def require_same_code(self) -> None:
-        require_loaded(self.code, self.steps)
+        require_loaded(self.code, self.all_steps)
 
 
 def context_of(project: Project, request: Request, decisions: Decisions, has_catalog: bool = True) -> Context:
@@ -66,6 +67,7 @@ def context_of(project: Project, request: Request, decisions: Decisions, has_cat
         memory=memory_limit(project.settings),
         settings=project.settings,
         code=project.code,
+        all_steps=project.all_steps,
         request=request,
         inventory=request.inventory or project.settings.inventory,
         decisions=decisions,

@@ -1,6 +1,7 @@
 """After any order of edits, damage and runs, the store equals a fresh build and nothing unaffected ran."""
 
 import tempfile
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -53,6 +54,7 @@ class History(RuleBasedStateMachine):
         self.last_built_from = {}
         self.steps = 0
         self.run()
+        self.settle()
 
     def teardown(self):
         self.folder.cleanup()
@@ -139,6 +141,33 @@ class History(RuleBasedStateMachine):
         collect_garbage(self.pipeline.store, apply=True, keep=1)
         self.go_on(then)
 
+    @rule(survey_id=surveys, days=integers(1, 2), then=sequels)
+    def withhold_for_a_while(self, survey_id, days, then):
+        until = self.pipeline.today + timedelta(days)
+        self.pipeline.decide(f"{survey_id},withhold,Embargo,ana,{until}")
+        self.go_on(then)
+
+    @rule(then=sequels)
+    def next_day(self, then):
+        self.pipeline.today += timedelta(1)
+        self.go_on(then)
+
+    @rule(survey_id=surveys, then=sequels)
+    def colleague_runs(self, survey_id, then):
+        """With a CPI that this workspace never sees."""
+        if survey_id in self.pipeline.paths:
+            key = self.pipeline._cpi_key(survey_id, "national")
+            ours = self.pipeline.tables.cpi.get(key, {}).get(2017)
+            with self.pipeline.unsettled():
+                self.pipeline.set_cpi(survey_id, 7.5)
+                self.run()
+            self.pipeline.set_cpi(survey_id, ours)
+        self.go_on(then)
+
+    def settle(self):
+        """So that the next change meets countries that are passed over."""
+        assert not built(self.run())
+
     def go_on(self, then):
         self.steps += 1
         if then == "one survey":
@@ -148,13 +177,14 @@ class History(RuleBasedStateMachine):
             self.run(**PARTS[self.steps % len(PARTS)])
         elif then is not None:
             self.check_against_fresh(self.run(**then))
+            self.settle()
 
     def run(self, **options):
         inputs = inputs_by_node(self.pipeline)
         if "acquire" not in options.get("stages", ("acquire",)) and self.has_unseen_files(inputs):
             options["stages"] = ("acquire", *options["stages"])  # The model knows only the folder's files.
         affected = {node for node in inputs if self.last_built_from.get(node) != inputs[node]}
-        planned, result = keys(self.pipeline.plan(**options).nodes), self.pipeline.run(**options)
+        planned, result = keys(self.pipeline.plan_both_ways(**options).nodes), self.pipeline.run(**options)
 
         assert ended(result, "succeeded", "failed") <= affected
         assert ended(result, "succeeded", "failed") <= planned

@@ -2,6 +2,8 @@
 
 import hashlib
 import tempfile
+from contextlib import contextmanager
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,7 @@ from pip_assets.runs.run import run
 from pip_assets.steps import STEPS, open_project
 from pip_assets.store.artifacts import Listing
 from pip_assets.store.store import Store
+from pip_assets.surveys import settled
 from pip_assets.surveys.outputs import current_outputs
 from pip_assets.surveys.project import Project
 from pip_assets.surveys.request import Request
@@ -101,19 +104,44 @@ def damage(path, how):
 
 
 class Pipeline(WorkspaceBuilder):
+    today = date.today()
+
     @property
     def store(self):
         return Store(self.root / "store")
 
     @property
     def project(self):
-        return open_project(self.root)
+        project = open_project(self.root)
+        project.today = self.today
+        return project
+
+    def decide(self, *rows):
+        (self.root / "decisions.csv").write_text(
+            "\n".join(["survey_id,decision,reason,author,until", *rows, ""])
+        )
+
+    @contextmanager
+    def unsettled(self):
+        """Without this workspace's note of settled countries, which is then put back as it was."""
+        path = self.root / settled.FILE
+        saved = path.read_bytes() if path.exists() else b""
+        path.unlink(missing_ok=True)
+        yield
+        if saved:
+            path.write_bytes(saved)
+
+    def plan_both_ways(self, **options):
+        with self.unsettled():
+            expected = self.plan(**options)
+        assert self.plan(**options) == expected
+        return expected
 
     def run(self, observer=None, **options):
-        return run(open_project(self.root), Request(**{"workers": 0, **options}), observer)
+        return run(self.project, Request(**{"workers": 0, **options}), observer)
 
     def plan(self, **options):
-        return plan(open_project(self.root), Request(**options))
+        return plan(self.project, Request(**options))
 
     def output(self, pip_id):
         return current_outputs(self.store.read())[pip_id]

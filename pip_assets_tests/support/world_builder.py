@@ -3,7 +3,8 @@
 import numpy as np
 
 from pip_assets.demo.layouts import write_csv
-from pip_assets_tests.support.workspace_builder import WorkspaceBuilder, survey_table
+from pip_assets_tests.support.pipeline import Pipeline
+from pip_assets_tests.support.workspace_builder import survey_table
 
 YEARS = range(2010, 2017)
 
@@ -23,7 +24,7 @@ def even_records(name, top, rows=100):
     return table.assign(welfare=dollars * 365, weight=10_000.0, hhid=households, hsize=np.int8(1))
 
 
-class WorldBuilder(WorkspaceBuilder):
+class WorldBuilder(Pipeline):
     """Every CPI and PPP is 1, populations are constant, and GDP grows by `growth` a year from 1,000."""
 
     def __init__(self, root, method="pip-2022"):
