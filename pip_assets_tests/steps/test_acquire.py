@@ -7,6 +7,7 @@ import yaml
 
 from pip_assets import Workspace
 from pip_assets.demo.generate import write_demo
+from pip_assets.surveys import settled
 from pip_assets_tests.support.command import command
 from pip_assets_tests.support.datalibweb_server import CATALOG, EVERYTHING, DatalibwebServer
 from pip_assets_tests.support.intake import SURVEYS, A, B, C, failed, served
@@ -209,7 +210,7 @@ def test_a_name_in_the_catalog_writes_nothing_outside_the_store(site, tmp_path):
     # They say where the store is, and its last version.
     note, version = sorted((site.root / ".pip-assets" / "known-folders").iterdir())
     assert note.read_text("utf-8").strip() == str(site.root / "store")
-    assert outside == before | {note: outside[note], version: outside[version]}
+    assert outside == before | {path: outside[path] for path in (note, version, site.root / settled.FILE)}
 
 
 def test_the_demo_gives_the_same_outputs_through_a_server(tmp_path, monkeypatch):
