@@ -1,8 +1,6 @@
 """Passing over settled countries saves time, and changes nothing else."""
 
-import copy
 import random
-import shutil
 from datetime import timedelta
 
 import pytest
@@ -11,24 +9,15 @@ from pip_assets.surveys import settled
 from pip_assets.surveys.project import Project
 from pip_assets.surveys.scope import Scope
 from pip_assets_tests.support.pipeline import built, damage, ended, files_in
-from pip_assets_tests.support.world_builder import small_world, survey_id
+from pip_assets_tests.support.world_builder import survey_id
 
 XAA, XAA_ID, XAB = survey_id("XAA", 2010), "XAA_2010_HBS_CON_GPWG", survey_id("XAB", 2014)
 EVERYWHERE = {"XAA", "XAB", "XAD", "wor"}
 
 
-@pytest.fixture(scope="module")
-def quiet(tmp_path_factory):
-    world = small_world(tmp_path_factory.mktemp("world"))
-    assert world.run().outcome == "success"
-    return world
-
-
 @pytest.fixture
-def world(quiet, tmp_path):
-    world = copy.deepcopy(quiet)
-    world.root = shutil.copytree(quiet.root, tmp_path / "world")
-    world.paths = {name: world.root / path.relative_to(quiet.root) for name, path in quiet.paths.items()}
+def world(world_once, tmp_path):
+    world = world_once.copy(tmp_path)
     assert world.run().outcome == "no_work"
     return world
 
