@@ -54,7 +54,6 @@ def main() -> None:
         parser.error(f"there is no case {', '.join(unknown)}")
     if not (options.tools / "baseline.R").is_file():
         parser.error(f"{options.tools} does not hold the peers' scripts; name their folder with --tools")
-    os.environ.pop("DAGSTER_HOME", None)
     compileall.compile_dir(Path(pip_assets.__file__).parent, quiet=1)  # As pip does when it installs.
     memory = psutil.virtual_memory().total / 2**30
     print(
@@ -62,8 +61,6 @@ def main() -> None:
     )
     print(f"Medians of {options.repeats} turns, with the lowest and highest.")
     with tempfile.TemporaryDirectory(dir=options.scratch) as folder:
-        # Dagster's homes are made there, and not among the user's own data.
-        os.environ["XDG_STATE_HOME"] = str(Path(folder).resolve() / "state")
         peers = (options.tools.resolve(), options.rscript, options.targets_rscript)
         bench = Bench(Path(folder), options.repeats, *peers)
         for name in options.cases or CASES:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.measuring import Cost, measure
-from pip_assets.config.dagster_home import default_dagster_home
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ def command_line(root: Path, *arguments: object) -> list[object]:
 
 
 def pip_assets(root: Path, *arguments: object) -> Cost:
-    """The whole command, with start-up and Dagster's record."""
+    """The whole command, with start-up."""
     return measure(*command_line(root, *arguments))
 
 
@@ -62,14 +61,13 @@ def work_alone(root: Path, warm_up: Path) -> Cost:
 
 
 def empty(root: Path) -> None:
-    for folder in (root / "store", root / ".pip-assets", default_dagster_home(root)):
+    for folder in (root / "store", root / ".pip-assets"):
         shutil.rmtree(folder, ignore_errors=True)
 
 
 def built(cost: Cost) -> dict[str, int]:
     """By stage, for the stages in which a run built anything."""
     result = json.loads(cost.output)
-    require(not any("Dagster" in found["message"] for found in result["warnings"]), "Dagster has no record")
     counts = {stage: ended["counts"]["succeeded"] for stage, ended in result["stages"].items()}
     return {stage: count for stage, count in counts.items() if count}
 

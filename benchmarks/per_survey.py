@@ -51,7 +51,7 @@ def _stored(root: Path) -> int:
 
 
 def whole_command(bench: Bench, count: int) -> None:
-    heading(f"The whole command on {count} surveys of 1,000,000 rows, with start-up and Dagster")
+    heading(f"The whole command on {count} surveys of 1,000,000 rows, with start-up")
     root = bench.scratch / f"batch-{count}"
     files = surveys.workspace(root, count, 1_000_000)
     floor, theirs, one, two = [], [], [], []

@@ -17,6 +17,7 @@ def corpus(bench: Bench) -> None:
     first_run_of_targets(bench)
     times("First run: pip-assets", [first_run(root)])
     agrees_with_pip(root)
+    settle(bench, root)
     _unchanged(bench, root)
     one_cpi_cell(bench, root, ("metadata", "deflate", "estimates"))
     count_file_operations("an unchanged run", root, opens_no_survey=True)
@@ -31,6 +32,14 @@ def first_run_of_targets(bench: Bench) -> None:
     if not (bench.scratch / "r").exists():
         bench.targets("setup")
         times("First run: targets, with no work in a node", [bench.targets("run")])
+
+
+def settle(bench: Bench, root: Path) -> None:
+    """The run after a first one decides every node, and notes the countries that later runs pass over."""
+    theirs, ours = bench.targets("run"), pip_assets(root, "run")
+    require(not built(ours), "we found work to do")
+    times("Unchanged, with every node decided", [ours])
+    ratios("targets over run", [theirs], [ours])
 
 
 def _unchanged(bench: Bench, root: Path) -> None:
@@ -58,7 +67,7 @@ def one_cpi_cell(bench: Bench, root: Path, stages: tuple[str, ...], row: int = 0
         require(built(ours[-1]) == dict.fromkeys(stages, 1), f"we built {built(ours[-1])}")
         require(built_by_targets(bench) == [0, 0, 1, 1], "targets did not build two nodes")
     times("One CPI cell: targets", theirs)
-    times(f"One CPI cell: run to {stages[-1]}, with Dagster", ours)
+    times(f"One CPI cell: run to {stages[-1]}", ours)
     ratios("targets over run", theirs, ours)
 
 

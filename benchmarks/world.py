@@ -26,8 +26,10 @@ def world(bench: Bench) -> None:
     poor = next(row["poor"] for row in rows if row["group"] == "WLD")
     require(abs(poor - 648.1e6) < 0.1e6, f"the world has {poor:,} poor in 2019")
     line("Poor in 2019", f"{poor / 1e6:.2f} million")
+    first_run_of_targets(bench)
     unchanged, new_line, gdp = [], [], []
     for _ in range(bench.repeats):
+        pip_assets(root, "run")  # It decides once more what has just been built.
         unchanged.append(pip_assets(root, "run"))
         require(not built(unchanged[-1]), "we found work to do")
         new_line.append(pip_assets(root, *_NEW_LINE))
@@ -38,11 +40,10 @@ def world(bench: Bench) -> None:
         require(built(gdp[-1]) == {"lineup": 1, "totals": 1}, f"we built {built(gdp[-1])}")
     times("Unchanged run", unchanged)
     times("Totals at a new line", new_line)
-    times("One GDP cell, with Dagster's record", gdp)
+    times("One GDP cell", gdp)
     ratios("New line over unchanged run", new_line, unchanged)
     ratios("GDP cell over unchanged run", gdp, unchanged)
     _opened(root)
-    first_run_of_targets(bench)
     one_cpi_cell(bench, root, ("metadata", "deflate", "estimates", "lineup", "totals"))
 
 

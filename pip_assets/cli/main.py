@@ -99,6 +99,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         sys.stdout.reconfigure(errors="replace")  # A Windows pipe cannot take every character.
     _spare_address_space()
     collect_garbage_rarely()
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Looking for them reads every package's metadata.
     PRINTS_JSON.set("--json" in arguments)
     with two_screens():
         try:

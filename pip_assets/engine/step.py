@@ -88,7 +88,7 @@ class Step(Generic[N]):
     deletes_own_receipts = False  # Or else a node's receipt goes when it is skipped, or its entity has gone.
     # For its asset in Dagster.
     asset = ""  # Its name, if that differs.
-    table_assets: tuple[str, ...] = ()  # Those that show the tables that it uses.
+    table_assets: tuple[str, ...] = ()  # For a country or the world: the tables that it uses.
     fields: tuple[Any, ...] = ()  # The main columns of its result.
 
     @cached_property

@@ -39,7 +39,7 @@ class Clean(Step):
     possible_change = "clean table, if cleaning changes it"
     stores, versions = "clean", ("recode_spec", "code", "code.reader", "code.writer")
     action, fault_reason = "rebuild", "pfw_changed"
-    table_assets, fields = ("survey_framework",), CLEAN
+    fields = CLEAN
 
     def admit(self, node: Node) -> None:
         scope, survey = node.scope, node.survey

@@ -24,7 +24,6 @@ class Metadata(Step):
     deletes_own_receipts = True
     stores, facts, versions = "metadata", type(None), ("recode_spec", "code")
     runs_in, holds_records = Place.ANYWHERE, False
-    table_assets = ("survey_framework", "survey_auxiliary")
 
     def admit(self, node: Node) -> None:
         if node.receipt is None:  # One that had prices has lost a table, and so fails in `inputs`.

@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
 
 class Step(engine.Step[Node]):
-    table_assets: tuple[str, ...] = ("survey_auxiliary",)
-
     def node(self, scope: Scope, entity_id: str, survey_id: str) -> Node:
         return Node(scope, self, entity_id, survey_id)
 
