@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -121,6 +122,7 @@ def _cause(error: Exception) -> str:
     return " ".join(str(error).split())
 
 
+@lru_cache(maxsize=32)  # A workspace's settings are read again for each call on it.
 def _check_limits(path: Path, data: bytes) -> None:
     """Refuses deep nesting and aliases within aliases, with which a small file could take forever."""
     values = aliases = 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -77,4 +78,9 @@ def text_of(cell: object) -> str:
 
 def normal_name(cell: object) -> str:
     """A column's name in lower case and without spaces, hyphens or underscores, for comparing."""
-    return "".join(text_of(cell).lower().replace("_", "").replace("-", "").lstrip("#\ufeff").split())
+    return _normal(text_of(cell))
+
+
+@lru_cache(maxsize=4096)  # The search for a header tries the same cells again and again.
+def _normal(text: str) -> str:
+    return "".join(text.lower().replace("_", "").replace("-", "").lstrip("#\ufeff").split())

@@ -10,6 +10,8 @@ from werkzeug.serving import make_server
 
 KEY, SECRET = "AKIAEXAMPLEKEY", "example/secret+value"
 
+_MOTO = DomainDispatcherApplication(create_backend_app)  # It is slow to make, and holds no bucket itself.
+
 
 class S3Server:
     """After `writes_left` more writes it refuses them, with a message that quotes the key.
@@ -21,7 +23,6 @@ class S3Server:
     def __init__(self):
         self.writes_left, self.written, self.client = None, [], None
         self.on_conditional_put = None
-        self._moto = DomainDispatcherApplication(create_backend_app)
 
     def __call__(self, request, respond):
         if request["REQUEST_METHOD"] == "PUT":
@@ -32,11 +33,11 @@ class S3Server:
             self.written.append(request["PATH_INFO"])
             if self.on_conditional_put and "HTTP_IF_NONE_MATCH" in request:
                 answer, self.on_conditional_put = self.on_conditional_put, None
-                status = answer(lambda: list(self._moto(request, lambda *_: None)))
+                status = answer(lambda: list(_MOTO(request, lambda *_: None)))
                 if status:
                     respond(status, [("Content-Length", "0"), ("Connection", "close")])
                     return []
-        return self._moto(request, respond)
+        return _MOTO(request, respond)
 
     def objects(self, bucket):
         keys = (each["Key"] for each in self.client.list_objects_v2(Bucket=bucket).get("Contents", ()))

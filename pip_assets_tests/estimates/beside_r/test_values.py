@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -61,10 +62,21 @@ def assert_as_in_r(root, design, is_imputed=False, line="fixed", parts=("value",
             )
 
 
+@pytest.fixture(scope="module")
+def workspace_of(tmp_path_factory):
+    """Each design is built once, for all its lines."""
+
+    @cache
+    def build(design, is_imputed):
+        table = imputed(households()) if is_imputed else households()
+        return built(tmp_path_factory.mktemp(design), table, DESIGNS[design])
+
+    return build
+
+
 @pytest.mark.parametrize(("design", "is_imputed", "line"), VALUES.iloc[:, :3].drop_duplicates().to_numpy())
-def test_every_measure_and_domain_is_as_in_r(tmp_path, design, is_imputed, line):
-    table = imputed(households()) if is_imputed else households()
-    assert_as_in_r(built(tmp_path, table, DESIGNS[design]), design, is_imputed, line)
+def test_every_measure_and_domain_is_as_in_r(workspace_of, design, is_imputed, line):
+    assert_as_in_r(workspace_of(design, is_imputed), design, is_imputed, line)
 
 
 @pytest.mark.parametrize(
