@@ -28,9 +28,7 @@ def stored_world(snapshot: "StoreSnapshot") -> World | None:
     def read(code: str) -> "pa.Table":
         from pip_assets.formats.parquet import from_parquet
 
-        artifact = receipts[code].artifact
-        assert artifact is not None
-        return from_parquet(snapshot.artifacts.read(artifact))
+        return from_parquet(snapshot.artifacts.read(receipts[code].artifact))
 
     world = World(
         receipt.facts,

@@ -68,10 +68,10 @@ def write_distributions(draft: DraftFolder, candidate: Candidate, world: World) 
     project, snapshot = candidate.project, candidate.snapshot
     for code, country in world.countries.items():
         receipt = snapshot.receipts.of(Lineup.name)[code]
-        if isinstance(receipt, Receipt) and receipt.artifact:
+        if isinstance(receipt, Receipt) and (artifact := receipt.file()):  # Without a survey it has none.
             # A small survey's distribution is its records, so it is as confidential as they are.
             surveys = country.inputs.surveys
             cleaned = (project.store.path(snapshot.stored[each.pip_id].clean_file) for each in surveys)
             originals = list({path for each in cleaned for path in project.originals(each)})
-            data = snapshot.artifacts.read(receipt.artifact)
+            data = snapshot.artifacts.read(artifact)
             draft.write(distributions_path(code), data, originals=originals)
