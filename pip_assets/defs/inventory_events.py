@@ -57,8 +57,8 @@ def inventory_events(reporter: Reporter, results: Results, but: Collection[str])
             record = instance.get_latest_asset_check_evaluation_record(
                 dg.AssetCheckKey(dg.AssetKey(table), check.name)
             )
-            before = record and record.evaluation
-            if table in new or not before or before.description != check.description:
+            before = record and record.evaluation  # It has no description if a run only planned it.
+            if table in new or getattr(before, "description", None) != check.description:
                 yield check.evaluation(table, None, checked)
 
 

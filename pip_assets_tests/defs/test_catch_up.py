@@ -11,7 +11,7 @@ from pip_assets import Workspace
 from pip_assets.defs.catch_up import catch_up
 from pip_assets.defs.runless import CHECKS_JOB
 from pip_assets.model.errors import StoreError
-from pip_assets_tests.defs.site import LIST, NOT_SELECTED, STAGES, A, B, C, Site
+from pip_assets_tests.defs.site import LIST, NOT_SELECTED, STAGES, A, B, C, Site, definitions
 from pip_assets_tests.support.workspace_builder import survey_table
 
 EVERY = {A, B, C}
@@ -239,6 +239,12 @@ def test_a_run_that_fails_before_it_starts_leaves_nothing_red_that_is_current(bu
     assert built.all_red() == {(asset, A) for asset in STAGES}
     built.observe()
     assert (built.all_red(), built.stale(), built.observe()) == (set(), set(), 0)
+
+
+def test_a_check_that_a_run_has_only_planned_is_no_result(built):
+    built.instance.create_run_for_job(definitions().resolve_job_def("check_inventories"))
+    built.observe()
+    assert built.check("validation_inventory", "corrupt_files").passed
 
 
 def test_another_machine_catches_up(built, empty_home):

@@ -150,6 +150,6 @@ def test_a_partition_is_materialized_by_clicking(served, api):
 def test_it_is_quiet(served, api):
     eventually(lambda: api.last_tick("watch_sensor") == "Nothing has changed.", "a tick without news")
     printed = served.log.read_text("utf-8")
-    assert "Starting Dagster" in printed and "DEBUG" not in printed
+    assert "Starting Dagster" in printed and "DEBUG" not in printed and "Traceback" not in printed
     time.sleep(11)  # Two more ticks.
     assert served.log.read_text("utf-8") == printed
