@@ -113,9 +113,9 @@ def test_dagster(builder):
 
     builder.set_pop("XAA", 2018, 3000)
     site.observe()
-    assert stale() == {("spending", A)}
+    assert stale() == {("spending", A), ("national", "XAA"), ("everywhere", None)}
     assert site.materialize(["metadata", "estimates", "spending"], A).success
-    assert ("national", "XAA") in stale()
+    assert stale() == {("national", "XAA"), ("everywhere", None)}
     assert site.materialize(["national"], "XAA", "XAB").success
     assert site.materialize(["everywhere"]).success
     assert (shown(), site.stale()) == (expected(builder, (3000, 200, 50)), set())

@@ -12,6 +12,7 @@ from pip_assets.engine.node import Node
 from pip_assets.engine.step import Key
 from pip_assets.model.catalog import Catalog
 from pip_assets.model.errors import PipAssetsError
+from pip_assets.model.nodes import Fingerprint
 from pip_assets.model.outcomes import Problem
 from pip_assets.runs.plan import PlannedNode, as_planned, planned_scopes, retirements
 from pip_assets.runs.preflight import discover
@@ -113,10 +114,23 @@ def _inputs_of(nodes: list[Node]) -> Inputs | None:
         if node.end == "skipped" or (node.end == "blocked" and asset.scope is not Key.SURVEY):
             inputs[node.entity_id] = {"problem": node.message}
         elif node.fingerprint:
-            inputs[node.entity_id] = asset.inputs_in(node.fingerprint)
-            is_same = node.receipt and node.receipt.fingerprint == node.fingerprint
-            if asset.inputs_name == graph.SOURCE_FILE and is_same:  # A server may list only a new size.
-                inputs[node.entity_id] |= {r.input: r.new for r in node.reasons if r.new is not None}
+            inputs[node.entity_id] = asset.inputs_in(node.fingerprint) | _beyond_the_fingerprint(asset, node)
         else:
             return None
     return inputs
+
+
+def _beyond_the_fingerprint(asset: StepAsset, node: Node) -> Fingerprint:
+    if asset.scope is not Key.SURVEY:  # So that no figure looks fresh while its surveys are out of date.
+        is_waiting = any(
+            r.reason == "upstream_output_changed" and r.old is r.new is None for r in node.reasons
+        )
+        return {"problem": "What it reads is out of date."} if is_waiting else {}
+    if (
+        asset.inputs_name == graph.SOURCE_FILE
+        and node.receipt
+        and node.receipt.fingerprint == node.fingerprint
+    ):
+        # A server may list a new size or time under the same checksum.
+        return {r.input: r.new for r in node.reasons if r.new is not None}
+    return {}

@@ -113,6 +113,10 @@ class Api:
             if status == "STALE"
         }
 
+    def is_stale(self, asset):
+        """Of an asset without partitions."""
+        return self._assets("staleStatus", [asset])[asset]["staleStatus"] == "STALE"
+
     def _statuses(self, field, assets):
         nodes = self._assets(
             f"assetPartitionStatuses {{ ... on DefaultPartitionStatuses {{ {field} }} }}", assets

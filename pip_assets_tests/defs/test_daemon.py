@@ -46,7 +46,7 @@ def is_all_green(api):
     troubled = (
         api.red([*STAGES, "lineup"]) or api.stale() or api.check("stale_surveys", "up_to_date") == "FAILED"
     )
-    return api.is_idle() and XAA in api.green("estimates") and not troubled
+    return api.is_idle() and XAA in api.green("estimates") and not (troubled or api.is_stale("totals"))
 
 
 def stop_watching(api):
@@ -111,11 +111,14 @@ def test_a_red_partition_that_was_never_built_has_its_cause_and_a_sensor_mends_i
 
 
 def test_a_decision_shows_with_no_sensor_started_by_hand(served, api):
-    for words in (("withhold", "--reason", "Under embargo"), ("--undo",)):
-        shown, runs = len(api.materializing_runs("totals")), api.runs()
-        assert command(served.root, "decide", XAA, *words).status == 0
-        eventually(lambda shown=shown: len(api.materializing_runs("totals")) > shown, "the new totals")
-        assert api.runs() == runs
+    shown, runs = len(api.materializing_runs("totals")), api.runs()
+    assert not api.is_stale("totals")
+    assert command(served.root, "decide", XAA, "withhold", "--reason", "Under embargo").status == 0
+    eventually(lambda: api.is_stale("totals"), "the old totals to be stale")
+    assert command(served.root, "run").status == 0
+    eventually(lambda: len(api.materializing_runs("totals")) > shown, "the new totals")
+    assert (api.is_stale("totals"), api.runs()) == (False, runs)
+    assert command(served.root, "decide", XAA, "--undo").status == 0
 
 
 def test_without_its_store_nothing_is_green(served, api):

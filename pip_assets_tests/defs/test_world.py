@@ -50,7 +50,8 @@ def test_a_run_is_recorded_and_a_gdp_cell_makes_one_country_and_the_world_stale(
 
     world.builder.set_gdp("XAB", 2016, 2000)
     world.observe()
-    assert world.stale() == {("lineup", "XAB")}
+    assert world.materialize(["totals"]).success
+    assert world.stale() == {("lineup", "XAB"), ("totals", None)}
     assert [(row["name"], row["old"], row["new"]) for row in world.listed()] == [
         ("XAB", "1000.0", "2000.0"),
         ("world", "", ""),
