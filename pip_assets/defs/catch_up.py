@@ -126,7 +126,8 @@ def _wipe_unless_of(instance: dg.DagsterInstance, store_id: str) -> None:
     of_steps = [name for asset in graph.ASSETS for name in (asset.name, asset.inputs_name)]
     last = filter(None, (history.last_materialization(instance, name) for name in of_steps))
     if not all(history.says(event, "store_id", store_id) for event in last):
-        names = [*of_steps, *INVENTORIES, graph.STALE, graph.CANDIDATE, graph.FROZEN, graph.PROMOTED]
+        releases = graph.CANDIDATE, graph.FROZEN, graph.PROMOTED
+        names = [graph.CATALOG, graph.STALE, *of_steps, *INVENTORIES, *releases]
         instance.wipe_assets([dg.AssetKey(name) for name in names])
 
 

@@ -86,9 +86,7 @@ def stale_surveys(  # type: ignore[no-untyped-def]  # Dagster would read an anno
         _ = build.project.auxiliary  # So that a table which cannot be read fails the run.
         listed = StaleList(instance, Outlook(read_results(instance, build.project)))
         if _BACKFILL_TAG in tags:
-            others = set(listed.surveys).difference(partitions.registered(instance, Key.SURVEY))
-            stages = [asset.step.name for asset in graph.ASSETS if asset.scope is not Key.NOTHING]
-            yield from build.run(stages, Key.SURVEY, others, force=False)
+            yield from _build_what_has_no_partition(build, instance, listed.surveys)
         elif _PARTITION_TAGS.isdisjoint(tags):
             yield from build.refresh(listed.surveys, listed.needs_source)
         listed = StaleList(instance, (yield from build.report()))
@@ -98,6 +96,18 @@ def stale_surveys(  # type: ignore[no-untyped-def]  # Dagster would read an anno
         check_results=[check.result(graph.STALE) for check in listed.checks()],
     )
     build.raise_for_failures()
+
+
+def _build_what_has_no_partition(
+    build: Build, instance: dg.DagsterInstance, surveys: list[str]
+) -> Iterator[Any]:
+    """The backfill's other runs cannot reach superseded files, or surveys and countries that are new."""
+    surveys = sorted(set(surveys).difference(partitions.registered(instance, Key.SURVEY)))
+    countries = sorted(
+        {name[:3].upper() for name in surveys}.difference(partitions.registered(instance, Key.COUNTRY))
+    )
+    for scope, names in ((Key.SURVEY, surveys), (Key.COUNTRY, countries)):
+        yield from build.run([asset.step.name for asset in graph.assets_of(scope)], scope, names, force=False)
 
 
 def _steps(scope: Key, assets: Sequence[StepAsset]) -> dg.AssetsDefinition:
