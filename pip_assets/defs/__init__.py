@@ -5,4 +5,5 @@ Definitions: `step_assets`, `inventories`, `releases` and `sensors`, with `resou
 
 A run calls the same engine as the command, in `building`. `reporting` turns the store's receipts
 (`results`) and the planner's view of today's inputs (`outlook`) into events, whoever did the work.
+`catch_up` does that outside a run, for `watch_sensor` and for `pip-assets ui` (`serving`, `home`).
 """

@@ -8,7 +8,7 @@ from typing import Any
 import dagster as dg
 
 from pip_assets.code_versions.hashing import code_versions
-from pip_assets.defs import graph, history, partitions, stale_list
+from pip_assets.defs import dead_runs, graph, history, partitions, stale_list
 from pip_assets.defs.building import Build, BuildConfig
 from pip_assets.defs.catch_up import catch_up, read_results
 from pip_assets.defs.checks import Checks, checks_of
@@ -46,6 +46,7 @@ _INPUTS = {
 @dg.asset(group_name=_GROUPS[Key.SURVEY], code_version="1")
 def catalog(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> dg.MaterializeResult[None]:
     """The files that the source lists. Materializing it registers their partitions, and builds nothing."""
+    dead_runs.note_process(context.instance, context.run.run_id)
     before = partitions.registered(context.instance, Key.SURVEY)
     with as_failure():
         listed = workspace.open().catalog()
