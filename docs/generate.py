@@ -135,8 +135,9 @@ def _python_page() -> str:
         '```python\nfrom pip_assets import Workspace\n\nworkspace = Workspace("path")\n```',
         inspect.getdoc(Workspace.__init__) or "",
         "Later versions keep what this page lists, and `pip_assets.definitions` and `pip_assets.defs.frames` "
-        "for Dagster.\nOther methods and modules may change. An argument means the same as the [command's option](commands.md) of that "
-        "name, and\nseveral names may be given as a list or as text with commas.",
+        "for Dagster.\nOther methods and modules may change. An argument means the same as the "
+        "[command's option](commands.md) of that name, and\n"
+        "several names may be given as a list or as text with commas.",
         *(part for name, method in methods.items() for part in _method_section(name, method)),
         "## Schemas",
         "`survey_schema`, `dataset_schema`, `table_schema` and `release_schema` give\n"

@@ -1,6 +1,7 @@
 """Finds the file of each auxiliary table."""
 
 import hashlib
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -94,13 +95,16 @@ def has_table(folder: Path, name: str) -> bool:
 def file_hashes(folder: Path) -> dict[str, str]:
     """By name, the SHA-256 of each table, and nothing for a file that only seems meant as one."""
     hashes = {}
-    with suppress(OSError):  # Reading the tables reports that.
-        for path in folder.iterdir():
-            if _STARTS_AS_TABLE.match(path.stem.lower()):
-                hashes[path.name] = ""
-            if _is_table(path):
-                with suppress(OSError), open_to_read(path) as file:
-                    hashes[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+    try:
+        paths = list(folder.iterdir())
+    except OSError:  # Reading the tables reports it. A folder that cannot be opened is not an absent one.
+        return {".": ""} if os.path.lexists(folder) else {}
+    for path in paths:
+        if _STARTS_AS_TABLE.match(path.stem.lower()):
+            hashes[path.name] = ""
+        if _is_table(path):
+            with suppress(OSError), open_to_read(path) as file:
+                hashes[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
     return hashes
 
 

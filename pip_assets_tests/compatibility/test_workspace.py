@@ -9,7 +9,7 @@ from pip_assets_tests.support.pipeline import files_in
 
 # A change here rebuilds every user's surveys. If results are the same, declare the new code equivalent.
 VERSIONS = {
-    "validate": "f3b86a4efc4e1868",
+    "validate": "6165a2e3ec2e016e",
     "clean": "e404b0d887a63319",
     "recode_spec": "7373aca000c82c20",
     "metadata": "3768143f3caec116",

@@ -1,15 +1,16 @@
 from typing import get_args, get_type_hints
 
+import pandas as pd
 import pyarrow as pa
 import pytest
 from pandera.config import config_context
-from pandera.errors import SchemaErrors
+from pandera.errors import SchemaError, SchemaErrors
 
 from pip_assets import UsageError, Workspace, table_schema
 from pip_assets.analysis.estimates import estimates_table
 from pip_assets.estimates.query import Estimate
 from pip_assets.inventories import fields
-from pip_assets.inventories.schemas import breaches, schema_problems
+from pip_assets.inventories.schemas import breaches, schema_problems, typed_column, typed_schema
 from pip_assets_tests.support.workspace_builder import WorkspaceBuilder
 
 
@@ -74,6 +75,16 @@ def test_a_users_frame_is_not_coerced_into_fitting(tables):
     assert set(raised.value.failure_cases["column"]) == {"surveyid_year", "module", "status"}
     with pytest.raises(UsageError, match="Choose one of acquisition_inventory"):
         table_schema("inventory")
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+@pytest.mark.parametrize("kind", [pa.string(), pa.float64(), pa.bool_()])
+def test_an_exception_holds_no_value_of_the_wrong_type(kind, lazy):
+    frame = pd.DataFrame({"welfare": [1234.5, "1234.5x"]})
+    with pytest.raises((SchemaError, SchemaErrors), match="welfare") as raised:
+        typed_schema("records", {"welfare": typed_column(kind, [])}, []).validate(frame, lazy=lazy)
+    errors = [raised.value, *getattr(raised.value, "schema_errors", [])]
+    assert "1234" not in str([(error, vars(error), str(error.failure_cases)) for error in errors])
 
 
 @pytest.mark.parametrize("setting", [{}, {"validation_enabled": False}, {"validation_depth": "SCHEMA_ONLY"}])

@@ -5,9 +5,12 @@ from datetime import timedelta
 
 import pytest
 
+from pip_assets import Workspace
+from pip_assets.model.errors import TableError
 from pip_assets.surveys import settled
 from pip_assets.surveys.project import Project
 from pip_assets.surveys.scope import Scope
+from pip_assets_tests.support.own_survey import OwnSurvey
 from pip_assets_tests.support.pipeline import built, damage, ended, files_in
 from pip_assets_tests.support.world_builder import survey_id
 
@@ -172,6 +175,16 @@ def test_losing_the_note_costs_only_time(world, decided, how):
         damage(path, how)
     assert told(world.run()) == told(expected)
     assert decided == EVERYWHERE
+
+
+def test_a_folder_of_tables_that_cannot_be_opened_is_not_taken_for_an_absent_one(tmp_path):
+    own = OwnSurvey(tmp_path)
+    own.describe(in_release=True)
+    workspace = Workspace(own.root)
+    assert [workspace.run().outcome for _ in range(2)] == ["success", "no_work"]
+    (own.root / "auxiliary").touch()
+    with pytest.raises(TableError, match="cannot be opened"):
+        Workspace(own.root).run()
 
 
 def test_a_plan_writes_no_note(world):

@@ -14,7 +14,7 @@ import pandas as pd
 import pandera.pandas as pandera
 import pyarrow as pa
 from pandera.api.base.checks import CheckResult
-from pandera.errors import SchemaError, SchemaErrors, SchemaWarning
+from pandera.errors import SchemaError, SchemaErrorReason, SchemaErrors, SchemaWarning
 
 from pip_assets.model.arrays import Array
 from pip_assets.model.columns import AnyTable, Columns, whole
@@ -54,9 +54,12 @@ class Schema(pandera.DataFrameSchema):
         """As in pandera, except that the exception does not carry the data."""
         try:
             return super().validate(check_obj, *args, **kwargs)
-        except (SchemaError, SchemaErrors) as error:
-            error.data = None
-            raise error.with_traceback(None) from None
+        except SchemaError as error:
+            failure: SchemaError | SchemaErrors = _without_values(error)
+        except SchemaErrors as errors:
+            failure = SchemaErrors(self, [_without_values(each) for each in errors.schema_errors], check_obj)
+        failure.data = None
+        raise failure.with_traceback(None) from None
 
     def findings(self, table: pd.DataFrame | AnyTable) -> list[Finding]:
         """The result of every rule, passed or not. It does not compare a column's `dtype`.
@@ -115,6 +118,13 @@ def matching(column: pandera.Column, names: Sequence[str]) -> list[str]:
     found = sorted(filter(re.compile(column.name).match, names))
     patterns = str(column.title).split()
     return list(dict.fromkeys(name for each in patterns for name in found if fnmatchcase(name, each)))
+
+
+def _without_values(error: SchemaError) -> SchemaError:
+    """Of a column of the wrong type, pandera lists the values that it cannot convert."""
+    if error.reason_code == SchemaErrorReason.WRONG_DATATYPE:
+        error.failure_cases = "another type"
+    return error
 
 
 def _rules(checks: Sequence[pandera.Check]) -> list[Rule]:
