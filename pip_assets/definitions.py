@@ -1,4 +1,4 @@
-"""Dagster's entry point. Loading it needs no workspace, but one that is found decides which assets show."""
+"""Dagster's entry point. It loads without a workspace. With one, steps that it disables get no asset."""
 
 import warnings
 

@@ -1,5 +1,9 @@
 """The Dagster project. The store's manifest decides what is current; Dagster records what happened.
 
+The engine's words: a step (or stage) is one kind of work, such as `deflate`, and a node is one step of one
+survey, country or the world. A receipt is the store's record of one build of a node, and its fingerprint
+holds the inputs of that build. The planner compares fingerprints with today's inputs.
+
 Definitions: `step_assets`, `inventories`, `releases` and `sensors`, with `resources`, `io_manager` and
 `frames`. `graph` names the assets of each step.
 

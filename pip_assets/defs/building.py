@@ -25,6 +25,7 @@ from pip_assets.model.ids import is_survey_id
 from pip_assets.model.outcomes import NodeOutcome, Problem, RunResult
 from pip_assets.model.wording import some_of, visible
 from pip_assets.store.state import State
+from pip_assets.surveys.current import country_of
 from pip_assets.surveys.request import MAX_WORKERS, Request
 
 FORCE_TAG = "pip_assets/force"
@@ -70,11 +71,11 @@ class Build:
         self._failures: dict[str, str] = {}  # Each failed survey's or country's first message.
 
     def run(
-        self, stages: Collection[str], scope: Key, names: Collection[str], force: bool = True
+        self, stages: Collection[str], scope: Key, names: Collection[str], may_force: bool = True
     ) -> Iterator[AssetEvent]:
-        """Builds these stages of some surveys or countries, or of the world. `force` allows forcing."""
+        """Builds these stages of some surveys or countries, or of the world."""
         stages = tuple(step.name for step in self.project.steps if step.name in stages)
-        request = replace(self.request, stages=stages, force=force and self.request.force)
+        request = replace(self.request, stages=stages, force=may_force and self.request.force)
         try:
             known = self._known(names, scope, "acquire" in stages)
             if stages and (known or scope is Key.NOTHING):
@@ -91,7 +92,8 @@ class Build:
         )
         wider = tuple(step.name for step in steps if step.keyed_by.scope is not Key.SURVEY)
         try:
-            if wider and not all(map(is_survey_id, work_in(self.workspace.plan_from(None), self.project))):
+            work = work_in(self.workspace.plan_from(None), self.project) if wider else {}
+            if any(not is_survey_id(name) for name in work):  # A country's, or the world's.
                 self._add((yield from self._execute(replace(self.request, stages=wider, force=False))))
         except PipAssetsError as error:
             self._errors.append(Problem.of(error))
@@ -101,9 +103,9 @@ class Build:
         with home_lock(self._instance.root_directory):
             outlook = Outlook(read_results(self._instance, self.project))
             partitions.add_new(self._instance, outlook)
-            ends = {place: self._why_not_built(place, outlook) for place in self._asked}
-            self._reporter.confirmed |= {place for place, cause in ends.items() if cause is None}
-            self._reporter.causes = {place: cause for place, cause in ends.items() if cause}
+            causes = {place: self._record_cause(place, outlook) for place in self._asked}
+            self._reporter.confirmed |= {place for place, cause in causes.items() if cause is None}
+            self._reporter.causes = {place: cause for place, cause in causes.items() if cause}
             yield from self._own(step_events(self._reporter, outlook), checks)
             # The run's other ops materialize these themselves, unless this one fails.
             others = () if self._failures or self._errors else _assets_of_run(self._context)
@@ -126,7 +128,7 @@ class Build:
         """A partition can outlive its file, and the planner refuses a request with an unknown name."""
 
         def names_of(surveys: Iterable[str]) -> set[str]:
-            return {name if scope is Key.SURVEY else name[:3].upper() for name in surveys}
+            return {name if scope is Key.SURVEY else country_of(name) for name in surveys}
 
         known = names_of(Results(self.project, self.project.store.read()).known)
         if may_ask_source and not known.issuperset(names):
@@ -185,8 +187,8 @@ class Build:
             if node.end == "failed" and not (self._asked or node.left_out):
                 self._failures.setdefault(node.survey_id or node.entity_id, node.message)
 
-    def _why_not_built(self, place: AssetPartition, outlook: Outlook) -> Problem | None:
-        """None if the run built the partition or found it current. Notes it as a failure unless skipped."""
+    def _record_cause(self, place: AssetPartition, outlook: Outlook) -> Problem | None:
+        """Why the run did not build a partition, or None. Unless it was skipped, that fails the run."""
         asset, key = next(each for each in graph.ASSETS if each.name == place[0]), place[1]
         node, name = self._outcomes.get(place), key or WORLD
         if node and node.end in ("succeeded", "cached"):

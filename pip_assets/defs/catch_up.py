@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from time import monotonic
@@ -23,7 +23,7 @@ from pip_assets.defs.results import Results
 from pip_assets.defs.runless import Runless
 from pip_assets.defs.stale_list import StaleList
 from pip_assets.model.catalog import Catalog
-from pip_assets.model.errors import StoreError, TableError
+from pip_assets.model.errors import PipAssetsError, StoreError, TableError
 from pip_assets.model.nodes import digest
 from pip_assets.surveys.project import Project
 
@@ -52,13 +52,13 @@ def catch_up(
     After `seconds` it leaves the rest for another call.
     """
     reporter, deadline = Reporter(instance), monotonic() + seconds
-    with home_lock(instance.root_directory), Runless(instance) as runless:
+    with home_lock(instance.root_directory), _noting_interruption(reporter), Runless(instance) as runless:
         outlook = Outlook(read_results(instance, project), catalog)
         partitions.add_new(instance, outlook)
         partitions.remove_unwanted(instance, outlook)
         now = _cursor(instance, outlook)
         batches = [_table_observations(instance, project), release_events(instance, project)]
-        if now != cursor:
+        if now != cursor or reporter.checks_all:
             batches += [*_batches(reporter, outlook), overview_events(reporter, outlook)]
         for batch in batches:
             if reporter.materialized and monotonic() > deadline:
@@ -66,7 +66,25 @@ def catch_up(
                 break
             for event in batch:
                 runless.report(event)
+        else:
+            reporter.checks_all = False
     return CaughtUp(len(reporter.materialized), runless.count, now, outlook.error)
+
+
+@contextmanager
+def _noting_interruption(reporter: Reporter) -> Iterator[None]:
+    """Checks are stored after their materializations, so a call that is killed in between loses them."""
+    note = Path(reporter.instance.root_directory) / "pip-assets.reporting"
+    reporter.checks_all = note.exists()
+    note.touch()
+    try:
+        yield
+    except PipAssetsError:  # Such as a store that cannot be read.
+        if not (reporter.checks_all or reporter.materialized):
+            note.unlink()
+        raise
+    if not reporter.checks_all:  # Else the time ran out first.
+        note.unlink()
 
 
 def home_lock(home: str | Path) -> FileLock:
@@ -81,9 +99,9 @@ def read_results(instance: dg.DagsterInstance, project: Project) -> Results:
     except StoreError as error:
         # If the folder above it is gone or empty too, a drive is more likely disconnected.
         if error.error_type == "store_missing" and any(project.known_store.path.parent.glob("*")):
-            _wipe_unless_of(instance, "")
+            _wipe_if_of_another_store(instance, "")
         raise
-    _wipe_unless_of(instance, state.store_id)
+    _wipe_if_of_another_store(instance, state.store_id)
     return Results(project, state)
 
 
@@ -92,18 +110,23 @@ def step_events(reporter: Reporter, outlook: Outlook) -> Iterator[AssetEvent]:
         yield from batch
 
 
-def overview_events(reporter: Reporter, outlook: Outlook, but: Collection[str] = ()) -> Iterator[AssetEvent]:
-    """Of the inventories and the list of stale surveys. `but` names assets that a run is to materialize."""
+def overview_events(
+    reporter: Reporter, outlook: Outlook, without: Collection[str] = ()
+) -> Iterator[AssetEvent]:
+    """Of the inventories and the list of stale surveys. A run is to materialize those in `without`."""
     instance = reporter.instance
-    yield from inventory_events(reporter, outlook.results, but)
-    if graph.STALE not in but:
-        listed, built = StaleList(instance, outlook), history.last_materialization(instance, graph.STALE)
-        events = filter(None, [built, history.last_observation(instance, graph.STALE)])
-        if not history.says(
+    yield from inventory_events(reporter, outlook.results, without)
+    if graph.STALE_SURVEYS not in without:
+        listed, built = (
+            StaleList(instance, outlook),
+            history.last_materialization(instance, graph.STALE_SURVEYS),
+        )
+        events = filter(None, [built, history.last_observation(instance, graph.STALE_SURVEYS)])
+        if not history.has_metadata(
             max(events, key=lambda e: e.storage_id, default=None), "version_id", listed.version
         ):
-            yield dg.AssetObservation(graph.STALE, listed.summary, listed.metadata())
-            yield from (check.evaluation(graph.STALE, None, built) for check in listed.checks())
+            yield dg.AssetObservation(graph.STALE_SURVEYS, listed.summary, listed.metadata())
+            yield from (check.evaluation(graph.STALE_SURVEYS, None, built) for check in listed.checks())
 
 
 def _batches(reporter: Reporter, outlook: Outlook) -> Iterator[Iterator[AssetEvent]]:
@@ -121,13 +144,19 @@ def _batches(reporter: Reporter, outlook: Outlook) -> Iterator[Iterator[AssetEve
             yield events(graph.assets_of(scope), keys[start : start + _PARTITIONS_AT_ONCE])
 
 
-def _wipe_unless_of(instance: dg.DagsterInstance, store_id: str) -> None:
-    """Events that name no store were written by a version of ours that also invented some."""
+def _wipe_if_of_another_store(instance: dg.DagsterInstance, store_id: str) -> None:
+
+    def is_foreign(event: history.Recorded) -> bool:
+        if "store_id" in event.metadata:
+            return bool(event.metadata["store_id"] != store_id)
+        # Installs that named no store also invented events. One that a person reported has neither label.
+        return any(label.startswith(("version_id", "status")) for label in event.metadata)
+
     of_steps = [name for asset in graph.ASSETS for name in (asset.name, asset.inputs_name)]
     last = filter(None, (history.last_materialization(instance, name) for name in of_steps))
-    if not all(history.says(event, "store_id", store_id) for event in last):
+    if any(map(is_foreign, last)):
         releases = graph.CANDIDATE, graph.FROZEN, graph.PROMOTED
-        names = [graph.CATALOG, graph.STALE, *of_steps, *INVENTORIES, *releases]
+        names = [graph.CATALOG, graph.STALE_SURVEYS, *of_steps, *INVENTORIES, *releases]
         instance.wipe_assets([dg.AssetKey(name) for name in names])
 
 
@@ -153,7 +182,7 @@ def _table_observations(instance: dg.DagsterInstance, project: Project) -> Itera
     with suppress(TableError, OSError):  # The list of stale surveys says what is wrong.
         for name, path in find_tables(project.path(project.settings.auxiliary), None)[0].items():
             saved = datetime.fromtimestamp(path.stat().st_mtime, UTC)
-            if name in used and not history.says(
+            if name in used and not history.has_metadata(
                 history.last_observation(instance, name), "saved_at", saved.timestamp()
             ):
                 description = f"{path.name} was saved on {saved:%Y-%m-%d at %H:%M:%S} UTC."

@@ -60,7 +60,8 @@ class Check(NamedTuple):
             severity=dg.AssetCheckSeverity[self.severity],
             blocking=self.blocking,
             partition=key,
-            target_materialization_data=checked and check_target(*checked[:3]),
+            target_materialization_data=checked
+            and check_target(checked.storage_id, checked.run_id, checked.timestamp),
         )
 
 

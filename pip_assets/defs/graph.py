@@ -18,7 +18,7 @@ from pip_assets.engine.step import Key, Step
 from pip_assets.model.nodes import Fingerprint, Value, digest
 from pip_assets.steps import STEPS
 
-CATALOG, STALE = "catalog", "stale_surveys"
+CATALOG, STALE_SURVEYS = "catalog", "stale_surveys"
 CANDIDATE, FROZEN, PROMOTED = "release_candidate", "frozen_release", "promoted_release"
 SOURCE_FILE = "survey_file"
 PARTITIONS = {scope: dg.DynamicPartitionsDefinition(name=scope.value) for scope in (Key.SURVEY, Key.COUNTRY)}
@@ -54,18 +54,18 @@ class StepAsset(NamedTuple):
 
     @property
     def parents(self) -> list[str]:
-        return [each.name for each in self._upstream if not self._is_behind_inputs(each)]
+        return [each.name for each in self._upstream if not self._is_linked_through_inputs(each)]
 
     @property
     def parents_of_inputs(self) -> list[str]:
         if not self.step.parents:
             return [CATALOG]
         tables = [name for name in self.step.table_assets if name in TABLES]
-        return [*(each.name for each in self._upstream if self._is_behind_inputs(each)), *tables]
+        return [*(each.name for each in self._upstream if self._is_linked_through_inputs(each)), *tables]
 
     def code_version(self, fingerprint: Fingerprint) -> str:
         parts = {name: value for name, value in fingerprint.items() if name.partition(".")[0] == "code"}
-        return str(*parts.values()) if len(parts) == 1 else digest(parts)
+        return str(next(iter(parts.values()))) if len(parts) == 1 else digest(parts)
 
     def current_code_version(self, code: Mapping[str, Value]) -> str:
         step = self.step
@@ -74,17 +74,18 @@ class StepAsset(NamedTuple):
     def inputs_in(self, fingerprint: Fingerprint) -> Fingerprint:
         """The parts that neither the code version nor a parent's data version stands for."""
         others = {"code"}
-        # Dagster does not compare a parent with 100 partitions, so wider steps keep their parents' hashes.
+        # Dagster ignores a dependency on 100 partitions or more when it derives staleness, so the inputs of
+        # a country or the world keep their parents' hashes.
         if self.scope is Key.SURVEY and self.step.parents:
             others.update(self.step.reads, _PARTS_OF_THE_FILE)
         return {name: value for name, value in fingerprint.items() if name.partition(".")[0] not in others}
 
     @property
     def _upstream(self) -> list["StepAsset"]:
-        """A step that it only waits for is no parent, since a change there does not make it stale."""
+        """The steps that it reads. One that it only waits for counts only if it reads none."""
         return [BY_STEP[name] for name in self.step.reads or self.step.after[-1:]]
 
-    def _is_behind_inputs(self, parent: "StepAsset") -> bool:
+    def _is_linked_through_inputs(self, parent: "StepAsset") -> bool:
         """Dagster cannot map surveys to their countries.
 
         With a direct edge, one survey would make every country stale, or fail every country in a backfill.

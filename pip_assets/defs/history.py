@@ -41,7 +41,7 @@ def last_observation(instance: dg.DagsterInstance, asset: str) -> Recorded | Non
     return observations(instance, asset, [None]).get(None)
 
 
-def says(event: Recorded | None, label: str, value: object) -> bool:
+def has_metadata(event: Recorded | None, label: str, value: object) -> bool:
     """Whether there is an event, and its metadata has this value."""
     return event is not None and event.metadata.get(label) == value
 

@@ -48,7 +48,7 @@ def _write_settings(home: Path) -> None:
     """Writes ours, unless the home has settings that someone has changed."""
     path, text = home / _SETTINGS_FILE, files("pip_assets.defs").joinpath(_SETTINGS_FILE).read_text("utf-8")
     ours = yaml.safe_load(text)
-    if path.exists():
+    if path.exists():  # Only our own file from before it had `python_logs` is replaced.
         if yaml.safe_load(path.read_text("utf-8")) != {k: v for k, v in ours.items() if k != "python_logs"}:
             return
     elif (home / _DEFAULT_EVENTS_FILE).exists():  # Dagster has used it without settings. Keep that history.

@@ -44,7 +44,7 @@ def inventory_events(reporter: Reporter, results: Results, but: Collection[str])
     for name, metadata in written_inventories(results).items():
         last = history.last_materialization(instance, name)
         is_known = all(
-            history.says(last, label, metadata[label]) for label in ("version_id", "manifest_version")
+            history.has_metadata(last, label, metadata[label]) for label in ("version_id", "manifest_version")
         )
         is_known = is_known and not reporter.has_lost_parent([INVENTORIES[name]], None)
         if name not in but and (not is_known or (last and is_red(instance, name, last))):

@@ -6,11 +6,15 @@ from typing import Any
 import dagster as dg
 import pandas as pd
 
+from pip_assets.analysis.snapshots import StoreSnapshot
+from pip_assets.defs.graph import BY_STEP, STALE_SURVEYS
 from pip_assets.defs.resources import WorkspaceResource, as_failure
 from pip_assets.defs.results import Results
+from pip_assets.estimates.query import query_of
 from pip_assets.inventories.invariants import table_copies
-from pip_assets.model.errors import UsageError
-from pip_assets.model.wording import visible
+from pip_assets.model.errors import NotBuiltError, UsageError
+from pip_assets.model.wording import some_of, visible
+from pip_assets.surveys.project import Project
 from pip_assets.workspace import Workspace
 
 STORE_IO_MANAGER = "store"
@@ -47,6 +51,8 @@ def _load(workspace: Workspace, asset: str, keys: list[str]) -> pd.DataFrame:
         if name == asset:
             inventory: pd.DataFrame = copy.build(project.store.read()).to_pandas()
             return inventory
+    if asset == "estimates":
+        _require_stored_estimates(project, keys)
     match asset, keys:
         case "deflated", [survey_id]:
             pip_ids = Results(project, project.store.read()).outputs_of(survey_id) or [survey_id]
@@ -72,6 +78,25 @@ def _load(workspace: Workspace, asset: str, keys: list[str]) -> pd.DataFrame:
         f"{asset} cannot be loaded as a DataFrame. Name it in `deps`, or take deflated, estimates, lineup, "
         "totals or an inventory."
     )
+
+
+def _require_stored_estimates(project: Project, surveys: list[str]) -> None:
+    """`Workspace.estimates` would compute any others, and those are not what Dagster has recorded."""
+    state = project.store.read()
+    results, snapshot = Results(project, state), StoreSnapshot("current", project, state)
+    for (_, key), problem in results.failures.items():
+        if [key] == surveys:
+            raise NotBuiltError(problem.message)
+    query = query_of(project.settings)
+    stale = {
+        output.survey_id
+        for output in snapshot.outputs.values()
+        if output.survey_id in surveys and snapshot.stored_estimates(output, query) is None
+    } & results.built(BY_STEP["estimates"]).keys()
+    if stale:
+        raise NotBuiltError(
+            f"The estimates of {some_of(sorted(stale), 3)} are out of date. Materialize {STALE_SURVEYS}."
+        )
 
 
 def _rows_with(frame: pd.DataFrame, column: str, values: list[str]) -> pd.DataFrame:

@@ -28,7 +28,7 @@ def result_metadata(built: Built, results: Results) -> dict[str, Any]:
         if type(rows := summary.get("rows")) is int:
             label = "dagster/partition_row_count" if built.key else "dagster/row_count"
             metadata[label] = metadata.get(label, 0) + rows
-        suffix = f" ({name.split('_')[3]})" if len(outputs) > 1 else ""
+        suffix = f" ({name.split('_')[3]})" if len(outputs) > 1 else ""  # CON or INC.
         metadata |= {label + suffix: value for label, value in summary.items() if value not in (None, [], {})}
     receipts = built.receipts.values()
     return {

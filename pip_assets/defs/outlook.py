@@ -19,6 +19,7 @@ from pip_assets.runs.preflight import discover
 from pip_assets.surveys.planner import Planner
 from pip_assets.surveys.request import Request
 
+PROBLEM = "problem"  # Stands in a partition's observed inputs when it cannot be built from them.
 REMOVED = Problem("removed", "It is no longer in the catalog.")
 _NEVER_BUILT = ("module", "module_not_downloaded", "superseded", "not_selected")
 
@@ -48,11 +49,11 @@ class Outlook:
             self.error = str(error)
 
     def is_current(self, asset: StepAsset, key: PartitionKey) -> bool:
-        return not self.error and (asset.name, key) not in self.changed_inputs
+        return self._can_tell(asset) and (asset.name, key) not in self.changed_inputs
 
     def inputs(self, asset: StepAsset, key: PartitionKey) -> Inputs | None:
         """None if they cannot be told now."""
-        if self.error or (asset.inputs_name == graph.SOURCE_FILE and self.catalog is None):
+        if not self._can_tell(asset):
             return None
         if (asset.name, key) in self.changed_inputs:
             return self.changed_inputs[asset.name, key]
@@ -84,6 +85,9 @@ class Outlook:
             *(str(key) for name, key in pending if name in [asset.name for asset in assets]),
         }
 
+    def _can_tell(self, asset: StepAsset) -> bool:
+        return not self.error and (asset.inputs_name != graph.SOURCE_FILE or self.catalog is not None)
+
     def _plan(self) -> None:
         results, planned = self.results, list[PlannedNode]()
         planner = Planner(results.project, Request(), results.state, self.catalog)
@@ -96,7 +100,7 @@ class Outlook:
             for place, nodes in partitions.items():
                 self._note(place, nodes)
         for survey_id in self.held - self.listed:
-            self.changed_inputs[graph.ASSETS[0].name, survey_id] = {survey_id: {"problem": REMOVED.message}}
+            self.changed_inputs[graph.ASSETS[0].name, survey_id] = {survey_id: {PROBLEM: REMOVED.message}}
         self.work = worth_trying(planned, results.state, results.project.steps)
 
     def _note(self, place: AssetPartition, nodes: list[Node]) -> None:
@@ -112,7 +116,7 @@ def _inputs_of(nodes: list[Node]) -> Inputs | None:
     for node in nodes:
         asset = graph.BY_STEP[node.step.name]
         if node.end == "skipped" or (node.end == "blocked" and asset.scope is not Key.SURVEY):
-            inputs[node.entity_id] = {"problem": node.message}
+            inputs[node.entity_id] = {PROBLEM: node.message}
         elif node.fingerprint:
             inputs[node.entity_id] = asset.inputs_in(node.fingerprint) | _beyond_the_fingerprint(asset, node)
         else:
@@ -125,7 +129,7 @@ def _beyond_the_fingerprint(asset: StepAsset, node: Node) -> Fingerprint:
         is_waiting = any(
             r.reason == "upstream_output_changed" and r.old is r.new is None for r in node.reasons
         )
-        return {"problem": "What it reads is out of date."} if is_waiting else {}
+        return {PROBLEM: "What it reads is out of date."} if is_waiting else {}
     if (
         asset.inputs_name == graph.SOURCE_FILE
         and node.receipt

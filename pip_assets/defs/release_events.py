@@ -17,6 +17,9 @@ from pip_assets.release.frozen.folder import ReleaseFolder
 from pip_assets.release.frozen.manifest import PUBLIC, read_manifest
 from pip_assets.surveys.project import Project
 
+NO_TOTALS = "It does not apply, since the release has no line-up."
+_HELD = "It held when the release was frozen."
+
 
 def release_events(instance: dg.DagsterInstance, project: Project) -> Iterator[AssetEvent]:
     """Of the last freeze and the last promotion, unless Dagster has them."""
@@ -31,9 +34,13 @@ def last_frozen(folder: ReleaseFolder) -> str | None:
 
 def _freeze(instance: dg.DagsterInstance, folder: ReleaseFolder) -> Iterator[AssetEvent]:
     name = last_frozen(folder)
-    if name is None or history.says(history.last_materialization(instance, FROZEN), "release", name):
+    if name is None or history.has_metadata(
+        last := history.last_materialization(instance, FROZEN), "release", name
+    ):
         return
     manifest = read_manifest(path := folder.root / name)
+    if last and last.metadata.get("frozen_at", 0) > manifest.frozen_at.timestamp():
+        return  # A later release has been deleted, which freezes nothing.
     metadata: dict[str, Any] = {
         "release": name,
         "path": path,
@@ -47,13 +54,16 @@ def _freeze(instance: dg.DagsterInstance, folder: ReleaseFolder) -> Iterator[Ass
     )
     frozen = history.last_materialization(instance, FROZEN)
     for clause in CLAUSES:  # Freezing tests the contract, and keeps nothing that breaks it.
-        yield Check(clause, True, "It held when the release was frozen.").evaluation(FROZEN, None, frozen)
+        held = NO_TOTALS if clause == "totals" and clause not in manifest.tables else _HELD
+        yield Check(clause, True, held).evaluation(FROZEN, None, frozen)
 
 
 def _promotion(instance: dg.DagsterInstance, folder: ReleaseFolder) -> Iterator[AssetEvent]:
     name = folder.latest()
     for last in [each for each in folder.promotions() if each.name == name][-1:]:
-        if not history.says(history.last_materialization(instance, PROMOTED), "version_id", digest(last)):
+        if not history.has_metadata(
+            history.last_materialization(instance, PROMOTED), "version_id", digest(last)
+        ):
             metadata: dict[str, Any] = {
                 "release": last.name,
                 "replaced": last.replaced or "none",

@@ -15,7 +15,7 @@ from pip_assets.defs.catch_up import home_lock
 from pip_assets.defs.checks import Check
 from pip_assets.defs.graph import CANDIDATE, FROZEN, PROMOTED, StepAsset
 from pip_assets.defs.inventory_events import INVENTORIES
-from pip_assets.defs.release_events import last_frozen, release_events
+from pip_assets.defs.release_events import NO_TOTALS, last_frozen, release_events
 from pip_assets.defs.resources import WorkspaceResource, as_failure
 from pip_assets.engine.step import Key
 from pip_assets.model.release_check import GATES, GateFinding, ReleaseCheck
@@ -68,6 +68,7 @@ def check_gates(context: dg.OpExecutionContext, workspace: WorkspaceResource) ->
     _require_passed(report, check, checks)
 
 
+# These two ops are named after their assets, which is what a run's config calls them.
 @dg.op(ins=_AFTER, out=dg.Out(dg.Nothing))
 def frozen_release(
     context: dg.OpExecutionContext, config: FreezeConfig, workspace: WorkspaceResource
@@ -121,7 +122,9 @@ def release_contract(workspace: WorkspaceResource) -> Iterator[dg.AssetCheckResu
     for clause, claim in CLAUSES.items():
         # Without a manifest no other clause is tried, and with one only `totals` may be left out.
         finding = found.get(clause, contract.findings[0])
-        yield Check(clause, finding.severity == "success", finding.message or claim).result(FROZEN)
+        passed = finding.severity == "success"
+        words = NO_TOTALS if passed and clause not in found else finding.message or claim
+        yield Check(clause, passed, words).result(FROZEN)
 
 
 def _events(context: dg.OpExecutionContext, workspace: WorkspaceResource) -> Iterator[Any]:

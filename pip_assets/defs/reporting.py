@@ -18,6 +18,7 @@ from pip_assets.defs.outlook import Outlook
 from pip_assets.defs.results import Built, Inputs, Results
 from pip_assets.model.nodes import digest
 from pip_assets.model.outcomes import Problem
+from pip_assets.surveys.current import country_of
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Reporter:
     causes: Mapping[AssetPartition, Problem] = field(default_factory=dict)  # Of those that it did not build.
     materialized: set[AssetPartition] = field(default_factory=set)  # So far.
     unchecked: set[AssetPartition] = field(default_factory=set)  # Their checks are yet to be evaluated.
+    checks_all: bool = False  # After an interruption, which may have lost the results of any checks.
     # Those that had no earlier event. The key None stands for any partition of the asset.
     _first_events: set[AssetPartition] = field(default_factory=set)
 
@@ -52,7 +54,7 @@ class Reporter:
             place = asset.name, key
             if key and place not in self.asked and failed_attempt(self.instance, asset.name, key):
                 report_attempt(self.instance, asset.name, key)
-            is_known = history.says(last.get(key), "version_id", each.version_id)
+            is_known = history.has_metadata(last.get(key), "version_id", each.version_id)
             events = {name: latest.get(key) for name, latest in parents.items()}
             yield dg.AssetMaterialization(
                 asset.name,
@@ -77,7 +79,7 @@ class Reporter:
         told = history.observations(self.instance, asset.name, troubled)
         built = history.materializations(self.instance, asset.name, troubled)
         for key, problem in troubled.items():
-            is_told = history.says(told.get(key), "message", problem.message)
+            is_told = history.has_metadata(told.get(key), "message", problem.message)
             is_told = is_told and (key not in built or told[key].storage_id > built[key].storage_id)
             if not is_told or (asset.name, key) in self.causes:
                 metadata = {"not_built": problem.error_type, "message": problem.message}
@@ -87,25 +89,28 @@ class Reporter:
         self, results: Results, checks: Checks, asset: StepAsset, keys: Sequence[PartitionKey]
     ) -> Iterator[AssetEvent]:
         """Of the checks of what has just been materialized."""
-        due = [key for key in keys if (asset.name, key) in self.unchecked]
+        due = [key for key in keys if self.checks_all or (asset.name, key) in self.unchecked]
         if due and PLAUSIBLE in checks_of(asset):  # New estimates also bear on the country's other surveys.
-            countries = {str(key)[:3] for key in due}
-            due = [key for key in results.built(asset) if str(key)[:3] in countries]
+            countries = {country_of(str(key)) for key in due}
+            due = [key for key in results.built(asset) if country_of(str(key)) in countries]
         due = [key for key in due if checks_of(asset) and key in results.built(asset)]
         for key, event in history.materializations(self.instance, asset.name, due).items():
-            if history.says(event, "version_id", (built := results.built(asset)[key]).version_id):
+            if history.has_metadata(event, "version_id", (built := results.built(asset)[key]).version_id):
                 yield from (check.evaluation(asset.name, key, event) for check in checks.of(built))
 
     def _is_due(self, built: Built, last: Recorded | None, is_mended: bool) -> bool:
         place = built.asset.name, built.key
         if place in self.asked:
             return place in self.confirmed and place not in self.materialized
-        if is_mended or not history.says(last, "version_id", built.version_id):
+        if is_mended or not history.has_metadata(last, "version_id", built.version_id):
             return True
         return place not in self.materialized and self.has_lost_parent(built.asset.parents, built.key)
 
     def has_lost_parent(self, parents: Collection[str], key: PartitionKey) -> bool:
-        """A child's event points to its parents' events, so it is reported again if they had been deleted."""
+        """Whether a parent has only now got its first event, as after a wipe.
+
+        A child's event points to its parents' events, so it must then be reported again.
+        """
         return any((parent, key) in self._first_events for parent in parents)
 
     def _red(self, asset: StepAsset, last: history.Latest) -> set[PartitionKey]:

@@ -75,8 +75,8 @@ class _Attempts(Struct, frozen=True, array_like=True):
 class Launches(Struct):
     """A sensor's cursor: how often it has launched the work that is still waiting."""
 
-    surveys: dict[str, _Attempts] = {}
-    reported: str = ""  # See `catch_up`.
+    surveys: dict[str, _Attempts] = {}  # Also countries, and the world.
+    reported: str = ""  # The cursor of `catch_up`.
     format_version: int = FORMAT_VERSION
 
     @classmethod

@@ -8,7 +8,7 @@ import dagster as dg
 from pip_assets.defs import graph, history
 from pip_assets.defs.checks import Check
 from pip_assets.defs.metadata import old_and_new, table
-from pip_assets.defs.outlook import REMOVED, Outlook
+from pip_assets.defs.outlook import PROBLEM, REMOVED, Outlook
 from pip_assets.engine.step import WORLD, Key
 from pip_assets.model.ids import is_survey_id
 from pip_assets.model.nodes import digest
@@ -54,9 +54,11 @@ class StaleList:
         parts = [f"{counted(len(surveys), 'survey')} ({some_of(surveys, 3)})"] if surveys else []
         parts += [counted(countries, "country", "countries")] if countries else []
         parts += ["the world"] if WORLD in self.names else []
+        failed = {key for _, key in self._outlook.results.failures}
+        also = f" {len(failed):,} failed: see left_out." if failed else ""
         if not parts:
-            return "Nothing is out of date."
-        return f"Out of date: {', '.join(parts)}. Materialize {graph.STALE} to rebuild them."
+            return f"Nothing is out of date.{also}"
+        return f"Out of date: {', '.join(parts)}. Materialize {graph.STALE_SURVEYS} to rebuild them.{also}"
 
     def metadata(self) -> dict[str, Any]:
         return {
@@ -113,6 +115,6 @@ def _files_seen_to_differ(instance: dg.DagsterInstance, outlook: Outlook) -> set
         if (
             seen.data_version != digest(held[key].inputs)
             if key in held
-            else "problem" not in seen.metadata[str(key)]
+            else PROBLEM not in seen.metadata[str(key)]
         )
     }

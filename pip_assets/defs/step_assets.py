@@ -27,6 +27,7 @@ from pip_assets.model.nodes import digest
 from pip_assets.model.wording import some_of, visible
 from pip_assets.steps import STEPS
 from pip_assets.store.artifacts import extension_of
+from pip_assets.surveys.current import country_of
 
 _GROUPS = {Key.SURVEY: "surveys", Key.COUNTRY: "countries", Key.NOTHING: "world"}  # Also the ops' names.
 _BACKFILL_TAG = "dagster/backfill"
@@ -56,8 +57,8 @@ def catalog(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> 
         context.log.warning(visible(finding.message))
     if new and _BACKFILL_TAG in context.run.tags:
         context.log.warning(
-            f"This backfill began before {some_of(new)} had a partition. If {graph.STALE} still lists that "
-            "afterwards, materialize it."
+            f"This backfill began before {some_of(new)} had a partition. If {graph.STALE_SURVEYS} still "
+            "lists that afterwards, materialize it."
         )
     return dg.MaterializeResult(
         data_version=dg.DataVersion(digest({name: each.checksum for name, each in listed.entries.items()})),
@@ -69,7 +70,7 @@ def catalog(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> 
     group_name=_GROUPS[Key.SURVEY],
     code_version="1",
     check_specs=[
-        dg.AssetCheckSpec(name, asset=graph.STALE, description=claim)
+        dg.AssetCheckSpec(name, asset=graph.STALE_SURVEYS, description=claim)
         for name, claim in stale_list.CHECKS.items()
     ],
     pool=STORE_POOL,
@@ -79,7 +80,8 @@ def stale_surveys(  # type: ignore[no-untyped-def]  # Dagster would read an anno
 ):
     """What is out of date, with each changed input's old and new value. Materializing it rebuilds just that.
 
-    In a backfill it builds only the files that have no partition, and with chosen partitions only lists.
+    In a backfill it builds only the files that have no partition. In a run of chosen partitions it builds
+    nothing, and refreshes the list.
     """
     instance, tags = context.instance, context.run.tags
     with as_failure():
@@ -94,7 +96,7 @@ def stale_surveys(  # type: ignore[no-untyped-def]  # Dagster would read an anno
     yield dg.MaterializeResult(
         data_version=dg.DataVersion(listed.version),
         metadata=listed.metadata(),
-        check_results=[check.result(graph.STALE) for check in listed.checks()],
+        check_results=[check.result(graph.STALE_SURVEYS) for check in listed.checks()],
     )
     build.raise_for_failures()
 
@@ -104,11 +106,11 @@ def _build_what_has_no_partition(
 ) -> Iterator[Any]:
     """The backfill's other runs cannot reach superseded files, or surveys and countries that are new."""
     surveys = sorted(set(surveys).difference(partitions.registered(instance, Key.SURVEY)))
-    countries = sorted(
-        {name[:3].upper() for name in surveys}.difference(partitions.registered(instance, Key.COUNTRY))
-    )
+    countries = sorted(set(map(country_of, surveys)).difference(partitions.registered(instance, Key.COUNTRY)))
     for scope, names in ((Key.SURVEY, surveys), (Key.COUNTRY, countries)):
-        yield from build.run([asset.step.name for asset in graph.assets_of(scope)], scope, names, force=False)
+        yield from build.run(
+            [asset.step.name for asset in graph.assets_of(scope)], scope, names, may_force=False
+        )
 
 
 def _steps(scope: Key, assets: Sequence[StepAsset]) -> dg.AssetsDefinition:
@@ -138,8 +140,8 @@ def _steps(scope: Key, assets: Sequence[StepAsset]) -> dg.AssetsDefinition:
             keys = _partition_keys(op, scope)
             names = [key for key in keys if key]
             build = Build(op, config, workspace, {(asset.name, key) for asset in chosen for key in keys})
-            if scope is Key.COUNTRY:
-                yield from build.run(_survey_stages_of_backfill(op), scope, names, force=False)
+            if scope is Key.COUNTRY:  # First these countries' surveys.
+                yield from build.run(_survey_stages_of_backfill(op), scope, names, may_force=False)
             yield from build.run([asset.step.name for asset in chosen], scope, names)
             outlook = yield from build.report(context.selected_asset_check_keys)
             for asset in (asset for asset in assets if asset not in chosen):

@@ -252,3 +252,34 @@ def test_another_machine_catches_up(built, empty_home):
     with (other := Site(built.builder)).instance:
         other.observe()
         assert other.green("deflated") == EVERY
+
+
+def test_a_file_that_could_not_be_fetched_stays_red_while_the_source_cannot_be_asked(built):
+    built.builder.replace_survey(A)
+    built.observe()
+    (source := built.builder.root / "surveys").rename(source.with_name("away"))
+    assert not built.materialize(["acquired"], A).success
+    built.observe()
+    assert built.red("acquired") == {A}
+    assert A in built.check(LIST, "up_to_date").description
+
+
+def test_an_event_that_a_person_reports_wipes_nothing(built):
+    built.materialize(STAGES, A)
+    built.instance.report_runless_asset_event(dg.AssetMaterialization("survey_file", partition=A))
+    built.observe()
+    assert len(built.materializations("estimates", A)) == 2
+
+
+def test_checks_that_an_interruption_lost_are_evaluated_by_the_next_call(site, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    Workspace(site.builder.root).run()
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr("pip_assets.defs.runless._job_yielding", interrupt)
+        site.observe()
+    assert site.green("validated") == EVERY and site.check("validated", "is_valid", A) is None
+    site.observe()
+    assert site.check("validated", "is_valid", A).passed
+    assert site.observe() == 0

@@ -93,3 +93,10 @@ def test_the_manuals_example(world, monkeypatch):
     result = world.execute(job.get_subset(asset_selection={dg.AssetKey("poorest_surveys")}))
     poorest = result.output_for_node("poorest_surveys")
     assert poorest.headcount.tolist() == pytest.approx([0.5, 0.25, 0.2, 0.1])
+
+
+def test_estimates_are_not_computed_anew_for_settings_that_no_run_has_used(built):
+    built.builder.set_config("estimates", {"lines": [7.77]})
+    assert "are out of date. Materialize stale_surveys" in failure_of(take(built, "estimates")[0])
+    built.run()
+    assert set(take(built, "estimates")[1][0].poverty_line) == {7.77}

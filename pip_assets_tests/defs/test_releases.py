@@ -51,6 +51,19 @@ def test_the_commands_releases_appear_once_and_a_refused_freeze_adds_nothing(bui
     assert all(built.check("frozen_release", clause).passed for clause in CLAUSES)
 
 
+def test_deleting_the_newest_release_freezes_no_older_one_again(built):
+    for release in ("20220909", "20230101"):
+        built.builder.set_config("release", release)
+        built.run()
+        assert command(built.builder.root, "release", "freeze").status == 0
+        built.observe()
+    [newest] = (built.builder.root / "releases").glob("20230101_*")
+    newest.rename(built.builder.root / "gone")
+    built.observe()
+    assert len(built.materializations("frozen_release")) == 2
+    assert "no line-up" in built.check("frozen_release", "totals").description
+
+
 def test_the_jobs_freeze_test_promote_and_roll_back_and_a_breach_fails_its_check(built):
     releases, later = built.builder.root / "releases", "20230328_2017_TEST"
     assert not built.launch("test_release").success

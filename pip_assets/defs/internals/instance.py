@@ -103,7 +103,10 @@ def check_target(storage_id: int, run_id: str, timestamp: float) -> Any:
 def outputs_without_events(
     context: dg.OpExecutionContext, assets: Iterable[str]
 ) -> Iterator[dg.Output[None]]:
-    """Lets the run's later steps start. A plain `Output` would give a whole range one data version."""
+    """Lets the run's later steps start. A plain `Output` would give a whole range one data version.
+
+    The private flag keeps Dagster from adding a materialization of its own to each output.
+    """
     name_of = context.assets_def.get_output_name_for_asset_key
     of_checks = context.selected_output_names - set(map(name_of, context.selected_asset_keys))
     for name in (*(name_of(dg.AssetKey(asset)) for asset in assets), *sorted(of_checks)):
