@@ -40,7 +40,7 @@ class Candidate:
             }
         tried = project.with_settings(**changes)
         if self.auxiliary:
-            tried.auxiliary = tried.read_auxiliary(self.auxiliary)
+            tried.try_tables(self.auxiliary)
         kept = (old for old in project.decision_rows if not any(new.replaces(old) for new in self.decisions))
         tried.decision_rows = [*kept, *self.decisions]
         return tried

@@ -16,15 +16,15 @@ from pip_assets.model.findings import Finding
 
 _COUNTRY_LIST = Layout(
     required=("country_code", "pcn_region_code"),
-    optional=("country_name",),
-    aliases={"country_code": ["code"], "pcn_region_code": ["region_code"]},
+    optional=("country_name", "region_code", "regionpcn_code"),
+    aliases={"country_code": ["code"], "pcn_region_code": ["regionpcn_code", "region_code"]},
 )
 _INCOME_GROUPS = Layout(
     required=("country_code",),
     optional=("reporting_year", "income_group_code"),
     aliases={
         "country_code": ["code"],
-        "reporting_year": ["year", "year_data"],
+        "reporting_year": ["year_data", "year"],
         "income_group_code": ["incgroup_historical", "income_group", "incgroup_code", "incgroup"],
     },
     numeric=("reporting_year",),
@@ -43,15 +43,19 @@ _GROUPS = {spelling: group for group, spellings in _SPELLINGS.items() for spelli
 class CountryList:
     """Every total rests on all of it, so any faulty row raises `TableError`."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, region_column: str = "pcn_region_code") -> None:
+        """If the list has only one column of regions, that one is taken whichever is asked for."""
         table = self.table = Table(path, _COUNTRY_LIST)
+        at = table.columns.get(region_column, table.columns["pcn_region_code"])
+        names = ("region_code", "regionpcn_code", "pcn_region_code")
+        self.region_column = next(name for name in names if table.columns.get(name) == at)
         columns = {column_name(name): at for at, name in enumerate(table.names) if name} | table.columns
         del columns["country_code"]
         self.groups: dict[str, dict[str, str]] = {}  # By country and column.
         self.rows: dict[str, int] = {}
         self._spellings: dict[tuple[str, str], str] = {}
         self._regions: dict[str, str] = {}
-        self._name_column = column_name(table.names[columns["pcn_region_code"]]).removesuffix("_code")
+        self._name_column = self.region_column.removesuffix("_code")
         self._named: dict[str, tuple[str, int]] = {}  # By a region's name, its code and first row.
         self.path = path
         try:
@@ -65,6 +69,9 @@ class CountryList:
     def findings(self) -> list[Finding]:
         return self.table.findings
 
+    def region_of(self, country: str) -> str:
+        return self.groups.get(country, {}).get(self.region_column, "")
+
     def _add(self, row: Row, columns: dict[str, int]) -> None:
         table = self.table
         if row.misfit:
@@ -75,7 +82,7 @@ class CountryList:
             raise table.fault(row, f"{code} is also in row {self.rows[code]}, with other values. Remove one.")
         self.rows.setdefault(code, row.number)
         # A stray character would make a region of its own, and so move the world's figure.
-        region = groups.get("pcn_region_code", "")
+        region = groups.get(self.region_column, "")
         if (first := self._regions.setdefault(re.sub(r"[\W_]", "", region), region)) != region:
             raise table.fault(row, f"the region is {region!r}, and {first!r} in an earlier row. Correct one.")
         if region and (name := groups.get(self._name_column)):

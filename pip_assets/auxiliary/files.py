@@ -14,7 +14,7 @@ from pip_assets.model.errors import StillCopyingError, TableError
 from pip_assets.model.findings import Finding
 
 REQUIRED = ("pfw", "cpi", "ppp", "pop")
-TABLES = (*REQUIRED, "spop", "gdp", "pce", "gdm", "country_list", "income_groups")
+TABLES = (*REQUIRED, "spop", "gdp", "pce", "gdm", "country_list", "income_groups", "missing_countries")
 SUFFIXES = (".csv", ".xlsx", ".xls")
 
 _STARTS_AS_TABLE = re.compile(f"({'|'.join(TABLES)})(?![a-z])")

@@ -25,6 +25,7 @@ def _layout(measure: str) -> Layout:
         aliases={
             country: ["country_code", "code"],
             level: ["series_code", "reporting_level", "data_level", f"{measure}_data_level"],
+            measure: ["value"],
         },
         numeric=(measure,),
         counts_persons=measure == "pop",

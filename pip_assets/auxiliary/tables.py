@@ -13,13 +13,14 @@ from pip_assets.auxiliary.countries import CountryList, IncomeGroups
 from pip_assets.auxiliary.files import find_tables
 from pip_assets.auxiliary.grouped_means import read_grouped_means
 from pip_assets.auxiliary.index import Index, Key, Value
+from pip_assets.auxiliary.missing_countries import MissingCountries
 from pip_assets.auxiliary.price_framework import PriceFramework
 from pip_assets.auxiliary.prices import Conversion, CpiTable, PppTable
 from pip_assets.auxiliary.series import SeriesTable
 from pip_assets.auxiliary.slips import ByCountry, likely_slips
 from pip_assets.auxiliary.summary import EVERY_COUNTRY, Summary, digests_of
 from pip_assets.auxiliary.table import RowFault
-from pip_assets.model.auxiliary import LEVELS, AuxiliaryValues, Country, DataLevel, Framework
+from pip_assets.model.auxiliary import LEVELS, AuxiliaryValues, Country, DataLevel, Framework, Model
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.findings import Finding
 from pip_assets.model.fingerprints import framework_in
@@ -28,7 +29,7 @@ from pip_assets.model.nodes import Fingerprint
 
 MISSING_FRAMEWORK, NO_PPP_TABLE = "missing_framework", "no_ppp_table"
 Values = dict[str, Value]
-AnyTable = PriceFramework | Index | SeriesTable | CountryList | IncomeGroups
+AnyTable = PriceFramework | Index | SeriesTable | CountryList | IncomeGroups | MissingCountries
 _AREAS = ("urban", "rural")
 
 
@@ -68,6 +69,7 @@ class AuxiliaryTables:
         overrides: Path | None = None,
         own_rows: Mapping[str, OwnRows] | None = None,
         are_optional: Callable[[], bool] = lambda: False,
+        region_column: str = "pcn_region_code",
     ) -> None:
         self._own_rows = own_rows or {}
         self._whole_series: dict[tuple[str, str, str], dict[int, Value]] = {}
@@ -81,9 +83,13 @@ class AuxiliaryTables:
             if name in paths
         }
         self._gdm = read_grouped_means(paths["gdm"]) if "gdm" in paths else None
-        self.country_list = CountryList(paths["country_list"]) if "country_list" in paths else None
+        self.country_list = (
+            CountryList(paths["country_list"], region_column) if "country_list" in paths else None
+        )
         has_groups = self.country_list and "income_groups" in paths
         self._income_groups = IncomeGroups(paths["income_groups"]) if has_groups else None
+        has_models = self.country_list and "missing_countries" in paths
+        self.missing_countries = MissingCountries(paths["missing_countries"]) if has_models else None
 
     def frameworks(self, survey: SurveyId) -> list[Framework]:
         """One for each pip_id, the main measure first. Empty if the price framework does not select it."""
@@ -160,7 +166,12 @@ class AuxiliaryTables:
     def mistyped_countries(self, lined_up: Collection[str]) -> list[str]:
         """A message for each likely slip in a table for whose missing values others would stand in."""
         assert self.country_list is not None
-        others = {"cpi": self._cpi, "gdm": self._gdm, "income_groups": self._income_groups}
+        others = {
+            "cpi": self._cpi,
+            "gdm": self._gdm,
+            "income_groups": self._income_groups,
+            "missing_countries": self.missing_countries,
+        }
         tables: dict[str, ByCountry] = {**self._series, **{n: t for n, t in others.items() if t is not None}}
         selected = cache(self.selected_surveys)
 
@@ -179,11 +190,11 @@ class AuxiliaryTables:
     def countries(self) -> dict[str, Country]:
         """The names and regions that the tables give, by code."""
         found = self._pfw.countries()
-        for code, groups in self.country_list.groups.items() if self.country_list else ():
-            known = found.get(code, Country(code, code))
-            found[code] = Country(
-                code, groups.get("country_name", known.name), groups.get("pcn_region_code", known.region)
-            )
+        if listed := self.country_list:
+            for code, groups in listed.groups.items():
+                known = found.get(code, Country(code, code))
+                name = groups.get("country_name", known.name)
+                found[code] = Country(code, name, listed.region_of(code) or known.region)
         return found
 
     def series(self, table: str, country: str, level: str) -> dict[int, Value]:
@@ -220,6 +231,13 @@ class AuxiliaryTables:
     def income_groups(self, country: str) -> dict[int, str]:
         return self._income_groups.by_country.get(country, {}) if self._income_groups else {}
 
+    def models(self, country: str) -> dict[int, Model]:
+        """By year. Only an economy of country_list has any."""
+        is_listed = self.country_list and country in self.country_list.groups
+        return (
+            self.missing_countries.by_country.get(country, {}) if is_listed and self.missing_countries else {}
+        )
+
     def comparability_spells(self) -> dict[SurveyKey, str]:
         """PFW's `comparability` column, by survey. Blank and faulty rows are left out."""
         return self._pfw.spells()
@@ -249,7 +267,8 @@ class AuxiliaryTables:
         """Without the empty ones that stand in for absent tables."""
         required: dict[str, AnyTable] = {"pfw": self._pfw, "cpi": self._cpi, "ppp": self._ppp, **self._series}
         present = (table for name, table in required.items() if name not in self._absent)
-        return [t for t in (*present, self._gdm, self.country_list, self._income_groups) if t is not None]
+        optional = self._gdm, self.country_list, self._income_groups, self.missing_countries
+        return [table for table in (*present, *optional) if table is not None]
 
     def _values(self, survey: SurveyId, framework: Framework) -> tuple[dict[str, Values], float | None]:
         country, year = survey.country_code, framework.reporting_year

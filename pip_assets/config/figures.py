@@ -22,7 +22,11 @@ class Estimates(Section):
         description="Poverty lines in PPP dollars a day: a list, or a list under each PPP year. PIP's "
         "standard lines follow ppp_year. By default, the international line.",
     )
-    floor: bool = Field(False, description="Whether microdata are raised to PIP's floor on daily welfare.")
+    floor: bool | None = Field(
+        None,
+        description="Whether welfare in PPP dollars is raised to PIP's floor. By default it is if the "
+        "workspace has a line-up whose method has a floor.",
+    )
     min_households: int = Field(
         10, ge=1, description="Figures of fewer households are blank in releases, reports and breakdowns."
     )
@@ -56,8 +60,8 @@ class Plausibility(Section):
 class Lineup(Section):
     """A key that is left out has its method's own value."""
 
-    method: Annotated[Literal["pip-2022", "pip-2024"], Lower] = Field(
-        "pip-2024", description="The rules to follow."
+    method: Annotated[Literal["pip-2022", "pip-2024", "pip-2025"], Lower] = Field(
+        "pip-2025", description="The rules to follow."
     )
     years: Annotated[str, AfterValidator(_span)] | None = Field(
         None,
@@ -70,6 +74,9 @@ class Lineup(Section):
     floor: float | None = Field(
         None, ge=0, description="Lined-up welfare is raised to this, in PPP dollars a day."
     )
+    gdp_only_regions: tuple[Annotated[str, AfterValidator(str.upper)], ...] | None = Field(
+        None, description="Under pip-2022, the regions whose means always follow GDP."
+    )
     coverage_window: float | None = Field(
         None, ge=0, description="A survey covers the years this close to it."
     )
@@ -80,5 +87,6 @@ class Lineup(Section):
         None,
         ge=1900,
         le=2100,
-        description="The first year of forecast growth; by default the release's year.",
+        description="The first year of forecast growth; by default the release's year, and under pip-2025 "
+        "the year before it in a release before July.",
     )

@@ -139,6 +139,18 @@ class Settings(Section):
         description="Dagster's own state; by default among the user's local data. DAGSTER_HOME overrides it.",
     )
 
+    _lineup_floor: float = 0.0
+
+    @property
+    def lineup_floor(self) -> float:
+        """In PPP dollars a day, and 0 without a line-up. That depends on the tables, so `Project` sets it."""
+        return self._lineup_floor
+
+    def with_lineup_floor(self, floor: float) -> "Settings":
+        settings = self.model_copy()
+        settings._lineup_floor = floor
+        return settings
+
     @property
     def release_name(self) -> str:
         return f"{self.release}_{self.identity}"

@@ -131,6 +131,8 @@ class Build:
             return {name if scope is Key.SURVEY else country_of(name) for name in surveys}
 
         known = names_of(Results(self.project, self.project.store.read()).known)
+        if scope is Key.COUNTRY:
+            known.update(*(step.own_entities(self.project) for step in self.project.steps))
         if may_ask_source and not known.issuperset(names):
             known |= names_of(self.workspace.catalog().entries)
             self._unknown |= set(names) - known

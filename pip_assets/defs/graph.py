@@ -27,6 +27,7 @@ TABLES = {
     "income_groups": "Each country's income group in each year.",
     "gdp": "GDP per person, which carries a survey's mean to other years.",
     "pce": "Household consumption per person, which carries a survey's mean to other years.",
+    "missing_countries": "The coefficients of the modelled distributions of country-years without a survey.",
     "pop": "Each country's population in each year.",
 }
 _INPUTS_NAMES = {"acquire": SOURCE_FILE, "clean": "survey_framework", "metadata": "survey_auxiliary"}

@@ -18,6 +18,7 @@ NARROWEST_BIN = 1 / 500
 _BOTTOM, _TOP = 2, 4
 # A fitted curve is cut until straight lines give its headcount this closely, or its cuts are this near.
 _CURVE_ERROR, _NARROWEST = 1e-4, 1e-7
+_MODEL_BINS = 1000
 _FIRST_CUTS = (1 - np.cos(np.linspace(0, np.pi, 49))) / 2
 
 
@@ -27,19 +28,22 @@ class Binning(NamedTuple):
     coarse: Bins  # With means of one digit, for an output in which a household dominates a whole level.
 
 
-def bins_of_records(sample: Sample, policy: Policy) -> Binning:
+def bins_of_records(sample: Sample, policy: Policy, floor: float = 0.0) -> Binning:
     """Each bin has enough households, and none that outweighs the rest. A row of binned data counts as one.
 
-    The bounds come from the bins' means alone, so none of them is anyone's welfare.
+    The bounds come from the bins' means alone, so none of them is anyone's welfare. Welfare is first raised
+    to `floor`. Everyone knows what those at the floor have, so they do not count towards filling a bin.
     """
     if (sample.welfare_ppp[1:] < sample.welfare_ppp[:-1]).any():
         sample = sample.take(np.argsort(sample.welfare_ppp, kind="stable"))
     welfare, weight, households = sample.welfare_ppp, sample.weight, sample.households
+    welfare = np.maximum(welfare, floor) if floor else welfare
     if sample.draws:  # Each draw counts the same, as it does in the estimates.
         weight = weight / np.bincount(sample.draws.of_row, weight)[sample.draws.of_row]
     earlier = np.full(len(welfare), -1, np.int32) if households is None else _earlier_rows(households)
     weight = weight / weight.sum()
-    starts = _starts(welfare, weight, earlier, policy.min_households)
+    counted = np.where(welfare <= floor, len(welfare), earlier) if floor and policy.is_on else earlier
+    starts = _starts(welfare, weight, counted, policy.min_households)
 
     def measured(starts: NDArray[np.intp]) -> tuple[Floats, Floats, NDArray[np.int64]]:
         share = np.add.reduceat(weight, starts)
@@ -52,11 +56,19 @@ def bins_of_records(sample: Sample, policy: Policy) -> Binning:
         return Binning(*[_bins(share, mean, None)] * 3)
     coarse = _in_order(share, list(map(one_digit, mean)), counts)
     starts, richest = _undominated(
-        starts, weight, welfare, HouseholdSums(households, weight, welfare), policy
+        starts, weight, welfare - floor, HouseholdSums(households, weight, welfare, floor), policy
     )
     share, mean, counts = measured(starts)
     shown = [rounded(m, policy.step(part, FINE)) for m, part in zip(mean, richest / share, strict=True)]
     return Binning(_bins(share, mean, counts), _in_order(share, shown, counts), coarse)
+
+
+def bins_of_model(shape: Quantiles) -> Bins:
+    """Equal shares of its ranks."""
+    welfare = shape.points()[0].reshape(_MODEL_BINS, -1)
+    inner = (welfare[:-1, -1] + welfare[1:, 0]) / 2
+    bounds = np.r_[0, inner, welfare[-1, -1]]
+    return Bins(np.full(_MODEL_BINS, 1 / _MODEL_BINS), bounds[:-1], welfare.mean(axis=1), bounds[1:])
 
 
 def bins_of_curve(curve: Quantiles) -> Bins:

@@ -123,8 +123,10 @@ class _Table:
         # A second line, or the mean of a group that is all poor, would give the line back from its gap.
         is_solvable = len(self._first) > 1 or any(not each.others.count for each in exposures)
         shows_median = is_solvable and any(_centre(row) == "median" for row in self._first)
+        # The mean in dollars less that in local currency leaves what those below the floor lack.
+        is_raised = any(each.is_raised for each in exposures)
         # Another module of the survey may differ from this one by a single record.
-        return self._overlap or is_heaped or shows_median or not self._first[0].preferred
+        return self._overlap or is_heaped or is_raised or shows_median or not self._first[0].preferred
 
     def _totals(self) -> Iterator[tuple[_Cell, list[_Cell]]]:
         """Each cell that others add up to: a level's groups, and a nation's areas."""

@@ -51,6 +51,10 @@ def public_lineup(
     def shown(survey: SurveyMean) -> SurveyMean:
         if (key := (survey.pip_id, survey.level)) not in of_records:
             return survey
+        # What the floor adds is the shortfall of the few households below it.
+        survey = replace(
+            survey, mean=survey.mean + survey.floor_adds * terms.method.floor_first, floor_adds=0
+        )
         if survey.pip_id in dominated:
             return replace(survey, mean=one_digit(survey.mean))
         return replace(
@@ -63,6 +67,8 @@ def public_lineup(
     rows = measured([_with_means(row, means) for row in country.rows], distributions, terms)
 
     def corrected(row: LinedUp, exact: LinedUp) -> LinedUp:
+        if exact.model:
+            return exact
         keys = [(each.pip_id, row.level) for each in row.surveys]
         heaviest = max((households[key].heaviest_share for key in keys if key in of_records), default=0)
         surveys = [(each, bins[key]) for each, key in zip(row.surveys, keys, strict=True)]

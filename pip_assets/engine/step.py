@@ -116,6 +116,10 @@ class Step(Generic[N]):
     def check_settings(self, project: Any, state: State) -> None:
         """Raises `UsageError`, before any work, if the settings allow no node of this step."""
 
+    def own_entities(self, project: Any) -> set[str]:
+        """For a step keyed by country: those that get a node even if they have nothing to read."""
+        return set()
+
     def node(self, scope: Any, entity_id: str, survey_id: str) -> N:
         raise NotImplementedError
 

@@ -119,7 +119,7 @@ def _exposures(
 
 def _measure(sample: Sample, draws: Mapping[str | None, Draw], query: Query) -> _Measured:
     if sample.lorenz_p is not None:
-        return _of_groups(sample, draws[None].lines)
+        return _of_groups(sample, draws[None].lines, query.floor)
     found = {
         name: list(_of_records(own, draws[name].lines, query)) for name, own in sample.split(sample.draws)
     }
@@ -178,14 +178,17 @@ def _median_of_groups(sample: Sample, line: Line) -> float:
     return _of_curves(curves, [area.mean(welfare_for(line, area)) for _, area in curves])["median"]
 
 
-def _of_groups(sample: Sample, lines: list[AppliedLine]) -> _Measured:
+def _of_groups(sample: Sample, lines: list[AppliedLine], floor: float) -> _Measured:
     curves = list(curves_of(sample))
     whole = _of_curves(curves, [area.mean(area.welfare_ppp) for _, area in curves])
     whole["median_ppp"] = whole.pop("median")
     whole |= {"mean_lcu": sample.mean(sample.welfare_lcu), "mean_ppp": sample.mean(sample.welfare_ppp)}
     known = [line for line in lines if line.daily > 0]
     poverty = [
-        curve.poverty([line.daily / area.mean(line.welfare(area)) for line in known])
+        curve.poverty(
+            [line.daily / area.mean(line.welfare(area)) for line in known],
+            [0 if line.is_local else floor / area.mean(area.welfare_ppp) for line in known],
+        )
         for curve, area in curves
     ]
     people = [float(area.weight.sum()) for _, area in curves]
@@ -195,11 +198,8 @@ def _of_groups(sample: Sample, lines: list[AppliedLine]) -> _Measured:
 
 
 def floored(sample: Sample, floor: float) -> Sample:
-    local = sample.welfare_lcu.copy()
-    for _, rows in sample.areas.split() if sample.areas else [(None, slice(None))]:
-        if dollars := sample.welfare_ppp[rows].sum():
-            local[rows] = np.maximum(local[rows], floor * local[rows].sum() / dollars)
-    return sample._replace(welfare_lcu=local, welfare_ppp=np.maximum(sample.welfare_ppp, floor))
+    """The floor is in PPP dollars, so figures in local currency have none."""
+    return sample._replace(welfare_ppp=np.maximum(sample.welfare_ppp, floor))
 
 
 def _known(statistics: Statistics) -> dict[str, Any]:

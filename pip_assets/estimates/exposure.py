@@ -47,6 +47,7 @@ class Exposure(Struct, frozen=True, array_like=True, gc=False):
     deciles: Slicing
     has_one_price: bool  # Whether its welfare in dollars is a multiple of that in local currency.
     areas: tuple[Households, ...] = ()  # If it is not, those of each area.
+    is_raised: bool = False  # Whether the floor has raised anyone's welfare in dollars.
 
     @property
     def everyone(self) -> Households:

@@ -57,8 +57,8 @@ class Groups:
         assert self.best is not None
         return np.maximum(np.diff(self.best.share(edges)) / np.diff(edges), 0)
 
-    def poverty(self, lines: Sequence[float]) -> list[Statistics]:
-        figures = self.below(np.array(lines, np.float64), np.zeros(len(lines)))
+    def poverty(self, lines: Sequence[float], floors: Sequence[float] | float = 0.0) -> list[Statistics]:
+        figures = self.below(np.array(lines, np.float64), np.zeros(len(lines)) + floors)
         return [dict(zip(POVERTY, row, strict=False)) for row in figures.tolist()]
 
     @_quietly

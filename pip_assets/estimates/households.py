@@ -90,9 +90,12 @@ def exposures(
     has_one_price = not sample.has_dollars or _is_multiple(sample.welfare_ppp, sample.welfare_local)
     split = sample.areas.split() if sample.areas and not has_one_price else ()
     areas = tuple(sums.among(sums.of_rows(rows)) for _, rows in split)
+    is_raised = bool(floor and welfare.min() <= floor)
     for line in lines:
         is_poor = sums.of_rows(line.welfare(sample) < line.threshold(sample))
-        yield Exposure(sums.among(is_poor), sums.among(~is_poor), at_median, deciles, has_one_price, areas)
+        yield Exposure(
+            sums.among(is_poor), sums.among(~is_poor), at_median, deciles, has_one_price, areas, is_raised
+        )
 
 
 def _is_multiple(one: Floats, other: Floats) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from pip_assets.estimates.distribution import Distribution, Floats
+from pip_assets.estimates.distribution import Distribution, Floats, total
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.estimates.sample import Sample
 from pip_assets.estimates.survey_mean import SurveyMean
@@ -14,7 +14,7 @@ from pip_assets.estimates.survey_mean import SurveyMean
 QUANTILES = 12_500
 
 
-def quantiles_of(sample: Sample, output: Provenance) -> tuple[list[SurveyMean], pa.Table]:
+def quantiles_of(sample: Sample, output: Provenance, floor: float = 0.0) -> tuple[list[SurveyMean], pa.Table]:
     """Each area's if the output goes by area, or else the nation's. Grouped data keep their groups.
 
     The table has `pip_id`, `reporting_level`, `welfare` in PPP dollars a day, and the `share` of people.
@@ -30,6 +30,7 @@ def quantiles_of(sample: Sample, output: Provenance) -> tuple[list[SurveyMean], 
                 # As in PIP, a mean belongs to the period of the prices that it was deflated with.
                 survey_year=output.values.cpi_stand_in_year or framework.survey_year,
                 mean=mean,
+                floor_adds=0.0 if output.survey.is_grouped else _added_by(floor, records),
                 is_grouped=output.survey.is_grouped,
                 households=records.count_households(),
                 gdp_level=level if framework.gdp_data_level == "area" else "national",
@@ -47,11 +48,22 @@ def _levels(sample: Sample, by_area: bool) -> Iterator[tuple[str, Sample]]:
         yield str(area) if by_area else "national", records
 
 
+def _weights(sample: Sample) -> Floats:
+    """Each draw counts the same, as it does in the estimates."""
+    if not sample.draws:
+        return sample.weight
+    return sample.weight / np.bincount(sample.draws.of_row, sample.weight)[sample.draws.of_row]
+
+
+def _added_by(floor: float, sample: Sample) -> float:
+    if not floor or not (below := sample.welfare_ppp < floor).any():
+        return 0.0
+    weight = _weights(sample)
+    return total(weight[below], floor - sample.welfare_ppp[below]) / float(weight.sum())
+
+
 def _of_records(sample: Sample) -> tuple[Floats, Floats, float]:
-    weight = sample.weight
-    if sample.draws:  # Each draw counts the same, as it does in the estimates.
-        weight = weight / np.bincount(sample.draws.of_row, weight)[sample.draws.of_row]
-    distribution = Distribution(sample.welfare_ppp, weight)
+    distribution = Distribution(sample.welfare_ppp, _weights(sample))
     return *distribution.points(QUANTILES), distribution.mean
 
 

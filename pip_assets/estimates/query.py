@@ -216,18 +216,22 @@ def query_of(
             if published and year == own_year
             else list(lines_in(own.lines, year, settings.ppp_year))
         )
+    usual = published.floor if published else settings.lineup_floor
+    if floor is None and not published:
+        floor = own.floor
     if floor is None:
-        floor = bool(published.floor) if published else own.floor
-    return make_query(
+        floor = bool(usual) and (year == own_year or year in FLOORS)
+    query = make_query(
         year,
         dollars,
         local,
-        floor=floor,
+        floor=floor and not (usual and year == own_year),
         by=by,
         min_households=own.min_households,
         own_lines=own_lines,
         se=se,
     )
+    return replace(query, floor=usual) if floor and not query.floor else query
 
 
 def _own_lines(columns: str | Iterable[str] | None, relative: Lines, of: str | None) -> list[Line]:

@@ -11,6 +11,7 @@ class SurveyMean(Struct, frozen=True, kw_only=True, gc=False):
     welfare_type: str
     survey_year: float
     mean: float  # PPP dollars per person per day, with no floor.
+    floor_adds: float = 0.0  # What the line-up's floor would add to that mean.
     is_grouped: bool = False
     households: int | None = None
     # The levels at which its national accounts are looked up.

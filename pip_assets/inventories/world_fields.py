@@ -7,6 +7,11 @@ _YEAR = Field("reporting_year", int, "The reference year.", key=True)
 _PROJECTED = Field("projected", bool, "Whether the year's national accounts are a forecast.")
 
 
+def _estimate_type(actual: str) -> Field:
+    description = f"nowcast on forecast growth; else actual {actual}, and projection otherwise."
+    return Field("estimate_type", str, description, allowed=("actual", "projection", "nowcast"))
+
+
 def _figures(population: str) -> Fields:
     def figure(name: str, description: str, kind: type = float) -> Field:
         return Field(name, kind, description, nullable=True)
@@ -42,23 +47,25 @@ LINEUP: Fields = (
     Field(
         "estimation_type",
         str,
-        "Whether it rests on a survey of that year, on two around it, or on one of another year.",
-        allowed=("survey", "interpolation", "extrapolation"),
+        "Whether it rests on a survey of that year, on two around it, on one of another year, or on a model.",
+        allowed=("survey", "interpolation", "extrapolation", "modelled"),
     ),
     Field(
         "surveys",
         str,
         "The chosen surveys. Each has its pip_id, survey_year, weight, survey_mean_ppp and "
         "predicted_mean_ppp; "
-        "files hold them as JSON. A national row that averages two areas has none.",
+        "files hold them as JSON. A modelled row has none, nor has a national row that averages two areas.",
     ),
-    *_figures("The population table's value for the level and year."),
+    *_figures("The level's people. Under pip-2025, an urban-only country's row has all of its people."),
     Field("societal_line", float, "The societal line, in PPP dollars per person per day.", nullable=True),
     Field("follows", str, "The series that the mean was carried by: gdp, pce or index.", nullable=True),
     Field("covered", bool, "Whether a chosen survey is near enough to cover the year."),
     Field("in_totals", bool, "Whether the totals count this row. These rows count nobody twice."),
     Field("after_last_survey", bool, "Whether the year lies beyond the last survey."),
     _PROJECTED,
+    _estimate_type("with a survey of that year"),
+    Field("median_ppp", float, "The whole country's median welfare, in PPP dollars a day.", nullable=True),
 )
 TOTALS: Fields = (
     Field("group", str, "A region's code, a value of the chosen column of country_list, or WLD.", key=True),
@@ -74,6 +81,8 @@ TOTALS: Fields = (
         "For the world, the same among the countries then of low and lower-middle income.",
         nullable=True,
     ),
-    Field("withheld", bool, "Whether the row has low coverage or no figures, and should not be quoted."),
+    Field("withheld", bool, "Whether the row has low coverage or no figures. `estimate_type` says more."),
     _PROJECTED,
+    _estimate_type("if surveys cover enough people"),
+    Field("modelled_poor", int, "Those of the poor who live in modelled economies.", nullable=True),
 )

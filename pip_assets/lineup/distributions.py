@@ -46,6 +46,10 @@ class Fitted(Quantiles):
     """Grouped data, measured on the Lorenz curves that fit the groups, as in the survey's own year."""
 
     def points(self) -> tuple[Floats, Floats]:
+        return self._points
+
+    @cached_property
+    def _points(self) -> tuple[Floats, Floats]:
         if self._groups.best is None:
             return self.welfare, self.share
         welfare = self._groups.quantiles(np.linspace(0, 1, QUANTILES + 1)) * self._mean

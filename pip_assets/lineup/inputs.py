@@ -3,10 +3,10 @@
 from msgspec import Struct
 
 from pip_assets.estimates.survey_mean import SurveyMean
+from pip_assets.model.auxiliary import Model
 
 Series = dict[int, float]  # By year.
 WORLD_CODE = "WLD"
-REGION_COLUMN = "pcn_region_code"
 MOST_LACKING = 0.01  # The share of its people that a total may lack, for want of their population.
 
 
@@ -18,9 +18,10 @@ class CountryInputs(Struct, frozen=True, kw_only=True):
     gdp: dict[str, Series] = {}
     pce: dict[str, Series] = {}
     pop: dict[str, Series] = {}
-    # Each of these two is blank under a method that does not use it.
+    # Each of these is blank under a method that does not use it.
     region: str = ""
     income_groups: dict[int, str] = {}
+    models: dict[int, Model] = {}  # By year.
 
     @property
     def grouped(self) -> set[str]:
@@ -35,6 +36,7 @@ class Economy(Struct, frozen=True, kw_only=True):
     population: Series = {}
     nearest_population: Series = {}  # For each year that `population` lacks, that of the nearest known year.
     income_groups: dict[int, str] = {}
+    region_column: str = "pcn_region_code"
 
     def people(self, year: int) -> float:
         return self.population.get(year) or self.nearest_population.get(year, 0.0)
@@ -45,7 +47,7 @@ class Economy(Struct, frozen=True, kw_only=True):
 
     @property
     def region(self) -> str:
-        return self.groups.get(REGION_COLUMN, "")
+        return self.groups.get(self.region_column, "")
 
 
 def income_group(known: dict[int, str], year: int) -> str | None:

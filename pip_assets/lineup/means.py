@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 
 from msgspec.structs import replace
@@ -11,6 +11,7 @@ from pip_assets.estimates.survey_mean import SurveyMean
 from pip_assets.lineup import accounts
 from pip_assets.lineup.accounts import Accounts
 from pip_assets.lineup.inputs import CountryInputs, Series, income_group
+from pip_assets.lineup.methods import Method
 from pip_assets.lineup.results import Chosen, LinedUp, Terms
 from pip_assets.lineup.surveys import choose, covers, distance, nearest_to, taking_part
 from pip_assets.model.findings import Finding
@@ -31,7 +32,9 @@ def line_up(country: CountryInputs, terms: Terms) -> tuple[list[LinedUp], list[F
     too_small = {
         s.pip_id for s in country.surveys if (s.households or terms.min_households) < terms.min_households
     }
-    usable = (each for each in country.surveys if each.pip_id not in too_small and each.mean > 0)
+    usable = [each for each in country.surveys if each.pip_id not in too_small and each.mean > 0]
+    if method.floor_first:
+        usable = [replace(each, mean=each.mean + each.floor_adds) for each in usable]
     unreached = defaultdict[str, set[int]](set)
 
     def carried(chosen: list[tuple[SurveyMean, float]], year: int) -> LinedUp | None:
@@ -44,7 +47,9 @@ def line_up(country: CountryInputs, terms: Terms) -> tuple[list[LinedUp], list[F
         # Two surveys may each be reached by another series.
         return carried(choose(reached, year), year) or carried([(nearest_to(reached, year), 1.0)], year)
 
-    for level, surveys in taking_part(usable, method).items():
+    by_level = taking_part(usable, method)
+    for level, surveys in by_level.items():
+        people = country.pop.get(population_level(level, by_level, method), {})
         for year in terms.years:
             chosen = choose(surveys, year)
             if (row := carried(chosen, year)) is None:
@@ -56,13 +61,35 @@ def line_up(country: CountryInputs, terms: Terms) -> tuple[list[LinedUp], list[F
             rows.append(
                 replace(
                     row,
-                    population=country.pop.get(level, {}).get(year),
+                    population=people.get(year),
                     covered=any(covers(each.survey_year, year, method) for each in row.surveys),
                     after_last_survey=year > surveys[-1].survey_year,
                 )
             )
+    modelled = list(_modelled(country, set(terms.years) - {row.year for row in rows}))
     findings = [*_findings(country, terms, rows, gaps, too_small), *_unreached(country, terms, unreached)]
-    return _marked_for_totals(rows), findings
+    return [*_marked_for_totals(rows), *modelled], findings
+
+
+def population_level(level: str, levels: Collection[str], method: Method) -> str:
+    """Whose people a level stands for, in a country that is lined up at these `levels`."""
+    return "national" if method.urban_is_whole and set(levels) == {"urban"} else level
+
+
+def _modelled(country: CountryInputs, years: set[int]) -> Iterator[LinedUp]:
+    for year in sorted(years & country.models.keys()):
+        people = country.pop.get("national", {}).get(year)
+        yield LinedUp(
+            level="national",
+            year=year,
+            welfare_type="income" if income_group(country.income_groups, year) == "HIC" else "consumption",
+            estimation_type="modelled",
+            surveys=(),
+            model=country.models[year],
+            mean_ppp=0.0,  # It is measured on the distribution.
+            population=people,
+            in_totals=people is not None,
+        )
 
 
 def predicted_means(means: Sequence[float], at_surveys: Sequence[float], at_year: float) -> list[float]:
@@ -147,11 +174,13 @@ def _findings(
         return "" if level == "national" else f", {level}"
 
     for level, years in gaps.items():
+        modelled = country.models.keys() - {row.year for row in rows}
+        stand_ins = sorted({"its modelled figure" if y in modelled else "its region's rate" for y in years})
         yield warning(
             NO_ACCOUNTS,
             f"{named(level)} is not lined up in {years_in_words(years)}, as its national accounts do not "
-            f"reach from there to its surveys{_holes(country, terms)}. Totals give it its region's rate. "
-            "Fill in gdp or pce, then run again.",
+            f"reach from there to its surveys{_holes(country, terms)}. Totals give it "
+            f"{' or '.join(stand_ins)}. Fill in gdp or pce, then run again.",
         )
     for table, by_level in (("gdp", country.gdp), ("pce", country.pce)) if rows and not gaps else ():
         if years := _missing_between(by_level.values(), terms.years):

@@ -7,6 +7,9 @@ from msgspec import Struct
 
 from pip_assets.lineup.inputs import WORLD_CODE, CountryInputs, Economy
 from pip_assets.lineup.methods import Method
+from pip_assets.model.auxiliary import Model
+
+EstimateType = Literal["actual", "projection", "nowcast"]
 
 
 class Poverty(NamedTuple):
@@ -31,6 +34,16 @@ class Terms(Struct, frozen=True, kw_only=True):
     def years(self) -> range:
         return range(self.first_year, self.last_year + 1)
 
+    def is_forecast(self, year: int) -> bool:
+        return self.projected_from is not None and year >= self.projected_from
+
+    def estimate_type(self, row: "LinedUp | Total") -> EstimateType:
+        """A total is actual if surveys cover it, and a country's figure if it has a survey of that year."""
+        if self.is_forecast(row.year):
+            return "nowcast"
+        is_actual = not row.withheld if isinstance(row, Total) else row.estimation_type == "survey"
+        return "actual" if is_actual else "projection"
+
 
 class Chosen(Struct, frozen=True, gc=False):
     """One of the one or two surveys behind a reference year."""
@@ -42,6 +55,10 @@ class Chosen(Struct, frozen=True, gc=False):
     predicted_mean_ppp: float
     accounts: float | None = None  # The series that the mean follows, in the survey's year.
 
+    @property
+    def scale(self) -> float:
+        return self.predicted_mean_ppp / self.survey_mean_ppp
+
 
 class LinedUp(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """One reporting level of a country in one reference year."""
@@ -49,7 +66,7 @@ class LinedUp(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     level: str
     year: int
     welfare_type: str
-    estimation_type: Literal["survey", "interpolation", "extrapolation"]
+    estimation_type: Literal["survey", "interpolation", "extrapolation", "modelled"]
     surveys: tuple[Chosen, ...]
     mean_ppp: float
     follows: str | None = None  # gdp, pce or index.
@@ -58,9 +75,11 @@ class LinedUp(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     covered: bool = False
     after_last_survey: bool = False
     in_totals: bool = True
+    model: Model | None = None  # In place of surveys.
     # The rest come from the distributions.
     poverty: tuple[Poverty, ...] = ()  # By line.
     prosperity_gap: float | None = None
+    median_ppp: float | None = None  # The whole country's, also in an area's row.
     societal_line: float | None = None
     societal_headcount: float | None = None
 
@@ -78,7 +97,7 @@ class Total(Struct, frozen=True, kw_only=True, gc=False):
     year: int
     population: float
     coverage: float  # Percent.
-    withheld: bool
+    withheld: bool  # It has low coverage, or no figures.
     is_whole: bool = True  # Whether nearly all of its people are in `population`.
     low_income_coverage: float | None = None  # Only of the world.
     poverty: tuple[Poverty, ...] = ()  # By line.
@@ -97,7 +116,10 @@ class WorldTotals(Struct, frozen=True, kw_only=True):
     rows: list[Total]  # Of the regions and the world.
 
     def headline(self, years: Container[int] | None = None) -> Total | None:
-        """The world in its last year that is not withheld, or else in its last year with figures."""
+        """The world in its last year with an actual figure, or else with enough coverage, or with any."""
         world = [each for each in self.rows if each.group == WORLD_CODE and each.poverty]
         chosen = (each for each in world if years is None or each.year in years)
-        return max(chosen, key=lambda each: (not each.withheld, each.year), default=None)
+        kind = self.terms.estimate_type
+        return max(
+            chosen, key=lambda each: (kind(each) == "actual", not each.withheld, each.year), default=None
+        )

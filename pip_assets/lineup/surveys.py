@@ -65,7 +65,9 @@ def distance(survey_year: float, year: int) -> float:
 
 def covers(survey_year: float, year: int, method: Method) -> bool:
     is_before_break = method.coverage_break is not None and survey_year < method.coverage_break <= year
-    return distance(survey_year, year) <= method.coverage_window and not is_before_break
+    divide = method.coverage_divide
+    is_divided = divide is not None and (survey_year < divide) != (year < divide)
+    return distance(survey_year, year) <= method.coverage_window and not (is_before_break or is_divided)
 
 
 def _rank(pip_id: str) -> tuple[int, str]:

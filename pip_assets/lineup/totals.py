@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from pip_assets.lineup.inputs import MOST_LACKING, REGION_COLUMN, WORLD_CODE, Economy, income_group
+from pip_assets.lineup.inputs import MOST_LACKING, WORLD_CODE, Economy, income_group
 from pip_assets.lineup.results import LinedUp, Poverty, Terms, Total
 from pip_assets.lineup.surveys import distance
 from pip_assets.model.errors import SurveyError
@@ -16,21 +16,21 @@ from pip_assets.model.wording import some_of, years_in_words
 
 Rows = Mapping[str, Sequence[LinedUp]]  # By country.
 _Counted = Mapping[tuple[str, int], list[LinedUp]]  # By country and year.
-NOT_WHOLE = "total_not_whole"
+NOT_WHOLE, NOT_MODELLED = "total_not_whole", "not_modelled"
 
 
-def totals(economies: Sequence[Economy], rows: Rows, terms: Terms, by: str = REGION_COLUMN) -> list[Total]:
-    """Each group of the column `by`, and then the world, which is always the mean of the regions."""
+def totals(economies: Sequence[Economy], rows: Rows, terms: Terms, by: str | None = None) -> list[Total]:
+    """The regions or the groups of the column `by`, then the world, which is always the regions' mean."""
     counted = defaultdict[tuple[str, int], list[LinedUp]](list)
     for code, own in rows.items():
         for row in (row for row in own if row.in_totals):
             counted[code, row.year].append(row)
-    regions = _groups(economies, counted, terms, REGION_COLUMN)
+    regions = _groups(economies, counted, terms, None)
     placed = [economy for economy in economies if economy.region]
     world = [
         _world(placed, counted, [r for r in regions if r.year == year], year, terms) for year in terms.years
     ]
-    groups = regions if by == REGION_COLUMN else _groups(economies, counted, terms, by)
+    groups = regions if by is None else _groups(economies, counted, terms, by)
     found = [*(each for each in groups if each.group != WORLD_CODE), *world]
     # Only now, as a region that lacks too many of its people may lack few of the world's.
     return [each if each.is_whole else _without_figures(each) for each in found]
@@ -123,13 +123,15 @@ def gaps(
     for economy in economies:
         code = economy.code
         # The line-up has told of the years in which it has a national row.
-        told = {row.year for row in rows.get(code, ()) if row.level == "national"}
+        told = {row.year for row in rows.get(code, ()) if row.level == "national" and not row.model}
         if years := [year for year in given if year not in economy.population and year not in told]:
             message = (
                 f"{code} has no national population in {years_in_words(years)}, so the number of poor "
                 "leaves its people out. Add it to pop, then run again."
             )
             yield Finding("warning", "missing_population", message, key=code)
+    if terms.method.models_missing:
+        yield from _unmodelled(economies, rows, given)
     unclassed = [e.code for e in economies if any(not income_group(e.income_groups, y) for y in terms.years)]
     if unclassed and terms.method.coverage_income_groups:
         message = (
@@ -154,10 +156,26 @@ def gaps(
         yield Finding("warning", "region_without_data", message, key=group)
 
 
-def _groups(economies: Sequence[Economy], counted: _Counted, terms: Terms, by: str) -> list[Total]:
+def _unmodelled(economies: Sequence[Economy], rows: Rows, years: Sequence[int]) -> Iterator[Finding]:
+    lacking = {
+        each.code: own
+        for each in economies
+        if (own := (each.population.keys() & years) - {row.year for row in rows.get(each.code, ())})
+    }
+    if lacking:
+        named = (f"{code} ({years_in_words(sorted(own))})" for code, own in lacking.items())
+        message = (
+            f"With no survey to line up and no row in missing_countries, these get their region's rate: "
+            f"{some_of(named, 5)}. Add their rows to have them modelled."
+        )
+        yield Finding("warning", NOT_MODELLED, message, count=len(lacking))
+
+
+def _groups(economies: Sequence[Economy], counted: _Counted, terms: Terms, by: str | None) -> list[Total]:
     members = defaultdict[str, list[Economy]](list)
-    for economy in (economy for economy in economies if by in economy.groups):
-        members[economy.groups[by]].append(economy)
+    for economy in economies:
+        if group := economy.groups.get(by or economy.region_column):
+            members[group].append(economy)
     return [
         _group(name, members[name], counted, year, terms) for name in sorted(members) for year in terms.years
     ]

@@ -47,3 +47,15 @@ class Country(Struct, frozen=True):
     code: str
     name: str
     region: str = ""
+
+
+class Model(Struct, frozen=True, gc=False):
+    """A row of missing_countries. Log welfare is `intercept` plus `slope` times the log-odds of a rank."""
+
+    intercept: float
+    slope: float
+    tier: int = 1  # Which of the row's two pairs of coefficients it is.
+
+    @property
+    def columns(self) -> dict[str, float]:
+        return {f"t{self.tier}_comp1": self.intercept, f"t{self.tier}_qf": self.slope}

@@ -55,6 +55,7 @@ def country_input_name(stage: str, country: str, part: str) -> str:
         return f"{_TABLES[kind]} {country} {year}" + ("" if level == "national" else f", {level}")
     names = {
         "country_list": f"country_list {country}, {key}",
+        "missing_countries": f"missing_countries {country} {key.replace('_', ', ', 1)}",
         "income_groups": f"Income group {country}",
         "decision": key,
         "estimates": f"estimates of {key}",

@@ -22,6 +22,7 @@ CAUSE_NAMES = {
     "classification": "Classification",
     "decision": "Decision",
     "method": "Method",
+    "modelled": "Modelled economies",
     "code": "Code",
 }
 _VIEWS = {"people": "headcount", **{measure: measure for measure in MEASURES}}

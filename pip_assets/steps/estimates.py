@@ -67,6 +67,7 @@ class Estimates(Step):
             "setting.ppp_year": query.ppp_year,
             "setting.lines": ", ".join(repr(line.amount) for line in query.lines),
             "setting.floor": query.floor,
+            "setting.lineup.floor": node.settings.lineup_floor,
             "setting.min_households": query.min_households,  # For what Dagster shows.
         }
 
@@ -83,7 +84,8 @@ class Estimates(Step):
         query, output, facts = query_of(node.settings), _provenance(node), node.clean_facts
         clean_summary = summarise_clean(node.columns("clean", summary_columns(facts)), facts)
         sample = sample_of(_records(node, measured_columns(output, query)), output, query)
-        rows, (means, quantiles) = measure_sample(sample, output, query), quantiles_of(sample, output)
+        rows = measure_sample(sample, output, query)
+        means, quantiles = quantiles_of(sample, output, node.settings.lineup_floor)
         return node.result(EstimateFacts(query, rows, clean_summary, means), quantiles)
 
     def summary(self, receipt: Receipt, entity_id: str) -> dict[str, Any]:

@@ -10,8 +10,7 @@ from pip_assets.auxiliary.tables import require_uncut
 from pip_assets.engine.step import Blocked, Key, Skipped
 from pip_assets.estimates.query import query_of
 from pip_assets.inventories.world_fields import LINEUP
-from pip_assets.lineup.inputs import REGION_COLUMN, CountryInputs, Series
-from pip_assets.lineup.methods import Method, method_named
+from pip_assets.lineup.inputs import CountryInputs, Series
 from pip_assets.lineup.results import CountryLineup, Terms
 from pip_assets.model.auxiliary import LEVELS
 from pip_assets.model.errors import SurveyError
@@ -26,7 +25,13 @@ from pip_assets.surveys.step import Step
 
 FIRST_YEAR = 1981
 # No country's figures use these settings.
-OF_TOTALS = ("coverage_threshold", "coverage_income_groups", "projected_from")
+OF_TOTALS = (
+    "coverage_threshold",
+    "coverage_income_groups",
+    "projected_from",
+    "accounts_final_in",
+    "region_column",
+)
 
 
 class Lineup(Step):
@@ -38,7 +43,7 @@ class Lineup(Step):
     name, keyed_by = "lineup", Key.COUNTRY
     reads, after = ("estimates",), ("validate",)  # An invalid survey is withheld.
     stores, holds_records, facts, fields = "lineup", False, CountryLineup, LINEUP
-    table_assets = ("country_list", "income_groups", "gdp", "pce", "pop")
+    table_assets = ("country_list", "income_groups", "gdp", "pce", "pop", "missing_countries")
 
     def why_disabled(self, project: Project) -> str | None:
         return (
@@ -47,6 +52,10 @@ class Lineup(Step):
             else "The line-up needs country_list among the auxiliary tables."
         )
 
+    def own_entities(self, project: Project) -> set[str]:
+        table = project.auxiliary.missing_countries if project.method.models_missing else None
+        return {code for code in table.countries() if project.auxiliary.models(code)} if table else set()
+
     def inputs(self, node: Node) -> Fingerprint:
         planner = node.scope.planner
         outputs = node.parents("estimates")
@@ -54,7 +63,10 @@ class Lineup(Step):
             require_no_failed_survey(node, node.entity_id)
             if outputs or node.receipt:
                 require_estimates(node, node.entity_id)
-        if not outputs and node.entity_id not in planner.changing["estimates"]:
+        is_modelled = planner.project.method.models_missing and planner.project.auxiliary.models(
+            node.entity_id
+        )
+        if not (outputs or is_modelled or node.entity_id in planner.changing["estimates"]):
             raise Skipped("no_estimates", f"{node.entity_id} has no estimates to line up.", alone=True)
         terms = terms_of(planner.project)
         country = _table_values(node, terms)
@@ -67,7 +79,12 @@ class Lineup(Step):
                 for level, series in getattr(country, table).items()
                 for year, value in series.items()
             },
-            f"country_list.{REGION_COLUMN}": country.region or None,
+            **{
+                f"missing_countries.{year}_{column}": value
+                for year, model in country.models.items()
+                for column, value in model.columns.items()
+            },
+            "country_list.region": country.region or None,
             "income_groups": spans_of(country.income_groups),
         }
 
@@ -93,8 +110,7 @@ class Lineup(Step):
         rows, findings = line_up(country, terms)
         # They are copied into one file, so that a new line opens one for each country and not each survey.
         table = pa.concat_tables([node.read("estimates", of=pip_id) for pip_id in means]) if means else None
-        if table is not None:
-            rows = measured(rows, distributions_in(table, country.grouped), terms)
+        rows = measured(rows, distributions_in(table, country.grouped) if table else {}, terms)
         facts = CountryLineup(inputs=country, rows=rows, withheld=withheld)
         return node.result(facts, table, findings)
 
@@ -112,6 +128,7 @@ class Lineup(Step):
             line = float(str(receipt.fingerprint["setting.lines"]).partition(",")[0])
             shown |= {"reporting_year": year, "poverty_line": line}
             shown["headcount"] = figures["poverty"][0].headcount
+            shown["estimation_type"] = next(row.estimation_type for row in facts.rows if row.year == year)
         return shown
 
 
@@ -142,10 +159,11 @@ def terms_of(project: Project) -> Terms:
             "them, or remove country_list to do without the line-up.",
             "missing_national_accounts",
         )
-    chosen = {name: value for name, value in own if name in Method.__struct_fields__ and value is not None}
-    projected = own.projected_from or int(str(settings.release or 9999)[:4])
+    method, release = project.method, str(settings.release or "99991231")
+    _require_regions(project)
+    projected = own.projected_from or int(release[:4]) - (int(release[4:6]) < method.accounts_final_in)
     return Terms(
-        method=replace(method_named(own.method, settings.ppp_year), **chosen),
+        method=method,
         ppp_year=settings.ppp_year,
         lines=lines,
         first_year=first,
@@ -153,6 +171,20 @@ def terms_of(project: Project) -> Terms:
         projected_from=projected if projected <= last else None,
         min_households=settings.estimates.min_households,
     )
+
+
+def _require_regions(project: Project) -> None:
+    """A rule for a region that nobody is in would silently apply to no one."""
+    method = project.method
+    if method.gdp_only_regions and (listed := project.auxiliary.country_list):
+        regions = set(map(listed.region_of, listed.groups)) - {""}
+        if absent := [region for region in method.gdp_only_regions if region not in regions]:
+            raise SurveyError(
+                f"Under {method.name} the means of {some_of(absent)} follow GDP, but no economy of "
+                f"{listed.path.name} is in that region. Its regions are {some_of(sorted(regions), 10)}. Name "
+                "the right ones in `lineup.gdp_only_regions`, or give [] for none. Then run again.",
+                "unknown_region",
+            )
 
 
 def settings_used(terms: Terms, but: tuple[str, ...] = ()) -> Fingerprint:
@@ -215,8 +247,9 @@ def _table_values(node: Node, terms: Terms) -> CountryInputs:
         gdp=by_level("gdp"),
         pce=by_level("pce"),
         pop=by_level("pop", terms.years),
-        region=tables.country_list.groups.get(code, {}).get(REGION_COLUMN, "")
-        if method.gdp_only_regions
-        else "",
+        region=tables.country_list.region_of(code) if method.gdp_only_regions else "",
         income_groups=tables.income_groups(code) if method.gdp_income_groups else {},
+        models={
+            y: each for y, each in tables.models(code).items() if y in terms.years and method.models_missing
+        },
     )

@@ -4,7 +4,7 @@ from typing import Any
 
 from pip_assets.engine.step import Blocked, Key, Skipped
 from pip_assets.inventories.world_fields import TOTALS
-from pip_assets.lineup.inputs import MOST_LACKING, REGION_COLUMN, Economy, Series
+from pip_assets.lineup.inputs import MOST_LACKING, Economy, Series
 from pip_assets.lineup.results import Terms, WorldTotals
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.findings import Finding
@@ -49,7 +49,8 @@ class Totals(Step):
                 node, terms, [k.removeprefix(prefix) for k in planner.state.failures if k.startswith(prefix)]
             )
         parts, economies = settings_used(terms), _economies(node, terms)
-        if slips := planner.project.auxiliary.mistyped_countries(node.parents("lineup")):
+        surveyed = node.scope.planner.current.countries("estimates") & node.parents("lineup").keys()
+        if slips := planner.project.auxiliary.mistyped_countries(surveyed):
             raise SurveyError(
                 f"There are no totals while a country's code looks mistyped. {some_of(slips, 3, ' ')} Then "
                 "run again.",
@@ -99,7 +100,7 @@ class Totals(Step):
             "poor": world.poor(0),
             "headcount": world.poverty[0].headcount,
             "coverage": world.coverage,
-            "withheld": world.withheld,
+            "estimate_type": facts.terms.estimate_type(world),
         }
 
 
@@ -122,7 +123,8 @@ def _require_whole(node: Node, terms: Terms, failed: list[str]) -> None:
         raise Skipped("no_lineup", "No country is lined up.")
     require_estimates(node)
     planner, wanted = node.scope.planner, settings_used(terms, OF_TOTALS)
-    behind = {pip_id[:3] for pip_id in planner.current.of("estimates")} - countries.keys()
+    behind = {pip_id[:3] for pip_id in planner.current.of("estimates")}
+    behind = (behind | Lineup().own_entities(planner.project)) - countries.keys()
     behind |= {
         code
         for code, each in countries.items()
@@ -135,11 +137,11 @@ def _require_whole(node: Node, terms: Terms, failed: list[str]) -> None:
 def _economies(node: Node, terms: Terms) -> list[Economy]:
     tables = node.scope.planner.project.auxiliary
     assert tables.country_list is not None
-    economies = []
+    economies, column = [], tables.country_list.region_column
     for code, groups in sorted(tables.country_list.groups.items()):
         known = series_of(node, "pop", code, "national")
-        if not known or REGION_COLUMN not in groups:
-            lack = f"no {REGION_COLUMN}" if known else "no national population in pop, in any year"
+        if not known or column not in groups:
+            lack = f"no {column}" if known else "no national population in pop, in any year"
             raise SurveyError(
                 f"{tables.country_list.path.name}, row {tables.country_list.rows[code]}: {code} has {lack}, "
                 "so the world would leave its people out. Add it or correct the code, then run again.",
@@ -152,6 +154,7 @@ def _economies(node: Node, terms: Terms) -> list[Economy]:
                 population={year: known[year] for year in terms.years if year in known},
                 nearest_population={year: _nearest(known, year) for year in terms.years if year not in known},
                 income_groups=tables.income_groups(code),
+                region_column=column,
             )
         )
     return economies

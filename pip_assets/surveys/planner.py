@@ -103,7 +103,7 @@ class Planner:
                 step.check_settings(project, state)
         surveys = () if WORLD in self.settled.countries else self._unsettled_surveys()
         self.families = select(
-            surveys, request, self.pip_ids, lambda: regions_of(project.auxiliary.countries())
+            surveys, request, self.pip_ids, self._regions, self._own_countries if request.countries else ()
         )
         needed = {name for stage in context.stages for name in (stage, *context.ancestors[stage])}
         self.steps_of = {
@@ -142,7 +142,7 @@ class Planner:
             if self.context.builds and (newest := self.newest(family)) in family.selected and newest:
                 counts[Key.PIP_ID] += (outputs := len(self.pip_ids(newest)))
                 countries |= {newest.country_code} if outputs else set()
-        counts[Key.COUNTRY] = len(countries)
+        counts[Key.COUNTRY] = len(countries | self._chosen(self._own_countries))
         settled = Counter(outcome.stage for outcome in self.settled.outcomes())
         return {stage: counts[self.context.keys[stage]] + settled[stage] for stage in self.context.stages}
 
@@ -185,10 +185,30 @@ class Planner:
             }
         if key is Key.NOTHING:
             return [WORLD] if countries else []
-        countries -= self.settled.countries
-        if self.request.surveys is not None or self.request.countries is not None:
-            countries &= {family.members[0].country_code for family in self.families}
-        return sorted(countries)
+        return sorted(self._chosen(countries | self._own_countries))
+
+    @cached_property
+    def _own_countries(self) -> set[str]:
+        """Those that a selected step builds with or without surveys."""
+        steps = (step for step in self.context.steps if step.name in self.context.stages)
+        is_open = WORLD not in self.settled.countries
+        return {code for step in steps if is_open for code in step.own_entities(self.project)}
+
+    def _chosen(self, countries: set[str]) -> set[str]:
+        request, countries = self.request, countries - self.settled.countries
+        if request.surveys is None and request.countries is None:
+            return countries
+        chosen = {family.members[0].country_code for family in self.families}
+        if request.countries and request.surveys is None and self._own_countries:
+            named, region_of = {code.upper() for code in request.countries}, self._regions()
+            chosen |= {code for code in self._own_countries if not named.isdisjoint((code, region_of[code]))}
+        if any(self.context.keys[stage] is Key.NOTHING for stage in self.context.stages):
+            # The world waits for those without surveys, which no selection of surveys would ever reach.
+            chosen |= self._own_countries - self.current.countries(CLEANINGS.stage)
+        return countries & chosen
+
+    def _regions(self) -> dict[str, str]:
+        return regions_of(self.project.auxiliary.countries())
 
     def _unsettled_surveys(self) -> set[str]:
         state = self.state

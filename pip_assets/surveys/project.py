@@ -14,6 +14,7 @@ from pip_assets.config.dagster_home import default_dagster_home
 from pip_assets.config.loading import DATASETS_FOLDER, FILE_NAME
 from pip_assets.config.settings import Settings
 from pip_assets.engine.step import Step
+from pip_assets.lineup.methods import Method, method_of
 from pip_assets.model.catalog import CatalogEntry, Source
 from pip_assets.model.decisions import NOT_IN_RELEASE, Decision
 from pip_assets.model.errors import ConfigError, TableError
@@ -42,6 +43,7 @@ class Project:
     ) -> None:
         self.root = root
         self.settings = settings
+        self._note_lineup(has_table(self.path(settings.auxiliary), "country_list"))
         self.warnings = warnings
         self.all_steps = steps
         self.today = date.today()  # Embargoes and waivers end by it.
@@ -123,6 +125,19 @@ class Project:
     def auxiliary(self) -> AuxiliaryTables:
         return self.read_auxiliary()
 
+    @cached_property
+    def method(self) -> Method:
+        """The line-up's."""
+        return method_of(self.settings)
+
+    def try_tables(self, overrides: Path) -> None:
+        """From now on, the tables in that folder replace those of the same name."""
+        self.auxiliary = self.read_auxiliary(overrides)
+        self._note_lineup(self.has_country_list())
+
+    def _note_lineup(self, is_on: bool) -> None:
+        self.settings = self.settings.with_lineup_floor(self.method.floor if is_on else 0.0)
+
     def table_files(self) -> dict[str, str]:
         """The `file_hashes` of the auxiliary folder. Once the tables are read, as they were then."""
         return self._tables_read or file_hashes(self.path(self.settings.auxiliary))
@@ -137,7 +152,9 @@ class Project:
         own_rows = self.dataset_files.own_rows() if self.dataset_files else {}
         folder = self.path(self.settings.auxiliary)
         with unchanged(folder) as hashes, unchanged(overrides) if overrides else nullcontext():
-            tables = AuxiliaryTables(folder, overrides, own_rows, self._has_only_datasets)
+            tables = AuxiliaryTables(
+                folder, overrides, own_rows, self._has_only_datasets, self.method.region_column
+            )
         if not overrides and "auxiliary" not in vars(self):
             self._tables_read = hashes
         return tables

@@ -40,13 +40,14 @@ def select(
     request: Request,
     pip_ids_of: Callable[[SurveyId], Iterable[str]],
     regions: Callable[[], Mapping[str, str]] = dict,
+    without_surveys: Iterable[str] = (),
 ) -> list[Family]:
     surveys = sorted(map(parse_survey_id, survey_ids), key=lambda s: (s.family, s.version, s.text))
     wanted = {survey.text for survey in surveys}
     if request.surveys is not None:
         wanted = resolve(request.surveys, "--surveys", surveys, pip_ids_of)
     if request.countries is not None:
-        known = {survey.country_code for survey in surveys}
+        known = {*(survey.country_code for survey in surveys), *without_surveys}
         codes = chosen_countries(request.countries, known, regions, "no survey is from {}")
         wanted &= {survey.text for survey in surveys if survey.country_code in codes}
         if request.surveys and request.countries and not wanted:

@@ -188,6 +188,8 @@ class Figures(WorkspaceBase):
             )
         query = query_of(project.settings, ppp_year, lines)
         current, trial = snapshots_of(project, state, candidate, names(countries, "--countries"))
+        if trial.project.settings.lineup_floor != project.settings.lineup_floor:
+            published, query = published or query, query_of(trial.project.settings, ppp_year, lines)
         if candidate.method and not trial.project.has_country_list():
             raise UsageError(f"--method: {trial.why_no_world()}")
         current.query = published

@@ -18,6 +18,7 @@ Cause = Literal[
     "national_accounts",
     "classification",
     "method",
+    "modelled",
 ]
 CAUSES: tuple[Cause, ...] = get_args(Cause)
 RENAME_AWAITED = (
@@ -126,8 +127,10 @@ class TotalChange(Struct, frozen=True, kw_only=True):
     old_poverty_line: float  # It differs after a change of PPP year.
     old_headcount: float | None
     new_headcount: float | None
-    was_withheld: bool
+    was_withheld: bool  # Whether it had low coverage, or no figure.
     withheld: bool
+    old_estimate_type: str | None = None
+    estimate_type: str | None = None
 
 
 class Mover(Struct, frozen=True, kw_only=True):
@@ -142,10 +145,12 @@ class Mover(Struct, frozen=True, kw_only=True):
     old_surveys: list[str]
     new_surveys: list[str]
     inputs: list[InputChange]  # Those that bear on this year.
+    was_modelled: bool = False
+    is_modelled: bool = False
 
 
 class WorldChange(Struct, frozen=True, kw_only=True):
-    """The world at the first line, in the last year that has moved and has enough coverage in both."""
+    """The world at the first line, in the last year that has moved and has an actual figure in both."""
 
     total: TotalChange
     countries: list[Mover]  # Those that moved it most come first.

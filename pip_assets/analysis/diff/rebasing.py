@@ -31,7 +31,7 @@ class Rebasing:
 
     @property
     def cause(self) -> Cause:
-        return "ppp" if self.published.ppp_year != self.asked.ppp_year else "code"
+        return "ppp" if self.published.ppp_year != self.asked.ppp_year else "method"
 
     @property
     def _successors(self) -> dict[float, float]:

@@ -64,10 +64,14 @@ def with_totals(diff: Diff, old: Snapshot, new: Snapshot, query: Query, years: Y
         for c, contributions in changes
         if c.group == WORLD_CODE and c.poverty_line == new_lines[0] and contributions
     ]
-    # The latest year that may be quoted, or else the latest.
+    # The latest year with an actual figure, or else the latest.
     headline = max(
         world_changes,
-        key=lambda each: (not (each[0].withheld or each[0].was_withheld), each[0].reporting_year),
+        key=lambda each: (
+            each[0].estimate_type == "actual" and not each[0].was_withheld,
+            not (each[0].withheld or each[0].was_withheld),
+            each[0].reporting_year,
+        ),
         default=None,
     )
     world = headline and WorldChange(
@@ -143,6 +147,8 @@ def _changes(
                     new_headcount=_total_headcount(after, at),
                     was_withheld=was_withheld,
                     withheld=withheld,
+                    old_estimate_type=_estimate_type(comparison.old.world, before),
+                    estimate_type=_estimate_type(comparison.new.world, after),
                 )
                 yield change, contributions
 
@@ -174,6 +180,10 @@ def _summed(contributions: Contributions, by: int) -> dict[Any, int]:
     return {name: sums[name] for name in sorted(sums, key=lambda name: -abs(sums[name])) if sums[name]}
 
 
+def _estimate_type(world: World, total: Total | None) -> str | None:
+    return world.terms.estimate_type(total) if total and total.poverty else None
+
+
 def _total_headcount(total: Total | None, line: int) -> float | None:
     return total.poverty[line].headcount if total and total.poverty else None
 
@@ -203,6 +213,8 @@ def _movers(
                 new_headcount=_headcount(new),
                 old_surveys=_pip_ids(old),
                 new_surveys=_pip_ids(new),
+                was_modelled=any(row.model for row in old),
+                is_modelled=any(row.model for row in new),
                 inputs=[each for each in dict.fromkeys(inputs) if each.cause in causes],
             )
         )

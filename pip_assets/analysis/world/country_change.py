@@ -80,9 +80,14 @@ class CountryChange:
         for survey in self._surveys:
             if any(each and each.pip_id in pip_ids for each in (survey.before, survey.after)):
                 yield from survey.inputs
-        used = {None, ("pop", year), *(cell for row in rows for cell in accounts_used(row))}
+        used = {
+            None,
+            ("pop", year),
+            ("missing_countries", year),
+            *(cell for row in rows for cell in accounts_used(row)),
+        }
         # If one side has no row, any missing cell of the national accounts may be the reason.
-        lacks_row = not (old_rows and new_rows)
+        lacks_row = not all(any(row.surveys for row in own) for own in (old_rows, new_rows))
         for change, cell in self._table_changes:
             if cell in used or (lacks_row and change.cause == "national_accounts"):
                 yield change
@@ -90,6 +95,7 @@ class CountryChange:
     @cached_property
     def _table_changes(self) -> list[_TableChange]:
         changes = [each for table in _CAUSE_OF_TABLE for each in self._changed_cells(table)]
+        changes += self._changed_models()
         old_region, old_groups = self._classification(self._comparison.old)
         new_region, new_groups = self._classification(self._comparison.new)
         for name, old, new in (
@@ -112,6 +118,14 @@ class CountryChange:
                     name = country_input_name("lineup", self.code, f"{table}.{year}_{level}")
                     change = InputChange(_CAUSE_OF_TABLE[table], name, before.get(year), after.get(year))
                     yield _TableChange(change, (table, year))
+
+    def _changed_models(self) -> Iterator[_TableChange]:
+        for year in self._comparison.years:
+            old, new = (m.columns if (m := side.models.get(year)) else {} for side in (self._old, self._new))
+            for column in (column for column in {**old, **new} if old.get(column) != new.get(column)):
+                name = country_input_name("lineup", self.code, f"missing_countries.{year}_{column}")
+                change = InputChange("modelled", name, old.get(column), new.get(column))
+                yield _TableChange(change, ("missing_countries", year))
 
     def _classification(self, side: Side) -> tuple[str, dict[int, str]]:
         """The country's region, and its income group by year."""
@@ -142,10 +156,11 @@ class CountryChange:
             pop=(self._new if "population" in updated else self._old).pop,
             region=region,
             income_groups=groups,
+            models=(self._new if "modelled" in updated else self._old).models,
         )
         terms = comparison.terms(updated)
         rows = [row for row in line_up(inputs, terms)[0] if row.year in comparison.years]
-        return at_lines(rows, distributions, comparison.side_for("ppp", updated).lines, terms.method.floor)
+        return at_lines(rows, distributions, comparison.side_for("ppp", updated).lines, terms.method)
 
     @cached_property
     def _old_distributions(self) -> Distributions:
@@ -160,7 +175,7 @@ def _filled_in(inputs: CountryInputs | None, other: CountryInputs | None) -> Cou
     """A line-up stores table values only for its surveys' levels. The rest are taken from the other side."""
     if inputs is None:
         assert other is not None
-        return replace(other, surveys=[])
+        return replace(other, surveys=[], models={})
     if other is None:
         return inputs
     absent_levels = {each.level for each in other.surveys} - {each.level for each in inputs.surveys}

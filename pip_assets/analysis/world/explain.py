@@ -10,10 +10,11 @@ from pip_assets.analysis.world.tables import chosen_lines, chosen_years, group_n
 from pip_assets.analysis.world.world import World
 from pip_assets.auxiliary.tables import AuxiliaryTables
 from pip_assets.lineup.inputs import WORLD_CODE, income_group
-from pip_assets.lineup.means import accounts_levels, accounts_used
+from pip_assets.lineup.means import accounts_levels, accounts_used, population_level
 from pip_assets.lineup.methods import Method
-from pip_assets.lineup.results import Chosen, LinedUp, Total
+from pip_assets.lineup.results import Chosen, EstimateType, LinedUp, Total
 from pip_assets.lineup.totals import averaged
+from pip_assets.model.auxiliary import Model
 from pip_assets.model.errors import SurveyError, UsageError
 from pip_assets.model.findings import Finding
 from pip_assets.model.input_names import country_input_name
@@ -30,7 +31,9 @@ class Part(Struct, frozen=True, kw_only=True):
     poor: int | None
     coverage: float  # Percent.
     has_data: bool = True
-    withheld: bool = False
+    withheld: bool = False  # It has low coverage, or no figure.
+    estimate_type: EstimateType | None = None
+    is_modelled: bool = False
     surveys: list[str] = []
 
 
@@ -80,7 +83,7 @@ class TotalExplanation(Struct, frozen=True, kw_only=True):
 def explain_total(
     world: World, name: str, year: int | None, line: float | None, tables: AuxiliaryTables | None
 ) -> TotalExplanation:
-    """`name` is WLD, a region or a country. The year is by default the world's last that is not withheld."""
+    """`name` is WLD, a region or a country. The year is by default the world's last actual one."""
     code, terms, name_of = name.strip().upper(), world.terms, group_names(world)
     code = WORLD_CODE if code == "WORLD" else code
     known = {*world.economies, *world.countries, *(each.group for each in world.stored.rows)}
@@ -98,7 +101,7 @@ def explain_total(
         "poverty_line": lines[0],
         "ppp_year": terms.ppp_year,
         "method": terms.method,
-        "projected": terms.projected_from is not None and year >= terms.projected_from,
+        "projected": terms.is_forecast(year),
     }
 
     def country(code: str) -> Part:
@@ -106,9 +109,11 @@ def explain_total(
 
     if code in totals:
         members = [e.code for e in world.economies.values() if e.region and code in (WORLD_CODE, e.region)]
-        regions = [_group_part(each, name_of) for each in totals.values() if code == WORLD_CODE != each.group]
+        regions = [
+            _group_part(world, each, name_of) for each in totals.values() if code == WORLD_CODE != each.group
+        ]
         return TotalExplanation(
-            subject=_group_part(totals[code], name_of),
+            subject=_group_part(world, totals[code], name_of),
             regions=sorted(regions, key=lambda part: -(part.poor or 0)),
             countries=sorted(map(country, members), key=lambda part: -(part.poor or 0)),
             findings=[
@@ -130,7 +135,7 @@ def explain_total(
     )
 
 
-def _group_part(total: Total, name_of: dict[str, str]) -> Part:
+def _group_part(world: World, total: Total, name_of: dict[str, str]) -> Part:
     return Part(
         code=total.group,
         name=name_of.get(total.group, total.group),
@@ -140,6 +145,7 @@ def _group_part(total: Total, name_of: dict[str, str]) -> Part:
         coverage=total.coverage,
         has_data=bool(total.poverty),
         withheld=total.withheld,
+        estimate_type=world.terms.estimate_type(total) if total.poverty else None,
     )
 
 
@@ -162,6 +168,8 @@ def _country_part(world: World, code: str, rows: list[LinedUp], totals: dict[str
         if people
         else 0,
         has_data=own_rate is not None,
+        estimate_type=max(map(world.terms.estimate_type, rows), default=None),
+        is_modelled=any(row.model for row in rows),
         surveys=list(dict.fromkeys(each.pip_id for row in rows for each in row.surveys)),
     )
 
@@ -192,7 +200,12 @@ def _table_values(
         for each in inputs.surveys
         if each.level == row.level and each.pip_id in {s.pip_id for s in row.surveys}
     ]
-    levels = {"pop": row.level, **dict(zip(("gdp", "pce"), accounts_levels(chosen), strict=True))}
+    surveyed = {each.level for each in world.countries[code].rows if each.surveys}
+    levels = {"pop": population_level(row.level, surveyed, world.terms.method)}
+    if row.model:
+        yield from _coefficients(code, row.year, row.model, tables)
+    else:
+        levels |= zip(("gdp", "pce"), accounts_levels(chosen), strict=True)
     for table, year in (*accounts_used(row), ("pop", row.year)):
         if (value := getattr(inputs, table).get(levels[table], {}).get(year)) is not None:
             source = None
@@ -206,3 +219,12 @@ def _table_values(
             yield TableValue(
                 country_input_name("lineup", code, f"{table}.{year}_{levels[table]}"), value, source
             )
+
+
+def _coefficients(code: str, year: int, model: Model, tables: AuxiliaryTables | None) -> Iterator[TableValue]:
+    table = tables.missing_countries if tables and tables.models(code).get(year) == model else None
+    for column, value in model.columns.items():
+        name = country_input_name("lineup", code, f"missing_countries.{year}_{column}")
+        yield TableValue(
+            name, value, Cell(str(table.path), table.rows[code, year], column) if table else None
+        )

@@ -31,10 +31,16 @@ def losses(before: World, now: World, release: str) -> Iterator[Loss]:
             when = years_in_words({year for year, _ in lost})
             message = (
                 f"{code} had its own figure in {when} in {release}. Now its people, or those of one area, "
-                "get their region's rate or are left out. Restore its surveys, national accounts or "
-                "population, or waive it."
+                "are modelled, get their region's rate or are left out. Restore its surveys, national "
+                "accounts or population, or waive it."
             )
             yield Loss("own_figure_gone", code, message, (release, lost))
+        elif lost_models := (_years_modelled(before, code) - _years_lined_up(now, code)) & years:
+            message = (
+                f"{code} was modelled in {years_in_words(lost_models)} in {release}, and now gets its "
+                "region's rate. Restore its rows of missing_countries, or waive it."
+            )
+            yield Loss("model_gone", code, message, (release, sorted(lost_models)))
         elif cells := _lost_accounts(before, now, code, years):
             named = " and ".join(f"{table} in {years_in_words(span)}" for table, span in cells.items())
             message = (
@@ -69,8 +75,16 @@ def _years_and_areas_counted(world: World, code: str) -> set[tuple[int, str]]:
         (row.year, area)
         for row in rows
         for area in ("urban", "rural")
-        if row.in_totals and row.level in (area, "national")
+        if row.in_totals and row.surveys and row.level in (area, "national")
     }
+
+
+def _years_modelled(world: World, code: str) -> set[int]:
+    return {row.year for row in world.countries[code].rows if row.model}
+
+
+def _years_lined_up(world: World, code: str) -> set[int]:
+    return {row.year for row in world.countries[code].rows} if code in world.countries else set()
 
 
 def _lost_accounts(before: World, now: World, code: str, years: set[int]) -> dict[str, list[int]]:

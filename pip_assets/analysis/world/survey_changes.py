@@ -95,10 +95,20 @@ class SurveyChanges:
             SnapshotOutput(self._new, self._new.outputs[new_id]),
         )
         is_rebased = self._years[0] != self._years[1]
+        if before and after and not _floors_first(self._old):
+            before = replace(before, floor_adds=after.floor_adds)  # It was not used, and may not be known.
+        if before and after and not _floors_first(self._new):
+            after = replace(after, floor_adds=before.floor_adds)
         if was.output == now.output and (before == after or is_rebased):
             return SurveyChange(
                 before, after, rebasing=after.mean / before.mean if before and after and before.mean else 1
             )
+        if (
+            was.output == now.output
+            and before
+            and replace(before, floor_adds=0) == (after and replace(after, floor_adds=0))
+        ):
+            return SurveyChange(before, after, "method")  # Another floor.
         if is_rebased and was.output.lacks(self._years[1]):
             return _entirely_due_to(before, after, "ppp")
         attribution = Attribution(was, now, self._query)
@@ -113,7 +123,7 @@ class SurveyChanges:
         growth = {cause: amount / start for cause, amount in amounts.items()}
         main_cause = (
             attribution.main_cause
-            if attribution.has_cause or replace(before, mean=after.mean) != after
+            if attribution.has_cause or replace(before, mean=after.mean, floor_adds=after.floor_adds) != after
             else None
         )
         if main_cause == "code" and before.gdp_level + before.pce_level != after.gdp_level + after.pce_level:
@@ -134,6 +144,10 @@ class SurveyChanges:
                 if row.reporting_level == before.level and row.mean_ppp:
                     return row.mean_ppp
         return before.mean
+
+
+def _floors_first(snapshot: Snapshot) -> bool:
+    return bool(snapshot.world and snapshot.world.terms.method.floor_first)
 
 
 def _entirely_due_to(before: SurveyMean | None, after: SurveyMean | None, cause: Cause) -> SurveyChange:

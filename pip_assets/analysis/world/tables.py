@@ -1,7 +1,8 @@
 """The line-up and the totals as tables, with a row for each poverty line."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby, product
 from typing import NamedTuple
 
 import msgspec
@@ -14,7 +15,7 @@ from pip_assets.estimates.query import Lines, dollar_lines
 from pip_assets.inventories.fields import Fields, types_of
 from pip_assets.inventories.tables import Row, Table
 from pip_assets.inventories.world_fields import LINEUP, TOTALS
-from pip_assets.lineup.inputs import REGION_COLUMN, WORLD_CODE
+from pip_assets.lineup.inputs import WORLD_CODE
 from pip_assets.lineup.results import LinedUp, Poverty, Terms, Total
 from pip_assets.lineup.totals import nation_of
 from pip_assets.model.errors import UsageError
@@ -60,7 +61,8 @@ def lineup_figures(
 
 def totals_figures(world: World, years: Years = None, lines: Lines = None, by: str | None = None) -> Figures:
     wanted, amounts, column = chosen_years(world, years), chosen_lines(world, lines), _group_column(world, by)
-    name_of = group_names(world, column)
+    name_of, lined_up = group_names(world, column), world.all_rows(amounts, wanted)
+    modelled = _modelled_poor(world, lined_up, column)
     rows = [
         _row(
             TOTALS,
@@ -69,21 +71,37 @@ def totals_figures(world: World, years: Years = None, lines: Lines = None, by: s
             coverage=each.coverage,
             low_income_coverage=each.low_income_coverage,
             withheld=each.withheld,
+            modelled_poor=round(modelled[each.group, each.year, at]) if each.poverty else None,
             **_shared_columns(each, at, line, world.terms),
         )
-        for each in world.totals(amounts, wanted, column)
+        for each in world.totals(amounts, wanted, column, lined_up)
         for at, line in enumerate(amounts)
     ]
     findings = world.findings_in(wanted)
     blank = sum(column not in each.groups for each in world.economies.values())
-    if blank and column != REGION_COLUMN:
+    if blank and column != world.region_column:
         message = f"{column} is blank for {blank:,} of the economies, which are in none of its groups."
         findings.append(Finding("note", "ungrouped", message, count=blank))
     return Figures(TOTALS, rows, world.terms, findings)
 
 
-def group_names(world: World, column: str = REGION_COLUMN) -> dict[str, str]:
+def _modelled_poor(
+    world: World, rows: Mapping[str, list[LinedUp]], column: str
+) -> defaultdict[tuple[str, int, int], float]:
+    """By group, year and the place of the line."""
+    poor = defaultdict[tuple[str, int, int], float](float)
+    for code, economy in world.economies.items():
+        for row in (row for row in rows.get(code, ()) if row.model and row.in_totals):
+            for group, (at, figures) in product(
+                {economy.groups.get(column, ""), WORLD_CODE}, enumerate(row.poverty)
+            ):
+                poor[group, row.year, at] += figures.headcount * (row.population or 0)
+    return poor
+
+
+def group_names(world: World, column: str | None = None) -> dict[str, str]:
     """Each group's name by its code. The names are in the column of the same name without `_code`."""
+    column = column or world.region_column
     groups, name_column = (each.groups for each in world.economies.values()), column.removesuffix("_code")
     return {g[column]: g[name_column] for g in groups if column in g and name_column in g} | {
         WORLD_CODE: "World"
@@ -119,7 +137,7 @@ def _countries(world: World, countries: Names) -> list[str]:
 
 def _group_column(world: World, by: str | None) -> str:
     if by is None:
-        return REGION_COLUMN
+        return world.region_column
     known = sorted({column for economy in world.economies.values() for column in economy.groups})
     if (name := column_name(by)) not in known:
         hint = did_you_mean(name, known) or f" It has {', '.join(known)}."
@@ -144,6 +162,7 @@ def _country_rows(world: World, code: str, rows: list[LinedUp], lines: Sequence[
                     welfare_type=row.welfare_type,
                     estimation_type=row.estimation_type,
                     surveys=[msgspec.structs.asdict(each) for each in row.surveys],
+                    median_ppp=row.median_ppp,
                     societal_line=row.societal_line,
                     follows=row.follows,
                     covered=row.covered,
@@ -166,7 +185,8 @@ def _shared_columns(row: LinedUp | Total, at: int, line: float, terms: Terms) ->
         "poor": round(row.poverty[at].headcount * (row.population or 0)) if is_counted else None,
         "prosperity_gap": row.prosperity_gap,
         "societal_headcount": row.societal_headcount,
-        "projected": terms.projected_from is not None and row.year >= terms.projected_from,
+        "projected": terms.is_forecast(row.year),
+        "estimate_type": terms.estimate_type(row),
     }
 
 

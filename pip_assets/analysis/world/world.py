@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from pip_assets.lineup.inputs import REGION_COLUMN
 from pip_assets.lineup.means import NO_ACCOUNTS
 from pip_assets.lineup.results import CountryLineup, LinedUp, Total, WorldTotals
 from pip_assets.lineup.totals import NOT_WHOLE, totals
@@ -35,6 +34,11 @@ class World:
         self.economies = {economy.code: economy for economy in stored.economies}
         self.read, self.code, self.findings = read, code, list(findings)
 
+    @property
+    def region_column(self) -> str:
+        """The column of country_list that the regions are from."""
+        return self.stored.economies[0].region_column
+
     def distributions(self, code: str) -> "Distributions":
         """A country's survey distributions. Raises `SurveyError` if their file is lost."""
         from pip_assets.lineup.distributions import distributions_in
@@ -52,13 +56,13 @@ class World:
             return [replace(row, poverty=tuple(row.poverty[at] for at in positions)) for row in rows]
         from pip_assets.lineup.poverty import at_lines
 
-        return at_lines(rows, self.distributions(code), lines, self.terms.method.floor)
+        return at_lines(rows, self.distributions(code), lines, self.terms.method)
 
     def findings_in(self, years: Sequence[int] | None) -> list[Finding]:
         """The findings, less those about national accounts or population that other years lack."""
 
         def has_gap(code: str) -> bool:
-            rows = self.countries[code].rows
+            rows = [row for row in self.countries[code].rows if not row.model]
             levels = {row.level for row in rows}
             return not rows or sum(row.year in (years or ()) for row in rows) < len(levels) * len(years or ())
 
@@ -82,16 +86,17 @@ class World:
         self,
         lines: Sequence[float],
         years: Sequence[int] | None = None,
-        by: str = REGION_COLUMN,
+        by: str | None = None,
         rows: dict[str, list[LinedUp]] | None = None,
     ) -> list[Total]:
         """Pass the result of `all_rows` as `rows` to avoid computing it again."""
-        if by == REGION_COLUMN and set(lines) <= set(self.terms.lines):
+        if by in (None, self.region_column) and set(lines) <= set(self.terms.lines):
             positions = [self.terms.lines.index(line) for line in lines]
             found = [
                 replace(each, poverty=tuple(each.poverty[at] for at in positions if each.poverty))
                 for each in self.stored.rows
             ]
         else:
-            found = totals(self.stored.economies, rows or self.all_rows(lines, years), self.terms, by)
+            rows, by = rows or self.all_rows(lines, years), None if by == self.region_column else by
+            found = totals(self.stored.economies, rows, self.terms, by)
         return [each for each in found if years is None or each.year in years]

@@ -89,7 +89,7 @@ An imputed survey repeats its people in each `imputation_id`; its figures are me
 def _of_world(world: World, bins: Mapping[Key, Bins]) -> str:
     terms, method, distributions = world.terms, world.terms.method, {k: Binned(b) for k, b in bins.items()}
     rows = {
-        code: at_lines(country.rows, distributions, terms.lines, method.floor)
+        code: at_lines(country.rows, distributions, terms.lines, method)
         for code, country in world.countries.items()
         if country.rows
     }

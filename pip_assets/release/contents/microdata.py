@@ -68,6 +68,7 @@ def write_records(
     own = {pip_id: _columns_of(candidate, output) for pip_id, output in snapshot.outputs.items()}
     columns, lined_up = united(own), _lined_up(snapshot.world)
     policy = Policy(snapshot.world.terms.min_households if snapshot.world else 1)
+    floor = snapshot.world.terms.method.first_floor if snapshot.world else 0.0
     layout = TableLayout(
         path=MICRODATA,
         description=f"Confidential records: a file for each pip_id, in folders by {', '.join(PARTITIONS)}.",
@@ -98,7 +99,9 @@ def write_records(
             )
             written.breaches[path] = []
         for level in lined_up.get(pip_id, ()) if not output.survey.is_grouped else ():
-            written.bins[pip_id, level] = bins_of_records(_sample(stored, output, query, level), policy)
+            written.bins[pip_id, level] = bins_of_records(
+                _sample(stored, output, query, level), policy, floor
+            )
         return {name: filled[name] for name in held.column_names}
 
     counts = in_parallel(write, list(snapshot.outputs.values()), progress, snapshot.at_once)

@@ -1,5 +1,6 @@
 """The public tables of the line-up and the totals, and those from which anyone can compute another line."""
 
+import math
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -7,6 +8,7 @@ import pyarrow as pa
 
 from pip_assets.analysis.world.tables import lineup_figures, totals_figures
 from pip_assets.analysis.world.world import World
+from pip_assets.disclosure.binning import bins_of_model
 from pip_assets.disclosure.bins import Bins
 from pip_assets.disclosure.lineup import has_few_on_a_side
 from pip_assets.inventories.fields import Field, Fields, key_of, types_of
@@ -14,6 +16,7 @@ from pip_assets.inventories.tables import Row, Table, arrow_schema
 from pip_assets.inventories.world_fields import LINEUP
 from pip_assets.lineup.distributions import Key
 from pip_assets.lineup.inputs import income_group
+from pip_assets.lineup.modelled import shape_of
 from pip_assets.lineup.results import Chosen, Poverty, Terms
 from pip_assets.release.contents.public_table import COPIES, PublicTable
 from pip_assets.release.frozen.manifest import Reference
@@ -22,11 +25,17 @@ _OF_LINEUP = {field.name: field for field in LINEUP}
 _COUNTRY, _LEVEL, _YEAR, _REGION = map(
     _OF_LINEUP.__getitem__, ("country_code", "reporting_level", "reporting_year", "region_code")
 )
-_PIP_ID = Field("pip_id", str, "The output whose distribution it is.", key=True)
+_PIP_ID = Field(
+    "pip_id", str, "The output whose distribution it is, or MODEL_ and a model's slope.", key=True
+)
 _CHOSEN: Fields = (
     *(_COUNTRY, _LEVEL, _YEAR, _PIP_ID, _REGION),
     Field("weight", float, "The survey's weight in the year. One or two surveys add up to 1."),
-    Field("scale", float, "What its welfare is multiplied by: predicted mean over survey mean."),
+    Field(
+        "scale",
+        float,
+        "What its welfare is multiplied by: predicted mean over survey mean, or a model's median.",
+    ),
     Field("people", float, "The people that it stands for in the totals. It is 0 if they leave it out."),
 )
 _BINS: Fields = (
@@ -55,7 +64,10 @@ def world_tables(world: World, bins: Mapping[Key, Bins], is_public: bool) -> Ite
         copies = ("dta",) if fields is _BINS else COPIES
         return PublicTable(name, description, rows, key_of(fields), to, fields, copies)
 
-    lineup, totals, of_surveys = lineup_figures(world), totals_figures(world), Reference("pip_id", "surveys")
+    lineup, totals = lineup_figures(world), totals_figures(world)
+    slopes = {row.model.slope for country in world.countries.values() for row in country.rows if row.model}
+    models = {(_model_name(slope), "national"): bins_of_model(shape_of(slope)) for slope in sorted(slopes)}
+    of_surveys = () if models else (Reference("pip_id", "surveys"),)
     if is_public:
         lineup = lineup._replace(rows=_without_thin_gaps(lineup.rows, bins, world.terms))
     yield table(
@@ -67,24 +79,24 @@ def world_tables(world: World, bins: Mapping[Key, Bins], is_public: bool) -> Ite
     )
     yield table(
         "totals",
-        "Figures for each region and the world (WLD). Do not quote a row that is `withheld`.",
+        "Figures for each region and the world (WLD). Quote a row with its `estimate_type`.",
         totals.fields,
         totals.table(),
     )
     yield table(
         "lineup_surveys",
-        "The surveys behind each row of the line-up, with their weights and scales.",
+        "The surveys or the model behind each row of the line-up, with their weights and scales.",
         _CHOSEN,
         Table(types_of(_CHOSEN), list(_chosen(world))),
-        of_surveys,
+        *of_surveys,
     )
     yield table(
         "distributions",
         f"Those surveys' welfare in bins. One made from records has at least {world.terms.min_households} "
         "households.",
         _BINS,
-        _stacked(bins, world.terms.ppp_year),
-        of_surveys,
+        _stacked({**bins, **models}, world.terms.ppp_year),
+        *of_surveys,
     )
 
 
@@ -108,19 +120,16 @@ def _chosen(world: World) -> Iterator[Row]:
         region = world.economies[code].region if code in world.economies else ""
         for row in country.rows:
             people = (row.population or 0) if row.in_totals and region else 0
-            for each in row.surveys:
-                scale = each.predicted_mean_ppp / each.survey_mean_ppp
-                values = (
-                    code,
-                    row.level,
-                    row.year,
-                    each.pip_id,
-                    region,
-                    each.weight,
-                    scale,
-                    people * each.weight,
-                )
+            parts = [(each.pip_id, each.weight, each.scale) for each in row.surveys]
+            if row.model:
+                parts = [(_model_name(row.model.slope), 1.0, math.exp(row.model.intercept))]
+            for name, weight, scale in parts:
+                values = code, row.level, row.year, name, region, weight, scale, people * weight
                 yield dict(zip(types_of(_CHOSEN), values, strict=True))
+
+
+def _model_name(slope: float) -> str:
+    return f"MODEL_{slope!r}"
 
 
 def _populations(world: World) -> Iterator[Row]:

@@ -41,7 +41,10 @@ class _Countries:
     def __init__(self, bins: pa.Table, manifest: Manifest, rounding: float) -> None:
         assert manifest.lineup
         self._rounding, self._coarse = rounding, set[str]()
-        self._terms, self._has_floored_estimates = manifest.lineup, bool(manifest.query.floor)
+        self._terms, self._has_same_floor = (
+            manifest.lineup,
+            manifest.query.floor == manifest.lineup.method.first_floor,
+        )
         keys = ["pip_id", "reporting_level"]
         lists = [(name, "list") for name in ("share", "mean_ppp", "households")]
         grouped = bins.group_by(keys, use_threads=False).aggregate(lists)  # type: ignore[arg-type]
@@ -65,7 +68,7 @@ class _Countries:
                 yield f"{name} has a bin of fewer than {least} households"
             if not agree(1, float(share.sum())) or (share < 0).any() or (np.diff(mean) < 0).any():
                 yield f"{name}: its bins are not in order, or their shares do not add up to 1"
-            is_of_records = not (np.isnan(households).any() or self._has_floored_estimates)
+            is_of_records = self._has_same_floor and not np.isnan(households).any()
             is_of_records &= key[0] not in self._coarse
             if is_of_records and means.get(key) and not self._is_near(means[key], float(share @ mean)):
                 yield f"{name}: its bins do not give the mean of its estimates"
@@ -77,7 +80,8 @@ class _Countries:
                 yield from self._of_row(row, surveys)
 
     def _of_row(self, row: Row, surveys: Sequence[Row]) -> Iterator[str]:
-        line, bounds, mean = row["poverty_line"], np.zeros(2), 0.0
+        line, bounds, mean, method = row["poverty_line"], np.zeros(2), 0.0, self._terms.method
+        raised = 0.0  # The most that the floor can add to the mean, once a survey has been scaled.
         for each in surveys:
             if (key := (each["pip_id"], each["reporting_level"])) not in self._bins:
                 yield f"{_name(row)}: {each['pip_id']} has no bins"
@@ -86,7 +90,12 @@ class _Countries:
             room = 0.5 if key[0] in self._coarse else self._rounding
             # The line lies between two bins' means. All before those two are poor, and none after them.
             low, high = means.searchsorted(line / each["scale"] * np.array([1 - room, 1 + room]))
-            bounds += each["weight"] * self._ranks[key][[low, high + 2]] * (line > self._terms.method.floor)
+            lowest = max(method.floor, method.first_floor * each["scale"] * (not math.isnan(households[0])))
+            bounds += (
+                each["weight"] * self._ranks[key][[low, high + 2]] * [line > lowest, line > method.floor]
+            )
+            at_floor = self._ranks[key][means.searchsorted(method.floor / each["scale"] * (1 + room)) + 2]
+            raised += each["weight"] * at_floor * method.floor * method.stacks
             is_summed = not (math.isnan(households[0]) or key[0] in self._coarse)
             mean += math.nan if not is_summed else each["weight"] * each["scale"] * (share @ means)
         people = math.fsum(each["people"] for each in surveys)
@@ -96,10 +105,12 @@ class _Countries:
             yield f"{_name(row)}: its surveys do not stand for its population"
         elif row["headcount"] is None or not bounds[0] - _SLACK <= row["headcount"] <= bounds[1] + _SLACK:
             yield f"{_name(row)}: headcount is {row['headcount']}, its bins give {bounds[0]} to {bounds[1]}"
-        elif not (math.isnan(mean) or self._is_near(row["mean_ppp"], mean)):
+        elif not (math.isnan(mean) or self._is_near(row["mean_ppp"], mean, raised)):
             yield f"{_name(row)}: mean_ppp is {row['mean_ppp']}, its bins give {mean}"
 
-    def _is_near(self, stated: float | None, found: float) -> bool:
+    def _is_near(self, stated: float | None, found: float, or_up_to: float = 0.0) -> bool:
+        if stated is not None and stated > found:
+            found = min(stated, found + or_up_to)
         return agree(stated, found) or (stated is not None and abs(stated - found) < self._rounding * found)
 
 
@@ -134,6 +145,10 @@ def _of_groups(rows: Mapping[str, Sequence[Row]], manifest: Manifest) -> Iterato
             if _lacking(members) > _MOST_LACKING * (_people(members) + _lacking(members)):
                 found |= {"withheld": True, **dict.fromkeys(("population", *_AVERAGED))}
             yield from _differences(total, found, "its parts give")
+            kind = "projection" if total["withheld"] else "actual"
+            kind = "nowcast" if year >= (manifest.lineup.projected_from or math.inf) else kind
+            if total.get("estimate_type", kind) != kind:
+                yield f"{_name(total)}: estimate_type is {total['estimate_type']}, and should be {kind}"
 
 
 def _region(name: str, economies: Sequence[Row], countries: Sequence[Row]) -> Row:
