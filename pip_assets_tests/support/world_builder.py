@@ -31,6 +31,7 @@ class WorldBuilder(Pipeline):
         super().__init__(root)
         self.regions, self.income_groups = {}, {}
         self.set_config("lineup", {"method": method, "years": f"{YEARS[0]}-{YEARS[-1]}"})
+        self.set_config("lineup.gdp_only_regions", [])
         self.set_config("estimates.lines", [2.0])
 
     def add_economy(self, code, region, population, growth=0.0, income_group="LIC"):
@@ -50,6 +51,12 @@ class WorldBuilder(Pipeline):
         self.set_cpi(name, 1.0)
         self.set_ppp(country, 1.0)
         return name
+
+    def write_models(self, models, folder=None):
+        """`models` has an intercept and a slope for each country and year."""
+        header = ["code", "year", "t1_comp1", "t1_qf", "t2_comp1", "t2_qf"]
+        rows = [[*key, *pair, "", ""] for key, pair in models.items()]
+        write_csv((folder or self.root / "auxiliary") / "missing_countries.csv", [header, *rows])
 
     def write_countries(self, folder=None):
         folder = folder or self.root / "auxiliary"
