@@ -12,6 +12,7 @@ from pip_assets.estimates.query import POVERTY
 
 POOLED_QUANTILES = 100_000
 _BISECTIONS = 52
+_HALVINGS = 0.5 ** np.arange(1, 15)
 # Closer together towards both ends, where a Lorenz curve bends most.
 _EDGES = (1 - np.cos(np.linspace(0, np.pi, 4001))) / 2
 _WIDTHS, _MIDDLES = np.diff(_EDGES), (_EDGES[1:] + _EDGES[:-1]) / 2
@@ -28,13 +29,12 @@ class Groups:
     @_quietly
     def __init__(self, p: Floats, lorenz: Floats) -> None:
         self._p, lorenz = p[:-1], lorenz[:-1]
-        fitted = fit_curves(self._p, lorenz)
-        valid = [curve for curve in fitted if curve.is_valid()]
-        # As in PIP, an invalid curve is still used for poverty when no curve is valid.
-        self._curves = valid or fitted
+        self._curves = fit_curves(self._p, lorenz)
+        self._is_valid = np.array([curve.is_valid() for curve in self._curves], bool)
         # A quadratic curve need not end at (1, 1). That counts against it only for a headcount up there.
         self._errors = [np.cumsum((curve.share(p) - np.r_[lorenz, 1]) ** 2) for curve in self._curves]
-        self.best = valid[int(np.argmin([errors[-2] for errors in self._errors]))] if valid else None
+        best = min(np.flatnonzero(self._is_valid), key=lambda place: self._errors[place][-2], default=None)
+        self.best = None if best is None else self._curves[best]
 
     @_quietly
     def median(self) -> float:
@@ -58,20 +58,29 @@ class Groups:
         return np.maximum(np.diff(self.best.share(edges)) / np.diff(edges), 0)
 
     def poverty(self, lines: Sequence[float], floors: Sequence[float] | float = 0.0) -> list[Statistics]:
-        figures = self.below(np.array(lines, np.float64), np.zeros(len(lines)) + floors)
+        """As in PIP, the headcount can fall as the line rises, where a valid curve takes over."""
+        at = np.array(lines, np.float64)
+        figures = self._figures(at, np.zeros(len(lines)) + floors, may_fall=self._is_valid)
         return [dict(zip(POVERTY, row, strict=False)) for row in figures.tolist()]
 
-    @_quietly
     def below(self, lines: Floats, floors: Floats) -> Floats:
-        """A row for each line: headcount, gap, severity and Watts index. NaN if no curve can be fitted."""
+        """As `poverty`, but the headcount never falls, so that a release's bins can reproduce it."""
+        return self._figures(lines, floors, may_fall=np.zeros_like(self._is_valid))
+
+    @_quietly
+    def _figures(self, lines: Floats, floors: Floats, may_fall: NDArray[np.bool_]) -> Floats:
+        """A row for each line: headcount, gap, severity and Watts index. NaN if no curve can be fitted.
+
+        `may_fall` says of each curve whether its headcount stands when a lower line has a higher one.
+        """
         figures = np.full((len(lines), 4), np.nan)
         if not self._curves:
             return figures
         chosen, ranks = self._solve(np.r_[lines, self._turning_lines])
         chosen, ranks, at_turns = chosen[: len(lines)], ranks[: len(lines)], ranks[len(lines) :]
-        # A switch of curve could lower the headcount, so the highest at any lower line is kept.
+        # A switch of curve can lower the headcount, so find the highest at any lower line.
         reached = np.where(self._turning_lines < lines[:, None], at_turns, 0).max(axis=1, initial=0)
-        figures[:, 0] = np.maximum(ranks, reached)
+        figures[:, 0] = np.where(may_fall[chosen], ranks, np.maximum(ranks, reached))
         for place, curve in enumerate(self._curves):
             own = chosen == place
             figures[own, 1:] = _depth(curve, ranks[own], lines[own], floors[own])
@@ -82,16 +91,23 @@ class Groups:
         """The poverty lines just below each one at which the choice of curve can change."""
         if len(self._curves) < 2:
             return np.empty(0)
-        return np.concatenate([curve.slope(self._p) for curve in self._curves]) * (1 - 1e-12)
+        # Where a slope falls at first, the headcount jumps from zero at one of the halvings of `_rank_of`.
+        ranks = np.r_[self._p, _HALVINGS]
+        lines = [curve.slope(np.r_[ranks, curve.usable_ranks() or ()]) for curve in self._curves]
+        return np.concatenate(lines) * (1 - 1e-12)
 
     def _solve(self, lines: Floats) -> tuple[NDArray[np.intp], Floats]:
         """Chooses a curve for each line, and gives its headcount.
 
-        The curve with the least squared error, up to the first point at or beyond the headcount, is chosen.
+        As in PIP, a curve that is usable at its headcount comes first, then a valid one, and then the one
+        with the least squared error up to the first point at or beyond its headcount.
         """
         headcounts = np.array([_rank_of(curve, lines) for curve in self._curves])
         points = np.searchsorted(self._p, headcounts)
-        chosen = np.argmin([errors[at] for errors, at in zip(self._errors, points, strict=True)], axis=0)
+        errors = np.array([errors[at] for errors, at in zip(self._errors, points, strict=True)])
+        is_usable = np.array([_is_usable(*each) for each in zip(self._curves, headcounts, strict=True)])
+        is_valid = np.broadcast_to(self._is_valid[:, None], errors.shape)
+        chosen = np.lexsort((errors, ~is_valid, ~is_usable), axis=0)[0]
         return chosen, headcounts[chosen, np.arange(len(lines))]
 
 
@@ -111,6 +127,13 @@ def _rank_of(curve: Curve, lines: Floats) -> Floats:
         step /= 2
         rank += step * (curve.slope(rank + step) < lines)
     return np.where(rank + step == 1, 1.0, rank)
+
+
+def _is_usable(curve: Curve, headcounts: Floats) -> NDArray[np.bool_]:
+    ranks = curve.usable_ranks()
+    if ranks is None:
+        return np.zeros(len(headcounts), bool)
+    return (ranks[0] <= headcounts) & (headcounts <= ranks[1])
 
 
 def _depth(curve: Curve, headcounts: Floats, lines: Floats, floors: Floats) -> Floats:

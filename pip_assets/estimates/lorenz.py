@@ -10,6 +10,8 @@ from pip_assets.estimates.distribution import Floats
 
 _PARAMETERS = 3
 _BETA_CHECKPOINTS = 0.001 + 0.05 * np.arange(20)
+# PIP looks for the headcount of a beta curve between these ranks.
+_BETA_SEARCH = (0.0001, 0.9999)
 
 
 class Curve(ABC):
@@ -26,6 +28,10 @@ class Curve(ABC):
     @abstractmethod
     def is_valid(self) -> bool: ...
 
+    @abstractmethod
+    def usable_ranks(self) -> tuple[float, float] | None:
+        """The lowest and highest headcounts that PIP takes from this curve, which it then calls "normal"."""
+
 
 @dataclass(frozen=True)
 class Quadratic(Curve):
@@ -41,8 +47,14 @@ class Quadratic(Curve):
         return -self.b / 2 - (2 * m * p + n) / (4 * self._root(p))
 
     def is_valid(self) -> bool:
+        return self._rises_and_is_convex() and self.a + self.c >= 0.9
+
+    def usable_ranks(self) -> tuple[float, float] | None:
+        return (0, 1) if self._rises_and_is_convex() else None
+
+    def _rises_and_is_convex(self) -> bool:
         e, m, n = self._emn
-        if n * n < 4 * m * e * e or e > 0 or self.c < 0 or self.a + self.c < 0.9:
+        if n * n < 4 * m * e * e or e > 0 or self.c < 0:
             return False
         return m < 0 or (m > 0 and 4 * m * e * e < n * n and (n >= 0 or m < -n / 2))
 
@@ -72,6 +84,17 @@ class Beta(Curve):
         p, g, d = _BETA_CHECKPOINTS, self.gamma, self.delta
         bend = g * (1 - g) / p**2 + 2 * g * d / (p * (1 - p)) + d * (1 - d) / (1 - p) ** 2
         return bool((self.slope(p[:2]) >= 0).all() and (bend >= 0).all())
+
+    def usable_ranks(self) -> tuple[float, float] | None:
+        lowest, highest = _BETA_SEARCH
+        # PIP drops the headcount if it cannot compute Datt's incomplete beta functions for the severity.
+        # With an exponent under a half, one has a negative parameter, and fails from these ranks upwards.
+        total = self.gamma + self.delta + 1
+        if 0 < self.gamma < 0.5 and self.delta > 0:
+            highest = self.gamma / total
+        elif 0 < self.delta < 0.5 and self.gamma > 0:
+            highest = min(highest, (self.gamma + 1) / total)
+        return lowest, highest
 
     def _sag(self, p: Floats) -> Floats:
         return self.theta * p**self.gamma * (1 - p) ** self.delta

@@ -6,6 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pip_assets.estimates.grouped import Groups
+from pip_assets.estimates.lorenz import Beta, Quadratic
 from pip_assets.estimates.query import INEQUALITY
 from pip_assets_tests.estimates.samples import curve, figures
 
@@ -54,7 +56,27 @@ def test_scaling_welfare_leaves_inequality_unchanged(steps, mean):
 
 
 @given(SHARES)
-def test_a_higher_line_never_lowers_the_headcount(steps):
+def test_a_higher_line_never_lowers_the_headcount_of_the_line_up(steps):
+    held, lines = np.cumsum(np.cumsum(np.cumsum(steps))), np.linspace(0.02, 3, 100)
+    groups = Groups(np.arange(1, len(steps) + 1) / len(steps), held / held[-1])
+    assert (np.diff(groups.below(lines, np.zeros(len(lines)))[:, 0]) >= 0).all()
+
+
+@pytest.mark.parametrize(
+    ("fitted", "ranks"),
+    [
+        (Beta(0.6, 0.95, 0.55), (0.0001, 0.9999)),
+        (Beta(0.7, 0.95, 0.3), (0.0001, 1.95 / 2.25)),
+        (Beta(0.3, 0.4, 0.6), (0.0001, 0.2)),
+        (Quadratic(0.59, -0.505, 0.237), (0, 1)),  # Invalid only because it ends far below (1, 1).
+        (Quadratic(1.172, -0.848, -0.06), None),
+    ],
+)
+def test_the_headcounts_that_a_curve_is_usable_for(fitted, ranks):
+    assert fitted.usable_ranks() == pytest.approx(ranks)
+
+
+@given(SHARES)
+def test_the_severity_gap_and_headcount_are_in_order(steps):
     rows = figures(from_steps(steps, 1), *np.linspace(0.02, 3, 100))
-    assert [row.headcount for row in rows] == sorted(row.headcount for row in rows)
     assert all(0 <= row.poverty_severity <= row.poverty_gap <= row.headcount <= 1 for row in rows)

@@ -70,8 +70,36 @@ def test_every_grouped_distribution_that_pip_has_published(shared, curves):
     assert (len(curves) - blank, blank) == (183, 6)
 
 
+def test_every_grouped_headcount_that_pip_has_published(shared, curves):
+    means, poverty = (pd.read_csv(shared / f"data/world/survey_{name}.csv") for name in ("means", "poverty"))
+    table = means.merge(poverty, on=["country_code", "reporting_year", "reporting_level", "welfare_type"])
+    differences = []
+    for key, rows in table.dropna(subset="headcount").groupby(["cache_id", "reporting_level"]):
+        if key in curves:
+            found = Groups(*curves[key]).poverty((rows.poverty_line / rows.survey_mean_ppp).tolist())
+            differences.extend(abs(rows.headcount - [each["headcount"] for each in found]))
+    assert len(differences) == 1695
+    # PIP stops its search for a beta curve's headcount at a step of 1e-4.
+    assert np.max(differences) < 2e-4
+
+
+@pytest.mark.parametrize(
+    ("survey", "lines", "falls"),
+    [
+        ("ARE_2019_HIES_D1_INC_GROUP", (0.1, 0.3), True),  # A valid curve takes over.
+        ("BWA_1993_HIES_D1_CON_GROUP", (1.45, 1.55), False),  # An invalid one does.
+        ("NGA_1985_NCS_D1_CON_GROUP", (0.02, 0.5), True),  # The beta curve's slope falls at first.
+    ],
+)
+def test_only_a_valid_curve_lowers_the_headcount_and_never_in_the_line_up(curves, survey, lines, falls):
+    groups, lines = Groups(*curves[survey, "national"]), np.linspace(*lines, 200)
+    assert (np.diff([each["headcount"] for each in groups.poverty(lines)]) < 0).any() == falls
+    assert (np.diff(groups.below(lines, np.zeros(len(lines)))[:, 0]) >= 0).all()
+
+
 @pytest.mark.parametrize("every", [40, pytest.param(1, marks=pytest.mark.thorough)])
-def test_no_real_curve_steps_back_where_the_better_fit_changes(curves, every):
+def test_no_real_curve_steps_back_in_the_line_up(curves, every):
+    lines = np.geomspace(0.02, 30, 800)
     for points in list(curves.values())[::every]:
-        headcounts = [found["headcount"] for found in Groups(*points).poverty(np.geomspace(0.02, 8, 800))]
+        headcounts = Groups(*points).below(lines, np.zeros(len(lines)))[:, 0].tolist()
         assert headcounts == sorted(headcounts)
