@@ -22,7 +22,7 @@ from pip_assets.lineup.results import WorldTotals
 from pip_assets.model.errors import DamagedArtifactError, PipAssetsError
 from pip_assets.model.findings import Finding
 from pip_assets.model.ids import parse_survey_id
-from pip_assets.model.wording import some_of, years_in_words
+from pip_assets.model.wording import MEANINGS, some_of, years_in_words
 from pip_assets.quality import output_check
 from pip_assets.store.artifacts import Listing
 from pip_assets.surveys.tables import SurveyTables
@@ -76,7 +76,9 @@ _OUTPUT = CheckSpec(
 )
 PLAUSIBLE = CheckSpec("is_plausible", "The mean, the Gini and the weights fit the country's other surveys.")
 _FINDINGS = CheckSpec("findings", "The step gave no warning or error.")
-_COVERAGE = CheckSpec("coverage", "Surveys cover enough people for the world's figure to be quoted.")
+_COVERAGE = CheckSpec(
+    "coverage", "Surveys cover enough people for the world's figure not to be a projection."
+)
 _OF_STEPS = {
     "acquire": [],
     "validate": [_VALID],
@@ -159,22 +161,22 @@ class Checks:
 
 
 def _coverage(totals: WorldTotals) -> Check:
-    """Some years always have low coverage, so it names those, and fails only for the one that is shown."""
+    """Some years are always projections, so it names those, and fails only for the one that is shown."""
     if (world := totals.headline()) is None:
         return Check(_COVERAGE.name, False, "The world has no figure in any year.", severity="WARN")
-    withheld = defaultdict[str, list[int]](list)
+    projections = defaultdict[str, list[int]](list)
     for row in totals.rows:
-        if row.withheld and row.is_whole:
-            withheld[row.group].append(row.year)
+        if row.poverty and totals.terms.estimate_type(row) == "projection":
+            projections[row.group].append(row.year)
     description = f"Surveys cover {world.coverage:.1f}% of the world's people in {world.year}"
     if world.low_income_coverage is not None:
         description += f", and {world.low_income_coverage:.1f}% of those in poorer countries"
     description += "."
-    if world.withheld:
-        description += " No year has enough for the world's figure to be quoted."
-    if regions := sorted(g for g, years in withheld.items() if g != WORLD_CODE and world.year in years):
-        description += f" Low coverage in that year: {some_of(regions, 10)}."
-    metadata = {f"low coverage ({group})": years_in_words(years) for group, years in withheld.items()}
+    if (kind := totals.terms.estimate_type(world)) != "actual":
+        description += f" No year has an actual figure, and this one is a {kind}: {MEANINGS[kind]}."
+    if regions := sorted(g for g, years in projections.items() if g != WORLD_CODE and world.year in years):
+        description += f" Projections in that year, for low coverage: {some_of(regions, 10)}."
+    metadata = {f"projections ({group})": years_in_words(years) for group, years in projections.items()}
     return Check(
         _COVERAGE.name, not world.withheld, description, {"coverage": world.coverage, **metadata}, "WARN"
     )

@@ -7,6 +7,12 @@ from itertools import groupby
 
 # All but the tab and line ends, which lay text out.
 CONTROL_CHARACTERS = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
+# What the marks on the world's figures mean.
+MEANINGS = {
+    "projection": "surveys near the year cover too few people",
+    "nowcast": "it rests on forecast growth",
+    "modelled": "predicted by a model, for lack of a survey to line up",
+}
 
 
 def visible(text: str) -> str:

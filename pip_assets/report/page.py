@@ -15,7 +15,7 @@ from markupsafe import Markup, escape
 from pip_assets.model.decisions import Decision
 from pip_assets.model.outcomes import NODE_ENDS
 from pip_assets.model.release_check import Waiver
-from pip_assets.model.wording import counted, line_name, visible
+from pip_assets.model.wording import MEANINGS, counted, line_name, visible
 from pip_assets.quality.controls import KINDS
 from pip_assets.report import coverage, kinds, line_chart, measures, movers, trends
 from pip_assets.report.paths import Relative, without_folders
@@ -82,7 +82,7 @@ def fill_page(
     }
     style, script = ("".join(map(_own_text, names)) for names in (("page.css", *styles), scripts))
     # As globals, so that the macros which templates import can read them.
-    environment.globals |= facts | {"SEVERITIES": kinds.SEVERITIES}
+    environment.globals |= facts | {"SEVERITIES": kinds.SEVERITIES, "MEANINGS": MEANINGS}
     return environment.get_template(template).render(
         style=Markup(style),
         script=Markup(script),

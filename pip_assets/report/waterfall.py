@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pip_assets.analysis.diff.changes import Diff, TotalChange
 from pip_assets.analysis.world.world import World
 from pip_assets.lineup.inputs import WORLD_CODE
-from pip_assets.model.wording import counted
+from pip_assets.model.wording import MEANINGS, counted
 from pip_assets.report.movers import CAUSE_NAMES
 
 MOST_COUNTRIES = 8
@@ -63,8 +63,10 @@ def moves_of(diff: Diff, old: World | None, new: World | None) -> WorldMoves | N
     if diff.world is None:
         return WorldMoves(years, [], names)
     lead = diff.world.total
-    quotable = (change for change in years if not (change.withheld or change.was_withheld))
-    largest = max([lead, *quotable], key=lambda change: abs(sum(change.causes.values())))
+    actual = (
+        change for change in years if not MEANINGS.keys() & {change.old_estimate_type, change.estimate_type}
+    )
+    largest = max([lead, *actual], key=lambda change: abs(sum(change.causes.values())))
     falls = [waterfall(change, names) for change in ([lead] if largest is lead else [lead, largest])]
     return WorldMoves(years, sorted(falls, key=lambda fall: not fall.is_large), names)
 

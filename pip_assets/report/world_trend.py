@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from pip_assets.analysis.world.tables import group_names
+from pip_assets.analysis.world.tables import group_names, totals_figures
 from pip_assets.analysis.world.world import World
 from pip_assets.lineup.inputs import WORLD_CODE
 from pip_assets.lineup.results import Terms, Total
@@ -27,7 +27,7 @@ class Block(NamedTuple):
     colour: str
     year: int
     poor: int
-    withheld: bool
+    kind: str
     top: float
     height: float
 
@@ -39,6 +39,7 @@ class WorldTrend(NamedTuple):
     headline: Total
     world: Series
     regions: list[Series]
+    modelled: dict[int, int]  # The world's poor in modelled economies, in the years that have some.
 
     @property
     def width(self) -> float:
@@ -48,16 +49,18 @@ class WorldTrend(NamedTuple):
     def left(self, year: int) -> float:
         return (year - self.terms.first_year) * self.width
 
-    def is_projected(self, year: int) -> bool:
-        return self.terms.projected_from is not None and year >= self.terms.projected_from
+    def kind(self, total: Total) -> str:
+        """Empty for an actual figure, and where there is no figure."""
+        kind = self.terms.estimate_type(total)
+        return kind if total.poverty and kind != "actual" else ""
 
     @property
-    def projected(self) -> list[int]:
-        return list(filter(self.is_projected, self.terms.years))
+    def nowcasts(self) -> list[int]:
+        return list(filter(self.terms.is_forecast, self.terms.years))
 
     @property
-    def withheld(self) -> list[int]:
-        return [year for year, total in self.world.by_year.items() if total.withheld and total.is_whole]
+    def projections(self) -> list[int]:
+        return [year for year, total in self.world.by_year.items() if self.kind(total) == "projection"]
 
     @property
     def labelled_years(self) -> list[int]:
@@ -86,15 +89,16 @@ class WorldTrend(NamedTuple):
         # Some regions alone would look like a fall in the world's poor.
         for year in (year for year in self.terms.years if self.world.by_year[year].is_whole):
             parts = [
-                (region.name, region.colour, total.poor(0) or 0, total.withheld)
+                (region.name, region.colour, total.poor(0) or 0, self.kind(total))
                 for region in self.regions
                 for total in [region.by_year[year]]
             ]
-            parts.append(("Regions without data", "no-data", self.without_data(year), True))
+            uncovered = "nowcast" if self.terms.is_forecast(year) else "projection"
+            parts.append(("Regions without data", "no-data", self.without_data(year), uncovered))
             tops = accumulate(poor for _, _, poor, _ in parts)
-            for (name, colour, poor, withheld), top in zip(parts, tops, strict=True):
+            for (name, colour, poor, kind), top in zip(parts, tops, strict=True):
                 if poor:
-                    yield Block(name, colour, year, poor, withheld, 100 - top * scale, poor * scale)
+                    yield Block(name, colour, year, poor, kind, 100 - top * scale, poor * scale)
 
 
 def trend_of(world: World | None) -> WorldTrend | None:
@@ -111,4 +115,9 @@ def trend_of(world: World | None) -> WorldTrend | None:
         for at, code in enumerate(sorted(groups))
     ]
     regions.sort(key=lambda region: -(region.by_year[headline.year].poor(0) or 0))
-    return WorldTrend(world.terms, headline, whole, regions)
+    modelled = {
+        row["reporting_year"]: row["modelled_poor"]
+        for row in totals_figures(world).rows
+        if (row["group"], row["poverty_line"]) == (WORLD_CODE, world.terms.lines[0]) and row["modelled_poor"]
+    }
+    return WorldTrend(world.terms, headline, whole, regions, modelled)

@@ -44,7 +44,7 @@ def test_a_run_is_recorded_and_a_gdp_cell_makes_one_country_and_the_world_stale(
     assert world.observed("gdp").startswith("gdp.csv was saved on ")
     coverage = world.check("totals", "coverage")
     assert coverage.passed and coverage.metadata["coverage"].value == pytest.approx(100 * 4 / 7)
-    assert coverage.description.endswith("Low coverage in that year: STH.")
+    assert coverage.description.endswith("Projections in that year, for low coverage: STH.")
     assert world.check("lineup", "findings", "XAB").passed
     assert world.observe() == 0
 
@@ -84,7 +84,7 @@ def test_the_checks_fail_on_low_coverage_and_on_a_country_that_is_not_listed(wor
     world.builder.write_countries()
     world.run()
     coverage, findings = world.check("totals", "coverage"), world.check("totals", "findings")
-    assert not coverage.passed and "No year has enough" in coverage.description
+    assert not coverage.passed and "No year has an actual figure" in coverage.description
     assert not findings.passed and "XAD" in findings.description
 
     alone = world.run_check("totals", "coverage", None)

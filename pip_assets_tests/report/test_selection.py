@@ -85,13 +85,13 @@ def test_a_warning_of_the_line_up_belongs_to_its_country(report):
         assert ["XAV" in subjects(report, part) for part in ("#findings", "#world")] == [is_shown] * 2
 
 
-def test_a_total_that_is_not_given_is_neither_drawn_nor_of_low_coverage(report, world):
+def test_a_total_that_is_not_given_is_neither_drawn_nor_a_projection(report, world):
     drawn = " ".join(report.locator(".plot title").all_text_contents())
     assert ("2012" in drawn, "2013" in drawn) == (True, False)
     assert "†" not in report.text_content("#world-coverage tr:has(th:text-is('2013'))")
     for words in (("totals", "--years", 2013), ("explain", "WLD", "--year", 2013)):
         shown = command(world.root, *words)
-        assert "no total in 2013" in shown.err and "low coverage" not in shown.out
+        assert "no total in 2013" in shown.err and "projection" not in shown.out
 
 
 def test_regions_go_by_their_names(report):

@@ -73,11 +73,14 @@ def test_a_workspace_without_a_line_up_has_no_such_section(page):
     assert page.locator("#world, [href='#world']").count() == 0
 
 
-def test_the_headline_is_the_last_year_that_can_be_quoted(first):
-    # The region without a survey adds a tenth to the 1,262,500 of the other two.
-    assert "1.4 million people lived on less than $2.00 a day in 2016" in first.inner_text(".headline")
-    assert "Projected" in first.inner_text(".headline")
-    assert "18.0% of the world" in first.inner_text("#world")
+def test_the_headline_is_the_last_actual_year(first):
+    # XAA has a third of its people poor in 2014, and the region without a survey adds a tenth.
+    assert (
+        first.inner_text(".headline").strip() == "1.5 million people lived on less than $2.00 a day in 2014."
+    )
+    assert "19.5% of the world" in first.inner_text("#world")
+    assert "a nowcast if it rests on forecast growth" in first.inner_text("#world")
+    assert "quoted" not in first.text_content("#world")
     assert first.locator("#world-change").count() == 0
     assert "withheld" not in first.text_content("#world").lower()
 
@@ -85,9 +88,9 @@ def test_the_headline_is_the_last_year_that_can_be_quoted(first):
 def test_regions_are_stacked_in_proportion_up_to_the_world(first):
     bar = blocks(first, 2016)
     assert list(bar) == [
-        "NTH, 2016: 1.1 million, projected",
-        "STH, 2016: 200,000, low coverage, projected",
-        "Regions without data, 2016: 126,250, low coverage, projected",
+        "NTH, 2016: 1.1 million, nowcast",
+        "STH, 2016: 200,000, nowcast",
+        "Regions without data, 2016: 126,250, nowcast",
     ]
     north, south, rest = bar.values()
     height = first.locator(".plot svg").bounding_box()["height"]
@@ -97,14 +100,14 @@ def test_regions_are_stacked_in_proportion_up_to_the_world(first):
     assert rest["y"] == pytest.approx(height * (1 - 1_388_750 / 2e6), abs=0.1)
 
 
-def test_figures_of_low_coverage_are_hatched_and_marked_in_the_tables(first):
-    withheld = first.locator(".plot rect", has_text="low coverage").count()
-    assert 0 < withheld == first.locator(".plot .hatched").count()
-    assert first.locator(".plot .held").count() == 1  # Only in 2010 is less than half of the world covered.
+def test_projections_are_hatched_and_marked_in_the_tables(first):
+    projections = first.locator(".plot rect", has_text="projection").count()
+    assert 0 < projections == first.locator(".plot .hatched").count()
+    assert first.locator(".plot .dagger").count() == 1  # Only in 2010 is less than half of the world covered.
     poor, coverage = cells(first, "#world > .data tbody tr"), cells(first, "#world-coverage tbody tr")
-    assert poor[0] == ["2016 projected", "1.39", "1.06", "†0.20", "†n/a", "0.13"]
+    assert poor[0] == ["2016 nowcast", "1.39", "1.06", "0.20", "n/a", "0.13"]
     assert poor[-1][:2] == ["2010", "†1.73"]
-    assert coverage[0] == ["2016 projected", "51.9", "80.0", "†0.0", "†0.0", "57.1"]
+    assert coverage[0] == ["2016 nowcast", "51.9", "80.0", "0.0", "0.0", "57.1"]
 
 
 def test_a_regions_name_stays_text(first):

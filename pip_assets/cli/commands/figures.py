@@ -112,7 +112,7 @@ def explain(
     year: Annotated[
         int | None,
         typer.Option(
-            "--year", "--years", metavar="YEAR", help="A total's year; by default the last to quote."
+            "--year", "--years", metavar="YEAR", help="A total's year; by default the last actual one."
         ),
     ] = None,
     line: Annotated[

@@ -49,12 +49,12 @@ def totals(
     json: Json = False,
 ) -> None:
     """The poor in each region and in the world, in every reference year, with their coverage."""
-    from pip_assets.analysis.world.tables import totals_figures
+    from pip_assets.analysis.world.tables import chosen_years, totals_figures
     from pip_assets.cli.screens.world import print_gaps, print_totals
     from pip_assets.workspace.world import world_of
 
     output = Output(opened := workspace(ctx), out, csv, json)
-    figures = totals_figures(world_of(opened, release), years, line, by)
+    figures = totals_figures(world := world_of(opened, release), years, line, by)
     if not output.give(figures.rows, figures.fields, figures.table):
-        print_totals(figures)
+        print_totals(figures, world.stored.headline(chosen_years(world, years)))
     print_gaps(figures.findings)

@@ -3,9 +3,9 @@
 from pip_assets.analysis.world.explain import Level, Part, TotalExplanation
 from pip_assets.cli.printing import print_figures, print_list, say
 from pip_assets.cli.screens.explanation import place_of
-from pip_assets.cli.screens.world import print_gaps
+from pip_assets.cli.screens.world import meanings, print_gaps
 from pip_assets.lineup.methods import Method
-from pip_assets.model.wording import counted, in_millions, line_name, some_of
+from pip_assets.model.wording import MEANINGS, counted, in_millions, line_name, some_of
 
 _COUNTRIES_SHOWN = 12
 _NAME_WIDTH = 27
@@ -14,13 +14,11 @@ _SERIES = {"gdp": "GDP", "pce": "PCE", "index": "accounts"}
 
 def print_total_explanation(story: TotalExplanation) -> None:
     subject, year = story.subject, story.reporting_year
-    marks = (
-        " [low coverage]" * (subject.withheld and subject.poor is not None) + " [projected]" * story.projected
-    )
+    marks = [mark for mark in (subject.estimate_type, "modelled" * subject.is_modelled) if mark in MEANINGS]
     figure = "no figure"
     if subject.poor is not None:
         figure = f"{in_millions(subject.poor)} below {line_name(story.poverty_line)}, {subject.headcount:.2%}"
-    say(f"{subject.name}, {year}: {figure}{marks}", "bold")
+    say(f"{subject.name}, {year}: {figure}{''.join(f' [{mark}]' for mark in marks)}", "bold")
     people = (
         "People are lacking" if subject.population is None else f"{in_millions(subject.population)} people"
     )
@@ -32,12 +30,21 @@ def print_total_explanation(story: TotalExplanation) -> None:
         _print_parts("region", story.regions, subject)
     if story.countries:
         _print_parts("country", story.countries, subject)
+        if modelled := [each for each in story.countries if each.is_modelled]:
+            say(
+                f"{counted(len(modelled), 'modelled economy', 'modelled economies')}: "
+                f"{in_millions(sum(each.poor or 0 for each in modelled))} poor."
+            )
         if lacking := [each for each in story.countries if not each.has_data]:
             say(
                 f"{counted(len(lacking), 'economy', 'economies')} without data, given their region's rate: "
                 f"{in_millions(sum(each.poor or 0 for each in lacking))} poor."
             )
-        say(f"\n`explain {story.countries[0].code} --year {year}` goes on to a country's surveys.", "dim")
+        say()
+        kinds = [each.estimate_type for each in story.regions]
+        for meaning in meanings([*marks, *kinds, "modelled" * bool(modelled)]):
+            say(meaning, "dim")
+        say(f"`explain {story.countries[0].code} --year {year}` goes on to a country's surveys.", "dim")
     else:
         _print_country(story)
     print_gaps(story.findings)
@@ -45,10 +52,11 @@ def print_total_explanation(story: TotalExplanation) -> None:
 
 def _print_parts(title: str, parts: list[Part], whole: Part) -> None:
     def remark(part: Part) -> str:
+        if title == "region":
+            kind = part.estimate_type or "no figure"
+            return "" if kind == "actual" else kind
         years = " & ".join(dict.fromkeys(pip_id.split("_")[1] for pip_id in part.surveys))
-        if part.withheld:
-            return "no figure" if part.poor is None else "low coverage"
-        return years if part.has_data else "no data"
+        return "modelled" if part.is_modelled else years if part.has_data else "no data"
 
     rows = [
         (
@@ -75,12 +83,23 @@ def _print_country(story: TotalExplanation) -> None:
             + (f", so it gets the rate of {story.region}." if story.region else ".")
         )
     print_list(story.levels, lambda level: _print_level(level, story.method), what="levels")
-    if story.subject.has_data and [level.reporting_level for level in story.levels] in (["urban"], ["rural"]):
+    levels = [level.reporting_level for level in story.levels]
+    is_whole = story.method.urban_is_whole and any(
+        level.population == story.subject.population for level in story.levels
+    )
+    if story.subject.has_data and levels == ["urban"] and is_whole:
+        say("\nIts urban figure stands for all of its people.")
+    elif story.subject.has_data and levels in (["urban"], ["rural"]):
         say(f"\nIts other people get the rate of {story.region}.")
     if story.withheld_surveys:
         say(f"\nWithheld, and so not used: {some_of(story.withheld_surveys, 12)}", "yellow")
-    if story.levels:
-        say(f"\n`explain {story.levels[0].surveys[-1].pip_id}` goes on to a survey's file and prices.", "dim")
+    notes = meanings(["modelled" * story.subject.is_modelled, "nowcast" * story.projected])
+    if story.subject.estimate_type == "projection":
+        notes.insert(0, "projection: the country has no survey of this year.")
+    if surveys := next((level.surveys for level in story.levels if level.surveys), None):
+        notes.append(f"`explain {surveys[-1].pip_id}` goes on to a survey's file and prices.")
+    if notes:
+        say("\n".join(["", *notes]), "dim")
 
 
 def _print_level(level: Level, method: Method) -> None:
@@ -89,6 +108,18 @@ def _print_level(level: Level, method: Method) -> None:
         f"({level.welfare_type}, {level.estimation_type}){'' if level.in_totals else ', not in the totals'}",
         "bold",
     )
+    if level.surveys:
+        _print_surveys(level, method)
+    else:
+        say("  At the rank p, welfare is exp(comp1 + qf * ln(p / (1 - p))).")
+    for each in level.values:
+        say(
+            f"  {each.name}: {each.value:,.10g} ({place_of(each.source) or 'since changed in its table'})",
+            "dim",
+        )
+
+
+def _print_surveys(level: Level, method: Method) -> None:
     series = _SERIES.get(level.follows or "", "")
     rows = [
         (
@@ -106,8 +137,3 @@ def _print_level(level: Level, method: Method) -> None:
         say("  The means move with national accounts, so both are taken to one mean between them.")
     if level.follows and (share := method.pass_through(level.welfare_type)) != 1:
         say(f"  {share:.0%} of the growth in national accounts passes through to {level.welfare_type}.")
-    for each in level.values:
-        say(
-            f"  {each.name}: {each.value:,.10g} ({place_of(each.source) or 'since changed in its table'})",
-            "dim",
-        )

@@ -1,51 +1,64 @@
 """The line-up and the totals for people."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
 
 from pip_assets.analysis.world.tables import Figures
 from pip_assets.cli.printing import print_figures, print_finding, print_list, say
 from pip_assets.cli.screenful import screen
 from pip_assets.inventories.tables import Row
 from pip_assets.lineup.inputs import WORLD_CODE
+from pip_assets.lineup.results import Total
 from pip_assets.model.findings import Finding
-from pip_assets.model.wording import counted, in_millions, line_name, some_of
+from pip_assets.model.wording import MEANINGS, counted, in_millions, line_name, some_of
 
 _GAPS_SHOWN = 2
-_MARKS = {
-    "withheld": "low coverage: too few people are covered for it to be quoted.",
-    "projected": "projected: on forecast growth.",
-}
 
 
-def print_totals(figures: Figures) -> None:
-    """The groups in the last year that can be quoted, and then the world's years. --all gives every row."""
+def print_totals(figures: Figures, headline: Total | None) -> None:
+    """The groups in the headline's year, and then the world's years. --all gives every row."""
     rows, line = figures.rows, figures.rows[0]["poverty_line"]
-    world = [row for row in rows if row["group"] == WORLD_CODE and row["poverty_line"] == line]
-    lead = max(world, key=lambda row: (row["poor"] is not None, not row["withheld"], row["reporting_year"]))
-    if lead["poor"] is not None:
-        say(
-            f"{in_millions(lead['poor'])} people lived on less than {line_name(line)} a day in "
-            f"{lead['reporting_year']}: {lead['headcount']:.2%} of the world{_marks(lead, ' [{}]')}.\n",
-            "bold",
-        )
+    at_line = [row for row in rows if row["poverty_line"] == line]
+    world = {row["reporting_year"]: row for row in at_line if row["group"] == WORLD_CODE}
+    year = headline.year if headline else max(world)
+    if headline:
+        _print_headline(world[year])
     if screen().shows_all or len(world) <= 3:
-        _print_totals(rows)
+        _print_totals(shown := rows)
     else:
-        _print_totals(
-            [
-                row
-                for row in rows
-                if row["reporting_year"] == lead["reporting_year"] and row["poverty_line"] == line
-            ]
-        )
+        groups, years = [row for row in at_line if row["reporting_year"] == year], _trimmed(world)
+        shown = [*groups, *years]
+        _print_totals(groups)
         say()
-        _print_totals(world)
+        _print_totals(years)
         say(
             f"These are at {line_name(line)}. --all shows all {len(rows):,} rows, and --years chooses some.",
             "dim",
         )
-    _print_notes(figures, [text for mark, text in _MARKS.items() if any(_has(row, mark) for row in rows)])
+    marks = [*map(_mark, shown), "modelled" if headline and world[year]["modelled_poor"] else ""]
+    _print_notes(figures, meanings(marks))
+
+
+def meanings(marks: Collection[str | None]) -> list[str]:
+    """A line for each of these marks that needs explaining."""
+    return [f"{mark}: {meaning}." for mark, meaning in MEANINGS.items() if mark in marks]
+
+
+def _print_headline(row: Row) -> None:
+    mark = f" [{_mark(row)}]" * bool(_mark(row))
+    say(
+        f"{in_millions(row['poor'])} people lived on less than {line_name(row['poverty_line'])} a day in "
+        f"{row['reporting_year']}: {row['headcount']:.2%} of the world{mark}.",
+        "bold",
+    )
+    if row["modelled_poor"]:
+        say(f"{in_millions(row['modelled_poor'])} of them are in modelled economies.")
+    say()
+
+
+def _trimmed(by_year: dict[int, Row]) -> list[Row]:
+    """From the first year that has a figure to the last."""
+    given = [year for year, row in by_year.items() if row["poor"] is not None] or list(by_year)
+    return [row for year, row in by_year.items() if min(given) <= year <= max(given)]
 
 
 def print_lineup(figures: Figures) -> None:
@@ -53,7 +66,7 @@ def print_lineup(figures: Figures) -> None:
         return say("None of these countries is lined up in these years.")
     cells = {
         "country": [row["country_code"] for row in rows],
-        "year": [f"{row['reporting_year']}{'p' * row['projected']}" for row in rows],
+        "year": [f"{row['reporting_year']}{'n' * row['projected']}" for row in rows],
         "level": [row["reporting_level"] for row in rows],
         "surveys": [_surveys(row) for row in rows],
     }
@@ -64,7 +77,8 @@ def print_lineup(figures: Figures) -> None:
     ranks = [(-row["reporting_year"], -(row["poor"] or 0)) for row in rows]
     print_figures(list(cells), list(zip(*cells.values(), strict=True)), labels, what="rows", ranks=ranks)
     notes = ["> marks a year beyond the last survey."] * any(row["after_last_survey"] for row in rows)
-    notes += ["p marks a year on forecast growth."] * any(row["projected"] for row in rows)
+    notes += [f"n marks a nowcast: {MEANINGS['nowcast']}."] * any(row["projected"] for row in rows)
+    notes += meanings(cells["surveys"])
     return _print_notes(
         figures, [*notes, f"{counted(len(rows), 'row')}. `explain ISO3 --year YEAR` traces one."]
     )
@@ -92,7 +106,7 @@ def _print_totals(rows: list[Row]) -> None:
         **_figures(rows),
         "coverage": [f"{row['coverage']:.1f}%" for row in rows],
     }
-    if any(marks := [_marks(row, "{}") for row in rows]):
+    if any(marks := [_mark(row) for row in rows]):
         cells[""] = marks
     ranks = [(-row["reporting_year"], -(row["poor"] or 0)) for row in rows]
     print_figures(list(cells), list(zip(*cells.values(), strict=True)), 2, what="totals", ranks=ranks)
@@ -111,17 +125,14 @@ def _figures(rows: list[Row]) -> dict[str, list[str]]:
     }
 
 
-def _has(row: Row, mark: str) -> bool:
-    """A total without a population is not given at all, whatever its coverage. A warning says so."""
-    return row[mark] and row["population"] is not None
+def _mark(total: Row) -> str:
+    """Empty for an actual figure, and where there is no figure."""
+    return "" if total["poor"] is None or total["estimate_type"] == "actual" else total["estimate_type"]
 
 
-def _marks(row: Row, form: str) -> str:
-    marks = ", ".join(text.partition(":")[0] for mark, text in _MARKS.items() if _has(row, mark))
-    return marks and form.format(marks)
-
-
-def _surveys(row: dict[str, Any]) -> str:
+def _surveys(row: Row) -> str:
+    if row["estimation_type"] == "modelled":
+        return "modelled"
     years = " & ".join(f"{each['survey_year']:g}" for each in row["surveys"])
     return years and years + " >" * row["after_last_survey"]
 

@@ -4,11 +4,14 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from pip_assets.analysis.diff.changes import Diff, InputChange, Mover, TotalChange, WorldChange
 from pip_assets.cli.printing import precisely, print_figures, print_list, say
 from pip_assets.cli.screenful import Listing, screen
+from pip_assets.cli.screens.world import meanings
 from pip_assets.lineup.inputs import WORLD_CODE
-from pip_assets.model.wording import counted, in_millions, line_name, some_of
+from pip_assets.model.wording import MEANINGS, counted, in_millions, line_name, some_of
 
 _COUNTRIES_SHOWN, _EXPLAINED, _INPUTS_SHOWN, _YEARS_SHOWN = 10, 5, 4, 5
 _BAR_WIDTH, _NAME_WIDTH = 20, 22
@@ -22,7 +25,7 @@ def print_world_change(diff: Diff) -> None:
     total = world.total
     _print_headline(world, diff.countries)
     _print_bars("cause", {cause.replace("_", " "): people for cause, people in total.causes.items()})
-    _print_countries(world.countries)
+    _print_countries(world)
     at_line = [each for each in diff.totals if each.poverty_line == total.poverty_line]
     regions = [
         each for each in at_line if each.reporting_year == total.reporting_year and each.group != WORLD_CODE
@@ -52,8 +55,10 @@ def _print_headline(world: WorldChange, countries: Sequence[str] | None) -> None
         f"({total.old_headcount:.2%} -> {total.new_headcount:.2%})"
         f"{'   ' + mark if (mark := _mark(total)) else ''}"
     )
+    for meaning in meanings((total.old_estimate_type, total.estimate_type)):
+        say(f"  {meaning}", "dim")
     if total.reporting_year < world.last_year:
-        say(f"  Later years, to {world.last_year}, do not move or have low coverage.", "dim")
+        say(f"  Later years, to {world.last_year}, do not move or are not actual figures.", "dim")
     print_list([f"  {_changed(each)}" for each in world.settings], what="settings", most=_INPUTS_SHOWN)
 
 
@@ -64,16 +69,15 @@ def _print_bars(title: str, parts: Mapping[str, int]) -> None:
     print_figures((title, "people", ""), rows, 1)
 
 
-def _print_countries(movers: Sequence[Mover]) -> None:
+def _print_countries(world: WorldChange) -> None:
+    movers = world.countries
     rows = [
         (
             f"{each.country_code} {each.country_name}"[: _NAME_WIDTH + 4],
             next(iter(each.causes)).replace("_", " "),
             f"{each.people:+,}",
-            *(
-                "no data" if rate is None else f"{rate:.2%}"
-                for rate in (each.old_headcount, each.new_headcount)
-            ),
+            _rate(each.old_headcount, each.was_modelled),
+            _rate(each.new_headcount, each.is_modelled),
         )
         for each in movers
     ]
@@ -84,18 +88,35 @@ def _print_countries(movers: Sequence[Mover]) -> None:
         headers = ("country", "main cause", "people", "old rate", "new rate")
         print_figures(headers, rows[:count] + others * (count < len(rows)), 2, title="", is_whole=True)
         say("A country's part includes what it passes on to its region's countries without data.", "dim")
+        if any(each.was_modelled or each.is_modelled for each in movers[:count]):
+            say(f"* modelled: {MEANINGS['modelled']}.", "dim")
 
     screen().add(Listing(len(rows), draw, "countries", most=_COUNTRIES_SHOWN))
-    explained = [each for each in movers if each.inputs or each.old_surveys != each.new_surveys]
+    is_new_method = any(each.input == "lineup.method" for each in world.settings)
+    reasons = map(_without_coefficients, movers) if is_new_method else movers
+    explained = [each for each in reasons if each.inputs or each.old_surveys != each.new_surveys]
     print_list(explained, _print_reasons, what="countries' inputs", most=_EXPLAINED, is_minor=True)
+
+
+def _rate(headcount: float | None, is_modelled: bool) -> str:
+    return "no data" if headcount is None else f"{'*' * is_modelled}{headcount:.2%}"
+
+
+def _without_coefficients(mover: Mover) -> Mover:
+    """Where only one of two methods models a country, its coefficients come or go without an edit."""
+    return replace(mover, inputs=[each for each in mover.inputs if each.cause != "modelled"])
+
+
+def _basis(surveys: Sequence[str], is_modelled: bool) -> str:
+    return some_of(surveys) or ("a model" if is_modelled else "its region")
 
 
 def _print_reasons(mover: Mover) -> None:
     causes = ", ".join(f"{cause.replace('_', ' ')} {people:+,}" for cause, people in mover.causes.items())
     say(f"\n{mover.country_name}: {causes}", "bold")
-    if mover.old_surveys != mover.new_surveys:
-        say(f"  Rested on  {some_of(mover.old_surveys) or 'its region'}")
-        say(f"  Rests on   {some_of(mover.new_surveys) or 'its region'}")
+    if (mover.old_surveys, mover.was_modelled) != (mover.new_surveys, mover.is_modelled):
+        say(f"  Rested on  {_basis(mover.old_surveys, mover.was_modelled)}")
+        say(f"  Rests on   {_basis(mover.new_surveys, mover.is_modelled)}")
     order = list(mover.causes)
     inputs = sorted(mover.inputs, key=lambda each: order.index(each.cause))
     print_list([f"  {_changed(each)}" for each in inputs], what="inputs", most=_INPUTS_SHOWN)
@@ -137,9 +158,10 @@ def _size(total: TotalChange) -> int:
 def _mark(total: TotalChange) -> str:
     if total.new is None or total.old is None:
         return "no total" if total.new is None else "had no total"
-    if total.withheld:
-        return "low coverage" if total.was_withheld else "now low coverage"
-    return "had low coverage" if total.was_withheld else ""
+    was, now = total.old_estimate_type, total.estimate_type
+    if now in MEANINGS:
+        return now if was == now else f"now {now}"
+    return f"was {was}" if was in MEANINGS else ""
 
 
 def _changed(change: InputChange) -> str:

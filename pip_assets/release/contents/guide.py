@@ -12,6 +12,7 @@ from pip_assets.lineup.inputs import WORLD_CODE
 from pip_assets.lineup.poverty import at_lines
 from pip_assets.lineup.totals import totals
 from pip_assets.model.release_check import Link
+from pip_assets.model.wording import MEANINGS
 from pip_assets.release.contents.world import WorldWithBins
 from pip_assets.release.frozen.manifest import FORMAT_VERSION, PARTITIONS, TableLayout
 
@@ -111,6 +112,15 @@ def _of_world(world: World, bins: Mapping[Key, Bins]) -> str:
 `lineup` and `totals` follow the method {method.name}, from {terms.first_year} to {terms.last_year}.{floor}
 They, `lineup_surveys` and `populations` are also here as CSV and Stata files, and `distributions` as a Stata
 file. Stata's variable labels describe the columns. `world.json` holds what `pip-assets explain` needs.
+
+`estimate_type` says what kind of figure a total is:
+
+- `actual`: surveys near the year cover enough people.
+- `projection`: {MEANINGS["projection"]}.
+- `nowcast`: {MEANINGS["nowcast"]}.
+
+`modelled_poor` counts the poor whose figure is {MEANINGS["modelled"]}.
+The column `withheld` of `totals` is true for low coverage or no figure, and leaves nothing out.
 
 For another line, run this in Python in this folder. `regions` and `world` are the shares of people below it.
 At the published lines it gives the world's rate within {100 * max(errors, default=0):.3f} percentage points.

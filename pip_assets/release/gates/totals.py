@@ -10,7 +10,7 @@ from pip_assets.config.poverty_lines import paired_lines
 from pip_assets.engine.step import WORLD
 from pip_assets.lineup.inputs import WORLD_CODE
 from pip_assets.lineup.means import NO_ACCOUNTS
-from pip_assets.lineup.results import Total
+from pip_assets.lineup.results import Terms, Total
 from pip_assets.model.errors import SurveyError
 from pip_assets.model.findings import Severity
 from pip_assets.model.release_check import GateFinding
@@ -97,9 +97,9 @@ def since(candidate: Candidate, previous: ReleaseSnapshot) -> Iterator[GateFindi
     settings = candidate.project.settings.releases
     for group, own in pairs.items():
         limit = settings.max_world_move if group == WORLD_CODE else settings.max_region_move
-        yield from _lost(group, own, previous.name)
+        yield from _lost(group, own, previous.name, now.terms)
         moves = _moves([(a, b) for a, b in own if b], old_lines, lines, limit)
-        yield from _moved(group, moves, (before.terms.ppp_year, now.terms.ppp_year), limit, previous.name)
+        yield from _moved(group, moves, before.terms.ppp_year, now.terms, limit, previous.name)
 
 
 def _lines(before: World, now: World) -> tuple[Sequence[float], Sequence[float]]:
@@ -110,17 +110,27 @@ def _lines(before: World, now: World) -> tuple[Sequence[float], Sequence[float]]
     return paired_lines(old.lines, old.ppp_year, new.lines, new.ppp_year)
 
 
-def _lost(group: str, pairs: Sequence[tuple[Total, Total | None]], release: str) -> Iterator[GateFinding]:
-    quoted = [(old.year, new) for old, new in pairs if not old.withheld]
-    if years := [year for year, new in quoted if new is None]:
+def _lost(
+    group: str, pairs: Sequence[tuple[Total, Total | None]], release: str, terms: Terms
+) -> Iterator[GateFinding]:
+    covered = [(old.year, new) for old, new in pairs if not old.withheld]
+    if years := [year for year, new in covered if new is None]:
         message = (
             f"{release} had a total for {group} in {years_in_words(years)}. This release does not: "
             "`lineup.years`, country_list, pop or the group's surveys have changed. Mend that, or waive it."
         )
         yield found("continuity", "total_gone", group, message, (release, years))
-    if years := [year for year, new in quoted if new and new.withheld]:
-        message = f"{group} has low coverage in {years_in_words(years)}, unlike in {release}."
+    if years := [year for year, new in covered if new and new.withheld]:
+        message = (
+            f"Surveys cover too few of {group}'s people in {years_in_words(years)}, unlike in {release}, "
+            f"so its total is a {_kind(years[0], terms)}."
+        )
         yield found("continuity", "total_withheld", group, message, severity="warning")
+
+
+def _kind(year: int, terms: Terms) -> str:
+    """Of a total with low coverage."""
+    return "nowcast" if terms.is_forecast(year) else "projection"
 
 
 def _moves(
@@ -137,19 +147,20 @@ def _moves(
 
 
 def _moved(
-    group: str, moves: dict[bool, list[_Move]], ppp_years: tuple[int, int], limit: float, release: str
+    group: str, moves: dict[bool, list[_Move]], old_ppp_year: int, terms: Terms, limit: float, release: str
 ) -> Iterator[GateFinding]:
-    """A total with low coverage in both releases is quoted by nobody, so its move only warns."""
+    """A total with low coverage in both releases rests on few surveys, so its move only warns."""
     for is_low, own in moves.items():
         most, years = max(own, key=lambda move: (move.size, move.year)), sorted({move.year for move in own})
         name = "The world's" if group == WORLD_CODE else f"{group}'s"
         old_line, line = line_name(most.old_line), ""
-        if ppp_years[0] != ppp_years[1]:
-            old_line += f" ({ppp_years[0]} PPPs)"
-            line = f" at {line_name(most.line)} ({ppp_years[1]} PPPs)"
+        if old_ppp_year != terms.ppp_year:
+            old_line += f" ({old_ppp_year} PPPs)"
+            line = f" at {line_name(most.line)} ({terms.ppp_year} PPPs)"
+        kind = f", a {_kind(most.year, terms)}," * is_low
         look = f"pip-assets diff {release} current --years {most.year}"
         message = (
-            f"{name} poverty rate at {old_line} in {most.year}{', which has low coverage,' * is_low} was "
+            f"{name} poverty rate at {old_line} in {most.year}{kind} was "
             f"{most.old:.2f}% in {release}, and is now {most.new:.2f}%{line}. It moves by more than the "
             f"limit of {limit:g} percentage points in {years_in_words(years)}. `{look}` says why."
         )
