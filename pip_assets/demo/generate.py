@@ -22,14 +22,15 @@ _SETTINGS = f"""\
 # {_NOTICE_TITLE}
 release: "20260401"   # YYYYMMDD
 identity: TEST        # PROD, INT or TEST
-ppp_year: 2017        # The tables also hold 2011 and 2021.
+ppp_year: 2021        # The tables also hold 2011 and 2017.
 source:
   type: folder
   path: surveys
 auxiliary: auxiliary
 store: store
 lineup:
-  years: 2010-2019
+  method: pip-2025
+  years: 2010-2025
 """
 
 

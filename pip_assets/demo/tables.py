@@ -1,10 +1,20 @@
 """The auxiliary values that go with the synthetic surveys."""
 
-from pip_assets.demo.countries import COUNTRIES, PPP_VERSIONS, SURVEYS, WITHOUT_SURVEYS, Country, Survey
+from math import log, pi, sin, sqrt
+
+from pip_assets.demo.countries import (
+    BASE_YEAR,
+    COUNTRIES,
+    PPP_VERSIONS,
+    SURVEYS,
+    WITHOUT_SURVEYS,
+    Country,
+    Survey,
+)
 from pip_assets.demo.layouts import PublishedTables, framework_row, urban_rural_fields
 from pip_assets.model.auxiliary import LEVELS
 
-YEARS = range(2005, 2023)
+YEARS = range(2005, 2026)
 _REGIONS = {"NTH": ("North", ("XAA", "XAB", "XAC")), "STH": ("South", ("XAD", "XAE", "XAF", "XAG"))}
 _INCOME_GROUPS = {"XAC": "UMIC", "XAE": "UMIC", "XAF": "LIC", "XAG": "LIC"}  # The others are LMIC.
 
@@ -29,9 +39,9 @@ def revised_tables() -> PublishedTables:
 
 
 def country_tables() -> dict[str, list[list[object]]]:
-    """The rows of country_list and income_groups."""
+    """The rows of country_list, income_groups and missing_countries."""
     countries: list[list[object]] = [
-        ["country_code", "country_name", "pcn_region_code", "pcn_region", "income_level"]
+        ["country_code", "country_name", "region_code", "region", "income_level"]
     ]
     groups: list[list[object]] = [["country_code", "reporting_year", "income_group_code"]]
     for region, (name, codes) in _REGIONS.items():
@@ -39,7 +49,20 @@ def country_tables() -> dict[str, list[list[object]]]:
             group = _INCOME_GROUPS.get(code, "LMIC")
             countries.append([code, f"Country {code[-1]}", region, name, group])
             groups += ([code, year, group] for year in YEARS)
-    return {"country_list": countries, "income_groups": groups}
+    return {"country_list": countries, "income_groups": groups, "missing_countries": _models(WITHOUT_SURVEYS)}
+
+
+def _models(country: Country) -> list[list[object]]:
+    """Log-logistic distributions that have the country's means. The slope is also their Gini."""
+    slope = round(country.spread * sqrt(3) / pi, 4)
+    to_median = sin(pi * slope) / (pi * slope)
+    to_2021 = country.ppp(BASE_YEAR, "national") * country.cpi(2021, BASE_YEAR, "national")
+    to_2021 /= country.ppp(2021, "national")
+    rows: list[list[object]] = [["code", "year", "t1_comp1", "t1_qf", "t2_comp1", "t2_qf"]]
+    for year in YEARS:
+        median = country.daily_mean(year, "national") * to_2021 * to_median
+        rows.append([country.code, year, round(log(median), 4), slope, None, None])
+    return rows
 
 
 def _add_country(tables: PublishedTables, country: Country) -> None:

@@ -12,9 +12,11 @@ from pip_assets.model.errors import UsageError
 _SETTINGS = """\
 release: "{release}"   # The release being prepared, as YYYYMMDD.
 identity: TEST        # PROD, INT or TEST.
-ppp_year: 2017
+ppp_year: 2021
 estimates:
-  lines: [2.15, 3.65, 6.85]   # PIP's three. They follow ppp_year: 3.00, 4.20 and 8.30 in 2021.
+  lines: [3.00, 4.20, 8.30]   # PIP's three. They follow ppp_year: 2.15, 3.65 and 6.85 in 2017.
+lineup:
+  method: pip-2025    # For the world's totals, which need the table country_list.
 source:
   type: folder        # .dta files named by survey_id, in subfolders too.
   path: surveys

@@ -36,20 +36,20 @@ def test_the_readmes_tour(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert command(None, "demo").status == 0
     follow(README)
-    assert Path("releases/latest.txt").read_text() == "20260401_2017_TEST\n"
+    assert Path("releases/latest.txt").read_text() == "20260401_2021_TEST\n"
 
 
 def test_the_tutorial_ends_in_a_promoted_release(demo):
-    assert Path("releases/latest.txt").read_text() == "20260401_2017_TEST\n"
+    assert Path("releases/latest.txt").read_text() == "20260401_2021_TEST\n"
     _, file, _, _, column, _ = example(TUTORIAL, "stata").replace(",", "").split()
     records = pd.read_stata(file)
-    assert round((records[column] * records.weight).sum() / records.weight.sum(), 2) == 4.33
+    assert round((records[column] * records.weight).sum() / records.weight.sum(), 2) == 4.65
 
 
 def test_a_revision_leads_to_a_second_release(demo):
     for page in SECOND_RELEASE:
         follow(page)
-    assert Path("exports/20260901_2017_TEST/public/estimates.csv").is_file()
+    assert Path("exports/20260901_2021_TEST/public/estimates.csv").is_file()
 
 
 @pytest.mark.parametrize("page", OTHERS)
