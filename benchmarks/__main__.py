@@ -19,6 +19,7 @@ from benchmarks import (
     rebuilding,
     replicates,
     scaling,
+    scenario,
     standard_errors,
     world,
 )
@@ -34,6 +35,7 @@ CASES = {
     "memory": bounded_memory.bounded_memory,
     "corpus": rebuilding.corpus,
     "world": world.world,
+    "scenario": scenario.scenario,
     "errors": standard_errors.standard_errors,
     "replicates": replicates.replicates,
     "rows": scaling.ten_times_the_rows,
@@ -49,6 +51,7 @@ def main() -> None:
     parser.add_argument("--rscript", default="Rscript", help="an R with haven, data.table and survey")
     parser.add_argument("--targets-rscript", default="Rscript", help="an R with targets")
     parser.add_argument("--scratch", type=Path, help="the disk to work on; it needs 12 GB")
+    parser.add_argument("--world-2026", type=Path, help="a workspace of make_world_2026.py, to reuse")
     options = parser.parse_args()
     if unknown := set(options.cases) - set(CASES):
         parser.error(f"there is no case {', '.join(unknown)}")
@@ -62,7 +65,7 @@ def main() -> None:
     print(f"Medians of {options.repeats} turns, with the lowest and highest.")
     with tempfile.TemporaryDirectory(dir=options.scratch) as folder:
         peers = (options.tools.resolve(), options.rscript, options.targets_rscript)
-        bench = Bench(Path(folder), options.repeats, *peers)
+        bench = Bench(Path(folder), options.repeats, *peers, options.world_2026)
         for name in options.cases or CASES:
             CASES[name](bench)
 

@@ -17,6 +17,7 @@ class Bench:
     tools: Path
     rscript: str
     targets_rscript: str
+    world_2026: Path | None = None
 
     def r_on_survey(self, file: Path) -> tuple[Cost, dict[str, float]]:
         """The cost of R's work alone, as it times itself without its start-up, and its totals."""

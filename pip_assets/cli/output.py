@@ -29,12 +29,14 @@ class Output:
                 raise UsageError(f"--out: {out.name} should end in .csv, .dta or .parquet.")
             require_safe_destination(workspace.project(), out)
 
-    def give(self, rows: Sequence[object], fields: "Fields", table: "Callable[[], Table]") -> bool:
-        """False if none of the three was asked for, so that the rows are still to be shown."""
+    def give(
+        self, rows: Sequence[object], fields: "Fields", table: "Callable[[], Table]", document: object = None
+    ) -> bool:
+        """False if none of the three was asked for. `document` is the JSON, if that is more than the rows."""
         if self._out:
             _write(table(), fields, self._out)
         if self._json:
-            print_json(rows)
+            print_json(document or rows)
         elif self._csv:
             from pip_assets.formats.export import write_csv
 

@@ -9,6 +9,7 @@ from pip_assets.workspace.figures import Figures
 from pip_assets.workspace.poverty_profiles import PovertyProfiles
 from pip_assets.workspace.releases import Releases
 from pip_assets.workspace.running import Running
+from pip_assets.workspace.scenarios import Scenarios
 from pip_assets.workspace.upkeep import Upkeep
 from pip_assets.workspace.world import WorldFigures
 
@@ -24,6 +25,7 @@ class Workspace(
     Figures,
     PovertyProfiles,
     WorldFigures,
+    Scenarios,
     Releases,
 ):
     """A folder with pip-assets.yml, and everything that can be done in it."""

@@ -1,0 +1,1 @@
+"""Poverty in later years, under assumed growth, inequality and populations."""
