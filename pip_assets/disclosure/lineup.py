@@ -53,7 +53,7 @@ def public_lineup(
             return survey
         # What the floor adds is the shortfall of the few households below it.
         survey = replace(
-            survey, mean=survey.mean + survey.floor_adds * terms.method.floor_first, floor_adds=0
+            survey, mean=survey.mean + survey.floor_adds * terms.method.floor_first, floor_adds=0.0
         )
         if survey.pip_id in dominated:
             return replace(survey, mean=one_digit(survey.mean))
