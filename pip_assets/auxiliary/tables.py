@@ -212,6 +212,9 @@ class AuxiliaryTables:
             self._whole_series[key] = cells
         return self._whole_series[key]
 
+    def has_values(self, series: str) -> bool:
+        return series in self._series and bool(self._series[series].countries())
+
     def unlisted_populations(self, year: int) -> dict[str, float]:
         """The national populations that pop gives for codes outside country_list."""
         table, found = self._series["pop"], {}

@@ -174,9 +174,13 @@ def terms_of(project: Project) -> Terms:
 
 
 def _require_regions(project: Project) -> None:
-    """A rule for a region that nobody is in would silently apply to no one."""
+    """A rule for a region that nobody is in would silently miss its countries. Without PCE it is idle."""
     method = project.method
-    if method.gdp_only_regions and (listed := project.auxiliary.country_list):
+    if (
+        method.gdp_only_regions
+        and project.auxiliary.has_values("pce")
+        and (listed := project.auxiliary.country_list)
+    ):
         regions = set(map(listed.region_of, listed.groups)) - {""}
         if absent := [region for region in method.gdp_only_regions if region not in regions]:
             raise SurveyError(

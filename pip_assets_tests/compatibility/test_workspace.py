@@ -14,9 +14,9 @@ VERSIONS = {
     "recode_spec": "7373aca000c82c20",
     "metadata": "3768143f3caec116",
     "deflate": "9427a741e052e2f7",
-    "estimates": "33a3e66cbe6bf68c",
-    "lineup": "55342ef3b3e4a7a4",
-    "totals": "1dd6c86f643c22bc",
+    "estimates": "c7e6002183cb35de",
+    "lineup": "f66d41dc238261d1",
+    "totals": "b399860112e40267",
 }
 
 

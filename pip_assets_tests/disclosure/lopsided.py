@@ -191,6 +191,7 @@ class LopsidedWorld(WorldBuilder):
         super().__init__(root, "pip-2024")
         self.set_config("estimates", {"lines": list(LINES), "floor": floor})
         self.set_config("lineup.floor", FLOOR)
+        self.set_config("lineup.method", "pip-2025" if floor else "pip-2022")  # That one floors first.
         self.set_config("workers", 0)
         self.before, self.after = [], []
         codes = map("".join, product("XQ", ascii_uppercase, ascii_uppercase))

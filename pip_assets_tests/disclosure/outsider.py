@@ -185,7 +185,7 @@ class Outsider:
 
     def _add_bins(self, equations, table):
         for (pip_id, level), bins in table.groupby(["pip_id", "reporting_level"]):
-            people = self._among(pip_id, level)
+            people = self._among(pip_id, level, floor=self._floor)
             for top, share, mean in zip(bins.share.cumsum(), bins.share, bins.mean_ppp, strict=True):
                 inside = people.between(top - share, top) / share
                 equations[pip_id[:3]].add_sum("bin", people, inside * (inside > 1e-12), mean, 1.0, (1, 2, 5))
@@ -197,7 +197,7 @@ class Outsider:
                 continue
             own, parts = equations[surveys[0]["pip_id"][:3]], []
             for each in surveys:
-                people = self._among(each["pip_id"], row["reporting_level"])
+                people = self._among(each["pip_id"], row["reporting_level"], floor=self._floor)
                 parts.append((people, each["weight"], each["predicted_mean_ppp"] / each["survey_mean_ppp"]))
                 own.add_sum("line-up's mean", people, people.share, each["survey_mean_ppp"])
             own.add_poverty(row, parts, FLOOR, "line-up's ")

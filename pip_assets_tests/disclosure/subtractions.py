@@ -29,6 +29,7 @@ class People(NamedTuple):
     share: np.ndarray
     price: np.ndarray
     draw: np.ndarray
+    unfloored: np.ndarray
 
     @classmethod
     def of(cls, records, floor=0.0):
@@ -36,7 +37,7 @@ class People(NamedTuple):
         dollars, weight, price, draw = (
             records[name].to_numpy()[order] for name in ("dollars", "weight", "price", "draw")
         )
-        return cls(np.maximum(dollars, floor), weight / weight.sum(), price, draw)
+        return cls(np.maximum(dollars, floor), weight / weight.sum(), price, draw, dollars)
 
     def between(self, low, high):
         """Each record's share of all people, as far as it lies between two ranks."""
@@ -110,7 +111,8 @@ class Equations:
         self.add_sum("mean_ppp", people, people.share, row.get("mean_ppp"))
         if _is_given(local := row.get("mean_lcu")):  # Beside a line for the year, it is rounded by the year.
             days = 365 if row["line_unit"] == "lcu_per_year" else 1
-            self.add_sum("mean_lcu", people, people.share * people.price, local * days, 1 / days)
+            bare = people._replace(dollars=people.unfloored)
+            self.add_sum("mean_lcu", bare, people.share * people.price, local * days, 1 / days)
         self.add_sum("median_ppp", people, people.median(), row.get("median_ppp"), multiples=FINE)
         if len(set(people.draw)) == 1:  # Else they are means of ratios.
             ranks = np.cumsum(people.share) - people.share / 2

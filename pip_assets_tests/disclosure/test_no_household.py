@@ -40,7 +40,8 @@ def everything(outsider):
     [
         ([0], False),
         pytest.param([1, 2, 3], False, marks=pytest.mark.thorough),
-        pytest.param([4, 5], True, marks=pytest.mark.thorough),
+        pytest.param([4], True, marks=pytest.mark.thorough),
+        pytest.param([5], True, marks=pytest.mark.thorough),
     ],
 )
 def test_no_household_is_recovered(tmp_path, seeds, floor):

@@ -44,7 +44,7 @@ def test_the_floor_is_off_unless_asked_for():
     sample = records([0, 0.1, 1], price=10)
     assert figures(sample)[0].mean_ppp == pytest.approx(1.1 / 3)
     [floored] = figures(sample, floor=True)
-    assert (floored.mean_ppp, floored.mean_lcu) == pytest.approx((0.5, 5))
+    assert (floored.mean_ppp, floored.mean_lcu) == pytest.approx((0.5, 11 / 3))
 
 
 def test_a_breakdown_shares_out_the_population():

@@ -58,7 +58,8 @@ def test_an_economy_without_a_survey_is_modelled_and_covers_nothing(world):
 
 def test_without_a_row_the_regions_rate_stands_in_and_that_is_reported(world):
     world.write_models({key: pair for key, pair in MODELS.items() if key[1] != 2010})
-    assert "get their region's rate: XAC (2010)" in command(world.root, "run").err
+    world.run()
+    assert "get their region's rate: XAC (2010)" in command(world.root, "totals").err
     assert total(world).poor == 1_100_000 / 4 * 5
 
 
@@ -225,6 +226,8 @@ def test_pips_newest_layouts_give_the_same_figures(world):
 
 def test_a_region_that_no_economy_has_is_an_error(world):
     world.set_config("lineup", {"method": "pip-2022"})
+    assert world.run().outcome == "success"
+    world.set_pce("XAA", 2010, 500)
     done = command(world.root, "run", "--json")
     assert done.status == 3
     assert "the means of SSA follow GDP, but no economy of country_list.csv is in that region" in done.out

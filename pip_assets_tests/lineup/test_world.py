@@ -62,7 +62,9 @@ def test_the_default_method_passes_on_70_percent_of_growth(world):
     world.set_config("lineup", None)
     world.set_gdp("XAD", 2012, 1500)
     run(world)
-    assert by_year(world, "XAD", "mean_ppp")[2012] == pytest.approx(13.5)
+    assert by_year(world, "XAD", "mean_ppp")[2012] == pytest.approx(
+        (10 + 0.15 / 100) * 1.35
+    )  # Floored first.
 
 
 def test_a_withheld_survey_takes_no_part(world):
