@@ -4,6 +4,7 @@ In 2016 XAA has 250,000 poor and XAB 600,000. Their region has a quarter more pe
 1,062,500. The other region has 200,000.
 """
 
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -21,7 +22,7 @@ MINUS = "\N{MINUS SIGN}"
 
 @pytest.fixture(scope="module")
 def reports(tmp_path_factory):
-    """Before the first release, just after it, and after a revision."""
+    """With two years of nowcasts, just after a release without any, and after a revision."""
     folder = tmp_path_factory.mktemp("world")
     world = small_world(folder / "workspace")
     world.set_config("workers", 0)
@@ -29,6 +30,8 @@ def reports(tmp_path_factory):
     world.add_economy("XAE", MARKUP, 700_000, income_group="HIC")
     Workspace(world.root).run()
     first = Workspace(world.root).report(folder / "first.html")
+    world.set_config("lineup.projected_from", 2017)
+    Workspace(world.root).run()
     frozen = command(world.root, "release", "freeze")
     assert frozen.status == 0, frozen
     world.set_config("release", "20230328")
@@ -100,9 +103,9 @@ def test_regions_are_stacked_in_proportion_up_to_the_world(first):
     assert rest["y"] == pytest.approx(height * (1 - 1_388_750 / 2e6), abs=0.1)
 
 
-def test_projections_are_hatched_and_marked_in_the_tables(first):
-    projections = first.locator(".plot rect", has_text="projection").count()
-    assert 0 < projections == first.locator(".plot .hatched").count()
+def test_projections_and_nowcasts_are_hatched_and_marked_in_the_tables(first):
+    marked = first.locator(".plot rect", has_text=re.compile("projection|nowcast")).count()
+    assert 0 < marked == first.locator(".plot .hatched").count()
     assert first.locator(".plot .dagger").count() == 1  # Only in 2010 is less than half of the world covered.
     poor, coverage = cells(first, "#world > .data tbody tr"), cells(first, "#world-coverage tbody tr")
     assert poor[0] == ["2016 nowcast", "1.39", "1.06", "0.20", "n/a", "0.13"]
