@@ -10,7 +10,7 @@ from pip_assets_tests.defs.test_sensors import Ticker
 from pip_assets_tests.support.world_builder import survey_id
 
 COUNTRIES = {"XAA", "XAB", "XAD"}
-TABLES = {"country_list", "income_groups", "gdp", "pce", "pop"}
+TABLES = {"country_list", "income_groups", "gdp", "pce", "pop", "missing_countries"}
 # In 2016. XAC has no survey, and takes the rate of the 4 million in its region that have one.
 POOR = 250_000 + 600_000 + 850_000 / 4 + 200_000
 POOR_IF_XAB_DOUBLES = 250_000 + 300_000 + 550_000 / 4 + 200_000

@@ -68,7 +68,7 @@ def with_totals(diff: Diff, old: Snapshot, new: Snapshot, query: Query, years: Y
     headline = max(
         world_changes,
         key=lambda each: (
-            each[0].estimate_type == "actual" and not each[0].was_withheld,
+            each[0].estimate_type == each[0].old_estimate_type == "actual",
             not (each[0].withheld or each[0].was_withheld),
             each[0].reporting_year,
         ),
