@@ -52,6 +52,9 @@ def country_codes(countries: Names, snapshots: Sequence[Snapshot]) -> tuple[str,
     if (typed := names(countries, "--countries")) is None:
         return None
     known = {pip_id[:3] for snapshot in snapshots for pip_id in (*snapshot.outputs, *snapshot.absent)}
+    if not known.issuperset(code.upper() for code in typed):  # A modelled economy has no output.
+        worlds = [snapshot.world for snapshot in snapshots if snapshot.world]
+        known |= {code for world in worlds for code, country in world.countries.items() if country.rows}
     return chosen_countries(typed, known, lambda: regions_of(countries_in(snapshots)), "no output is from {}")
 
 

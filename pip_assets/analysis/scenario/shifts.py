@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from pip_assets.estimates.distribution import Floats, total
+from pip_assets.estimates.distribution import Distribution, Floats, total
 from pip_assets.estimates.query import FLOORS
 from pip_assets.lineup.methods import Method
 from pip_assets.lineup.poverty import (
@@ -48,7 +48,9 @@ def shifted(
     stated_mean = _average(nation, [each.mean_ppp for each in nation])
     slopes = np.array([each.growth * (1 - each.fall) for each in shifts])
     added = np.array([each.growth * each.fall * mean for each in shifts])
-    medians = np.maximum(slopes * (row.median_ppp or 0) + added, floor).tolist()
+    # Older releases hold no median.
+    median = row.median_ppp or Distribution(*stacked(nation, distributions, method)).median()
+    medians = np.maximum(slopes * median + added, floor).tolist()
     # The last line is the societal one. Where the PPP year has none, any will do.
     lines = [[*terms.lines, societal_line(m, terms.ppp_year) if row.societal_line else 1] for m in medians]
     figures = _poverty(parts_of(row, distributions, method), np.array(lines), slopes, added, floor)

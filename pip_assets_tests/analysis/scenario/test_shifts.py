@@ -69,6 +69,15 @@ def test_every_figure_is_that_of_the_moved_people(method, floor, growth, fall):
         assert not first or found.mean_ppp == pytest.approx(y.mean())
 
 
+def test_the_societal_line_moves_with_a_median_that_the_release_does_not_hold():
+    rows, distributions, terms = country({"national": records(URBAN, 100)})
+    rows = [replace(row, median_ppp=None) for row in rows]
+
+    (found,) = shifted(rows[0], rows, [Shift(2.0)], distributions, terms)
+
+    assert (found.societal_line, found.societal_headcount) == pytest.approx((1.3 + (5.2 + 7.7) / 2, 3 / 8))
+
+
 def test_the_country_s_gini_falls_by_exactly_the_share():
     rural = RURAL[1:]
     rows, distributions, terms = country({"rural": records(rural, 300), "urban": records(URBAN, 100)})
