@@ -72,7 +72,7 @@ def public_lineup(
         keys = [(each.pip_id, row.level) for each in row.surveys]
         heaviest = max((households[key].heaviest_share for key in keys if key in of_records), default=0)
         surveys = [(each, bins[key]) for each, key in zip(row.surveys, keys, strict=True)]
-        return _corrected(row, exact, surveys, heaviest, terms)
+        return Correction(surveys, heaviest, policy, terms.method.floor).of_row(row, exact)
 
     rows = list(map(corrected, rows, country.rows))
     return PublicLineup(replace(country, inputs=replace(country.inputs, surveys=kept), rows=rows), bins)
@@ -123,29 +123,42 @@ def _with_means(row: LinedUp, means: Mapping[Key, float]) -> LinedUp:
     return replace(row, surveys=surveys, mean_ppp=sum(s.weight * s.predicted_mean_ppp for s in surveys))
 
 
-def _corrected(row: LinedUp, exact: LinedUp, surveys: Surveys, heaviest: float, terms: Terms) -> LinedUp:
-    """`row` is measured on the bins. Where they miss by much, it gets the exact figure, coarsely rounded."""
-    policy = Policy(terms.min_households)
+class Correction(NamedTuple):
+    """Keeps a figure measured on the bins. Where they miss by much, it gives the exact one, coarsely."""
 
-    def near(binned: float, true: float, part: float) -> float:
-        step = policy.step(part, FINE)
-        return binned if abs(binned - true) <= step / 2 else rounded(true, step)
+    surveys: Surveys
+    heaviest: float  # The largest share of a survey's people that one household has.
+    policy: Policy
+    floor: float
 
-    def figures(binned: Poverty, true: Poverty) -> Poverty:
+    def of_row(self, row: LinedUp, exact: LinedUp) -> LinedUp:
+        return replace(
+            row,
+            poverty=tuple(map(self.poverty, row.poverty, exact.poverty)),
+            prosperity_gap=self.prosperity_gap(row.prosperity_gap, exact.prosperity_gap),
+            societal_line=self.of_median(row.societal_line, exact.societal_line),
+            societal_headcount=exact.societal_headcount,
+        )
+
+    def poverty(self, binned: Poverty, true: Poverty) -> Poverty:
         rate, gaps = true.headcount, list(binned[1:])
         # With the mean, any exact gap would give the welfare of a few households above the line.
-        if not _has_few_others(rate, surveys, policy):
-            is_exposed = policy.is_dominant(heaviest) or _has_few_poor(rate, surveys, terms.method.floor)
-            coarser = _A_WHOLE_PART if is_exposed else _COARSER
-            gaps = [near(a, b, heaviest * n) for a, b, n in zip(gaps, true[1:], coarser, strict=True)]
+        if not _has_few_others(rate, self.surveys, self.policy):
+            is_exposed = self.policy.is_dominant(self.heaviest) or _has_few_poor(
+                rate, self.surveys, self.floor
+            )
+            parts = (self.heaviest * n for n in (_A_WHOLE_PART if is_exposed else _COARSER))
+            gaps = list(map(self._near, gaps, true[1:], parts))
         gap, severity, watts = gaps
         return Poverty(rate, min(gap, rate), min(severity, rate), watts if rate else 0.0)
 
-    prosperity, line = exact.prosperity_gap, exact.societal_line
-    return replace(
-        row,
-        poverty=tuple(map(figures, row.poverty, exact.poverty)),
-        prosperity_gap=prosperity and near(row.prosperity_gap or 0, prosperity, heaviest * _A_WHOLE_PART[0]),
-        societal_line=line and near(row.societal_line or 0, line, line * _COARSER[0] * bool(heaviest)),
-        societal_headcount=exact.societal_headcount,
-    )
+    def prosperity_gap(self, binned: float | None, true: float | None) -> float | None:
+        return true and self._near(binned or 0, true, self.heaviest * _A_WHOLE_PART[0])
+
+    def of_median(self, binned: float | None, true: float | None) -> float | None:
+        """For a figure that moves with the median, which is one household's welfare."""
+        return true and self._near(binned or 0, true, abs(true) * _COARSER[0] * bool(self.heaviest))
+
+    def _near(self, binned: float, true: float, part: float) -> float:
+        step = self.policy.step(part, FINE)
+        return binned if abs(binned - true) <= step / 2 else rounded(true, step)

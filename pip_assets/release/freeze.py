@@ -8,12 +8,13 @@ import msgspec
 import pyarrow as pa
 from msgspec import Struct
 
+from pip_assets.analysis.estimates import estimates_table
 from pip_assets.analysis.parallel import Progress
 from pip_assets.model.errors import StoreError
 from pip_assets.model.release_check import ReleaseCheck
 from pip_assets.release.contents.figures import Layouts, publishable, write_figures
 from pip_assets.release.contents.microdata import Written, write_records
-from pip_assets.release.contents.tables import stated_tables, table_of_estimates
+from pip_assets.release.contents.tables import stated_tables
 from pip_assets.release.drafts import DraftFolder, drafting
 from pip_assets.release.frozen.contract import require_contract
 from pip_assets.release.frozen.folder import ReleaseFolder
@@ -68,9 +69,9 @@ def freeze(project: Project, *, stata: bool | None = None, progress: Progress | 
         raise BlockedError(review.check)
     with drafting(releases.root / name) as draft:
         with_stata = project.settings.releases.stata if stata is None else stata
-        exact = table_of_estimates(review.candidate.estimates.rows, is_public=False)
         relative = without_folders(project)
-        stated = {each.name: publishable(each.table, relative) for each in (exact, *stated_tables(review))}
+        stated = {each.name: publishable(each.table, relative) for each in stated_tables(review)}
+        stated["estimates"] = estimates_table(review.candidate.estimates.rows).to_arrow()
         written = write_records(draft, review.candidate, stated, with_stata, progress)
         manifest = _manifest(review, written, write_figures(draft, review, written), draft)
         encoded = msgspec.json.format(msgspec.json.encode(manifest), indent=1) + b"\n"

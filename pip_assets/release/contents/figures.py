@@ -43,19 +43,24 @@ class Layouts(NamedTuple):
 
 def write_figures(draft: DraftFolder, review: Review, written: Written) -> Layouts:
     candidate, check, project = review.candidate, review.check, review.candidate.project
+    described = dict(sorted(written.described.items()))
     exact_world = public_world = None
     if world := review.snapshot.world:
         write_distributions(draft, candidate, world)
-        exact_world, public_world = exact_and_public(candidate, world, written.bins)
-    inside = Side(False, candidate.estimates.rows, check, exact_world)
-    outside = Side(True, candidate.published, public_check(check), public_world)
+        binnings = {(n, level): b for n, each in described.items() for level, b in each.binnings.items()}
+        exact_world, public_world = exact_and_public(candidate, world, binnings)
+    inside = Side(
+        False, candidate.estimates.rows, {n: d.exact for n, d in described.items()}, check, exact_world
+    )
+    shown = {pip_id: each.public for pip_id, each in described.items()}
+    outside = Side(True, candidate.published, shown, public_check(check), public_world)
     report = Report(project, check, review.snapshot, review.previous, countries_in(review.previous))
     # Exact figures are as confidential as the most confidential records.
     records = [draft.root / path for path, file in draft.files.items() if file.pip_id]
     public = _Part(draft, without_folders(project), outside)
     internal = _Part(draft, without_folders(project), inside, records)
     for part in (public, internal):
-        for table in tables_of_side(part.side):
+        for table in tables_of_side(part.side, candidate):
             part.write_table(table)
         if part.side.world:
             part.write(WORLD, part.side.world.encoded(part.relative))

@@ -1,6 +1,5 @@
 """Writes a release's records, a few outputs at a time."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
@@ -10,19 +9,14 @@ import pyarrow as pa
 
 from pip_assets.analysis.parallel import Progress, in_parallel
 from pip_assets.analysis.source_labels import source_variables
-from pip_assets.analysis.world.world import World
-from pip_assets.disclosure.binning import Binning, bins_of_records
-from pip_assets.disclosure.policy import Policy
-from pip_assets.estimates.measure import measured_columns, sample_of
 from pip_assets.estimates.provenance import Provenance
-from pip_assets.estimates.query import Query
-from pip_assets.estimates.sample import Sample
 from pip_assets.formats.local_file import LocalFile
 from pip_assets.formats.parquet import write_parquet
 from pip_assets.formats.stata.variable import Variable
 from pip_assets.model.arrays import Array
 from pip_assets.model.columns import Columns, repeated
 from pip_assets.model.errors import SurveyError
+from pip_assets.release.contents.details import Described, Describer
 from pip_assets.release.contents.fields import Column, columns_of, united
 from pip_assets.release.contents.labels import coded_places, with_names
 from pip_assets.release.contents.stata import for_stata
@@ -43,7 +37,7 @@ class Written(NamedTuple):
     layout: TableLayout
     columns: dict[str, Column]
     filled: dict[str, dict[str, int]]  # By pip_id and column: the rows that have a value.
-    bins: dict[tuple[str, str], Binning]  # By pip_id and level, of those that the line-up uses.
+    described: dict[str, Described]  # By pip_id, of those that have estimates.
     breaches: dict[str, list[Breach]]  # By path, of the consumer contract.
 
 
@@ -66,9 +60,7 @@ def write_records(
     """
     project, snapshot, query = candidate.project, candidate.snapshot, candidate.query
     own = {pip_id: _columns_of(candidate, output) for pip_id, output in snapshot.outputs.items()}
-    columns, lined_up = united(own), _lined_up(snapshot.world)
-    policy = Policy(snapshot.world.terms.min_households if snapshot.world else 1)
-    floor = snapshot.world.terms.method.first_floor if snapshot.world else 0.0
+    columns, describer = united(own), Describer(candidate)
     layout = TableLayout(
         path=MICRODATA,
         description=f"Confidential records: a file for each pip_id, in folders by {', '.join(PARTITIONS)}.",
@@ -98,10 +90,8 @@ def write_records(
                 originals,
             )
             written.breaches[path] = []
-        for level in lined_up.get(pip_id, ()) if not output.survey.is_grouped else ():
-            written.bins[pip_id, level] = bins_of_records(
-                _sample(stored, output, query, level), policy, floor
-            )
+        if described := describer.describe(stored, output):
+            written.described[pip_id] = described
         return {name: filled[name] for name in held.column_names}
 
     counts = in_parallel(write, list(snapshot.outputs.values()), progress, snapshot.at_once)
@@ -113,24 +103,6 @@ def _columns_of(candidate: Candidate, output: Provenance) -> dict[str, Column]:
     deflation = candidate.snapshot.stored[output.pip_id].deflate
     assert deflation is not None
     return columns_of(output, candidate.project.datasets.get(output.survey_id), deflation.facts.welfare_vars)
-
-
-def _lined_up(world: World | None) -> dict[str, set[str]]:
-    """By pip_id, the levels that some reference year uses."""
-    levels = defaultdict(set)
-    for row in (row for country in (world.countries.values() if world else ()) for row in country.rows):
-        for each in row.surveys:
-            levels[each.pip_id].add(row.level)
-    return levels
-
-
-def _sample(records: Columns, output: Provenance, query: Query, level: str) -> Sample:
-    names = [name for name in measured_columns(output, query) if name != "pop_fact"]
-    sample = sample_of(records.select(names), output, query)
-    sample = sample._replace(welfare_lcu=sample.welfare_ppp)  # Which frees it.
-    if output.framework.pop_data_level == "area":
-        return next(own for area, own in sample.split(sample.areas) if area == level)
-    return sample
 
 
 def _stored(candidate: Candidate, output: Provenance) -> Columns:

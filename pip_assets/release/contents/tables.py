@@ -10,18 +10,25 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from pip_assets.analysis.estimates import estimates_table
+from pip_assets.analysis.world.tables import totals_figures
+from pip_assets.disclosure.survey_year import Details
 from pip_assets.estimates.provenance import Provenance, preferred
 from pip_assets.estimates.query import Estimate
 from pip_assets.inventories import tables as inventories
-from pip_assets.inventories.fields import ESTIMATES
+from pip_assets.inventories.fields import ESTIMATES, types_of
+from pip_assets.inventories.published_fields import FURTHER_MEASURES
 from pip_assets.inventories.tables import Row, Schema, Table
 from pip_assets.model.auxiliary import MEASURES
 from pip_assets.model.release_check import ReleaseCheck
+from pip_assets.release.contents.details import min_households
+from pip_assets.release.contents.distributions import table_of_bins, table_of_percentiles
+from pip_assets.release.contents.indicators import table_of_indicators
 from pip_assets.release.contents.microdata import Written, records_path
 from pip_assets.release.contents.public_table import COPIES, PublicTable
 from pip_assets.release.contents.world import WorldWithBins
-from pip_assets.release.contents.world_tables import economy_tables, world_tables
+from pip_assets.release.contents.world_tables import bins_of_models, economy_tables, world_tables
 from pip_assets.release.frozen.manifest import Reference
+from pip_assets.release.gates.candidate import Candidate
 from pip_assets.release.review import Review
 from pip_assets.runs.warnings import findings_of_output
 
@@ -41,14 +48,24 @@ class Side(NamedTuple):
 
     is_public: bool
     estimates: list[Estimate]
+    details: dict[str, Details]  # By pip_id.
     check: ReleaseCheck
     world: WorldWithBins | None
 
 
-def tables_of_side(side: Side) -> Iterator[PublicTable]:
-    yield table_of_estimates(side.estimates, side.is_public)
+def tables_of_side(side: Side, candidate: Candidate) -> Iterator[PublicTable]:
+    ppp_year, estimates = candidate.query.ppp_year, _estimates(side)
+    yield _table_of_estimates(estimates, side.is_public)
+    bins = {(pip_id, level): own for pip_id, each in side.details.items() for level, own in each.bins.items()}
+    models, totals = {}, []
     if side.world:
         yield from world_tables(*side.world, side.is_public)
+        bins, models = bins | side.world.bins, bins_of_models(side.world.world)
+        totals = totals_figures(side.world.world).rows
+    yield table_of_bins(bins, models, ppp_year, min_households(candidate))
+    if side.is_public:
+        yield table_of_percentiles(side.estimates, side.details)
+        yield table_of_indicators(estimates.rows, totals, side.details, candidate.snapshot.outputs, ppp_year)
     yield from _of_check(side)
 
 
@@ -74,8 +91,16 @@ def common_tables(review: Review, written: Written) -> Iterator[PublicTable]:
     )
 
 
-def table_of_estimates(rows: list[Estimate], is_public: bool) -> PublicTable:
-    table = estimates_table(rows)
+def _estimates(side: Side) -> Table:
+    table = estimates_table(side.estimates)
+    rows = [
+        row | side.details[row["pip_id"]].measures[row["reporting_level"], row["poverty_line"]]._asdict()
+        for row in table.rows
+    ]
+    return Table(table.schema | types_of(FURTHER_MEASURES), rows)
+
+
+def _table_of_estimates(table: Table, is_public: bool) -> PublicTable:
     if not is_public:
         exposed = (row | {"exposure": _as_json(row["exposure"])} for row in table.rows)
         table = Table({**table.schema, "exposure": str}, list(exposed))
@@ -85,7 +110,7 @@ def table_of_estimates(rows: list[Estimate], is_public: bool) -> PublicTable:
         table,
         ("pip_id", "reporting_level", "poverty_line"),
         _OF_SURVEYS,
-        ESTIMATES,
+        (*ESTIMATES, *FURTHER_MEASURES),
         COPIES,
     )
 

@@ -3,16 +3,14 @@
 import math
 from collections.abc import Iterator, Mapping
 
-import numpy as np
-import pyarrow as pa
-
 from pip_assets.analysis.world.tables import lineup_figures, totals_figures
 from pip_assets.analysis.world.world import World
 from pip_assets.disclosure.binning import bins_of_model
 from pip_assets.disclosure.bins import Bins
 from pip_assets.disclosure.lineup import has_few_on_a_side
 from pip_assets.inventories.fields import Field, Fields, key_of, types_of
-from pip_assets.inventories.tables import Row, Table, arrow_schema
+from pip_assets.inventories.published_fields import SURVEY_OR_MODEL
+from pip_assets.inventories.tables import Row, Table
 from pip_assets.inventories.world_fields import LINEUP
 from pip_assets.lineup.distributions import Key
 from pip_assets.lineup.inputs import income_group
@@ -25,11 +23,8 @@ _OF_LINEUP = {field.name: field for field in LINEUP}
 _COUNTRY, _LEVEL, _YEAR, _REGION = map(
     _OF_LINEUP.__getitem__, ("country_code", "reporting_level", "reporting_year", "region_code")
 )
-_PIP_ID = Field(
-    "pip_id", str, "The output whose distribution it is, or MODEL_ and a model's slope.", key=True
-)
 _CHOSEN: Fields = (
-    *(_COUNTRY, _LEVEL, _YEAR, _PIP_ID, _REGION),
+    *(_COUNTRY, _LEVEL, _YEAR, SURVEY_OR_MODEL, _REGION),
     Field("weight", float, "The survey's weight in the year. One or two surveys add up to 1."),
     Field(
         "scale",
@@ -37,16 +32,6 @@ _CHOSEN: Fields = (
         "What its welfare is multiplied by: predicted mean over survey mean, or a model's median.",
     ),
     Field("people", float, "The people that it stands for in the totals. It is 0 if they leave it out."),
-)
-_BINS: Fields = (
-    *(_PIP_ID, _LEVEL),
-    Field("bin", int, "The bin's place, from 1 for the poorest.", key=True),
-    Field("households", int, "The households in it; blank for grouped and binned data.", nullable=True),
-    Field("share", float, "Its share of the people, from 0 to 1."),
-    Field("lower_ppp", float, "Where it is taken to start, in PPP dollars a day of the survey's year."),
-    Field("mean_ppp", float, "Its mean welfare, in the same dollars."),
-    Field("upper_ppp", float, "Where it is taken to end, in the same dollars."),
-    Field("ppp_year", int, "The PPP round of those dollars."),
 )
 _POPULATIONS: Fields = (
     *(_COUNTRY, _YEAR, _REGION),
@@ -57,17 +42,11 @@ _POPULATIONS: Fields = (
 
 
 def world_tables(world: World, bins: Mapping[Key, Bins], is_public: bool) -> Iterator[PublicTable]:
-    def table(
-        name: str, description: str, fields: Fields, rows: Table | pa.Table, *to: Reference
-    ) -> PublicTable:
-        # The bins can be more rows than a spreadsheet opens.
-        copies = ("dta",) if fields is _BINS else COPIES
-        return PublicTable(name, description, rows, key_of(fields), to, fields, copies)
+    def table(name: str, description: str, fields: Fields, rows: Table, *to: Reference) -> PublicTable:
+        return PublicTable(name, description, rows, key_of(fields), to, fields, COPIES)
 
     lineup, totals = lineup_figures(world), totals_figures(world)
-    slopes = {row.model.slope for country in world.countries.values() for row in country.rows if row.model}
-    models = {(_model_name(slope), "national"): bins_of_model(shape_of(slope)) for slope in sorted(slopes)}
-    of_surveys = () if models else (Reference("pip_id", "surveys"),)
+    of_surveys = () if _slopes(world) else (Reference("pip_id", "surveys"),)
     if is_public:
         lineup = lineup._replace(rows=_without_thin_gaps(lineup.rows, bins, world.terms))
     yield table(
@@ -88,14 +67,6 @@ def world_tables(world: World, bins: Mapping[Key, Bins], is_public: bool) -> Ite
         "The surveys or the model behind each row of the line-up, with their weights and scales.",
         _CHOSEN,
         Table(types_of(_CHOSEN), list(_chosen(world))),
-        *of_surveys,
-    )
-    yield table(
-        "distributions",
-        f"Those surveys' welfare in bins. One made from records has at least {world.terms.min_households} "
-        "households.",
-        _BINS,
-        _stacked({**bins, **models}, world.terms.ppp_year),
         *of_surveys,
     )
 
@@ -128,6 +99,16 @@ def _chosen(world: World) -> Iterator[Row]:
                 yield dict(zip(types_of(_CHOSEN), values, strict=True))
 
 
+def bins_of_models(world: World) -> dict[Key, Bins]:
+    return {(_model_name(slope), "national"): bins_of_model(shape_of(slope)) for slope in _slopes(world)}
+
+
+def _slopes(world: World) -> list[float]:
+    return sorted(
+        {row.model.slope for country in world.countries.values() for row in country.rows if row.model}
+    )
+
+
 def _model_name(slope: float) -> str:
     return f"MODEL_{slope!r}"
 
@@ -152,18 +133,3 @@ def _without_thin_gaps(rows: list[Row], bins: Mapping[Key, Bins], terms: Terms) 
         return has_few_on_a_side(row["headcount"], surveys, terms)
 
     return [row | dict.fromkeys(Poverty._fields[1:]) if is_thin(row) else row for row in rows]
-
-
-def _stacked(distributions: Mapping[Key, Bins], ppp_year: int) -> pa.Table:
-    schema = arrow_schema(types_of(_BINS))
-
-    def table(pip_id: str, level: str, bins: Bins) -> pa.Table:
-        rows = len(bins.share)
-        names = pa.repeat(pip_id, rows), pa.repeat(level, rows), np.arange(1, rows + 1)
-        households = pa.nulls(rows, pa.int64()) if bins.households is None else bins.households
-        columns = *names, households, *bins[:-1], np.full(rows, ppp_year)
-        return pa.table(dict(zip(schema.names, columns, strict=True)), schema=schema)  # type: ignore[arg-type]
-
-    return pa.concat_tables(
-        [schema.empty_table(), *(table(*key, bins) for key, bins in distributions.items())]
-    )

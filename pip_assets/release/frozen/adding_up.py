@@ -27,51 +27,68 @@ def wrong_totals(
     tables: Mapping[str, pa.Table], manifest: Manifest, is_rounded: bool = False
 ) -> Iterator[str]:
     """From the bins to the countries, from them to the regions, and from those to the world."""
-    rows = {name: tables[name].to_pylist() for name in TABLES if name != "distributions"}
+    rows = {name: tables[name].to_pylist() for name in TABLES if name not in ("distributions", "estimates")}
     for row in (*rows["lineup"], *rows["totals"]):
         if None not in (row["headcount"], row["population"]):
             yield from _differences(
                 row, {"poor": round(row["headcount"] * row["population"])}, "its rate gives"
             )
-    yield from _Countries(tables["distributions"], manifest, _ROUNDING * is_rounded).faults(rows)
+    yield from _Countries(tables, manifest, is_rounded).wrong_rows(rows)
     yield from _of_groups(rows, manifest)
 
 
-class _Countries:
-    def __init__(self, bins: pa.Table, manifest: Manifest, rounding: float) -> None:
-        assert manifest.lineup
-        self._rounding, self._coarse = rounding, set[str]()
-        self._terms, self._has_same_floor = (
-            manifest.lineup,
-            manifest.query.floor == manifest.lineup.method.first_floor,
-        )
-        keys = ["pip_id", "reporting_level"]
+def wrong_bins(tables: Mapping[str, pa.Table], manifest: Manifest, is_rounded: bool) -> Iterator[str]:
+    """For a release without a line-up."""
+    return _Bins(tables, manifest, is_rounded).faults()
+
+
+class _Bins:
+    def __init__(self, tables: Mapping[str, pa.Table], manifest: Manifest, is_rounded: bool) -> None:
+        terms, query, keys = manifest.lineup, manifest.query, ["pip_id", "reporting_level"]
+        self._rounding, self._least = _ROUNDING * is_rounded, (terms or query).min_households
+        self._has_same_floor = not terms or query.floor == terms.method.first_floor
         lists = [(name, "list") for name in ("share", "mean_ppp", "households")]
-        grouped = bins.group_by(keys, use_threads=False).aggregate(lists)  # type: ignore[arg-type]
+        grouped = tables["distributions"].group_by(keys, use_threads=False).aggregate(lists)  # type: ignore[arg-type]
         self._bins = {
             tuple(str(grouped[key][at]) for key in keys): [
                 np.asarray(grouped[f"{name}_list"][at].values.to_numpy(False), float) for name, _ in lists
             ]
             for at in range(len(grouped))
         }
-        self._ranks = {key: np.r_[0, 0, share.cumsum(), 1] for key, (share, *_) in self._bins.items()}
-
-    def faults(self, rows: Mapping[str, Sequence[Row]]) -> Iterator[str]:
-        means: dict[tuple[str, ...], float] = {
-            (row["pip_id"], row["reporting_level"]): row["mean_ppp"] for row in rows["estimates"]
+        self._means: dict[tuple[str, ...], float] = {
+            (row["pip_id"], row["reporting_level"]): row["mean_ppp"]
+            for row in tables["estimates"].select([*keys, "mean_ppp"]).to_pylist()
         }
         # An output whose means are blank has bins and a mean of one digit.
-        self._coarse = {key[0] for key, mean in means.items() if mean is None and self._rounding}
+        self._coarse = {key[0] for key, mean in self._means.items() if mean is None and is_rounded}
+
+    def faults(self) -> Iterator[str]:
         for key, (share, mean, households) in self._bins.items():
-            name, least = ", ".join(key), self._terms.min_households
-            if (households < least).any():
-                yield f"{name} has a bin of fewer than {least} households"
+            name, stated = ", ".join(key), self._means.get(key)
+            if (households < self._least).any():
+                yield f"{name} has a bin of fewer than {self._least} households"
             if not agree(1, float(share.sum())) or (share < 0).any() or (np.diff(mean) < 0).any():
                 yield f"{name}: its bins are not in order, or their shares do not add up to 1"
             is_of_records = self._has_same_floor and not np.isnan(households).any()
             is_of_records &= key[0] not in self._coarse
-            if is_of_records and means.get(key) and not self._is_near(means[key], float(share @ mean)):
+            if is_of_records and stated and not self._is_near(stated, float(share @ mean)):
                 yield f"{name}: its bins do not give the mean of its estimates"
+
+    def _is_near(self, stated: float | None, found: float, or_up_to: float = 0.0) -> bool:
+        if stated is not None and stated > found:
+            found = min(stated, found + or_up_to)
+        return agree(stated, found) or (stated is not None and abs(stated - found) < self._rounding * found)
+
+
+class _Countries(_Bins):
+    def __init__(self, tables: Mapping[str, pa.Table], manifest: Manifest, is_rounded: bool) -> None:
+        assert manifest.lineup
+        super().__init__(tables, manifest, is_rounded)
+        self._terms = manifest.lineup
+        self._ranks = {key: np.r_[0, 0, share.cumsum(), 1] for key, (share, *_) in self._bins.items()}
+
+    def wrong_rows(self, rows: Mapping[str, Sequence[Row]]) -> Iterator[str]:
+        yield from self.faults()
         place = "country_code", "reporting_level", "reporting_year"
         chosen = _by(rows["lineup_surveys"], *place)
         for row in rows["lineup"]:
@@ -107,11 +124,6 @@ class _Countries:
             yield f"{_name(row)}: headcount is {row['headcount']}, its bins give {bounds[0]} to {bounds[1]}"
         elif not (math.isnan(mean) or self._is_near(row["mean_ppp"], mean, raised)):
             yield f"{_name(row)}: mean_ppp is {row['mean_ppp']}, its bins give {mean}"
-
-    def _is_near(self, stated: float | None, found: float, or_up_to: float = 0.0) -> bool:
-        if stated is not None and stated > found:
-            found = min(stated, found + or_up_to)
-        return agree(stated, found) or (stated is not None and abs(stated - found) < self._rounding * found)
 
 
 def _of_groups(rows: Mapping[str, Sequence[Row]], manifest: Manifest) -> Iterator[str]:

@@ -142,6 +142,10 @@ class _Reader:
             )
             if is_rounded and set(adding_up.TABLES) <= set(exact):
                 yield from (("totals", text) for text in adding_up.wrong_totals(exact, self._manifest))
+        elif {"distributions", "estimates"} <= set(self._tables):
+            yield from (
+                ("estimates", t) for t in adding_up.wrong_bins(self._tables, self._manifest, is_rounded)
+            )
         records = [path for path in self.files if path not in checked and path not in first]
         at_once = surveys_at_once(settings, max((self.files[path].rows or 0 for path in records), default=0))
         found = in_parallel(lambda path: list(self._of_file(path)), records, progress, at_once)

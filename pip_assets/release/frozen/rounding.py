@@ -12,6 +12,7 @@ from pip_assets.release.frozen.record_check import Breach
 
 _RATES = ("population", "headcount", "poor", "societal_headcount")
 _GAPS = ("poverty_gap", "poverty_severity")
+_FROM_BINS = ("watts", "polarization", "societal_line", "prosperity_gap")
 # A step is at most a tenth of the most prominent household's part, and a figure is off by half a step.
 _OFF = 0.0501
 
@@ -46,9 +47,13 @@ class _Judge:
 
     def in_estimates(self, shown: Row, true: Row) -> Iterator[str]:
         everyone = _households(true)
+        room = _room(self._heaviest[true["country_code"]], true)
         for name in (name for name in shown if name != "note" and shown[name] != true[name]):
-            if name in (*_RATES, "weighted_poor"):
+            if name in (*_RATES, "weighted_poor", "half_median_headcount"):
                 is_right = shown[name] is None and true["pip_id"] in self._small
+            elif name in _FROM_BINS:
+                is_near = None in (shown[name], true[name]) or abs(shown[name] - true[name]) <= room[name]
+                is_right = bool(everyone.count) and true[name] is not None and is_near
             elif shown[name] is None:  # A note says why, except of deciles and of a second mean.
                 is_right = bool(everyone.count and (shown["note"] or name.startswith(("decile", "mean_lcu"))))
             elif not (isinstance(shown[name], float) and isinstance(true[name], float)):
@@ -66,12 +71,17 @@ class _Judge:
         yield from (name for name in _RATES if shown[name] != true[name])
         if "country_code" not in true or not true["surveys"].strip("[]"):
             return
-        room = dict.fromkeys((*_GAPS, "watts", "prosperity_gap"), 1.26 * self._heaviest[true["country_code"]])
-        room["watts"] *= 5  # It is rounded five times as coarsely, as a household's part of it can be large.
-        room["societal_line"] = 0.13 * (true["societal_line"] or 0)
-        for name, most in room.items():
-            if None not in (shown[name], true[name]) and abs(shown[name] - true[name]) > most + 1e-9:
+        for name, most in _room(self._heaviest[true["country_code"]], true).items():
+            if None not in (shown.get(name), true.get(name)) and abs(shown[name] - true[name]) > most:
                 yield name
+
+
+def _room(heaviest: float, true: Row) -> dict[str, float]:
+    """How far a figure that is measured on the bins may be from the exact one."""
+    room = dict.fromkeys((*_GAPS, "watts", "prosperity_gap"), 1.26 * heaviest)
+    room["watts"] *= 5  # It is rounded five times as coarsely, as a household's part of it can be large.
+    room |= {name: 0.13 * abs(true.get(name) or 0) for name in ("societal_line", "polarization")}
+    return {name: most + 1e-9 for name, most in room.items()}
 
 
 def _households(row: Row) -> Households:
