@@ -13,6 +13,7 @@ import typer
 from typer.core import TyperGroup
 
 from pip_assets.cli.commands import (
+    agreement,
     configuration,
     contents,
     datasets,
@@ -52,7 +53,19 @@ class _Commands(TyperGroup):
 
 # A traceback with its local variables could show household records.
 app = typer.Typer(cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for commands in (starting, running, deciding, contents, figures, profile, world, scenario, report, ui):
+for commands in (
+    starting,
+    running,
+    deciding,
+    contents,
+    figures,
+    profile,
+    world,
+    scenario,
+    agreement,
+    report,
+    ui,
+):
     app.add_typer(commands.app)
 app.add_typer(store.app, name="store", help="Verify, tidy or probe the store.", no_args_is_help=True)
 app.add_typer(configuration.app, name="config", help="Check the configuration.", no_args_is_help=True)

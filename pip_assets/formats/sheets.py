@@ -1,5 +1,7 @@
 """Reads a small CSV file or workbook into rows of cells. Row `n` of a spreadsheet is `rows[n - 1]`."""
 
+import gzip
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -38,7 +40,10 @@ def read_sheets(path: Path, header_score: Callable[[Cells], int], *, hidden_too:
     """Reads every visible sheet, or a text file as one. The best-scoring header decides the separator."""
     try:
         with open_to_read(path) as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+            unpacked = gzip.GzipFile(fileobj=file) if path.suffix.lower() == ".gz" else file
+            data = unpacked.read(MAX_FILE_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise TableError(f"{path} is cut off, damaged or not a gzip file. Copy it again.") from None
     except OSError as error:
         raise TableError(
             f"{path} cannot be opened ({why(error)}). Close it elsewhere and check its permissions."

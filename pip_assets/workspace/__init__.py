@@ -1,5 +1,6 @@
 """The Python API. Each module here holds the methods for one kind of work."""
 
+from pip_assets.workspace.agreement import Agreements
 from pip_assets.workspace.configuration import Configuration
 from pip_assets.workspace.contents import Contents
 from pip_assets.workspace.datasets import Datasets
@@ -26,6 +27,7 @@ class Workspace(
     PovertyProfiles,
     WorldFigures,
     Scenarios,
+    Agreements,
     Releases,
 ):
     """A folder with pip-assets.yml, and everything that can be done in it."""

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from pip_assets.analysis.filters import Years
-from pip_assets.analysis.snapshots import StoreSnapshot
+from pip_assets.analysis.snapshots import Snapshot, StoreSnapshot
 from pip_assets.analysis.versions import CURRENT
 from pip_assets.analysis.world.explain import TotalExplanation, explain_total
 from pip_assets.analysis.world.stale import stale_world
@@ -56,7 +56,10 @@ class WorldFigures(WorkspaceBase):
 
 
 def world_of(workspace: WorkspaceBase, release: str | None) -> World:
-    snapshot = snapshot_named(workspace.project(), CURRENT if release is None else release)
+    return world_in(snapshot_named(workspace.project(), CURRENT if release is None else release))
+
+
+def world_in(snapshot: Snapshot) -> World:
     if isinstance(snapshot, ReleaseSnapshot):
         snapshot.allow_public_figures()
     elif isinstance(snapshot, StoreSnapshot) and snapshot.name == CURRENT:

@@ -1,0 +1,88 @@
+"""A comparison with another system's table, for people."""
+
+from collections.abc import Sequence
+
+from pip_assets.analysis.agreement.results import KINDS, Agreement, Difference, Place
+from pip_assets.cli.printing import print_figures, say
+from pip_assets.cli.screenful import screen
+from pip_assets.estimates.query import DECILES
+from pip_assets.model.wording import counted, line_name, some_of
+
+
+def print_agreement(found: Agreement) -> None:
+    colour = "red" if found.differing else "yellow" if found.only_theirs else "green"
+    say(f"{found.verdict()}.", f"bold {colour}")
+    say(
+        f"{found.file} ({KINDS[found.kind]}) beside {found.against}, in {found.ppp_year} PPPs, "
+        f"to {found.tolerance:g}.\n",
+        "dim",
+    )
+    _print_measures(found)
+    if found.differing:
+        _print_differences(found)
+    _say_places("Only theirs", found.only_theirs)
+    _say_places("Only ours", found.lacking_there())
+    if codes := found.not_covered():
+        what = ("group", "groups") if found.kind == "totals" else ("country", "countries")
+        say(f"\nThe table has nothing on {counted(len(codes), *what)} of ours: {some_of(codes, 6)}.")
+
+
+def _print_measures(found: Agreement) -> None:
+    """The deciles share a row."""
+    groups = {name: [tally] for name, tally in found.measures.items() if name not in DECILES}
+    if deciles := [tally for name, tally in found.measures.items() if name in DECILES]:
+        groups["deciles"] = deciles
+    rows = [
+        [
+            name,
+            *(
+                f"{sum(getattr(each, count) for each in own):,}"
+                for count in ("compared", "differing", "blank")
+            ),
+            f"{max(each.largest for each in own):.2g}",
+        ]
+        for name, own in groups.items()
+    ]
+    print_figures(["measure", "compared", "differ", "blank in theirs", "largest"], rows, 1, is_whole=True)
+
+
+def _print_differences(found: Agreement) -> None:
+    """Each row's most telling figure, and with --all every one."""
+    causes = ", ".join(f"{cause or 'unknown'} {rows:,}" for cause, rows in found.causes())
+    say(f"\nRows by likely cause: {causes}.\n")
+    rows = [[each] for each in found.differing] if screen().shows_all else found.by_row()
+    has_lines = len({each.poverty_line for each in found.differing}) > 1
+
+    def name(each: Difference) -> str:
+        return f"{each.name} {line_name(each.poverty_line)}" if has_lines and each.poverty_line else each.name
+
+    cells = [
+        [
+            name(first),
+            first.measure + f" +{len(others)}" * bool(others),
+            first.likely_cause or "",
+            _figure(first.ours),
+            _figure(first.theirs),
+        ]
+        for first, *others in rows
+    ]
+    ranks = [(own[0].likely_cause is None, -_apart(own[0])) for own in rows]
+    print_figures(["row", "measure", "cause", "ours", "theirs"], cells, 3, what="rows", ranks=ranks)
+    if len(rows) < len(found.differing):
+        say("+N counts the row's other figures that differ. --all and --json list them.", "dim")
+
+
+def _apart(each: Difference) -> float:
+    return (
+        1.0 if each.ours is None else abs(each.ours - each.theirs) / max(abs(each.ours), abs(each.theirs), 1)
+    )
+
+
+def _figure(value: float | None) -> str:
+    return "blank" if value is None else f"{value:,.0f}" if abs(value) >= 1e7 else f"{value:,.8g}"
+
+
+def _say_places(title: str, places: Sequence[Place]) -> None:
+    if names := list(dict.fromkeys(each.name for each in places)):
+        listed = some_of(names, len(names) if screen().shows_all else 4)
+        say(f"\n{title}, {counted(len(places), 'row')}: {listed}.")
