@@ -127,7 +127,7 @@ def _notes(table: TheirTable, tallies: dict[str, Tally], tolerance: float) -> It
     rounded, coarse = defaultdict(list), []
     for name in (name for name, tally in tallies.items() if tally.compared and name not in PEOPLE):
         precision = table.precision[name]
-        if precision.decimals < FEWEST_DECIMALS and tallies[name].differing:
+        if precision.is_coarse and tallies[name].differing:
             coarse.append(table.columns[name])
         if precision.slack(1) > tolerance:
             how = "single precision" if precision.is_single and precision.allowed > 6 else None

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pip_assets.analysis.agreement.measures import PEOPLE
-
 # PIP's JSON has four. To allow for fewer would let real differences through.
 FEWEST_DECIMALS = 4
+_ALWAYS_ROUNDED = {"population": 0, "poor": 0, "societal_line": 3}  # To so many decimals, by PIP itself.
 _SINGLE = 2.0**-23  # Twice a float's rounding, since Stata's text export rounds it once more.
 
 
@@ -17,6 +16,11 @@ class Precision(NamedTuple):
     decimals: int  # The most that any figure of the column has.
     allowed: int  # The decimal whose rounding is allowed for.
     is_single: bool  # Stata's `float`.
+
+    @property
+    def is_coarse(self) -> bool:
+        """Whether it may have been rounded by more than is allowed for."""
+        return self.decimals < self.allowed
 
     def slack(self, value: float) -> float:
         return 0.5 * 10.0**-self.allowed + self.is_single * _SINGLE * abs(value)
@@ -27,7 +31,9 @@ def precisions(columns: Mapping[str, Sequence[float]]) -> dict[str, Precision]:
     finest = max([FEWEST_DECIMALS, *(each.decimals for each in own.values())])
     # A column of round figures, such as a rate of 0, is as fine as the rest of its table.
     return {
-        name: each if name in PEOPLE or each.decimals >= FEWEST_DECIMALS else each._replace(allowed=finest)
+        name: each
+        if each.decimals >= _ALWAYS_ROUNDED.get(name, FEWEST_DECIMALS)
+        else each._replace(allowed=finest)
         for name, each in own.items()
     }
 

@@ -1,0 +1,68 @@
+import hashlib
+import re
+
+import pandas as pd
+import pytest
+
+from pip_assets import Workspace
+from pip_assets_tests.report.conftest import opened
+from pip_assets_tests.support.their_tables import saved, survey_reply
+from pip_assets_tests.support.world_builder import WorldBuilder
+
+
+def page_of(root, table, folder, name="theirs.csv"):
+    Workspace(root).compare(saved(table, folder, name), out=folder / "page.html")
+    return (folder / "page.html").read_text(encoding="utf-8")
+
+
+def figures(page):
+    """Ours and theirs, in each row that differs."""
+    listing = page[page.index('id="differing"') :]
+    return re.findall(r'<td class="n">([^<]*)</td><td class="n">([^<]*)</td>', listing)
+
+
+def test_only_a_whole_agreement_is_green(world_once, tmp_path):
+    table = survey_reply()
+    page = page_of(world_once.root, table, tmp_path, "a&b.csv")
+    assert 'class="verdict passed"' in page
+    assert hashlib.sha256((tmp_path / "a&b.csv").read_bytes()).hexdigest() in page
+    assert "a&amp;b.csv" in page
+    assert str(tmp_path) not in page
+    more = pd.concat([table, table[:1].assign(country_code="XAZ", survey_acronym="<B>")])
+    page = page_of(world_once.root, more, tmp_path)
+    assert 'class="verdict doubted"' in page
+    assert "XAZ 2010 &lt;B&gt;" in page
+    assert 'class="verdict"' in page_of(world_once.root, table.assign(gini=0.5), tmp_path)
+
+
+def test_no_household_shows_on_either_side(tmp_path):
+    world = WorldBuilder(tmp_path / "world")
+    world.set_config("estimates.min_households", 10)
+    for code, rows in (("XAA", 101), ("XAB", 3)):
+        world.add_economy(code, "NTH", 1e6)
+        world.add_even_survey(code, 2012, 2 * 7.654321, rows=rows)
+    Workspace(world.root).run()
+    table = pd.DataFrame({"country_code": ["XAA", "XAB"], "year": 2012})
+    hidden = ("not shown", "not shown")
+    # The median is the 51st household's welfare, and a step of 0.1 is the first above 1% of it.
+    assert figures(page_of(world.root, table.assign(median=7.912345), tmp_path)) == [("7.7", "7.9"), hidden]
+    # The richest household adds 0.15 to the mean, and 0.01 is the first power of ten above 1% of that.
+    assert figures(page_of(world.root, table.assign(mean=7.912345), tmp_path)) == [("7.65", "7.91"), hidden]
+    gaps = table.assign(poverty_line=0.1, poverty_gap=0.012345)
+    assert figures(page_of(world.root, gaps, tmp_path)) == [hidden, hidden]
+    # A reply to `popshare` has a household's welfare for its line.
+    page = page_of(world.root, table.assign(poverty_line=7.912345, headcount=0.5), tmp_path)
+    assert figures(page) == [(f"{52 / 101:.4%}", "50.0000%"), hidden]
+    assert "7.912" not in page
+    lined_up = table[:1].assign(mean=7.912345, is_interpolated=True)
+    assert figures(page_of(world.root, lined_up, tmp_path)) == [hidden]
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_it_fits_the_window_and_has_a_place_to_sign(browser_page, world_once, tmp_path, width):
+    page_of(world_once.root, survey_reply().assign(cpi=2.0), tmp_path, f"{'long' * 20}.csv")
+    for page in opened(browser_page, tmp_path / "page.html"):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert page.get_by_text("Approved by").is_visible()
+        assert page.locator("#differing tbody tr").count() == 4
