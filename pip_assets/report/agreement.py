@@ -8,7 +8,7 @@ from pip_assets.analysis.agreement.measures import MEASURES, PEOPLE
 from pip_assets.analysis.agreement.results import KINDS, Difference, Place
 from pip_assets.disclosure.estimates import published, step_of
 from pip_assets.disclosure.policy import Policy, rounded
-from pip_assets.estimates.query import DECILES, Estimate
+from pip_assets.estimates.query import Estimate
 from pip_assets.model.wording import line_name
 from pip_assets.report.page import fill_page
 from pip_assets.surveys.project import Project
@@ -41,7 +41,7 @@ def agreement_page(project: Project, judged: Judged, min_households: int) -> str
         exact = judged.estimates.get(own[0].pip_id or "", [])
         first, line = own[0], own[0].poverty_line
         ours, theirs = _shown(first, exact, policy) or ("not shown", "not shown")
-        titles = ("Deciles" if each.measure in DECILES else MEASURES[each.measure].title for each in own[1:])
+        titles = (MEASURES[each.measure].title for each in own[1:])
         return _Row(
             first.name,
             line_name(policy.quantile(line) if hides_lines else line) if line else "",
@@ -60,7 +60,7 @@ def agreement_page(project: Project, judged: Judged, min_households: int) -> str
         scripts=[],
         found=found,
         kind=KINDS[found.kind],
-        titles={name: each.title for name, each in MEASURES.items()},
+        titles={name: each.title for name, each in MEASURES.items()} | {"deciles": "Deciles"},
         rows=[row(own) for own in differing[:MOST_ROWS]],
         differing_rows=len(differing),
         only_theirs=_names(found.only_theirs),

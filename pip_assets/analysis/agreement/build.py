@@ -141,6 +141,9 @@ def _notes(table: TheirTable, tallies: dict[str, Tally], tolerance: float) -> It
             f"{some_of(coarse, 8)}. Save every digit, or give --tolerance."
         )
         yield Finding("warning", "coarse_columns", message)
+    if all(MEASURES[name].nature == "input" for name, tally in tallies.items() if tally.compared):
+        message = "Only inputs were compared: the table has no mean, poverty or inequality that we know."
+        yield Finding("warning", "only_inputs", message)
     lacking = [table.columns[n] for n in MEASURES if n in table.precision and n not in tallies]
     if unread := [*lacking, *table.other_numbers]:
         yield Finding("note", "columns_not_compared", f"Not compared: {some_of(unread, 12)}.")

@@ -32,7 +32,7 @@ MEASURES = {
     "societal_headcount": Measure("Societal rate", "poverty", ("spr",), is_share=True),
     "prosperity_gap": Measure("Prosperity gap", "poverty", ("pg",)),
     "mld": Measure("MLD", "inequality", is_share=True),
-    **{name: Measure(f"Decile {n}", "inequality", is_share=True) for n, name in enumerate(DECILES, 1)},
+    **{name: Measure("Deciles", "inequality", is_share=True) for name in DECILES},
     "mean_lcu": Measure("Local mean", "input", ("survey_mean_lcu",)),
     "cpi": Measure("CPI", "input"),
     "ppp": Measure("PPP", "input"),

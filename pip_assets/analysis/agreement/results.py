@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from pip_assets.analysis.diff.changes import Cause
+from pip_assets.estimates.query import DECILES
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import counted
 
@@ -77,6 +78,17 @@ class Agreement(Struct, frozen=True, kw_only=True):
     @property
     def agrees(self) -> bool:
         return not self.differing
+
+    def summary(self) -> dict[str, Tally]:
+        """`measures`, with the ten deciles as one."""
+        found: dict[str, Tally] = {}
+        for name, tally in self.measures.items():
+            whole = found.setdefault("deciles" if name in DECILES else name, Tally())
+            whole.compared += tally.compared
+            whole.differing += tally.differing
+            whole.blank += tally.blank
+            whole.largest = max(whole.largest, tally.largest)
+        return found
 
     def by_row(self) -> list[list[Difference]]:
         """Each differing row's figures, the most telling first."""

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pip_assets.analysis.agreement.results import KINDS, Agreement, Difference, Place
 from pip_assets.cli.printing import print_figures, say
 from pip_assets.cli.screenful import screen
-from pip_assets.estimates.query import DECILES
 from pip_assets.model.wording import counted, line_name, some_of
 
 
@@ -28,22 +27,13 @@ def print_agreement(found: Agreement) -> None:
 
 
 def _print_measures(found: Agreement) -> None:
-    """The deciles share a row."""
-    groups = {name: [tally] for name, tally in found.measures.items() if name not in DECILES}
-    if deciles := [tally for name, tally in found.measures.items() if name in DECILES]:
-        groups["deciles"] = deciles
     rows = [
-        [
-            name,
-            *(
-                f"{sum(getattr(each, count) for each in own):,}"
-                for count in ("compared", "differing", "blank")
-            ),
-            f"{max(each.largest for each in own):.2g}",
-        ]
-        for name, own in groups.items()
+        [name, f"{each.compared:,}", f"{each.differing:,}", f"{each.blank:,}", f"{each.largest:.2g}"]
+        for name, each in found.summary().items()
     ]
-    print_figures(["measure", "compared", "differ", "blank in theirs", "largest"], rows, 1, is_whole=True)
+    print_figures(
+        ["measure", "compared", "differ", "blank in theirs", "largest difference"], rows, 1, is_whole=True
+    )
 
 
 def _print_differences(found: Agreement) -> None:

@@ -92,6 +92,8 @@ def test_a_blank_of_theirs_is_counted_and_an_unknown_column_named(compare):
     assert (found.matched, found.measures["mean_ppp"].compared, found.measures["mean_ppp"].blank) == (4, 3, 1)
     assert "Not compared: povgap." in [each.message for each in found.findings]
     assert causes(found) == {}
+    only_inputs = compare(table[["country_code", "reporting_year", "cpi", "povgap"]])
+    assert [each.code for each in only_inputs.findings if each.severity == "warning"] == ["only_inputs"]
 
 
 @pytest.mark.parametrize(
