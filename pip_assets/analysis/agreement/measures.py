@@ -31,6 +31,7 @@ MEASURES = {
     "societal_line": Measure("Societal line", "level", ("spl",)),
     "societal_headcount": Measure("Societal rate", "poverty", ("spr",), is_share=True),
     "prosperity_gap": Measure("Prosperity gap", "poverty", ("pg",)),
+    "polarization": Measure("Polarization", "inequality", is_share=True),
     "mld": Measure("MLD", "inequality", is_share=True),
     **{name: Measure("Deciles", "inequality", is_share=True) for name in DECILES},
     "mean_lcu": Measure("Local mean", "input", ("survey_mean_lcu",)),

@@ -14,9 +14,13 @@ from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.analysis.world.tables import lineup_figures, totals_figures
 from pip_assets.analysis.world.world import World
 from pip_assets.config.poverty_lines import MAX_LINES
+from pip_assets.estimates.measure import measured_columns, sample_of
 from pip_assets.estimates.provenance import Provenance
+from pip_assets.estimates.quantiles import quantiles_of
 from pip_assets.estimates.query import Estimate, Line, Query
 from pip_assets.inventories.tables import Row
+from pip_assets.lineup.distributions import distributions_in
+from pip_assets.lineup.survey_year import Level, Measures, shares_in
 from pip_assets.model.errors import TableError
 
 # A measure that such a row never has gets no key. None is a figure that we leave blank.
@@ -41,13 +45,18 @@ def survey_rows(
 ) -> list[OurRow]:
     """Of each preferred output that is not withheld. Only those of the table's years are measured."""
     wanted = _lines_by(table, by_year=True)
+    reads_records = snapshot.is_exact and not table.precision.keys().isdisjoint(Measures._fields)
 
     def rows_of(output: Provenance) -> list[OurRow]:
         key, estimates = (output.survey.country_code, output.framework.reporting_year), []
         if key in wanted:
             lines = tuple(map(Line, wanted[key])) or query.lines[:1]
             estimates = snapshot.estimates(output, replace(query, lines=lines))
-        return [_survey_row(output, level, estimates, query.ppp_year) for level in output.levels]
+        rows = {level: _survey_row(output, level, estimates, query.ppp_year) for level in output.levels}
+        if estimates and reads_records:
+            for each, further in zip(estimates, _further(snapshot, output, query, estimates), strict=True):
+                rows[each.reporting_level].figures[each.poverty_line].update(further)
+        return list(rows.values())
 
     outputs = [
         output
@@ -74,6 +83,23 @@ def _survey_row(output: Provenance, level: str, estimates: list[Estimate], ppp_y
     }
     marks = framework.welfare_type, survey.survey_acronym, framework.survey_year, survey.module
     return OurRow(place, marks, figures, estimates)
+
+
+def _further(snapshot: Snapshot, output: Provenance, query: Query, rows: list[Estimate]) -> Iterator[Figures]:
+    """For each row, the measures that a release adds to its estimates."""
+    sample = sample_of(snapshot.records(output, measured_columns(output, query)), output, query)
+    grouped = {output.pip_id} if output.survey.is_grouped else set()
+    parts = {
+        level: each for (_, level), each in distributions_in(quantiles_of(sample, output)[1], grouped).items()
+    }
+    people = {level: output.populations.get(level) for level in parts}
+    levels = {
+        level: Level({parts[name]: share for name, share in shares_in(level, people).items()}, query.floor)
+        for level in output.levels
+    }
+    national = next(row for row in rows if row.reporting_level == output.levels[0]).median_ppp
+    for row in rows:
+        yield levels[row.reporting_level].measures(row, row.median_ppp, national, query.ppp_year)._asdict()
 
 
 def _prices(output: Provenance, level: str, ppp_year: int) -> Figures:

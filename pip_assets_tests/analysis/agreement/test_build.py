@@ -1,3 +1,5 @@
+import math
+
 import pandas as pd
 import pytest
 
@@ -16,6 +18,20 @@ def test_rows_are_compared_at_their_own_lines(compare):
     )
     found = compare(table)
     assert (found.matched, found.differing, found.only_ours, found.only_theirs) == (9, [], [], [])
+
+
+def test_the_measures_that_a_release_adds_are_compared_too(compare):
+    dollars = [(n + 0.5) * 0.08 for n in range(100)]  # Their median is 4, and the poorer half's mean is 2.
+    theirs = {
+        "watts": sum(math.log(2 / each) for each in dollars if each < 2) / 100,
+        "polarization": 2 * (4 * (1 - 0.3333) - 2) / 4,
+        "spl": 1.15 + 4 / 2,
+        "spr": 0.39,
+        "pg": sum(25 / max(each, 0.25) for each in dollars) / 100,
+    }
+    assert compare(survey_reply()[1:2].assign(**theirs)).matched == 1
+    found = compare(survey_reply()[1:2].assign(**{name: value + 0.01 for name, value in theirs.items()}))
+    assert len(found.differing) == 5
 
 
 def test_what_only_one_side_has(compare):
