@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from pip_assets import Workspace
+from pip_assets_tests.compatibility.conftest import unpacked
 from pip_assets_tests.report.conftest import opened
 from pip_assets_tests.support.their_tables import saved, survey_reply
 from pip_assets_tests.support.world_builder import WorldBuilder
@@ -66,3 +67,17 @@ def test_it_fits_the_window_and_has_a_place_to_sign(browser_page, world_once, tm
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.get_by_text("Approved by").is_visible()
         assert page.locator("#differing tbody tr").count() == 4
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", ["workspace_1", "workspace_2"])
+def test_an_older_release_is_compared_and_shows_no_figure_of_welfare(tmp_path, name):
+    workspace = Workspace(unpacked(name, tmp_path / name))
+    rows = workspace.estimates(release="latest", preferred_only=True)
+    rows = rows[~rows.pip_id.str.endswith(("GROUP", "BIN"))]
+    table = rows[["country_code", "reporting_year", "reporting_level", "welfare_type"]].drop_duplicates()
+    file = saved(table.assign(median=1234.5678, pg=1.0), tmp_path)
+    found = workspace.compare(file, release="latest", out=tmp_path / "page.html")
+    assert found.measures["median_ppp"].differing == len(table) > 0
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert set(figures(page)) == {("not shown", "not shown")}

@@ -68,7 +68,9 @@ def judge(
         tolerance=tolerance,
         compared_at=datetime.now(UTC),
     )
-    surveys = (pair.own for pair in pairs if pair.differing)
+    surveys = (pair.own for pair in pairs if pair.differing and pair.own.estimates)
+    # Releases of formats 1 and 2 do not record how exposed a household is, so the policy cannot judge them.
+    surveys = (own for own in surveys if own.estimates[0].exposure or not own.has_households)
     return Judged(agreement, {own.place.pip_id: own.estimates for own in surveys if own.place.pip_id})
 
 

@@ -33,6 +33,7 @@ class OurRow:
     marks: Marks = (None, None, None, None)
     figures: dict[float, Figures] = field(default_factory=dict)  # By line.
     estimates: list[Estimate] = field(default_factory=list)  # Of all of a survey's levels.
+    has_households: bool = False
     accounts: tuple[str, float] | None = None  # The series that a lined-up mean follows, and its value.
 
     def at(self, line: float | None) -> Figures:
@@ -82,7 +83,7 @@ def _survey_row(output: Provenance, level: str, estimates: list[Estimate], ppp_y
         if each.reporting_level == level
     }
     marks = framework.welfare_type, survey.survey_acronym, framework.survey_year, survey.module
-    return OurRow(place, marks, figures, estimates)
+    return OurRow(place, marks, figures, estimates, output.has_households)
 
 
 def _further(snapshot: Snapshot, output: Provenance, query: Query, rows: list[Estimate]) -> Iterator[Figures]:

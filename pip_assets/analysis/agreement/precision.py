@@ -49,6 +49,7 @@ def _is_single(value: float) -> bool:
 
 def _precision(values: set[float]) -> Precision:
     typed = set(map(as_typed, values)) if all(map(_is_single, values)) else values
-    exponents = (Decimal(repr(value)).normalize().as_tuple().exponent for value in typed)
+    # The last digits are noise where a program has parsed 0.0098 as 0.009800000000000001.
+    exponents = (Decimal(f"{value:.14g}").normalize().as_tuple().exponent for value in typed)
     decimals = max(0, *(-int(each) for each in exponents))
     return Precision(decimals, decimals, typed != values)

@@ -1,4 +1,5 @@
 import math
+import shutil
 
 import pandas as pd
 import pytest
@@ -211,3 +212,7 @@ def test_a_release_keeps_its_figures_and_a_withheld_survey_is_left_out(compare, 
     (name,) = (path.name for path in (world.root / "releases").glob("2*"))
     for table in (survey_reply(), survey_reply(1.6), lineup_reply()):
         assert compare(table, world.root, release=name, tolerance=1e-9).matched == len(table)
+
+    shutil.rmtree(world.root / "releases" / name / "microdata")
+    public = compare(survey_reply(), world.root, release=name)
+    assert (public.matched, public.findings[0].code) == (4, "rounded_release")

@@ -58,7 +58,7 @@ def test_four_decimals_are_allowed_for_and_said(compare):
     # 25 in 100 households are poor, with a mean of $0.50, and then 13, with a mean of $0.52.
     gaps = [0.25 * (1 - 0.5 / 1.01), 0.13 * (1 - 0.52 / 1.01)]
     assert gaps == pytest.approx([0.126238, 0.063069], abs=1e-6)
-    found = compare(table.assign(poverty_gap=[0.1262, 0.0631]))
+    found = compare(table.assign(poverty_gap=[0.1262, 0.06310000000000002]))
     assert found.matched == 2
     assert "4 decimals" in found.findings[0].message
     assert compare(table.assign(poverty_gap=[0.1263, 0.063])).matched == 0
