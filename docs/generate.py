@@ -20,6 +20,7 @@ from pip_assets.config.key_checks import ANY_NAME
 from pip_assets.config.schemas import MODELS, Schema, json_schema, model_schema
 from pip_assets.ingest.fields import STANDARD_FIELDS
 from pip_assets.inventories.fields import TABLES, TYPE_NAMES, Fields
+from pip_assets.inventories.published_fields import BINS, FURTHER_MEASURES, INDICATORS, PERCENTILES
 from pip_assets.steps import STEPS
 
 DOCS = Path(__file__).parent
@@ -255,6 +256,12 @@ def _columns_page() -> str:
         step.asset or step.name: step.fields
         for step in STEPS
         if step.fields and step.fields not in TABLES.values()
+    }
+    tables |= {
+        "estimates, in a release only": FURTHER_MEASURES,
+        "distributions": BINS,
+        "percentiles": PERCENTILES,
+        "indicators": INDICATORS,
     }
     return _page(
         "Columns",

@@ -55,7 +55,7 @@ def exact_and_public_details(
     inside = Details({level: each.exact for level, each in binnings.items()}, exact, {})
     if not (policy.is_on and households):
         sliced = {
-            name: level.percentiles()
+            name: level.percentiles(first[name].mean_ppp)
             for name, level in exact_levels.items()
             if first[name].decile1 is not None
         }

@@ -65,11 +65,13 @@ class Level:
             )
         return found
 
-    def percentiles(self) -> Percentiles:
+    def percentiles(self, mean: float | None = None) -> Percentiles:
+        """A fitted curve can fall short of the stated `mean`. As in PIP's deciles, the richest get the rest."""
         ranks = np.linspace(0, 1, PERCENTILES + 1)
-        shares = np.diff(self._distribution.lorenz(ranks))
-        means = shares * PERCENTILES * self._distribution.mean
-        return Percentiles(means, shares, self._distribution.quantiles(ranks[1:]))
+        held = self._distribution.lorenz(ranks) * self._distribution.mean
+        held[-1] = max(held[-1], mean or 0)
+        parts = np.diff(held)
+        return Percentiles(parts * PERCENTILES, parts / held[-1], self._distribution.quantiles(ranks[1:]))
 
     def _polarization(self, row: Estimate, median: float) -> float | None:
         """Wolfson's index, with the mean of those below the median, as in PIP."""

@@ -38,7 +38,10 @@ def test_its_release_and_waiver_still_work_and_are_left_as_they_are(golden):
     assert workspace.test_release().passed
     assert workspace.verify_store().passed
     diff = workspace.diff("latest", "current")
-    assert (diff.changed, diff.removed) == ([], [])
+    # Its urban groups fit no valid curve, and the rule for choosing between two such has been corrected.
+    moved = {(each.pip_id, each.measure, *each.causes) for each in diff.changed}
+    assert moved == {("XAC_2009_HIES_CON_GROUP", name, "code") for name in ("headcount", "poverty_gap")}
+    assert diff.removed == []
     assert [waiver.subject for waiver in workspace.check_release().waivers_used] == ["XAA_2011_HBS"]
     assert workspace.promote_release().name == "20220909_2017_TEST"
     assert files_in(golden / "releases/20220909_2017_TEST") == before

@@ -22,6 +22,7 @@ from pip_assets_tests.disclosure.subtractions import AMONG_FEW, Equations, Peopl
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+(?:e[-+]\d+)?|e\+\d+)?(?!\w)")
 _READERS = {".parquet": pd.read_parquet, ".dta": pd.read_stata, ".csv": pd.read_csv}
 _SUMS = "mean_ppp mean_lcu gini mld theil decile1 decile10 poverty_gap poverty_severity watts prosperity_gap"
+_OF_RELEASE = ["watts", "prosperity_gap", "polarization", "societal_line"]
 _BREAKDOWNS = (
     {"by": "area"},
     {"by": "subnatid1"},
@@ -127,10 +128,13 @@ class Outsider:
         for suffix, read in _READERS.items():
             self._add_estimates(equations, read(public / f"estimates{suffix}"), self._floor)
         self._add_bins(equations, pd.read_parquet(public / "distributions.parquet"))
+        self._add_percentiles(equations, pd.read_parquet(public / "percentiles.parquet"))
         self._add_lineup(equations, pd.read_parquet(public / "lineup.parquet").to_dict("records"))
         self._add_lineup(equations, _lineup_in(json.loads((public / "world.json").read_bytes())))
         yield from self._solved("public/", equations)
-        sums = self._exact_sums()
+        sums = self._exact_sums(
+            pd.read_parquet(frozen.path / "microdata/_internal/estimates.pq")[_OF_RELEASE]
+        )
         for path in sorted(public.iterdir()):
             yield from self._scanned(f"public/{path.name}", text_of(path), sums=sums)
         yield from self._scanned("report", report, sums=sums)
@@ -190,6 +194,14 @@ class Outsider:
                 inside = people.between(top - share, top) / share
                 equations[pip_id[:3]].add_sum("bin", people, inside * (inside > 1e-12), mean, 1.0, (1, 2, 5))
 
+    def _add_percentiles(self, equations, table):
+        """They come from the bins, so few are true of the records. Those that are count as equations."""
+        for (pip_id, level), own in table.groupby(["pip_id", "reporting_level"]):
+            people = self._among(pip_id, level, floor=self._floor)
+            for top, mean in zip(own.percentile, own.avg_welfare, strict=True):
+                inside = 100 * people.between((top - 1) / 100, top / 100)
+                equations[pip_id[:3]].add_sum("percentile", people, inside * (inside > 1e-12), mean)
+
     def _add_lineup(self, equations, rows):
         for row in rows:
             surveys = json.loads(row["surveys"]) if isinstance(row["surveys"], str) else row["surveys"]
@@ -233,12 +245,13 @@ class Outsider:
 
     # What stands in the text as it is
 
-    def _exact_sums(self):
+    def _exact_sums(self, *further):
         """As the team sees them. Two releases' exact sums would differ by a household."""
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             tables = self.workspace.estimates(), self.workspace.lineup(), self.workspace.totals()
         sums = np.concatenate([table.filter(_SUMS.split()).to_numpy(float).ravel() for table in tables])
+        sums = np.concatenate([sums, *(table.to_numpy(float).ravel() for table in further)])
         return np.array([each for each in sums[sums > 0] if last_digit(each) < 1e-10 * each])
 
     def _scanned(self, where, text, surveys=None, sums=()):

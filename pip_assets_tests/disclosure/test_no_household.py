@@ -16,8 +16,8 @@ from pip_assets_tests.disclosure.lopsided import KINDS, LopsidedWorld, surveys_o
 from pip_assets_tests.disclosure.outsider import Outsider, text_of, words_in
 from pip_assets_tests.support.delivered_survey import deliver, describe
 
-# The line-up measures these on the public bins, so they are not true of the records.
-FROM_BINS = {"line-up's poverty_gap", "line-up's poverty_severity", "line-up's watts"}
+# These are measured on the public bins, so they are not true of the records.
+FROM_BINS = {"percentile", "watts", "line-up's poverty_gap", "line-up's poverty_severity", "line-up's watts"}
 
 
 def two_releases(outsider):

@@ -72,7 +72,7 @@ def test_no_copy_of_records_is_more_readable_than_the_store(tmp_path, request, s
     workspace.export_release(out / "exported", microdata=True)
     workspace.publish_release(out / "published", microdata=True)
     modes = {path: path.stat().st_mode & 0o777 for path in (*files_in(out), *files_in(root / "releases"))}
-    assert [mode for path, mode in modes.items() if "microdata" in path.parts] == [copy] * (16 + 3 * 8)
+    assert [mode for path, mode in modes.items() if "microdata" in path.parts] == [copy] * (16 + 3 * 9)
     assert {mode for path, mode in modes.items() if "public" in path.parts} == {0o644}
 
 

@@ -54,7 +54,7 @@ def test_records_go_only_when_asked_and_the_copy_keeps_the_contract(root, tmp_pa
     assert command(root, "release", "test", tmp_path / "out" / NEW, "--public-only").status == 0
     assert not (tmp_path / "out" / NEW / "microdata").exists()
     confidential = [path for path in (root / "releases" / NEW / "microdata").rglob("*") if path.is_file()]
-    assert publish(root, tmp_path / "out", "--microdata").json["copied"] == len(confidential) == 3 + 8
+    assert publish(root, tmp_path / "out", "--microdata").json["copied"] == len(confidential) == 3 + 9
     assert command(root, "release", "test", tmp_path / "out" / NEW).status == 0
     assert publish(root, tmp_path / "out").json["copied"] == 0
 

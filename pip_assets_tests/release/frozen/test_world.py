@@ -72,6 +72,32 @@ def test_a_release_answers_any_line_without_the_store(root, folder):
     assert command(root, "explain", "WLD", "--release", OLD, "--line", "3").status == 0
 
 
+def test_a_survey_has_the_same_further_measures_as_its_lined_up_year(folder):
+    names = ["watts", "societal_line", "societal_headcount", "prosperity_gap"]
+    for part in ("public/{}.parquet", "microdata/_internal/{}.pq"):
+        estimates, lineup = (
+            pd.read_parquet(folder / part.format(name)).query(
+                "country_code == 'XAB' and reporting_year == 2014"
+            )
+            for name in ("estimates", "lineup")
+        )
+        np.testing.assert_allclose(estimates[names], lineup[names], rtol=1e-12)
+
+
+def test_the_indicators_have_the_regions_and_the_world(folder):
+    tables = (pd.read_parquet(folder / "public" / f"{name}.parquet") for name in ("indicators", "totals"))
+    indicators, totals = tables
+    found = indicators[indicators.pip_id.isna() & (indicators.indicator_code == "SI.POV.SOPO")]
+    assert set(found.country_code) == {"NTH", "STH", "WLD"}
+    both = found.merge(
+        totals,
+        left_on=["country_code", "reporting_year", "estimate_type"],
+        right_on=["group", "reporting_year", "estimate_type"],
+    )
+    assert both.value.tolist() == pytest.approx((100 * both.societal_headcount).tolist())
+    assert len(both) == len(totals)
+
+
 def test_a_copy_without_records_answers_from_its_bins_and_says_so(root, folder):
     shutil.rmtree(folder / "microdata")
     with pytest.warns(UserWarning, match="public bins"):

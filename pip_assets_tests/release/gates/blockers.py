@@ -12,7 +12,7 @@ from pip_assets.inventories.invariants import table_copies
 from pip_assets.store.receipts import Changes
 from pip_assets.store.writer import writing
 from pip_assets.surveys.receipts import CLEANINGS
-from pip_assets_tests.release.gates.released import OTHERS, OUTPUT, V1, V2, V3
+from pip_assets_tests.release.gates.released import OTHERS, OUTPUT, V1, V2, V3, Released
 from pip_assets_tests.support.held_file import held
 from pip_assets_tests.support.own_survey import OwnSurvey, households, write_rows
 from pip_assets_tests.support.world_builder import YEARS, even_records, survey_id
@@ -399,6 +399,16 @@ def unlisted_country(site):
 @case("continuity own_figure_gone", world=True)
 def gap_in_gdp(site):
     site.set_gdp("XAA", 2013, None)
+
+
+@case("continuity model_gone", world=True)
+def model_left_out(site):
+    site.set_config("lineup.method", "pip-2025")
+    site.write_models({("XAC", year): (1.6, 0.5) for year in YEARS})
+    site.workspace.run()
+    site.workspace.waive("continuity", reason="The method has changed", who="A tester")
+    Released.release(site, "20230601")
+    site.write_models({("XAC", year): (1.6, 0.5) for year in YEARS[1:]})
 
 
 @case("continuity accounts_gone", world=True)

@@ -103,7 +103,12 @@ def test_totals_that_count_a_withheld_survey_are_never_released(world):
     assert set(blocking(world, run=False)) == {("stale", "totals"), ("no_totals", "totals")}
     for gate in ("current", "complete"):
         waive(world, gate)
-    assert "distributions" not in manifest_of(workspace.freeze_release().path)["tables"]
+    folder = workspace.freeze_release().path
+    assert not {"lineup", "totals", "lineup_surveys"} & manifest_of(folder)["tables"].keys()
+    assert not any(
+        b"XAD_" in (folder / "public" / f"{name}.dta").read_bytes()
+        for name in ("distributions", "percentiles")
+    )
 
 
 def test_a_failed_lineup_blocks_and_names_its_country(world):
