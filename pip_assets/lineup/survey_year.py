@@ -66,7 +66,7 @@ class Level:
         return found
 
     def percentiles(self, mean: float | None = None) -> Percentiles:
-        """A fitted curve can fall short of the stated `mean`. As in PIP's deciles, the richest get the rest."""
+        """A fitted curve can fall short of `mean`. As in PIP's deciles, the richest get the rest."""
         ranks = np.linspace(0, 1, PERCENTILES + 1)
         held = self._distribution.lorenz(ranks) * self._distribution.mean
         held[-1] = max(held[-1], mean or 0)
