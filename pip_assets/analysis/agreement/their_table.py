@@ -134,7 +134,7 @@ def _kind(table: Table) -> Kind:
     # Of survey years alone, a lined-up reply still has an estimate_type, and names no survey.
     names_survey = values("survey_acronym") or values("cache_id")
     is_marked = values("estimate_type") or "survey_acronym" in table.columns
-    return "lineup" if is_marked and not names_survey else "surveys"
+    return "lineup" if table.rows and is_marked and not names_survey else "surveys"
 
 
 def _text(table: Table, row: Row, column: str) -> str:
