@@ -25,6 +25,7 @@ from pip_assets.cli.commands import (
     report,
     running,
     scenario,
+    serve,
     starting,
     store,
     ui,
@@ -67,6 +68,7 @@ for commands in (
     ui,
 ):
     app.add_typer(commands.app)
+app.add_typer(serve.app)
 app.add_typer(store.app, name="store", help="Verify, tidy or probe the store.", no_args_is_help=True)
 app.add_typer(configuration.app, name="config", help="Check the configuration.", no_args_is_help=True)
 app.add_typer(datasets.app, name="dataset", help="Bring in a survey of your own.", no_args_is_help=True)

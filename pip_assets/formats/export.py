@@ -89,7 +89,7 @@ def _write_parquet(table: AnyTable, file: BinaryIO) -> None:
 
 def write_csv(table: AnyTable, file: BinaryIO) -> None:
     file.write(codecs.BOM_UTF8)  # Without it, Excel takes the file for a Windows code page.
-    names: list[Any] = _kept_as_text(pa.array(table.column_names, pa.string())).to_pylist()
+    names: list[Any] = kept_as_text(pa.array(table.column_names, pa.string())).to_pylist()
     for at, rows in enumerate(row_slices(Columns.of(table))):
         part = pa.Table.from_arrays([_csv_column(column) for column in rows.columns], names)
         pyarrow.csv.write_csv(part, file, pyarrow.csv.WriteOptions(include_header=not at))
@@ -105,11 +105,11 @@ def _csv_column(column: ChunkedArray) -> Array | ChunkedArray:
         # Readers parse to doubles, and the shortest digits of a float32 name another double.
         return column.cast(pa.float64())
     if column.type in (pa.string(), pa.large_string()):
-        return _kept_as_text(column)
+        return kept_as_text(column)
     return unzoned(column)
 
 
-def _kept_as_text(texts: Array | ChunkedArray) -> Array | ChunkedArray:
+def kept_as_text(texts: Array | ChunkedArray) -> Array | ChunkedArray:
     """Puts an apostrophe before each text that a spreadsheet would run as a formula.
 
     Spells out control characters too, as CSV is also printed.

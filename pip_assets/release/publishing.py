@@ -82,17 +82,20 @@ def publish(
     return Published(name, url, microdata, count, copied, now, before, is_promoted)
 
 
-def _require_safe(project: Project, manifest: Manifest, done: str) -> None:
-    """Its public part must follow the disclosure policy, at the minimum that the workspace has now."""
-    least, wanted = manifest.query.min_households, project.settings.estimates.min_households
+def why_unsafe(manifest: Manifest, wanted: int) -> str | None:
+    """Its public part must follow the disclosure policy, with a minimum of `wanted` households."""
     if not manifest.internal:
-        why = (
+        return (
             "an earlier pip-assets froze it, so its public part names who froze it, has the reasons for "
             "decisions and waivers, and has exact figures from which a household's welfare can follow"
         )
-    elif least < wanted:
-        why = f"it shows figures of {counted(least, 'household')}, and estimates.min_households is {wanted}"
-    else:
+    if (least := manifest.query.min_households) < wanted:
+        return f"it shows figures of {counted(least, 'household')}, and estimates.min_households is {wanted}"
+    return None
+
+
+def _require_safe(project: Project, manifest: Manifest, done: str) -> None:
+    if not (why := why_unsafe(manifest, project.settings.estimates.min_households)):
         return
     raise ReleaseError(
         f"Release {manifest.name} was not {done}: {why}. Freeze it again: set a new `release` date in "

@@ -43,14 +43,14 @@ _COMPILED = _CompiledTemplates()
 
 
 def fill_page(
-    project: Project,
+    project: Project | None,
     template: str = "page.html",
     styles: Sequence[str] = ("charts.css", "world.css"),
     scripts: Sequence[str] = ("page.js",),
     **facts: object,
 ) -> str:
     """`styles` are added to those of page.css, which every page has."""
-    plain = partial(_without_paths, relative=without_folders(project))
+    plain = partial(_without_paths, relative=without_folders(project) if project else str)
     environment = Environment(
         loader=PackageLoader(__package__),
         bytecode_cache=_COMPILED,

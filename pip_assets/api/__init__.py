@@ -1,0 +1,1 @@
+"""PIP's API on frozen releases. It reads their public part alone."""
