@@ -1,5 +1,5 @@
 # Dagster on PostgreSQL, for one workspace. Set POSTGRES_PASSWORD and PIP_ASSETS_WORKSPACE in .env;
-# docs/how-to/run-on-a-share-or-cluster.md has the rest.
+# docs/how-to/run-on-a-share-or-cluster.md has the rest, and serve-a-release.md there the service `api`.
 name: pip-assets
 
 x-workspace: &workspace
@@ -115,6 +115,30 @@ services:
     healthcheck:
       <<: *probing
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8790/health')"]
+
+  # PIP's API. It gets a published folder alone, so neither the workspace nor a password is in its reach.
+  api:
+    <<: *image
+    profiles: [api]
+    command: [pip-assets, serve, /published, --host, 0.0.0.0, --port, "8080"]
+    read_only: true
+    tmpfs: [/tmp]
+    networks: [api]
+    volumes:
+      - type: bind
+        source: ${PIP_ASSETS_PUBLISHED:-./published}
+        target: /published
+        read_only: true
+        bind:
+          create_host_path: false
+    ports:
+      - 127.0.0.1:${PIP_ASSETS_API_PORT:-8080}:8080
+    healthcheck:
+      <<: *probing
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8080/pip/v1/health-check')"]
+
+networks:
+  api:  # Dagster and Dask, which have no login, are on the default one.
 
 configs:
   instance:

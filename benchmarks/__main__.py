@@ -20,6 +20,7 @@ from benchmarks import (
     replicates,
     scaling,
     scenario,
+    serving,
     standard_errors,
     world,
 )
@@ -36,6 +37,7 @@ CASES = {
     "corpus": rebuilding.corpus,
     "world": world.world,
     "scenario": scenario.scenario,
+    "serve": serving.serving,
     "errors": standard_errors.standard_errors,
     "replicates": replicates.replicates,
     "rows": scaling.ten_times_the_rows,

@@ -21,13 +21,13 @@ from pip_assets.model.errors import PipAssetsError
 from pip_assets.report.page import fill_page
 
 PREFIX = "/pip/v1"
-REQUESTS_AT_ONCE = 4  # The others wait, so that memory does not grow with the number of clients.
 # A client asks again each time, as the default version can move, and the ETag spares it the reply.
 _HEADERS = {"Cache-Control": "no-cache", "X-Content-Type-Options": "nosniff"}
 
 
 def application(catalog: Catalog) -> Starlette:
-    turns, code = anyio.CapacityLimiter(REQUESTS_AT_ONCE), version("pip-assets")
+    # Requests take turns, so memory does not grow with the clients. Python's threads would be no faster.
+    turns, code = anyio.CapacityLimiter(1), version("pip-assets")
 
     def reply(request: Request) -> Response:
         route = request.path_params["route"].lower()

@@ -41,7 +41,7 @@ def auxiliary_table(release: Release, asked: Parameters) -> pa.Table:
         raise Refusal("long_format", f"{name} has no long form. Only the valid tables have one.", MEASURES)
     frame = tables[name](release)
     if name in MEASURES and not is_long:
-        frame = frame.pivot(index=_LONG[:2], columns="year", values="value").reset_index()
+        frame = frame.pivot(index=_LONG[:2], columns="year", values="value").rename(columns=str).reset_index()
     return as_table(frame)
 
 

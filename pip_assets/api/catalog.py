@@ -1,8 +1,6 @@
 """The releases in a folder, under PIP's names for versions."""
 
-import hashlib
 import logging
-import threading
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -14,7 +12,7 @@ from pip_assets.api.tables import PublicFiles
 from pip_assets.formats.atomic import read_bytes
 from pip_assets.model.errors import PipAssetsError, UsageError
 from pip_assets.release.frozen.folder import LATEST, looks_like_release, named_in
-from pip_assets.release.frozen.manifest import MANIFEST, PUBLIC, SEAL, ReleaseError, read_manifest
+from pip_assets.release.frozen.manifest import MANIFEST, PUBLIC, SEAL, ReleaseError, read_manifest, sha256_of
 from pip_assets.release.publishing import why_unsafe
 
 IDENTITIES = ("PROD", "INT", "TEST")
@@ -42,10 +40,7 @@ class Listing(NamedTuple):
         if not (found := self.versions):
             raise Refusal("version", " ".join(["There is no release to serve.", *self.refused]), status=503)
         if asked.has("version"):
-            names = {each.version: each for each in found}
-            with suppress(Refusal):
-                own = {each.name: each for each in found}
-                return own[asked.choice("version", own)]
+            names = {each.version: each for each in found} | {each.name: each for each in found}
             return names[asked.choice("version", names)]
         for name in ("release_version", "ppp_version", "identity"):
             if value := asked.choice(name, dict.fromkeys(getattr(each, name) for each in found)):
@@ -56,29 +51,24 @@ class Listing(NamedTuple):
 class Catalog:
     """Looks at the folder for each request, so a release is served from the moment that it is whole.
 
-    `root` holds releases, or is one. Those frozen with fewer than `min_households` are refused.
+    `root` holds releases, or is one. Those frozen with fewer than `min_households` are refused. It is for
+    one thread at a time.
     """
 
     def __init__(self, root: Path, min_households: int = 1) -> None:
         self.root = root.parent if root.name == PUBLIC and (root.parent / MANIFEST).is_file() else root
         self._min_households = min_households
         self._known: dict[tuple[object, ...], Version | str] = {}
-        self._open = lru_cache(OPEN_RELEASES)(_opened)
-        self._listing, self._opening = threading.Lock(), threading.Lock()
+        self.open = lru_cache(OPEN_RELEASES)(_opened)
 
     def listing(self) -> Listing:
-        with self._listing:
-            stamps = {(folder, *_stamp(folder)): folder for folder in self._folders()}
-            self._known = {key: self._known.get(key) or self._read(folder) for key, folder in stamps.items()}
-            found = list(self._known.values())
+        stamps = {(folder, *_stamp(folder)): folder for folder in self._folders()}
+        self._known = {key: self._known.get(key) or self._read(folder) for key, folder in stamps.items()}
+        found = list(self._known.values())
         versions = sorted((each for each in found if isinstance(each, Version)), reverse=True)
         versions.sort(key=lambda each: IDENTITIES.index(each.identity))
         latest = named_in(read_bytes(self.root / LATEST)) if (self.root / LATEST).is_file() else None
         return Listing(versions, [each for each in found if isinstance(each, str)], latest)
-
-    def open(self, version: Version) -> Release:
-        with self._opening:  # Or else each waiting request would read a copy of its own.
-            return self._open(version)
 
     def require_any(self) -> Listing:
         if not (self.root.is_dir() and self._folders()):
@@ -104,8 +94,8 @@ class Catalog:
             return str(error)
 
     def _version_in(self, folder: Path) -> Version:
-        if not _stamp(folder)[1]:
-            raise ReleaseError(f"Release {folder.name} is not served: it has no {MANIFEST} yet.")
+        if not _stamp(folder)[1]:  # Publishing copies it last.
+            raise ReleaseError(f"Release {folder.name} is not served, as its {MANIFEST} is not there yet.")
         manifest = read_manifest(folder)
         if why := why_unsafe(manifest, self._min_households):
             raise ReleaseError(
@@ -117,20 +107,19 @@ class Catalog:
         prices = PublicFiles(folder, manifest).frame("surveys", ["ppp_version"]).ppp_version.dropna()
         day, year, identity = manifest.name.split("_")
         version = f"{day}_{year}_{max(prices, default='00_00')[-5:]}_{identity}"
-        checksum = hashlib.sha256(repr(manifest).encode()).hexdigest()
-        return Version(version, day, year, identity, manifest.name, folder, checksum)
+        return Version(version, day, year, identity, manifest.name, folder, sha256_of(folder / MANIFEST))
 
 
 def _opened(version: Version) -> Release:
     return Release(PublicFiles(version.folder, read_manifest(version.folder)))
 
 
-def _stamp(folder: Path) -> list[tuple[int, int] | None]:
+def _stamp(folder: Path) -> list[tuple[int, ...] | None]:
     """It changes when a release is completed, replaced or restored."""
 
-    def of(path: str) -> tuple[int, int] | None:
+    def of(path: str) -> tuple[int, ...] | None:
         with suppress(OSError):
-            return (status := (folder / path).stat()).st_ctime_ns + status.st_mtime_ns, status.st_size
+            return (status := (folder / path).stat()).st_ctime_ns, status.st_mtime_ns, status.st_size
         return None
 
     return list(map(of, (SEAL, MANIFEST, f"{PUBLIC}/surveys.parquet")))

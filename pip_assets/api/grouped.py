@@ -36,6 +36,11 @@ class _Fit(Groups):
     def figures(self, line: float) -> Poverty:
         return Poverty(*self._figures(np.array([line]), np.zeros(1), self._is_valid)[0].tolist())
 
+    def line_at(self, share: float) -> float:
+        """Each curve has a line for the share, and which curve measures poverty depends on the line."""
+        lines = (max(float(curve.slope(np.array(share))), 0) for curve in self._curves)
+        return min(lines, key=lambda line: abs(self.figures(line).headcount - share))
+
     def at_the_mean(self) -> tuple[str, dict[str, bool]]:
         """For a line at the mean: the curve that measures poverty, and whether each is normal."""
         line = np.ones(1)
@@ -48,9 +53,9 @@ def grouped_stats(asked: Parameters) -> pa.Table:
     if mean is None:
         raise Refusal("requested_mean", "requested_mean is missing. Give the mean, in the line's unit.")
     if (share := asked.number("popshare")) is not None:
-        line = max(float(fit.valid_curve().slope(np.array(share))) * mean, 0)
         if not 0 < share < 1:
             raise Refusal("popshare", "A fitted curve has no line at its ends. Give a share between 0 and 1.")
+        line = fit.line_at(share) * mean
     elif (line := asked.number("povline")) is None:  # type: ignore[assignment]
         raise Refusal("povline", "There is no poverty line. Give povline or popshare.")
     inequality = dict.fromkeys(("gini", "mld", *DECILES), np.nan) | fit.inequality()

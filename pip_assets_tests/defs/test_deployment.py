@@ -46,7 +46,7 @@ def test_dg_finds_the_project():
 
 def test_compose_accepts_the_file():
     program = shutil.which("docker-compose") or pytest.skip("docker-compose is not on PATH")
-    command = [program, "--profile", "cluster", "config", "--format", "json"]
+    command = [program, "--profile", "cluster", "--profile", "api", "config", "--format", "json"]
     resolved = json.loads(subprocess.check_output(command, cwd=REPOSITORY, env={"PATH": os.environ["PATH"]}))
     assert set(resolved["services"]) == set(COMPOSE["services"])
     assert [port["host_ip"] for port in resolved["services"]["webserver"]["ports"]] == ["127.0.0.1"]
