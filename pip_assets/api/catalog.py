@@ -95,7 +95,9 @@ class Catalog:
 
     def _version_in(self, folder: Path) -> Version:
         if not _stamp(folder)[1]:  # Publishing copies it last.
-            raise ReleaseError(f"Release {folder.name} is not served, as its {MANIFEST} is not there yet.")
+            raise ReleaseError(
+                f"Release {folder.name} is not served: {MANIFEST} is not there yet, or is unreadable."
+            )
         manifest = read_manifest(folder)
         if why := why_unsafe(manifest, self._min_households):
             raise ReleaseError(

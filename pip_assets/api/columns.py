@@ -78,10 +78,9 @@ def numbers(table: pa.Table, name: str) -> Floats:
 
 def with_numbers(table: pa.Table, columns: dict[str, Floats]) -> pa.Table:
     """Replaces or appends them, blank where they are not finite."""
-    arrays: dict[str, Any] = {
-        name: pa.array(values, mask=~np.isfinite(values)) for name, values in columns.items()
-    }
-    return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | arrays)
+    arrays: dict[str, Any] = dict(zip(table.column_names, table.columns, strict=True))
+    arrays |= {name: pa.array(values, mask=~np.isfinite(values)) for name, values in columns.items()}
+    return pa.table(arrays)
 
 
 def with_shortfalls(table: pa.Table) -> pa.Table:
