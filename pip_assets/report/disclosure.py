@@ -68,12 +68,12 @@ def shown_diff(diff: Diff, old: Snapshot, new: Shown, query: Query) -> Diff:
     rows = (
         row
         for pip_id in sorted(named & old.outputs.keys())
-        for row in _judged(old, old.outputs[pip_id], query)
+        for row in judged(old, old.outputs[pip_id], query)
     )
     before = Shown(rows, Policy(query.min_households))
     return replace(
         diff,
-        changed=[shown for each in diff.changed if (shown := _change(each, before, new))],
+        changed=[shown for each in diff.changed if (shown := shown_change(each, before, new))],
         added=list(map(new.entry, diff.added)),
         removed=list(map(before.entry, diff.removed)),
         sampling=list(new.sampling(diff.sampling, before)),
@@ -105,7 +105,8 @@ def public_diff(diff: Diff) -> Diff:
     )
 
 
-def _change(change: Change, old: Shown, new: Shown) -> Change | None:
+def shown_change(change: Change, old: Shown, new: Shown) -> Change | None:
+    """Between the two public figures, with causes that are no finer than those."""
     before = old.step((change.old_pip_id, change.reporting_level), change.measure)
     after = new.step((change.pip_id, change.reporting_level), change.measure)
     if before is None or after is None:
@@ -116,11 +117,12 @@ def _change(change: Change, old: Shown, new: Shown) -> Change | None:
     now = None if change.new is None else rounded(change.new, after)
     causes = {cause: rounded(part, max(before, after)) for cause, part in change.causes.items()}
     if causes and was is not None and now is not None:  # The largest takes what rounding leaves over.
-        causes[max(causes, key=lambda cause: abs(change.causes[cause]))] += now - was - sum(causes.values())
+        largest = max(causes, key=lambda cause: abs(change.causes[cause]))
+        causes[largest] = rounded(causes[largest] + now - was - sum(causes.values()), min(before, after))
     return replace(change, old=was, new=now, causes={cause: part for cause, part in causes.items() if part})
 
 
-def _judged(snapshot: Snapshot, output: Provenance, query: Query) -> list[Estimate]:
+def judged(snapshot: Snapshot, output: Provenance, query: Query) -> list[Estimate]:
     """The rows, with their exposure. Releases of formats 1 and 2 lack that, so their records are read."""
     from pip_assets.estimates.measure import measure, measured_columns
 

@@ -7,16 +7,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pip_assets.analysis.parallel import Progress
+from pip_assets.analysis.versions import CURRENT
 from pip_assets.config.loading import FILE_NAME
 from pip_assets.model.errors import UsageError
 from pip_assets.surveys.request import Names
 from pip_assets.workspace.base import WorkspaceBase
+from pip_assets.workspace.figures import snapshot_named
 
 if TYPE_CHECKING:
     from pip_assets.model.release_check import GateFinding, ReleaseCheck
     from pip_assets.release.freeze import Frozen
     from pip_assets.release.frozen.contract import Contract
     from pip_assets.release.frozen.folder import Listed, Promotion
+    from pip_assets.release.notes.contents import Notes
     from pip_assets.release.publishing import Exported, Published
 
 
@@ -132,6 +135,29 @@ class Releases(WorkspaceBase):
         remote = Remote(os.fspath(url))
         folder = self._release_folder(name)
         return publish(self.project(), folder, remote, microdata=microdata, latest=latest, progress=progress)
+
+    def release_notes(
+        self,
+        old: str | int,
+        new: str | int = CURRENT,
+        *,
+        out: str | os.PathLike[str] | None = None,
+        progress: Progress | None = None,
+    ) -> "Notes":
+        """The tables of a "What's New" note: totals, country-years and figures, old against new.
+
+        The names are those of `diff`. `out` is a workbook (.xlsx) or a page (.html) to write. All of it
+        follows the disclosure policy.
+        """
+        from pip_assets.release.notes.build import notes_between
+        from pip_assets.release.notes.files import checked_path, write_notes
+
+        project = self.project()
+        path = None if out is None else checked_path(project, out)
+        notes = notes_between(project, snapshot_named(project, old), snapshot_named(project, new), progress)
+        if path:
+            write_notes(project, notes, path)
+        return notes
 
     def _release_folder(self, name: str | os.PathLike[str] | None) -> Path:
         from pip_assets.release.frozen.folder import ReleaseFolder

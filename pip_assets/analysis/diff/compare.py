@@ -64,10 +64,12 @@ def diff(
     years: Years = None,
     progress: Progress | None = None,
     as_published: bool = True,
+    every_total: bool = False,
 ) -> Diff:
     """Follows each survey's preferred output, and opens none whose inputs are the same in both.
 
-    `as_published` starts from an old release's own figures, even in another PPP round.
+    `as_published` starts from an old release's own figures, even in another PPP round. `every_total` keeps
+    the totals that did not move.
     """
     if isinstance(threshold, bool) or not isinstance(threshold, int | float) or not 0 <= threshold < math.inf:
         raise UsageError("--threshold should be a number, 0 or more.")
@@ -113,11 +115,13 @@ def diff(
     result = replace(
         result, summary=summarize(result, query.lines[0].amount, "headcount" in measures, counted)
     )
-    result = _with_totals(with_sampling_errors(result, new, query), old, new, query, years)
+    result = _with_totals(with_sampling_errors(result, new, query), old, new, query, years, every_total)
     return result if countries is None else narrowed(result, countries_in((old, new)))
 
 
-def _with_totals(result: Diff, old: Snapshot, new: Snapshot, query: Query, years: Years) -> Diff:
+def _with_totals(
+    result: Diff, old: Snapshot, new: Snapshot, query: Query, years: Years, every_total: bool
+) -> Diff:
     if not (old.world or new.world or (isinstance(new, StoreSnapshot) and new.project.has_country_list())):
         return result
     if (
@@ -147,7 +151,7 @@ def _with_totals(result: Diff, old: Snapshot, new: Snapshot, query: Query, years
         from pip_assets.analysis.world.compare import with_totals
 
         try:
-            return with_totals(result, old, new, query, years)
+            return with_totals(result, old, new, query, years, every_total)
         except SurveyError as error:
             finding = Finding("error", _NO_TOTALS, str(error))
     finding = replace(finding, message=f"Totals are not compared. {finding.message}")

@@ -34,7 +34,7 @@ class Rebasing:
         return "ppp" if self.published.ppp_year != self.asked.ppp_year else "method"
 
     @property
-    def _successors(self) -> dict[float, float]:
+    def successors(self) -> dict[float, float]:
         old, new = (tuple(line.amount for line in each.lines) for each in (self.published, self.asked))
         return dict(zip(*paired_lines(old, self.published.ppp_year, new, self.asked.ppp_year), strict=True))
 
@@ -42,7 +42,7 @@ class Rebasing:
         old, new = self.published, self.asked
         for name, before, after in (
             ("PPP year", old.ppp_year, new.ppp_year),
-            ("poverty line", *next(iter(self._successors.items()))),
+            ("poverty line", *next(iter(self.successors.items()))),
             ("floor", old.floor, new.floor),
         ):
             if before != after:
@@ -50,6 +50,6 @@ class Rebasing:
 
     def rows(self, output: Provenance) -> Rows:
         """As published, under the line that takes each one's place."""
-        now = self._successors
+        now = self.successors
         rows = self.snapshot.estimates(output, self.published)
         return {(row.reporting_level, now[row.poverty_line]): row for row in rows if row.poverty_line in now}

@@ -28,8 +28,10 @@ Contributions = dict[tuple[Cause, str], int]  # Numbers of poor, by cause and co
 _CAUSE, _COUNTRY = 0, 1  # Their places in such a key.
 
 
-def with_totals(diff: Diff, old: Snapshot, new: Snapshot, query: Query, years: Years) -> Diff:
-    """Adds the totals that moved. Both snapshots have a line-up."""
+def with_totals(
+    diff: Diff, old: Snapshot, new: Snapshot, query: Query, years: Years, every_total: bool
+) -> Diff:
+    """Adds the totals that moved, or every one. Both snapshots have a line-up."""
     before, after = old.world, new.world
     assert before and after
     spans = None if years is None else year_spans(years)
@@ -58,7 +60,7 @@ def with_totals(diff: Diff, old: Snapshot, new: Snapshot, query: Query, years: Y
         code: CountryChange(code, comparison, surveys)
         for code in sorted({*before.countries, *after.countries})
     }
-    changes = list(_changes(comparison, Decomposition(comparison, countries), diff.countries))
+    changes = list(_changes(comparison, Decomposition(comparison, countries), diff.countries, every_total))
     world_changes = [
         (c, contributions)
         for c, contributions in changes
@@ -106,7 +108,7 @@ def _findings(old: Snapshot, new: Snapshot, unshared: list[int]) -> Iterator[Fin
 
 
 def _changes(
-    comparison: Comparison, decomposition: Decomposition, only: Sequence[str] | None
+    comparison: Comparison, decomposition: Decomposition, only: Sequence[str] | None, every_total: bool
 ) -> Iterator[tuple[TotalChange, Contributions]]:
     """The totals that moved. `only` keeps some countries' contributions, and the totals that they are in."""
     old, new = (
@@ -133,7 +135,7 @@ def _changes(
                     key: people for key, people in contributions.items() if key[_COUNTRY] in only
                 }
                 has_moved = (was is None) != (now is None)
-            if contributions or has_moved or was_withheld != withheld:
+            if every_total or contributions or has_moved or was_withheld != withheld:
                 change = TotalChange(
                     group=group,
                     reporting_year=year,

@@ -11,7 +11,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pip_assets.cli.options import FAILED, Identity, Json, ReleaseDate, ShowAll, exit_unless, workspace
+from pip_assets.cli.options import (
+    FAILED,
+    PARTIAL,
+    Identity,
+    Json,
+    ReleaseDate,
+    ShowAll,
+    exit_unless,
+    workspace,
+)
 from pip_assets.cli.printing import (
     flush,
     print_findings,
@@ -277,6 +286,30 @@ def publish(
     return say(
         *(("It holds confidential records.", "yellow") if microdata else ("No records were copied.", ""))
     )
+
+
+@app.command()
+def notes(
+    ctx: typer.Context,
+    old: Annotated[str, typer.Argument(help="The earlier release: its name, its date alone, or latest.")],
+    new: Annotated[str, typer.Argument(help="The later one, or current for the working state.")] = "current",
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a workbook (.xlsx) or a page (.html).")
+    ] = None,
+    show_all: ShowAll = False,
+    json: Json = False,
+) -> None:
+    """The tables of a "What's New" note, old against new. They are safe to pass on."""
+    from pip_assets.cli.screens.notes import print_notes
+
+    with progress_bar("Comparing") as progress:
+        result = workspace(ctx).release_notes(old, new, out=out, progress=progress)
+    if json:
+        print_json(result)
+    else:
+        print_notes(result, out)
+    if not result.is_whole:
+        raise typer.Exit(PARTIAL)
 
 
 def _require_configured(ctx: typer.Context, name: str | None) -> None:

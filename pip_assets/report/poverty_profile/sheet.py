@@ -70,6 +70,9 @@ class Sheet:
             self._fit(row, zip(values, self._widths, strict=False))
         self._paragraph(2, self._about)
 
+    def add_filters(self) -> None:
+        self._sheet.auto_filter.ref = f"A{HEADER_ROW}:{get_column_letter(len(self._widths))}{self._last_row}"
+
     def below(self, paragraphs: Iterable[str]) -> None:
         for row, text in enumerate(paragraphs, self._last_row + 2):
             self._paragraph(row, text)
