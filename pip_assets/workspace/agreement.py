@@ -15,7 +15,6 @@ from pip_assets.formats.atomic import write_atomically
 from pip_assets.model.errors import PipAssetsError, UsageError
 from pip_assets.model.findings import Finding
 from pip_assets.model.wording import some_of
-from pip_assets.release.destinations import require_safe_destination
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
 from pip_assets.runs.plan import plan, plan_with
 from pip_assets.surveys.planner import Planner
@@ -48,6 +47,7 @@ class Agreements(WorkspaceBase):
         from pip_assets.analysis.agreement.build import judge
         from pip_assets.analysis.agreement.our_rows import lineup_rows, survey_rows, total_rows
         from pip_assets.analysis.agreement.their_table import read_their_table
+        from pip_assets.release.destinations import require_safe_destination
 
         if not (isinstance(tolerance, int | float) and math.isfinite(tolerance) and 0 <= tolerance < 1):
             raise UsageError(f"--tolerance is a share, from 0 to below 1, such as 1e-6. It is {tolerance!r}.")

@@ -14,7 +14,6 @@ from pip_assets.auxiliary.table import RowFault
 from pip_assets.estimates.query import Lines
 from pip_assets.formats.atomic import write_atomically
 from pip_assets.model.errors import SurveyError, TableError, UsageError
-from pip_assets.release.destinations import require_safe_destination
 from pip_assets.release.frozen.folder import ReleaseFolder, looks_like_release
 from pip_assets.surveys.request import Names
 from pip_assets.workspace.base import WorkspaceBase
@@ -80,6 +79,8 @@ def scenario_in(
     if path := Path(page).expanduser() if page else None:
         if path.suffix.lower() != ".html":
             raise UsageError(f"The page, {path.name}, should end in .html.")
+        from pip_assets.release.destinations import require_safe_destination
+
         require_safe_destination(project, path)
     past = world_of(workspace, release)
 

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from pip_assets import Workspace
+from pip_assets.lineup.survey_year import Measures
 from pip_assets_tests.support.command import command
 from pip_assets_tests.support.workspace_builder import WorkspaceBuilder, survey_table
 
@@ -44,9 +45,8 @@ def test_one_row_of_each_country_year_and_level_is_in_the_series(site):
 
 def test_a_release_has_names_spells_and_the_number_of_poor(site):
     rows = site.workspace.estimates(countries="XAA", release="20220909")
-    pd.testing.assert_frame_equal(
-        rows, pd.read_parquet(site.public / "estimates.parquet").head(5), check_dtype=False
-    )
+    published = pd.read_parquet(site.public / "estimates.parquet").drop(columns=list(Measures._fields))
+    pd.testing.assert_frame_equal(rows, published.head(5), check_dtype=False)
     assert (set(rows.country_name), set(rows.region_code)) == ({"Examplia"}, {"XRG"})
     assert list(rows.comparable_spell) == ["2009", *["2012 - 2018"] * 3, "2018"]
     high = site.workspace.estimates(countries="XAA", lines=1e6, release="20220909")
