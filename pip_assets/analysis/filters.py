@@ -48,11 +48,13 @@ def no_such_year(outputs: Iterable[Provenance]) -> str:
     return f"--years matches no output. These are of {known}."
 
 
-def country_codes(countries: Names, snapshots: Sequence[Snapshot]) -> tuple[str, ...] | None:
+def country_codes(
+    countries: Names, snapshots: Sequence[Snapshot], *, with_modelled: bool = False
+) -> tuple[str, ...] | None:
     if (typed := names(countries, "--countries")) is None:
         return None
     known = {pip_id[:3] for snapshot in snapshots for pip_id in (*snapshot.outputs, *snapshot.absent)}
-    if not known.issuperset(code.upper() for code in typed):  # A modelled economy has no output.
+    if with_modelled:  # Such an economy has no output.
         worlds = [snapshot.world for snapshot in snapshots if snapshot.world]
         known |= {code for world in worlds for code, country in world.countries.items() if country.rows}
     return chosen_countries(typed, known, lambda: regions_of(countries_in(snapshots)), "no output is from {}")

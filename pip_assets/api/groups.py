@@ -11,8 +11,8 @@ from pip_assets.analysis.world.tables import group_names
 from pip_assets.api.columns import GROUPS, as_table, with_shortfalls
 from pip_assets.api.parameters import WELFARE_TYPES, Parameters, Refusal, require_few_rows
 from pip_assets.api.release import ALL, MOST_RECENT, Release
-from pip_assets.lineup.inputs import WORLD_CODE
-from pip_assets.lineup.results import Poverty, Terms, Total
+from pip_assets.lineup.inputs import WORLD_CODE, Economy
+from pip_assets.lineup.results import LinedUp, Poverty, Terms, Total
 from pip_assets.lineup.totals import totals
 
 CUSTOM = "CUSTOM"  # The group of the countries that a request lists.
@@ -52,7 +52,12 @@ def group_figures(release: Release, asked: Parameters) -> pa.Table:
         for column, groups in wanted.items():
             names = group_names(world, column) | {CUSTOM: CUSTOM}
             if column == CUSTOM or welfare_type != "all":
-                own = totals(economies, rows, terms, column)
+                counted = (
+                    economies
+                    if welfare_type == "all"
+                    else [_only_in(e, rows.get(e.code, [])) for e in economies]
+                )
+                own = totals(counted, rows, terms, column)
                 thin = _thin(release, line, listed if column == CUSTOM else release.codes, welfare_type)
             else:
                 own, thin = world.totals([line], needed, column, rows), set()
@@ -93,6 +98,13 @@ def _groups(release: Release, asked: Parameters) -> tuple[dict[str, set[str]], l
     for name, own in wanted.items():
         found.setdefault(regions if name == "region_code" else name, set()).update(own)
     return found, listed
+
+
+def _only_in(economy: Economy, rows: Sequence[LinedUp]) -> Economy:
+    """With people only in the years of these rows, so that no one else is given their rate."""
+    years = {row.year for row in rows if row.in_totals}
+    people = {year: own for year, own in economy.population.items() if year in years}
+    return replace(economy, population=people, nearest_population={})
 
 
 def _thin(release: Release, line: float, codes: Sequence[str], welfare_type: str) -> set[int]:

@@ -42,7 +42,9 @@ class Release:
         self.values = files.frame("auxiliary_values")
         surveys = survey_rows(files, self.values)
         self.countries = self._country_list(surveys)
-        floor_alone = Method(name="survey", accounts="", floor=manifest.query.floor)
+        # The bins have the line-up's first floor, even if the estimates were made without it.
+        floor = max(manifest.query.floor, self.world.terms.method.first_floor if self.world else 0)
+        floor_alone = Method(name="survey", accounts="", floor=floor)
         key = ["pip_id", "reporting_level"]
         self.surveys = Rows(self._placed(surveys), key, self._survey_levels, self._binned, floor_alone)
         self._lineup = self._lined_up(files, surveys, self.world) if self.world else None

@@ -53,14 +53,14 @@ def bins_of_records(sample: Sample, policy: Policy, floor: float = 0.0) -> Binni
 
     share, mean, counts = measured(starts)
     if households is None:
-        return Binning(*[_bins(share, mean, None)] * 3)
-    coarse = _in_order(share, list(map(one_digit, mean)), counts)
+        return Binning(*[_bins(share, mean, None, floor)] * 3)
+    coarse = _in_order(share, list(map(one_digit, mean)), counts, floor)
     starts, richest = _undominated(
         starts, weight, welfare - floor, HouseholdSums(households, weight, welfare, floor), policy
     )
     share, mean, counts = measured(starts)
     shown = [rounded(m, policy.step(part, FINE)) for m, part in zip(mean, richest / share, strict=True)]
-    return Binning(_bins(share, mean, counts), _in_order(share, shown, counts), coarse)
+    return Binning(_bins(share, mean, counts, floor), _in_order(share, shown, counts, floor), coarse)
 
 
 def bins_of_model(shape: Quantiles) -> Bins:
@@ -147,7 +147,7 @@ def _undominated(
     return starts, largest[:, 1].astype(float)
 
 
-def _in_order(shares: Floats, means: list[float], counts: NDArray[np.int64]) -> Bins:
+def _in_order(shares: Floats, means: list[float], counts: NDArray[np.int64], floor: float) -> Bins:
     """Joins neighbours whose rounded means no longer rise."""
     kept = list[tuple[float, float, int]]()
     for share, mean, count in zip(shares.tolist(), means, counts.tolist(), strict=True):
@@ -156,11 +156,13 @@ def _in_order(shares: Floats, means: list[float], counts: NDArray[np.int64]) -> 
             mean += (lower - mean) * before / (before + share)
             share, count = share + before, count + more
         kept.append((share, mean, count))
-    return _bins(*map(np.array, zip(*kept, strict=True)))
+    joined, averages, households = map(np.array, zip(*kept, strict=True))
+    return _bins(joined, averages, households, floor)
 
 
-def _bins(share: Floats, mean: Floats, households: NDArray[np.int64] | None) -> Bins:
+def _bins(share: Floats, mean: Floats, households: NDArray[np.int64] | None, floor: float) -> Bins:
     bounds = _bounds(mean, share)
+    bounds[0] = max(bounds[0], min(floor, mean[0]))  # Nobody is below the floor, and many may be at it.
     return Bins(share, bounds[:-1], mean, bounds[1:], households)
 
 

@@ -78,11 +78,10 @@ def public_lineup(
     return PublicLineup(replace(country, inputs=replace(country.inputs, surveys=kept), rows=rows), bins)
 
 
-def has_few_on_a_side(headcount: float, surveys: Surveys, terms: Terms) -> bool:
+def has_few_on_a_side(headcount: float, surveys: Surveys, policy: Policy, floor: float) -> bool:
     """Whether too few households are below or above the line behind a rate."""
-    policy = Policy(terms.min_households)
     return policy.is_on and (
-        _has_few_poor(headcount, surveys, terms.method.floor) or _has_few_others(headcount, surveys, policy)
+        _has_few_poor(headcount, surveys, floor) or _has_few_others(headcount, surveys, policy)
     )
 
 

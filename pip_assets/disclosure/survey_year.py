@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 from pip_assets.disclosure.binning import Binning
 from pip_assets.disclosure.bins import Binned, Bins
-from pip_assets.disclosure.lineup import Correction
+from pip_assets.disclosure.lineup import Correction, has_few_on_a_side
 from pip_assets.disclosure.policy import Policy
 from pip_assets.estimates.query import Estimate, Query
 from pip_assets.lineup.distributions import Quantiles
 from pip_assets.lineup.results import Chosen, Poverty
 from pip_assets.lineup.survey_year import Level, Measures, Percentiles, shares_in
+
+_MEDIAN_ERROR = 0.0125  # The most that rounding moves a median by, as a share of it.
 
 
 class Details(NamedTuple):
@@ -28,6 +30,7 @@ def exact_and_public_details(
     binnings: Mapping[str, Binning],
     query: Query,
     policy: Policy,
+    bins_floor: float,
 ) -> tuple[Details, Details]:
     """Of one output. As in the line-up, rates are exact and sums of welfare come from the public bins."""
     year, first = query.ppp_year, {row.reporting_level: row for row in rows}
@@ -63,6 +66,7 @@ def exact_and_public_details(
 
     bins = {level: each.coarse if is_dominated else each.public for level, each in binnings.items()}
     binned = {} if is_small or is_dominated else levels({name: Binned(own) for name, own in bins.items()})
+    medians = {row.reporting_level: row.median_ppp for row in published}
 
     def shown(row: Estimate) -> Measures:
         name, true = row.reporting_level, exact[row.reporting_level, row.poverty_line]
@@ -74,22 +78,29 @@ def exact_and_public_details(
         if row.mean_ppp is None or not binned:
             return rates
         level, parts = binned[name], shares[name]
-        found = level.measures(row, level.median, binned[widest].median, year)
+        # The bins can give the median more finely than its rounding does, but they miss it at a heap.
+        stated = row.median_ppp or 0
+        median = min(max(level.median, stated * (1 - _MEDIAN_ERROR)), stated * (1 + _MEDIAN_ERROR))
+        found = level.measures(row, median, medians[widest], year)
         surveys = [(Chosen(row.pip_id, row.survey_year, share, 1, 1), bins[n]) for n, share in parts.items()]
         correction = Correction(
             surveys, max(households[n].heaviest_share for n in parts), policy, query.floor
         )
         poverty = (Poverty(row.headcount, 0, 0, each.watts or 0) for each in (found, true))
+        is_thin = row.poverty_gap is None or has_few_on_a_side(row.headcount, surveys, policy, query.floor)
         return rates._replace(
-            watts=None if row.poverty_gap is None else correction.poverty(*poverty).watts,
+            watts=None if is_thin else correction.poverty(*poverty).watts,
             polarization=correction.of_median(found.polarization, true.polarization),
-            societal_line=correction.of_median(found.societal_line, true.societal_line),
+            societal_line=found.societal_line,
             prosperity_gap=correction.prosperity_gap(found.prosperity_gap, true.prosperity_gap),
         )
 
-    has_deciles = {row.reporting_level for row in published if row.decile1 is not None}
+    # Bins that have a floor, where the estimates have none, would contradict the deciles.
+    lowest = min(float(each.points()[0][0]) for each in distributions.values())
+    is_raised = max(lowest, query.floor) < bins_floor
+    sliced_levels = {row.reporting_level for row in published if row.decile1 is not None and not is_raised}
     return inside, Details(
         bins,
         {(row.reporting_level, row.poverty_line): shown(row) for row in published},
-        {name: level.percentiles() for name, level in binned.items() if name in has_deciles},
+        {name: level.percentiles() for name, level in binned.items() if name in sliced_levels},
     )

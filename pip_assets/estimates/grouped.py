@@ -146,7 +146,7 @@ def _depth(curve: Curve, headcounts: Floats, lines: Floats, floors: Floats) -> F
 
     gap = np.clip(headcounts - curve.share(headcounts) / lines - total(raised - relative), 0, headcounts)
     severity, watts = total((1 - raised) ** 2), total(-np.log(np.where(raised > 0, raised, 1)))
-    return np.where(headcounts[:, None] > 0, np.c_[gap, np.minimum(severity, gap), watts], 0)
+    return np.where(headcounts[:, None] > 0, np.c_[gap, np.minimum(severity, gap), np.maximum(watts, 0)], 0)
 
 
 def _mean_log_deviation(curve: Curve) -> float:

@@ -274,7 +274,7 @@ class _Options:
             query,
             threshold=self.threshold,
             measures=self.measures,
-            countries=country_codes(self.countries, (old, new)),
+            countries=country_codes(self.countries, (old, new), with_modelled=True),
             years=self.years,
             progress=self.progress,
             as_published=as_published,

@@ -58,7 +58,13 @@ def test_the_most_recent_year_is_no_nowcast(catalog):
 
 def test_a_welfare_type_that_nobody_has_gives_no_rows(catalog):
     assert frame(catalog, "pip-grp?welfare_type=income&additional_ind=true").shape == (0, 17)
-    assert rates(catalog, "welfare_type=consumption") == rates(catalog, "welfare_type=all")
+
+
+def test_a_welfare_type_counts_only_the_people_of_its_countries(catalog):
+    """XAC has no survey, so neither its million people nor the poor among them are of any type."""
+    rows = frame(catalog, "pip-grp?year=2010&povline=2&welfare_type=consumption").set_index("region_code")
+    assert rows.reporting_pop.to_dict() == {"EST": 4e6, "NTH": 4e6, "STH": 2e6, "WLD": 10e6}
+    assert rows.pop_in_poverty.tolist() == [1_300_000, 1_100_000, 200_000, 2_600_000]
 
 
 @pytest.mark.parametrize("query", ["popshare=0.5", "reporting_level=urban", "group_by=country_name"])

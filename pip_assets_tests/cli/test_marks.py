@@ -63,6 +63,7 @@ def test_coefficients_are_listed_after_an_edit_but_not_after_a_change_of_method(
 def test_a_modelled_economy_can_be_chosen_in_a_what_if(demo):
     shown = lines(demo, "what-if", "--method", "pip-2024", "--countries", "xag")
     assert row(shown, "XAG").endswith("*54.54% no data")
+    assert "no output is from XAG" in command(demo, "estimates", "--countries", "XAG").err
 
 
 def test_the_report_counts_the_modelled_poor(demo, tmp_path):

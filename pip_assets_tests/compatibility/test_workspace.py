@@ -14,8 +14,8 @@ VERSIONS = {
     "recode_spec": "7373aca000c82c20",
     "metadata": "3768143f3caec116",
     "deflate": "9427a741e052e2f7",
-    "estimates": "c7e6002183cb35de",
-    "lineup": "f66d41dc238261d1",
+    "estimates": "c7b5564a89642702",
+    "lineup": "3dce6a1b97ce8309",
     "totals": "b399860112e40267",
 }
 

@@ -80,3 +80,9 @@ def test_the_headcounts_that_a_curve_is_usable_for(fitted, ranks):
 def test_the_severity_gap_and_headcount_are_in_order(steps):
     rows = figures(from_steps(steps, 1), *np.linspace(0.02, 3, 100))
     assert all(0 <= row.poverty_severity <= row.poverty_gap <= row.headcount <= 1 for row in rows)
+
+
+def test_a_curve_whose_slope_falls_at_first_gives_no_negative_watts_index():
+    lorenz = np.array([0.030, 0.071, 0.117, 0.172, 0.231, 0.300, 0.392, 0.511, 0.706, 1])
+    lines = np.linspace(0.2, 0.6, 200)
+    assert (Groups(np.arange(1, 11) / 10, lorenz).below(lines, np.zeros(200))[:, 3] >= 0).all()

@@ -51,7 +51,8 @@ class Describer:
             }
         both = self._exact[pip_id], self._public[pip_id]
         return Described(
-            binnings, *exact_and_public_details(*both, distributions, binnings, query, self._policy)
+            binnings,
+            *exact_and_public_details(*both, distributions, binnings, query, self._policy, self._floor),
         )
 
 

@@ -8,6 +8,7 @@ from pip_assets.analysis.world.world import World
 from pip_assets.disclosure.binning import bins_of_model
 from pip_assets.disclosure.bins import Bins
 from pip_assets.disclosure.lineup import has_few_on_a_side
+from pip_assets.disclosure.policy import Policy
 from pip_assets.inventories.fields import Field, Fields, key_of, types_of
 from pip_assets.inventories.published_fields import SURVEY_OR_MODEL
 from pip_assets.inventories.tables import Row, Table
@@ -130,6 +131,6 @@ def _populations(world: World) -> Iterator[Row]:
 def _without_thin_gaps(rows: list[Row], bins: Mapping[Key, Bins], terms: Terms) -> list[Row]:
     def is_thin(row: Row) -> bool:
         surveys = [(Chosen(**each), bins[each["pip_id"], row["reporting_level"]]) for each in row["surveys"]]
-        return has_few_on_a_side(row["headcount"], surveys, terms)
+        return has_few_on_a_side(row["headcount"], surveys, Policy(terms.min_households), terms.method.floor)
 
     return [row | dict.fromkeys(Poverty._fields[1:]) if is_thin(row) else row for row in rows]

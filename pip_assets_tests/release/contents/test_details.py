@@ -5,8 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pip_assets import Workspace
 from pip_assets.release.frozen.contract import run_contract
 from pip_assets_tests.release.frozen_workspace import reseal, rewrite
+from pip_assets_tests.support.world_builder import WorldBuilder, even_records
 
 EVEN, AREAS = "XAA_2017_HBS_CON_GPWG", "XAB_2010_HBS_CON_GPWG"
 TINY, SMALL = "XAC_2010_HBS_CON_GPWG", "XAC_2015_HBS_CON_GPWG"
@@ -52,6 +54,38 @@ def test_no_public_sum_is_the_exact_one_and_a_tiny_survey_has_none(release, publ
     exact, shown = pd.read_parquet(release / "microdata/_internal/estimates.pq"), public("estimates")
     assert (row_of(exact, AREAS)[SUMS] != row_of(shown, AREAS)[SUMS]).all()
     assert row_of(shown, TINY)[SUMS + RATES].isna().all() and row_of(exact, TINY)[SUMS + RATES].notna().all()
+
+
+def test_the_public_societal_line_follows_from_the_public_median(public):
+    rows = public("estimates").query("reporting_level == 'national'").dropna(subset="societal_line")
+    np.testing.assert_allclose(rows.societal_line, np.maximum(2.15, 1.15 + rows.median_ppp / 2))
+
+
+def frozen_with_zeros(root, floor):
+    """A twelfth of 6,000 households have nothing. Ten light ones are above $6.85."""
+    site, rng = WorldBuilder(root, "pip-2025"), np.random.default_rng(0)
+    site.set_config("estimates", {"lines": [2.15, 6.85], "min_households": 10, "floor": floor})
+    site.add_economy("XAA", "NTH", 1_000_000)
+    name = site.add_even_survey("XAA", 2010, 4)
+    dollars = np.r_[np.zeros(500), np.linspace(0.5, 5, 5490), np.linspace(7, 9, 10)]
+    weight = np.r_[rng.uniform(900, 1100, 5990), np.full(10, 500)]
+    site.replace_survey(name, even_records(name, 1, 6000).assign(welfare=dollars * 365, weight=weight))
+    workspace = Workspace(root)
+    workspace.run(workers=0)
+    for gate in {finding.gate for finding in workspace.check_release().blocking}:
+        workspace.waive(gate, reason="The survey is made up", who="A tester")
+    return workspace.freeze_release().path / "public"
+
+
+def test_a_heap_at_the_floor_stays_there_and_few_others_leave_watts_blank(tmp_path):
+    folder = frozen_with_zeros(tmp_path, floor=True)
+    percentiles, rows = (pd.read_parquet(folder / f"{name}.parquet") for name in ("percentiles", "estimates"))
+    np.testing.assert_allclose(percentiles.avg_welfare[:7], 0.25, atol=0.01)
+    assert rows.poverty_gap.notna().all() and rows.watts.isna().tolist() == [False, True]
+
+
+def test_bins_with_a_floor_give_no_percentiles_beside_deciles_without_one(tmp_path):
+    assert pd.read_parquet(frozen_with_zeros(tmp_path, floor=False) / "percentiles.parquet").empty
 
 
 def test_each_level_has_bins_unless_it_is_tiny_or_pools_areas(public):

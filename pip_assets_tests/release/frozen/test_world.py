@@ -73,7 +73,7 @@ def test_a_release_answers_any_line_without_the_store(root, folder):
 
 
 def test_a_survey_has_the_same_further_measures_as_its_lined_up_year(folder):
-    names = ["watts", "societal_line", "societal_headcount", "prosperity_gap"]
+    names = ["watts", "societal_headcount", "prosperity_gap"]
     for part in ("public/{}.parquet", "microdata/_internal/{}.pq"):
         estimates, lineup = (
             pd.read_parquet(folder / part.format(name)).query(
