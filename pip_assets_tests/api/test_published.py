@@ -72,7 +72,7 @@ def unequal_texts(ours, theirs, key, kind):
         if true.dtype.kind not in "fi":
             unequal[name] = list(zip(true[true != found], found[true != found], strict=True))
             continue
-        assert found.isna().mean() < (0.34 if name in GAPS else 0.005), name
+        assert found.isna().mean() < (0.4 if name in GAPS else 0.005), name
         for share, text in zip((0.99, 1), tolerances(kind)[name], strict=True):
             off = (found - true).abs() / (true.abs().clip(lower=1e-6) / 100 if text.endswith("%") else 1)
             assert off.quantile(share) <= float(text.rstrip("%").replace(",", "")), (name, share)

@@ -250,6 +250,13 @@ class Outsider:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             tables = self.workspace.estimates(), self.workspace.lineup(), self.workspace.totals()
+        for table in tables:  # If all the poor are at the floor, the gaps say only what the rate does.
+            are_at_floor = np.isclose(
+                table.poverty_gap, table.headcount * (1 - FLOOR / table.poverty_line), 1e-9, 0
+            )
+            table.loc[
+                are_at_floor, table.columns.intersection(["poverty_gap", "poverty_severity", "watts"])
+            ] = 0
         sums = np.concatenate([table.filter(_SUMS.split()).to_numpy(float).ravel() for table in tables])
         sums = np.concatenate([sums, *(table.to_numpy(float).ravel() for table in further)])
         return np.array([each for each in sums[sums > 0] if last_digit(each) < 1e-10 * each])
