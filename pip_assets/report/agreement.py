@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pip_assets.analysis.agreement.build import Judged
 from pip_assets.analysis.agreement.measures import MEASURES, PEOPLE
-from pip_assets.analysis.agreement.results import KINDS, Difference, Place
+from pip_assets.analysis.agreement.results import KINDS, Difference, Place, apart
 from pip_assets.disclosure.estimates import published, step_of
 from pip_assets.disclosure.policy import Policy, rounded
 from pip_assets.estimates.query import Estimate
@@ -29,6 +29,7 @@ class _Row(NamedTuple):
     theirs: str
     cause: str | None
     others: list[str]
+    size: float  # Of the difference that is shown, since the order of exact ones would say more.
 
 
 def agreement_page(project: Project, judged: Judged, min_households: int) -> str:
@@ -37,22 +38,29 @@ def agreement_page(project: Project, judged: Judged, min_households: int) -> str
     # In a reply to `popshare`, each line is some household's welfare.
     hides_lines = any(round(line, 2) != line for line in lines)
 
+    public = {pip_id: published(rows, policy) for pip_id, rows in judged.estimates.items()}
+
     def row(own: list[Difference]) -> _Row:
-        exact = judged.estimates.get(own[0].pip_id or "", [])
-        first, line = own[0], own[0].poverty_line
-        ours, theirs = _shown(first, exact, policy) or ("not shown", "not shown")
+        first, line, key = own[0], own[0].poverty_line, own[0].pip_id or ""
+        both = zip(judged.estimates.get(key, []), public.get(key, []), strict=True)
+        survey = next((pair for pair in both if pair[0].reporting_level == first.reporting_level), None)
+        shown = _shown(first, survey, policy)
+        ours, theirs = (_text(first.measure, each) for each in shown) if shown else ["not shown"] * 2
+        # Such a line is a quantile, so it needs a median that may be shown.
+        shows_line = survey and survey[1].median_ppp is not None if key else not hides_lines
         titles = (MEASURES[each.measure].title for each in own[1:])
         return _Row(
             first.name,
-            line_name(policy.quantile(line) if hides_lines else line) if line else "",
+            line_name(policy.quantile(line) if hides_lines else line) if line and shows_line else "",
             MEASURES[first.measure].title,
             ours,
             theirs,
             first.likely_cause,
             list(dict.fromkeys(titles)),
+            apart(*shown) if shown else -1,
         )
 
-    differing = sorted(found.by_row(), key=lambda own: own[0].likely_cause is None)
+    differing = sorted(map(row, found.by_row()), key=lambda each: (each.cause is None, -each.size))
     return fill_page(
         project,
         "agreement.html",
@@ -61,7 +69,7 @@ def agreement_page(project: Project, judged: Judged, min_households: int) -> str
         found=found,
         kind=KINDS[found.kind],
         titles={name: each.title for name, each in MEASURES.items()} | {"deciles": "Deciles"},
-        rows=[row(own) for own in differing[:MOST_ROWS]],
+        rows=differing[:MOST_ROWS],
         differing_rows=len(differing),
         only_theirs=_names(found.only_theirs),
         only_ours=_names(found.lacking_there()),
@@ -73,25 +81,26 @@ def agreement_page(project: Project, judged: Judged, min_households: int) -> str
     )
 
 
-def _shown(each: Difference, exact: list[Estimate], policy: Policy) -> tuple[str, str] | None:
+def _shown(
+    each: Difference, survey: tuple[Estimate, Estimate] | None, policy: Policy
+) -> tuple[float | None, float] | None:
     """Ours and theirs, or None if they may not be shown. Theirs is as near to a household's value as ours."""
     measure, ours, theirs = each.measure, each.ours, each.theirs
     if measure in _FROM_TABLES or (not each.pip_id and measure in ("headcount", "poor")):
-        return _text(measure, ours), _text(measure, theirs)
-    if ours is None or not exact or measure not in (*_OF_SURVEYS, "headcount", "poor"):
+        return ours, theirs
+    if ours is None or not survey or measure not in (*_OF_SURVEYS, "headcount", "poor"):
         return None
-    both = zip(exact, published(exact, policy), strict=True)
-    row, public = next(pair for pair in both if pair[0].reporting_level == each.reporting_level)
+    row, public = survey
     if getattr(public, "headcount" if measure == "poor" else measure) is None:
         return None
     if measure == "median_ppp" and row.households is not None:
-        return _text(measure, policy.quantile(ours)), _text(measure, policy.quantile(theirs))
+        return policy.quantile(ours), policy.quantile(theirs)
     step = step_of(row, measure, policy)
     # Their mean may be in another unit, and so need a larger step.
     their_step = (
         policy.step(100 * step * abs(theirs / ours)) if ours and abs(theirs) > 2 * abs(ours) else step
     )
-    return _text(measure, rounded(ours, step)), _text(measure, rounded(theirs, their_step))
+    return rounded(ours, step), rounded(theirs, their_step)
 
 
 def _text(measure: str, value: float | None) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from pip_assets.analysis.agreement.results import Agreement
 from pip_assets.analysis.parallel import Progress
+from pip_assets.analysis.passing_on import require_passable
 from pip_assets.analysis.snapshots import Snapshot, StoreSnapshot
 from pip_assets.analysis.versions import CURRENT
 from pip_assets.estimates.query import query_of
@@ -58,6 +59,8 @@ class Agreements(WorkspaceBase):
             require_safe_destination(project, page)
         table = read_their_table(Path(file).expanduser())
         snapshot = snapshot_named(project, CURRENT if release is None else release)
+        if page:
+            require_passable(snapshot, with_totals=table.kind != "surveys")
         query, findings = query_of(project.settings, published=snapshot.query), list(_cautions(snapshot))
         ours: list[OurRow]
         if table.kind == "surveys":

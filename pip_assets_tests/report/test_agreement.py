@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 
 from pip_assets import Workspace
+from pip_assets.model.errors import NotBuiltError
 from pip_assets_tests.compatibility.conftest import unpacked
 from pip_assets_tests.report.conftest import opened
 from pip_assets_tests.support.their_tables import saved, survey_reply
-from pip_assets_tests.support.world_builder import WorldBuilder
+from pip_assets_tests.support.world_builder import WorldBuilder, survey_id
 
 
 def page_of(root, table, folder, name="theirs.csv"):
@@ -36,6 +37,33 @@ def test_only_a_whole_agreement_is_green(world_once, tmp_path):
     assert 'class="verdict"' in page_of(world_once.root, table.assign(gini=0.5), tmp_path)
 
 
+def test_rows_without_a_result_are_not_green(world_once, tmp_path):
+    table = survey_reply()[["country_code", "reporting_year", "cpi"]].assign(mean=[2, None, None, None])
+    page = page_of(world_once.root, table, tmp_path)
+    assert 'class="verdict doubted"' in page and "3 had no result to compare" in page
+
+
+def test_the_largest_difference_comes_first(world_once, tmp_path):
+    page = page_of(world_once.root, survey_reply().assign(cpi=[1.1, 3, 1.5, 2]), tmp_path)
+    assert [theirs for _, theirs in figures(page)] == ["3", "2", "1.5", "1.1"]
+
+
+def test_no_page_rests_on_a_survey_that_is_now_withheld(world_once, tmp_path):
+    workspace, page = Workspace(world_once.copy(tmp_path / "world").root), tmp_path / "page.html"
+    surveys = saved(survey_reply(), tmp_path)
+    lined_up = saved(survey_reply().assign(is_interpolated=True), tmp_path, "lineup.csv")
+    version = workspace.compare(surveys).against.split()[1]
+    workspace.decide(survey_id("XAA", 2016), "withhold", reason="In doubt")
+    for file, release in ((lined_up, None), (lined_up, version), (surveys, version)):
+        assert workspace.compare(file, release=release).matched
+        with pytest.raises(NotBuiltError, match="XAA_2016_HBS_CON_GPWG, in spite of a decision"):
+            workspace.compare(file, release=release, out=page)
+    assert not page.exists()
+    assert workspace.compare(surveys, out=page).matched == 3
+    workspace.run(workers=0)
+    assert workspace.compare(lined_up, out=page).matched == 3
+
+
 def test_no_household_shows_on_either_side(tmp_path):
     world = WorldBuilder(tmp_path / "world")
     world.set_config("estimates.min_households", 10)
@@ -54,7 +82,13 @@ def test_no_household_shows_on_either_side(tmp_path):
     # A reply to `popshare` has a household's welfare for its line.
     page = page_of(world.root, table.assign(poverty_line=7.912345, headcount=0.5), tmp_path)
     assert figures(page) == [(f"{52 / 101:.4%}", "50.0000%"), hidden]
+    assert re.findall(r"(XA.) 2012[^<]*<span[^>]*>at&nbsp;([^<]*)", page) == [("XAA", "$7.90")]
     assert "7.912" not in page
+    for other in (
+        table[1:].assign(poverty_line=7.91),
+        table[:1].assign(poverty_line=7.912345, is_interpolated=True),
+    ):
+        assert "at&nbsp;" not in page_of(world.root, other.assign(headcount=0.5), tmp_path)
     lined_up = table[:1].assign(mean=7.912345, is_interpolated=True)
     assert figures(page_of(world.root, lined_up, tmp_path)) == [hidden]
 

@@ -1,7 +1,7 @@
 """Judges every pair of rows, and says what the verdict does not cover."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -11,15 +11,16 @@ from pip_assets.analysis.agreement.measures import MEASURES, PEOPLE
 from pip_assets.analysis.agreement.our_rows import OurRow
 from pip_assets.analysis.agreement.pair import Pair
 from pip_assets.analysis.agreement.pairing import paired
-from pip_assets.analysis.agreement.precision import FEWEST_DECIMALS
+from pip_assets.analysis.agreement.precision import FEWEST_DECIMALS, SINGLE
 from pip_assets.analysis.agreement.results import KINDS, Agreement, Difference, Tally
 from pip_assets.analysis.agreement.their_table import TheirRow, TheirTable
 from pip_assets.estimates.query import Estimate
 from pip_assets.model.errors import UsageError
 from pip_assets.model.findings import Finding
-from pip_assets.model.wording import some_of
+from pip_assets.model.wording import counted, some_of
 
 _FAR = 0.01  # A change of PPP round moves nearly every mean by more.
+_SEVERAL = 3  # Countries. Those of one or two may both have been revised.
 
 
 class Judged(NamedTuple):
@@ -38,17 +39,25 @@ def judge(
 ) -> Judged:
     """Raises `UsageError` if no figure can be compared, since that is no agreement."""
     pairs, only_theirs = list[Pair](), []
+    blank_rows = 0
     for row, own in paired(table, ours):
         if own and (pair := Pair(row, own, table.precision, tolerance)).compared:
             pairs.append(pair)
         elif row.figures or not own:  # A row of blanks has nothing that we lack.
             only_theirs.append(row.place)
-    if not pairs:
+        else:
+            blank_rows += 1
+    alike = [pair for pair in pairs if not pair.differing]
+    # Equal inputs say nothing of a result that the table leaves blank.
+    matched = sum(_has_result(pair.compared) or not _has_result(table.columns) for pair in alike)
+    no_result = blank_rows + len(alike) - matched
+    if not matched and len(alike) == len(pairs):
         raise UsageError(_why_nothing(table, ours, findings), "nothing_to_compare")
     tallies, used = _tallies(pairs, table), {pair.own for pair in pairs}
     is_other_round = _mostly(pairs, "cpi") and _mostly(pairs, "ppp")
     agreement = Agreement(
-        matched=sum(not pair.differing for pair in pairs),
+        matched=matched,
+        no_result=no_result,
         differing=list(_differences(pairs, table.kind == "totals", is_other_round)),
         only_ours=[own.place for own in ours if own not in used],
         only_theirs=only_theirs,
@@ -57,7 +66,8 @@ def judge(
             *findings,
             *_other_round(pairs, ppp_year, is_other_round),
             *table.findings,
-            *_notes(table, tallies, tolerance),
+            *_rounding(pairs, table, tolerance),
+            *_gaps(table, tallies, no_result),
         ],
         kind=table.kind,
         file=table.name,
@@ -72,6 +82,10 @@ def judge(
     # Releases of formats 1 and 2 do not record how exposed a household is, so the policy cannot judge them.
     surveys = (own for own in surveys if own.estimates[0].exposure or not own.has_households)
     return Judged(agreement, {own.place.pip_id: own.estimates for own in surveys if own.place.pip_id})
+
+
+def _has_result(names: Iterable[str]) -> bool:
+    return any(MEASURES[name].nature != "input" for name in names)
 
 
 def _differences(pairs: list[Pair], is_total: bool, is_other_round: bool) -> Iterator[Difference]:
@@ -93,7 +107,7 @@ def _differences(pairs: list[Pair], is_total: bool, is_other_round: bool) -> Ite
                 ours=round(ours) if (ours := pair.ours[name]) and name == "poor" else ours,
                 theirs=pair.theirs[name],
                 # The CPI's base year is part of the round.
-                likely_cause="ppp" if is_other_round and cause == "cpi" else cause,
+                likely_cause="ppp" if is_other_round and cause == "cpi" != name else cause,
             )
 
 
@@ -111,8 +125,12 @@ def _tallies(pairs: list[Pair], table: TheirTable) -> dict[str, Tally]:
 
 
 def _mostly(pairs: list[Pair], name: str, by: float = 0.0) -> bool:
-    differ = [name in pair.differing and pair.distance(name) > by for pair in pairs if name in pair.compared]
-    return 2 * sum(differ) > len(differ) > 1
+    """Whether it differs in several countries, and in most rows."""
+    own = [pair for pair in pairs if name in pair.compared]
+    differ = [
+        pair.row.place.country_code for pair in own if name in pair.differing and pair.distance(name) > by
+    ]
+    return 2 * len(differ) > len(own) and len(set(differ)) >= _SEVERAL
 
 
 def _other_round(pairs: list[Pair], ppp_year: int, by_prices: bool) -> Iterator[Finding]:
@@ -125,30 +143,40 @@ def _other_round(pairs: list[Pair], ppp_year: int, by_prices: bool) -> Iterator[
         yield Finding("warning", "other_ppp_round", message)
 
 
-def _notes(table: TheirTable, tallies: dict[str, Tally], tolerance: float) -> Iterator[Finding]:
+def _rounding(pairs: list[Pair], table: TheirTable, tolerance: float) -> Iterator[Finding]:
+    """Of the columns in which rounding decided the verdict, or may have."""
     rounded, coarse = defaultdict(list), []
-    for name in (name for name, tally in tallies.items() if tally.compared and name not in PEOPLE):
-        precision = table.precision[name]
-        if precision.is_coarse and tallies[name].differing:
+    for name in (name for name in table.columns if name in table.precision and name not in PEOPLE):
+        precision, own = table.precision[name], [pair for pair in pairs if name in pair.compared]
+        gaps = (abs((pair.ours[name] or 0) - pair.theirs[name]) for pair in own if name in pair.differing)
+        excused = max((pair.distance(name) for pair in own if name not in pair.differing), default=0)
+        if precision.is_coarse and any(gap <= 0.5 * 10.0**-precision.decimals for gap in gaps):
             coarse.append(table.columns[name])
-        if precision.slack(1) > tolerance:
-            how = "single precision" if precision.is_single and precision.allowed > 6 else None
-            rounded[how or f"{precision.allowed} decimals"].append(table.columns[name])
+        elif excused > tolerance:
+            is_single = precision.is_single and excused <= SINGLE
+            rounded["single precision" if is_single else f"{precision.allowed} decimals"].append(
+                table.columns[name]
+            )
     for how, names in rounded.items():
-        message = f"Saved with {how}, so that rounding is allowed for: {some_of(names, 8)}."
-        yield Finding("note", "rounded_columns", message)
+        yield Finding("note", "rounded_columns", f"Rounding to {how} is allowed for: {some_of(names, 8)}.")
     if coarse:
         message = (
             f"With fewer than {FEWEST_DECIMALS} decimals, these may differ only by rounding: "
             f"{some_of(coarse, 8)}. Save every digit, or give --tolerance."
         )
         yield Finding("warning", "coarse_columns", message)
-    if all(MEASURES[name].nature == "input" for name, tally in tallies.items() if tally.compared):
+
+
+def _gaps(table: TheirTable, tallies: dict[str, Tally], no_result: int) -> Iterator[Finding]:
+    if no_result:
+        message = f"Without a mean, poverty or inequality to compare: {counted(no_result, 'row')}."
+        yield Finding("warning", "no_result", message, count=no_result)
+    if not _has_result(table.columns):
         message = "Only inputs were compared: the table has no mean, poverty or inequality that we know."
         yield Finding("warning", "only_inputs", message)
     lacking = [table.columns[n] for n in MEASURES if n in table.precision and n not in tallies]
     if unread := [*lacking, *table.other_numbers]:
-        yield Finding("note", "columns_not_compared", f"Not compared: {some_of(unread, 12)}.")
+        yield Finding("note", "columns_not_compared", f"Not compared: {some_of(unread, len(unread))}.")
 
 
 def _why_nothing(table: TheirTable, ours: Sequence[OurRow], findings: Sequence[Finding]) -> str:

@@ -1,14 +1,15 @@
 """Our exact figures, in the shape of their table and at its lines."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from msgspec.structs import asdict, replace
 
-from pip_assets.analysis.agreement.measures import MEASURES
+from pip_assets.analysis.agreement.measures import ACCOUNTS, MEASURES
 from pip_assets.analysis.agreement.results import Place
-from pip_assets.analysis.agreement.their_table import Marks, TheirTable
+from pip_assets.analysis.agreement.their_table import Marks, TheirRow, TheirTable
 from pip_assets.analysis.parallel import Progress, in_parallel
 from pip_assets.analysis.snapshots import Snapshot
 from pip_assets.analysis.world.tables import lineup_figures, totals_figures
@@ -20,6 +21,8 @@ from pip_assets.estimates.quantiles import quantiles_of
 from pip_assets.estimates.query import Estimate, Line, Query
 from pip_assets.inventories.tables import Row
 from pip_assets.lineup.distributions import distributions_in
+from pip_assets.lineup.inputs import Series
+from pip_assets.lineup.means import line_up
 from pip_assets.lineup.survey_year import Level, Measures, shares_in
 from pip_assets.model.errors import TableError
 
@@ -34,7 +37,7 @@ class OurRow:
     figures: dict[float, Figures] = field(default_factory=dict)  # By line.
     estimates: list[Estimate] = field(default_factory=list)  # Of all of a survey's levels.
     has_households: bool = False
-    accounts: tuple[str, float] | None = None  # The series that a lined-up mean follows, and its value.
+    growth: float = 0.0  # How far the table's national accounts would move a lined-up mean, as a logarithm.
 
     def at(self, line: float | None) -> Figures:
         """Without a line, the measures that need none are those of any."""
@@ -115,28 +118,57 @@ def _prices(output: Provenance, level: str, ppp_year: int) -> Figures:
 
 def lineup_rows(snapshot: Snapshot, world: World, table: TheirTable) -> Iterator[OurRow]:
     wanted = _lines_by(table, by_year=False)
+    with_accounts = defaultdict[str, list[TheirRow]](list)
+    for row in (row for row in table.rows if row.figures.keys() & ACCOUNTS):
+        with_accounts[row.place.country_code].append(row)
     for code in sorted(world.countries):
+        growth = dict(_growth(world, code, with_accounts[code]))
         rows = lineup_figures(world, [code], lines=wanted.get((code, 0)) or None).rows
         for own in _grouped(rows, "reporting_year", "reporting_level"):
             if table.kind == "lineup_means":
                 yield from _predicted_rows(snapshot, world, own[0])
             else:
-                yield _lineup_row(snapshot, world, own)
+                yield _lineup_row(snapshot, world, own, growth)
 
 
-def _lineup_row(snapshot: Snapshot, world: World, rows: list[Row]) -> OurRow:
+def _growth(world: World, code: str, theirs: list[TheirRow]) -> Iterator[tuple[tuple[str, int], float]]:
+    """By level and year. The country is lined up again on their accounts, since only their growth counts."""
+    inputs = world.countries[code].inputs
+    for level in {row.level for row in world.countries[code].rows} if theirs else ():
+        own, tables = [row for row in theirs if row.place.reporting_level in (None, level)], {}
+        for name in ACCOUNTS:
+            given = {
+                row.place.reporting_year: row.figures[name] for row in own if row.figures.get(name, 0) > 0
+            }
+            tables[name] = {key: _spliced(series, given) for key, series in getattr(inputs, name).items()}
+        before, after = (
+            {
+                row.year: row.mean_ppp
+                for row in line_up(each, world.terms)[0]
+                if row.level == level and row.surveys
+            }
+            for each in (inputs, replace(inputs, **tables))
+        )
+        yield from (((level, year), math.log(after[year] / before[year])) for year in before.keys() & after)
+
+
+def _spliced(ours: Series, theirs: Series) -> Series:
+    """Theirs, continued with our growth in the years that it lacks."""
+    ratios = {year: theirs[year] / ours[year] for year in theirs if ours.get(year)} or {0: 1.0}
+    return {year: value * ratios[min(ratios, key=lambda at: abs(at - year))] for year, value in ours.items()}
+
+
+def _lineup_row(
+    snapshot: Snapshot, world: World, rows: list[Row], growth: dict[tuple[str, int], float]
+) -> OurRow:
     first = rows[0]
     place, level = _lineup_place(first), first["reporting_level"]
     prices: Figures = {}
     for output in filter(None, (snapshot.outputs.get(each["pip_id"]) for each in first["surveys"])):
         prices = {n: value for n, value in _prices(output, level, world.terms.ppp_year).items() if n == "ppp"}
     figures = {row["poverty_line"]: _figures(row) | prices for row in rows}
-    found = OurRow(place, (place.welfare_type, None, None, None), figures)
-    if first["follows"] in ("gdp", "pce") and first["estimation_type"] != "survey":
-        by_level = getattr(world.countries[place.country_code].inputs, first["follows"])
-        if value := (by_level.get(level) or by_level.get("national", {})).get(place.reporting_year):
-            found.accounts = first["follows"], value
-    return found
+    marks = place.welfare_type, None, None, None
+    return OurRow(place, marks, figures, growth=growth.get((level, place.reporting_year), 0.0))
 
 
 def _predicted_rows(snapshot: Snapshot, world: World, row: Row) -> Iterator[OurRow]:

@@ -14,6 +14,10 @@ from pip_assets.analysis.diff.changes import Cause
 _INPUTS: dict[str, tuple[Cause, int]] = {"mean_lcu": ("survey", 1), "cpi": ("cpi", -1), "ppp": ("ppp", -1)}
 # The share of a mean's difference that inputs may leave unexplained. A floor does not move with prices.
 _LEFT_OVER = 0.1
+# A level moves as prices do, give or take this share. These levels rest on more, and may move less.
+_NEAR, _DAMPED = 0.25, ("societal_line", "predicted_mean_ppp")
+# Poverty moves by at most this multiple. A rate may jump by a household, and by a heap of equal records.
+_STEEPEST, _HEAP, _RATES = 5, 0.02, ("headcount", "poor", "societal_headcount")
 _AVERAGED = ("mean_ppp", "mean_lcu", "headcount", "poverty_gap", "poverty_severity", "watts")
 
 
@@ -39,13 +43,12 @@ class Pair:
         whole = self.ours.get("population") if name == "poor" else None
         return whole or max(abs(ours), abs(self.theirs[name])) or 1.0
 
-    def _is_close(self, name: str, ours: float | None) -> bool:
+    def _is_close(self, name: str, ours: float | None, room: float = 0.0) -> bool:
         theirs = self.theirs[name]
         if ours is None:
             return False
-        return abs(ours - theirs) <= self._tolerance * self._size(name, ours) + self._precision[name].slack(
-            theirs
-        )
+        allowed = (self._tolerance + room) * self._size(name, ours) + self._precision[name].slack(theirs)
+        return abs(ours - theirs) <= allowed
 
     def cause(self, name: str, is_total: bool = False) -> Cause | None:
         """Of a figure that differs."""
@@ -69,13 +72,30 @@ class Pair:
             return cause
         # Prices and growth move everyone alike: they leave inequality, and move poverty against the mean.
         moved = (self.theirs[name] - ours) * {"level": 1, "poverty": -1}.get(nature, 0)
-        return cause if moved * direction > 0 else None
+        if moved * direction <= 0:
+            return None
+        if nature == "poverty":
+            return cause if self._is_within_reach(name, direction) else None
+        middle, room = (0.5, 0.5 + _NEAR) if name in _DAMPED else (1, _NEAR)
+        is_near = self._is_close(
+            name, ours * math.exp(middle * direction), -math.expm1(-room * abs(direction))
+        )
+        return cause if is_near else None
+
+    def _is_within_reach(self, name: str, move: float) -> bool:
+        """Whether so large a move of welfare could make this figure's difference."""
+        room = _STEEPEST * abs(move) + (name == "poor") * self._population_moved()
+        if name in _RATES:
+            shares = (each.exposure.everyone.heaviest_share for each in self.own.estimates if each.exposure)
+            room += _HEAP + max(shares, default=0)
+        return self._is_close(name, self.ours[name], room)
 
     def _cause_in_areas(self, name: str) -> Cause | None:
         """A nation's mean and poverty are averages of its areas'. Its other figures follow its mean."""
         if name not in _AVERAGED:
-            is_moved = "mean_ppp" in self.differing
-            return self._cause_in_areas("mean_ppp") if is_moved else None
+            cause = self._cause_in_areas("mean_ppp") if "mean_ppp" in self.differing else None
+            move = max(abs(each._moved("mean_ppp") or 0) for each in (self, *self.areas))
+            return cause if cause in ("survey", "method") or self._is_within_reach(name, move) else None
         ours, theirs = self.ours[name] or 0, self.theirs[name]
         people = [area.theirs.get("population") or area.ours["population"] or 0 for area in self.areas]
         if len(self.areas) < 2 or not all(people) or any(name not in area.compared for area in self.areas):
@@ -112,20 +132,20 @@ class Pair:
                 return None, 0.0
             if not parts and self._is_without_floor():
                 return "method", moved
+            if self.own.growth:
+                parts["national_accounts"] = self.own.growth
             if abs(rest := moved - sum(parts.values())) > _LEFT_OVER * abs(moved):
                 if not (cause := self._cause_of_rest(set(known), abs(rest))):
                     return None, 0.0
-                parts[cause] = rest
+                parts[cause] = parts.get(cause, 0) + rest
         if not parts:
             return None, 0.0
         return max(parts, key=lambda cause: abs(parts[cause])), sum(parts.values())
 
     def _cause_of_rest(self, known: set[str], rest: float) -> Cause | None:
         """What is left when the inputs that both sides have do not account for the mean."""
-        if self.own.accounts:
-            series, value = self.own.accounts
-            is_revised = series in self.theirs and not self._is_close(series, value)
-            return "national_accounts" if is_revised else None
+        if rest < abs(self.own.growth) / 2:  # Methods pass on different shares of growth.
+            return "national_accounts"
         is_pooled = len({each.reporting_level for each in self.own.estimates}) > 1
         if is_pooled and self.own.place.reporting_level == "national":
             return None  # Its areas' populations may differ as well.

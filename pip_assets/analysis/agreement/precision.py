@@ -9,7 +9,7 @@ import numpy as np
 # PIP's JSON has four. To allow for fewer would let real differences through.
 FEWEST_DECIMALS = 4
 _ALWAYS_ROUNDED = {"population": 0, "poor": 0, "societal_line": 3}  # To so many decimals, by PIP itself.
-_SINGLE = 2.0**-23  # Twice a float's rounding, since Stata's text export rounds it once more.
+SINGLE = 2.0**-23  # Twice a float's rounding, since Stata's text export rounds it once more.
 
 
 class Precision(NamedTuple):
@@ -23,7 +23,7 @@ class Precision(NamedTuple):
         return self.decimals < self.allowed
 
     def slack(self, value: float) -> float:
-        return 0.5 * 10.0**-self.allowed + self.is_single * _SINGLE * abs(value)
+        return 0.5 * 10.0**-self.allowed + self.is_single * SINGLE * abs(value)
 
 
 def precisions(columns: Mapping[str, Sequence[float]]) -> dict[str, Precision]:

@@ -48,6 +48,11 @@ class Difference(Place, frozen=True, kw_only=True, gc=False):
     likely_cause: Cause | None
 
 
+def apart(ours: float | None, theirs: float) -> float:
+    """By which differences are ranked."""
+    return 1.0 if ours is None else abs(ours - theirs) / max(abs(ours), abs(theirs), 1)
+
+
 class Tally(Struct, kw_only=True):
     """How one measure fared."""
 
@@ -61,6 +66,7 @@ class Agreement(Struct, frozen=True, kw_only=True):
     """`matched` counts rows of their table. `differing` has an entry for each figure."""
 
     matched: int
+    no_result: int  # Paired rows that neither match nor differ, as no result of theirs could be compared.
     differing: list[Difference]
     only_ours: list[Place]
     only_theirs: list[Place]
@@ -112,9 +118,12 @@ class Agreement(Struct, frozen=True, kw_only=True):
 
     def verdict(self) -> str:
         differing, unpaired = len(self.by_row()), len(self.only_theirs)
-        paired = counted(self.matched + differing, "paired row" if unpaired else "row")
+        paired = counted(self.matched + differing + self.no_result, "paired row" if unpaired else "row")
         if differing:
             text = f"{differing:,} of {paired} {'differs' if differing == 1 else 'differ'}"
+        elif self.no_result:
+            text = f"{self.matched:,} of {paired} {'matches' if self.matched == 1 else 'match'}"
         else:
             text = f"All {paired} match" if self.matched > 1 else f"The {paired} matches"
+        text += f"; {self.no_result:,} had no result to compare" * bool(self.no_result)
         return text + f", and we lack {counted(unpaired, 'row')} of the table" * bool(unpaired)

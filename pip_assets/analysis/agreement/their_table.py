@@ -45,6 +45,13 @@ _LEVELS = {"": None, **{level: level for level in LEVELS}}
 # The numbers are those of Stata's `pip`, for a file that was saved without its labels.
 _WELFARE = {"": None, "consumption": "consumption", "income": "income", "1": "consumption", "2": "income"}
 _CACHE_ID = re.compile(r"[A-Z]{3}_\d{4}_(?P<acronym>.+)_D\d_(?P<welfare>CON|INC)_(?P<module>[A-Z]+)")
+# PIP's other codes and years, which may be written as numbers.
+_LABELS = {
+    *("year", "surveyid_year", "survey_time", "welfare_time", "survey_comparability", "comparable_spell"),
+    *("region_code", "survey_coverage", "distribution_type", "gd_type", "display_cp"),
+    *("is_used_for_line_up", "is_used_for_aggregation"),
+    *(f"{table}_data_level" for table in ("pop", "gdp", "pce", "cpi", "ppp")),
+}
 _CODE = re.compile(r"[A-Z0-9_-]{2,20}")
 
 # What tells apart rows of one country, year and level: welfare type, acronym, survey year and module.
@@ -199,10 +206,14 @@ def _without_repeats(table: Table, rows: list[TheirRow]) -> list[TheirRow]:
 
 
 def _other_numbers(table: Table) -> Iterator[str]:
-    """Whole numbers are taken for codes and years."""
+    def is_number(cell: object) -> bool:
+        with suppress(ValueError):
+            return table.numbers.read(cell) is not None
+        return False
+
     read = {at for name, at in table.columns.items() if name not in ACCOUNTS}
+    labels = set(map(normal_name, _LABELS))
     for at, name in enumerate(table.names):
-        if name and at not in read:
-            with suppress(ValueError, IndexError):
-                if any((table.numbers.read(row.cells[at]) or 0) % 1 for row in table.rows):
-                    yield name
+        is_unread = name and at not in read and normal_name(name) not in labels
+        if is_unread and any(is_number(cell) for row in table.rows for cell in row.cells[at : at + 1]):
+            yield name

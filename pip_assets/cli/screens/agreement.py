@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from pip_assets.analysis.agreement.results import KINDS, Agreement, Difference, Place
+from pip_assets.analysis.agreement.results import KINDS, Agreement, Difference, Place, apart
 from pip_assets.cli.printing import print_figures, say
 from pip_assets.cli.screenful import screen
 from pip_assets.model.wording import counted, line_name, some_of
 
 
 def print_agreement(found: Agreement) -> None:
-    colour = "red" if found.differing else "yellow" if found.only_theirs else "green"
+    colour = "red" if found.differing else "yellow" if found.only_theirs or found.no_result else "green"
     say(f"{found.verdict()}.", f"bold {colour}")
     say(
         f"{found.file} ({KINDS[found.kind]}) beside {found.against}, in {found.ppp_year} PPPs, "
@@ -32,7 +32,10 @@ def _print_measures(found: Agreement) -> None:
         for name, each in found.summary().items()
     ]
     print_figures(
-        ["measure", "compared", "differ", "blank in theirs", "largest difference"], rows, 1, is_whole=True
+        ["measure", "compared", "differ", "blank only in theirs", "largest difference"],
+        rows,
+        1,
+        is_whole=True,
     )
 
 
@@ -56,16 +59,10 @@ def _print_differences(found: Agreement) -> None:
         ]
         for first, *others in rows
     ]
-    ranks = [(own[0].likely_cause is None, -_apart(own[0])) for own in rows]
+    ranks = [(own[0].likely_cause is None, -apart(own[0].ours, own[0].theirs)) for own in rows]
     print_figures(["row", "measure", "cause", "ours", "theirs"], cells, 3, what="rows", ranks=ranks)
     if len(rows) < len(found.differing):
         say("+N counts the row's other figures that differ. --all and --json list them.", "dim")
-
-
-def _apart(each: Difference) -> float:
-    return (
-        1.0 if each.ours is None else abs(each.ours - each.theirs) / max(abs(each.ours), abs(each.theirs), 1)
-    )
 
 
 def _figure(value: float | None) -> str:

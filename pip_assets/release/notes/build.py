@@ -5,14 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from pip_assets.analysis.diff.changes import Diff
 from pip_assets.analysis.diff.compare import diff
 from pip_assets.analysis.parallel import Progress
-from pip_assets.analysis.snapshots import Snapshot
+from pip_assets.analysis.passing_on import require_passable
+from pip_assets.analysis.snapshots import Snapshot, StoreSnapshot
+from pip_assets.analysis.world.stored import blocking_surveys
 from pip_assets.estimates.query import query_of
 from pip_assets.lineup.inputs import WORLD_CODE
-from pip_assets.model.errors import NotBuiltError
-from pip_assets.model.wording import counted, line_name, some_of
+from pip_assets.model.wording import line_name, some_of
 from pip_assets.release.frozen.manifest import ReleaseError
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
 from pip_assets.release.notes.contents import MEASURES, Notes, TotalNote
+from pip_assets.release.notes.reasons import has_failed
 from pip_assets.release.notes.surveys import SurveyNotes
 from pip_assets.report.countries import region_names
 from pip_assets.surveys.project import Project
@@ -23,7 +25,8 @@ _QUOTED = ("years_not_compared", "earlier_totals")
 
 def notes_between(project: Project, old: Snapshot, new: Snapshot, progress: Progress | None = None) -> Notes:
     for snapshot in (old, new):
-        _require_fit(project, snapshot)
+        _require_records(snapshot)
+        require_passable(snapshot, with_totals=bool(new.world))
     query = query_of(project.settings, published=new.query)
     threshold = project.settings.estimates.diff_threshold
     changes = diff(
@@ -47,25 +50,12 @@ def notes_between(project: Project, old: Snapshot, new: Snapshot, progress: Prog
     )
 
 
-def _require_fit(project: Project, snapshot: Snapshot) -> None:
+def _require_records(snapshot: Snapshot) -> None:
     if not snapshot.is_exact:
         raise ReleaseError(
             f"{snapshot.name} has only its public part here, and the causes of a change need its records. "
             "Restore its microdata folder, or ask for the right to read it."
         )
-    if not (world := snapshot.world) or isinstance(snapshot, ReleaseSnapshot):
-        return
-    lined_up = {each.pip_id for country in world.countries.values() for each in country.inputs.surveys}
-    if withheld := sorted(lined_up & snapshot.withheld.keys()):
-        why = f"rest on {some_of(withheld, 3)}, in spite of a decision to withhold"
-    elif world.terms.min_households < project.settings.estimates.min_households:
-        why = f"may rest on surveys of {counted(world.terms.min_households, 'household')}"
-    else:
-        return
-    raise NotBuiltError(
-        f"The totals in {snapshot.name} {why}, so they cannot be passed on. Give `pip-assets run`, and then "
-        "name current or a release."
-    )
 
 
 def _totals(changes: Diff, names: Mapping[str, str]) -> list[TotalNote]:
@@ -129,9 +119,20 @@ def _about_terms(old: Snapshot, new: Snapshot, surveys: SurveyNotes) -> Iterator
 def _about_gaps(changes: Diff, old: Snapshot, new: Snapshot) -> Iterator[str]:
     """Most findings may quote a path or a question, so they are put in fixed words."""
     codes = {finding.code for finding in changes.findings}
+    if (
+        failed := {
+            each.pip_id for each in changes.removed if each.cause == "survey" and has_failed(new, each.pip_id)
+        }
+        - old.withheld.keys()
+    ):
+        yield f"Dropped only because {new.name} could not process the data: {some_of(sorted(failed))}."
     if "totals_not_compared" in codes:
         lacking = " and ".join(dict.fromkeys(each.name for each in (old, new) if not each.world))
         why = f", for lack of a line-up in {lacking}" if lacking else ""
+        for each in (each for each in (old, new) if isinstance(each, StoreSnapshot) and not each.world):
+            why = (
+                f", as those of {each.name} wait for a survey that failed" if blocking_surveys(each) else why
+            )
         yield f"Regions and the world are not compared{why}."
     groups = [{t.group for t in changes.totals if getattr(t, side) is not None} for side in ("old", "new")]
     if unshared := sorted(groups[0] ^ groups[1]):

@@ -10,6 +10,7 @@ from pip_assets.disclosure.words import LEFT_OUT, public_decisions
 from pip_assets.estimates.provenance import Provenance
 from pip_assets.release.frozen.snapshot import ReleaseSnapshot
 from pip_assets.report.paths import without_folders
+from pip_assets.surveys.decisions.effects import NEVER_CLEANED
 from pip_assets.surveys.project import Project
 
 _TABLES: dict[Cause, str] = {"cpi": "CPI", "ppp": "PPP", "population": "population"}
@@ -43,7 +44,15 @@ def reason_of(pair: Pair, causes: Sequence[Cause], old: Snapshot, new: Snapshot)
     assert output
     if (held := other.withheld.get(output.pip_id)) and held.reason == "invalid":
         return "It was left out before as invalid." if after else "It is left out of this release as invalid."
+    if causes[0] == "survey" and has_failed(other, output.pip_id):
+        return "Its data could not be processed before." if after else "Its data could not be processed."
     return (_NEW if after else _DROPPED)[causes[0]]
+
+
+def has_failed(snapshot: Snapshot, pip_id: str) -> bool:
+    """Whether the survey is there, and no output could be built from it."""
+    code = snapshot.absence_codes.get(pip_id)
+    return code is not None and code not in NEVER_CLEANED and pip_id not in snapshot.withheld
 
 
 def _differences(before: Provenance, after: Provenance, causes: Sequence[Cause]) -> Iterator[str]:

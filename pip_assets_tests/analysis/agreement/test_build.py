@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from pip_assets import Workspace
+from pip_assets.model.errors import UsageError
 from pip_assets_tests.support.their_tables import causes, survey_reply
 from pip_assets_tests.support.world_builder import WorldBuilder, even_records, survey_id
 
@@ -76,6 +77,18 @@ def test_the_tolerance_is_relative_for_amounts_and_absolute_for_rates(compare):
         ({"survey_mean_lcu": 2.0, "cpi": 1.25, "mean": 3.0}, {"cpi": "cpi", "mean_ppp": None}),
         ({"cpi": None, "mean": 3.0}, {"mean_ppp": None}),
         ({"headcount": 0.6}, {"headcount": None}),
+        (
+            {"cpi": 1.00001, "mean": None, "headcount": 0.6, "median": 1.0},
+            {"cpi": "cpi", "headcount": None, "median_ppp": None},
+        ),
+        ({"cpi": 1.00001, "mean": None, "poverty_gap": 0.26}, {"cpi": "cpi", "poverty_gap": None}),
+        ({"cpi": 1.00001, "mean": None, "headcount": 0.51}, {"cpi": "cpi", "headcount": "cpi"}),
+        (
+            {"cpi": 1.25, "mean": None, "median": 1.6, "spl": 1.15},
+            {"cpi": "cpi", "median_ppp": "cpi", "societal_line": None},
+        ),
+        ({"cpi": 1.25, "mean": None, "median": 1.99}, {"cpi": "cpi", "median_ppp": None}),
+        ({"cpi": 0.8, "mean": None, "spl": 2.4}, {"cpi": "cpi", "societal_line": "cpi"}),
         ({"reporting_pop": 2e6, "pop_in_poverty": 1e6}, {"population": "population", "poor": "population"}),
         ({"reporting_pop": 2e6, "pop_in_poverty": 3e5}, {"population": "population", "poor": None}),
     ],
@@ -89,9 +102,31 @@ def test_another_ppp_round_is_said(compare):
     table = survey_reply()[["country_code", "reporting_year", "mean", "cpi", "ppp"]]
     table = table.assign(cpi=0.5, ppp=1.6, mean=table["mean"] / 0.8)
     found = compare(table)
-    assert set(causes(found).values()) == {"ppp"}
+    assert {(d.measure, d.likely_cause) for d in found.differing} == {
+        ("mean_ppp", "ppp"),
+        ("ppp", "ppp"),
+        ("cpi", "cpi"),
+    }
     for each in (found, compare(table.drop(columns=["cpi", "ppp"]))):
         assert "another PPP round than our 2017" in each.findings[0].message
+
+
+def test_one_country_with_other_prices_is_no_other_round(compare):
+    table = survey_reply()[:2][["country_code", "reporting_year", "mean"]]
+    found = compare(table.assign(cpi=1.2, ppp=1.01, mean=table["mean"] / 1.212))
+    assert (found.causes(), found.findings) == ([("cpi", 2)], [])
+
+
+def test_a_row_without_a_result_is_no_match(compare):
+    table = survey_reply()[["country_code", "reporting_year", "mean", "cpi"]]
+    table.loc[1:, "mean"] = None
+    table.loc[3, "cpi"] = None
+    found = compare(table)
+    assert (found.matched, found.verdict()) == (1, "1 of 4 rows matches; 3 had no result to compare")
+    assert [each.code for each in found.findings] == ["no_result"]
+    assert compare(table.drop(columns="mean")[:3]).matched == 3
+    with pytest.raises(UsageError, match="not blank"):
+        compare(table[1:])
 
 
 def lineup_reply():
@@ -115,6 +150,11 @@ def test_lined_up_years(compare):
         ("XAB", 2012, "mean_ppp"): None,
     }
     assert compare(lineup_reply()[4:5].assign(estimate_type="actual")).kind == "lineup"
+
+
+def test_the_level_of_national_accounts_explains_nothing(compare):
+    found = compare(lineup_reply().assign(gdp=1100.0, mean=4.975))
+    assert found.causes() == [(None, 7)]
 
 
 def test_totals(compare):
@@ -179,6 +219,28 @@ def test_a_nation_takes_its_cause_from_its_areas(compare, by_area, mean, cpi, pe
     )
     national = [each.likely_cause for each in found.differing if each.reporting_level == "national"]
     assert national == ([] if cause == "matches" else [cause])
+
+
+def test_a_small_move_in_an_area_does_not_explain_a_nations_median(compare, by_area):
+    levels = {"reporting_level": ["national", "rural", "urban"], "country_code": "XAA", "year": 2012}
+    figures = {"mean": [4.9995, 1.998, 6], "cpi": [9, 1.001, 1], "median": [1, None, None]}
+    national = compare(pd.DataFrame(levels | figures), by_area).by_row()[0]
+    assert [(d.measure, d.likely_cause) for d in national] == [("mean_ppp", "cpi"), ("median_ppp", None)]
+
+
+@pytest.mark.parametrize(
+    ("mean", "cause"), [(5.35, "national_accounts"), (5.5, "national_accounts"), (5.05, None), (7, None)]
+)
+def test_growth_explains_a_mean_that_follows_an_index(compare, tmp_path, mean, cause):
+    """Of a growth of 10%, 7% reaches consumption."""
+    world = WorldBuilder(tmp_path / "world", "pip-2025")
+    world.add_economy("XAB", "NTH", 1e6)
+    world.add_even_survey("XAB", 2014, 10)
+    Workspace(world.root).run(workers=0)
+    table = lineup_reply()[4:6].assign(gdp=[500, 550], mean=[5, mean])[
+        ["country_code", "year", "is_interpolated", "gdp", "mean"]
+    ]
+    assert causes(compare(table, world.root, tolerance=0.002)) == {("XAB", 2015, "mean_ppp"): cause}
 
 
 def test_a_mean_without_the_floor_is_put_down_to_the_method(compare, by_area):

@@ -73,7 +73,23 @@ def test_round_figures_get_no_more_room_than_four_decimals(compare):
         ]
     )
     assert (found.matched, len(found.differing)) == (0, 8)
-    assert "coarse_columns" in [each.code for each in found.findings]
+    (only,) = found.findings
+    assert only.code == "coarse_columns"
+
+
+def test_single_precision_is_not_called_decimals(compare):
+    table = survey_reply()[["country_code", "reporting_year"]].assign(gini=0.33329999446868896)
+    assert [each.message for each in compare(table, tolerance=1e-9).findings] == [
+        "Rounding to single precision is allowed for: gini."
+    ]
+    assert compare(table).findings == []
+
+
+def test_every_unread_column_of_numbers_is_named_but_codes_and_years(compare):
+    others = {"Gini index": 33, "zeros": 0, "mixed": ["none", 1, 2, 3], "surveyid_year": 2010, "words": "a"}
+    assert [each.message for each in compare(survey_reply().assign(**others)).findings] == [
+        "Not compared: Gini index, zeros, mixed."
+    ]
 
 
 def test_a_repeated_row_counts_once_and_a_contradicting_one_is_refused(compare):

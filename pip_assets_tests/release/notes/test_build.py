@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from pip_assets import Workspace
+from pip_assets.model.errors import NotBuiltError
 from pip_assets_tests.compatibility.conftest import unpacked
 from pip_assets_tests.release.notes.two_releases import NAME, NEW, NOTE, OLD, REASON, freeze, revise
 from pip_assets_tests.support.command import command
@@ -119,6 +120,30 @@ def test_a_survey_that_was_never_released_is_not_named(world):
     for old in (OLD, "previous"):
         notes = notes_of(world, old)
         assert (notes.surveys, notes.figures, in_2016(notes)["WLD"][2]) == ([], [], {})
+
+
+def test_an_earlier_version_follows_todays_decisions(world):
+    workspace, name = Workspace(world.root), world.add_even_survey("XAB", 2016, 7)
+    workspace.run(workers=0)
+    version = workspace.project().store.read().number
+    assert listed(notes_of(world, OLD, version)) == [("new", "XAB_2016_HBS_CON_GPWG", "A new survey.")]
+    workspace.decide(name, "withhold", reason=REASON)
+    workspace.run(workers=0)
+    for names in ((OLD, version), (version, "current")):
+        with pytest.raises(NotBuiltError, match="XAB_2016_HBS_CON_GPWG, in spite of a decision"):
+            notes_of(world, *names)
+
+
+def test_a_survey_that_failed_is_not_said_to_be_gone(world):
+    world.paths[survey_id("XAA", 2010)].write_bytes(b"not a survey")
+    Workspace(world.root).run(workers=0)
+    notes = notes_of(world, OLD)
+    assert listed(notes) == [("dropped", "XAA_2010_HBS_CON_GPWG", "Its data could not be processed.")]
+    assert notes.cautions[1:] == [
+        "Dropped only because current could not process the data: XAA_2010_HBS_CON_GPWG.",
+        "Regions and the world are not compared, as those of current wait for a survey that failed.",
+    ]
+    assert listed(notes_of(world, "current", OLD))[0][2] == "Its data could not be processed before."
 
 
 def test_a_survey_that_shrinks_to_a_few_households_gives_no_figure(world):
