@@ -206,7 +206,7 @@ class History(RuleBasedStateMachine):
         return held != {node: file for node, file in inputs.items() if node.startswith("acquire:")}
 
     def check_against_fresh(self, result):
-        fresh_result, fresh = build_afresh(self.pipeline.root)
+        fresh_result, fresh = build_afresh(self.pipeline.root, self.pipeline.today)
         assert offered(self.pipeline.store) == fresh
         assert result.failures == fresh_result.failures
         assert verify(self.pipeline.project).passed
@@ -219,6 +219,16 @@ def test_a_file_that_comes_back_before_its_successor_is_validated():
     history.edit_file(COL, "corrupt", None)
     history.run(stages=("acquire",))
     history.edit_file(COL, "mend", {})
+    history.teardown()
+
+
+def test_a_damaged_file_fails_the_run_only_once_its_embargo_has_ended():
+    history = History()
+    history.edit_file(IDN, "corrupt", None)
+    history.withhold_for_a_while(IDN, 1, {})
+    assert history.run().failures == []
+    history.next_day({})
+    assert [failure.survey_id for failure in history.run().failures] == [IDN]
     history.teardown()
 
 

@@ -79,10 +79,11 @@ def offered(store):
     }
 
 
-def build_afresh(root):
+def build_afresh(root, today=None):
     """The result of a run into an empty store, and what that store then offers."""
     with tempfile.TemporaryDirectory() as folder:
         project = open_project(root).with_settings(store=folder)
+        project.today = today or project.today
         return run(project, Request(workers=0)), offered(project.store)
 
 
@@ -171,7 +172,7 @@ class Pipeline(WorkspaceBuilder):
                     assert mean == approx(self.expected_mean_ppp(pip_id), rel=1e-9), pip_id
 
     def assert_as_fresh(self):
-        assert offered(self.store) == build_afresh(self.root)[1]
+        assert offered(self.store) == build_afresh(self.root, self.today)[1]
         assert verify(self.project).passed
         self.assert_right_means()
 
