@@ -76,4 +76,6 @@ def _of_gini(domain: Domain, welfare: Floats, weight: Floats) -> float:
     if not distribution.mean > 0:
         return math.nan
     parts = ((domain.unit_of_row[rows], influence) for rows, influence in distribution.gini_influence())
-    return domain.variance(domain.totals(parts))
+    totals = domain.totals(parts)
+    del distribution  # Its sorted copies and the variance's arrays must not be in memory together.
+    return domain.variance(totals)
