@@ -102,8 +102,7 @@ class Domain:
 
     def __init__(self, design: Design, unit_of_row: Codes, sample: "Domain | None" = None) -> None:
         self.units = np.flatnonzero(np.bincount(unit_of_row))
-        has_gaps = self.units[-1] >= len(self.units)  # Without any, renumbering would only copy the array.
-        self.unit_of_row = _renumbered(unit_of_row) if has_gaps else unit_of_row
+        self.unit_of_row = _renumbered(unit_of_row)
         self._stratum = design.stratum_of_unit[self.units]
         self._own = np.bincount(self._stratum, minlength=len(design.sizes))
         self.degrees_of_freedom = len(self.units) - int(np.count_nonzero(self._own))
@@ -143,7 +142,11 @@ class Domain:
 
 
 def _renumbered(codes: NDArray[np.integer]) -> Codes:
-    return (np.cumsum(np.bincount(codes) > 0, dtype=np.int32) - 1)[codes]
+    """Without gaps. To save memory, it may be the array that was given."""
+    is_used = np.bincount(codes) > 0
+    if is_used.all():
+        return codes.astype(np.int32, copy=False)
+    return (np.cumsum(is_used, dtype=np.int32) - 1)[codes]
 
 
 def _nested(unit: Codes, stratum: Codes) -> tuple[Codes, Codes]:

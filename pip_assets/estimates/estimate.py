@@ -106,7 +106,7 @@ def _levels(sample: Sample, by_area: bool) -> Iterator[tuple[str, Sample]]:
     areas = sample.areas if by_area else None
     if areas is None or areas.of_row.min() != areas.of_row.max():
         yield "national", sample
-    # Not `sample.split`, whose loop variable here would keep one area's copy while the next is made.
+    # A loop over `sample.split` would keep one area's copy in memory while the next is made.
     yield from ((str(area), sample.take(rows)) for area, rows in (areas.split() if areas else ()))
 
 

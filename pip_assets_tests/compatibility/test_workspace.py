@@ -14,7 +14,7 @@ VERSIONS = {
     "recode_spec": "7373aca000c82c20",
     "metadata": "3768143f3caec116",
     "deflate": "9427a741e052e2f7",
-    "estimates": "7380542d9ed3eba1",
+    "estimates": "2ce1f46049b92d8e",
     "lineup": "3dce6a1b97ce8309",
     "totals": "b399860112e40267",
 }
